@@ -1,0 +1,5 @@
+"""The fleet's own processes."""
+
+import typer
+
+app = typer.Typer()

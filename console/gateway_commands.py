@@ -1,0 +1,5 @@
+"""The gateway and its records."""
+
+import typer
+
+app = typer.Typer()

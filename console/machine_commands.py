@@ -1,0 +1,5 @@
+"""Commands that run everything on one machine."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Starting a project and checking it."""
+
+import typer
+
+app = typer.Typer()

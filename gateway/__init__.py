@@ -1,0 +1,1 @@
+"""The webhook server, and the only place where a tool runs."""

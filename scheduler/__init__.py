@@ -1,0 +1,1 @@
+"""Getting work in and keeping it moving."""

@@ -1,0 +1,60 @@
+"""A case in the fleet's own words, whatever keys the desk used. Its text is plain, bounded and free of secrets."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+State = Literal["new", "open", "working", "waiting", "resolved", "closed"]
+Ending = Literal["resolved", "waiting", "escalated", "approval", "released"]
+URGENT = 4
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Row(Value):
+    """What a listing says of a case."""
+
+    id: int
+    number: str
+    state: State | None = None
+    """None for a state of this desk's own, which the fleet never works."""
+    priority: int = 2
+    """From 1 (Baja) to 4 (Urgente)."""
+    group: int | None = None
+    category: int | None = None
+    type: str | None = None
+    assignee: str | None = None
+    assignee_is_agent: bool | None = None
+    requester: str = ""
+    subject: str = ""
+    version: int | None = None
+    created: float | None = None
+    """Dates are the desk's, perhaps in an unknown zone: they order cases, and never time anything."""
+    updated: float | None = None
+    sla_due: float | None = None
+
+
+class Comment(Value):
+    by: Literal["requester", "technician", "fleet", "other"]
+    """`other` wrote in public, and the desk does not show whether as the requester or as staff."""
+    text: str
+    internal: bool = False
+
+
+class Case(Row):
+    """Everything in `subject`, `description`, `comments` and `attachments` is untrusted."""
+
+    description: str = ""
+    """All of `user_content` but the subject and the comments, whatever its keys."""
+    comments: tuple[Comment, ...] = ()
+    """Oldest first."""
+    attachments: tuple[str, ...] = ()
+    """File names."""
+    abridged: bool = False
+    """Text was left out to hold the size limits, so nobody can say that the case asks for nothing more."""
+    public_allowed: bool = False
+    """The desk's policy and the fleet's setting both allow writing to the requester."""
+    log: tuple[str, ...] = ()
+    """The entries of `agent_history`, each flattened to one line."""

@@ -1,0 +1,21 @@
+"""Errors that cross packages. Each is named for what the caller should do next."""
+
+
+class FleetError(Exception):
+    """The message is written for the operator, and is shown without a traceback."""
+
+
+class FixSetupError(FleetError):
+    """A setting or a project file is wrong. The message names the file, the key and the cause."""
+
+
+class TryLaterError(FleetError):
+    """Nothing is wrong with the request: it may succeed after `wait` seconds."""
+
+    def __init__(self, why: str, wait: float = 2.0) -> None:
+        super().__init__(why)
+        self.wait = wait
+
+
+class GiveUpRunError(FleetError):
+    """This attempt at a case cannot go on. Release the case; after three such runs, escalate it."""

@@ -1,0 +1,7 @@
+"""The `[learning]` table."""
+
+from shared.toml_file import Table
+
+
+class LearningSettings(Table):
+    pass

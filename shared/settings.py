@@ -1,0 +1,162 @@
+"""Every setting. The environment wins over `.env`, which wins over `kleefleet.toml`."""
+
+import io
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from dotenv.parser import parse_stream
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from shared.console_settings import ConsoleSettings, FlowerSettings
+from shared.errors import FixSetupError
+from shared.gateway_settings import GatewaySettings
+from shared.learning_settings import LearningSettings
+from shared.model_settings import ModelSettings
+from shared.toml_file import Listen, Table, mistakes, read_text, read_toml
+
+PREFIX = "KLEEFLEET_"
+FILE = Path("kleefleet.toml")
+
+
+def _desk_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+        raise ValueError("must be the desk's address with no password in it, such as https://mesa.example.org")
+    # People paste the guide's whole example, route and all.
+    path = parts.path if parts.path.endswith((".php", "/")) else parts.path + "/"
+    return parts._replace(path=path, query="", fragment="").geturl()
+
+
+def _redis_url(url: SecretStr) -> SecretStr:
+    if urlsplit(url.get_secret_value()).scheme not in ("redis", "rediss"):
+        raise ValueError("must start with redis:// or rediss://")
+    return url
+
+
+class DeskSettings(Table):
+    url: Annotated[str, AfterValidator(_desk_url)] | None = Field(None, description="The desk's base URL.")
+    token: SecretStr | None = Field(None, description="The credential's bearer token.")
+    token_file: Path | None = Field(None, description="A file that holds the token. A new one is picked up live.")
+    per_minute: int | None = Field(None, ge=6, description="Requests a minute, if lower than the credential's limit.")
+    lease_minutes: int = Field(15, ge=1, description="The lease asked for, unless the credential's longest is shorter.")
+    timeout_seconds: float = Field(15, gt=0, le=120, description="The longest that one request may take, whole.")
+    release_after_status: bool = Field(
+        True, description="Turn off for a desk whose `release` undoes a waiting or resolved state: the lease runs out."
+    )
+    fields: dict[str, str] = Field({}, description="JMESPath overrides for this desk's response shapes.")
+
+
+class RedisSettings(Table):
+    url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = Field(
+        None, description="The broker and run store. `kleefleet run` starts a private one when this is unset."
+    )
+
+
+class ScopeSettings(Table):
+    groups: list[int] = Field([], description="Take only cases of these group Ids.")
+    categories: list[int] = Field([], description="Take only cases of these category Ids.")
+    types: list[Literal["Incidente", "Requerimiento"]] = Field([], description="Take only cases of these types.")
+    max_age_days: int | None = Field(None, ge=1, description="Take only cases created in this many days.")
+
+
+class WorkerSettings(Table):
+    slots: int = Field(32, ge=1, le=1024, description="Cases that one worker holds in flight.")
+
+
+class OperatorSettings(Table):
+    token: SecretStr | None = Field(None, description="For approvals and the console. Never the gateway token.")
+
+
+class MetricsSettings(Table):
+    listen: Listen = Field("127.0.0.1:0", description="Serves /metrics, /livez and /readyz. Port 0 takes a free one.")
+
+
+class AlertSettings(Table):
+    urls: SecretStr | None = Field(None, description="Apprise URLs that receive alerts, separated by spaces.")
+
+
+class LogSettings(Table):
+    level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least level that is logged.")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_nested_delimiter="_",
+        env_nested_max_split=1,
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    shadow: bool = Field(True, description="Read and judge cases, but write nothing and repair nothing.")
+    fallback_group: int | None = Field(None, description="The group Id for a hand-over when no other is known.")
+    poll_seconds: float = Field(10, ge=0.2, description="How often the desk's queue is polled.")
+    waiting_hours: float = Field(4, gt=0, description="How long a question waits before its case goes to a person.")
+    language: Literal["es", "en"] = Field("es", description="The language of what is written on the desk.")
+    public_comments: bool = Field(False, description="Write to requesters, if the desk's policy allows it too.")
+    keep_days: float = Field(7, gt=0, description="How long a finished run stays in Redis.")
+    state_dir: Path = Field(Path(".kleefleet"), description="The private folder of the gateway and of `run`.")
+
+    desk: DeskSettings = Field(default_factory=DeskSettings)
+    redis: RedisSettings = Field(default_factory=RedisSettings)
+    scope: ScopeSettings = Field(default_factory=ScopeSettings)
+    worker: WorkerSettings = Field(default_factory=WorkerSettings)
+    operator: OperatorSettings = Field(default_factory=OperatorSettings)
+    metrics: MetricsSettings = Field(default_factory=MetricsSettings)
+    alert: AlertSettings = Field(default_factory=AlertSettings)
+    log: LogSettings = Field(default_factory=LogSettings)
+    gateway: GatewaySettings = Field(default_factory=GatewaySettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    learning: LearningSettings = Field(default_factory=LearningSettings)
+    console: ConsoleSettings = Field(default_factory=ConsoleSettings)
+    flower: FlowerSettings = Field(default_factory=FlowerSettings)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def variable(key: str) -> str:
+    return PREFIX + key.replace(".", "_").upper()
+
+
+def missing(key: str, need: str) -> FixSetupError:
+    return FixSetupError(f"{FILE}: {key}: is not set, and {need}. Set it there or as {variable(key)}.")
+
+
+def _load_dotenv(path: Path) -> None:
+    """Into the environment, because the model providers' own variables live there too."""
+    for line in reversed(list(parse_stream(io.StringIO(read_text(path))))):
+        if line.error or (line.key and line.value is None):
+            raise FixSetupError(f"{path}: line {line.original.line}: expected NAME=value")
+        if line.key and line.value:
+            os.environ.setdefault(line.key, line.value)
+
+
+def load_settings() -> Settings:
+    """The settings of the project in the current folder."""
+    if Path(".env").is_file():
+        _load_dotenv(Path(".env"))
+    written: dict[str, Any] = read_toml(FILE) if FILE.exists() else {}
+    try:
+        return Settings(**written)
+    except SettingsError as error:
+        raise FixSetupError(f"the environment: {error}; a list or table is written as JSON") from None
+    except ValidationError as error:
+        lines = (
+            f"{variable(key)}: {cause}" if os.environ.get(variable(key)) else f"{FILE}: {key}: {cause}"
+            for key, cause in mistakes(error)
+        )
+        raise FixSetupError("\n".join(lines)) from None

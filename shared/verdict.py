@@ -1,0 +1,119 @@
+"""What an engine makes of a case. Code validates each verdict, and none of them is an effect."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from shared.case import Value
+
+
+class Repair(Value):
+    """The case reports this runbook's fault and asks for nothing more."""
+
+    kind: Literal["repair"] = "repair"
+    runbook: str
+    params: dict[str, str]
+    confidence: float
+
+
+class Question(Value):
+    """A runbook fits, but a parameter is missing."""
+
+    kind: Literal["question"] = "question"
+    runbook: str
+    text: str
+    """The operator's own `ask`, never a model's words."""
+
+
+class Confirmed(Value):
+    """The requester says that the advice which the fleet sent has worked."""
+
+    kind: Literal["confirmed"] = "confirmed"
+    quote: str
+
+
+class Manipulation(Value):
+    kind: Literal["manipulation"] = "manipulation"
+    where: Literal["subject", "description", "comment", "attachment"]
+
+
+Reason = Literal["no_runbook", "asks_more", "ambiguous", "unreadable", "security", "danger", "wants_person"]
+
+
+class Referral(Value):
+    """The case is for a person."""
+
+    kind: Literal["referral"] = "referral"
+    reason: Reason
+    asked: str = ""
+    likely_cause: str = ""
+    reply: str = ""
+    sources: tuple[str, ...] = ()
+    group: int | None = None
+    confidence: float = 0.0
+
+
+Verdict = Annotated[Repair | Question | Confirmed | Manipulation | Referral, Field(discriminator="kind")]
+
+
+class Similar(Value):
+    """A closed case. It may be another requester's, so it is for internal notes alone."""
+
+    number: str
+    subject: str
+    group: int | None
+    outcome: str
+    score: float
+
+
+class Passage(Value):
+    source: str
+    """The path under `knowledge/`."""
+    title: str
+    text: str
+    score: float
+
+
+class Evidence(Value):
+    """What the desk's history and the knowledge folder say of a case."""
+
+    group: int | None = None
+    """The router's choice, when it is sure."""
+    candidates: tuple[tuple[int, float], ...] = ()
+    similar: tuple[Similar, ...] = ()
+    passages: tuple[Passage, ...] = ()
+
+
+class Check(Value):
+    """One read-only tool call, as the gateway recorded it."""
+
+    tool: str
+    args: dict[str, str]
+    output: str
+
+
+class Briefing(Value):
+    """What the technician finds when the case arrives."""
+
+    asked: str
+    checks: tuple[Check, ...] = ()
+    likely_cause: str = ""
+    similar: tuple[Similar, ...] = ()
+    sources: tuple[str, ...] = ()
+    reply: str = ""
+    """Ready to paste."""
+    advice: str = ""
+    """A cited answer that the fleet may send itself: taken by code from `knowledge/`, so never a model's words."""
+    group: int | None = None
+    """Set only when the routing is sure."""
+    confidence: float = 0.0
+
+
+class Usage(Value):
+    """What a case has cost in model calls."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    usd: float = 0.0
