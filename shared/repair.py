@@ -20,7 +20,7 @@ Outcome = Literal[
     "faulty",  # Only for `probe_only`: the repair would have run.
     "healthy",  # The probe found no fault.
     "inconclusive",  # The probe failed or matched neither pattern, so nothing was repaired.
-    "failed",  # The repair ran, and the fault is still there.
+    "failed",  # The repair was tried and is not proved: a step failed, or the probe did not turn healthy.
     "cooling",  # The fault is there, but this target was repaired too recently to try again.
     "unknown",  # A repair of this target started, and nobody knows how it ended.
     "needs_approval",
@@ -66,9 +66,23 @@ class Approval(Value):
     status: Literal["pending", "approved", "denied", "expired", "used"]
     created: float
     expires: float
+    agent: str | None = None
+    """The agent that asks, for an approval that belongs to no case."""
 
 
 class GatewayState(Value):
     paused: bool
     distrusted: tuple[str, ...] = ()
     """Runbooks that have lost their trust and need approval again."""
+
+
+class Unresolved(Value):
+    """A repair or an agent's run whose effects nobody knows."""
+
+    invocation: str
+    case: str | None
+    runbook: str | None
+    agent: str | None
+    steps: tuple[tuple[str, dict[str, str]], ...]
+    """The fix that was started. Empty for an agent, whose journal says what it did."""
+    started: float

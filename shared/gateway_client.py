@@ -1,0 +1,130 @@
+"""The fleet's and the operator's client of the gateway."""
+
+from functools import cached_property
+from typing import Any, Literal
+from urllib.parse import quote
+from uuid import UUID
+
+import httpx
+
+from shared.errors import FixSetupError, FleetError, TryLaterError
+from shared.repair import Approval, GatewayState, RepairRequest, RepairResult, Unresolved
+from shared.secrets import bearer_token
+from shared.settings import Settings, missing, variable
+from shared.verdict import Check
+
+Role = Literal["gateway", "operator"]
+GRACE_SECONDS = 10
+
+
+class Gateway:
+    """Thread-safe. An outage raises TryLaterError, and a wrong or missing token FixSetupError."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._url = settings.gateway.url
+        self._secrets = {"gateway": settings.gateway.token, "operator": settings.operator.token}
+        self._tokens: dict[Role, str] = {}
+        self._either: Role = "operator" if settings.operator.token and not settings.gateway.token else "gateway"
+
+    def repair(self, key: UUID, request: RepairRequest, *, now: float, wait: float = 4) -> RepairResult | None:
+        """None means still running: call again with the same key and request. `now` is the fleet's clock."""
+        reply = self._invoke("repairs", key, request.model_dump(), wait, {"Fleet-Clock": repr(now)})
+        if "repair" in reply:
+            return RepairResult.model_validate(reply["repair"])
+        if reply["status"] == "in_progress":
+            return None
+        if reply["status"] in ("unresolved", "conflict", "reconciled"):
+            return RepairResult(outcome="unknown", detail=reply["error"], audit=reply.get("audit"))
+        return RepairResult(outcome="refused", detail=reply["error"])
+
+    def read_only_tools(self) -> list[dict[str, Any]]:
+        tools: list[dict[str, Any]] = self._ask("GET", "tools", self._either)
+        return tools
+
+    def check(self, key: UUID, tool: str, args: dict[str, Any], *, wait: float) -> Check:
+        """Runs a read-only tool for at most `wait` seconds. A refusal or a failure is said in the output."""
+        reply = self._invoke("checks", key, {"tool": tool, "args": args}, wait, {})
+        if "check" in reply:
+            return Check.model_validate(reply["check"])
+        shown = {name: str(value) for name, value in args.items()}
+        return Check(tool=tool, args=shown, output=f"[Failed] {reply['error']}")
+
+    def state(self) -> GatewayState:
+        return GatewayState.model_validate(self._ask("GET", "state", self._either))
+
+    def approvals(self, case: str | None = None) -> list[Approval]:
+        """Newest first: all that are still open, and the latest hundred of the rest."""
+        found = self._ask("GET", "approvals", self._either, params={"case": case} if case else {})
+        return [Approval.model_validate(each) for each in found]
+
+    def report_reopened(self, case: str) -> None:
+        self._ask("POST", "reopened", self._either, json={"case": case})
+
+    def pause(self) -> None:
+        self._ask("POST", "pause", self._either)
+
+    def resume(self) -> None:
+        self._ask("POST", "resume", "operator")
+
+    def approve(self, id: str) -> None:
+        self._decide(id, "approve", "approved")
+
+    def deny(self, id: str) -> None:
+        self._decide(id, "deny", "denied")
+
+    def override_cooldown(self, case: str) -> None:
+        """The case's next repair ignores the cooldown, an unknown outcome and a denial that stand now."""
+        self._ask("POST", "overrides", "operator", json={"case": case})
+
+    def trust(self, runbook: str) -> None:
+        self._ask("POST", "trust", "operator", json={"runbook": runbook})
+
+    def unresolved(self) -> list[Unresolved]:
+        return [Unresolved.model_validate(each) for each in self._ask("GET", "unresolved", "operator")]
+
+    def _decide(self, id: str, verb: str, wanted: str) -> None:
+        status, reply = self._send("POST", f"approvals/{quote(id, safe='')}/{verb}", "operator")
+        if status != 200 and reply["status"] != wanted:
+            raise FleetError(reply["error"])
+
+    def _invoke(self, path: str, key: UUID, body: dict[str, Any], wait: float, headers: dict[str, str]) -> Any:
+        headers = headers | {"Idempotency-Key": str(key), "Prefer": f"respond-async, wait={max(wait, 0):.3f}"}
+        return self._send("POST", path, "gateway", wait=max(wait, 0), json=body, headers=headers)[1]
+
+    def _ask(self, method: str, path: str, role: Role, **request: Any) -> Any:
+        status, reply = self._send(method, path, role, **request)
+        if status != 200:
+            raise FleetError(reply["error"])
+        return reply
+
+    def _send(self, method: str, path: str, role: Role, wait: float = 0, **request: Any) -> tuple[int, Any]:
+        headers = request.pop("headers", {}) | {"Authorization": f"Bearer {self._token(role)}"}
+        try:
+            response = self._http.request(
+                method, f"{self._url}/api/v1/{path}", headers=headers, timeout=wait + GRACE_SECONDS, **request
+            )
+        except httpx.HTTPError as error:
+            raise TryLaterError(f"the gateway at {self._url} does not answer ({type(error).__name__})") from None
+        status = response.status_code
+        if status == 429 or status >= 500:
+            raise TryLaterError(f"the gateway at {self._url} is unavailable (HTTP {status})")
+        if "Kleefleet-Gateway" not in response.headers:
+            raise FixSetupError(f"gateway.url: what answers at {self._url} is not a kleefleet gateway (HTTP {status})")
+        if status in (401, 403):
+            raise FixSetupError(f"the gateway refused {variable(f'{role}.token')}: it must be the same on both sides")
+        return status, response.json()
+
+    def _token(self, role: Role) -> str:
+        if role not in self._tokens:
+            if not (secret := self._secrets[role]):
+                raise missing(f"{role}.token", "the gateway asks for it")
+            self._tokens[role] = bearer_token(secret, f"{role}.token")
+        return self._tokens[role]
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        # A long poll holds a connection, so their number is not capped. Loading certificates takes 20 ms, and
+        # plain HTTP needs none. A proxy in the environment is for the outside world, and must not see the token.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
+        verify = httpx.create_ssl_context() if self._url.startswith("https") else False
+        return httpx.Client(limits=limits, verify=verify, trust_env=False)
