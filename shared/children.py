@@ -1,0 +1,129 @@
+"""Child processes by name, each with a log file, which end with their parent however it ends."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from shared.errors import FleetError
+
+# -P keeps a project's own folders, such as one named `shared`, from hiding the installed packages.
+KLEEFLEET = (sys.executable, "-P", "-m", "console")
+# It leads the children's process group. Its input closes when the parent dies, even by SIGKILL.
+KEEPER = ("/bin/sh", "-c", "trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; kill -s KILL 0")
+MODEL_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_")
+
+
+@dataclass
+class Child:
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    process: subprocess.Popen[bytes]
+    started: float
+
+
+class Children:
+    def __init__(self, folder: Path, logs: Path) -> None:
+        self.folder, self.logs = folder, logs
+        self.named: dict[str, Child] = {}
+        logs.mkdir(mode=0o700, parents=True, exist_ok=True)
+        quiet = subprocess.DEVNULL
+        self._keeper = subprocess.Popen(KEEPER, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0)
+
+    def start(self, name: str, argv: Sequence[str], env: Mapping[str, str]) -> None:
+        with self.log_path(name).open("ab") as log:
+            process = subprocess.Popen(
+                argv,
+                cwd=self.folder,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                process_group=self._keeper.pid,
+            )
+        self.named[name] = Child(argv, env, process, time.monotonic())
+
+    def restart(self, name: str) -> None:
+        self.kill(name)
+        self.start(name, self.named[name].argv, self.named[name].env)
+
+    def pid(self, name: str) -> int:
+        return self.named[name].process.pid
+
+    def alive(self, name: str) -> bool:
+        return name in self.named and self.named[name].process.poll() is None
+
+    def signal(self, name: str, number: int) -> None:
+        self.named[name].process.send_signal(number)
+
+    def kill(self, name: str) -> None:
+        self.named[name].process.kill()
+        self.named[name].process.wait()
+
+    def terminate(self, *names: str, grace: float = 35) -> list[int]:
+        """SIGTERM to all of them at once, then SIGKILL after `grace` seconds. Gives their exit codes."""
+        deadline = time.monotonic() + grace
+        for name in names:
+            self.signal(name, signal.SIGTERM)
+        for name in names:
+            with suppress(subprocess.TimeoutExpired):
+                self.named[name].process.wait(max(deadline - time.monotonic(), 0))
+            self.kill(name)
+        return [self.named[name].process.returncode for name in names]
+
+    def log_path(self, name: str) -> Path:
+        return self.logs / f"{name}.log"
+
+    def log(self, name: str) -> str:
+        return self.log_path(name).read_text(encoding="utf-8", errors="replace")
+
+    def last_words(self, name: str, lines: int = 12) -> str:
+        return "\n".join(self.log(name).splitlines()[-lines:])
+
+    def await_start(self, name: str, ready: Callable[[], bool], seconds: float = 90) -> None:
+        deadline = time.monotonic() + seconds
+        while not ready():
+            if not self.alive(name) or time.monotonic() > deadline:
+                raise FleetError(f"{name} did not start:\n{self.last_words(name)}")
+            time.sleep(0.03)
+
+    def close(self) -> None:
+        """Kill whatever is left."""
+        if self._keeper.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._keeper.pid, signal.SIGKILL)
+            self._keeper.communicate()
+        for name in self.named:
+            self.kill(name)
+
+
+def environment_without(*prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.upper().startswith(prefixes)}
+
+
+def free_port(host: str = "127.0.0.1", wanted: int = 0) -> int:
+    """`wanted` if nothing listens there, or else any."""
+    try:
+        with socket.create_server((host, wanted), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        if not wanted:
+            raise
+        return free_port(host)
+
+
+def listening(port: int, host: str = "127.0.0.1") -> bool:
+    with suppress(OSError), socket.create_connection((host, port), timeout=1):
+        return True
+    return False
+
+
+def redis_program() -> str | None:
+    return shutil.which("redis-server") or shutil.which("valkey-server")
