@@ -1,0 +1,59 @@
+"""The practice services behind one small HTTP interface, which the sample project's tools call.
+
+GET /status/SERVICE?target=X tries a service, POST /repair/SERVICE?target=X repairs it, GET /log/SERVICE reads its log.
+"""
+
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Self
+from urllib.parse import parse_qsl, urlsplit
+
+from practice.faults import Answer
+from practice.server import Server
+from practice.services import Accounts, Disk, Intranet, Printers, Service
+
+
+class Site:
+    def __init__(self, folder: Path, listen: str = "127.0.0.1:0") -> None:
+        self.printers, self.intranet, self.accounts = Printers(), Intranet(), Accounts()
+        self.disk = Disk(folder / "compartida")
+        self.services: dict[str, Service] = {
+            "impresion": self.printers,
+            "intranet": self.intranet,
+            "cuentas": self.accounts,
+            "carpeta": self.disk,
+        }
+        self.repairs: Counter[tuple[str, str]] = Counter()
+        """How often each service and target was really repaired."""
+        self.repair_seconds = 0.0
+        """How long a repair's answer takes, after its effect."""
+        self._lock = threading.Lock()
+        self._server = Server(self._respond, listen)
+        self.url = self._server.url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.stop()
+        with self._lock:
+            for service in self.services.values():
+                service.close()
+
+    def _respond(self, method: str, address: str, authorization: str | None, body: bytes) -> Answer:
+        url = urlsplit(address)
+        action, _, name = url.path.strip("/").partition("/")
+        service, target = self.services.get(name), dict(parse_qsl(url.query)).get("target", "")
+        if not service or (method, action) not in (("GET", "status"), ("GET", "log"), ("POST", "repair")):
+            return Answer(404, b"no existe")
+        with self._lock:
+            if action == "repair":
+                self.repairs[name, target] += 1
+                service.log(text := service.repair(target))
+            else:
+                text = service.status(target) if action == "status" else "\n".join(service.lines) or "sin novedades"
+        if action == "repair":
+            time.sleep(self.repair_seconds)
+        return Answer(200, text.encode(), {"Content-Type": "text/plain; charset=utf-8"})
