@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 State = Literal["new", "open", "working", "waiting", "resolved", "closed"]
-Ending = Literal["resolved", "waiting", "escalated", "approval", "released"]
+Ending = Literal["resolved", "waiting", "escalated", "approval", "released", "retry"]
+"""`released` leaves the case to a person who stepped in; `retry` gives it back to be tried again."""
 URGENT = 4
 
 

@@ -1,5 +1,7 @@
 """The connection to Redis, and the fleet's one clock."""
 
+import math
+import time
 from importlib.resources import files
 
 from redis import Redis
@@ -36,3 +38,18 @@ def now(redis: Redis) -> float:
 
 def script(redis: Redis, name: str) -> Script:
     return redis.register_script(files("shared").joinpath(f"{name}.lua").read_text(encoding="utf-8"))
+
+
+class Clock:
+    """Redis's time, without a round trip for each reading. Hosts' own clocks may disagree."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._offset = 0.0
+        self._synced = -math.inf
+
+    def __call__(self) -> float:
+        if time.monotonic() - self._synced > 10:
+            self._offset = now(self._redis) - time.monotonic()
+            self._synced = time.monotonic()
+        return time.monotonic() + self._offset

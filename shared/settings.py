@@ -145,11 +145,20 @@ def _load_dotenv(path: Path) -> None:
             os.environ.setdefault(line.key, line.value)
 
 
-def load_settings() -> Settings:
+def load_settings(*, with_generated: bool = True) -> Settings:
     """The settings of the project in the current folder."""
     if Path(".env").is_file():
         _load_dotenv(Path(".env"))
-    written: dict[str, Any] = read_toml(FILE) if FILE.exists() else {}
+    settings = _validated(read_toml(FILE) if FILE.exists() else {})
+    # What `run` generated, so that other commands in this folder find the same Redis and gateway.
+    generated = settings.state_dir / "run.env"
+    if not (with_generated and os.access(generated, os.R_OK)):
+        return settings
+    _load_dotenv(generated)
+    return load_settings(with_generated=False)
+
+
+def _validated(written: dict[str, Any]) -> Settings:
     try:
         return Settings(**written)
     except SettingsError as error:

@@ -1,0 +1,80 @@
+"""The credential's rate limit, shared by every process. The arithmetic is in bucket.lua."""
+
+import secrets
+import time
+from enum import IntEnum
+from typing import NamedTuple
+
+from redis import Redis
+
+from shared import halts
+from shared.errors import TryLaterError
+from shared.redis_link import now, script
+from shared.shutdown import nap
+
+BUCKET, GRANTS = "kf:bucket", "kf:bucket:grants"
+KEYS = (BUCKET, "kf:bucket:ranks", "kf:bucket:deadlines", halts.KEY, GRANTS)
+SILENCES = {
+    "unauthorized": "the desk refused this token; the fleet is silent until `kleefleet resume` or a new token",
+    "silent": "the desk asked the fleet to slow down",
+    "disabled": "the desk's agent API is switched off",
+    "unreachable": "the desk is not answering",
+}
+
+
+class Priority(IntEnum):
+    """Who goes first when requests wait."""
+
+    LEASE = 0
+    POLL = 1
+    WORK = 2
+    CLAIM = 3
+    """The first request of a new run, which waits until the runs in hand are served."""
+    SPARE = 4
+
+
+class Spending(NamedTuple):
+    limit: int
+    """What the fleet now holds itself to, a minute. 0 before the first request."""
+    used: int
+    """Requests in the last 60 s."""
+    silent_for: float
+
+
+class Bucket:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._script = script(redis, "bucket")
+        self.per_minute = 0
+
+    def take(self, token: str, priority: Priority, *, order: float | None = None, claims: bool = False) -> str:
+        """Wait for one request's turn. `order` ranks waiters of one priority, the least first.
+
+        Returns `go`, or `probe disabled` or `probe unreachable` to the one caller who may ask if the desk is back.
+        """
+        rank = priority * 1e11 + (time.time() if order is None else order)
+        kind = "claims" if claims else "starts" if priority is Priority.CLAIM else ""
+        arguments = (self.per_minute, "take", secrets.token_hex(8), rank, token, kind)
+        patience = time.monotonic() + (5 if priority is Priority.SPARE else 60)
+        while True:
+            word, seconds = self._script(KEYS, arguments)
+            if word in SILENCES:
+                raise TryLaterError(SILENCES[word], float(seconds))
+            if word != "wait":
+                return str(word)
+            if time.monotonic() > patience:
+                raise TryLaterError("the rate limit is spent on more urgent requests", 1)
+            nap(float(seconds))
+
+    def slow_down(self, seconds: float) -> None:
+        self._script(KEYS, (self.per_minute, "slow", seconds))
+
+    def probe_soon(self) -> None:
+        self._redis.hset(BUCKET, mapping={"probe_at": now(self._redis) + 1, "probes": 0})
+
+    def spending(self) -> Spending:
+        at = now(self._redis)
+        stored = self._redis.hmget(BUCKET, ["limit", "taught", "taught_until", "silent"])
+        limit, taught, taught_until, silent = (float(each or 0) for each in stored)
+        used = sum(float(granted) > at - 60 for granted in self._redis.lrange(GRANTS, 0, -1))
+        return Spending(int(min(limit, taught) if at < taught_until else limit), used, max(0, silent - at))

@@ -1,0 +1,47 @@
+"""What the fleet has found out about this desk, so that each thing is paid for once. All of it can be learned again."""
+
+from typing import cast
+
+from redis import Redis
+
+DAY = 86_400
+IDENTITY = "kf:identity"
+
+
+class Lessons:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def identity(self) -> str | None:
+        """The technician that a case shows while the fleet holds it: "" for none, None while unknown."""
+        return cast(str | None, self._redis.get(IDENTITY))
+
+    def learn_identity(self, name: str) -> None:
+        self._redis.set(IDENTITY, name)
+
+    def forget_identity(self) -> None:
+        self._redis.delete(IDENTITY)
+
+    def versions_added(self, writes: str) -> int | None:
+        """How far this sequence of the fleet's own writes raises a case's version, once two cases agree.
+
+        The least is kept, because an unseen edit can only add. Too few costs a conflict; too many would hide a person.
+        """
+        least = cast(list[tuple[str, float]], self._redis.zrange(f"kf:versions:{writes}", 0, 1, withscores=True))
+        return int(least[0][1]) if len(least) == 2 and least[0][1] == least[1][1] else None
+
+    def saw_versions_added(self, writes: str, case_id: int, added: int) -> None:
+        key = f"kf:versions:{writes}"
+        self._redis.pipeline().zadd(key, {str(case_id): added}, lt=True).zremrangebyrank(key, 2, -1).expire(
+            key, DAY
+        ).execute()
+
+    def quirks(self) -> dict[str, str]:
+        """Size limits, refused fields and names, and the states that a release is known to keep."""
+        return cast(dict[str, str], self._redis.hgetall("kf:quirks"))
+
+    def learn(self, quirk: str, value: str | int = 1) -> None:
+        self._redis.pipeline().hset("kf:quirks", quirk, value).expire("kf:quirks", DAY).execute()
+
+    def forget(self, quirk: str) -> None:
+        self._redis.hdel("kf:quirks", quirk)

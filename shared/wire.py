@@ -1,0 +1,131 @@
+"""One HTTP exchange with the desk. This is the only place that sees the token or an httpx error."""
+
+import hashlib
+import json
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from itertools import islice
+from typing import Any, NamedTuple
+
+import httpx
+
+from shared.errors import FixSetupError, FleetError
+from shared.metrics import DESK_REQUESTS, DESK_SECONDS
+from shared.settings import DeskSettings, missing
+from shared.toml_file import read_text
+
+ANSWER_LIMIT = 64 * 2**20
+NO_ANSWER = "NO_ANSWER"
+# What a web server or proxy may say before the request reaches the desk's own code.
+BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"}
+
+
+class Answer(NamedTuple):
+    status: int
+    code: str
+    """`OK`, the envelope's error code, or NO_ANSWER when no envelope came back."""
+    data: Any = None
+    """The envelope's `data`, or its error's `details`."""
+    retry_after: float | None = None
+    cause: str = ""
+
+
+class Wire:
+    def __init__(self, settings: DeskSettings, *, read_only: bool, transport: httpx.BaseTransport | None) -> None:
+        if not settings.url:
+            raise missing("desk.url", "the fleet needs the desk's address")
+        self._url = settings.url
+        self._settings = settings
+        self._read_only = read_only
+        self._token = ""
+        self.token()
+        self._http = httpx.Client(
+            timeout=httpx.Timeout(settings.timeout_seconds, connect=min(5, settings.timeout_seconds)),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=16, keepalive_expiry=4),
+            headers={"Accept": "application/json", "User-Agent": "kleefleet"},
+            transport=transport,
+        )
+
+    def token(self) -> str:
+        """Read each time, so that a rotated file needs no restart."""
+        try:
+            self._token = self._stored_token()
+        except FixSetupError:
+            if not self._token:
+                raise  # Later on, the file is only missing or empty while it is being replaced.
+        return self._token
+
+    def _stored_token(self) -> str:
+        file, literal = self._settings.token_file, self._settings.token
+        if not file and not literal:
+            raise missing("desk.token", "the fleet needs the credential's token (or desk.token_file)")
+        token = read_text(file) if file else literal.get_secret_value() if literal else ""
+        token = token.strip().removeprefix("Bearer ")
+        if not re.fullmatch(r"[!-~]+", token):
+            raise FixSetupError(f"{file or 'desk.token'}: must hold the token alone, with no spaces or accents")
+        return token
+
+    def exchange(self, token: str, operation: str, query: dict[str, Any], body: dict[str, Any] | None) -> Answer:
+        if body is not None and self._read_only:
+            raise FleetError(f"shadow mode refuses to send `{operation}`")
+        with DESK_SECONDS.time():
+            try:
+                answer = self._exchange(token, {"c": "agentapi", "a": operation, **query}, body)
+            except httpx.HTTPError as error:
+                answer = Answer(0, NO_ANSWER, cause=f"{type(error).__name__}: {error}")
+        DESK_REQUESTS.labels(operation, str(answer.status)).inc()
+        return answer
+
+    def _exchange(self, token: str, query: dict[str, Any], body: dict[str, Any] | None) -> Answer:
+        # httpx times each read, so a trickle would never end by itself.
+        deadline = time.monotonic() + self._settings.timeout_seconds
+        method, headers = "GET" if body is None else "POST", {"Authorization": f"Bearer {token}"}
+        received = bytearray()
+        with self._http.stream(method, self._url, params=query, json=body, headers=headers) as response:
+            for chunk in response.iter_bytes():
+                received += chunk
+                if len(received) > ANSWER_LIMIT:
+                    return Answer(response.status_code, "ANSWER_TOO_LARGE")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the answer took too long")
+        if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
+            return Answer(response.status_code, "OK", bytes(received))
+        return _answer(response, _envelope(received.decode(errors="replace").replace(token, "[token]")))
+
+
+def fingerprint(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()[:12]
+
+
+def _envelope(text: str) -> dict[str, Any] | None:
+    """PHP may print notices before and after the JSON."""
+    for start in islice(re.finditer(r'\{\s*"(success|request_id|data|error|replayed)"', text), 5):
+        with suppress(ValueError, RecursionError):
+            found, _ = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+            if "success" in found and ("data" in found or "error" in found):
+                return dict(found)
+    return None
+
+
+def _answer(response: httpx.Response, envelope: dict[str, Any] | None) -> Answer:
+    status, wait = response.status_code, _retry_after(response.headers)
+    if envelope is None:
+        return Answer(status, BARE_CODES.get(status, NO_ANSWER), None, wait, f"HTTP {status} without the envelope")
+    if envelope["success"] in (True, "1", "true"):
+        return Answer(status, "OK", envelope.get("data"))
+    error = envelope["error"] if isinstance(envelope.get("error"), dict) else {}
+    code = re.sub(r"\W", "", str(error.get("code") or BARE_CODES.get(status, status)))[:60]
+    return Answer(status, code, error.get("details"), wait, f"HTTP {status} {code}")
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    value = headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    with suppress(ValueError):
+        # Against the desk's own clock, which may be far from ours.
+        sent = parsedate_to_datetime(headers["Date"]).timestamp() if "Date" in headers else time.time()
+        return parsedate_to_datetime(value).timestamp() - sent + 1
+    return None
