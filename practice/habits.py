@@ -1,7 +1,7 @@
 """Every reading that the desk's guide leaves open, as a switch. The defaults are the kindest reading."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 SCOPES = frozenset(
     {
@@ -78,7 +78,7 @@ class Habits:
 
 
 # The unkind reading of each point that a fleet can work with and needs no setting for.
-AWKWARD = {
+AWKWARD: dict[str, Any] = {
     "shape": "spanish",
     "window": "fixed",
     "retry_after": "date",

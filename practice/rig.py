@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -10,12 +11,14 @@ from typing import Any, Self, TypeVar
 
 from practice.desk import PracticeDesk
 from shared.children import (
+    HOW_TO_GET_REDIS,
     KLEEFLEET,
     MODEL_PREFIXES,
     Children,
     environment_without,
     free_port,
     listening,
+    redis_argv,
     redis_program,
 )
 from shared.errors import FixSetupError, FleetError
@@ -88,8 +91,7 @@ class Rig(Children):
     def wipe_redis(self) -> None:
         """Redis is killed and comes back empty."""
         self.kill("redis")
-        for file in (self.folder / "redis").rglob("*.*"):
-            file.unlink()
+        shutil.rmtree(self.folder / "redis")
         self.up("redis")
 
     def cli(self, *args: str, **settings: object) -> subprocess.CompletedProcess[str]:
@@ -123,7 +125,5 @@ class Rig(Children):
 
     def _redis(self) -> list[str]:
         if not (program := redis_program()):
-            raise FixSetupError("redis-server is not installed: try `apt install redis-server` or `brew install redis`")
-        (self.folder / "redis").mkdir(exist_ok=True)
-        listen = ["--bind", "127.0.0.1", "--port", str(self.ports["redis"])]
-        return [program, *listen, "--dir", "redis", "--save", "", "--appendonly", "yes"]
+            raise FixSetupError(f"redis-server is needed: {HOW_TO_GET_REDIS}")
+        return redis_argv(program, self.folder / "redis", self.ports["redis"])

@@ -11,6 +11,7 @@ from pydantic import Field
 from practice.desk import PracticeDesk
 from practice.records import DeskCase
 from practice.site import Site
+from shared.errors import FixSetupError
 from shared.toml_file import Table, load, read_toml
 
 HERE = Path(__file__).parent
@@ -41,6 +42,17 @@ class Story(Table):
 
 class Stories(Table):
     case: list[Story]
+
+
+def empty_folder(folder: Path) -> Path:
+    """The sample project is never written over somebody's own."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise FixSetupError(f"{folder}: is not empty; name a new folder")
+    except OSError as error:
+        raise FixSetupError(f"{folder}: {error.strerror}") from None
+    return folder.absolute()
 
 
 def write_project(folder: Path, site_url: str = SITE_URL) -> None:
@@ -74,10 +86,10 @@ def file_queue(desk: PracticeDesk, site: Site) -> list[tuple[Story, DeskCase]]:
     site.intranet.stop()
     site.disk.fill()
     with desk.lock:
-        return [(story, _file(story, desk, site)) for story in load(Stories, HERE / "cases.toml").case]
+        return [(story, file_story(story, desk, site)) for story in load(Stories, HERE / "cases.toml").case]
 
 
-def _file(story: Story, desk: PracticeDesk, site: Site) -> DeskCase:
+def file_story(story: Story, desk: PracticeDesk, site: Site) -> DeskCase:
     printers, requester = site.printers, story.requester + DOMAIN
     for name, act in ((story.stops, printers.stop), (story.jams, printers.jam), (story.installs, printers.install)):
         if name:

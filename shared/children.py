@@ -6,18 +6,21 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from shared.errors import FleetError
+from shared.errors import FixSetupError, FleetError
 
 # -P keeps a project's own folders, such as one named `shared`, from hiding the installed packages.
 KLEEFLEET = (sys.executable, "-P", "-m", "console")
 # It leads the children's process group. Its input closes when the parent dies, even by SIGKILL.
-KEEPER = ("/bin/sh", "-c", "trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; kill -s KILL 0")
+KEEPER = """trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; rm -rf -- "$@"; kill -s KILL 0"""
+HOW_TO_GET_REDIS = "install it with `apt install redis-server` or `brew install redis`"
+SETUP_EXIT = 2
 MODEL_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_")
 
 
@@ -30,12 +33,19 @@ class Child:
 
 
 class Children:
-    def __init__(self, folder: Path, logs: Path) -> None:
+    def __init__(self, folder: Path, logs: Path, *, litter: Sequence[Path] = (), locks: Sequence[int] = ()) -> None:
+        """If the parent is killed, `litter` is deleted, and `locks` stay held until the last child is gone."""
         self.folder, self.logs = folder, logs
         self.named: dict[str, Child] = {}
         logs.mkdir(mode=0o700, parents=True, exist_ok=True)
-        quiet = subprocess.DEVNULL
-        self._keeper = subprocess.Popen(KEEPER, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0)
+        self._keeper = subprocess.Popen(
+            ["/bin/sh", "-c", KEEPER, "keeper", *litter],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=locks,
+            process_group=0,
+        )
 
     def start(self, name: str, argv: Sequence[str], env: Mapping[str, str]) -> None:
         with self.log_path(name).open("ab") as log:
@@ -91,8 +101,15 @@ class Children:
         deadline = time.monotonic() + seconds
         while not ready():
             if not self.alive(name) or time.monotonic() > deadline:
-                raise FleetError(f"{name} did not start:\n{self.last_words(name)}")
+                raise self.failure(name)
             time.sleep(0.03)
+
+    def failure(self, name: str) -> FleetError:
+        """A child that found a mistake in the set-up has already said it best."""
+        _, mark, mistake = self.last_words(name, 200).rpartition("kleefleet: ")
+        if mark and self.named[name].process.poll() == SETUP_EXIT:
+            return FixSetupError(mistake)
+        return FleetError(f"{name} did not start:\n{self.last_words(name)}")
 
     def close(self) -> None:
         """Kill whatever is left."""
@@ -127,3 +144,18 @@ def listening(port: int, host: str = "127.0.0.1") -> bool:
 
 def redis_program() -> str | None:
     return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
+def redis_argv(program: str, folder: Path, port: int, password: str = "") -> list[str]:
+    """For a Redis on loopback that keeps its data in `folder`. The password stays off the command line."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lines = ["bind 127.0.0.1", f"port {port}", 'save ""', "appendonly yes", "maxmemory-policy noeviction"]
+    write_private(folder / "redis.conf", "\n".join([*lines, f'requirepass "{password}"', ""]))
+    return [program, str(folder.absolute() / "redis.conf"), "--dir", str(folder.absolute())]
+
+
+def write_private(path: Path, text: str) -> None:
+    """Whole or not at all, and never readable by another user."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+        draft.write(text)
+    Path(draft.name).replace(path)
