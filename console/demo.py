@@ -26,7 +26,6 @@ from shared.settings import PREFIX, load_settings, variable
 # Everything else that the user has set is about their real desk.
 KEPT = tuple(map(variable, ("console.", "flower.", "gateway.listen", "metrics.listen", "operator.token", "log.")))
 STALL_SECONDS = 45
-LESSON_SECONDS = 1
 
 
 def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
@@ -112,8 +111,6 @@ class Show:
         self.supervisor.await_up()
         self._finish("learn")
         demo_screen.introduce(self.screen, self.supervisor)
-        # Workers look for a new lesson every few seconds.
-        time.sleep(LESSON_SECONDS)
         if not self.once:
             self.desk.habits.latency_seconds = 0.4  # Slow enough to watch.
         self.queue = sample.file_queue(self.desk, self.site)

@@ -1,0 +1,34 @@
+"""`python -m benchmarks [NAME...]` runs every benchmark, or those named, one after another."""
+
+import ast
+import os
+import platform
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+
+def runnable(path: Path) -> bool:
+    """The other modules here are the benchmarks' shared parts."""
+    tests = (ast.unparse(node.test) for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.If))
+    return path.stem != "__main__" and "__name__ == '__main__'" in tests
+
+
+def main(wanted: list[str]) -> None:
+    names = [path.stem for path in sorted(Path(__file__).parent.glob("*.py")) if runnable(path)]
+    if set(wanted) - set(names):
+        sys.exit(f"usage: python -m benchmarks [NAME...], with names among: {', '.join(names)}")
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    failed = []
+    for name in wanted or names:
+        print(f"\n== {name} (load average {os.getloadavg()[0]:.1f})", flush=True)
+        began = time.monotonic()
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
+            failed.append(name)
+        print(f"   took {time.monotonic() - began:.0f} s")
+    sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,56 @@
+import httpx
+import pytest
+
+from practice import outcomes, sample
+from practice.desk import PracticeDesk
+from practice.site import Site
+from shared.runbook import load_runbooks
+from tests.practice.client import claimed
+
+RUNBOOKS = load_runbooks(sample.HERE / "project" / "runbooks")
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path) as site:
+        yield site
+
+
+@pytest.mark.parametrize(
+    ("runbook", "service", "after"),
+    [
+        ("impresora", "impresion?target=IMP-0412", "healthy"),
+        ("impresora", "impresion?target=IMP-0555", "faulty"),
+        ("intranet", "intranet", "healthy"),
+        ("carpeta", "carpeta", "healthy"),
+        ("cuenta", "cuentas?target=andres.luna@example.org", "healthy"),
+    ],
+)
+def test_each_sample_probe_sees_its_fault_and_what_the_repair_did(site, runbook, service, after):
+    sample.file_queue(PracticeDesk(), site)
+    with httpx.Client(base_url=site.url, trust_env=False) as http:
+        assert RUNBOOKS[runbook].probe.reads(http.get(f"status/{service}").text) == "faulty"
+        http.post(f"repair/{service}")
+        assert RUNBOOKS[runbook].probe.reads(http.get(f"status/{service}").text) == after
+    assert site.repairs.total() == 1
+
+
+def test_a_case_resolved_while_its_service_is_broken_is_noticed(site):
+    for story, case in sample.file_queue(PracticeDesk(), site):
+        case.state = "resolved"
+        assert outcomes.faults_left(story, case, site), story.subject
+
+
+def test_a_wrong_ending_a_wrong_group_and_a_missing_citation_are_each_noticed(site):
+    story, case = next(each for each in sample.file_queue(PracticeDesk(), site) if each[0].cites)
+    case.group = 6
+    assert len(outcomes.mistakes(story, case, site, offline=True)) == 3
+
+
+def test_a_second_write_is_noticed_and_a_replay_is_not():
+    desk, agent, case = claimed()
+    for request_id in ("first-one", "first-one"):
+        agent.post("diagnosis", case, summary="s", diagnosis="d", request_id=request_id)
+    assert outcomes.repeated_writes(desk) == []
+    agent.post("diagnosis", case, summary="s", diagnosis="otro texto")
+    assert outcomes.repeated_writes(desk) == [(case.id, "diagnosis")]
