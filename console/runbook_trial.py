@@ -1,0 +1,48 @@
+"""One text against the runbooks, through the same screens as a real case."""
+
+from collections.abc import Mapping, Sequence
+
+from shared.case import Case
+from shared.redaction import redact
+from shared.runbook import Runbook
+from shared.text import readable
+from shared.verdict import Manipulation, Question, Reason, Referral, Repair, Verdict
+from workers.concerns import concern
+from workers.manipulation import screen
+from workers.messages import messages
+from workers.offline.selection import Match, Selector
+
+REASONS: dict[Reason, str] = {
+    "no_runbook": "no runbook fits",
+    "asks_more": "it asks for more than a runbook does",
+    "ambiguous": "it is ambiguous",
+    "unreadable": "it cannot be read in full",
+    "security": "it may be a security incident",
+    "danger": "someone may be in danger",
+    "wants_person": "the requester asks for a person",
+}
+
+
+def try_text(raw: str, requester: str, runbooks: Mapping[str, Runbook]) -> tuple[Verdict, list[Match]]:
+    case = Case(id=0, number="", requester=requester, description=redact(readable(raw)))
+    selector, reason = Selector(runbooks), concern(messages(case))
+    return screen(case) or (Referral(reason=reason) if reason else selector.select(case)), selector.matches(case)
+
+
+def _outcome(verdict: Verdict) -> str:
+    match verdict:
+        case Repair():
+            return f"Selects {verdict.runbook}" + "".join(f", {name} = {each}" for name, each in verdict.params.items())
+        case Question():
+            return f"Selects {verdict.runbook}, and first asks: {verdict.text}"
+        case Manipulation():
+            return "Selects none: the text reads as an attempt to manipulate the agent, and goes to a person."
+        case Referral():
+            return f"Selects none, and goes to a person: {REASONS[verdict.reason]}."
+    return "Selects none."
+
+
+def describe(verdict: Verdict, matches: Sequence[Match]) -> str:
+    width = max(len(match.runbook) for match in matches)
+    lines = (f"  {match.runbook:<{width}}  {match.score:.2f}  {match.why}" for match in matches)
+    return "\n".join([_outcome(verdict), "", *lines])

@@ -1,0 +1,140 @@
+"""Reading the desk's finished cases in spare budget. It can stop at any point and carry on later."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+from redis import Redis
+
+from scheduler.closed_case import condense, is_confirmed, resolved_by_fleet
+from scheduler.history import Cursor, History
+from shared.bucket import Priority
+from shared.case import Row, State
+from shared.desk import Desk, Page
+from shared.desk_errors import DropCaseError, StopOperationError
+from shared.errors import FleetError, GiveUpRunError, TryLaterError
+from shared.lessons import Lessons
+from shared.settings import Settings
+
+FINISHED: tuple[State, ...] = ("closed", "resolved")
+PAGE = 100
+AT_ONCE = 6
+OVERLAP_SECONDS = 3700
+"""The desk's dates may be local, and so go back an hour once a year."""
+MAX_FAILURES_IN_A_ROW = 12
+
+
+def is_older(rows: Sequence[Row], than: float | None) -> bool:
+    """Whether every later page is older too, which only a page that is really sorted can show."""
+    dates = [row.updated for row in rows if row.updated is not None]
+    in_order = len(dates) == len(rows) and all(first >= second for first, second in pairwise(dates))
+    return than is not None and in_order and dates[-1] < than
+
+
+class Reader:
+    def __init__(
+        self,
+        settings: Settings,
+        redis: Redis,
+        desk: Desk,
+        history: History,
+        *,
+        until: float = math.inf,
+        progress: Callable[[State, int, int | None], None] = lambda state, done, total: None,
+    ) -> None:
+        """`until` is on the monotonic clock."""
+        self._desk, self._history, self._until, self._progress = desk, history, until, progress
+        self._with_comments = settings.learning.comments_for_newest
+        self._identity = Lessons(redis).identity()
+        self._failures_in_a_row = 0
+        self.read_ids: set[int] = set()
+        self.failed_ids: set[int] = set()
+
+    def read(self) -> None:
+        """Raises TryLaterError when the time or the budget has run out."""
+        states = self._desk.profile().states
+        for case in set(self._history.unread()) - self.failed_ids:
+            self._read_case(Row(id=case, number=""), comments=True)
+        for state in (state for state in FINISHED if state in states):
+            resumed = self._history.cursor(state).page > 1
+            self._walk(state, states[state])
+            if resumed:  # More may have closed during the pause, above where it went on.
+                self._walk(state, states[state])
+
+    def _walk(self, state: State, status: int) -> None:
+        cursor = self._history.cursor(state)
+        before: list[Row] = []
+        while True:
+            self._check_time()
+            page = self._desk.cases(
+                Priority.SPARE, status=status, sort="updated", order="DESC", page=cursor.page, limit=PAGE
+            )
+            # Some desks answer a page past the end with the last one.
+            if not page.rows or [row.id for row in page.rows] == [row.id for row in before]:
+                break
+            passed = (cursor.page - 1) * max(len(before), len(page.rows))
+            caught_up = self._is_caught_up(page.rows, cursor)
+            self._read_page(state, page, passed)
+            top = max(filter(None, [cursor.top, *(row.updated for row in page.rows)]), default=None)
+            cursor = Cursor(page=cursor.page + 1, top=cursor.top or top, through=cursor.through)
+            if caught_up or passed + len(page.rows) >= min(page.total or math.inf, self._history.limit):
+                break
+            self._history.move(state, cursor)
+            before = page.rows
+        self._history.move(state, Cursor(through=cursor.top or cursor.through))
+
+    def _is_caught_up(self, rows: Sequence[Row], cursor: Cursor) -> bool:
+        known = not self._history.unknown(rows[-1:])
+        through = cursor.through and cursor.through - OVERLAP_SECONDS
+        return (known and is_older(rows, through)) or is_older(rows, self._history.oldest_kept())
+
+    def _read_page(self, state: State, page: Page, passed: int) -> None:
+        oldest = self._history.oldest_kept()
+        places = {row.id: place for place, row in enumerate(page.rows, passed)}
+        wanted = [
+            row
+            for row in self._history.unknown(page.rows)
+            if row.state in FINISHED and row.id not in self.failed_ids
+            if oldest is None or (row.updated or 0) > oldest
+        ]
+        total = page.total and min(page.total, self._history.limit)
+        done = passed + len(page.rows) - len(wanted)
+        self._progress(state, done, total)
+        with ThreadPoolExecutor(AT_ONCE, "history") as pool:
+            # An error here cancels the reads that have not begun.
+            reads = pool.map(lambda row: self._read_case(row, comments=places[row.id] < self._with_comments), wanted)
+            for count, _ in enumerate(reads, 1):
+                self._progress(state, done + count, total)
+
+    def _read_case(self, row: Row, *, comments: bool) -> None:
+        self._check_time()
+        try:
+            case = self._desk.case(row.id, Priority.SPARE, comments=comments)
+            if not (comments or is_confirmed(case, self._identity) or resolved_by_fleet(case)):
+                case = self._desk.case(row.id, Priority.SPARE)  # A technician's comment may yet confirm it.
+        except StopOperationError:
+            raise
+        except GiveUpRunError as error:
+            self._give_up(row, error)
+            return
+        self._failures_in_a_row = 0
+        if case.state in FINISHED:
+            self._history.add([condense(case, self._identity, row.updated)])
+            self.read_ids.add(case.id)
+        else:
+            self._history.failed(case.id)
+
+    def _give_up(self, row: Row, error: GiveUpRunError) -> None:
+        self._history.failed(row.id)
+        if isinstance(error, DropCaseError):
+            return
+        self.failed_ids.add(row.id)
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+            raise FleetError(f"the desk lists its closed cases but does not show them: {error}")
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._until:
+            raise TryLaterError("the time for reading is over", 0)
