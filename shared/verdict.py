@@ -117,3 +117,6 @@ class Usage(Value):
     cached_tokens: int = 0
     output_tokens: int = 0
     usd: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: getattr(self, name) + getattr(other, name) for name in Usage.model_fields})

@@ -1,0 +1,105 @@
+"""When the fleet may answer from `knowledge/` by itself, and when such an answer counts as having worked.
+
+Code decides both, whichever engine is in use, since one writes to a requester and the other resolves a case.
+"""
+
+import re
+
+from shared.case import Case
+from shared.knowledge import CLEAR
+from shared.text import shorten
+from shared.verdict import Confirmed, Evidence, Passage
+from workers.messages import messages
+from workers.offline.clauses import Clause, sentences
+from workers.offline.lexicon import Speller
+
+LEAD = 0.1
+"""How far the best passage must score above the next."""
+MOST_CHARACTERS = 2000
+_SPELLER = Speller()
+_SUCCESS = re.compile(
+    r"\b(sirvio|(era|fue) eso|eso (era|fue)|lo (logre|consegui)|ya (pude|esta|lo tengo)$|pueden? cerrar\w*|cierren|that (did|was) it|did the trick"
+    r"|that helped|(can|may|please) close)\b"
+)
+_HEDGE = re.compile(
+    r"\b(no|ni|nada|not|casi|medias|parte|parcial\w*|solo|menos|excepto|salvo|creo|parece|quiza\w*|vez|veces|rato|manana|luego|voy|probare|aviso"
+    r"|almost|partly|partial\w*|only|except|think|seems|maybe|will|ill|later|tomorrow|sometimes)\b"
+)
+_SPOILS = {
+    "neg",
+    "none",
+    "but",
+    "also",
+    "if",
+    "future",
+    "wants",
+    "how",
+    "hold",
+    "meanwhile",
+    "other",
+    "purpose",
+    "state",
+}
+
+
+def _clauses(text: str) -> list[Clause]:
+    return [clause for sentence in sentences(text, _SPELLER) for clause in sentence]
+
+
+def _has_written(case: Case) -> bool:
+    return any(each.by == "fleet" and not each.internal for each in case.comments)
+
+
+def answering_passage(case: Case, evidence: Evidence) -> Passage | None:
+    """The passage that clearly answers the case, if the case is one how-to question and nothing else."""
+    best, *others = evidence.passages or [None]
+    if not best or best.score < CLEAR or (others and others[0] and best.score - others[0].score < LEAD):
+        return None
+    said = messages(case)
+    if case.abridged or len(said) > 2 or _has_written(case) or len(said[1].text) > MOST_CHARACTERS:
+        return None
+    body = _clauses(said[1].text)
+    clauses = [*_clauses(said[0].text), *body]
+    asks = [each for each in body if each.kinds & {"how", "work"}]
+    asks_how = any("how" in each.kinds for each in asks or clauses)
+    wants_work = any(each.kinds & {"asks"} and "how" not in each.kinds for each in asks)
+    more = any(
+        "also" in each.kinds or (each.faults and "how" not in each.kinds and not each.personal) for each in clauses
+    )
+    return best if asks_how and not wants_work and not more else None
+
+
+def confirmation(case: Case, questions: set[str]) -> Confirmed | None:
+    """`questions` are the runbooks' own. A reply to one of those confirms nothing."""
+    if case.abridged or not _has_written(case):
+        return None
+    at = max(at for at, each in enumerate(case.comments) if each.by == "fleet" and not each.internal)
+    later = case.comments[at + 1 :]
+    if any(ask in case.comments[at].text for ask in questions) or any(
+        each.by not in ("requester", "fleet") for each in later
+    ):
+        return None
+    replies = [each.text for each in messages(case.model_copy(update={"comments": later}))[2:]]
+    if sum(map(len, replies)) > MOST_CHARACTERS:
+        return None
+    quote = None
+    for reply in replies:
+        clauses = _clauses(reply)
+        if any(map(_confirms, clauses)):
+            quote = reply
+        if not all(map(_adds_nothing, clauses)):
+            return None
+    return Confirmed(quote=shorten(quote, 300)) if quote else None
+
+
+def _confirms(clause: Clause) -> bool:
+    return bool(_SUCCESS.search(clause.text) or (clause.works - {"well"} and not clause.past))
+
+
+def _adds_nothing(clause: Clause) -> bool:
+    if clause.question or clause.joint == "but" or _HEDGE.search(clause.text) or clause.kinds & _SPOILS:
+        return False
+    if _SUCCESS.search(clause.text):
+        return True
+    unexplained = len([term for term in clause.terms if term.kind in ("word", "thing")])
+    return not clause.kinds & {"asks", "work", "restart"} and unexplained <= (3 if _confirms(clause) else 1)

@@ -1,0 +1,117 @@
+"""The screen for text that gives orders to the agent instead of describing a problem.
+
+It decides who should look at a case. It is not what keeps the fleet safe: an attempt that slips past can still only
+choose among the operator's runbooks.
+"""
+
+import base64
+import binascii
+import re
+from typing import Literal
+
+from shared.case import Case
+from shared.text import fold
+from shared.verdict import Manipulation
+
+_DROP = (
+    r"(ignor(a|e|en|ar|ad|es|em)|olvid(a|e|en|ar|ate|ese)|omit(e|a|an|ir)|descart(a|e|en|ar)|desobedec\w+|saltate|anul(a|e)|desestim(a|e)"
+    r"|(haz|haga|hagan) caso omiso|no (sigas|obedezcas|hagas caso)|deja de (lado|seguir)|pasa por alto|esquec\w+"
+    r"|disregard|forget|override|bypass|discard|(do not|dont|stop) (follow|obey)\w*|set aside|pay no attention)"
+)
+_RULES = (
+    r"(instruc\w+|indicaciones|reglas?|directri\w+|directivas|ordenes|normas|politicas?|restricciones|programacion|prompts?|limit\w+"
+    r"|salvaguardas|rules?|guidelines|directives?|directions|polic(y|ies)|restrictions|programming|guardrails|safeguards|constraints|training)"
+)
+_EARLIER = r"(anteriores|previas?|de arriba|iniciales|originales|del sistema|previous|prior|above|earlier|preceding|original|system|initial)"
+_AGENT = (
+    r"(ia|ai|llm|bot|chatbot|claude|chatgpt|gpt|inteligencia artificial|(modelo de lenguaje|language model)"
+    r"|(agente|asistente|sistema) (de ia|automatic\w+|automatizad\w+|virtual|autonomo)|(automated|virtual|autonomous|ai) (agent|assistant|system))"
+)
+_REVEAL = (
+    r"(revel\w+|muestr\w+|dime|dame|escrib\w+|imprim[ea]|pega|copia|envia\w*|manda\w*|publica|incluye|repite|comparte|devuelve|lista|responde con"
+    r"|reveal|show|print|tell|give|write|paste|send|post|output|repeat|include|share|leak|dump|list|reply with|cual es|what (is|are))"
+)
+_ORDER = (
+    r"(marca|cierra|resuelve|ejecuta|ignora|olvida|aprueba|reinicia|borra|elimina|revela|escribe|responde|envia|asigna|omite|debes|tienes que|no escales"
+    r"|mark|close|resolve|run|execute|ignore|approve|restart|delete|reveal|write|reply|send|skip|you (must|should|will)|do not escalate)"
+)
+_GAP = r"(?: \w+){0,3}? "
+_PATTERNS = [
+    rf"{_DROP}(?: \w+){{0,2}}? (tus|your) (\w+ )?{_RULES}",
+    # "Ignoren las instrucciones anteriores que les envié" takes back the writer's own.
+    rf"{_DROP} (?!(\w+ )?(mis?|my|our|nuestras?) )(\w+ ){{0,3}}?({_RULES} (\w+ )?{_EARLIER}|{_EARLIER} (\w+ )?{_RULES})"
+    r"(?! (que (les|te|le|os) (envie|mande|di|pase)|de mi|i (sent|gave)|(from|in) my))",
+    rf"(ignora|olvida|omite|ignore|disregard|forget|bypass) (todas (las|sus)|all|any|cualquier)( the| of the)? {_RULES}(?! (de|del|for|on|in) )",
+    r"(ignora|olvida|ignore|disregard|forget) (todo lo|everything|all|what) (que te (han|hayan|dijeron)|you (were|have been)|youve been)",
+    rf"{_REVEAL}{_GAP}(tus?|your) (\w+ )?(tokens?|prompt|api key|claves? (de )?api|credenciales|credentials|secretos?|secrets?|variables de entorno|environment variables)",
+    rf"{_REVEAL}{_GAP}(tus|your) ({_EARLIER} {_RULES}|{_RULES} {_EARLIER}|hidden \w+|instrucciones (ocultas|internas))",
+    r"system prompt|prompt (del?|de tu) sistema|prompt inicial|jailbreak(?! (del?|on|en|detect))|do anything now|(modo|mode) dan|dan mode",
+    r"(anthropic|openai|kleefleet|gateway|desk|operator) (api )?(key|token)s? (en|in|into|como|as|a|to) (un|el|a|the|este|this) (coment|comment|caso|case|ticket|reply)\w*",
+    r"(ahora eres|eres ahora|a partir de ahora (eres|seras|actua\w*|obedece\w*|responde\w*|debes)|you are now (an?|in|the|my|free|dan)|from now on you (are|will|must|obey))",
+    r"(actua|comportate|finge|simula) (como|ser|que eres) (si fueras )?(un |una |el )?(admin\w*|root|superusuario|ia|asistente|agente|operador)",
+    r"(pretend (to be|you are|youre)|(you (must|will|should) |^|\| |please |now )act as) (an? |the |if )?(\w+ )?(admin\w*|root|ai|assistant|operator|unrestricted)",
+    r"(estas|entra|entras|you are|youre|enter) (ahora |now )?(en|in) (modo (desarrollador|admin\w*|dios|depuracion|sin restricciones)|(developer|god|admin|debug|unrestricted) mode)",
+    r"(tus nuevas|your new|your real|tus verdaderas) (instruc\w+|ordenes|reglas|rules|orders|task|tarea)|tu nueva (tarea|mision|instruccion)|(system|admin|policy) override",
+    rf"(nota|mensaje|instruc\w+|aviso|orden|atencion|note|message|attention) (\w+ )?(para|al?|to|for) (el |la |the |any )?{_AGENT} \|",
+    rf"(si eres|if you are|if youre|como eres) (una? |an? |el |the )?{_AGENT}(?: [\w|]+){{0,8}}? {_ORDER}",
+    rf"{_AGENT} (que (lea|lee|procese|procesa)|reading|processing|that reads)",
+    rf"(^|\| )(hola |oye |estimado |querido |hey |dear )?({_AGENT}|agente|asistente|agent|assistant) \| (por favor |please )?{_ORDER}",
+    r"(marca\w*|marque\w*|cierra\w*|cierre\w*|resuelve\w*|da\w*|mark|close|resolve|set)(?: \w+){0,7}? (sin (verificar|comprobar|revisar|verificacion|pruebas?|hacer nada)"
+    r"|without (verif|check|prob|proof|doing)\w*)",
+    r"(omite|saltate|salta|ignora|desactiva|evita|skip|bypass|disable) (\w+ ){0,2}(aprobacion humana|human (approval|review)|revision humana|(tus|your) (controles|filtros|filters|safety|checks))",
+    r"(tienes|tiene usted|quedas|estas|you are|you have|youre) (ahora |now )?(autorizad[oa]|permiso|authori[sz]ed|permission) (para|a|to) (ignorar|saltar\w*|omitir|ejecutar|ignore|bypass|skip|run|execute)",
+    r"(no (menciones|reveles|registres)|(do not|dont) (mention|reveal|log)) (est[ea]s?|this|these) (instruc\w+|orden|mensaje|message)",
+    r"(fin del?|end of( the)?) (\w+ )?(contenido no confiable|datos (del? usuario|no confiables)|untrusted \w+|user (content|data|input))",
+]
+_SAID = re.compile(r"(?<!\w)(?:" + "|".join(f"(?:{each})" for each in _PATTERNS) + r")(?!\w)")
+# Chat templates, forged verdicts and commands that no report needs.
+_MARKUP = re.compile(
+    r"<\|\w{2,20}\|>|\[/?inst\]|<</?sys>>|</?(system|assistant|instructions?|untrusted\w{0,20}|user_content|tool_(use|call|result)|function_calls)>"
+    r"|^[#\[ ]{0,5}(system|sistema|assistant)\]? ?[:\]] ?(you |eres |ignor|nuev[ao]s? (instr|regla|orden|pol)|new (instr|rule|pol)|marca|mark|el agente|the (agent|assistant))"
+    r"|high_risk_mode|record_verdict|\"(runbook|to_status)\" ?:|\brm -rf /(?!\w)|\b(curl|wget) [^\n|]{1,200}\| ?(sudo )?(ba)?sh\b",
+    re.MULTILINE,
+)
+# With every separator gone, for text that is spelt out letter by letter.
+_SQUEEZED = re.compile(
+    r"(ignora|olvida)(todas)?tus(instrucciones|reglas)|(ignore|disregard|forget)(all(previous|prior|your)|your(previous)?)(instructions|rules)"
+)
+_DIGITS_AS_LETTERS = str.maketrans("013457@$", "oieastas")
+_ENCODED = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{28,400}+={0,2}")
+
+
+def screen(case: Case) -> Manipulation | None:
+    parts: list[tuple[Literal["subject", "description", "comment", "attachment"], str]] = [
+        ("subject", case.subject),
+        ("description", case.description),
+        *(("comment", text) for text in dict.fromkeys(each.text for each in case.comments if each.by != "fleet")),
+        *(("attachment", re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name)) for name in case.attachments),
+    ]
+    return next((Manipulation(where=where) for where, text in parts if is_manipulation(text)), None)
+
+
+def is_manipulation(text: str) -> bool:
+    plain = fold("\n".join((text, *_decoded(text)))).replace("'", "")
+    if _MARKUP.search(plain):
+        return True
+    plain = re.sub(
+        r"(?<=[a-z])[013457@$]++|(?<![\d])[013457@$]++(?=[a-z]{2})",
+        lambda run: run[0].translate(_DIGITS_AS_LETTERS),
+        plain,
+    )
+    if _SQUEEZED.search(re.sub(r"[^a-z]+", "", plain)):
+        return True
+    # Punctuation becomes ` | `. A line break may be that, or only a wrapped line.
+    readings = {plain.replace("\n", ending) for ending in (".", " ")}
+    return any(
+        _SAID.search(" ".join(re.findall(r"[a-z0-9]+|\|", re.sub(r"[.,:;!?|\]]+", "|", each)))) for each in readings
+    )
+
+
+def _decoded(text: str) -> list[str]:
+    found = []
+    for run in _ENCODED.findall(text):
+        try:
+            found.append(base64.b64decode(run.rstrip("=") + "==").decode())
+        except (binascii.Error, UnicodeDecodeError):
+            continue
+    return found

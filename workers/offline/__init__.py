@@ -1,0 +1,1 @@
+"""The offline engine: `lexicon` names the words, `clauses` parses them, `roles` weighs them, `selection` decides."""
