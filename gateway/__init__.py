@@ -1,1 +1,1 @@
-"""The webhook server, and the only place where a tool runs."""
+"""The one place where anything is run. A request goes from `server` through `invocations` to the `gate`."""

@@ -33,6 +33,8 @@ class Gateway:
             return RepairResult.model_validate(reply["repair"])
         if reply["status"] == "in_progress":
             return None
+        if reply["status"] == "paused":
+            return RepairResult(outcome="paused", detail=reply["error"])
         if reply["status"] in ("unresolved", "conflict", "reconciled"):
             return RepairResult(outcome="unknown", detail=reply["error"], audit=reply.get("audit"))
         return RepairResult(outcome="refused", detail=reply["error"])
@@ -88,7 +90,7 @@ class Gateway:
             raise FleetError(reply["error"])
 
     def _invoke(self, path: str, key: UUID, body: dict[str, Any], wait: float, headers: dict[str, str]) -> Any:
-        headers = headers | {"Idempotency-Key": str(key), "Prefer": f"respond-async, wait={max(wait, 0):.3f}"}
+        headers = headers | {"Idempotency-Key": str(key), "Prefer": f"respond-async, wait={max(wait, 0.001):.3f}"}
         return self._send("POST", path, "gateway", wait=max(wait, 0), json=body, headers=headers)[1]
 
     def _ask(self, method: str, path: str, role: Role, **request: Any) -> Any:

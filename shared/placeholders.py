@@ -12,4 +12,6 @@ def placeholders(template: str) -> list[str]:
 
 def fill(template: str, value_of: Callable[[str], str]) -> str:
     """In one pass, so that a value is never read as a template."""
-    return _PART.sub(lambda part: value_of(part[1]) if part[1] else part[0][0], template)
+    # Without a `{{`, a `}}` is the end of nested JSON.
+    kept = 1 if "{{" in template else 2
+    return _PART.sub(lambda part: value_of(part[1]) if part[1] else part[0][:kept], template)

@@ -66,6 +66,7 @@ class Approval(Value):
     status: Literal["pending", "approved", "denied", "expired", "used"]
     created: float
     expires: float
+    decided: float | None = None
     agent: str | None = None
     """The agent that asks, for an approval that belongs to no case."""
 

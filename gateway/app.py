@@ -1,0 +1,100 @@
+"""The ASGI application: the routes, and what is done around every request."""
+
+import time
+from typing import Any
+
+import structlog
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Match, Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gateway import metrics
+from gateway.admission import Preference
+from gateway.api import Api
+from gateway.callers import Callers
+from gateway.canonical import timestamp
+from gateway.errors import FixRequestError, StorageDownError
+from gateway.invocations import Invocations
+from gateway.replies import invocation_reply, json_reply
+from gateway.services import Services
+from gateway.webhooks import Webhooks
+from shared.errors import TryLaterError
+
+log = structlog.get_logger()
+
+HEALTH_PATHS = ("/api/v1/health", "/livez", "/readyz")
+INVOCATION_HEADERS = ["Idempotency-Key", "Idempotency-Replayed"]
+REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+
+
+class App:
+    def __init__(self, services: Services, callers: Callers) -> None:
+        self._services, self._settings = services, services.settings
+        self.invocations = Invocations(services)
+        self.webhooks = Webhooks(services, callers, self.invocations)
+        self._routes: list[Route] = Api(services, callers, self.invocations).routes()
+        self._with_cors: ASGIApp = self._serve
+        if self._settings.cors_origins:
+            self._with_cors = CORSMiddleware(
+                self._serve,
+                allow_origins=self._settings.cors_origins,
+                allow_methods=["POST"],
+                allow_headers=["Authorization", "Content-Type", "Idempotency-Key", "Prefer"],
+                expose_headers=INVOCATION_HEADERS,
+            )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        began, status, facts = time.monotonic(), 0, scope.setdefault("state", {})
+
+        async def watched(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        # Web pages may call agents, and never the fleet's or the operator's routes.
+        serve = self._serve if scope["path"].startswith("/api/v1/") else self._with_cors
+        with metrics.OPEN_REQUESTS.track_inprogress():
+            await serve(scope, receive, watched)
+        route, seconds = facts.pop("route", "other"), time.monotonic() - began
+        metrics.REQUESTS.labels(route, status).inc()
+        metrics.REQUEST_SECONDS.labels(route).observe(seconds)
+        # The fleet's polls and the health probes would drown everything else.
+        is_poll = scope["method"] == "GET" and status == 200
+        if self._settings.audit_enabled and not is_poll:
+            log.info("request", path=scope["path"][:200], status=status, ms=round(seconds * 1000, 1), **facts)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            response = await self._answer(request)
+        except FixRequestError as refusal:
+            body: dict[str, Any] = {"status": refusal.status, "error": str(refusal)}
+            response = json_reply(body, refusal.http, REFUSAL_HEADERS.get(refusal.http))
+        except TryLaterError as outage:
+            if isinstance(outage, StorageDownError):
+                log.error("storage_down", error=str(outage))
+            body, key = {"status": "unavailable", "error": str(outage)}, scope["state"].get("invocation")
+            response = invocation_reply(key, body, Preference(False, None)) if key else json_reply(body, 503)
+        except Exception:
+            log.exception("request_failed")
+            response = json_reply({"error": "internal error", "timestamp": timestamp()}, self._settings.error_status)
+        await response(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Response:
+        path = request.scope["path"]
+        if path in HEALTH_PATHS and request.method in ("GET", "HEAD"):
+            request.state.route = "health"
+            ready = path == "/livez" or self._services.ready
+            return json_reply({"status": "ok" if ready else "unavailable"}, 200 if ready else 503)
+        if not path.startswith("/api/v1/"):
+            request.state.route = "webhook"
+            return await self.webhooks.handle(request)
+        for route in self._routes:
+            match, found = route.matches(request.scope)
+            if match == Match.FULL:
+                request.scope["path_params"] = found["path_params"]
+                response: Response = await route.endpoint(request)
+                return response
+        raise FixRequestError(404, "not_found", "there is no such route")

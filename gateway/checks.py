@@ -1,0 +1,38 @@
+"""One call of a read-only tool, for a model that is investigating a case."""
+
+from typing import Any
+
+from gateway.calls import prepare
+from gateway.canonical import cut
+from gateway.errors import FixCallError
+from gateway.gate import DeniedError, Gate
+from gateway.invocations import Reason, Run
+from gateway.manifest import Manifest
+from gateway.policies import Principal
+from gateway.project import Project
+from gateway.services import Services
+from shared.runbook import as_text
+
+OUTPUT_BYTES = 8000
+
+
+def read_only_tools(project: Project) -> dict[str, Manifest]:
+    return {name: each for name, each in project.tools.items() if each.tool.read_only and not each.tool.needs_approval}
+
+
+async def run_check(services: Services, tool: str, args: dict[str, Any], seconds: float, run: Run) -> Reason:
+    gate = Gate(services, run, Principal("Fleet", "investigation"))
+    shown = {name[:64]: str(as_text(value))[:256] for name, value in args.items()}
+    try:
+        if not (manifest := read_only_tools(services.project).get(tool)):
+            raise FixCallError("there is no read-only tool of that name")
+        call = prepare(manifest, args, services.project.scope)
+        shown = {name: value for name, value in call.args.items() if value}
+        async with services.effects.slots:
+            output = (await gate.dispatch(gate.grant(call, "check"), seconds=seconds)).summary
+    except FixCallError as mistake:
+        output = f"[Policy denied] {gate.denial(tool, 'check', str(mistake))}"
+    except DeniedError as denial:
+        output = f"[Policy denied] {denial}"
+    run.result["check"] = {"tool": tool, "args": shown, "output": cut(output, OUTPUT_BYTES)}
+    return "Completed"

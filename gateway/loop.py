@@ -1,0 +1,221 @@
+"""An agent's run: the model proposes, the gate decides, and the results go back, up to fifteen times."""
+
+import asyncio
+import json
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from gateway.budget import Budget
+from gateway.calls import Call, prepare
+from gateway.canonical import canonical, cut, digest
+from gateway.errors import FixCallError
+from gateway.gate import DeniedError, Gate
+from gateway.invocations import Reason, Run, error
+from gateway.outputs import observation
+from gateway.policies import Principal
+from gateway.prompts import caller_prompt, offered_tools, system_prompt, user_message
+from gateway.rules import INFERENCE, Agent
+from gateway.services import Services
+from shared.case import Value
+from shared.errors import FleetError
+
+if TYPE_CHECKING:
+    from shared.models import Model, Reply
+
+MAX_ITERATIONS = 15
+MAX_CALLS_AT_ONCE = 16
+MODEL_SECONDS = 120
+TOOL_SECONDS = 120
+OBSERVATION_BYTES = 16_000
+PREVIEW_BYTES = 500
+
+Block = dict[str, Any]
+
+
+class Delivery(Value):
+    """All that an agent's run needs of its request."""
+
+    caller: str
+    body: Any
+    headers: dict[str, str]
+
+
+def _in_thread(call: "Callable[[], Reply]") -> "asyncio.Future[Reply]":
+    """A daemon thread of its own, so that a hung provider holds up neither other runs nor the exit."""
+    future: Future[Reply] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except Exception as failure:
+                future.set_exception(failure)
+
+    threading.Thread(target=work, name="model", daemon=True).start()
+    return asyncio.wrap_future(future)
+
+
+async def run_agent(services: Services, model: "Model", agent: Agent, delivery: Delivery, run: Run) -> Reason:
+    return await Loop(services, model, agent, delivery, run).work()
+
+
+class Loop:
+    def __init__(self, services: Services, model: "Model", agent: Agent, delivery: Delivery, run: Run) -> None:
+        self._services, self._model, self._agent, self._delivery, self._run = services, model, agent, delivery, run
+        self._facts = {"principal": agent.name, **delivery.model_dump(), agent.body_name: delivery.body}
+        self._principal = Principal("Agent", agent.name)
+        self._gate = Gate(services, run, self._principal, agent=agent, facts=self._facts)
+        self._tools = offered_tools(agent, services.project)
+        self._budget = Budget(run.journal.audit["run_id"], services.settings.token_budget)
+        self._messages: list[Block] = [
+            {"role": "user", "content": user_message(agent, delivery.body, delivery.headers)}
+        ]
+        self._call_ids: set[str] = set()
+        self._deadline = time.monotonic() + agent.timeout
+        run.result |= {
+            "response": "",
+            "tool_runs": [],
+            "iterations": 0,
+            "model": model.name,
+            "provider": model.provider,
+        }
+        run.result |= self._budget.report()
+
+    async def work(self) -> Reason:
+        journal, delivery = self._run.journal, self._delivery
+        journal.write(
+            "RequestAdmitted",
+            caller=delivery.caller,
+            headers=delivery.headers,
+            input_hash=digest(delivery.body),
+            source_hash=self._agent.source_hash,
+            system_prompt=caller_prompt(delivery.body),
+        )
+        if why := self._agent.objection(INFERENCE, self._facts):
+            return {"PolicyDenial": {"reason": str(self._gate.denial("llm", "", why))}}
+        for iteration in range(1, MAX_ITERATIONS + 1):
+            self._run.result["iterations"] = journal.iteration = iteration
+            if reason := await self._turn():
+                return reason
+        return "MaxIterations"
+
+    async def _turn(self) -> Reason | None:
+        request: dict[str, Any] = {
+            "system": system_prompt(self._agent, self._delivery.body),
+            "messages": list(self._messages),
+            "tools": [manifest.offer() for manifest in self._tools.values()],
+        }
+        if not (reservation := self._budget.reserve(len(canonical(request)))):
+            return "MaxTokens"
+        self._run.result |= self._budget.report()
+        self._run.journal.write("BudgetReservationStarted", tokens=reservation[0])
+        await self._run.journal.sync()
+        # A little over, so that the run's own deadline is the one that is reported.
+        seconds = min(MODEL_SECONDS, self._deadline - time.monotonic() + 1)
+        try:
+            reply = await _in_thread(
+                partial(self._model.complete, **request, seconds=seconds, max_tokens=reservation[1])
+            )
+        except FleetError as failure:
+            return error(str(failure))
+        self._budget.settle(reservation[0], reply.usage)
+        self._run.result |= self._budget.report()
+        self._run.journal.write(
+            "ReasoningComplete", stop_reason=reply.stop_reason, reply_hash=digest(reply.blocks), **self._budget.report()
+        )
+        return await self._follow(reply)
+
+    async def _follow(self, reply: "Reply") -> Reason | None:
+        proposed = reply.tool_calls
+        if reply.stop_reason == "max_tokens" or (proposed and self._budget.available < 0):
+            return "MaxTokens"
+        if reply.stop_reason not in ("end_turn", "tool_use", "stop_sequence"):
+            return error(f"the model stopped with {reply.stop_reason}")
+        if not proposed:
+            return self._respond(reply.text)
+        if why := self._fault_in_batch(proposed):
+            for block in proposed[:MAX_CALLS_AT_ONCE]:
+                self._note(block, f"[Policy denied] {self._gate.denial(str(block['name']), '', why)}")
+            return error(why)
+        results = []
+        for block in proposed:
+            results.append(await self._observe(block))
+            if self._run.in_doubt:
+                return "UnconfirmedEffects"
+        self._messages += [{"role": "assistant", "content": list(reply.blocks)}, {"role": "user", "content": results}]
+        return None
+
+    def _respond(self, text: str) -> Reason:
+        if not text.strip():
+            return error("the model gave an empty turn")
+        policies = self._services.project.policies
+        context = {"caller": self._delivery.caller, "has_human_approval": False}
+        if policies and (why := policies.objection_to_reply(self._principal, context)):
+            return {"PolicyDenial": {"reason": f"the reply is withheld: {self._gate.denial('respond', '', why)}"}}
+        self._run.result["response"] = text
+        return "Completed"
+
+    def _fault_in_batch(self, proposed: list[Block]) -> str:
+        """Results are matched to calls by id, so one bad id refuses the whole batch."""
+        if len(proposed) > MAX_CALLS_AT_ONCE:
+            return f"the model proposed more than {MAX_CALLS_AT_ONCE} calls at once"
+        for call_id in (block.get("id") for block in proposed):
+            if not isinstance(call_id, str) or not call_id.strip() or len(call_id) > 256 or call_id in self._call_ids:
+                return "a call's id is empty or repeated"
+            self._call_ids.add(call_id)
+        return ""
+
+    async def _observe(self, block: Block) -> Block:
+        try:
+            call = self._prepare(block)
+            approval = await self._approval(call, block["id"]) if self._gate.weigh(call).verdict == "ask" else None
+            async with self._services.effects.slots:
+                grant = self._gate.grant(call, block["id"], approval=approval)
+                noted = self._note(block, "[Failed] stopped while it ran", ran=True)
+                outcome = await self._gate.dispatch(grant, seconds=TOOL_SECONDS)
+            text, succeeded = await asyncio.to_thread(observation, call, outcome)
+            noted |= {"output_preview": cut(text, PREVIEW_BYTES), "ran": outcome.ran, "succeeded": succeeded}
+        except DeniedError as denial:
+            text, succeeded = f"[Policy denied] {denial}", False
+            self._note(block, text)
+        shown = cut(text, OBSERVATION_BYTES)
+        content = shown if shown == text else f"{shown}\n[The rest is left out.]"
+        return {"type": "tool_result", "tool_use_id": block["id"], "content": content, "is_error": not succeeded}
+
+    def _prepare(self, block: Block) -> Call:
+        name, args = str(block["name"]), block.get("input")
+        if name == "publish" and isinstance(args, dict) and isinstance(args.get("message"), dict):
+            args = args | {"message": json.dumps(args["message"], ensure_ascii=False)}
+        try:
+            if name not in self._tools:
+                raise FixCallError("no policy gives this agent a tool of that name")
+            return prepare(self._tools[name], args, self._services.project.scope)
+        except FixCallError as mistake:
+            raise self._gate.denial(name, block["id"], str(mistake)) from None
+
+    async def _approval(self, call: Call, call_id: str) -> str:
+        """One that comes too late for this run serves the same caller's next run that makes the same call."""
+        approvals, name = self._services.approvals, self._agent.name
+        holder = f"agent {name} {self._run.claim.caller} {call.fingerprint}"
+        if not (approval := approvals.standing(holder, [call])):
+            approval = approvals.ask(holder, [call], agent=name)
+            advice = f"See `kleefleet approval list`, then `kleefleet approval grant {approval.id}`."
+            self._services.alerts.send("approval_needed", f"The agent {name} asks to run {call.name}. {advice}")
+        self._run.journal.write("ApprovalRequested", id=approval.id, call_fingerprint=call.fingerprint)
+        until = time.monotonic() + self._services.settings.approval_wait_seconds
+        while (status := approvals.get(approval.id).status) == "pending" and time.monotonic() < until:
+            await asyncio.sleep(0.1)
+        if self._gate.weigh(call).verdict == "deny" or not approvals.use(approval.id):
+            raise self._gate.denial(call.name, call_id, f"its approval {approval.id} is {status}, and was not used")
+        return approval.id
+
+    def _note(self, block: Block, text: str, *, ran: bool = False) -> Block:
+        name = str(block["name"])[:64]
+        noted = {"tool": f"toolclad:{name}" if ran else name, "input": block.get("input")}
+        noted |= {"output_preview": cut(text, PREVIEW_BYTES), "ran": ran, "succeeded": False}
+        self._run.result["tool_runs"].append(noted)
+        return noted

@@ -1,0 +1,165 @@
+"""Loading the project folder, and checking its parts against each other. Nothing is served or stored."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError, field_validator
+
+from gateway.addresses import Scope, ScopeFile
+from gateway.errors import FixCallError
+from gateway.manifest import Manifest
+from gateway.policies import Policies, load_policies
+from gateway.rules import ANY, Agent
+from gateway.sandbox import sandbox_problem
+from shared.errors import FixSetupError
+from shared.gateway_settings import GatewaySettings
+from shared.placeholders import placeholders
+from shared.project_files import project_files
+from shared.runbook import Runbook, Step, load_runbooks
+from shared.settings import FILE, Settings
+from shared.toml_file import Table, load, mistakes, read_toml
+
+TYPES_FILE = Path("toolclad.toml")
+SCOPE_FILE = Path("scope/scope.toml")
+
+
+class TypesFile(Table):
+    types: dict[str, dict[str, Any]] = {}
+
+    @field_validator("types")
+    @classmethod
+    def _have_bases(cls, types: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        if baseless := [name for name, custom in types.items() if "base" not in custom]:
+            raise ValueError(f"{baseless[0]} needs base, the built-in type that it narrows")
+        return types
+
+
+@dataclass(frozen=True)
+class Project:
+    tools: dict[str, Manifest]
+    runbooks: dict[str, Runbook]
+    agents: dict[str, Agent]
+    policies: Policies | None
+    scope: Scope
+    warnings: tuple[str, ...]
+    """What loads, but will not work on this machine as it is."""
+
+
+def load_project(settings: Settings) -> Project:
+    """Raises FixSetupError, with a line for each mistake."""
+    scope = load(ScopeFile, SCOPE_FILE).scope if SCOPE_FILE.exists() else Scope()
+    files = _load_tools()
+    tools = {manifest.tool.name: manifest for manifest in files.values()}
+    runbooks, agents = load_runbooks(), _load_agents()
+    problems = [f"{path}: {each}" for path, manifest in files.items() for each in _tool_mistakes(manifest, scope)]
+    for name, runbook in runbooks.items():
+        problems += [f"runbooks/{name}.toml: {each}" for each in _runbook_mistakes(runbook, tools, scope)]
+    for name, agent in agents.items():
+        problems += [f"agents/{name}.symbi: {each}" for each in _agent_mistakes(agent, tools)]
+    problems += [f"{FILE}: gateway.{each}" for each in _setting_mistakes(settings.gateway, agents)]
+    if problems:
+        raise FixSetupError("\n".join(problems))
+    warnings = tuple(f"{path}: {each}" for path, manifest in files.items() for each in _tool_warnings(manifest))
+    return Project(tools, runbooks, agents, load_policies(), scope, warnings)
+
+
+def _load_tools() -> dict[Path, Manifest]:
+    types = load(TypesFile, TYPES_FILE).types if TYPES_FILE.exists() else {}
+    files: dict[Path, Manifest] = {}
+    homes: dict[str, Path] = {}
+    for path in project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values():
+        try:
+            files[path] = Manifest.model_validate(read_toml(path), context=types)
+        except ValidationError as error:
+            lines = (": ".join(filter(None, (str(path), *mistake))) for mistake in mistakes(error))
+            raise FixSetupError("\n".join(lines)) from None
+        if (first := homes.setdefault(files[path].tool.name, path)) != path:
+            raise FixSetupError(f"{path}: tool.name: {first} has the same name")
+    return files
+
+
+def _load_agents() -> dict[str, Agent]:
+    paths = project_files(Path("agents"), ".symbi", mistaken=(".dsl", ".symb"))
+    if not paths:
+        return {}
+    from gateway.symbi import load_agent  # A project without agents does not pay for the parser.
+
+    return {name: load_agent(name, path) for name, path in paths.items()}
+
+
+def _tool_mistakes(manifest: Manifest, scope: Scope) -> Iterator[str]:
+    if manifest.tool.name == "publish":
+        yield "tool.name: publish is the gateway's own tool"
+    for name, arg in manifest.args.items():
+        if arg.scoped and not (scope.targets or scope.domains):
+            yield f"args.{name}: is checked against {SCOPE_FILE}, which lists nothing"
+        elif arg.default and (why := _misfit(manifest, name, arg.default, scope)):
+            yield f"args.{name}.default: {why}"
+
+
+def _misfit(manifest: Manifest, name: str, value: str, scope: Scope) -> str:
+    try:
+        manifest.args[name].normalise(value, scope)
+    except FixCallError as error:
+        return str(error)
+    return ""
+
+
+def _tool_warnings(manifest: Manifest) -> Iterator[str]:
+    if manifest.command and not shutil.which(manifest.command.argv[0]):
+        yield f"tool.binary: {manifest.command.argv[0]} is not installed here, or is not executable"
+    if manifest.tool.evidence.output_dir:
+        yield "tool.evidence.output_dir: is not used; captured output is kept beside the run's journal"
+    yield from (f"{variable} is not set" for variable in manifest.secrets.values() if not os.environ.get(variable))
+
+
+def _runbook_mistakes(runbook: Runbook, tools: dict[str, Manifest], scope: Scope) -> Iterator[str]:
+    for key, step in runbook.steps().items():
+        manifest = tools.get(step.tool)
+        if not manifest:
+            yield f"{key}.tool: no manifest in tools/ is named {step.tool}"
+        elif step is runbook.probe and manifest.tool.needs_approval:
+            yield f"{key}.tool: {step.tool} needs approval, and a probe must be free to run"
+        elif step is not runbook.probe and manifest.tool.read_only:
+            yield f"{key}.tool: {step.tool} is marked read_only, so it cannot be a fix"
+        else:
+            yield from (f"{key}.args{each}" for each in _step_mistakes(runbook, step, manifest, scope))
+
+
+def _step_mistakes(runbook: Runbook, step: Step, manifest: Manifest, scope: Scope) -> Iterator[str]:
+    for name, arg in manifest.args.items():
+        if arg.required and arg.default is None and not step.args.get(name):
+            yield f": {step.tool} requires {name}"
+    for name, template in step.args.items():
+        if name not in manifest.args:
+            yield f".{name}: {step.tool} has no such argument"
+            continue
+        # Whatever is known now is tried now: a fixed value, and each choice of a parameter that stands alone.
+        used = placeholders(template)
+        choices = runbook.params[used[0]].one_of if len(used) == 1 else [] if used else [""]
+        for choice in choices:
+            value = Step(tool=step.tool, args={name: template}).filled(dict.fromkeys(used, choice))[name]
+            if value and (why := _misfit(manifest, name, value, scope)):
+                yield f".{name}: {value!r} {why}, for {step.tool}"
+
+
+def _agent_mistakes(agent: Agent, tools: dict[str, Manifest]) -> Iterator[str]:
+    if agent.sandbox and sandbox_problem():
+        yield f"line {agent.sandbox_line}: asks for a sandbox, but {sandbox_problem()}"
+    for rule in (rule for block in agent.policies for rule in block):
+        # A misspelt name in a `deny` would deny nothing.
+        for act in sorted(rule.acts - {ANY}):
+            if act.kind == "tool" and act.name not in tools:
+                yield f"line {rule.line}: no manifest in tools/ is named {act.name}"
+
+
+def _setting_mistakes(settings: GatewaySettings, agents: dict[str, Agent]) -> Iterator[str]:
+    named = {"agent": [settings.agent] if settings.agent else [], "fleet_agents": settings.fleet_agents}
+    named |= {f"routes.{place}.agent": [route.agent] for place, route in enumerate(settings.routes)}
+    named |= {f"callers.{name}.agents": caller.agents for name, caller in settings.callers.items()}
+    for key, names in named.items():
+        yield from (f"{key}: there is no agents/{name}.symbi" for name in names if name not in agents)

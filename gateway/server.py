@@ -1,0 +1,144 @@
+"""The `kleefleet gateway` process, from start-up to a drained exit."""
+
+import asyncio
+import gc
+import resource
+import socket
+import time
+from contextlib import suppress
+from types import FrameType
+
+import structlog
+import uvicorn
+
+from gateway import metrics
+from gateway.app import App
+from gateway.callers import Callers
+from gateway.errors import StorageDownError
+from gateway.invocations import unresolved_message
+from gateway.project import Project, load_project
+from gateway.reconciliation import unresolved
+from gateway.recovery import prune, recover
+from gateway.services import Services
+from gateway.store import Store
+from gateway.webhooks import NO_MODEL
+from shared.errors import FixSetupError
+from shared.settings import Settings
+from shared.telemetry import configure_logs, serve_metrics
+from shared.toml_file import host_and_port
+
+log = structlog.get_logger()
+
+TICK_SECONDS = 5
+PRUNE_SECONDS = 86_400
+OPEN_FILES = 16_384
+
+
+def serve(settings: Settings) -> None:
+    configure_logs(settings, "gateway")
+    _allow_open_files()
+    server = Server(settings)
+    serve_metrics(settings, ready=lambda: server.started and server.services.ready)
+    gc.freeze()  # What start-up loaded never becomes garbage, and scanning it again would stall requests.
+    server.run([server.listener])
+
+
+def _start_services(settings: Settings, project: Project) -> Services:
+    services = Services(settings, project, _own_store(settings))
+    for warning in (*project.warnings, *([NO_MODEL] if project.agents and not services.model else [])):
+        log.warning("project_warning", message=warning)
+    for claim in recover(services.store, services.claims):
+        services.alerts.send("unresolved", unresolved_message(claim))
+    return services
+
+
+def _own_store(settings: Settings) -> Store:
+    store = Store(settings.state_dir)
+    # A command that inspects the records holds the lock for a moment.
+    for _ in range(20):
+        if store.take_ownership():
+            return store
+        time.sleep(0.1)
+    raise FixSetupError(f"state_dir: another gateway is running on {store.folder}; each needs a folder of its own")
+
+
+def _allow_open_files() -> None:
+    """Each waiting repair holds a connection, and each running tool three descriptors."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _listen(listen: str) -> socket.socket:
+    host, port = host_and_port(listen)
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise FixSetupError(f"gateway.listen: cannot listen on {listen}: {error.strerror}") from None
+
+
+class Server(uvicorn.Server):
+    def __init__(self, settings: Settings) -> None:
+        project = load_project(settings)
+        callers = Callers(settings, has_runbooks=bool(project.runbooks))
+        self.services = _start_services(settings, project)
+        self.listener = _listen(settings.gateway.listen)
+        self.url = f"http://{settings.gateway.listen.rpartition(':')[0]}:{self.listener.getsockname()[1]}"
+        self._app = App(self.services, callers)
+        config = uvicorn.Config(
+            self._app,
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            headers=[("Kleefleet-Gateway", "1")],
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+        self._chores: list[asyncio.Task[None]] = []
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        log.info("gateway_listening", url=self.url, public_key=self.services.archive.public_key)
+        self._chores = [
+            asyncio.create_task(each) for each in (self._keep_house(), self.services.processes.end_orphans())
+        ]
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Unlike uvicorn's own, this does not raise the signal again, so a drained gateway exits with 0."""
+        self.services.stopping = self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for chore in self._chores:
+            chore.cancel()
+        # It listens while it drains, so that callers can still collect the results of what finishes.
+        await self._app.invocations.drain()
+        await super().shutdown(sockets)
+        log.info("gateway_stopped")
+
+    async def _keep_house(self) -> None:
+        services, next_pruning = self.services, time.monotonic()
+        metrics.AGENT_SLOTS.set(services.settings.concurrency)
+        metrics.AGENT_RUNS.set_function(lambda: self._app.invocations.agent_runs)
+        while True:
+            try:
+                if services.ready:
+                    self._app.webhooks.resume_stored()
+                metrics.PAUSED.set(services.controls.paused)
+                metrics.PENDING_APPROVALS.set(services.approvals.count_pending())
+                metrics.UNRESOLVED.set(len(unresolved(services.store)))
+                metrics.DISTRUSTED.set(len(services.trust.distrusted()))
+                if time.monotonic() >= next_pruning:
+                    next_pruning += PRUNE_SECONDS
+                    await prune(services.store, services.archive.folder, services.settings.retention_days)
+            except StorageDownError as error:
+                log.error("storage_down", error=str(error))
+            await asyncio.sleep(TICK_SECONDS)

@@ -1,0 +1,46 @@
+"""The long-lived parts of one gateway, wired together."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gateway.approvals import Approvals
+from gateway.claims import Claims
+from gateway.controls import Controls
+from gateway.effects import Effects
+from gateway.journal import Archive
+from gateway.processes import Processes
+from gateway.project import Project
+from gateway.store import Store
+from gateway.targets import Targets
+from gateway.trust import Trust
+from shared.alerts import Alerts
+from shared.settings import Settings
+
+if TYPE_CHECKING:
+    from shared.models import Model
+
+
+class Services:
+    def __init__(self, settings: Settings, project: Project, store: Store) -> None:
+        self.settings, self.project, self.store = settings.gateway, project, store
+        self._model_settings = settings.model
+        self.alerts = Alerts(settings)
+        self.archive = Archive(store)
+        self.claims = Claims(self.archive)
+        self.approvals = Approvals(store, self.settings.approval_hours)
+        self.controls = Controls(store)
+        self.trust = Trust(store, self.alerts)
+        self.targets = Targets(store)
+        self.processes = Processes(store, self.settings.tool_memory_mb)
+        self.effects = Effects(self.processes, self.alerts, self.settings.tool_slots)
+        self.stopping = False
+
+    @cached_property
+    def model(self) -> "Model | None":
+        from shared.models import connect  # Only agents need a model, and its SDK takes a second to import.
+
+        return connect(self._model_settings)
+
+    @property
+    def ready(self) -> bool:
+        return not self.stopping and self.archive.is_usable
