@@ -67,6 +67,8 @@ class Loop:
     def __init__(self, services: Services, model: "Model", agent: Agent, delivery: Delivery, run: Run) -> None:
         self._services, self._model, self._agent, self._delivery, self._run = services, model, agent, delivery, run
         self._facts = {"principal": agent.name, **delivery.model_dump(), agent.body_name: delivery.body}
+        # A condition cannot spell a dash.
+        self._facts["headers"] = {name.replace("-", "_"): value for name, value in delivery.headers.items()}
         self._principal = Principal("Agent", agent.name)
         self._gate = Gate(services, run, self._principal, agent=agent, facts=self._facts)
         self._tools = offered_tools(agent, services.project)

@@ -69,11 +69,14 @@ def _results(call: Call, text: str) -> tuple[Any, str]:
     if not output.json_schema:
         return results, ""
     import jsonschema
-    import referencing
+    import referencing.exceptions
 
     # An empty registry, or a `$ref` would be fetched from the network.
     validator = jsonschema.Draft202012Validator(output.json_schema, registry=referencing.Registry())
-    mistake = next(validator.iter_errors(results), None)
+    try:
+        mistake = next(validator.iter_errors(results), None)
+    except (referencing.exceptions.Unresolvable, RecursionError):
+        return {"raw_output": text}, "the manifest's schema cannot be applied to the output"
     return results, f"the output breaks its schema at {mistake.json_path}" if mistake else ""
 
 

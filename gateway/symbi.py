@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from lark import Lark, Token, UnexpectedInput
@@ -22,10 +23,13 @@ MAX_SOURCE = 2**20
 MAX_DEPTH = 24
 MAX_RULES = 128
 MAX_SECONDS = 300
+MAX_OPTION_ITEMS = 100
 CLOSERS = {"{": "}", "(": ")", "[": "]"}
 FACTS = ("body", "caller", "context", "headers", "invocation", "principal")
 SANDBOXES = {"none": False, "bubblewrap": True, "docker": True, "tier1": True, "landlock": True}
 FOR_THE_MODEL = ("context", "memory", "privacy", "security")
+HOMES = dict.fromkeys(("sandbox", "timeout"), "after `with`")
+HOMES |= dict.fromkeys(("allow", "deny", "require"), "in a policy block")
 LEXICON = r"""
 start: (WORD | STRING | MARK)*
 WORD: /\w[\w.]*/
@@ -88,12 +92,27 @@ def _blocks(items: list[Item]) -> Iterator[list[Item]]:
         raise SourceError(block[0].line, f"{block[0].text[:40]} is outside any agent")
 
 
-def _pairs(items: list[Item], start: int) -> Iterator[tuple[Item, str]]:
-    """`key = value, ...` from `start` on, as far as it goes."""
-    while len(pair := items[start : start + 3]) == 3 and pair[1].text in ("=", ":"):
-        yield pair[0], pair[2].text.strip('"').lower()
-        start += 3
-        start += start < len(items) and items[start].text in (",", ";")
+def _pairs(items: list[Item]) -> Iterator[tuple[Item, list[Item]]]:
+    """Each `key = value`. A value runs up to the next key, with or without a comma between."""
+    keys = [place - 1 for place, item in enumerate(items) if place and item.text in ("=", ":")]
+    for start, end in pairwise([*keys, len(items)]):
+        yield items[start], [item for item in items[start + 2 : end] if item.text not in (",", ";")]
+
+
+def _options(items: list[Item], start: int) -> list[Item]:
+    """What stands between a `with` and its block."""
+    for place in range(start, min(len(items), start + MAX_OPTION_ITEMS)):
+        if items[place].text == "{" and items[place - 1].text not in ("=", ":"):
+            return items[start:place]
+    if len(items) > start + MAX_OPTION_ITEMS:
+        raise SourceError(items[start].line, "`with` must be followed by a few options and a block")
+    return items[start:]
+
+
+def _word(key: Item, value: list[Item]) -> str:
+    if len(value) != 1:
+        raise SourceError(key.line, f'write the {key.text} as one word, such as 2.minutes or "docker"')
+    return value[0].text.strip('"').lower()
 
 
 def _seconds(key: Item, value: str) -> float:
@@ -104,6 +123,13 @@ def _seconds(key: Item, value: str) -> float:
     return min(seconds, MAX_SECONDS)
 
 
+def _check_metadata(items: list[Item]) -> None:
+    only = {"executor": "orga", "execution_mode": "ephemeral", "external": "false", "improvement_workflow": None}
+    for key, value in _pairs(items):
+        if key.text in only and _word(key, value) != only[key.text]:
+            raise SourceError(key.line, f"cannot enforce {key.text} as it is set: agents run in this gateway's loop")
+
+
 class _Reading:
     """What has been found so far of one agent."""
 
@@ -112,49 +138,36 @@ class _Reading:
         self.options: dict[str, tuple[Item, str]] = {}
 
     def scan(self, items: list[Item], depth: int = 0) -> None:
+        taken = 0
         for place, item in enumerate(items):
-            after = [each.text for each in items[place + 1 : place + 3]]
+            after = [each.text for each in items[place + 1 : place + 3]] or [""]
+            if place < taken:
+                continue
             if item.text == "policy" and "{" in after and after[0] not in ("=", ":"):
                 if depth:
                     raise SourceError(item.line, "a policy belongs at the top of its agent or its file")
-                self.policies.append(items[place + 1 + after.index("{")])
-                continue
-            if item.text == "with":
-                self._take_options(items, place + 1)
-            elif item.text == "metadata" and after[:1] == ["{"] and not depth:
-                self._check_metadata(items[place + 1].inside)
-            elif not depth and after[:1] in (["="], [":"]) and not any(item is key for key, _ in self.options.values()):
-                self._check_loose(item)
-            if not any(item is each for each in self.policies):
+                taken = place + 2 + after.index("{")
+                self.policies.append(items[taken - 1])
+            elif item.text == "with" and after[1:] in (["="], [":"]):
+                options = _options(items, place + 1)
+                taken = place + 1 + len(options)
+                self._take_options(options)
+            elif item.text == "metadata" and after[0] == "{" and not depth:
+                _check_metadata(items[place + 1].inside)
+            elif item.text in HOMES and after[0] in ("=", ":") and not depth:
+                raise SourceError(item.line, f"cannot enforce {item.text} here: it belongs {HOMES[item.text]}")
+            else:
                 self.scan(item.inside, depth + 1)
 
-    def _take_options(self, items: list[Item], start: int) -> None:
-        for key, value in _pairs(items, start):
+    def _take_options(self, items: list[Item]) -> None:
+        for key, value in _pairs(items):
             if key.text in FOR_THE_MODEL:
                 continue
             if key.text not in ("sandbox", "timeout"):
                 raise SourceError(key.line, f"cannot enforce {key.text[:40]}: `with` takes sandbox and timeout")
             if key.text in self.options:
                 raise SourceError(key.line, f"{key.text} is set twice")
-            self.options[key.text] = key, value
-            start = next(place for place, item in enumerate(items) if item is key) + 3
-            if start < len(items) and items[start].text not in (",", ";", "{"):
-                raise SourceError(key.line, f'write the {key.text} as one word, such as 2.minutes or "docker"')
-
-    @staticmethod
-    def _check_loose(key: Item) -> None:
-        if key.text in ("sandbox", "timeout", "allow", "deny", "require"):
-            home = "after `with`" if key.text in ("sandbox", "timeout") else "in a policy block"
-            raise SourceError(key.line, f"cannot enforce {key.text} here: it belongs {home}")
-
-    @staticmethod
-    def _check_metadata(items: list[Item]) -> None:
-        for key, value in _pairs(items, 0):
-            wanted = {"executor": "orga", "execution_mode": "ephemeral", "external": "false"}.get(key.text, value)
-            if value != wanted or key.text == "improvement_workflow":
-                raise SourceError(
-                    key.line, f"cannot enforce {key.text} = {value[:40]}: agents run in this gateway's loop"
-                )
+            self.options[key.text] = key, _word(key, value)
 
     def sandbox_line(self) -> int | None:
         if "sandbox" not in self.options:
@@ -180,7 +193,7 @@ def parse_agent(name: str, source: str) -> Agent:
     if len(chosen) != 1:
         raise SourceError(1, f"the file must hold one agent, or exactly one that is named {name}")
     *head, body = chosen[0]
-    reading.scan(head[2:])
+    reading.scan([item for item in head[2:] if item.text != "("])
     reading.scan(body.inside)
     body_name = head[2].inside[0].text if len(head) > 2 and head[2].inside else "body"
     policies = tuple(
