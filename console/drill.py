@@ -129,7 +129,7 @@ class Drill:
         """While the desk holds a write, so that it takes effect and its sender may never learn so."""
         start, deadline = len(self.desk.ledger), time.monotonic() + 15
         while sum(call.effect for call in self.desk.ledger[start:]) < after_writes and time.monotonic() < deadline:
-            self._pass(0.01)
+            self._pass(0.05)
         dead = threading.Event()
 
         def strike() -> None:

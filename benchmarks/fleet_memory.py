@@ -1,0 +1,93 @@
+"""Cases a minute for each GiB with a model that takes 5 s, beside the guide's flow on stock prefork Celery.
+
+The model is a scripted loopback server, called through the real SDK on both sides. Redis is counted on neither.
+"""
+
+import json
+import re
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from celery import Celery
+
+from benchmarks.fleet_kit import UNLIMITED, bench, file_cases, finished, kind_of, mebibytes
+from practice.faults import Answer, as_json
+from practice.rig import Rig
+from practice.server import Server
+
+MODEL_SECONDS = 5
+SLOTS, CHILDREN = 128, 16
+WAVES = 6
+
+
+def scripted_model(method: str, target: str, authorization: str | None, body: bytes) -> Answer:
+    time.sleep(MODEL_SECONDS)
+    case = json.dumps(json.loads(body)["messages"]).partition("past cases")[0]
+    fault = "no imprime" in case.partition("articles")[0]
+    verdict = {
+        "asked": "Pide ayuda con un equipo.",
+        "quote": "no imprime" * fault,
+        "decision": "runbook" if fault else "person",
+        "reason": "no_runbook",
+        "runbook": "impresora" * fault,
+        "params": [{"name": "printer", "value": code} for code in re.findall(r"IMP-\d{4}", case)[:1]],
+        "confidence": 0.95,
+        "likely_cause": "",
+        "reply": "",
+        "sources": [],
+        "group": None,
+    }
+    call = {"type": "tool_use", "id": "toolu_1", "name": "record_verdict", "input": verdict}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": [call]}
+    return as_json(200, message | {"stop_reason": "tool_use", "usage": {"input_tokens": 1, "output_tokens": 1}})
+
+
+def steady_rate(rig: Rig, slots: int, names: list[str]) -> tuple[float, dict[str, float]]:
+    """Cases a minute and each process's peak MiB. Cases end in waves, so it times whole waves and not a window."""
+    peaks = dict.fromkeys(names, 0.0)
+    for wave in range(1, WAVES):
+        rig.until(lambda wave=wave: len(finished(rig.desk)) >= wave * slots, 90)
+        peaks = {name: max(peak, mebibytes(rig, name)) for name, peak in peaks.items()}
+    ends = sorted(case.events[-1].at for case in finished(rig.desk))
+    three_waves = statistics.mean(ends[n + 3 * slots] - ends[n] for n in range(slots, 2 * slots))
+    return 3 * slots / three_waves * 60, peaks
+
+
+def prefork(model: dict[str, str]) -> float:
+    with bench({"per_minute": UNLIMITED}, **model) as (rig, _):
+        rig.up("redis")
+        celery = [sys.executable, "-m", "celery", "-A", "benchmarks.prefork_app", "worker", f"-c{CHILDREN}"]
+        rig.start("prefork", celery, rig.env(PYTHONPATH=Path(__file__).parent.parent))
+        with Celery(broker=rig.redis_url) as app:
+            for case in file_cases(rig.desk, CHILDREN * (WAVES + 1)):
+                app.send_task("work", (case.id, kind_of(case.subject)))
+        rate, peaks = steady_rate(rig, CHILDREN, ["prefork"])
+    print(f"Stock prefork Celery, {CHILDREN} children: {rate:.0f} cases a minute in {peaks['prefork']:.0f} MiB")
+    return rate / peaks["prefork"] * 1024
+
+
+def fleet(model: dict[str, str], baseline: float) -> None:
+    # One model call a case, as in the baseline: investigating is a second job, which it does not do.
+    with bench({"per_minute": UNLIMITED}, worker_slots=SLOTS, model_max_checks=0, poll_seconds=5, **model) as (
+        rig,
+        site,
+    ):
+        file_cases(rig.desk, SLOTS * (WAVES + 1), site, age=600)
+        rig.up()
+        rate, peaks = steady_rate(rig, SLOTS, ["worker", "scheduler", "gateway"])
+    ideal = SLOTS / MODEL_SECONDS * 60
+    print(f"One worker, {SLOTS} slots: {rate:.0f} cases a minute, {rate / ideal:.0%} of the ideal")
+    for name, size in (("the worker", peaks["worker"]), ("with the scheduler and the gateway", sum(peaks.values()))):
+        each = rate / size * 1024
+        print(
+            f"  {name}: {size:.0f} MiB, {each:.0f} a minute for each GiB against {baseline:.0f}: {each / baseline:.1f}x"
+        )
+
+
+if __name__ == "__main__":
+    server = Server(scripted_model)
+    variables = {"ANTHROPIC_BASE_URL": server.url.rstrip("/"), "ANTHROPIC_API_KEY": "scripted"}
+    fleet(variables, prefork(variables))
+    server.stop()
