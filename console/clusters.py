@@ -1,5 +1,6 @@
 """The repeated requests that no runbook takes: the likeliest places for a new one to pay."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -8,7 +9,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from console.findings import Cluster, Trial
-from shared.terms import FILLER, term, words
+from shared.terms import OF_ANY_CASE, terms
 
 MAX_CASES = 3000
 """Clustering takes memory by the square of this."""
@@ -17,9 +18,14 @@ APART = 0.7
 """The mean cosine distance at which two clusters stay two."""
 
 
+def _term(word: str) -> str:
+    return " ".join(terms(word))
+
+
 def _telling(trial: Trial) -> list[str]:
-    said = words(f"{trial.subject} {trial.subject} {trial.description[:300]}")
-    return [word for word in said if len(word) > 1 and word not in FILLER and not word.isdecimal()]
+    """Its words as written, less those that any case might hold."""
+    said = re.findall(r"[^\W\d_]{2,}", f"{trial.subject} {trial.subject} {trial.description[:300]}".lower())
+    return [word for word in said if set(terms(word)) - OF_ANY_CASE]
 
 
 def find_clusters(trials: Sequence[Trial], limit: int = 8) -> tuple[Cluster, ...]:
@@ -28,8 +34,8 @@ def find_clusters(trials: Sequence[Trial], limit: int = 8) -> tuple[Cluster, ...
         return ()
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word in (word for trial in trials for word in _telling(trial)):
-        spellings[term(word)][word] += 1
-    weigher = TfidfVectorizer(analyzer=lambda trial: map(term, _telling(trial)), sublinear_tf=True, dtype=np.float32)
+        spellings[_term(word)][word] += 1
+    weigher = TfidfVectorizer(analyzer=lambda trial: map(_term, _telling(trial)), sublinear_tf=True, dtype=np.float32)
     matrix = weigher.fit_transform(trials)
     names = weigher.get_feature_names_out()
     alike = (matrix @ matrix.T).toarray()

@@ -105,12 +105,13 @@ def _write(findings: Findings, settings: Settings, output: Path) -> Findings:
 
 def score_history(count: int | None, output: Path, *, with_model: bool) -> Findings:
     from console.replay import Past, newest, replay
+    from console.runbook_trial import without_model
     from workers.judge import Judge
 
     _check_writable(output)
     settings, runbooks, past = load_settings(), load_runbooks(), Past()
     if not with_model:
-        settings = settings.model_copy(update={"model": settings.model.model_copy(update={"provider": "offline"})})
+        settings = without_model(settings)
     study = Study(settings)
     judge = Judge(study.settings, study.redis, runbooks, None, study.alerts, memory=past)
     if with_model and judge.engine_name == "offline":
@@ -165,7 +166,7 @@ def describe_findings(findings: Findings, output: Path) -> str:
     checked = f", {routing.precision:.1%} of the {routing.checked} checked rightly" if routing.checked else ""
     return (
         f"Judged {len(findings.trials)} cases ({findings.engine}), for {findings.usage.usd:.2f} USD.\n"
-        f"Runbooks: {sum(findings.runbooks.values())} cases fit one.\n"
+        f"Runbooks: one fits {sum(findings.runbooks.values())} of them.\n"
         f"Routing: {routing.routed} of the other {routing.cases} routed ({routing.coverage or 0:.1%}){checked}.\n"
         f"Report: {output}"
     )

@@ -31,9 +31,6 @@ class Past:
     def evidence(self, case: Case) -> Evidence:
         return recall(self.learned, self._knowledge, case)
 
-    def cites(self, source: str) -> bool:
-        return source in self._knowledge.sources
-
 
 def _arrival(case: ClosedCase) -> tuple[float, int]:
     return case.created or case.closed or 0.0, case.id

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from shared.alerts import Alerts
 from shared.case import Case
 from shared.redaction import redact
 from shared.runbook import Runbook
+from shared.settings import Settings, load_settings
 from shared.text import readable
-from shared.verdict import Manipulation, Question, Reason, Referral, Repair, Verdict
-from workers.concerns import concern
-from workers.manipulation import screen
-from workers.messages import messages
-from workers.offline.selection import Match, Selector
+from shared.verdict import Manipulation, Question, Reason, Referral, Repair, Usage, Verdict
+from workers.judge import Judge
+from workers.offline.selection import Match
 
 REASONS: dict[Reason, str] = {
     "no_runbook": "no runbook fits",
@@ -23,10 +23,15 @@ REASONS: dict[Reason, str] = {
 }
 
 
+def without_model(settings: Settings) -> Settings:
+    return settings.model_copy(update={"model": settings.model.model_copy(update={"provider": "offline"})})
+
+
 def try_text(raw: str, requester: str, runbooks: Mapping[str, Runbook]) -> tuple[Verdict, list[Match]]:
+    settings = without_model(load_settings())
+    judge = Judge(settings, None, runbooks, None, Alerts(settings))
     case = Case(id=0, number="", requester=requester, description=redact(readable(raw)))
-    selector, reason = Selector(runbooks), concern(messages(case))
-    return screen(case) or (Referral(reason=reason) if reason else selector.select(case)), selector.matches(case)
+    return judge.judge(case, Usage())[0], judge.explain(case)
 
 
 def _outcome(verdict: Verdict) -> str:

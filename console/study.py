@@ -19,7 +19,8 @@ from shared.case import State
 from shared.desk import Desk
 from shared.errors import FleetError, TryLaterError
 from shared.halts import Halts
-from shared.settings import Settings
+from shared.settings import LogSettings, Settings
+from shared.telemetry import configure_logs
 
 PATIENCE_SECONDS = 60
 """How long a desk may be down before the command stops. A busy desk is waited for without limit."""
@@ -45,6 +46,8 @@ def _redis(settings: Settings) -> Redis:
 class Study:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings.model_copy(update={"shadow": True})  # The desk client then refuses every POST.
+        # Standard output is for the result alone.
+        configure_logs(settings.model_copy(update={"log": LogSettings(level="warning")}), "cli")
         self.redis = _redis(settings)
         self.alerts = Alerts(settings)
         self.desk = Desk(self.settings, self.redis, self.alerts)

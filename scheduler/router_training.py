@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from scheduler.closed_case import ClosedCase
 from shared.features import BITS, BLOCKS, Array, rarity, routing_features
-from shared.router import RARE, Router, Vocabulary, chances, signs
+from shared.router import RARE, SPREAD, Router, Vocabulary, chances, signs
 
 MIN_GROUP_CASES = 5
 MAX_GROUPS = 100
@@ -26,6 +26,8 @@ MAX_WORK = 400_000_000
 SMALL_HISTORY = 8000
 """Letter runs of the whole text help while words are scarce. Past this many cases they only cost."""
 NEVER = 2.0
+IMAGINED = ((0, -0.4, False, 3), (0, -0.4, True, 2), (1, 0.2, True, 4))
+"""Lead, winning score, whether it was right, and how many such trials."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,14 @@ def _folds(labels: Array, texts: Array) -> Iterator[tuple[Array, Array]]:
 
 
 def _calibrate(scores: Array, right: Array, weight: float) -> Array:
-    """Two imagined ties, one right and one wrong, and a clear loss keep a history with no mistakes from certainty."""
+    """A history of forms may hold no close call and no mistake, so a few imagined trials say what those are worth."""
     known = signs(scores)
-    imagined = np.zeros((3, known.shape[1]))
-    imagined[2, 1] = -1
+    imagined = np.zeros((len(IMAGINED), known.shape[1]))
+    imagined[:, :2] = [(SPREAD * lead, SPREAD * score) for lead, score, _, _ in IMAGINED]
     model = LogisticRegression(max_iter=500).fit(
-        np.vstack([known, imagined]), [*right, True, False, False], [*[weight] * len(right), 1, 1, 1]
+        np.vstack([known, imagined]),
+        [*right, *(was_right for _, _, was_right, _ in IMAGINED)],
+        [*[weight] * len(right), *(count for _, _, _, count in IMAGINED)],
     )
     return np.append(model.coef_[0], model.intercept_)
 
@@ -118,13 +122,17 @@ def choose_threshold(chance: Array, right: Array, target: float, weight: float =
     supported &= np.cumsum(chance[order]) / trials >= target
     # Easy cases must not buy room for guesses that are likelier wrong than right.
     allowed = np.flatnonzero((precision >= target) & supported & ends_a_tie & (chance[order] >= 0.5))
-    return float(chance[order][allowed[-1]]) if len(allowed) else NEVER
+    if not len(allowed):
+        return NEVER
+    last_in, first_out = np.append(chance[order], 0)[allowed[-1] : allowed[-1] + 2]
+    # No trial fell between the two. A case that does is rare, so it may carry twice the target's risk.
+    return float(np.clip(max(2 * target - 1, 0.5), np.nextafter(first_out, 1), last_in))
 
 
 def _familiar(matrix: csr_matrix) -> float:
     """The share of its length that a very unusual case of this history has in common with the others."""
     shared = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1
-    return max(0.05, float(np.quantile(matrix[:5000].power(2) @ shared, 0.01)))
+    return float(np.quantile(matrix[:5000].power(2) @ shared, 0.01).clip(0.05, 0.5))
 
 
 def fit_router(cases: Sequence[ClosedCase], target: float) -> Fit | None:

@@ -83,7 +83,7 @@ def files(folder: Path) -> list[Path]:
 
 
 def _article(folder: Path, path: Path) -> Article:
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")  # Pasted from a word processor, it would unmake a heading.
     if "\0" in text:
         raise FixSetupError(f"{path}: not UTF-8 text (it holds NUL bytes); save it as UTF-8")
     read = [Section(" ".join(each.heading.split()), each.text.strip()) for each in READERS[path.suffix.lower()](text)]

@@ -8,7 +8,7 @@ import numpy as np
 from shared.features import Array, look_up, rarity, search_features
 from shared.verdict import Similar
 
-ALIKE = 0.25
+ALIKE = 0.35
 """Under this cosine, two cases share little more than a word."""
 
 
@@ -39,9 +39,10 @@ class CaseIndex:
         for place, value in zip(places[known], values[known] / np.linalg.norm(values), strict=True):
             stretch = slice(self.starts[place], self.starts[place + 1])
             scores[self.cases[stretch]] += self.weights[stretch] * np.float32(value / 255)
-        near = np.flatnonzero(scores >= max(ALIKE, scores.max() / 2))
+        near = np.flatnonzero(scores >= ALIKE)
         best = near[np.argsort(-scores[near], kind="stable")[:20]]
-        found = [self._card(position, float(scores[position])) for position in best]
+        others = [each for each in (self._card(n, float(scores[n])) for n in best) if each.number != but]
+        found = [each for each in others if each.score >= others[0].score / 2]
         # Of two cases about as alike, the one that says how it ended helps more.
         found.sort(key=lambda each: -each.score - 0.1 * bool(each.outcome))
-        return tuple(each for each in found if each.number != but)[:limit]
+        return tuple(found[:limit])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.terms import meaningful, terms, words
+from shared.terms import OF_ANY_CASE, meaningful, terms, words
 
 Array = NDArray[Any]
 BITS = 20
@@ -21,8 +21,8 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 def _text(subject: str, description: str) -> str:
     # Many forms copy the first line of the text into the subject.
-    repeated = words(description[: 2 * len(subject)])[: len(words(subject)) - 1] == words(subject)[:-1]
-    return (description if repeated and " " in subject.strip() else f"{subject}\n{description}")[:TEXT_CHARS]
+    repeated = "".join(words(description[: 2 * len(subject)])).startswith("".join(words(subject)))
+    return (description if repeated else f"{subject}\n{description}")[:TEXT_CHARS]
 
 
 def _hashes(tokens: Iterable[str]) -> Array:
@@ -55,7 +55,9 @@ def routing_features(subject: str, description: str, letters: int) -> tuple[Arra
 def search_features(subject: str, description: str) -> tuple[Array, Array]:
     """The subject counts twice. Numbers are left out: two cases are not alike for sharing a date."""
     said = terms(f"{subject[:SUBJECT_CHARS]}\n{_text(subject[:SUBJECT_CHARS], description)}")
-    return np.unique(_hashes(each for each in said if not each.isdecimal()), return_counts=True)
+    return np.unique(
+        _hashes(each for each in said if not each.isdecimal() and each not in OF_ANY_CASE), return_counts=True
+    )
 
 
 def rarity(cases_with: Array | int, cases: int) -> Array:

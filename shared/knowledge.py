@@ -12,7 +12,7 @@ from shared.verdict import Passage
 
 CLEAR = 0.6
 """From here up, the passage is about what the case asks."""
-LOOSE = 0.3
+LOOSE = 0.4
 """Under this, a passage is not returned."""
 PASSAGE_CHARS = 2000
 QUERY_CHARS = 2000
@@ -98,8 +98,10 @@ class Knowledge:
             named = max(self._weight(each & query) / (self._weight(each) + DOUBT) for each in headings)
             scored.append((round(math.sqrt(explained * (0.25 + 0.75 * named)), 3), position))
         best: dict[str, Passage] = {}
+        # Beside a clear answer, a loose match is only noise.
+        least = max(LOOSE, max(scored, default=(0, 0))[0] - 0.25)
         for score, position in sorted(scored, key=lambda pair: (-pair[0], pair[1])):
             entry = self._entries[position]
-            if score >= LOOSE and entry.source not in best and len(best) < limit:
+            if score >= least and entry.source not in best and len(best) < limit:
                 best[entry.source] = Passage(source=entry.source, title=entry.title, text=entry.text, score=score)
         return tuple(best.values())

@@ -8,6 +8,8 @@ from shared.features import BITS, BLOCKS, Array, look_up, rarity, routing_featur
 
 RARE = -1
 """Stands for every group with too few cases to learn. It competes with the others, and is never chosen."""
+SPREAD = 3
+"""Scores lie close together. Spread out, they are held back less by the calibration's penalty than the groups are."""
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,15 @@ class Vocabulary:
         values = (1 + np.log(counts)) * np.where(known, self.rarities[columns], rarity(1, self.cases))
         blocks = features >> BITS
         lengths = np.sqrt(np.bincount(blocks, values**2, BLOCKS))
-        values = values / lengths[blocks] / np.sqrt(max(np.count_nonzero(lengths), 1))
+        values = values / lengths[blocks] / np.sqrt(int(np.count_nonzero(lengths)) or 1)
         return columns[known].astype(np.int32), values[known].astype(np.float32)
 
 
 def signs(scores: Array) -> Array:
     """What tells a right choice from a wrong one: the winner's lead, its score, and which group it is."""
     ranked = np.sort(scores, axis=1)
-    return np.column_stack([ranked[:, -1] - ranked[:, -2], ranked[:, -1], np.eye(scores.shape[1])[scores.argmax(1)]])
+    lead_and_score = SPREAD * np.column_stack([ranked[:, -1] - ranked[:, -2], ranked[:, -1]])
+    return np.hstack([lead_and_score, np.eye(scores.shape[1])[scores.argmax(1)]])
 
 
 def chances(scores: Array, calibration: Array) -> Array:
@@ -61,7 +64,7 @@ class Router:
         chance = float(chances(scores[None], self.calibration)[0])
         chance *= min(1.0, float(values @ values) / self.familiar) ** 2
         order = np.argsort(-scores)
-        others = np.exp(3 * (scores[order[1:]] - scores[order[1]]))
+        others = np.exp(SPREAD * (scores[order[1:]] - scores[order[1]]))
         shares = [chance, *(others / others.sum() * (1 - chance)).clip(max=chance)]
         ranked = [(int(group), round(float(share), 4)) for group, share in zip(self.groups[order], shares, strict=True)]
         if ranked[0][0] == RARE:

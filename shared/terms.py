@@ -35,7 +35,7 @@ keyboard teclado, mouse raton, browser navegador, server servidor, disk disco, b
 calendar calendario, meeting reunion, permission permiso, access acceso acceder, license licence licencia,
 install instalar, configure configurar setup, connect conectar conexion, update actualizar, reset restablecer,
 restart reiniciar reboot, change cambiar, forgot forgotten olvidar, locked bloquear blocked, share compartir,
-slow lento, expired caducar vencer expirar, scan escanear escaner scanner, delete borrar eliminar, send enviar,
+slow lento, expired caducar vencer expirar, scan escanear escaneo escaner, delete borrar eliminar, send enviar,
 recover recuperar restore restaurar, guest invitado visitante visitor, remote remoto, camera camara, full lleno
 """
 
@@ -66,3 +66,12 @@ def meaningful(said: list[str]) -> list[str]:
 
 def terms(text: str) -> list[str]:
     return meaningful(words(text))
+
+
+OF_ANY_CASE = frozenset(
+    terms(
+        "ticket case caso id support soporte request solicitud issue problem problema incident incidente urgent urgente"
+        " new nuevo received recibido forwarded reenviado re rv fw fwd"
+    )
+)
+"""Two cases are not alike for sharing these."""
