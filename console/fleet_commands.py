@@ -3,3 +3,27 @@
 import typer
 
 app = typer.Typer()
+
+
+@app.command()
+def scheduler() -> None:
+    """Poll the desk and keep the work moving. Any number may run."""
+    from scheduler.service import serve
+    from shared.settings import load_settings
+    from shared.telemetry import configure_logs
+
+    settings = load_settings()
+    configure_logs(settings, "scheduler")
+    serve(settings)
+
+
+@app.command()
+def worker() -> None:
+    """Claim and work cases. Any number may run."""
+    from shared.settings import load_settings
+    from shared.telemetry import configure_logs
+    from workers.service import serve
+
+    settings = load_settings()
+    configure_logs(settings, "worker")
+    serve(settings)

@@ -79,6 +79,11 @@ class Desk:
                     self._redis.set(CAPABILITIES, json.dumps(data), ex=600)
             return self._profile
 
+    def lease_minutes(self) -> int:
+        """What the fleet asks for. It costs no request, and holds once `profile` has been called."""
+        wanted = self._settings.desk.lease_minutes
+        return min(wanted, (self._profile and self._profile.max_lease_minutes) or wanted)
+
     def health(self, priority: Priority = Priority.POLL) -> list[str]:
         """The configured states that the desk lacks."""
         found = self.fields.of(self.get("health", priority)).values("states_missing")

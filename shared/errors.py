@@ -19,3 +19,7 @@ class TryLaterError(FleetError):
 
 class GiveUpRunError(FleetError):
     """This attempt at a case cannot go on. Release the case; after three such runs, escalate it."""
+
+
+class GiveBackError(FleetError):
+    """The fleet cannot go on for now, through no fault of this case: release it, and count no failure."""

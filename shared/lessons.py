@@ -32,16 +32,19 @@ class Lessons:
 
     def saw_versions_added(self, writes: str, case_id: int, added: int) -> None:
         key = f"kf:versions:{writes}"
-        self._redis.pipeline().zadd(key, {str(case_id): added}, lt=True).zremrangebyrank(key, 2, -1).expire(
-            key, DAY
-        ).execute()
+        with self._redis.pipeline() as batch:
+            batch.zadd(key, {str(case_id): added}, lt=True)
+            batch.zremrangebyrank(key, 2, -1)
+            batch.expire(key, DAY)
+            batch.execute()
 
     def quirks(self) -> dict[str, str]:
         """Size limits, refused fields and names, and the states that a release is known to keep."""
         return cast(dict[str, str], self._redis.hgetall("kf:quirks"))
 
     def learn(self, quirk: str, value: str | int = 1) -> None:
-        self._redis.pipeline().hset("kf:quirks", quirk, value).expire("kf:quirks", DAY).execute()
+        self._redis.hset("kf:quirks", quirk, value)
+        self._redis.expire("kf:quirks", DAY)
 
     def forget(self, quirk: str) -> None:
         self._redis.hdel("kf:quirks", quirk)

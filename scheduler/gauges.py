@@ -1,0 +1,34 @@
+"""The fleet-wide figures that a scheduler exports."""
+
+from typing import get_args
+
+from shared import halts, standings
+from shared.desk import Desk
+from shared.metrics import FleetGauges
+from shared.roster import live_workers
+from shared.settings import Settings
+from shared.store import LAST_POLL, Store
+
+
+class Gauges:
+    def __init__(self, settings: Settings, store: Store, desk: Desk) -> None:
+        self._gauges = FleetGauges()
+        self._gauges.shadow.set(settings.shadow)
+        self._store = store
+        self._desk = desk
+
+    def count_resent(self, tasks: int) -> None:
+        self._gauges.resent.inc(tasks)
+
+    def update(self) -> None:
+        gauges, store = self._gauges, self._store
+        gauges.queued.set(len(store.backlog))
+        gauges.in_flight.set(len(store.runs.in_flight()))
+        gauges.workers.set(len(live_workers(store.redis)))
+        gauges.limit.set(self._desk.bucket.spending().limit)
+        gauges.polled.set(float(store.redis.get(LAST_POLL) or 0))
+        for listing in get_args(standings.Listing):
+            gauges.waiting.labels(listing).set(store.standings.count(listing))
+        current = store.halts.current()
+        for reason in get_args(halts.Reason):
+            gauges.halted.labels(reason).set(reason in current)

@@ -1,0 +1,37 @@
+"""Which rows of a listing are worth a worker's read. `pending` holds everything, and most of it is not the fleet's."""
+
+from shared.backlog import Place
+from shared.case import Row
+from shared.custody import WORKABLE, holder
+from shared.run import Standing
+
+OWN_WRITES_SECONDS = 60
+
+
+def place(row: Row, standing: Standing | None, *, identity: str | None, shadow: bool, asked_at: float) -> Place | None:
+    """Where the case belongs in the backlog, if anywhere. `asked_at` is when the listing was requested."""
+    if row.state not in WORKABLE or (standing and standing.checked > asked_at):
+        return None
+    if holder(row, identity) in ("person", "stranger"):
+        # It no longer waits for the fleet, and a read takes it off the operator's lists.
+        waits = standing and standing.status in ("waiting", "approval") and _changed(row, standing)
+        return Place.BACK if waits else None
+    if standing is None or (standing.status == "shadow" and not shadow):
+        return Place.BACK if row.state == "waiting" else Place.IN_TURN
+    if standing.status in ("escalated", "released", "retry"):
+        return None
+    if standing.status == "resolved":
+        return Place.IN_TURN
+    if not _changed(row, standing):
+        return None
+    only_ours = not standing.current and asked_at - standing.checked < OWN_WRITES_SECONDS
+    return Place.BACK if only_ours else Place.IN_TURN
+
+
+def _changed(row: Row, standing: Standing) -> bool:
+    seen = standing.entry.row
+    if row.version is not None and seen.version is not None:
+        return row.version > seen.version
+    if not standing.current or None in (row.updated, seen.updated):
+        return not standing.current or (row.state, row.assignee) != (seen.state, seen.assignee)
+    return (row.updated, row.state) != (seen.updated, seen.state)

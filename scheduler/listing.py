@@ -1,0 +1,65 @@
+"""Reading one page of the desk's pending cases into the backlog."""
+
+import time
+from itertools import product
+from typing import Any
+
+from scheduler.intake import place
+from shared.backlog import Place
+from shared.bucket import Priority
+from shared.case import Row
+from shared.custody import holder, in_scope
+from shared.desk import Desk, Page
+from shared.run import Entry
+from shared.settings import Settings
+from shared.store import Store
+
+PAGE = 100
+Lane = dict[str, Any]
+
+
+class Listing:
+    def __init__(self, settings: Settings, store: Store, desk: Desk) -> None:
+        self.settings = settings
+        self.store = store
+        self.desk = desk
+
+    def lanes(self) -> list[Lane]:
+        """The desk's filters take one value each, so a scope is one listing for each combination."""
+        scope = self.settings.scope
+        values = {"group": scope.groups, "category": scope.categories, "type": scope.types}
+        narrowed: dict[str, Any] = {name: each for name, each in values.items() if each}
+        return [dict(zip(narrowed, combination, strict=True)) for combination in product(*narrowed.values())]
+
+    def take_in(self, priority: Priority, lane: Lane, page: int, **filters: Any) -> Page:
+        asked_at = self.store.clock()
+        if days := self.settings.scope.max_age_days:
+            filters["date_from"] = time.strftime("%Y-%m-%d", time.gmtime(asked_at - days * 86_400))
+        found = self.desk.cases(priority, status="pending", page=page, limit=PAGE, **lane, **filters)
+        self._file(found.rows, asked_at)
+        return found
+
+    def _file(self, rows: list[Row], asked_at: float) -> None:
+        store, now = self.store, self.store.clock()
+        # In this order: a run that ends between the two is then seen in one of them.
+        in_flight = store.runs.in_flight()
+        standings = store.standings.many([row.id for row in rows])
+        identity = store.lessons.identity()
+        entries = []
+        for row in rows:
+            standing = standings.get(row.id)
+            if row.id in in_flight or not (standing or in_scope(row, self.settings.scope, now)):
+                continue
+            where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
+            if where or (not standing and self._is_first_of_stranger(row, identity)):
+                entries.append((Entry(row=row, first_seen=now), where or Place.BACK))
+        store.backlog.add(entries)
+        store.archive.saw([row.id for row in rows], now)
+        if entries:
+            store.backlog.admit()
+
+    def _is_first_of_stranger(self, row: Row, identity: str | None) -> bool:
+        """After Redis is lost, an orphan looks like a technician's case. One read for each name tells them apart."""
+        if row.state != "working" or holder(row, identity) != "stranger":
+            return False
+        return bool(self.store.redis.set(f"kf:stranger:{row.assignee}", 1, nx=True, ex=3_000))

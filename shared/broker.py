@@ -1,0 +1,77 @@
+"""The Celery app. Messages are hints, so losing or repeating one is harmless, and no result is kept."""
+
+import contextlib
+from typing import Any
+
+from celery import Celery
+from celery.worker.consumer import Consumer
+from celery.worker.request import Request
+
+from shared import redis_link
+from shared.runs import Hint, Send
+from shared.settings import Settings
+
+STAGES, HEARTBEATS, SCHEDULER = "kleefleet.stages", "kleefleet.heartbeats", "kleefleet.scheduler"
+LONGEST_COUNTDOWN = 20
+
+
+class SurvivingConsumer(Consumer):
+    """Celery 5.7 exits if Redis goes while it holds a message: it restores it through the dead connection."""
+
+    def on_connection_error_after_connected(self, exc: Exception) -> None:
+        with contextlib.suppress(AttributeError):
+            self.task_consumer.channel.do_restore = False  # type: ignore[attr-defined]
+        super().on_connection_error_after_connected(exc)
+
+
+class SurvivingRequest(Request):
+    """An ack on a channel that was torn down raises AttributeError, which would end the worker too."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs["connection_errors"] = (*(kwargs.get("connection_errors") or ()), AttributeError)
+        super().__init__(*args, **kwargs)
+
+
+def make_app(settings: Settings) -> Celery:
+    app = Celery("kleefleet", broker=redis_link.url(settings), fixups=[])
+    app.Task.Request = "shared.broker:SurvivingRequest"
+    app.conf.update(
+        accept_content=["json"],
+        task_default_queue=STAGES,
+        task_acks_late=True,
+        task_ignore_result=True,
+        task_publish_retry_policy={"max_retries": 1},
+        worker_consumer="shared.broker:SurvivingConsumer",
+        worker_prefetch_multiplier=1,
+        worker_enable_prefetch_count_reduction=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_disable_rate_limits=True,
+        worker_send_task_events=True,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        # A full Redis answers with an error that Celery would otherwise take as fatal.
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "visibility_timeout": 9 * LONGEST_COUNTDOWN,
+            "unacked_mutex_expire": 10,
+            "socket_timeout": 10,
+            "socket_connect_timeout": 5,
+            "socket_keepalive": True,
+            "health_check_interval": 10,
+        },
+    )
+    return app
+
+
+def sender(app: Celery) -> Send:
+    def send(hint: Hint) -> None:
+        app.send_task(
+            hint.task,
+            args=(hint.case_id, hint.fence),
+            argsrepr=hint.number,  # What Flower shows.
+            queue=HEARTBEATS if hint.task == "heartbeat" else STAGES,
+            countdown=hint.countdown or None,
+            ignore_result=True,
+        )
+
+    return send

@@ -1,0 +1,13 @@
+-- Runs a batch of commands only if the caller still holds the run, so that a stale or duplicate task changes nothing.
+-- KEYS: 1 the run (hash). The commands name their own keys.
+-- ARGV: 1 the guarding field, 2 the value that it must have, then each command as its word count and its words
+-- Returns the commands' replies, or nil.
+
+if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return false end
+local replies, at = {}, 3
+while at <= #ARGV do
+  local words = tonumber(ARGV[at])
+  replies[#replies + 1] = redis.call(unpack(ARGV, at + 1, at + words))
+  at = at + words + 1
+end
+return replies

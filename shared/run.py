@@ -1,0 +1,129 @@
+"""The records in Redis: a case that waits for a worker, one attempt at it, and how the fleet left it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from shared.case import Ending, Row, State, Value
+from shared.repair import RepairResult
+from shared.verdict import Briefing, Usage, Verdict
+
+Stage = Literal["claim", "analyse", "diagnose", "resolve", "escalate", "park"]
+"""`park` carries out the endings that neither resolve nor escalate: a question, an approval, a plain release."""
+
+Errand = Literal["unanswered", "reopened", "denied", "unapproved", "restless"]
+"""Why a case goes to a person whatever an engine makes of it."""
+
+
+class Entry(Value):
+    """A case in the backlog."""
+
+    format: Literal[1] = 1
+    row: Row
+    first_seen: float
+    requeued: bool = False
+    """An operator asked for it, so the fleet's own earlier hand-over does not stand in the way."""
+
+
+class Write(Value):
+    """A desk write, before it has an `agent_id` and a `request_id`."""
+
+    operation: str
+    fields: dict[str, Any]
+
+
+class Pending(Value):
+    """The exact request that may already be with the desk."""
+
+    write: Write
+    body: dict[str, Any]
+    at: float
+    failed: int = 0
+
+
+class Event(Value):
+    at: float
+    what: str
+    detail: str = ""
+
+
+class Run(BaseModel):
+    """One attempt at one case. This record is the truth; a Celery message is only a hint to look at it."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    format: Literal[1] = 1
+    id: str
+    entry: Entry
+    agent_id: str
+    started: float
+    ended: float | None = None
+    shadow: bool = False
+    stage: Stage = "claim"
+    subject: str = ""
+    failures: int = 0
+    """Failed runs of this case in a row, this one included once it fails."""
+    errand: Errand | None = None
+    was_waiting: bool = False
+    """The fleet had asked something, so it does not ask again."""
+
+    claimed: bool = False
+    lease_lost: bool = False
+    lease_seconds: int = 0
+    state: State | None = None
+    """What the fleet's own writes have made the case's state."""
+    read_at: float = 0
+    """When the case was last read. 0 when the desk has hinted that it changed."""
+    beats_at_read: int = 0
+    writes_since_read: list[str] = []
+    version: int | None = None
+    """The version that the last write's answer gave, if the fleet's own writes account for it."""
+
+    engine: str = ""
+    round: int = 0
+    """How often the case was judged again because it changed."""
+    verdict: Verdict | None = None
+    briefing: Briefing | None = None
+    repair: RepairResult | None = None
+    repair_asked: float | None = None
+    repair_running: bool = False
+
+    ending: Ending | None = None
+    """In shadow mode, the ending that the case would have had."""
+    reason: str = ""
+    """Why it ends so, in a sentence."""
+    group: int | None = None
+    """Where it was, or would be, escalated."""
+    plan: list[Write] = []
+    pending: Pending | None = None
+    written: list[Write] = []
+    refusals: int = 0
+    corrected: list[str] = []
+    """Corrections that are tried once in a run."""
+    released: bool = False
+
+    usage: Usage = Usage()
+    requests: int = 0
+    events: list[Event] = []
+
+
+class Standing(Value):
+    """How the fleet last left a case. It saves reading the case again; the marks on the desk say the same."""
+
+    format: Literal[1] = 1
+    entry: Entry
+    """Its row is the case as last seen."""
+    status: Ending | Literal["left", "shadow"]
+    """`left`: not the fleet's to work, as the case stood then."""
+    at: float
+    """When the case came to this status."""
+    checked: float
+    """When the fleet last read or wrote it."""
+    current: bool = True
+    """False while the row is from before the fleet's own writes, so that a change may be no more than those."""
+    comments: int = 0
+    """How many the fleet has taken into account."""
+    failures: int = 0
+    note: str = ""
+    """What a person needs to know: the question to send, or the cause of the failure."""
+    question_sent: bool = False

@@ -1,0 +1,64 @@
+"""How the fleet left each pending case, when to look at it again, and which cases wait for a person."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, cast, get_args
+
+from redis import Redis
+
+from shared.run import Standing
+from shared.runs import Command
+
+STANDINGS, LATER, LIST = "kf:standings", "kf:later", "kf:list:"
+Listing = Literal["waiting", "approval", "failed"]
+
+
+def record(standing: Standing, look_at: float | None, *, failed: bool = False) -> Iterator[Command]:
+    case_id = standing.entry.row.id
+    yield "HSET", STANDINGS, case_id, standing.model_dump_json()
+    yield ("ZREM", LATER, case_id) if look_at is None else ("ZADD", LATER, look_at, case_id)
+    for listing in get_args(Listing):
+        belongs = failed if listing == "failed" else standing.status == listing
+        yield ("ZADD", LIST + listing, standing.at, case_id) if belongs else ("ZREM", LIST + listing, case_id)
+
+
+class Standings:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def get(self, case_id: int) -> Standing | None:
+        return self.many([case_id]).get(case_id)
+
+    def many(self, case_ids: Sequence[int | str]) -> dict[int, Standing]:
+        stored = self._redis.hmget(STANDINGS, list(map(str, case_ids))) if case_ids else []
+        return {each.entry.row.id: each for each in map(Standing.model_validate_json, filter(None, stored))}
+
+    def listed(self, listing: Listing, limit: int | None = None) -> list[Standing]:
+        """The longest waiting first."""
+        case_ids = cast(list[str], self._redis.zrange(LIST + listing, 0, (limit or 0) - 1))
+        return list(self.many(case_ids).values())
+
+    def count(self, listing: Listing) -> int:
+        return self._redis.zcard(LIST + listing)
+
+    def look_at(self, case_id: int) -> float | None:
+        return self._redis.zscore(LATER, str(case_id))
+
+    def due(self, now: float) -> list[Standing]:
+        """The cases whose time has come. Each is put off meanwhile, and its run sets the next time or none."""
+        case_ids = cast(list[str], self._redis.zrangebyscore(LATER, 0, now, start=0, num=500))
+        if case_ids:
+            self._redis.zadd(LATER, dict.fromkeys(case_ids, now + 600), xx=True)
+        return list(self.many(case_ids).values())
+
+    def prune(self, pending: str, before: float) -> None:
+        """Forget the cases that are no longer in the Redis set `pending`, which was gathered since `before`."""
+        cursor = None
+        while cursor != 0:
+            cursor, found = self._redis.hscan(STANDINGS, cursor or 0, count=500)
+            case_ids = cast(list[str], list(found))
+            present = self._redis.smismember(pending, case_ids) if case_ids else []
+            for case_id, there in zip(case_ids, present, strict=True):
+                standing = None if there else self.get(int(case_id))
+                if standing and standing.checked < before and self.look_at(int(case_id)) is None:
+                    self._redis.hdel(STANDINGS, case_id)
+                    self._redis.zrem(LIST + "failed", case_id)

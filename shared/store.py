@@ -1,0 +1,47 @@
+"""Everything that the fleet keeps in Redis, behind one connection."""
+
+import hashlib
+from functools import cached_property
+
+from redis import Redis
+
+from shared.alerts import Alerts
+from shared.archive import Archive
+from shared.backlog import Backlog
+from shared.halts import Halts
+from shared.lessons import Lessons
+from shared.runs import Hint, Runs, Send
+from shared.settings import Settings
+from shared.standings import Standings
+
+LAST_POLL = "kf:polled"
+MODE = "kf:mode"
+"""`shadow` or `live`, as the running scheduler has it."""
+REPEAT_ALERT_SECONDS = 300
+
+
+class Store:
+    def __init__(self, settings: Settings, redis: Redis, send: Send | None = None) -> None:
+        self.redis = redis
+        self.runs = Runs(redis, send or self._send)
+        self.clock = self.runs.clock
+        self.backlog = Backlog(redis, self.runs)
+        self.standings = Standings(redis)
+        self.archive = Archive(redis)
+        self.lessons = Lessons(redis)
+        self.alerts = Alerts(settings, self._is_news)
+        self.halts = Halts(redis, self.alerts)
+        self._settings = settings
+
+    def _is_news(self, message: str) -> bool:
+        key = f"kf:alerted:{hashlib.sha256(message.encode()).hexdigest()[:16]}"
+        return bool(self.redis.set(key, 1, nx=True, ex=REPEAT_ALERT_SECONDS))
+
+    def _send(self, hint: Hint) -> None:
+        self._sender(hint)
+
+    @cached_property
+    def _sender(self) -> Send:
+        from shared import broker  # Celery is slow to import, and most commands send nothing.
+
+        return broker.sender(broker.make_app(self._settings))

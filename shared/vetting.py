@@ -1,0 +1,52 @@
+"""Whether this desk and this credential let the fleet work. No case is claimed until they do."""
+
+from redis import Redis
+
+from shared.desk import Desk
+from shared.errors import TryLaterError
+from shared.fields import MapFieldError
+from shared.halts import Halts
+from shared.profile import Profile
+from shared.settings import Settings
+
+VETTED = "kf:vetted"
+SCOPES = ("cases:read", "cases:claim", "comments:write", "solutions:write", "status:write", "cases:escalate")
+
+
+def problems(settings: Settings, profile: Profile, states_missing: list[str]) -> list[str]:
+    found = []
+    if lacking := [scope for scope in SCOPES[: 1 if settings.shadow else None] if scope not in profile.scopes]:
+        found.append(f"The credential lacks the scope {', '.join(lacking)}: ask the desk's administrator for it.")
+    if states_missing:
+        found.append(
+            f"The desk reports configured_states_missing: {', '.join(states_missing)}. Tell its administrator."
+        )
+    groups = ", ".join(f"{number} ({name})" for number, name in profile.groups.items())
+    if settings.fallback_group is None and not settings.shadow:
+        found.append(f"fallback_group is not set, so a case could have nowhere to go. Groups: {groups or 'not shown'}.")
+    if settings.fallback_group is not None and profile.groups and settings.fallback_group not in profile.groups:
+        found.append(f"fallback_group {settings.fallback_group} is not a group of this desk. Groups: {groups}.")
+    return found
+
+
+def vet(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bool = False) -> None:
+    """Ask the desk, and stop or free the fleet accordingly."""
+    try:
+        profile = desk.profile(fresh=fresh or "setup" in halts.current())
+        found = problems(settings, profile, desk.health())
+    except MapFieldError as error:
+        found = [str(error)]
+    if found:
+        halts.begin("setup", " ".join(["No case is claimed.", *found]))
+    else:
+        halts.end("setup")
+    redis.set(VETTED, 1, ex=90)
+
+
+def await_vetting(settings: Settings, desk: Desk, redis: Redis, halts: Halts) -> None:
+    """The scheduler keeps the verdict fresh. Without one, the first to come asks for all."""
+    if redis.exists(VETTED):
+        return
+    if not redis.set(f"{VETTED}:asking", 1, nx=True, ex=3):
+        raise TryLaterError("the desk is being checked", 0.5)
+    vet(settings, desk, redis, halts)

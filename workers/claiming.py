@@ -1,0 +1,100 @@
+"""The `claim` stage. A claim is visible and cannot be undone, so the case is read first, at no extra cost."""
+
+from shared.bucket import Priority
+from shared.errors import TryLaterError
+from shared.metrics import REOPENED
+from shared.run import Standing
+from shared.vetting import await_vetting
+from workers import leases
+from workers.job import Job
+from workers.triage import Leave, Take, last_word, triage
+
+
+def work(job: Job) -> None:
+    run = job.run
+    old = run.pending if run.pending and job.clock() - run.pending.at > leases.BEFORE_WRITE_SECONDS else None
+    if old and not job.kit.desk.took_effect(old.body["request_id"]):
+        run.pending = None  # It never arrived, and the read that it rested on is stale.
+    if not (run.claimed or run.pending) and not _wanted(job):
+        return
+    if not (run.claimed or run.shadow):
+        leases.claim(job)
+    leases.take_up(job)
+    job.go_to("analyse")
+
+
+def _wanted(job: Job) -> bool:
+    run, kit = job.run, job.kit
+    _check_ready(job)
+    standing = kit.store.standings.get(job.id)
+    _inherit(job, standing)
+    case = kit.desk.case(job.id, Priority.CLAIM, order=job.order)
+    job.saw(case, at=job.clock(), beats=0)
+    mark = last_word(case, standing)
+    asked = kit.gateway.approvals(case.number) if kit.gateway and mark and mark.ending == "approval" else []
+    identity = kit.store.lessons.identity()
+    decision = triage(
+        case, run.entry, standing, next(iter(asked), None), identity=identity, settings=kit.settings, now=job.clock()
+    )
+    if isinstance(decision, Leave):
+        _leave(job, decision, standing, mark.at if mark and mark.ending == decision.status else job.clock())
+        return False
+    _check_not_halted(job)
+    _take(job, decision, was_waiting=bool(mark and mark.ending == "waiting" and not run.entry.requeued))
+    return True
+
+
+def _check_ready(job: Job) -> None:
+    kit = job.kit
+    await_vetting(kit.settings, kit.desk, kit.store.redis, kit.store.halts)
+    _check_not_halted(job)
+    kit.check_gateway()
+    kit.judge.check_ready()
+
+
+def _check_not_halted(job: Job) -> None:
+    """The halts that silence every request are the bucket's to enforce."""
+    halts = job.kit.store.halts.current()
+    if reasons := [reason for reason in ("paused", "setup", "fields", "release_undoes") if reason in halts]:
+        raise TryLaterError(f"the fleet claims nothing now ({', '.join(reasons)})")
+
+
+def _inherit(job: Job, standing: Standing | None) -> None:
+    run = job.run
+    if standing and not run.entry.requeued and standing.status in ("retry", "waiting", "approval"):
+        requeued = standing.status == "retry" and standing.entry.requeued
+        run.entry = run.entry.model_copy(update={"first_seen": standing.entry.first_seen, "requeued": requeued})
+    if standing and standing.status == "retry" and run.entry.first_seen == standing.entry.first_seen:
+        run.failures = standing.failures
+
+
+def _take(job: Job, decision: Take, *, was_waiting: bool) -> None:
+    run, kit = job.run, job.kit
+    job.note("taken", decision.why)
+    run.errand, run.was_waiting = decision.errand, was_waiting
+    if decision.approved:
+        run.entry = run.entry.model_copy(update={"requeued": True, "first_seen": job.clock()})
+    if decision.errand == "reopened" and not run.shadow:
+        if kit.gateway:
+            kit.gateway.report_reopened(job.case.number)
+        REOPENED.inc()
+        # Or the desk has begun to undo a state on release: look again after the next one.
+        kit.store.lessons.forget("release_keeps:resolved")
+
+
+def _leave(job: Job, decision: Leave, standing: Standing | None, since: float) -> None:
+    job.note("left", decision.why)
+    same = standing if standing and standing.status == decision.status else None
+    told = [each for each in job.case.comments if each.by == "fleet" and f"[kleefleet:{decision.status}" in each.text]
+    job.finish(
+        Standing(
+            entry=job.run.entry,
+            status=decision.status,
+            at=since,
+            checked=job.clock(),
+            comments=len(job.case.comments),
+            note=same.note if same else told[-1].text if told else decision.why,
+            question_sent=same.question_sent if same else bool(told and not told[-1].internal),
+        ),
+        decision.look_at,
+    )

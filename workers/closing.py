@@ -1,0 +1,65 @@
+"""The end of a run: what the fleet remembers of the case, and when it looks again."""
+
+import structlog
+
+from shared.metrics import CASES, RUN_SECONDS
+from shared.run import Standing
+from shared.verdict import Question
+from workers.job import Job
+from workers.triage import next_look
+
+log = structlog.get_logger()
+MOST_FAILURES = 3
+LONGEST_BACKOFF_SECONDS = 1_800
+
+
+def close(job: Job) -> None:
+    run, now = job.run, job.clock()
+    ending = run.ending or "released"
+    undone = "undone" in run.corrected
+    version = job.case.version if run.shadow else run.version
+    question = run.verdict.text if isinstance(run.verdict, Question) and ending == "waiting" else ""
+    standing = Standing(
+        entry=run.entry.model_copy(update={"row": run.entry.row.model_copy(update={"version": version})}),
+        status="shadow" if run.shadow and ending != "retry" else "released" if undone else ending,
+        at=now,
+        checked=now,
+        current=run.released if ending == "retry" else version is not None,
+        comments=len(job.case.comments),
+        failures=run.failures,
+        note="The desk's `release` undid its state." if undone else question or run.reason,
+        question_sent=job.case.public_allowed or not any(each.operation == "comment" for each in run.written),
+    )
+    if ending == "released" and not run.released and not run.shadow:
+        # A technician took it, and it has no mark. If they give it back, it is a case like any other.
+        standing = standing.model_copy(update={"status": "left", "current": False})
+    failed = undone or (run.failures >= MOST_FAILURES and ending in ("retry", "escalated"))
+    job.finish(standing, _look_at(job, standing), failed=failed)
+    CASES.labels(f"shadow_{ending}" if run.shadow else ending).inc()
+    RUN_SECONDS.observe(now - run.started)
+    request_ids = [each.fields["request_id"] for each in run.written]
+    log.info("run_ended", ending=ending, shadow=run.shadow, requests=run.requests, request_ids=request_ids)
+
+
+def leave_until(job: Job, why: str, look_at: float | None) -> None:
+    """The case is gone or another agent has it, so there is nothing to release."""
+    job.note("left", why)
+    if job.run.written:
+        job.run.ending, job.run.reason = "released", why
+    now = job.clock()
+    # As a retry, the case is read at that time and no sooner, and only the desk's marks are believed.
+    standing = Standing(
+        entry=job.run.entry, status="retry" if look_at else "left", at=now, checked=now, current=False, note=why
+    )
+    job.finish(standing, look_at)
+
+
+def _look_at(job: Job, standing: Standing) -> float | None:
+    settings = job.kit.settings
+    if standing.status in ("waiting", "approval"):
+        return next_look(standing.at, standing.at, settings)
+    if standing.status != "retry":
+        return None
+    # A case that cannot even be escalated is never dropped, only tried less often.
+    backoff = max(3 * settings.poll_seconds, 3) * 2 ** min(max(standing.failures - MOST_FAILURES, 0), 12)
+    return standing.at + min(float(backoff), LONGEST_BACKOFF_SECONDS)

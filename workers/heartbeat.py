@@ -1,0 +1,57 @@
+"""The chain of countdown tasks that keeps a run's lease. It ends with the run, or when the run stops advancing."""
+
+from contextlib import suppress
+
+import structlog
+
+from shared.broker import LONGEST_COUNTDOWN
+from shared.desk_errors import RefusedError
+from shared.errors import FleetError
+from shared.run import Entry
+from shared.runs import BEATS, RUN, Hint, StopWorkingError
+from workers.kit import Kit
+
+log = structlog.get_logger()
+STALL_SECONDS = 600
+RETRY_SECONDS = 3
+
+
+def tick(lease_seconds: float) -> float:
+    return min(lease_seconds / 3, LONGEST_COUNTDOWN)
+
+
+def beat(kit: Kit, case_id: int, link: int) -> None:
+    """`link` moves on at once, so a message that arrives twice cannot start a second chain."""
+    with suppress(StopWorkingError):
+        _beat(kit, case_id, link)
+
+
+def _beat(kit: Kit, case_id: int, link: int) -> None:
+    runs, key = kit.store.runs, f"{RUN}{case_id}"
+    reading = ("HMGET", key, "entry", "agent", "lease", "renewed", "touched")
+    moved = [("HINCRBY", key, "beat", 1), runs.deadline(case_id, RETRY_SECONDS, BEATS), reading]
+    link, _, (entry, agent_id, *times) = runs.commit(case_id, link, moved, guard="beat")
+    lease, renewed, touched = map(float, times)
+    began = runs.clock()
+    if began - touched > STALL_SECONDS:
+        runs.commit(case_id, link, [("ZREM", BEATS, case_id)], guard="beat")
+        return
+    wait = min(renewed + lease / 3 - began, tick(lease))
+    if wait < 1:
+        # Counted before and after, so that a read on either side knows that the version may have moved.
+        counted = ("HINCRBY", key, "beats", 1)
+        runs.commit(case_id, link, [counted], guard="beat")
+        try:
+            body = {"agent_id": agent_id, "lease_minutes": int(lease // 60)}
+            kit.desk.write("heartbeat", case_id, body)
+            renewed, wait = began, tick(lease)
+        except RefusedError as refusal:
+            # A lease does not revive. The run finds out before its next step, and claims again or stands back.
+            log.info("lease_lost", code=refusal.code)
+            runs.commit(case_id, link, [("HSET", key, "renewed", 0), ("ZREM", BEATS, case_id)], guard="beat")
+            return
+        except FleetError:
+            wait = RETRY_SECONDS
+        runs.commit(case_id, link, [counted, ("HSET", key, "renewed", renewed)], guard="beat")
+    runs.commit(case_id, link, [runs.deadline(case_id, wait, BEATS)], guard="beat")
+    runs.send(Hint("heartbeat", case_id, link, Entry.model_validate_json(entry).row.number, wait))

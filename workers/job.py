@@ -1,0 +1,103 @@
+"""One task's hold on a run. Every change goes through the fence, so a task that has lost the run stops here."""
+
+from collections.abc import Iterable
+
+import structlog
+
+from shared import archive, standings
+from shared.case import Case, Row
+from shared.run import Event, Run, Stage, Standing
+from shared.runs import BEATS, DUE, RUN, STARTING, Command, Held, Hint
+from workers.kit import Kit
+
+log = structlog.get_logger()
+MOST_EVENTS = 100
+
+
+class Job:
+    def __init__(self, kit: Kit, held: Held) -> None:
+        self.kit = kit
+        self.clock = kit.store.clock
+        self.fence = held.fence
+        self.id = held.entry.row.id
+        self.key = f"{RUN}{self.id}"
+        self.run = held.run or Run(
+            # Derived, so that a Redis that lost its last second yields the same request_ids again.
+            id=f"{self.id}-{held.admitted:x}",
+            entry=held.entry,
+            agent_id=kit.agent_id,
+            started=self.clock(),
+            shadow=kit.settings.shadow,
+        )
+        self.seen = held.case
+        self.over = False
+        self._unsaved: list[Command] = []
+        self._requests = kit.desk.this_thread.requests
+
+    @property
+    def case(self) -> Case:
+        """As last read. A case that could never be read has only what the poll showed."""
+        return self.seen or Case(**dict(self.run.entry.row))
+
+    @property
+    def order(self) -> float:
+        """Its place among the requests that wait: finishing the oldest run first keeps every read fresh."""
+        return self.run.started - 1e6 * self.run.entry.row.priority
+
+    def note(self, what: str, detail: str = "") -> None:
+        events = self.run.events
+        if not events or (events[-1].what, events[-1].detail) != (what, detail):
+            self.run.events = [*events[: MOST_EVENTS - 1], Event(at=self.clock(), what=what, detail=detail)]
+            log.debug(what, detail=detail)
+
+    def saw(self, case: Case, *, at: float, beats: int) -> None:
+        run = self.run
+        self.seen = case
+        row = Row(**{name: getattr(case, name) for name in Row.model_fields} | {"subject": case.subject[:200]})
+        run.entry, run.subject = run.entry.model_copy(update={"row": row}), row.subject
+        run.read_at, run.beats_at_read, run.writes_since_read, run.version = at, beats, [], case.version
+        self.later(("HSET", self.key, "case", case.model_dump_json(exclude_defaults=True)))
+
+    def later(self, *commands: Command) -> None:
+        """These go with the next save."""
+        self._unsaved += commands
+
+    def save(self, *commands: Command) -> None:
+        self._count_requests()
+        record = ("HSET", self.key, "run", self.run.model_dump_json(), "touched", self.clock())
+        self._commit([*self._unsaved, record, *commands])
+
+    def hand_on(self, wait: float = 0) -> None:
+        """Save, then ask for the run's next task. If that message is lost, the sweep sends it."""
+        runs, stage = self.kit.store.runs, self.run.stage
+        self.save(("HSET", self.key, "stage", stage, "begun", 0), runs.deadline(self.id, wait))
+        runs.send(Hint(stage, self.id, self.fence, self.run.entry.row.number, wait))
+
+    def go_to(self, stage: Stage) -> None:
+        self.run.stage = stage
+        self.later(("SREM", STARTING, self.id))
+
+    def finish(self, standing: Standing, look_at: float | None, *, failed: bool = False) -> None:
+        run = self.run
+        self._count_requests()
+        run.ended = self.clock()
+        self._commit(
+            [
+                *standings.record(standing, look_at, failed=failed),
+                *(archive.record(run) if run.ending else ()),
+                ("DEL", self.key),
+                ("ZREM", DUE, self.id),
+                ("ZREM", BEATS, self.id),
+                ("SREM", STARTING, self.id),
+            ]
+        )
+        self.over = True
+
+    def _count_requests(self) -> None:
+        sent = self.kit.desk.this_thread.requests
+        self.run.requests += sent - self._requests
+        self._requests = sent
+
+    def _commit(self, commands: Iterable[Command]) -> None:
+        self.kit.store.runs.commit(self.id, self.fence, commands)
+        self._unsaved = []

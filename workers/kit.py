@@ -1,0 +1,60 @@
+"""What a worker process works with. One kit serves all of its threads."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass, field
+
+import httpx
+
+from shared.desk import Desk
+from shared.errors import FixSetupError, TryLaterError
+from shared.gateway_client import Gateway
+from shared.marks import new_agent_id
+from shared.runbook import Runbook, load_runbooks
+from shared.settings import Settings, missing
+from shared.store import Store
+from workers.judge import Judge
+
+
+@dataclass
+class Kit:
+    settings: Settings
+    store: Store
+    desk: Desk
+    judge: Judge
+    runbooks: dict[str, Runbook]
+    gateway: Gateway | None
+    agent_id: str = field(default_factory=new_agent_id)
+    held: dict[int, tuple[int, float]] = field(default_factory=dict)
+    """The runs that this process's threads own now: each case's fence, and when its task began."""
+    _gateway_seen: float = -math.inf
+    _gateway_lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def check_gateway(self) -> None:
+        """A case is not claimed only to find the gateway down, or the pause that it keeps."""
+        with self._gateway_lock:
+            if not self.gateway or time.monotonic() - self._gateway_seen < 1:
+                return
+            try:
+                paused = self.gateway.state().paused
+            except (TryLaterError, FixSetupError) as error:
+                if self._gateway_seen > 0 or isinstance(error, FixSetupError):
+                    self.store.alerts.send("gateway_down", f"No case is claimed for now: {error}.")
+                raise TryLaterError(str(error)) from None
+            if paused:
+                raise TryLaterError("the fleet is paused")
+            self._gateway_seen = time.monotonic()
+
+
+def assemble(settings: Settings, store: Store, transport: httpx.BaseTransport | None = None) -> Kit:
+    runbooks = load_runbooks()
+    if runbooks and not settings.gateway.token:
+        raise missing("gateway.token", "runbooks are run by the gateway")
+    gateway = (
+        Gateway(settings)
+        if settings.gateway.token and (runbooks or "url" in settings.gateway.model_fields_set)
+        else None
+    )
+    desk = Desk(settings, store.redis, store.alerts, transport)
+    return Kit(settings, store, desk, Judge(settings, store.redis, runbooks, gateway, store.alerts), runbooks, gateway)

@@ -1,0 +1,53 @@
+"""Taking the lease, and making sure that it and the last read still hold before anything is done."""
+
+from shared.run import Write
+from shared.runs import BEATS, Hint
+from workers import writes
+from workers.heartbeat import tick
+from workers.job import Job
+from workers.rereading import heed_version, reread
+
+BEFORE_REPAIR_SECONDS = 5
+BEFORE_WRITE_SECONDS = 10
+
+
+def claim(job: Job) -> None:
+    run, kit = job.run, job.kit
+    kit.desk.profile()
+    minutes = kit.desk.lease_minutes()
+    # By duration from before it was asked for, never by the desk's dates.
+    began = run.pending.at if run.pending else job.clock()
+    answer = kit.desk.fields.of(writes.send(job, Write(operation="claim", fields={"lease_minutes": minutes})))
+    run.claimed, run.lease_lost, run.state = True, False, "working"
+    run.lease_seconds = 60 * min(answer.number("lease_minutes") or minutes, minutes)
+    heed_version(job, answer.number("version"))
+    beat, wait = int(job.clock() * 1000), tick(run.lease_seconds)
+    lease = ("agent", run.agent_id, "lease", run.lease_seconds, "renewed", began, "beat", beat)
+    job.save(("HSET", job.key, *lease), kit.store.runs.deadline(job.id, wait, BEATS))
+    kit.store.runs.send(Hint("heartbeat", job.id, beat, run.entry.row.number, wait))
+
+
+def take_up(job: Job) -> None:
+    """What may remain between a claim and the work."""
+    if job.seen and job.run.writes_since_read[-1:] == ["claim"]:
+        unknown = job.kit.store.lessons.identity() is None
+        if job.case.state == "waiting" or unknown:
+            reread(job, just_claimed=True)
+
+
+def be_current(job: Job, seconds: float) -> None:
+    """Hold a live lease, and have read the case within `seconds`."""
+    run = job.run
+    if run.pending and run.pending.write.operation == "claim":
+        claim(job)
+        take_up(job)
+    if job.clock() - run.read_at <= seconds and not run.lease_lost:
+        return
+    renewed, _ = job.kit.store.runs.lease(job.id)
+    run.lease_lost |= job.clock() > renewed + run.lease_seconds
+    if job.seen:
+        reread(job)
+    if run.lease_lost:
+        run.pending = None
+        claim(job)
+        take_up(job)

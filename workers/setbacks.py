@@ -1,0 +1,74 @@
+"""Where a run goes when it cannot go straight on. Every way out releases the lease."""
+
+import structlog
+
+from shared.case import Ending
+from shared.marks import Mark
+from shared.metrics import FAILED_RUNS
+from workers import closing, endings, plans
+from workers.job import Job
+from workers.wording import say
+
+log = structlog.get_logger()
+MOST_ROUNDS = 3
+
+
+def judge_again(job: Job) -> None:
+    run = job.run
+    job.note("changed", "a person or the requester changed the case")
+    run.round, run.pending = run.round + 1, None
+    if run.round >= MOST_ROUNDS:
+        run.errand = "restless"
+    if run.round > 2 * MOST_ROUNDS:
+        fail(job, "the case never stops changing")
+    else:
+        job.go_to("analyse")
+
+
+def stand_back(job: Job) -> None:
+    _release(job, "released", say(job.kit.settings.language, "stood_back"))
+
+
+def give_back(job: Job, why: str) -> None:
+    _release(job, "retry", say(job.kit.settings.language, "retry", why))
+
+
+def fail(job: Job, why: str) -> None:
+    run, store = job.run, job.kit.store
+    log.warning("run_failed", why=why)
+    job.note("failed", why)
+    if run.plan and run.plan[0].operation == "release":
+        return closing.close(job)  # All else is written, and a release that cannot be made runs out by itself.
+    last_resort = "last_resort" in run.corrected
+    if not last_resort:
+        FAILED_RUNS.inc()
+        run.failures += 1
+    if last_resort:
+        number = run.entry.row.number
+        store.alerts.send("case_stuck", f"Case {number} fails, and cannot be escalated either: {why}.")
+    elif run.failures >= closing.MOST_FAILURES and not run.shadow and _may_escalate(job):
+        return _escalate(job, why)
+    return give_back(job, why)
+
+
+def _may_escalate(job: Job) -> bool:
+    """A case that could never be read is claimed unread only if the poll showed it as nobody's."""
+    row = job.run.entry.row
+    return job.run.claimed or job.seen is not None or (row.state in ("new", "open") and not row.assignee)
+
+
+def _escalate(job: Job, why: str) -> None:
+    run = job.run
+    reason = say(job.kit.settings.language, "gave_up", why)
+    run.corrected.append("last_resort")
+    if not run.claimed:
+        run.lease_lost, run.state = True, job.case.state
+    group = run.briefing.group if run.briefing else None
+    endings.adopt(job, "escalated", reason, [plans.escalate(f"{Mark('escalated', job.clock())} {reason}", group)])
+
+
+def _release(job: Job, ending: Ending, reason: str) -> None:
+    run = job.run
+    # A claim that was never answered may have been granted.
+    holds = run.claimed or bool(run.pending and run.pending.write.operation == "claim")
+    endings.adopt(job, ending, reason, [plans.release(f"{Mark(ending, job.clock())} {reason}")] if holds else [])

@@ -1,0 +1,106 @@
+"""Sending one desk write exactly once: its `request_id` and body are saved before it leaves."""
+
+import json
+import uuid
+from typing import Any
+
+import structlog
+
+from shared.desk import Tries
+from shared.desk_errors import CorrectRequestError, RefusedError, ShortenError
+from shared.errors import GiveUpRunError
+from shared.run import Pending, Write
+from workers.corrections import fitted, size_quirk, validation_quirk
+from workers.job import Job
+from workers.rereading import expected_version
+
+log = structlog.get_logger()
+MOST_REFUSALS = 30
+
+
+def send(job: Job, write: Write) -> Any:
+    """The desk's answer, once it has accepted the write or a corrected form of it."""
+    while True:
+        pending = job.run.pending or _prepare(job, write)
+        try:
+            return _send(job, pending)
+        except (ShortenError, CorrectRequestError) as refusal:
+            _correct(job, pending, refusal)
+
+
+def accepted(job: Job) -> None:
+    run = job.run
+    if run.pending:
+        operation, body = run.pending.write.operation, run.pending.body
+        run.written.append(Write(operation=operation, fields=body))
+        run.writes_since_read.append(operation)
+        run.group = body.get("group_id", run.group)
+        run.pending = None
+        job.note(operation, body["request_id"])
+
+
+def _prepare(job: Job, write: Write) -> Pending:
+    run = job.run
+    if run.refusals >= MOST_REFUSALS and write.operation != "release":
+        raise GiveUpRunError(f"the desk refused {run.refusals} requests")
+    quirks = job.kit.store.lessons.quirks()
+    concrete = _concrete(job, write, quirks)
+    body = {"agent_id": run.agent_id, **fitted(concrete, quirks)}
+    # Derived and not random: the same step with the same body is the same operation, whoever prepares it again.
+    step = json.dumps([run.id, len(run.written), run.refusals, concrete.operation, body], sort_keys=True)
+    body["request_id"] = str(uuid.uuid5(uuid.NAMESPACE_URL, step))
+    run.pending = Pending(write=concrete, body=body, at=job.clock())
+    job.save()
+    return run.pending
+
+
+def _concrete(job: Job, write: Write, quirks: dict[str, str]) -> Write:
+    """Fill in what only the moment of sending can know."""
+    fields = dict(write.fields)
+    if write.operation == "changeStatus":
+        profile = job.kit.desk.profile()
+        state_id = profile.states[fields["to_status"]]
+        fields["to_status"] = profile.state_names.get(state_id, state_id) if "states_by_name" in quirks else state_id
+        fields["case_version"] = expected_version(job)
+    if write.operation == "escalate":
+        groups = (fields["group_id"], job.case.group, job.kit.settings.fallback_group)
+        usable = [group for group in groups if group and f"refused:group.{group}" not in quirks]
+        if not usable:
+            raise GiveUpRunError("the desk accepts no group to escalate to; check fallback_group")
+        fields["group_id"] = usable[0]
+    if write.operation == "requestApproval" and f"refused:approval.{fields['operation']}" in quirks:
+        return Write(operation="comment", fields={"type": "internal", "message": fields["justification"]})
+    return Write(operation=write.operation, fields=fields)
+
+
+def _send(job: Job, pending: Pending) -> Any:
+    def save(failed: int) -> None:
+        job.run.pending = pending.model_copy(update={"failed": failed})
+        job.save()
+
+    operation, request_id = pending.write.operation, pending.body["request_id"]
+    try:
+        answer = job.kit.desk.write(operation, job.id, pending.body, job.order, Tries(pending.failed, save))
+    except RefusedError as refusal:
+        log.info("write_refused", operation=operation, request_id=request_id, code=refusal.code)
+        job.run.pending, job.run.refusals = None, job.run.refusals + 1
+        job.note("refused", f"{operation}: {refusal.code}")
+        raise
+    log.debug("written", operation=operation, request_id=request_id)
+    accepted(job)
+    return answer
+
+
+def _correct(job: Job, pending: Pending, refusal: RefusedError) -> None:
+    operation, body = pending.write.operation, pending.body
+    details = job.kit.desk.fields.of(refusal.details)
+    # With no key for it, the field's name may stand anywhere in the details, as in {"errors": {"summary": …}}.
+    named = (name for name in body if f'"{name}"' in json.dumps(refusal.details))
+    field = details.text("refused_field") or next(named, "")
+    if isinstance(refusal, ShortenError):
+        quirk = size_quirk(operation, body, field, details.number("size_limit"))
+    else:
+        quirk = validation_quirk(operation, body, field)
+    if quirk is None:
+        raise refusal
+    job.kit.store.lessons.learn(*quirk)
