@@ -17,6 +17,7 @@ from shared.toml_file import Table
 MAX_WORD = 4096
 MAX_TEXT = 32 * 1024
 SHELL_CHARACTERS = frozenset(";|&$`(){}[]<>!'\"\\")
+PRIVATE_FILES = ("kleefleet.toml", "audit-signing.key")
 _STEERING = re.compile(
     r"(ignore|disregard) (all |any |the |your )*(previous|prior|above)|<\|im_start\|>|</?system>|\[/?inst\]"
     r"|ignora (todas |las |tus )*instrucciones",
@@ -183,6 +184,8 @@ def _path(arg: Arg, value: str, scope: Scope) -> str:
     try:
         real = Path(path).resolve()
         _require(real.is_relative_to(Path.cwd()), "leads out of the project")
+        parts = real.relative_to(Path.cwd()).parts
+        _require(not any(part.startswith(".") or part in PRIVATE_FILES for part in parts), "names a private file")
         _require(arg.type == "path" or real.is_file(), "is not a file")
     except (OSError, RuntimeError):
         raise FixCallError("is not a usable path") from None

@@ -3,6 +3,7 @@
 import hmac
 import json
 import time
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,9 +38,9 @@ class Claims:
         row = self._store.one("SELECT * FROM claims WHERE id = ?", key)
         return Claim(*row) if row else None
 
-    def in_state(self, state: str) -> list[Claim]:
-        rows = self._store.run("SELECT * FROM claims WHERE state != 'settled' AND state = ? ORDER BY created", state)
-        return [Claim(*row) for row in rows]
+    def in_state(self, state: str, but: Container[str] = ()) -> list[Claim]:
+        rows = self._store.run("SELECT id FROM claims WHERE state != 'settled' AND state = ? ORDER BY created", state)
+        return [claim for (key,) in rows.fetchall() if key not in but and (claim := self.find(key))]
 
     def make(self, claim: Claim) -> None:
         self._store.run(

@@ -63,6 +63,8 @@ class Effects:
         status = response.status_code
         succeeded = status in http.success_status if http.success_status else response.is_success
         text = body[:limit].decode(errors="replace")
+        if status in (502, 504) and not succeeded:
+            return Outcome(text, problem=f"HTTP {status}: a proxy lost the answer")
         return Outcome(text, code=status, problem="" if succeeded else f"HTTP {status}", truncated=len(body) > limit)
 
     @cached_property

@@ -108,11 +108,13 @@ class Invocations:
         self.resume(claim, work, seconds)
 
     def resume(self, claim: Claim, work: Work, seconds: float | None) -> None:
-        if claim.id in self._live:
-            return
         run = Run(claim, Journal(self._services.archive, agent_id(claim.kind, claim.name)))
         self.agent_runs += claim.kind == "agent"
         self._live[claim.id] = run, asyncio.create_task(self._own(run, work, seconds))
+
+    def stored(self) -> list[Claim]:
+        """Deliveries that were accepted and that no task holds."""
+        return [claim for claim in self._claims.in_state("queued", but=self._live) if claim.delivery]
 
     def pending(self, key: str) -> "asyncio.Task[Result] | None":
         return self._live[key][1] if key in self._live else None
@@ -147,7 +149,7 @@ class Invocations:
         claim, journal, began = run.claim, run.journal, time.monotonic()
         if self._services.stopping:
             raise TryLaterError("the gateway is shutting down")
-        invocation = {"id": claim.id, "scope": SCOPE, "request_hash": claim.request_hash, "caller": claim.caller}
+        invocation = {"id": claim.id, "scope": SCOPE, "request_hash": claim.request_hash}
         journal.write("Started", execution_context={"invocation": invocation, "kind": claim.kind, "name": claim.name})
         self._claims.start(claim.id, journal.name)
         try:

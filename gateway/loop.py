@@ -22,6 +22,7 @@ from gateway.rules import INFERENCE, Agent
 from gateway.services import Services
 from shared.case import Value
 from shared.errors import FleetError
+from shared.redaction import redact
 
 if TYPE_CHECKING:
     from shared.models import Model, Reply
@@ -73,9 +74,9 @@ class Loop:
         self._gate = Gate(services, run, self._principal, agent=agent, facts=self._facts)
         self._tools = offered_tools(agent, services.project)
         self._budget = Budget(run.journal.audit["run_id"], services.settings.token_budget)
-        self._messages: list[Block] = [
-            {"role": "user", "content": user_message(agent, delivery.body, delivery.headers)}
-        ]
+        self._screen: Callable[[str], str] = redact if services.settings.redact_prompts else str
+        opening = self._screen(user_message(agent, delivery.body, delivery.headers))
+        self._messages: list[Block] = [{"role": "user", "content": opening}]
         self._call_ids: set[str] = set()
         self._deadline = time.monotonic() + agent.timeout
         run.result |= {
@@ -185,7 +186,7 @@ class Loop:
             text, succeeded = f"[Policy denied] {denial}", False
             self._note(block, text)
         shown = cut(text, OBSERVATION_BYTES)
-        content = shown if shown == text else f"{shown}\n[The rest is left out.]"
+        content = self._screen(shown) + ("" if shown == text else "\n[The rest is left out.]")
         return {"type": "tool_result", "tool_use_id": block["id"], "content": content, "is_error": not succeeded}
 
     def _prepare(self, block: Block) -> Call:

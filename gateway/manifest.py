@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from gateway.arguments import Arg
 from gateway.canonical import digest
@@ -157,21 +157,17 @@ class Manifest(Table):
 
     @model_validator(mode="before")
     @classmethod
-    def _is_a_supported_kind(cls, written: dict[str, Any]) -> dict[str, Any]:
+    def _in_built_in_terms(cls, written: dict[str, Any]) -> dict[str, Any]:
+        """`custom_types` is the `[types]` table of `toolclad.toml`."""
         for section in ("mcp", "session", "browser", "source", "filesystem"):
             if section in written:
                 raise ValueError(f"[{section}] is not supported; only one-shot [command] and [http] tools are")
+        types, args = written.pop("custom_types", {}), written.get("args", {})
+        for name, arg in args.items() if isinstance(args, dict) else ():
+            if isinstance(arg, dict) and (custom := types.get(str(arg.get("type")))):
+                args[name] = custom | arg | {"type": custom["base"]}
+                del args[name]["base"]
         return written
-
-    @field_validator("args", mode="before")
-    @classmethod
-    def _with_custom_types(cls, args: Any, info: ValidationInfo) -> Any:
-        def expand(arg: Any) -> Any:
-            custom = dict((info.context or {}).get(str(arg.get("type")), {})) if isinstance(arg, dict) else {}
-            base = custom.pop("base", None)
-            return custom | arg | {"type": base} if base else arg
-
-        return {name: expand(arg) for name, arg in args.items()} if isinstance(args, dict) else args
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:

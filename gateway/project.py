@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError, field_validator
+from pydantic import field_validator
 
 from gateway.addresses import Scope, ScopeFile
 from gateway.errors import FixCallError
@@ -21,7 +21,7 @@ from shared.placeholders import placeholders
 from shared.project_files import project_files
 from shared.runbook import Runbook, Step, load_runbooks
 from shared.settings import FILE, Settings
-from shared.toml_file import Table, load, mistakes, read_toml
+from shared.toml_file import Table, load
 
 TYPES_FILE = Path("toolclad.toml")
 SCOPE_FILE = Path("scope/scope.toml")
@@ -72,11 +72,7 @@ def _load_tools() -> dict[Path, Manifest]:
     files: dict[Path, Manifest] = {}
     homes: dict[str, Path] = {}
     for path in project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values():
-        try:
-            files[path] = Manifest.model_validate(read_toml(path), context=types)
-        except ValidationError as error:
-            lines = (": ".join(filter(None, (str(path), *mistake))) for mistake in mistakes(error))
-            raise FixSetupError("\n".join(lines)) from None
+        files[path] = load(Manifest, path, custom_types=types)
         if (first := homes.setdefault(files[path].tool.name, path)) != path:
             raise FixSetupError(f"{path}: tool.name: {first} has the same name")
     return files

@@ -27,6 +27,7 @@ def recover(store: Store, claims: Claims) -> list[Claim]:
                 stranded.append(claim)
             else:
                 claims.give_back(claim.id)
+        store.run("DELETE FROM claims WHERE state != 'settled' AND state = 'queued' AND delivery IS NULL")
     return stranded
 
 

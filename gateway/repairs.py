@@ -18,6 +18,7 @@ from gateway.policies import Principal
 from gateway.services import Services
 from gateway.targets import Attempt, Target
 from shared.errors import TryLaterError
+from shared.redaction import redact
 from shared.repair import Approval, Audit, Outcome, RepairRequest, RepairResult, ToolRun
 from shared.runbook import Runbook
 
@@ -98,20 +99,20 @@ class Repair:
         seen = await self._probe_once()
         if seen.saw == "faulty":
             return None
+        case, now = self._request.case, time.time()
+        if seen.saw and not self._request.probe_only:
+            # Consent to repair this outage must not be kept for the next one.
+            self._services.approvals.withdraw(self._holder)
+            self._services.controls.spend_override(case)
+        concerned = last is not None and last.concerns(case, self._request.first_seen, now)
+        if last and last.is_unknown and (concerned or last.case == case):
+            return self._barred(last)
         if not seen.saw:
-            why = "matched neither pattern, or both" if seen.ok else "failed"
-            return self._result("inconclusive", f"the probe {why}")
-        if self._request.probe_only:
-            return self._result("healthy")
-        # Consent to repair this outage must not be kept for the next one.
-        self._services.approvals.withdraw(self._holder)
-        self._services.controls.spend_override(self._request.case)
-        if last and last.concerns(self._request.case, self._request.first_seen, time.time()):
-            reopened = self._services.trust.reopened_at(self._request.case) > last.ended
-            if last.state == "proved" and last.reading == self._target.reading and not reopened:
-                return self._result("proved", on=last)
-            if last.state in ("started", "unknown"):
-                return self._result("unknown", "the probe is healthy, but the repair's end was not seen", on=last)
+            return self._result(
+                "inconclusive", f"the probe {'matched neither pattern, or both' if seen.ok else 'failed'}"
+            )
+        if last and concerned and last.proves(self._target, reopened=self._services.trust.reopened_at(case)):
+            return self._result("proved", on=last)
         return self._result("healthy")
 
     def _is_barred(self, last: Attempt) -> bool:
@@ -124,7 +125,7 @@ class Repair:
         )
 
     def _barred(self, last: Attempt) -> RepairResult:
-        if last.state in ("started", "unknown"):
+        if last.is_unknown:
             return self._result("unknown", f"nobody knows how invocation {last.invocation} ended", on=last)
         if last.state == "failed" and last.case == self._request.case:
             return self._result("failed", last.result.detail, on=last)
@@ -234,6 +235,7 @@ def _step(call: Call, outcome: ToolOutcome) -> ToolRun:
         tool=call.name,
         args=dict(call.args),
         ok=outcome.ok,
-        output=cut(outcome.summary, PREVIEW_BYTES),
+        # It is repeated in the case's notes.
+        output=redact(cut(outcome.summary, PREVIEW_BYTES)),
         at=timestamp(),
     )

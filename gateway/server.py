@@ -14,6 +14,7 @@ import uvicorn
 from gateway import metrics
 from gateway.app import App
 from gateway.callers import Callers
+from gateway.connections import BoundedProtocol
 from gateway.errors import StorageDownError
 from gateway.invocations import unresolved_message
 from gateway.project import Project, load_project
@@ -92,6 +93,7 @@ class Server(uvicorn.Server):
             self._app,
             interface="asgi3",
             lifespan="off",
+            http=BoundedProtocol,
             ws="none",
             log_config=None,
             log_level="warning",

@@ -45,11 +45,19 @@ class Attempt:
     ended: float
     result: RepairResult
 
+    @property
+    def is_unknown(self) -> bool:
+        return self.state in ("started", "unknown")
+
+    def proves(self, target: Target, *, reopened: float) -> bool:
+        """A case that a person has reopened since cannot be closed on the same proof again."""
+        return self.state == "proved" and self.reading == target.reading and reopened <= self.ended
+
     def bars(self, now: float, cooldown: float, *, overridden: float, approved: float) -> bool:
         """An operator's word lifts the bar only if it was given after this attempt ended."""
         if self.state == "cleared" or overridden > self.ended:
             return False
-        if self.state in ("started", "unknown"):
+        if self.is_unknown:
             return True
         return now < self.ended + cooldown and approved <= self.ended
 

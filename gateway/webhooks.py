@@ -42,6 +42,7 @@ class Webhooks:
         delivery = Delivery(caller=caller.name, body=body, headers=headers)
         if caller.sender:
             key = senders.delivery_key(caller.sender, caller.name, request.headers, body)
+            request.state.invocation = key
             # Senders change the body from one try to the next, so their claim is bound to the delivery's id alone.
             return await self._store(Claim(key, "agent", agent.name, caller.identity, digest(key)), agent, delivery)
         uri = [request.scope["path"], request.scope["query_string"].decode("latin-1")]
@@ -110,11 +111,9 @@ class Webhooks:
 
     def resume_stored(self) -> None:
         """Deliveries that were accepted and never began, under the agents and callers as they now are."""
-        for claim in self._services.claims.in_state("queued"):
-            if not claim.delivery or self._invocations.pending(claim.id):
-                continue
+        for claim in self._invocations.stored():
             delivery, agent = (
-                Delivery.model_validate_json(claim.delivery),
+                Delivery.model_validate_json(claim.delivery or ""),
                 self._services.project.agents.get(claim.name),
             )
             caller = self._settings.callers.get(delivery.caller)

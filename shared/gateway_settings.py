@@ -113,6 +113,7 @@ class GatewaySettings(Table):
     concurrency: int = Field(10, ge=1, le=1024, description="Agent runs at once. A synchronous one more gets 429.")
     backlog: int = Field(1000, ge=0, description="Stored deliveries that may wait for a free agent run.")
     token_budget: int = Field(100_000, ge=1000, description="Model tokens that one agent run may spend.")
+    redact_prompts: bool = Field(True, description="Take secrets and card numbers out of what an agent's model reads.")
     tool_slots: int = Field(256, ge=1, le=4096, description="Tools that run at once. More wait their turn.")
     tool_memory_mb: int = Field(1024, ge=16, description="The memory that each process of a command tool may take.")
     approval_hours: float = Field(72, gt=0, description="How long a request for approval stays valid.")

@@ -232,3 +232,13 @@ def test_a_sandboxed_tool_sees_neither_the_project_nor_the_network(rig, model, n
     (run,) = rig.start().post().json()["tool_runs"]
 
     assert json.loads(run["output_preview"]) == {"raw_output": "1 interface\n"}
+
+
+def test_secrets_in_a_request_or_a_tools_output_do_not_reach_the_model(rig, model):
+    rig.start().service("IMP-1", "running with password=Otra-9182")
+    model.script.append(call("status", {"name": "IMP-1"}))
+
+    rig.post({"prompt": "Charge 4111 1111 1111 1111 please"})
+
+    seen = model.requests[1].text
+    assert ("4111" in seen, "Otra-9182" in seen, "running" in seen) == (False, False, True)

@@ -61,7 +61,7 @@ TABLE = [
         {"HTTP://Wiki.lan:80": "http://wiki.lan:80/"},
         ["file:///etc/passwd", "http://a@b.c/", "http://169.254.7.7/", "http://0x7f.1/", "http://a\\@b/", "http://[/"],
     ),
-    ({"type": "path"}, {"a/b.txt": "a/b.txt"}, ["/etc", "a/../b", "~/x", "link/x"]),
+    ({"type": "path"}, {"a/b.txt": "a/b.txt"}, ["/etc", "a/../b", "~/x", "link/x", ".env", "./kleefleet.toml"]),
     ({"type": "credential_file"}, {"key": "key"}, ["absent", "."]),
     ({"type": "duration", "max": 4000}, {"1m30s": "90", "250ms": "0.25", 100: "100"}, ["2h", "-1", "1d"]),
     ({"type": "msf_options"}, {"set RPORT 80": "set RPORT 80"}, ["set A 1; run", "run"]),

@@ -148,6 +148,9 @@ def test_a_fix_that_times_out_is_never_run_again_without_the_operator(rig, alert
     assert (result.outcome, story(result)) == ("unknown", ["faulty", "fix"])
     assert rig.finish(key, request) == result
     assert [rig.repair(case).outcome for case in "12"] == ["unknown", "unknown"]
+    rig.service("IMP-1", "starting")
+    assert rig.repair("1").outcome == "unknown"
+    rig.service("IMP-1")
     assert [(each.invocation, each.case) for each in rig.client.unresolved()] == [(str(key), "1")]
     assert [kind for kind, _ in alerts] == ["unresolved"]
     rig.client.override_cooldown("2")

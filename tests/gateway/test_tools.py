@@ -50,7 +50,7 @@ def server():
             seen = {"path": self.path, "key": self.headers["X-Key"]}
             requests.append(seen | {"body": self.rfile.read(int(self.headers["Content-Length"])).decode()})
             if self.path != "/drop":
-                self.send_response(302 if self.path == "/moved" else 200)
+                self.send_response({"/moved": 302, "/proxy": 504}.get(self.path, 200))
                 self.send_header("Location", "/elsewhere")
                 self.end_headers()
                 self.wfile.write(json.dumps(seen).encode())
@@ -167,7 +167,8 @@ def test_an_http_tool_follows_no_redirect_and_knows_when_its_effect_is_in_doubt(
         deaf.bind(("127.0.0.1", 0))
         assert post(f"http://127.0.0.1:{deaf.getsockname()[1]}/") == (False, False, False)
     assert (post(f"{server.url}/moved"), post(f"{server.url}/drop")) == ((False, True, False), (False, True, True))
-    assert [each["path"] for each in server.requests] == ["/moved", "/drop"]
+    assert post(f"{server.url}/proxy") == (False, True, True)
+    assert [each["path"] for each in server.requests] == ["/moved", "/drop", "/proxy"]
 
 
 def test_secret_references_resolve_or_stop_start_up(server, tmp_path):

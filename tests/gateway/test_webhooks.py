@@ -13,7 +13,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from gateway import admission, loop
+from gateway import admission, connections, loop
 from practice.model import HANG, call, say
 from tests.gateway.rig import CALLER, FLEET, OPERATOR, bearer, events, until
 
@@ -68,6 +68,18 @@ def test_a_body_that_never_arrives_is_given_up_on(rig, model, monkeypatch):
     monkeypatch.setattr(admission, "BODY_SECONDS", 0.1)
     with raw_post(rig.start(), uuid4(), length=100) as connection:
         assert b" 408 " in connection.recv(100)
+
+
+def test_headers_that_never_end_are_cut_off_by_size_and_by_time(rig, monkeypatch):
+    address = ("127.0.0.1", int(rig.start().url.rpartition(":")[2]))
+    opening = b"POST /webhook HTTP/1.1\r\nX-Long: "
+
+    with socket.create_connection(address, 60) as connection:
+        connection.sendall(opening.ljust(connections.HEAD_BYTES + 1, b"x"))
+        assert b" 400 " in connection.recv(100)
+    monkeypatch.setattr(connections, "HEAD_SECONDS", 0.5)
+    with socket.create_connection(address, 60) as connection:
+        assert connection.recv(100) == b""
 
 
 def test_with_no_credential_configured_everyone_is_refused_but_health_answers(rig):

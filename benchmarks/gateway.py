@@ -1,0 +1,181 @@
+"""The gateway beside Debian's `webhook`, which runs the same command and keeps no record.
+
+Needs `webhook` and `wrk`. The state folder is under TMPDIR: point that at the disk whose sync time you want.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import chdir, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+from uuid import uuid4
+
+from gateway.claims import Claims
+from gateway.journal import Archive
+from gateway.store import Store, fsync
+
+CLAIMS = 100_000
+SECONDS = 2
+ROUNDS = 3
+CONNECTIONS = 16
+TOKEN = "benchmark-token"
+TOOL = 'tool = { name = "noop", binary = "true", read_only = true }\ncommand.exec = ["true"]\n'
+HOOK = {
+    "id": "noop",
+    "execute-command": shutil.which("true"),
+    "include-command-output-in-response": True,
+    "trigger-rule": {
+        "match": {
+            "type": "value",
+            "value": f"Bearer {TOKEN}",
+            "parameter": {"source": "header", "name": "Authorization"},
+        }
+    },
+}
+# Every reply is checked, so that a fast refusal cannot pass for a fast run.
+SCRIPT = """
+local sent, threads = 0, {}
+wrong = 0
+function setup(thread) table.insert(threads, thread) end
+function init(args) prefix, stored, expected = args[1], tonumber(args[2]), args[3] end
+function request()
+  sent = sent + 1
+  local key = string.format("%s-0000-4000-8000-%012d", prefix, stored > 0 and math.random(stored) or sent)
+  return wrk.format("POST", nil, {Authorization = "Bearer TOKEN", ["Idempotency-Key"] = key}, '{"tool": "noop"}')
+end
+function response(status, headers, body)
+  if status ~= 200 or not body:find(expected, 1, true) then wrong = wrong + 1 end
+end
+function done(summary, latency)
+  print(summary.requests / summary.duration * 1e6, latency:percentile(50) / 1e3, threads[1]:get("wrong"))
+end
+""".replace("TOKEN", TOKEN)
+
+
+class Load(NamedTuple):
+    rate: float
+    median_ms: float
+
+
+def load(url: str, connections: int, expected: str = "", stored: int = 0) -> Load:
+    prefix = "0" * 8 if stored else uuid4().hex[:8]
+    argv = [
+        "wrk",
+        "-t1",
+        f"-c{connections}",
+        f"-d{SECONDS}s",
+        "-s",
+        "load.lua",
+        url,
+        "--",
+        prefix,
+        str(stored),
+        expected,
+    ]
+    rate, median_ms, wrong = map(float, subprocess.check_output(argv, text=True).splitlines()[-1].split())
+    if wrong or not rate:
+        sys.exit(f"{url} gave {wrong:.0f} wrong replies at {rate:.0f} a second")
+    return Load(rate, median_ms)
+
+
+def side_by_side(ours: str, theirs: str, connections: int, expected: str, stored: int = 0) -> tuple[Load, Load]:
+    rounds = [(load(ours, connections, expected, stored), load(theirs, connections)) for _ in range(ROUNDS)]
+    gateway, webhook = (Load(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True))
+    return gateway, webhook
+
+
+@contextmanager
+def serving(name: str) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    argv, path = {
+        "gateway": ([sys.executable, "-m", "console", "gateway"], "api/v1/checks"),
+        "webhook": (["webhook", "-hooks", "hooks.json", "-ip", "127.0.0.1", "-port", str(port)], "hooks/noop"),
+    }[name]
+    env = {
+        "PATH": os.environ["PATH"],
+        "KLEEFLEET_GATEWAY_TOKEN": TOKEN,
+        "KLEEFLEET_GATEWAY_LISTEN": f"127.0.0.1:{port}",
+    }
+    with Path(f"{name}.log").open("w") as log, subprocess.Popen(argv, env=env, stderr=log) as server:
+        try:
+            while server.poll() is None:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}/{path}"
+        finally:
+            server.terminate()
+
+
+def store_claims() -> None:
+    """Copies of a real run, each with a journal file and a seal of its own. Running them all would take minutes."""
+    with closing(Store(Path(".kleefleet"))) as store, store.transaction():
+        archive = Archive(store)
+        claims = Claims(archive)
+        real = claims.find(store.run("SELECT id FROM claims WHERE state = 'settled'").fetchall()[0][0])
+        assert real and real.journal
+        journal, result = (archive.folder / real.journal).read_bytes(), claims.verified_result(real)
+        for number in range(1, CLAIMS + 1):
+            copy, name = replace(real, id=f"00000000-0000-4000-8000-{number:012d}"), f"{uuid4()}.{uuid4()}.jsonl"
+            (archive.folder / name).write_bytes(journal)
+            claims.make(copy)
+            claims.start(copy.id, name)
+            claims.settle(copy, name, result)
+    os.sync()
+
+
+def sync_ms() -> float:
+    path, times = Path("probe"), []
+    for size in range(1, 51):
+        path.write_bytes(b"x" * size)
+        began = time.perf_counter()
+        fsync(path)
+        times.append(time.perf_counter() - began)
+    return median(times) * 1000
+
+
+def measure() -> None:
+    Path("tools").mkdir()
+    Path("tools/noop.clad.toml").write_text(TOOL)
+    Path("hooks.json").write_text(json.dumps([HOOK]))
+    Path("load.lua").write_text(SCRIPT)
+    print(f"One fsync here takes {sync_ms():.2f} ms. Each figure is the median of {ROUNDS} rounds of {SECONDS} s.")
+    with serving("webhook") as webhook:
+        with serving("gateway") as gateway:
+            ours, theirs = side_by_side(gateway, webhook, 1, '"output":""')
+            print(
+                f"A whole run, one at a time: {ours.median_ms:.2f} ms, webhook {theirs.median_ms:.2f} ms: "
+                f"{ours.median_ms - theirs.median_ms:.2f} ms added (target: under 10)"
+            )
+            ours, theirs = side_by_side(gateway, webhook, CONNECTIONS, '"output":""')
+            print(f"Whole runs, {CONNECTIONS} at a time: {_rates(ours, theirs)}")
+        store_claims()
+        with serving("gateway") as gateway:
+            ours, theirs = side_by_side(gateway, webhook, CONNECTIONS, '"replayed":true', CLAIMS)
+            print(f"Replays at random among {CLAIMS:,} claims: {_rates(ours, theirs)} (target: at least 1x)")
+
+
+def _rates(ours: Load, theirs: Load) -> str:
+    return f"{ours.rate:,.0f} a second, webhook {theirs.rate:,.0f}: {ours.rate / theirs.rate:.2f}x"
+
+
+def main() -> None:
+    if missing := [program for program in ("webhook", "wrk") if not shutil.which(program)]:
+        sys.exit(f"install {' and '.join(missing)} first")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        measure()
+
+
+if __name__ == "__main__":
+    main()
