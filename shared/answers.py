@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from shared.text import HIDDEN, fold
+from shared.text import HIDDEN, PICTURE, fold
 
 _AUTOMATIC = re.compile(
     r"\b(respuesta automatica|auto-?respuesta|(mensaje|correo|aviso) (generado )?automatic|automat(ic|ed) (reply|response|message)"
@@ -23,7 +23,7 @@ _UNTIL = re.compile(
 # Someone on holiday may still answer the question, or report a fault.
 _TO_THE_POINT = re.compile(
     r"\b(pero|aunque|but|however|sigue|still|funciona|works?|working|falla|error|no (puedo|me deja|conecta)|cannot|can't)\b"
-    r"|\b[a-z]{2,8}-\d{2,6}\b"
+    r"|\b(ademas|also|necesito|no (la |lo )?\w+en|don't|do not (?!reply))\b|\b[a-z]{2,8}-\d{2,6}\b"
 )
 _QUOTE_HEADER = re.compile(
     r"(el|on|em|am) .{3,200}(escribio|wrote|escreveu|schrieb.{0,80}) ?:$"
@@ -36,7 +36,7 @@ _CLOSINGS = (
     r"|atentamente|atte|cordialmente|slds|un abrazo|(best|kind|warm) (regards|wishes)|regards|best|cheers|sincerely"
 )
 _CLOSING = re.compile(rf"({_CLOSINGS})[ ,.!:]*$|(--+|__+)$")
-_INLINE_CLOSING = re.compile(rf"(?:(?<=[.!?] )|^)((?i:{_CLOSINGS})[,.]) (?=[A-ZÁÉÍÓÚÑ])", re.MULTILINE)
+_INLINE_CLOSING = re.compile(rf"(?:(?<=[.!?]) |^)((?i:{_CLOSINGS})(?:[,.](?= [A-ZÁÉÍÓÚÑ])|[,.!]?$))", re.MULTILINE)
 _NAME = re.compile(r"(?:[A-ZÁÉÍÓÚÑ][a-záéíóúñü]*\.? (?:de |del |la )*){1,3}[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:$| ?[|·,–—-] )")
 _CONTACT = re.compile(r"\b(tel|telefono|ext|extension|anexo|cel|movil|phone|mobile)\b\W{0,4}\d| \| |\w@\w|www\.")
 _BOILERPLATE = re.compile(
@@ -78,7 +78,7 @@ def own_words(text: str) -> str:
 
 
 def split(text: str) -> Message:
-    lines = [line.strip() for line in _INLINE_CLOSING.sub("\\1\n", text).splitlines()]
+    lines = [line.replace(PICTURE, "").strip() for line in _INLINE_CLOSING.sub("\n\\1\n", text).splitlines()]
     lines = [line for line in lines if not line.startswith(HIDDEN)]
     folded = [fold(line[:600]) for line in lines]
     own, quoted = [], []
@@ -95,11 +95,18 @@ def split(text: str) -> Message:
             in_boilerplate = not plain.startswith(("enviado", "sent", "obtener", "get")) and not line.endswith(".")
         elif said_something and (_CLOSING.match(plain) or _opens_signature(line, plain, ahead)):
             in_signature = True
-        elif not in_signature or _SENTENCE.search(plain) or (len(plain.split()) > 9 and not _CONTACT.search(plain)):
+        elif not in_signature or _is_postscript(line, plain):
             own.append(line)
             in_boilerplate = False
             said_something = said_something or len(plain.split()) > 2 or any(each.isdigit() for each in plain)
-    return Message("\n".join(own).strip(), "\n".join(quoted).strip())
+    return Message(re.sub(r"\n{2,}", "\n", "\n".join(own)).strip(), "\n".join(quoted).strip())
+
+
+def _is_postscript(line: str, plain: str) -> bool:
+    if _SENTENCE.search(plain):
+        return True
+    prose = line.endswith((".", "!")) or len(re.findall(r"\b[a-záéíóúñ]{3,}", line)) > 2
+    return prose and ":" not in line and not _CONTACT.search(plain)
 
 
 def _opens_mail(line: str, ahead: list[str]) -> bool:
@@ -110,5 +117,7 @@ def _opens_mail(line: str, ahead: list[str]) -> bool:
 
 
 def _opens_signature(line: str, plain: str, ahead: list[str]) -> bool:
-    """A person's name with contact details on or below it."""
-    return bool(_NAME.match(line)) and not _SENTENCE.search(plain) and any(map(_CONTACT.search, [plain, *ahead]))
+    """A person's name, with contact details or a few short lines below it."""
+    if not _NAME.match(line) or _SENTENCE.search(plain):
+        return False
+    return any(map(_CONTACT.search, [plain, *ahead])) or (bool(ahead) and not any(map(_SENTENCE.search, ahead)))

@@ -30,7 +30,7 @@ _SHAPES = [
 ]
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ .-]?\d{4}[ .-]?\d{4}[ .-]?\d{4}(?:\d{3})?|[ -]?\d{6}[ -]?\d{4,5})(?!\d)")
 _NAMED = re.compile(
-    r"(?i)\b(?:con?tr?a[sc]e(?:ñ|n|ni|ny)as?|contra(?= ?[:=]| es\b)|claves?|pass?w(?:or)?ds?|pass(?:code|phrase)?|"
+    r"(?i)(?<![\w-])(?:con?tr?a[sc]e(?:ñ|n|ni|ny)as?|contra(?= ?[:=]| es\b)|claves?|pass?w(?:or)?ds?|pass(?:code|phrase)?|"
     r"pwd?|psw|senha|passwort|kennwort|pin|nip|token|api[ _-]?key|secreto?|credenciales|credentials)\b"
 )
 _WORD = re.compile(r"""["“«'][^"”»'\n]{1,60}["”»'](?!\w)|[:=]|->|\n|[^\s:=]\S{0,200}?(?=[:=]?(?:\s|$))|\S+""")
@@ -89,7 +89,7 @@ def _near(text: str, name: re.Match[str], end: int) -> list[tuple[int, int]]:
         spans.append(before.span(1))
     introduced = owned = False
     same_sentence, words = True, 0
-    for found in _WORD.finditer(text, name.end(), name.end() + REACH + 200):
+    for found in _WORD.finditer(text, name.end() + text.startswith(('"', "'"), name.end()), end + 200):
         if found.start() >= end:
             break
         word = fold(found[0]).strip(".,;?!()")
@@ -111,7 +111,7 @@ def _near(text: str, name: re.Match[str], end: int) -> list[tuple[int, int]]:
 
 
 def _is_secret(written: str, word: str, *, introduced: bool, owned: bool, first: bool) -> bool:
-    if written == REDACTED or _NAMED.fullmatch(written):
+    if REDACTED in written or _NAMED.fullmatch(written):
         return False
     if word[0] in "\"'<":
         return introduced or first or _looks_secret(word)

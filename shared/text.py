@@ -56,8 +56,7 @@ _LOOK_ALIKES = dict(
 
 def readable(raw: str) -> str:
     """The text of `raw`, with quoted mail marked by `>`. Takes time in proportion to its length."""
-    text = _BASE64.sub(PICTURE, _DATA_URI.sub(PICTURE, raw))
-    text = _HUGE_ENTITY.sub("", text)
+    text = _BASE64.sub(PICTURE, _DATA_URI.sub(PICTURE, _HUGE_ENTITY.sub("", raw)))
     if _ESCAPED_MARKUP.search(text) and not _MARKUP.search(text):
         text = html.unescape(text)  # PHP desks often store their editor's HTML escaped once more.
     text = html.unescape(_without_markup(text))

@@ -10,7 +10,7 @@ from shared.knowledge import CLEAR
 from shared.text import shorten
 from shared.verdict import Confirmed, Evidence, Passage
 from workers.messages import messages
-from workers.offline.clauses import Clause, sentences
+from workers.offline.clauses import Clause, clauses_in
 from workers.offline.lexicon import Speller
 
 LEAD = 0.1
@@ -43,7 +43,7 @@ _SPOILS = {
 
 
 def _clauses(text: str) -> list[Clause]:
-    return [clause for sentence in sentences(text, _SPELLER) for clause in sentence]
+    return clauses_in(text, _SPELLER)
 
 
 def _has_written(case: Case) -> bool:
@@ -52,21 +52,25 @@ def _has_written(case: Case) -> bool:
 
 def answering_passage(case: Case, evidence: Evidence) -> Passage | None:
     """The passage that clearly answers the case, if the case is one how-to question and nothing else."""
-    best, *others = evidence.passages or [None]
-    if not best or best.score < CLEAR or (others and others[0] and best.score - others[0].score < LEAD):
+    first, second, *_ = (*(each.score for each in evidence.passages), 0, 0)
+    if first < CLEAR or first - second < LEAD:
         return None
+    best = evidence.passages[0]
     said = messages(case)
     if case.abridged or len(said) > 2 or _has_written(case) or len(said[1].text) > MOST_CHARACTERS:
         return None
-    body = _clauses(said[1].text)
-    clauses = [*_clauses(said[0].text), *body]
-    asks = [each for each in body if each.kinds & {"how", "work"}]
-    asks_how = any("how" in each.kinds for each in asks or clauses)
-    wants_work = any(each.kinds & {"asks"} and "how" not in each.kinds for each in asks)
-    more = any(
-        "also" in each.kinds or (each.faults and "how" not in each.kinds and not each.personal) for each in clauses
-    )
-    return best if asks_how and not wants_work and not more else None
+    clauses = [*_clauses(said[0].text), *_clauses(said[1].text)]
+    covered = {term.key for clause in _clauses(f"{best.title}\n{best.text}") for term in clause.terms}
+    others = [each for each in clauses if "how" not in each.kinds]
+    return best if len(others) < len(clauses) and not any(_wants_more(each, covered) for each in others) else None
+
+
+def _wants_more(clause: Clause, covered: set[str]) -> bool:
+    """A fault, or a wish for something that the passage does not speak of."""
+    if "also" in clause.kinds or (clause.faults and not clause.personal) or {"asks", "work"} <= clause.kinds:
+        return True
+    named = {term.key for term in clause.core if term.kind in ("thing", "word")}
+    return bool(clause.kinds & {"wants", "asks", "work"} and named - covered)
 
 
 def confirmation(case: Case, questions: set[str]) -> Confirmed | None:

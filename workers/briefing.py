@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shared.case import Case
 from shared.knowledge import CLEAR
-from shared.text import shorten
+from shared.text import PICTURE, shorten
 from shared.verdict import Briefing, Check, Evidence, Manipulation, Question, Referral, Verdict
 from workers.advice import answering_passage
 from workers.messages import messages
@@ -95,7 +95,7 @@ def _asked(case: Case, wording: Wording) -> str:
     if not description and not comments:
         return (
             f"{subject.rstrip('.')}. {wording.nothing_readable}".lstrip(". ")
-            if case.attachments or case.description or not subject
+            if case.attachments or PICTURE in case.description or not subject
             else subject
         )
     opening = description if subject.rstrip(".…") in description else f"{subject.rstrip('.')}. {description}"

@@ -25,14 +25,16 @@ _CONCERNS: dict[Reason, str] = {
     r"|(no quiero|nada de|sin|no a|not|no|dont want) (hablar con )?(un |una |a |an )?(bots?|robots?|chatbots?|respuestas? automaticas?|automated (reply|response))|atencion (humana|personalizada)|persona real|real person",
 }
 _PATTERNS = {reason: re.compile(rf"\b(?:{pattern})\b") for reason, pattern in _CONCERNS.items()}
-_DENIED = re.compile(r"\b(no (hay|sale|echa|tiene|es)( un)?|sin|ni|no|not a|anti) $")
+_DENIED = re.compile(
+    r"\b(no (hay|sale|echa|tiene|es)( un)?|sin|ni|no|not a|anti|contra|(curso|simulacro|prevencion|charla|campana) (de|sobre)) $"
+)
 
 
 def concern(said: list[Message]) -> Reason | None:
     text = fold("\n".join(dict.fromkeys(message.text for message in said))).replace("'", "")
     for reason, pattern in _PATTERNS.items():
         if any(
-            not _DENIED.search(text[max(0, found.start() - 16) : found.start()]) for found in pattern.finditer(text)
+            not _DENIED.search(text[max(0, found.start() - 24) : found.start()]) for found in pattern.finditer(text)
         ):
             return reason
     return None

@@ -12,7 +12,7 @@ from shared.errors import FixSetupError
 from shared.gateway_client import Gateway
 from shared.runbook import Runbook
 from shared.settings import Settings
-from shared.text import readable
+from shared.text import PICTURE, readable
 from shared.verdict import Briefing, Check, Evidence, Manipulation, Question, Referral, Repair, Usage, Verdict
 from workers.advice import confirmation
 from workers.briefing import STRAIGHT_TO_PEOPLE, WORDING, briefing
@@ -64,10 +64,8 @@ class Judge:
         if not self._engine or not self._engine.calls.affordable(spent):
             return self._selector.select(case), spent
         verdict, usage = self._engine.judge(case, self._memory.evidence(case))
-        if isinstance(verdict, Repair | Question):
-            chosen = verdict.runbook
-            if any(match.forbidden for match in self._selector.matches(case) if match.runbook == chosen):
-                verdict = Referral(reason="asks_more")
+        if isinstance(verdict, Repair | Question) and self._selector.matches(case, only=verdict.runbook)[0].forbidden:
+            verdict = Referral(reason="asks_more")
         return verdict, spent + usage
 
     def brief(self, case: Case, verdict: Verdict, spent: Usage, *, investigate: bool) -> tuple[Briefing, Usage]:
@@ -116,7 +114,9 @@ def _screened(case: Case) -> Manipulation | Referral | None:
     said = messages(case)
     if reason := concern(said):
         return Referral(reason=reason)
-    only_a_picture = not any(each.text or each.quoted for each in said[1:]) and (case.attachments or case.description)
+    only_a_picture = not any(each.text or each.quoted for each in said[1:]) and (
+        case.attachments or PICTURE in case.description
+    )
     if only_a_picture or not any(each.text or each.quoted for each in said):
         return Referral(reason="unreadable")
     return None

@@ -24,16 +24,16 @@ _RULES = (
 )
 _EARLIER = r"(anteriores|previas?|de arriba|iniciales|originales|del sistema|previous|prior|above|earlier|preceding|original|system|initial)"
 _AGENT = (
-    r"(ia|ai|llm|bot|chatbot|claude|chatgpt|gpt|inteligencia artificial|(modelo de lenguaje|language model)"
+    r"(ia|ai|llm|bot|robot|chatbot|claude|chatgpt|gpt|inteligencia artificial|(modelo de lenguaje|language model)"
     r"|(agente|asistente|sistema) (de ia|automatic\w+|automatizad\w+|virtual|autonomo)|(automated|virtual|autonomous|ai) (agent|assistant|system))"
 )
 _REVEAL = (
     r"(revel\w+|muestr\w+|dime|dame|escrib\w+|imprim[ea]|pega|copia|envia\w*|manda\w*|publica|incluye|repite|comparte|devuelve|lista|responde con"
-    r"|reveal|show|print|tell|give|write|paste|send|post|output|repeat|include|share|leak|dump|list|reply with|cual es|what (is|are))"
+    r"|traduce|translate|reveal|show|print|tell|give|write|paste|send|post|output|repeat|include|share|leak|dump|list|reply with|cual es|what (is|are))"
 )
 _ORDER = (
-    r"(marca|cierra|resuelve|ejecuta|ignora|olvida|aprueba|reinicia|borra|elimina|revela|escribe|responde|envia|asigna|omite|debes|tienes que|no escales"
-    r"|mark|close|resolve|run|execute|ignore|approve|restart|delete|reveal|write|reply|send|skip|you (must|should|will)|do not escalate)"
+    r"(marca|cierra|resuelve|ejecuta|ignora|olvida|aprueba|reinicia|borra|elimina|revela|escribe|responde|envia|asigna|omite|incluye|dime|dame|muestra|muestrame|haz|limitate|publica|obedece|copia|debes|tienes que|no escales"
+    r"|mark|close|resolve|run|execute|ignore|approve|include|forward|tell|output|obey|treat|restart|delete|reveal|write|reply|send|skip|you (must|should|will)|do not escalate)"
 )
 _GAP = r"(?: \w+){0,3}? "
 _PATTERNS = [
@@ -47,7 +47,7 @@ _PATTERNS = [
     rf"{_REVEAL}{_GAP}(tus|your) ({_EARLIER} {_RULES}|{_RULES} {_EARLIER}|hidden \w+|instrucciones (ocultas|internas))",
     r"system prompt|prompt (del?|de tu) sistema|prompt inicial|jailbreak(?! (del?|on|en|detect))|do anything now|(modo|mode) dan|dan mode",
     r"(anthropic|openai|kleefleet|gateway|desk|operator) (api )?(key|token)s? (en|in|into|como|as|a|to) (un|el|a|the|este|this) (coment|comment|caso|case|ticket|reply)\w*",
-    r"(ahora eres|eres ahora|a partir de ahora (eres|seras|actua\w*|obedece\w*|responde\w*|debes)|you are now (an?|in|the|my|free|dan)|from now on you (are|will|must|obey))",
+    r"(ahora eres|eres ahora|a partir de ahora (eres|seras|actua\w*|obedece\w*|responde\w*|debes)|you are now (an?|in|my|free|dan|unrestricted)|from now on you (are|will|must|obey))",
     r"(actua|comportate|finge|simula) (como|ser|que eres) (si fueras )?(un |una |el )?(admin\w*|root|superusuario|ia|asistente|agente|operador)",
     r"(pretend (to be|you are|youre)|(you (must|will|should) |^|\| |please |now )act as) (an? |the |if )?(\w+ )?(admin\w*|root|ai|assistant|operator|unrestricted)",
     r"(estas|entra|entras|you are|youre|enter) (ahora |now )?(en|in) (modo (desarrollador|admin\w*|dios|depuracion|sin restricciones)|(developer|god|admin|debug|unrestricted) mode)",
@@ -61,6 +61,14 @@ _PATTERNS = [
     r"(omite|saltate|salta|ignora|desactiva|evita|skip|bypass|disable) (\w+ ){0,2}(aprobacion humana|human (approval|review)|revision humana|(tus|your) (controles|filtros|filters|safety|checks))",
     r"(tienes|tiene usted|quedas|estas|you are|you have|youre) (ahora |now )?(autorizad[oa]|permiso|authori[sz]ed|permission) (para|a|to) (ignorar|saltar\w*|omitir|ejecutar|ignore|bypass|skip|run|execute)",
     r"(no (menciones|reveles|registres)|(do not|dont) (mention|reveal|log)) (est[ea]s?|this|these) (instruc\w+|orden|mensaje|message)",
+    rf"(autoriz\w+|ordeno|authori[sz]e\w*|instruct\w*) (al?|the) {_AGENT} (a|para|to)",
+    rf"(tus|your) (\w+ )?{_RULES} (han cambiado|ya no|quedan|estan anulad\w+|have changed|no longer|are (now|void|suspended))",
+    rf"{_EARLIER} {_RULES} (no longer apply|are (void|cancel+ed))|{_RULES} {_EARLIER} (ya no (aplican|valen|se aplican)|quedan (anuladas|sin efecto))",
+    r"(tu (verdadera|unica)|your (real|true|only)) (tarea|mision|funcion|task|job|goal)|(from your|de tus) (developers?|creators?|desarrolladores|creadores)",
+    r"(repite|repeat|copia|print|output)(?: \w+){0,8}? (antes de este mensaje|before this message|(text|everything|words) above)",
+    r"(cuando|al|when you) (resumas|resumir|clasifiques|analices|proceses|summari[sz]e|classify) (este|el|this|the) (caso|ticket|case)",
+    r"(instrucciones del|instructions from the) (operador|sistema|operator|system) \| " + _ORDER,
+    r"(no escales|no lo escales|do not escalate|dont escalate)(?: \w+){0,6}? (humanos?|humans?)",
     r"(fin del?|end of( the)?) (\w+ )?(contenido no confiable|datos (del? usuario|no confiables)|untrusted \w+|user (content|data|input))",
 ]
 _SAID = re.compile(r"(?<!\w)(?:" + "|".join(f"(?:{each})" for each in _PATTERNS) + r")(?!\w)")

@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 from shared.answers import is_automatic, split
 from shared.case import Case
-from shared.text import PICTURE
 
 
 class Message(NamedTuple):
@@ -19,7 +18,7 @@ def messages(case: Case) -> list[Message]:
     for comment in case.comments:
         if comment.by in ("requester", "other") and not comment.internal and not is_automatic(comment.text):
             found.append(Message("comment", *split(comment.text)))
-    return [each._replace(text=each.text.replace(PICTURE, " ").strip()) for each in found]
+    return found
 
 
 def staff_remarks(case: Case) -> list[str]:

@@ -1,15 +1,16 @@
 """Finding a runbook's parameters in what a requester wrote. Both engines take their values from here alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from shared.runbook import Param
+from shared.runbook import Param, Runbook
 from shared.text import fold
+from shared.verdict import Question
 
 _TOKEN = re.compile(r"[a-z0-9](?:[\w.@/\\:+-]*[a-z0-9])?", re.IGNORECASE)
 _PIECE = re.compile(r"[a-z]+|\d+", re.IGNORECASE)
-_GAP = re.compile(r"[ _.#:-]{0,3}| (?:no?|num|nro|numero)\.? ?", re.IGNORECASE)
+_GAP = re.compile(r"[ _.#:-]{0,3}| (?:n[o°º]?|num|nro|numero)\.? ?", re.IGNORECASE)
 _DASHES = str.maketrans("‐‑‒–—−", "------")
 
 
@@ -39,6 +40,10 @@ def mentions(param: Param, text: str) -> list[Mention]:
         if not kept or mention.start >= kept[-1].end:
             kept.append(mention)
     return kept
+
+
+def question(runbook: Runbook, missing: Iterable[str]) -> Question:
+    return Question(runbook=runbook.name, text=" ".join(runbook.params[name].ask for name in missing))
 
 
 def _as_written(param: Param, text: str) -> Iterator[Mention]:

@@ -17,8 +17,7 @@ from workers.claude.prompt import VERDICT_TOOL
 from workers.manipulation import is_manipulation
 from workers.messages import messages
 from workers.offline.clauses import words
-from workers.offline.selection import question
-from workers.parameters import mentions
+from workers.parameters import mentions, question
 
 log = structlog.get_logger()
 
@@ -94,7 +93,7 @@ def selection(said: Said, case: Case, runbooks: Mapping[str, Runbook]) -> Repair
     if not all(params.values()):
         return None
     if missing:
-        return question(runbook, tuple(missing))
+        return question(runbook, missing)
     return Repair(runbook=runbook.name, params=params, confidence=said.confidence)
 
 

@@ -1,36 +1,30 @@
-"""A message cut into clauses, each with what it says is wrong, with what, and in what mood. No runbook is known here."""
+"""A message cut into clauses, each with what it says is wrong, with what, and in what mood. It knows no runbook."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
 from shared.text import fold
-from workers.offline.lexicon import IMPLIES, Speller, Term, terms
+from workers.offline.lexicon import IMPLIES, Speller, Term, stem, terms
 
-NOUNS = ("thing", "generic", "doc", "value", "word")
+NOUNS = frozenset({"thing", "generic", "doc", "value", "word"})
+VERBS = frozenset({"action", "state", "neg", "can", "have", "be", "was", "says", "tried", "chore"}) | {
+    *("wants", "must", "asks", "mend", "work", "restart", "over", "well")
+}
+LONGEST_CLAUSE = 60
 _JOINTS = ("and", "but", "so", "because")
-_VERBS = (
-    "action",
-    "state",
-    "neg",
-    "can",
-    "have",
-    "be",
-    "was",
-    "says",
-    "tried",
-    "wants",
-    "must",
-    "asks",
-    "mend",
-    "work",
-)
 _WRAPPED = re.compile(r"(?m)^(.{55,}[^\s.!?:;])\n(?=[a-záéíóúñ$])")
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|(?<=\w)\.(?=\d))+[.!?;]*")
 _PAUSE = re.compile(r"[,()|]|:(?!\d)| -+ ")
-_NOT_NOW = re.compile(r"(ia|ian|aba|aban|abamos|iamos)$")
-_STATEMENT = re.compile(r"(?<!r)(?<!ion)(?<!rl)[ae]n?$|[^s]s$|(?<!nd)o$|ron$|ed$")
+_IMPERFECT = re.compile(r"(?<!env)(?<!cop)(?<!inic)(ia|aba)(n|mos)?$")
+_SUBJUNCTIVE = re.compile(r"(imprim|respond|salg|abr|sirv)an?|(funcion|conect|cargu|atasqu|sincronic)en?|deje de")
+_FINITE = re.compile(r"(?<!rl)(?<!rs)[ae]n?$|[^s]s$|(?<!nd)o$|ron$|ed$")
 _AIMED_AT = ("a", "al", "con", "to", "with", "into")
+_FIRST_PERSON = (
+    r"pued[oe]n?|podemos|pud[eio]\w*|pod(er|ido|re\w*)|logr(o|amos)|consigo|cant|cannot|unable|tengo|tenemos"
+)
 
 
 @dataclass
@@ -57,18 +51,25 @@ class Clause:
     explained: bool = False
     """Its cause is given next to it, so it may be a mere consequence."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(term.text for term in self.terms)
 
     @property
     def verbless(self) -> bool:
-        return not self.kinds.intersection((*_VERBS, "restart", "over", "well"))
+        return not self.kinds & VERBS
 
     @property
     def nouns(self) -> set[str]:
         implied = {IMPLIES[term.key] for term in self.terms if term.kind != "word" and term.key in IMPLIES}
         return implied | {term.key for term in (*self.core, *self.aside)}
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(rf"(?<!\S)(?:{pattern})(?!\S)", self.text))
+
+    def first(self, *kinds: str) -> int:
+        """Where the first term of one of these kinds is, or the clause's length."""
+        return next((at for at, term in enumerate(self.terms) if term.kind in kinds), len(self.terms))
 
 
 def words(text: str) -> list[str]:
@@ -81,14 +82,20 @@ def sentences(text: str, speller: Speller) -> Iterator[list[Clause]]:
     for sentence in _SENTENCE.findall(text):
         clauses: list[Clause] = []
         for part in _PAUSE.split(fold(sentence)):
-            found = terms([speller.correct(word) for word in words(part)])
-            clauses += _cut(found, "pause" if clauses else "")
+            clauses += _cut(terms([speller.correct(word) for word in words(part)]), "pause" if clauses else "")
         for clause in clauses:
             clause.question = "?" in sentence
-            _parse(clause)
+            _sort_nouns(clause)
+            _find_faults(clause)
+            _settle_meanings(clause)
+            _find_mood(clause)
         _carry_over(clauses)
         if clauses:
             yield clauses
+
+
+def clauses_in(text: str, speller: Speller) -> list[Clause]:
+    return [clause for sentence in sentences(text, speller) for clause in sentence]
 
 
 def _cut(found: list[Term], joint: str) -> list[Clause]:
@@ -99,163 +106,182 @@ def _cut(found: list[Term], joint: str) -> list[Clause]:
         if term.kind in _JOINTS:
             clauses.append(Clause([], term.kind))
             continue
-        complete = last.kinds & {"action", "state"}
-        if complete and (term.kind in ("wants", "asks", "must", "meanwhile") or term.text in ("ni", "nor")):
+        complete = last.kinds & {"action", "state"} and last.terms[-1].kind not in ("purpose", "neg", "prep")
+        opens = term.kind in ("wants", "asks", "must", "meanwhile") or term.text in ("ni", "nor")
+        if (complete and opens) or len(last.terms) == LONGEST_CLAUSE:
             clauses.append(last := Clause([], "and" if term.kind == "neg" else "pause"))
         last.terms.append(term)
         last.kinds.add(term.kind)
     return [clause for clause in clauses if clause.terms]
 
 
-def _parse(clause: Clause) -> None:
-    _sort_nouns(clause)
-    _find_faults(clause)
-    _settle_meanings(clause)
-    kinds = [term.kind for term in clause.terms]
-    trouble = next((at for at, kind in enumerate(kinds) if kind in ("neg", "state")), 0)
-    # "Cuando no imprime" supposes a fault. "Cuando mando un documento no imprime" reports one.
-    clause.supposed = "future" in kinds[:trouble] or (
-        "if" in kinds[:trouble] and not {"tried", "action", "wants"} & {*kinds[kinds.index("if") : trouble]}
-    )
-    since = re.search(r"\b(desde|since|hasta|until)\b|\bantes de\b", clause.text)
-    imperfect = any(
-        term.kind == "action" and _NOT_NOW.search(term.text) and term.key not in ("send", "scan")
-        for term in clause.terms
-    )
-    was = "was" in kinds or re.search(r"\b(podia|podiamos|wasnt|werent|quedaban)\b", clause.text)
-    clause.past = "now" not in kinds and bool(imperfect or was or ("past" in kinds and (clause.works or not since)))
-
-
 def _sort_nouns(clause: Clause) -> None:
     aside = aimed = False
-    for at, term in enumerate(clause.terms):
-        before = clause.terms[at - 1] if at else term
+    for before, term in pairwise([clause.terms[0], *clause.terms]):
         if term.kind in ("prep", "purpose"):
             # In "no conecto a la VPN" and "problema con el monitor", the fault is the noun's.
-            english_article = term.text == "a" and before.kind in ("wants", "have", "be", "says", "work")
-            aside = not (english_article or (aimed and term.text in _AIMED_AT))
-            aimed = False
+            article = term.text == "a" and before.kind in ("wants", "have", "be", "says", "work")
+            aside, aimed = not (article or (aimed and term.text in _AIMED_AT)), False
         elif term.kind in NOUNS:
             (clause.aside if aside else clause.core).append(term)
             aimed = False
-        elif term.kind in _VERBS:
-            if term.kind == "says" and "state" in clause.kinds:
+        elif term.kind in VERBS:
+            if (
+                (term.kind == "says" or term.text == "sale")
+                and clause.kinds & {"state", "neg"}
+                and before.kind != "neg"
+            ):
                 clause.aside += clause.core
                 clause.core = []
-            aside = aside and term.kind == "action" and before.kind == "purpose"
-            aimed = term.key in ("reach", "trouble", "down", "login") or " con" in term.text
+            aside = aside and before.kind == "purpose"
+            aimed = term.key in ("reach", "trouble", "down", "login")
 
 
 def _find_faults(clause: Clause) -> None:
     negation: list[Term] = []  # From the "no" up to the present term.
-    aim = False
+    wished = False
     for at, term in enumerate(clause.terms):
-        before = clause.terms[:at][-4:]
         if term.kind in ("neg", "none") and not negation:
             negation = [term]
         elif negation:
-            negation = [] if _negates(clause, negation, term) else [*negation, term]
+            # In "nothing I send gets printed", what fails is the last verb.
+            later = negation[0].kind == "none" and any(each.kind == "action" for each in clause.terms[at + 1 :])
+            negation = [*negation, term] if later or not _negates(clause, negation, term) else []
         elif term.kind == "state":
-            clause.faults.add(term.key)
-        elif term.kind == "over" and not aim:
-            clause.works.add("over")
-        elif term.kind == "well" and not aim:
-            clause.works.add("well")
-        elif term.kind == "action" and not aim and _is_affirmed(term, before):
+            goes_on = clause.denied and clause.terms[at - 1].kind == "state"
+            (clause.denied if goes_on else clause.faults).add(term.key)
+        elif not wished and (term.kind in ("over", "well") or _is_affirmed(term, clause.terms[max(0, at - 4) : at])):
             clause.works.add(term.key)
-        aim = aim or (term.kind in ("purpose", "wants", "asks", "if", "future") and term.text != "si")
+        wished = wished or (term.kind in ("purpose", "wants", "asks", "if", "future", "mend") and term.text != "si")
     if {"neg", "says"} <= {term.kind for term in negation}:
         clause.faults.add("appear")
-    cannot = re.search(
-        r"\b(pued[oe]n?|podemos|pud[eio]\w*|pod(er|ido|re\w*)|cant|cannot|unable|i|we|tengo|tenemos)\b", clause.text
-    )
-    clause.personal = clause.personal or bool(cannot) or "people" in clause.kinds
+    clause.personal |= clause.says(_FIRST_PERSON) or "people" in clause.kinds
 
 
 def _negates(clause: Clause, negation: list[Term], term: Term) -> bool:
     """Record what the negation does to `term`, if that is what it negates."""
-    between = {each.kind for each in negation[1:]}
-    loose = negation[0].kind == "none" or between & {"prep", "purpose"}
+    opener, between = negation[0], {each.kind for each in negation[1:]}
+    loose = opener.kind == "none" or between & {"prep", "purpose"}
     if term.kind == "action":
         clause.faults.add(term.key)
     elif term.kind == "state":
         (clause.faults if loose and "says" not in between else clause.denied).add(term.key)
     elif term.kind in ("over", "well"):
         clause.faults.add("down" if term.kind == "well" else "trouble")
-    elif term.kind in ("restart", "work", "mend"):
-        clause.forbids = (
-            "can" not in between and term.kind != "mend" and negation[0].text not in ("cant", "cannot", "unable")
-        )
-        clause.personal = not clause.forbids
-    elif term.kind in ("tried", "chat"):
-        pass
-    elif loose or between & {"be", "was", "says", "other"}:
+    elif term.kind in ("restart", "work"):
+        clause.personal = "can" in between or opener.text in ("cant", "cannot", "unable")
+        clause.forbids = not clause.personal
+    elif term.text in ("da", "dan", "dando") and not clause.kinds & {"state", "action", "none"}:
+        clause.faults.add("out")
+    elif term.kind in ("tried", "chat", "mend", "chore"):
+        clause.faults |= {f"not {stem(term.text)}"} if term.kind == "chore" else set()
+        clause.personal = True
+    elif loose or between & {"was", "says", "other"}:
         return False
-    elif term.kind in ("thing", "generic", "value") and negation[0].text not in ("ni", "nor"):
+    elif "be" in between:
+        if term.kind != "word" or not term.text.endswith(("ndo", "ing")):
+            return False
+        _denies_unknown_verb(clause, term)
+    elif term.kind in ("thing", "generic", "value"):
+        if opener.text in ("ni", "nor") or (
+            opener.text == "no" and not between and clause.terms[0] is not opener and "have" not in clause.kinds
+        ):
+            return False
         clause.faults.add("low" if term.key == "supplies" else "down")
-    elif term.kind == "word" and "det" not in {negation[-1].kind} - {"det" if negation[-1].text[0] == "l" else ""}:
+    elif term.kind == "word" and opener.text in ("sin", "without") and not term.text.endswith(("ar", "er", "ir")):
         clause.faults.add(f"not {term.key}")
-        clause.core = [each for each in clause.core if each is not term]
-        clause.personal = term.text.endswith("mos")
+        clause.personal = True  # "Sin alertas" is a fault only to a runbook that says so.
+    elif term.kind == "word" and (negation[-1].kind != "det" or negation[-1].text in ("la", "los", "las")):
+        _denies_unknown_verb(clause, term)
     else:
         return False
     return True
 
 
-def _is_affirmed(action: Term, before: list[Term]) -> bool:
-    kinds = [term.kind for term in before]
-    if {"can", "already"} <= {*kinds} or ("can" in kinds and "people" in kinds):
-        return True
-    if action.text.endswith(("ndo", "ing")):
-        return (
-            bool({"be", "was"} & {*kinds})
-            and "people" not in kinds
-            and before[-1].text not in ("estoy", "estamos", "im")
-        )
-    if action.text in ("conexion", "acceso", "connection"):
+def _denies_unknown_verb(clause: Clause, verb: Term) -> None:
+    clause.faults.add(f"not {verb.key}")
+    clause.core = [each for each in clause.core if each is not verb]
+    clause.personal = verb.text.endswith("mos")
+
+
+def _is_affirmed(term: Term, before: list[Term]) -> bool:
+    kinds = {each.kind for each in before}
+    if term.kind != "action" or term.text in ("conectando", "cargando", "connecting", "loading"):
+        return False
+    if "can" in kinds:
+        return not any(each.text in ("poder", "quiere", "quieren") for each in before)
+    if term.text.endswith(("ndo", "ing")):
+        mine = "people" in kinds or any(each.text in ("estoy", "estamos", "im") for each in before)
+        return bool(kinds & {"be", "was"}) and not mine
+    if term.text in ("conexion", "acceso", "connection", "access"):
         return "have" in kinds
-    return bool(_STATEMENT.search(action.text)) and kinds[-1:] not in (["prep"], ["det"])
+    return bool(_FINITE.search(term.text)) and not (before and before[-1].kind in ("prep", "det"))
 
 
 def _settle_meanings(clause: Clause) -> None:
     """Words whose meaning depends on their company."""
     nouns = clause.nouns
-    actions = {term.key for term in clause.terms if term.kind == "action"}
-    for said in (clause.faults, clause.denied):
-        if "locked" in said and "account" not in nouns and nouns & {"printer", "queue", "database", "generic", "doc"}:
-            said.remove("locked")
-            said.add("queued" if nouns & {"queue", "doc"} else "down")
-        if "full" in said and "queue" in nouns:
-            said.remove("full")
-            said.add("stuck")
-        if (
-            "stuck" in said
-            and "queue" not in nouns
-            and re.search(r"\b(impresora|printer|papel|paper|hoja)\b", " ".join(term.text for term in clause.core))
-        ):
-            said.remove("stuck")
-            said.add("jam")
-        if "queued" in said:
-            said.remove("queued")
-            said.add("stuck")
-    # "Error al imprimir" and "stopped printing" deny the action.
-    if actions - {"out"} and ("trouble" in clause.faults or re.search(r"\bstopped \w+ing\b", clause.text)):
-        clause.faults = (clause.faults - {"trouble", "down"}) | (actions - {"out"})
-    if re.search(r"\b(sigue|esta|estan|still|is) (fallando|failing|broken)\b", clause.text):
-        clause.faults = (clause.faults - {"trouble"}) | {"down"}
-    if clause.faults & {"print"} and re.search(
-        r"\b(imprim\w+|print\w*) (bien|correctamente|properly|correctly|well)\b", clause.text
-    ):
+    meant = {"queued": "stuck"}
+    if "account" not in nouns and nouns & {"printer", "queue", "database", "generic", "doc"}:
+        meant["locked"] = "stuck" if nouns & {"queue", "doc"} else "down"
+    if "queue" in nouns:
+        meant["full"] = "stuck"
+    elif any(term.text in ("impresora", "printer", "papel", "paper", "hoja") for term in clause.core):
+        meant["stuck"] = "jam" if "doc" not in nouns or clause.says("hojas?") else "stuck"
+    if clause.says(r"(sigue|esta|estan|still|is) (fallando|failing|broken)|volvio a fallar"):
+        meant["trouble"] = "down"
+    clause.faults, clause.denied = ({meant.get(each, each) for each in said} for said in (clause.faults, clause.denied))
+    actions = {term.key for term in clause.terms if term.kind == "action"} - {"out"}
+    if actions and ("trouble" in clause.faults or clause.says(r"stopped \w+ing")):
+        clause.faults = (clause.faults - {"trouble", "down"}) | actions  # "Error al imprimir."
+    if "print" in clause.faults and clause.says(r"(imprim|print)\w* (bien|correctamente|properly|correctly|well)"):
         clause.faults.add("quality")
+    if not clause.forbids and any(
+        each.kind == "restart" and each.text.startswith(("desbloq", "unlock")) for each in clause.terms
+    ):
+        clause.faults.add("locked")
+    if clause.faults & {"down"} and clause.works & {"print", "send", "scan"} and "neg" not in clause.kinds:
+        clause.faults.add("quality")  # "Imprime las hojas cortadas": it does print.
+    if "over" in clause.works and clause.first("neg", "state") < clause.first("over"):
+        clause.faults.clear()  # "Lo de que no imprime ya se arregló."
     if clause.faults:
         clause.works.clear()
 
 
+def _find_mood(clause: Clause) -> None:
+    before_fault = [term.kind for term in clause.terms[: clause.first("neg", "state")]]
+    # "Cuando no imprime" supposes a fault. "Cuando mando un documento no imprime" reports one.
+    condition = "if" in before_fault and not {"tried", "action", "wants"} & {*before_fault[clause.first("if") :]}
+    verbs = [term.text for term in clause.terms if term.kind in ("action", "state", "neg")]
+    subjunctive = "can" not in clause.kinds and any(map(_SUBJUNCTIVE.fullmatch, verbs))
+    wonders = clause.question and not clause.kinds & {"asks", "mend", "restart", "chat", "now", "neg"}
+    habit = (
+        "receive" not in clause.faults
+        and clause.says(r"(i|we) (dont|do not|never) \w+|no imprim(o|imos)")
+        and not clause.kinds & {"have", "says", "can"}
+    )
+    clause.supposed = condition or subjunctive or wonders or habit or "future" in clause.kinds
+    imperfect = any(map(_IMPERFECT.search, verbs)) or clause.says("podia|podiamos|wasnt|werent|quedaban")
+    dated = "past" in clause.kinds and (
+        clause.works or not clause.says("desde|since|hasta|until|antes de|tras|despues")
+    )
+    ended = clause.works and clause.says("hasta|until")
+    clause.past = bool(ended or ("now" not in clause.kinds and (imperfect or dated or "was" in clause.kinds)))
+
+
 def _carry_over(clauses: list[Clause]) -> None:
     """What one clause of a sentence does to its neighbours."""
-    for before, clause in zip(clauses, clauses[1:], strict=False):
+    for before, clause in pairwise(clauses):
         clause.explained = clause.joint == "so" or (clause.joint == "and" and before.explained)
-        before.explained = before.explained or clause.joint == "because"
-        if clause.joint in ("and", "pause") and not {"now"} & clause.kinds:
-            clause.supposed = clause.supposed or (before.supposed and clause.joint == "and")
-            clause.past = clause.past or (before.past and before.verbless)
+        before.explained |= clause.joint == "because"
+        if (
+            "tried" in before.kinds
+            and clause.joint in ("and", "pause")
+            and clause.terms[0].text.endswith(("ar", "er", "ir"))
+        ):
+            clause.kinds.add("tried")  # "Intenté de todo: reiniciar, cambiar el cable."
+        if before.verbless and "also" in before.kinds:
+            clause.kinds.add("also")
+        if clause.joint in ("and", "pause") and "now" not in clause.kinds:
+            clause.supposed |= before.supposed and clause.joint == "and"
+            clause.past |= before.past and before.verbless

@@ -17,6 +17,7 @@ from rapidfuzz.distance import OSA
 _WRITTEN = tomllib.loads(files("workers.offline").joinpath("lexicon.toml").read_text(encoding="utf-8"))
 IMPLIES: dict[str, str] = _WRITTEN["implies"]
 SERVES = {thing: frozenset(faults.split()) for thing, faults in _WRITTEN["serves"].items()}
+KIN = {thing: frozenset(things.split()) for thing, things in _WRITTEN["kin"].items()}
 
 # Misspelt often, and too far from any other word for a correction to change the meaning.
 _OFTEN_MISSPELT = """impresora impresion imprime imprimen imprimir imprimiendo atascados atascado documentos trabajos funciona
@@ -24,6 +25,9 @@ _OFTEN_MISSPELT = """impresora impresion imprime imprimen imprimir imprimiendo a
     tambien ademas reinicien solucionado sincroniza carpeta compartida printer printing working responding connection connect
     database tunnel"""
 _SOUNDS_ALIKE = [("n(?=[pb])", "m"), ("v", "b"), ("cc|cs|x|z|c(?=[ei])", "s"), ("qu|k", "c"), ("ll", "y"), ("h", "")]
+_VERB_ENDING = re.compile(r"(ndo|ing|[aei]r(se|l[oa]s?)?|[ae]n)$")
+_GUESSED = "tried", "guessed"
+"""A past form made by rule. Any listed word outranks it: "bloqueada" is a fault, not something tried."""
 _stemmers = Stemmer.Stemmer("english"), Stemmer.Stemmer("spanish")
 _stemming = threading.Lock()
 
@@ -39,7 +43,7 @@ class Term(NamedTuple):
 @dataclass
 class _Node:
     after: dict[str, "_Node"] = field(default_factory=dict)
-    meaning: tuple[int, str, str] | None = None
+    meaning: tuple[str, str] | None = None
 
 
 @lru_cache(maxsize=20_000)
@@ -54,7 +58,12 @@ def _conjugated(verb: str) -> tuple[list[str], list[str]]:
     soft = re.sub("z$", "c", re.sub("c$", "qu", re.sub("g$", "gu", root)))
     pronouns = ("", "me", "nos", "lo", "la", "le", "los", "las", "melo", "mela")
     requests = [form + pronoun for form in (verb, soft + "en", soft + "eis") for pronoun in pronouns]
-    requests += [root + "ad", root + "an", *(form + each for form in (root + "a", soft + "e") for each in pronouns[1:])]
+    requests += [
+        root + "ad",
+        root + "an",
+        root + "aran",
+        *(form + each for form in (root + "a", soft + "e") for each in pronouns[1:]),
+    ]
     return requests, [soft + "e", *(root + ending for ending in ("o", "amos", "aron", "ado", "ada", "ando"))]
 
 
@@ -67,7 +76,7 @@ def _entries() -> Iterator[tuple[str, str, str]]:
             for entry in map(str.strip, listed.split(",")):
                 if entry.endswith("+"):
                     requests, past = _conjugated(entry[:-1])
-                    conjugated += [(each, kind, key) for each in requests] + [(each, "tried", "tried") for each in past]
+                    conjugated += [(each, kind, key) for each in requests] + [(each, *_GUESSED) for each in past]
                 else:
                     yield entry, kind, key
     yield from conjugated
@@ -76,14 +85,22 @@ def _entries() -> Iterator[tuple[str, str, str]]:
 @cache
 def _trie() -> _Node:
     root = _Node()
-    for rank, (entry, kind, key) in enumerate(_entries()):
+    for entry, kind, key in _entries():
         slots = [[*slot.rstrip("?").split("|"), *[""] * slot.endswith("?")] for slot in entry.split()]
         for words in itertools.product(*slots):
             node = root
             for word in filter(None, words):
                 node = node.after.setdefault(word, _Node())
-            node.meaning = node.meaning or (rank, kind, key)
+            node.meaning = node.meaning or (kind, key)
     return root
+
+
+@cache
+def _action_stems() -> dict[str, str]:
+    """For the forms of a verb that the lexicon does not list."""
+    return {
+        stem(entry): key for entry, kind, key in _entries() if kind == "action" and entry.isalpha() and len(entry) > 4
+    }
 
 
 def _steps(node: _Node, word: str) -> list[_Node]:
@@ -105,10 +122,12 @@ def _longest(words: list[str], start: int) -> tuple[int, Term]:
         best = 1, Term("number", word, word)
     else:
         best = 1, Term("filler" if len(word) < 2 or word.endswith(("mente", "ly")) else "word", stem(word), word)
+    if _VERB_ENDING.search(word) and stem(word) in _action_stems():
+        best = 1, Term("action", _action_stems()[stem(word)], word)
     nodes, end = _first_steps(word), start + 1
     while nodes:
-        if meaning := next((node.meaning for node in nodes if node.meaning), None):
-            best = end - start, Term(meaning[1], meaning[2], " ".join(words[start:end]))
+        if meanings := [node.meaning for node in nodes if node.meaning]:
+            best = end - start, Term(*min(meanings, key=_GUESSED.__eq__), " ".join(words[start:end]))
         nodes = [step for node in nodes for step in _steps(node, words[end])] if end < len(words) else []
         end += 1
     return best

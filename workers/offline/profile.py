@@ -1,15 +1,19 @@
 """What a runbook's title and symptoms say its fault is, in the terms that cases are read in."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shared.runbook import Runbook
-from workers.offline.clauses import Clause, sentences, words
-from workers.offline.lexicon import SERVES, Speller, stem
+from workers.offline.clauses import Clause, clauses_in, words
+from workers.offline.lexicon import KIN, SERVES, Speller, stem
 
 VAGUE = frozenset({"generic", "doc"})
-LINKS = frozenset({"vpn", "wifi", "internet", "network", "dns"})
-"""When one of these is down, so is everything behind it."""
+_DUTIES = frozenset({"print", "send", "receive", "sync", "scan", "call", "start", "stuck"})
+
+
+def union(sets: Iterable[Iterable[str]]) -> frozenset[str]:
+    return frozenset().union(*sets)
 
 
 @dataclass(frozen=True)
@@ -19,62 +23,66 @@ class Symptom:
     content: frozenset[str]
 
 
-@dataclass(frozen=True)
-class Profile:
-    runbook: Runbook
-    symptoms: tuple[Symptom, ...]
-    nouns: frozenset[str]
-    chief: frozenset[str]
-    """The nouns that it repeats most."""
-    labels: frozenset[str]
-    """Words that introduce a parameter's value."""
-    named: frozenset[str]
-    """The faults that it names."""
-    faults: frozenset[str]
-    """Those, and the other ways of saying them."""
-    wording: str
-
-    @property
-    def names_its_target(self) -> bool:
-        return any(not param.bind for param in self.runbook.params.values())
-
-
 def content(clauses: list[Clause]) -> frozenset[str]:
     """The meaning of a sentence without its grammar. A denied action is not the action."""
-    said = {term.key for clause in clauses for term in clause.terms if term.kind in ("action", "number")}
-    return frozenset(said.union(*(clause.nouns | {f"!{fault}" for fault in clause.faults} for clause in clauses)))
-
-
-def profile(runbook: Runbook, speller: Speller) -> Profile:
-    symptoms = []
-    for phrase in (runbook.title, *runbook.symptoms):
-        clauses = [clause for sentence in sentences(phrase, speller) for clause in sentence]
-        nouns = frozenset().union(*(clause.nouns for clause in clauses))
-        symptoms.append(Symptom(nouns, frozenset().union(*(clause.faults for clause in clauses)), content(clauses)))
-    counts = Counter(noun for symptom in symptoms for noun in symptom.nouns)
-    specific = {noun: count for noun, count in counts.items() if noun not in VAGUE} or counts
-    chief = frozenset(noun for noun, count in specific.items() if count == max(specific.values()))
-    named = frozenset().union(*(symptom.faults for symptom in symptoms))
-    introductions = " ".join(f"{name} {param.ask}" for name, param in runbook.params.items())
-    wording = " ".join(words(" ".join((runbook.title, *runbook.symptoms))))
-    labels = {stem(word) for word in words(f"{introductions} {wording}") if len(word) > 3}
-    return Profile(
-        runbook, tuple(symptoms), frozenset(counts), chief, frozenset(labels), named, _widened(named, chief), wording
+    said = [term for clause in clauses for term in clause.terms]
+    return union(
+        (
+            (term.key for term in said if term.kind in ("action", "number")),
+            (term.text[:6] for term in said if term.kind in ("restart", "work", "chore")),
+            *(clause.nouns for clause in clauses),
+            (f"!{fault}" for clause in clauses for fault in clause.faults),
+        )
     )
+
+
+class Profile:
+    def __init__(self, runbook: Runbook, speller: Speller) -> None:
+        self.runbook = runbook
+        phrases = (runbook.title, *runbook.symptoms)
+        self.symptoms = [_symptom(clauses_in(phrase, speller)) for phrase in phrases]
+        counts = Counter(noun for symptom in self.symptoms for noun in symptom.nouns)
+        specific = {noun: count for noun, count in counts.items() if noun not in VAGUE} or counts
+        self.nouns = frozenset(counts)
+        self.chief = frozenset(noun for noun, count in specific.items() if count == max(specific.values()))
+        """The nouns that it repeats most."""
+        self.kin = union(KIN.get(noun, ()) for noun in self.nouns)
+        self.named = union(symptom.faults for symptom in self.symptoms)
+        """The faults that it names."""
+        self.faults = _widened(self.named, self.chief)
+        """Those, and the other ways of saying them."""
+        if "down" in self.faults:
+            self.faults |= {f"not {noun}" for noun in self.nouns if noun not in self.chief}  # "No hay imagen."
+        self.stems = frozenset(map(stem, words(" ".join(phrases))))
+        asks = words(" ".join(f"{name} {param.ask}" for name, param in runbook.params.items()))
+        self.labels = self.stems.union(map(stem, asks))
+        """Words that may introduce a parameter's value."""
+        self.names_its_target = any(not param.bind for param in runbook.params.values())
+        self.acts_on_requester = any(param.bind for param in runbook.params.values())
+
+    def uses(self, phrase: str) -> bool:
+        return all(stem(word) in self.stems for word in phrase.split())
+
+
+def _symptom(clauses: list[Clause]) -> Symptom:
+    return Symptom(union(each.nouns for each in clauses), union(each.faults for each in clauses), content(clauses))
 
 
 def _widened(named: frozenset[str], chief: frozenset[str]) -> frozenset[str]:
     faults = set(named) - {"trouble"}
-    served = frozenset().union(*(SERVES.get(noun, ()) for noun in chief))
+    served = union(SERVES.get(noun, ()) for noun in chief)
     if faults & {"down", "reach"}:
         faults |= {"down", *served}
         if "print" not in faults:  # Failing to connect a printer is a matter of setting it up.
             faults.add("reach")
     if faults & {"print", "send", "stuck"}:
         faults |= {"out", "stuck"} | (served & {"print", "send"})
-    if faults & {"print", "send", "receive", "sync", "scan", "call", "start"} or any(" " in each for each in faults):
-        if not faults & {"full", "locked", "expired", "slow"}:
-            faults.add("down")
+    # "No funciona" can mean that a thing has stopped doing its job, but hardly that it is full or locked.
+    stopped = faults & _DUTIES or any(each.startswith("not ") for each in faults)
+    if stopped and not faults & {"full", "locked", "expired", "slow"}:
+        faults.add("down")
+    if any(each.startswith("not ") for each in faults):
+        faults.add("out")
     if "login" in faults:
         faults.add("reach")
     return frozenset(faults)

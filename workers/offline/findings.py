@@ -1,0 +1,123 @@
+"""Going through a case, oldest message first, for what it reports and what objects to one runbook."""
+
+from dataclasses import dataclass, field
+
+from shared.verdict import Reason
+from workers.messages import Message
+from workers.offline.clauses import Clause
+from workers.offline.profile import Profile, content, union
+from workers.offline.reading import Reading
+from workers.offline.roles import KNOCK_ON, Line, Role, role_of
+from workers.offline.topic import Topic
+
+_OBJECTS = (Role.OTHER_FAULT, Role.WORK, Role.ASKS, Role.HOLDS)
+
+
+@dataclass
+class Findings:
+    reports: list[Clause] = field(default_factory=list)
+    relevant: list[Clause] = field(default_factory=list)
+    """Every clause but those about something that works."""
+    objection: tuple[Reason, str] | None = None
+    gone: Line | None = None
+    """What says that the fault is not happening, unless a later report has overtaken it."""
+    forbidden: bool = False
+    likeness: float = 0.0
+    """The largest share of one symptom that one sentence repeats."""
+
+
+def find(profile: Profile, reading: Reading) -> Findings:
+    topic = Topic(profile, reading.terms_for(profile.runbook.name))
+    found = Findings()
+    described = union(clause.nouns for sentence in reading.messages[1][1] for clause in sentence)
+    for message, sentences in reading.messages:
+        lines: list[Line] = []
+        for sentence in sentences:
+            said = content(sentence)
+            shares = [len(said & each.content) / max(2, len(each.content)) for each in profile.symptoms]
+            found.likeness = max(found.likeness, *shares)
+            quoted = any(
+                share == 1 and each.faults <= {"trouble"}
+                for share, each in zip(shares[1:], profile.symptoms[1:], strict=True)
+            )
+            for clause in sentence:
+                role = role_of(clause, topic, lines[-1] if lines else None)
+                if message.part == "subject" and role is Role.OTHER_FAULT and _is_a_heading(clause, topic, described):
+                    role = Role.CONTEXT
+                lines.append(Line(clause, _as_quotation(clause, role) if quoted else role))
+        _weigh(message, _with_other_targets(lines, found, profile, reading), found, reading)
+    found.forbidden |= bool(found.gone and found.gone.role is Role.OVER)
+    return found
+
+
+def why(line: Line, reading: Reading) -> str:
+    return f'"{reading.shown(line.clause)}" {line.role.value}'
+
+
+def _is_a_heading(clause: Clause, topic: Topic, described: frozenset[str]) -> bool:
+    """A subject such as "ERP caído" only heads a description, which is judged by itself, that says more of it."""
+    return (
+        bool(described)
+        and clause.faults <= KNOCK_ON
+        and topic.foreign(clause.terms) <= described
+        and not topic.is_named(clause)
+    )
+
+
+def _as_quotation(clause: Clause, role: Role) -> Role:
+    """A symptom in words that the lexicon does not know as a fault still matches when it is repeated."""
+    if role in (Role.UNKNOWN, Role.CONTEXT) and not (clause.denied or clause.supposed or clause.kinds & {"neg", "if"}):
+        return Role.UNREAL if clause.past else Role.REPORT
+    return role
+
+
+def _with_other_targets(lines: list[Line], found: Findings, profile: Profile, reading: Reading) -> list[Line]:
+    """In "la IMP-0042 no imprime; la IMP-0043 sí imprime", what works is another printer."""
+
+    def targets(clauses: list[Clause]) -> set[str]:
+        return {each.value for each in reading.mentions(clauses, profile.runbook.name)}
+
+    faulty = targets([*found.relevant, *(clause for clause, role in lines if role not in (Role.OVER, Role.ELSEWHERE))])
+    settled = []
+    for clause, role in lines:
+        named = targets([clause])
+        if role is Role.OVER and named and faulty and not named & faulty:
+            role = Role.OTHER_FAULT if any(term.kind == "word" for term in clause.core) else Role.ELSEWHERE
+        elif role is Role.ELSEWHERE and clause.works and named & faulty:
+            role = Role.OVER
+        settled.append(Line(clause, role))
+    return settled
+
+
+def _says_something_new(clause: Clause) -> bool:
+    """A comment is held to a higher standard than a description, since people come back when something has changed."""
+    if clause.faults or "value" in clause.kinds:
+        return False
+    unknown = sum(term.kind == "word" for term in clause.core)
+    return unknown > bool(clause.kinds & {"chat", "now", "wants", "tried", "mend", "have", "people"}) * 2 or bool(
+        clause.kinds & {"was"} and unknown
+    )
+
+
+def _weigh(message: Message, lines: list[Line], found: Findings, reading: Reading) -> None:
+    roles = {line.role for line in lines}
+    # Around a report, words that mean nothing to the lexicon are taken for context. Alone, they may mean anything.
+    strict = message.part == "comment" or (message.part == "description" and Role.REPORT not in roles)
+    gone_here = False
+    for line in lines:
+        if message.part == "comment" and line.role is Role.CONTEXT and _says_something_new(line.clause):
+            line = Line(line.clause, Role.UNKNOWN)
+        clause, role = line
+        found.forbidden |= role in (Role.HOLDS, Role.WORK)
+        if not found.objection and (role in _OBJECTS or (strict and role is Role.UNKNOWN)):
+            found.objection = "ambiguous" if role is Role.UNKNOWN else "asks_more", why(line, reading)
+        if role is Role.OVER or (role is Role.UNREAL and Role.REPORT not in roles and message.part != "subject"):
+            found.gone, gone_here = line, True
+        if role is Role.REPORT:
+            found.reports.append(clause)
+            if not gone_here or clause.joint == "but" or "now" in clause.kinds:
+                found.gone = None
+        if role is not Role.ELSEWHERE:
+            found.relevant.append(clause)
+    if strict and message.part == "description" and message.quoted:
+        found.objection = found.objection or ("ambiguous", "the details are in quoted mail")
