@@ -31,7 +31,7 @@ STALL_SECONDS = 45
 def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
     """Whether every outcome was right."""
     stop_on_signals()
-    screen = Console(highlight=False)
+    screen = Console(highlight=False, soft_wrap=True)
     _forget_the_real_desk(keep_model=model)
     with ExitStack() as stack:
         litter = stack.enter_context(_guest_link())

@@ -9,7 +9,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from console.run import FLOWER_USER
+from console.machine import FLOWER_USER
 from console.supervisor import Supervisor
 from practice.desk import PracticeDesk
 from practice.outcomes import ending
@@ -26,16 +26,15 @@ WRITTEN = ("summary", "diagnosis", "root_cause", "verification", "evidence", "me
 def introduce(screen: Console, supervisor: Supervisor) -> None:
     processes = supervisor.machine.processes
     token = supervisor.machine.variables.get(variable("operator.token"), f"your {variable('operator.token')}")
+    password = f"your {variable('flower.password')}" if supervisor.env.get(variable("flower.password")) else "the token"
     rows = {
         "Console": f"{processes['console'].url}  log in with the token",
-        "Flower": f"{processes['flower'].url}  user {FLOWER_USER}, and the token as password",
+        "Flower": f"{processes['flower'].url}  user {FLOWER_USER}, with {password}",
         "Token": token,
         "Metrics": " ".join(f"{processes[name].url}/metrics" for name in ("scheduler", "worker")),
         "Project": supervisor.folder,
     }
-    screen.print(
-        "", *(f"  {name:<8} {text}" for name, text in rows.items()), "", sep="\n", markup=False, soft_wrap=True
-    )
+    screen.print("", *(f"  {name:<8} {text}" for name, text in rows.items()), "", sep="\n", markup=False)
 
 
 def progress(desk: PracticeDesk, story: Story, case: DeskCase) -> tuple[str, str]:
@@ -89,7 +88,9 @@ class Board:
         subject = Text(case.subject)
         subject.truncate(34, overflow="ellipsis", pad=True)
         line = Text.assemble(f"{case.number}  ", subject, (f"  {stage:<9}  ", STYLES.get(stage, "")), (remark, "dim"))
-        self.screen.print(line, no_wrap=True, overflow="ellipsis", soft_wrap=not self.screen.is_terminal)
+        if self.screen.is_terminal:
+            line.truncate(self.screen.width, overflow="ellipsis")
+        self.screen.print(line)
 
     def _in_hand(self, stages: dict[int, tuple[str, str]]) -> Panel:
         table = Table.grid(padding=(0, 2))

@@ -65,9 +65,14 @@ def drill(folder: Path, *, cases: int, kills: int, seed: int, awkward: bool, tel
         with Rig(folder, desk) as rig:
             rig.up("redis", "gateway", "scheduler", "worker", "worker-2")
             report = Drill(rig, site, seed, tell).run(cases, kills)
-            with (rig.logs / "ledger.jsonl").open("w", encoding="utf-8") as ledger:
-                ledger.writelines(json.dumps(asdict(call), ensure_ascii=False) + "\n" for call in desk.ledger[:])
+            if not report.passed:
+                _dump(rig.logs / "ledger.jsonl", desk.ledger[:])
+                _dump(rig.logs / "cases.jsonl", list(desk.cases.values()))
             return report
+
+
+def _dump(path: Path, records: list[Any]) -> None:
+    path.write_text("".join(json.dumps(asdict(each), ensure_ascii=False) + "\n" for each in records), encoding="utf-8")
 
 
 def story(n: int, dice: random.Random) -> sample.Story:

@@ -11,6 +11,7 @@ from shared.errors import FixSetupError
 from shared.settings import Settings, variable
 from shared.toml_file import host_and_port, read_text
 
+FLOWER_USER = "operator"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 

@@ -4,13 +4,12 @@ import sys
 import time
 
 from console.log_relay import LogRelay, for_people
-from console.machine import Machine, plan, secret_path
+from console.machine import FLOWER_USER, Machine, plan, secret_path
 from console.supervisor import Supervisor, sole_use, stop_on_signals
 from shared.errors import FixSetupError
 from shared.settings import Settings, load_settings, missing, variable
 
 GRACE_SECONDS = 35
-FLOWER_USER = "operator"
 
 
 def run(workers: int) -> None:
@@ -58,7 +57,7 @@ def _banner(machine: Machine, settings: Settings) -> str:
     rows = {
         "Desk": settings.desk.url,
         "Console": f"{processes['console'].url}  (log in with {token})",
-        "Flower": f"{processes['flower'].url}  (user {FLOWER_USER}, with the same token)",
+        "Flower": f"{processes['flower'].url}  (user {FLOWER_USER}, with flower.password or else that token)",
         "Gateway": processes["gateway"].url if "gateway" in processes else None,
         "Metrics": " ".join(f"{processes[name].url}/metrics" for name in ("scheduler", "worker")),
         "Logs": settings.state_dir / "logs",

@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks Anthropic's Messages API and OpenAI's chat completions, and judges nothing."""
+"""A scripted model on loopback. It speaks Anthropic's Messages API and OpenAI's chat completions."""
 
 import json
 import threading
