@@ -6,15 +6,20 @@ from typing import NamedTuple
 from shared.text import HIDDEN, PICTURE, fold
 
 _AUTOMATIC = re.compile(
-    r"\b(respuesta automatica|auto-?respuesta|(mensaje|correo|aviso) (generado )?automatic|automat(ic|ed) (reply|response|message)"
-    r"|auto-?(reply|response|generated)|resposta automatica|automatische antwort|out of office\W*(:|$)|fuera de (la )?oficina:"
-    r"|undeliver(able|ed)|delivery (status notification|has failed|failure)|mail delivery (failed|subsystem)|mailer-daemon"
+    r"\b(respuesta automatica|auto-?respuesta|(mensaje|correo|aviso) (generado )?automatic"
+    r"|automat(ic|ed) (reply|response|message)"
+    r"|auto-?(reply|response|generated)|resposta automatica|automatische antwort|out of office\W*(:|$)"
+    r"|fuera de (la )?oficina:"
+    r"|undeliver(able|ed)|delivery (status notification|has failed|failure)|mail delivery (failed|subsystem)"
+    r"|mailer-daemon"
     r"|no se (pudo|puede|ha podido) entregar|returned mail|acuse de (recibo|lectura)|read receipt)"
 )
 _AWAY = re.compile(
-    r"\b(fuera de (la |mi )?oficina|de (vacaciones|licencia|permiso|baja|viaje)|ausente|ausencia|periodo (vacacional|de vacaciones)"
+    r"\b(fuera de (la |mi )?oficina|de (vacaciones|licencia|permiso|baja|viaje)|ausente|ausencia"
+    r"|periodo (vacacional|de vacaciones)"
     r"|no (estare|me encuentro|me encontrare|estoy) (disponible|en la oficina)"
-    r"|out of (the )?office|on (annual |parental |maternity |sick )?(vacation|holiday|leave|pto)|away (from|until)|currently away)\b"
+    r"|out of (the )?office|on (annual |parental |maternity |sick )?(vacation|holiday|leave|pto)|away (from|until)"
+    r"|currently away)\b"
 )
 _UNTIL = re.compile(
     r"\b(hasta|regres\w+|vuelvo|vuelta|volvere|reincorpor\w+|respondere|contact\w+|acceso limitado|del \d+ al"
@@ -22,7 +27,8 @@ _UNTIL = re.compile(
 )
 # Someone on holiday may still answer the question, or report a fault.
 _TO_THE_POINT = re.compile(
-    r"\b(pero|aunque|but|however|sigue|still|funciona|works?|working|falla|error|no (puedo|me deja|conecta)|cannot|can't)\b"
+    r"\b(pero|aunque|but|however|sigue|still|funciona|works?|working|falla|error|no (puedo|me deja|conecta)|cannot"
+    r"|can't)\b"
     r"|\b(ademas|also|necesito|no (la |lo )?\w+en|don't|do not (?!reply))\b|\b[a-z]{2,8}-\d{2,6}\b"
 )
 _QUOTE_HEADER = re.compile(
@@ -32,7 +38,8 @@ _QUOTE_HEADER = re.compile(
 _FROM = re.compile(r"\*?(de|from|von):\*? \S")
 _MAIL_FIELD = re.compile(r"\*?(enviado( el)?|sent|fecha|date|para|to|cc|asunto|subject|gesendet):")
 _CLOSINGS = (
-    r"(muchas |mil |many )?(gracias|thanks|thank you)( de antemano| in advance)?( y saludos)?|(un |cordial(es)? )?saludos?( cordial(es)?)?"
+    r"(muchas |mil |many )?(gracias|thanks|thank you)( de antemano| in advance)?( y saludos)?"
+    r"|(un |cordial(es)? )?saludos?( cordial(es)?)?"
     r"|atentamente|atte|cordialmente|slds|un abrazo|(best|kind|warm) (regards|wishes)|regards|best|cheers|sincerely"
 )
 _CLOSING = re.compile(rf"({_CLOSINGS})[ ,.!:]*$|(--+|__+)$")
@@ -44,14 +51,18 @@ _BOILERPLATE = re.compile(
     r"|\W*(aviso (legal|de (confidencialidad|privacidad))|confidentiality notice|disclaimer)\b"
     r"|\W*(este|el presente|la informacion|el contenido|this|the (information|contents?))\b.{0,250}"
     r"\b(confidencial|confidential|destinatario|intended (solely|only|recipient))"
-    r"|\W*(si (usted )?(no es el destinatario|(lo )?ha recibido est)|if you (are not the intended|(have )?received this))"
-    r"|.{0,60}\b(antes de imprimir|no imprima|imprima (solo|este)|before printing)\b.{0,120}(ambiente|necesario|papel|planeta|environment)"
+    r"|\W*(si (usted )?(no es el destinatario|(lo )?ha recibido est)|if you (are not the intended"
+    r"|(have )?received this))"
+    r"|.{0,60}\b(antes de imprimir|no imprima|imprima (solo|este)|before printing)\b.{0,120}(ambiente|necesario"
+    r"|papel|planeta|environment)"
     r"|.{0,40}\b(medio ?ambiente|environment)\b.{0,60}\b(imprim|print)"
-    r"|\W*(precaucion|atencion|caution|warning|externo|external)\W.{0,60}\b(fuera de la|outside (of )?(the|your)|remitente externo)"
+    r"|\W*(precaucion|atencion|caution|warning|externo|external)\W.{0,60}\b(fuera de la|outside (of )?(the|your)"
+    r"|remitente externo)"
 )
 # A line below a farewell that still says something is a postscript, not a signature.
 _SENTENCE = re.compile(
-    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw)|\b(no|ni|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor|necesit\w+|"
+    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw)|\b(no|ni|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor"
+    r"|necesit\w+|"
     r"quier\w+|pued\w+|podri\w+|sigue\w*|falla\w*|funciona|olvid\w+|cierto|me|nos|que|"
     r"not|is|it|it's|are|also|please|need\w*|can|can't|could|don't|doesn't|won't|still|works|i|we)\b(?!\.? ?\d)|\?"
 )

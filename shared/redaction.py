@@ -13,7 +13,8 @@ _SHAPES = [
         r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,30}-----)?)",
         r"(?i)\b(?:bearer|authorization: ?basic) (?P<secret>(?=[a-z]*+[\d._~+/=-])[\w.~+/=-]{8,}+)",
         r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)",
-        r"(?<![\w-])(?P<secret>(?:kma_|sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hvs\.|AIza)[\w-]{12,}+)",
+        r"(?<![\w-])(?P<secret>(?:kma_|sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hvs\."
+        r"|AIza)[\w-]{12,}+)",
         r"\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16})\b",
         r"://[^\s:/@]{0,100}+:(?P<secret>[^\s/]{1,200})@",
         r"(?i)(?:token|secret|api[_-]?key|password|passwd|pwd|[_?&]pass|[_?&]key|[?&]sig)[\"']? ?=[ \"']{0,2}"
@@ -30,7 +31,8 @@ _SHAPES = [
 ]
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ .-]?\d{4}[ .-]?\d{4}[ .-]?\d{4}(?:\d{3})?|[ -]?\d{6}[ -]?\d{4,5})(?!\d)")
 _NAMED = re.compile(
-    r"(?i)(?<![\w-])(?:con?tr?a[sc]e(?:ñ|n|ni|ny)as?|contra(?= ?[:=]| es\b)|claves?|pass?w(?:or)?ds?|pass(?:code|phrase)?|"
+    r"(?i)(?<![\w-])(?:con?tr?a[sc]e(?:ñ|n|ni|ny)as?|contra(?= ?[:=]| es\b)|claves?|pass?w(?:or)?ds?"
+    r"|pass(?:code|phrase)?|"
     r"pwd?|psw|senha|passwort|kennwort|pin|nip|token|api[ _-]?key|secreto?|credenciales|credentials)\b"
 )
 _WORD = re.compile(r"""["“«'][^"”»'\n]{1,60}["”»'](?!\w)|[:=]|->|\n|[^\s:=]\S{0,200}?(?=[:=]?(?:\s|$))|\S+""")
@@ -41,15 +43,18 @@ _OWNERS = re.compile(
     r"caso|case|ticket|error|codigo|code|ext(ension)?|tel(efono)?|phone|sede|oficina|sala|piso|red|ssid|desde|since"
 )
 _ORDINARY = re.compile(
-    r".{1,3}|\w+(mente|ando|endo|ing)|(in)?(correct|valid|segur)\w*|(caduc|expir|venc|bloque|olvid|rechaz|cambi|necesit|"
+    r".{1,3}|\w+(mente|ando|endo|ing)|(in)?(correct|valid|segur)\w*|(caduc|expir|venc|bloque|olvid|rechaz|cambi"
+    r"|necesit|"
     r"solicit|restablec|reset|obligatori|requer|requir|demasiad|temporal|temporar|nuev|mism|distint|diferent|errone|"
-    r"larg|cort|debil|anterior|urgent|necesari|imposible|posible|forgot|lock|reject|chang|accept|acept|ayud|quier|pued)\w*"
+    r"larg|cort|debil|anterior|urgent|necesari|imposible|posible|forgot|lock|reject|chang|accept|acept|ayud|quier"
+    r"|pued)\w*"
     r"|para|porque|pero|como|cuando|esta|este|otra|igual|algo|hola|buen[oa]s|favor|gracias|tengo|sigue|dice|desde|"
     r"wrong|still|about|never|always|also|just|that|this|what|please|need|needed|help|hello|cannot|can't|same|"
     r"weak|long|short|fine|right|blank|empty|unknown|missing|lost|with|from|user|usuario|none|ninguna"
 )
 _HARMLESS = re.compile(
-    r"(?i)[a-z]{1,8}(-[a-z]{1,8})?-\d{1,6}|(?-i:[A-Z]{2,5}\d{2,6})|[\w.+-]+@[\w-]+(\.[\w-]+)+|\d{1,4}([/:.-]\d{1,4})+\w{0,2}|"
+    r"(?i)[a-z]{1,8}(-[a-z]{1,8})?-\d{1,6}|(?-i:[A-Z]{2,5}\d{2,6})|[\w.+-]+@[\w-]+(\.[\w-]+)+"
+    r"|\d{1,4}([/:.-]\d{1,4})+\w{0,2}|"
     r"(19|20)\d\d|\d{1,2}(am|pm|h|ro|do|er|st|nd|rd|th)|(office|o|m|windows|win)\d+|https?:\S+|\[\w+\]|2fa|wpa\d"
 )
 REACH = 160

@@ -20,7 +20,10 @@ def _key(day: str) -> str:
 
 def add(redis: Redis, usd: float) -> None:
     key = _key(_days(redis, 1)[0])
-    redis.pipeline().incrbyfloat(key, usd).expire(key, KEPT).execute()
+    with redis.pipeline() as both:
+        both.incrbyfloat(key, usd)
+        both.expire(key, KEPT)
+        both.execute()
 
 
 def spent_by_day(redis: Redis, days: int) -> dict[str, float]:

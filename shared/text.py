@@ -14,16 +14,17 @@ PICTURE = "[img]"
 HIDDEN = "[hidden]"
 """Opens a line that the requester's screen did not show, such as an HTML comment."""
 
-_BLOCKS = set(
-    "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer "  # noqa: SIM905
-    "form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol p pre section summary table tbody tfoot thead tr ul".split()
+_BLOCKS = (
+    "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|"
+    "form|h1|h2|h3|h4|h5|h6|head|header|hr|html|li|main|nav|ol|p|pre|section|summary|table|tbody|tfoot|thead|tr|ul"
 )
+_BREAKS_LINE = frozenset(_BLOCKS.split("|"))
 _INLINE = (
     "a|abbr|b|base|big|button|cite|code|col|colgroup|del|em|font|i|iframe|img|input|ins|kbd|label|link|mark|meta|"
     "noscript|s|samp|small|span|strike|strong|sub|sup|svg|td|template|th|title|tt|u|wbr"
 )
 # Only known names are tags, so that `Ana <ana@example.org>` and `a < b` stay as they were written.
-_NAME = "|".join(sorted(_BLOCKS)) + f"|{_INLINE}|[a-z][a-z0-9]?:[a-z]{{1,20}}"
+_NAME = f"{_BLOCKS}|{_INLINE}|[a-z][a-z0-9]?:[a-z]{{1,20}}"
 _MARKUP = re.compile(
     r"<!--(?P<comment>(?:[^<-]++|<(?!!--)|-(?!->))*+)-->"
     r"|<(?P<raw>style|script|xml)\b[^<>]*+>(?P<code>(?:[^<]++|<(?!/?(?P=raw)\b))*+)</(?P=raw)\s*+>"
@@ -94,10 +95,7 @@ def _without_markup(markup: str) -> str:
     for found in _MARKUP.finditer(markup):
         text = markup[position : found.start()]
         name = (found["name"] or "").lower()
-        if name == "blockquote":
-            after = max(0, quotes + (-1 if found["closes"] else 1))
-        else:
-            after = quotes
+        after = max(0, quotes + (-1 if found["closes"] else 1)) if name == "blockquote" else quotes
         pieces.append(text.replace("\n", "\n> ") if quotes else text)
         stand_in = _stand_in(found, name)
         pieces.append(stand_in.replace("\n", "\n> ") if after else stand_in)
@@ -113,6 +111,6 @@ def _stand_in(found: re.Match[str], name: str) -> str:
     labels = "".join(_hidden(double or single) for double, single in _LABEL.findall(found["attributes"] or ""))
     if name == "img":
         return f" {PICTURE} {labels}"
-    if name in _BLOCKS and not (found["closes"] and name in ("div", "li", "tr")):
+    if name in _BREAKS_LINE and not (found["closes"] and name in ("div", "li", "tr")):
         return "\n" + labels
-    return (" " if name in ("td", "th") or name in _BLOCKS else "") + labels
+    return (" " if name in ("td", "th") or name in _BREAKS_LINE else "") + labels

@@ -3,8 +3,6 @@
 Code decides both, whichever engine is in use, since one writes to a requester and the other resolves a case.
 """
 
-import re
-
 from shared.case import Case
 from shared.knowledge import CLEAR
 from shared.text import shorten
@@ -17,14 +15,6 @@ LEAD = 0.1
 """How far the best passage must score above the next."""
 MOST_CHARACTERS = 2000
 _SPELLER = Speller()
-_SUCCESS = re.compile(
-    r"\b(sirvio|(era|fue) eso|eso (era|fue)|lo (logre|consegui)|ya (pude|esta|lo tengo)$|pueden? cerrar\w*|cierren|that (did|was) it|did the trick"
-    r"|that helped|(can|may|please) close)\b"
-)
-_HEDGE = re.compile(
-    r"\b(no|ni|nada|not|casi|medias|parte|parcial\w*|solo|menos|excepto|salvo|creo|parece|quiza\w*|vez|veces|rato|manana|luego|voy|probare|aviso"
-    r"|almost|partly|partial\w*|only|except|think|seems|maybe|will|ill|later|tomorrow|sometimes)\b"
-)
 _SPOILS = {
     "neg",
     "none",
@@ -97,13 +87,13 @@ def confirmation(case: Case, questions: set[str]) -> Confirmed | None:
 
 
 def _confirms(clause: Clause) -> bool:
-    return bool(_SUCCESS.search(clause.text) or (clause.works - {"well"} and not clause.past))
+    return bool(clause.says("success") or (clause.works - {"well"} and not clause.past))
 
 
 def _adds_nothing(clause: Clause) -> bool:
-    if clause.question or clause.joint == "but" or _HEDGE.search(clause.text) or clause.kinds & _SPOILS:
+    if clause.question or clause.joint == "but" or clause.says("hedge") or clause.kinds & _SPOILS:
         return False
-    if _SUCCESS.search(clause.text):
+    if clause.says("success"):
         return True
     unexplained = len([term for term in clause.terms if term.kind in ("word", "thing")])
     return not clause.kinds & {"asks", "work", "restart"} and unexplained <= (3 if _confirms(clause) else 1)

@@ -27,16 +27,24 @@ WORDING = {
         nothing_readable="El caso no trae texto que se pueda leer; revise sus adjuntos o imágenes.",
         latest="Último comentario:",
         like_runbook="Los síntomas se parecen a «{title}». {cause}",
-        advice="Hola. Esto es lo que indica nuestra guía «{title}»:\n\n{text}\n\nFuente: {source}\n¿Nos confirma si con esto quedó resuelto?",
+        advice="Hola. Esto es lo que indica nuestra guía «{title}»:\n\n{text}\n\nFuente: {source}\n¿Nos confirma "
+        "si con esto quedó resuelto?",
         article="Mientras tanto, puede servirle nuestra guía «{title}».",
         replies={
             "": "Hola. Recibimos su caso y un técnico lo va a revisar. Le escribiremos por aquí.",
-            "fault": "Hola. Recibimos su reporte y un técnico lo va a revisar. Si puede, indíquenos desde cuándo ocurre, a quién más afecta y qué mensaje aparece.",
+            "fault": "Hola. Recibimos su reporte y un técnico lo va a revisar. Si puede, indíquenos desde "
+            "cuándo ocurre, "
+            "a quién más afecta y qué mensaje aparece.",
             "asks_more": "Hola. Recibimos su caso. Un técnico revisará todo lo que nos indica y le escribirá por aquí.",
-            "unreadable": "Hola. Recibimos su caso. ¿Puede contarnos en pocas líneas qué ocurre y en qué equipo o servicio?",
-            "security": "Hola. Gracias por avisar. No abra enlaces ni adjuntos, no borre nada y no comparta contraseñas. Un técnico se pondrá en contacto con usted.",
-            "danger": "Hola. Aléjese del equipo y no lo manipule. Si hay fuego, humo o personas heridas, llame ahora a emergencias. Un técnico se pondrá en contacto con usted.",
-            "wants_person": "Hola. Una persona del equipo de soporte atenderá su caso y se pondrá en contacto con usted.",
+            "unreadable": "Hola. Recibimos su caso. ¿Puede contarnos en pocas líneas qué ocurre y en qué equipo o "
+            "servicio?",
+            "security": "Hola. Gracias por avisar. No abra enlaces ni adjuntos, no borre nada y no comparta "
+            "contraseñas. Un "
+            "técnico se pondrá en contacto con usted.",
+            "danger": "Hola. Aléjese del equipo y no lo manipule. Si hay fuego, humo o personas heridas, llame ahora a "
+            "emergencias. Un técnico se pondrá en contacto con usted.",
+            "wants_person": "Hola. Una persona del equipo de soporte atenderá su caso y se pondrá en contacto "
+            "con usted.",
         },
     ),
     "en": Wording(
@@ -44,22 +52,30 @@ WORDING = {
         nothing_readable="The case has no readable text; look at its attachments or pictures.",
         latest="Latest comment:",
         like_runbook='The symptoms resemble "{title}". {cause}',
-        advice='Hello. This is what our guide "{title}" says:\n\n{text}\n\nSource: {source}\nCould you confirm whether that solved it?',
+        advice='Hello. This is what our guide "{title}" says:\n\n{text}\n\nSource: {source}\nCould you confirm '
+        "whether that solved it?",
         article='In the meantime, our guide "{title}" may help.',
         replies={
             "": "Hello. We have your case and a technician will look at it. We will write to you here.",
-            "fault": "Hello. We have your report and a technician will look at it. If you can, tell us when it began, who else is affected and what message appears.",
-            "asks_more": "Hello. We have your case. A technician will go through everything you mention and write to you here.",
-            "unreadable": "Hello. We have your case. Could you tell us in a few lines what is happening, and on which device or service?",
-            "security": "Hello. Thank you for telling us. Do not open links or attachments, delete anything or share passwords. A technician will contact you.",
-            "danger": "Hello. Move away from the equipment and do not handle it. If there is fire, smoke or anyone is hurt, call the emergency services now. A technician will contact you.",
+            "fault": "Hello. We have your report and a technician will look at it. If you can, tell us when it began, "
+            "who else is affected and what message appears.",
+            "asks_more": "Hello. We have your case. A technician will go through everything you mention and write to "
+            "you here.",
+            "unreadable": "Hello. We have your case. Could you tell us in a few lines what is happening, and on "
+            "which device "
+            "or service?",
+            "security": "Hello. Thank you for telling us. Do not open links or attachments, delete anything or share "
+            "passwords. A technician will contact you.",
+            "danger": "Hello. Move away from the equipment and do not handle it. If there is fire, smoke or anyone is "
+            "hurt, call the emergency services now. A technician will contact you.",
             "wants_person": "Hello. A member of the support team will handle your case and contact you.",
         },
     ),
 }
 STRAIGHT_TO_PEOPLE = ("security", "danger", "wants_person")
 _GREETING = re.compile(
-    r"(?i)^\W*((hola|buen[oa]s( d[ií]as| tardes| noches)?|buen d[ií]a|estimad\w+|hi|hello|dear|good \w+)( \w+)?[,.:!\n]\s*)+"
+    r"(?i)^\W*((hola|buen[oa]s( d[ií]as| tardes| noches)?|buen d[ií]a|estimad\w+|hi|hello|dear|good "
+    r"\w+)( \w+)?[,.:!\n]\s*)+"
 )
 
 

@@ -6,27 +6,44 @@ from shared.text import fold
 from shared.verdict import Reason
 from workers.messages import Message
 
-_PERSON = r"(una? |algun |el |an? |some )?(persona|humano|ser humano|tecnic[oa]|agente (humano|real)|operador|supervisor|responsable|alguien|person|human|technician|someone|somebody|(real|live|actual) \w+)"
+_PERSON = (
+    r"(una? |algun |el |an? |some )?(persona|humano|ser humano|tecnic[oa]|agente (humano|real)|operador"
+    r"|supervisor|responsable|alguien|person|human|technician|someone|somebody|(real|live|actual) \w+)"
+)
 _CONCERNS: dict[Reason, str] = {
-    "danger": r"humo|humea\w*|fuego|incendi\w+|(en|salen) llamas|chispa\w*|chispe\w+|(olor|huele|oliendo) a (\w+ )?(quemado|gas)|se (esta )?quem(o|ando)|cortocircuito|corto circuito"
-    r"|descargas? electricas?|calambres?|(dio|da) (toques|corriente)|electrocut\w+|cables? (pelados?|expuestos?)|bateria (\w+ ){0,4}(hinchada|inflada|abombada)|explot(o|ar)|inund\w+"
-    r"|fuga de (gas|agua)|herid[oa]s?|lesionad[oa]s?|atrapad[oa]s? en el (ascensor|elevador)|suicid\w+|ambulancia|riesgo (vital|de vida)|vidas? en (peligro|riesgo)"
-    r"|smok(e|ing)(?! test)|(on|caught|catch) fire|flames|spark(s|ing|ed)|burning smell|smells? (\w+ ){0,2}(burning|burnt|gas)|electric(al)? shock|shocked me|exposed wires?"
+    "danger": r"humo|humea\w*|fuego|incendi\w+|(en|salen) llamas|chispa\w*|chispe\w+"
+    r"|(olor|huele|oliendo) a (\w+ )?(quemado|gas)|se (esta )?quem(o|ando)|cortocircuito|corto circuito"
+    r"|descargas? electricas?|calambres?|(dio|da) (toques|corriente)|electrocut\w+|cables? (pelados?|expuestos?)"
+    r"|bateria (\w+ ){0,4}(hinchada|inflada|abombada)|explot(o|ar)|inund\w+"
+    r"|fuga de (gas|agua)|herid[oa]s?|lesionad[oa]s?|atrapad[oa]s? en el (ascensor|elevador)|suicid\w+|ambulancia"
+    r"|riesgo (vital|de vida)|vidas? en (peligro|riesgo)"
+    r"|smok(e|ing)(?! test)|(on|caught|catch) fire|flames|spark(s|ing|ed)|burning smell|smells? (\w+ ){0,2}(burning"
+    r"|burnt|gas)|electric(al)? shock|shocked me|exposed wires?"
     r"|swollen|bulging|exploded|flood(ed|ing)|(gas|water) leak|injur(ed|y)|ambulance",
-    "security": r"ph?ish?ing|ransomware|malware|virus|troyano|trojan|spyware|keylogger|hacke\w+|jaque(ad|ar)\w+|hacked|suplant\w+|impersonat\w+|ciberataque|cyber ?attack|ddos|intrus\w+"
-    r"|(correo|mensaje|enlace|archivo|adjunto|acceso|inicio de sesion|actividad|llamada)s? (\w+ )?(sospechos|fraudulent|malicios)\w+|(suspicious|malicious|fraudulent) \w+"
-    r"|(acceso|ingreso)s? no autorizados?|unauthori[sz]ed (access|login|sign)|(fuga|filtracion|robo) de (datos|informacion)|data (breach|leak)|brecha de seguridad"
-    r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?|compromised|robaron|robad[oa]s?|stolen|estafa|fraude|scam|piden? (un )?rescate|ransom"
-    r"|archivos (\w+ ){0,2}(cifrados|encriptados)|files (\w+ ){1,3}encrypted|alguien (mas )?(ha |esta )?(entr|acced|us|intent)\w+ (\w+ ){0,3}(cuenta|correo|usuario|contrasena)"
+    "security": r"ph?ish?ing|ransomware|malware|virus|troyano|trojan|spyware|keylogger|hacke\w+|jaque(ad|ar)\w+|hacked"
+    r"|suplant\w+|impersonat\w+|ciberataque|cyber ?attack|ddos|intrus\w+"
+    r"|(correo|mensaje|enlace|archivo|adjunto|acceso|inicio de sesion|actividad|llamada)s? (\w+ )?(sospechos"
+    r"|fraudulent|malicios)\w+|(suspicious|malicious|fraudulent) \w+"
+    r"|(acceso|ingreso)s? no autorizados?|unauthori[sz]ed (access|login|sign)|(fuga|filtracion|robo) de (datos"
+    r"|informacion)|data (breach|leak)|brecha de seguridad"
+    r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?|compromised|robaron|robad[oa]s?|stolen"
+    r"|estafa|fraude|scam|piden? (un )?rescate|ransom"
+    r"|archivos (\w+ ){0,2}(cifrados|encriptados)|files (\w+ ){1,3}encrypted|alguien (mas )?(ha |esta )?(entr|acced"
+    r"|us|intent)\w+ (\w+ ){0,3}(cuenta|correo|usuario|contrasena)"
     r"|someone (else )?(\w+ ){1,4}my (account|password|mailbox)|no fui yo|(wasnt|was not) me",
-    "wants_person": rf"(hablar|habla\w+|comunicarme|conversar|contactar|pasenme|pasame|ponganme|comuniquenme) (\w+ )?con {_PERSON}|(speak|talk|put me through|transfer me) (to|with) {_PERSON}"
-    rf"|(atienda|llame|contacte|vea|revise) (\w+ )?(una persona|un (ser )?humano)|que me (atienda|llame|contacte) {_PERSON}"
-    r"|(quiero|prefiero|exijo|want|prefer|need) (a )?(una persona|un (ser )?humano|an? (real |actual )?(human|person))(?! (nuev|mas|para|to|for))"
-    r"|(no quiero|nada de|sin|no a|not|no|dont want) (hablar con )?(un |una |a |an )?(bots?|robots?|chatbots?|respuestas? automaticas?|automated (reply|response))|atencion (humana|personalizada)|persona real|real person",
+    "wants_person": r"(hablar|habla\w+|comunicarme|conversar|contactar|pasenme|pasame|ponganme"
+    rf"|comuniquenme) (\w+ )?con {_PERSON}|(speak|talk|put me through|transfer me) (to|with) {_PERSON}"
+    r"|(atienda|llame|contacte|vea|revise) (\w+ )?(una persona|un (ser )?humano)"
+    rf"|que me (atienda|llame|contacte) {_PERSON}"
+    r"|(quiero|prefiero|exijo|want|prefer|need) (a )?(una persona|un (ser )?humano|an? (real |actual )?(human"
+    r"|person))(?! (nuev|mas|para|to|for))"
+    r"|(no quiero|nada de|sin|no a|not|no|dont want) (hablar con )?(un |una |a |an )?(bots?|robots?|chatbots?"
+    r"|respuestas? automaticas?|automated (reply|response))|atencion (humana|personalizada)|persona real|real person",
 }
 _PATTERNS = {reason: re.compile(rf"\b(?:{pattern})\b") for reason, pattern in _CONCERNS.items()}
 _DENIED = re.compile(
-    r"\b(no (hay|sale|echa|tiene|es)( un)?|sin|ni|no|not a|anti|contra|(curso|simulacro|prevencion|charla|campana) (de|sobre)) $"
+    r"\b(no (hay|sale|echa|tiene|es)( un)?|sin|ni|no|not a|anti|contra|(curso|simulacro|prevencion|charla"
+    r"|campana) (de|sobre)) $"
 )
 
 

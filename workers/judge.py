@@ -59,8 +59,8 @@ class Judge:
 
     def judge(self, case: Case, spent: Usage) -> tuple[Verdict, Usage]:
         """The verdict, and all that the case has now cost."""
-        if verdict := _screened(case) or confirmation(case, self._questions):
-            return verdict, spent
+        if settled := _screened(case) or confirmation(case, self._questions):
+            return settled, spent
         if not self._engine or not self._engine.calls.affordable(spent):
             return self._selector.select(case), spent
         verdict, usage = self._engine.judge(case, self._memory.evidence(case))

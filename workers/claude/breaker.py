@@ -45,8 +45,12 @@ class Breaker:
         clock = now(self._redis)
         until, before = self._redis.hmget(DOWN, ["until", "failures"])
         wait = max(error.wait, min(2.0 ** min(failures - 1, 10), LONGEST_BACKOFF), float(until or 0) - clock)
-        state = {"until": clock + wait, "failures": max(failures, int(before or 0)), "why": str(error)}
-        self._redis.pipeline().hset(DOWN, mapping=state).expire(DOWN, int(wait) + 3600).execute()  # type: ignore[arg-type]
+        with self._redis.pipeline() as both:
+            both.hset(
+                DOWN, mapping={"until": clock + wait, "failures": max(failures, int(before or 0)), "why": str(error)}
+            )
+            both.expire(DOWN, int(wait) + 3600)
+            both.execute()
         log.warning("model_down", cause=str(error), wait=round(wait, 1))
         if failures == FAILURES_BEFORE_ALERT or (error.needs_operator and not before):
             way_out = "To go on without it, set KLEEFLEET_MODEL_PROVIDER=offline."

@@ -149,9 +149,8 @@ def case_message(case: Case, evidence: Evidence) -> tuple[str, bool]:
     policy = {"runbooks_allowed": whole, "priority_1_to_4": case.priority}
     parts = [f"Policy: {_json(policy)}", fenced("case", text)]
     if evidence.candidates:
-        parts.append(
-            f"Candidate groups, with the router's scores: {_json({str(group): round(score, 2) for group, score in evidence.candidates})}"
-        )
+        scores = {str(group): round(score, 2) for group, score in evidence.candidates}
+        parts.append(f"Candidate groups, with the router's scores: {_json(scores)}")
     past = [
         {
             "subject": redact(shorten(each.subject, 120)),

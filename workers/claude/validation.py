@@ -22,12 +22,15 @@ from workers.parameters import mentions, question
 log = structlog.get_logger()
 
 _DONE = (
-    "reinici|arregl|solucion|repar|escal|deriv|asign|ejecut|aplic|verific|verifiqu|comprob|revis|instal|desbloque|cerr|cambi|"
+    "reinici|arregl|solucion|repar|escal|deriv|asign|ejecut|aplic|verific|verifiqu|comprob|revis|instal|desbloque"
+    "|cerr|cambi|"
     "actualiz|configur|restaur|elimin|borr|envi|cre|aprob|limpi|liber"
 )
 _CLAIMS_AN_ACTION = re.compile(
-    rf"\b(({_DONE})(é|amos)|(resolv|restablec|correg)(í|imos)|(ya|se) (lo |la |le )?(({_DONE})(ó|aron)|resolvió|restableció|corrigió)"
-    rf"|(he|hemos|se ha|se han|ha sido|fue|ya est[aá]|qued[oóa]|ha quedado|caso) (({_DONE})ad|resuelt|restablecid|corregid)[oa]s?"
+    rf"\b(({_DONE})(é|amos)|(resolv|restablec|correg)(í|imos)|(ya|se) (lo |la |le )?(({_DONE})(ó|aron)|resolvió"
+    r"|restableció|corrigió)"
+    rf"|(he|hemos|se ha|se han|ha sido|fue|ya est[aá]|qued[oóa]|ha quedado|caso) (({_DONE})ad|resuelt|restablecid"
+    r"|corregid)[oa]s?"
     r"|ya (funciona|imprime|puede)|(i|we)('ve| have)? (already |just |now )?(\w{2,}(?<!ne)ed|reset|ran|sent)"
     r"|(has been|have been|is now|case is|ticket is) (\w+ed|reset|working))\b",
     re.IGNORECASE,

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from shared.text import fold
-from workers.offline.lexicon import IMPLIES, Speller, Term, stem, terms
+from workers.offline.lexicon import IDIOMS, IMPLIES, Speller, Term, stem, terms
 
 NOUNS = frozenset({"thing", "generic", "doc", "value", "word"})
 VERBS = frozenset({"action", "state", "neg", "can", "have", "be", "was", "says", "tried", "chore"}) | {
@@ -22,9 +22,6 @@ _IMPERFECT = re.compile(r"(?<!env)(?<!cop)(?<!inic)(ia|aba)(n|mos)?$")
 _SUBJUNCTIVE = re.compile(r"(imprim|respond|salg|abr|sirv)an?|(funcion|conect|cargu|atasqu|sincronic)en?|deje de")
 _FINITE = re.compile(r"(?<!rl)(?<!rs)[ae]n?$|[^s]s$|(?<!nd)o$|ron$|ed$")
 _AIMED_AT = ("a", "al", "con", "to", "with", "into")
-_FIRST_PERSON = (
-    r"pued[oe]n?|podemos|pud[eio]\w*|pod(er|ido|re\w*)|logr(o|amos)|consigo|cant|cannot|unable|tengo|tenemos"
-)
 
 
 @dataclass
@@ -64,8 +61,16 @@ class Clause:
         implied = {IMPLIES[term.key] for term in self.terms if term.kind != "word" and term.key in IMPLIES}
         return implied | {term.key for term in (*self.core, *self.aside)}
 
-    def says(self, pattern: str) -> bool:
-        return bool(re.search(rf"(?<!\S)(?:{pattern})(?!\S)", self.text))
+    @property
+    def names_another(self) -> bool:
+        """As "la otra" does, and "desde otro equipo" does not."""
+        at = self.first("other")
+        before = {term.kind for term in self.terms[max(0, at - 3) : at]}
+        after = {term.kind for term in self.terms[at : at + 2]}
+        return "other" in after and "people" not in after and not before & {"prep", "have", "tried"}
+
+    def says(self, idiom: str) -> bool:
+        return bool(IDIOMS[idiom].search(self.text))
 
     def first(self, *kinds: str) -> int:
         """Where the first term of one of these kinds is, or the clause's length."""
@@ -155,7 +160,7 @@ def _find_faults(clause: Clause) -> None:
         wished = wished or (term.kind in ("purpose", "wants", "asks", "if", "future", "mend") and term.text != "si")
     if {"neg", "says"} <= {term.kind for term in negation}:
         clause.faults.add("appear")
-    clause.personal |= clause.says(_FIRST_PERSON) or "people" in clause.kinds
+    clause.personal |= clause.says("first_person") or "people" in clause.kinds
 
 
 def _negates(clause: Clause, negation: list[Term], term: Term) -> bool:
@@ -227,14 +232,14 @@ def _settle_meanings(clause: Clause) -> None:
     if "queue" in nouns:
         meant["full"] = "stuck"
     elif any(term.text in ("impresora", "printer", "papel", "paper", "hoja") for term in clause.core):
-        meant["stuck"] = "jam" if "doc" not in nouns or clause.says("hojas?") else "stuck"
-    if clause.says(r"(sigue|esta|estan|still|is) (fallando|failing|broken)|volvio a fallar"):
+        meant["stuck"] = "jam" if "doc" not in nouns or "hoja" in clause.text else "stuck"
+    if clause.says("keeps_failing"):
         meant["trouble"] = "down"
     clause.faults, clause.denied = ({meant.get(each, each) for each in said} for said in (clause.faults, clause.denied))
     actions = {term.key for term in clause.terms if term.kind == "action"} - {"out"}
-    if actions and ("trouble" in clause.faults or clause.says(r"stopped \w+ing")):
+    if actions and ("trouble" in clause.faults or clause.says("stopped_doing")):
         clause.faults = (clause.faults - {"trouble", "down"}) | actions  # "Error al imprimir."
-    if "print" in clause.faults and clause.says(r"(imprim|print)\w* (bien|correctamente|properly|correctly|well)"):
+    if "print" in clause.faults and clause.says("prints_badly"):
         clause.faults.add("quality")
     if not clause.forbids and any(
         each.kind == "restart" and each.text.startswith(("desbloq", "unlock")) for each in clause.terms
@@ -255,17 +260,11 @@ def _find_mood(clause: Clause) -> None:
     verbs = [term.text for term in clause.terms if term.kind in ("action", "state", "neg")]
     subjunctive = "can" not in clause.kinds and any(map(_SUBJUNCTIVE.fullmatch, verbs))
     wonders = clause.question and not clause.kinds & {"asks", "mend", "restart", "chat", "now", "neg"}
-    habit = (
-        "receive" not in clause.faults
-        and clause.says(r"(i|we) (dont|do not|never) \w+|no imprim(o|imos)")
-        and not clause.kinds & {"have", "says", "can"}
-    )
+    habit = "receive" not in clause.faults and clause.says("habit") and not clause.kinds & {"have", "says", "can"}
     clause.supposed = condition or subjunctive or wonders or habit or "future" in clause.kinds
-    imperfect = any(map(_IMPERFECT.search, verbs)) or clause.says("podia|podiamos|wasnt|werent|quedaban")
-    dated = "past" in clause.kinds and (
-        clause.works or not clause.says("desde|since|hasta|until|antes de|tras|despues")
-    )
-    ended = clause.works and clause.says("hasta|until")
+    imperfect = any(map(_IMPERFECT.search, verbs)) or clause.says("imperfect")
+    dated = "past" in clause.kinds and (clause.works or not clause.says("since"))
+    ended = clause.works and clause.says("until")
     clause.past = bool(ended or ("now" not in clause.kinds and (imperfect or dated or "was" in clause.kinds)))
 
 

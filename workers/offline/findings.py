@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from shared.verdict import Reason
 from workers.messages import Message
 from workers.offline.clauses import Clause
+from workers.offline.complaints import role_of_complaint
 from workers.offline.profile import Profile, content, union
 from workers.offline.reading import Reading
-from workers.offline.roles import KNOCK_ON, Line, Role, role_of
-from workers.offline.topic import Topic
+from workers.offline.remarks import role_in_a_list, role_of_good_news, role_of_remark
+from workers.offline.roles import Line, Role
+from workers.offline.topic import KNOCK_ON, Topic
+from workers.offline.wishes import asks_for_more, asks_for_work, holds_back
 
 _OBJECTS = (Role.OTHER_FAULT, Role.WORK, Role.ASKS, Role.HOLDS)
 
@@ -41,7 +44,7 @@ def find(profile: Profile, reading: Reading) -> Findings:
                 for share, each in zip(shares[1:], profile.symptoms[1:], strict=True)
             )
             for clause in sentence:
-                role = role_of(clause, topic, lines[-1] if lines else None)
+                role = _role(clause, topic, lines[-1] if lines else None)
                 if message.part == "subject" and role is Role.OTHER_FAULT and _is_a_heading(clause, topic, described):
                     role = Role.CONTEXT
                 lines.append(Line(clause, _as_quotation(clause, role) if quoted else role))
@@ -52,6 +55,32 @@ def find(profile: Profile, reading: Reading) -> Findings:
 
 def why(line: Line, reading: Reading) -> str:
     return f'"{reading.shown(line.clause)}" {line.role.value}'
+
+
+def _role(clause: Clause, topic: Topic, before: Line | None) -> Role:
+    if holds_back(clause, topic):
+        return Role.HOLDS
+    if asks_for_work(clause, topic):
+        return Role.WORK
+    if asks_for_more(clause, topic):
+        return Role.ASKS
+    if clause.faults:
+        role = role_of_complaint(clause, topic, before)
+    elif clause.works or clause.denied:
+        role = role_of_good_news(clause, topic)
+    else:
+        role = role_in_a_list(clause, topic, before) or role_of_remark(clause, topic)
+    return Role.OTHER_FAULT if _undercuts_report(Line(clause, role), topic, before) else role
+
+
+def _undercuts_report(line: Line, topic: Topic, before: Line | None) -> bool:
+    clause, role = line
+    report = before.clause if before and before.role is Role.REPORT else None
+    if report and clause.joint == "because" and role is not Role.REPORT and not report.kinds & {"mend", "chat"}:
+        # "No imprime porque…": the writer knows of a cause, and it is not the runbook's.
+        return not clause.faults or not clause.faults <= topic.profile.faults | KNOCK_ON
+    # "…, pero ya me acordé" takes a report back in words of its own.
+    return role is Role.UNKNOWN and ("already" in clause.kinds or (report is not None and clause.joint == "but"))
 
 
 def _is_a_heading(clause: Clause, topic: Topic, described: frozenset[str]) -> bool:
@@ -94,9 +123,8 @@ def _says_something_new(clause: Clause) -> bool:
     if clause.faults or "value" in clause.kinds:
         return False
     unknown = sum(term.kind == "word" for term in clause.core)
-    return unknown > bool(clause.kinds & {"chat", "now", "wants", "tried", "mend", "have", "people"}) * 2 or bool(
-        clause.kinds & {"was"} and unknown
-    )
+    routine = clause.kinds & {"chat", "now", "wants", "tried", "mend", "have", "people"} and "was" not in clause.kinds
+    return unknown > (2 if routine else 0)
 
 
 def _weigh(message: Message, lines: list[Line], found: Findings, reading: Reading) -> None:

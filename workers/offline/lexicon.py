@@ -17,13 +17,9 @@ from rapidfuzz.distance import OSA
 _WRITTEN = tomllib.loads(files("workers.offline").joinpath("lexicon.toml").read_text(encoding="utf-8"))
 IMPLIES: dict[str, str] = _WRITTEN["implies"]
 SERVES = {thing: frozenset(faults.split()) for thing, faults in _WRITTEN["serves"].items()}
+IDIOMS = {name: re.compile(rf"(?<!\S)(?:{idiom})(?!\S)") for name, idiom in _WRITTEN["idiom"].items()}
 KIN = {thing: frozenset(things.split()) for thing, things in _WRITTEN["kin"].items()}
 
-# Misspelt often, and too far from any other word for a correction to change the meaning.
-_OFTEN_MISSPELT = """impresora impresion imprime imprimen imprimir imprimiendo atascados atascado documentos trabajos funciona
-    responde conexion conectar conecta desconectado servidor aplicacion bloqueada bloqueado contrasena necesito necesitamos
-    tambien ademas reinicien solucionado sincroniza carpeta compartida printer printing working responding connection connect
-    database tunnel"""
 _SOUNDS_ALIKE = [("n(?=[pb])", "m"), ("v", "b"), ("cc|cs|x|z|c(?=[ei])", "s"), ("qu|k", "c"), ("ll", "y"), ("h", "")]
 _VERB_ENDING = re.compile(r"(ndo|ing|[aei]r(se|l[oa]s?)?|[ae]n)$")
 _GUESSED = "tried", "guessed"
@@ -153,7 +149,9 @@ class Speller:
     """Corrects slips in the words that matter: the lexicon's commonest, and those of the operator's runbooks."""
 
     def __init__(self, runbook_words: Iterable[str] = ()) -> None:
-        self._targets = sorted({*_OFTEN_MISSPELT.split(), *(word for word in runbook_words if len(word) > 3)})
+        self._targets = sorted(
+            {*_WRITTEN["often_misspelt"].split(), *(word for word in runbook_words if len(word) > 3)}
+        )
         self._stems = set(map(stem, self._targets))
         self._by_sound = {_sound(word): word for word in self._targets}
         self.correct = lru_cache(maxsize=20_000)(self._correct)

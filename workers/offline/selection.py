@@ -18,10 +18,6 @@ MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
 MARGIN = 0.1
 """How far the best runbook must score above the next that fits."""
-_SOMEONE_ELSE = (
-    r"companer\w+|colegas?|(de|a) (mi|la|el) jef[ea]|emplead[oa]|becari[oa]|su (cuenta|usuario|buzon|correo|clave)"
-    r"|no les? \w+|en nombre de|de parte de|colleagues?|coworkers?|bosss|managers|his|her|their|on behalf"
-)
 
 
 class Match(Value):
@@ -136,18 +132,20 @@ def _doubt(
             return "ambiguous", f"{key} could be more than one: {', '.join(sorted(each)[:5])}"
         if profile.runbook.params[key].bind and not each:
             return "ambiguous", "the desk does not say who the requester is"
-    if profile.acts_on_requester and any(clause.says(_SOMEONE_ELSE) for clause in found.relevant):
+    if profile.acts_on_requester and any(clause.says("someone_else") for clause in found.relevant):
         return "ambiguous", "the fault may be someone else's, and the runbook acts on the requester"
-    if not profile.names_its_target and any(clause.says(r"soy nuev[oa]|(im|am) new") for clause in found.relevant):
+    return None if profile.names_its_target else _doubt_without_target(profile, found)
+
+
+def _doubt_without_target(profile: Profile, found: Findings) -> tuple[Reason, str] | None:
+    """With no parameter to show which thing is meant, the wording has to."""
+    if any(clause.says("newcomer") for clause in found.relevant):
         return "ambiguous", "a newcomer may never have had access"
     vague = all(clause.faults <= {"down"} for clause in found.reports) and not profile.named & {"down", "reach"}
-    if vague and not profile.names_its_target and found.likeness < 1:
+    if vague and found.likeness < 1:
         return "ambiguous", "the case says only that something does not work"
-    if not profile.names_its_target and any(
-        _is_qualified(clause, profile)
-        for clause in found.reports
-        if clause.nouns & profile.chief and not clause.personal or not clause.joint
-    ):
+    main = [each for each in found.reports if not each.joint or (each.nouns & profile.chief and not each.personal)]
+    if any(_is_qualified(clause, profile) for clause in main):
         return "ambiguous", "the case may be about another thing of the same kind"
     return None
 

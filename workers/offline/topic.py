@@ -8,6 +8,12 @@ from workers.offline.profile import VAGUE, Profile
 
 SETTING = frozenset({"computer", "network", "site", "cable"})
 """Things that people name to say where they are and what they tried."""
+CLIENTS = frozenset({"browser", "computer", "mobile", "office"})
+VIEWERS = CLIENTS | {"screen"}
+KNOCK_ON = frozenset({"trouble", "down", "reach", "out", "appear", "stuck"})
+"""Failures that follow from almost any fault. They say nothing new unless they name another thing."""
+CHORES = frozenset({"send", "receive", "save", "login", "start", "sync"})
+"""Things that people do all day, and say they cannot when anything breaks."""
 _GATES = frozenset({"vpn", "wifi", "internet", "network", "dns", "account"})
 
 
@@ -18,6 +24,7 @@ class Topic:
         self.own = (profile.nouns - VAGUE) | values
         self.is_gate = bool(profile.chief & _GATES)
         """When it fails, so does everything behind it."""
+        self.carries_programs = self.is_gate or bool(profile.nouns & {"database", "generic"})
 
     def foreign(self, nouns: Iterable[Term]) -> set[str]:
         things = (

@@ -4,22 +4,15 @@ import re
 
 from workers.offline.clauses import Clause
 from workers.offline.lexicon import Term
-from workers.offline.topic import SETTING, Topic
+from workers.offline.topic import CHORES, SETTING, Topic
 
-CHORES = frozenset({"send", "receive", "save", "login", "start", "sync"})
-"""Things that people do all day, and say they cannot when anything breaks."""
-_TIMING = (
-    r"antes de|despues de|a partir|a las|esta (noche|tarde)|manana|fin de semana|fuera de|solo|luego|mas tarde"
-    r"|cuando (yo|les|termin\w+)|before|after|tonight|tomorrow|weekend|only|at \d+\w*|later"
-)
-_MORE = r"nuev[oa]s?|new|mas|more|extra|adicional\w*|spare|otr[oa]|another"
 _PADDING = frozenset({"filler", "det", "now", "be", "can", "people", "asks", "already"})
 _ORDER = re.compile(r"\w{3,}(en|ad|[aei]r)(me|nos|se)?(l[aoe]s?)?")
 _WITH_PRONOUN = re.compile(r"\w{3,}(en|an|[aei]r)(me|nos|se|l[aoe]s?){1,2}")
 
 
 def holds_back(clause: Clause, topic: Topic) -> bool:
-    timed = "restart" in clause.kinds and "tried" not in clause.kinds and clause.says(_TIMING)
+    timed = "restart" in clause.kinds and "tried" not in clause.kinds and clause.says("timing")
     return clause.forbids or timed or bool(_beyond_runbook(clause, topic, "hold", "withdraws"))
 
 
@@ -31,9 +24,8 @@ def asks_for_work(clause: Clause, topic: Topic) -> bool:
     kinds = {term.kind for term in before}
     if "how" in clause.kinds and "tried" not in kinds:
         return True
-    own_doing = "tried" in (kinds if before else clause.kinds) or (
-        clause.personal and "neg" in kinds and not topic.foreign(clause.core)
-    )
+    cannot = clause.personal and "neg" in kinds and not topic.foreign(clause.core)
+    own_doing = cannot or "tried" in (kinds if before else clause.kinds)
     occasion = any(term.text in ("despues", "tras", "al", "after", "desde", "since") for term in before[-3:])
     return not (own_doing or occasion or (clause.faults and "purpose" in kinds))
 
@@ -42,14 +34,10 @@ def asks_for_more(clause: Clause, topic: Topic) -> bool:
     kinds = clause.kinds
     if kinds & {"mend", "restart"} and not kinds & {"tried", "neg"}:
         return _mends_something_else(clause, topic)
-    if clause.first("asks", "wants") < clause.first("neg", "state") and not clause.says(r"\w+s que necesit\w+"):
+    if clause.first("asks", "wants") < clause.first("neg", "state") and not clause.says("needed_by_others"):
         return not _is_mere_need(clause, topic)
-    if (
-        (clause.faults and not clause.says(r"^(take|put|set|keep|leave|make)"))
-        or clause.works
-        or kinds & {"chat", "tried"}
-    ):
-        return False
+    if clause.faults or clause.works or kinds & {"chat", "tried"}:
+        return clause.says("orders_a_state")
     return (clause.question and bool(clause.nouns - topic.own)) or _is_an_order(clause, topic)
 
 
@@ -61,14 +49,12 @@ def _beyond_runbook(clause: Clause, topic: Topic, *kinds: str) -> list[Term]:
 def _before_errand(clause: Clause) -> list[Term]:
     """In "tengo que imprimir el manual de compras", what follows the verb is only the thing to be printed."""
     at = clause.first("action", "chore")
-    errand = clause.first("wants", "must", "tried", "can") < at < len(clause.terms) - 1
-    if (
-        errand
-        and clause.terms[at + 1].kind in ("det", "doc")
-        and (clause.terms[at].key == "print" or clause.terms[at].kind == "chore")
-    ):
-        return clause.terms[: at + 1]
-    return clause.terms
+    if not clause.first("wants", "must", "tried", "can") < at < len(clause.terms) - 1:
+        return clause.terms
+    verb, following = clause.terms[at : at + 2]
+    return (
+        clause.terms[: at + 1] if verb.key in ("print", "chore") and following.kind in ("det", "doc") else clause.terms
+    )
 
 
 def _mends_something_else(clause: Clause, topic: Topic) -> bool:
@@ -96,15 +82,15 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
         return needs
     if head.kind == "action":
         allowed = topic.profile.faults | {"down"} | (CHORES | {"reach", "out"} if needs else set())
-        return head.key in allowed and head.text not in ("acceso", "access") and not clause.says(_MORE)
+        return head.key in allowed and head.text not in ("acceso", "access") and not clause.says("more")
     if head.kind in ("work", "restart"):
         return topic.profile.uses(head.text)
     if head.kind == "prep":
         return needs and not topic.foreign(clause.aside)
     if head.kind == "doc" or head.key in topic.own:
-        return needs and not clause.says(_MORE) and rest[0].text not in ("un", "una", "a", "an")
+        return needs and not clause.says("more") and rest[0].text not in ("un", "una", "a", "an")
     errand = head.text.endswith(("ar", "er", "ir")) or rest[0].text == "to"
-    return needs and errand and not topic.is_subject(clause) and not clause.says("que|saber|know|tener|have")
+    return needs and errand and not topic.is_subject(clause) and not clause.says("for_staff_to_do")
 
 
 def _is_an_order(clause: Clause, topic: Topic) -> bool:
@@ -115,8 +101,6 @@ def _is_an_order(clause: Clause, topic: Topic) -> bool:
     if _WITH_PRONOUN.fullmatch(verb.text) and verb.kind == "word":
         return bool(rest) or len(verb.text) > 8  # "Carla" and "Fernanda" are not orders.
     follower = rest[0].text if rest else ""
-    if follower.startswith("$") and verb.text in ("take", "put", "set", "keep", "leave", "make"):
-        return True
     if follower in ("it", "me", "us", "them", "the", "my", "our") and not verb.text.endswith(("ed", "ing", "s")):
         return True
     return bool(_ORDER.fullmatch(verb.text)) and bool(rest) and rest[0].kind == "det"

@@ -1,0 +1,90 @@
+"""The role of a clause that complains of nothing: good news, the tail of a list, or mere context."""
+
+from workers.offline.clauses import NOUNS, Clause
+from workers.offline.roles import Line, Role
+from workers.offline.topic import SETTING, VIEWERS, Topic
+
+_IN_A_LIST = NOUNS | {"neg", "det", "prep", "filler", "other", "number", "also"}
+_CHECKED = SETTING | {"supplies", "internet", "wifi"}
+"""What people look at before they write."""
+
+
+def role_of_good_news(clause: Clause, topic: Topic) -> Role:
+    if clause.past and ("over" not in clause.works or clause.says("last_time")):
+        return Role.CONTEXT
+    if clause.says("for_others") or clause.says("from_another_computer"):
+        return Role.OVER  # It works for others, so the fault is not the runbook's.
+    if clause.kinds & {"other", "meanwhile"} or (topic.foreign(clause.core) and not topic.is_subject(clause)):
+        return Role.ELSEWHERE
+    return Role.OVER if _denies_the_fault(clause, topic) else Role.CONTEXT
+
+
+def _denies_the_fault(clause: Clause, topic: Topic) -> bool:
+    if clause.denied:
+        return bool(clause.denied & topic.profile.faults)
+    if clause.works == {"well"}:
+        itself = topic.is_subject(clause) and not topic.unknown(clause.core) and "have" not in clause.kinds
+        return itself or bool(clause.kinds & {"already", "now"})
+    if clause.works == {"out"} and clause.says("shows_message"):
+        return False
+    return bool(clause.works & (topic.profile.faults | {"over", "down"}))
+
+
+def role_in_a_list(clause: Clause, topic: Topic, before: Line | None) -> Role | None:
+    """The tail of "reinicié el equipo y el router" or of "revisen la impresora y el monitor". None if it is no tail."""
+    if not before or clause.joint not in ("and", "pause") or not clause.kinds <= _IN_A_LIST:
+        return None
+    foreign = topic.foreign(clause.core)
+    an_item = "other" in clause.kinds or ("det" in clause.kinds and clause.core)
+    if not foreign and not (an_item and clause.joint == "and" and not topic.is_named(clause)):
+        return None
+    head = before.clause
+    if head.kinds & {"mend", "restart", "asks", "wants"} and "tried" not in head.kinds:
+        return Role.ASKS
+    if before.role is Role.REPORT:
+        return Role.CONTEXT if foreign == {"office"} or head.explained else Role.OTHER_FAULT
+    return None if head.verbless else Role.CONTEXT
+
+
+def role_of_remark(clause: Clause, topic: Topic) -> Role:
+    kinds = clause.kinds
+    if "meanwhile" in kinds:
+        return Role.ELSEWHERE
+    if clause.says("not_that_one") or _adds_another(clause, topic):
+        return Role.OTHER_FAULT
+    if clause.says("all_set") or (clause.text == "listo" and clause.joint == "and"):
+        return Role.OVER
+    if kinds & {"tried", "must", "chore"} or {"wants", "action"} <= kinds or clause.says("own_details"):
+        return Role.UNKNOWN if clause.says("others_did") else Role.CONTEXT
+    if _quotes_a_display(clause, topic):
+        shown = [term for term in topic.unknown(clause.core) if term in clause.terms[clause.first("says") :]]
+        return Role.OTHER_FAULT if shown and not clause.says("ready") else Role.CONTEXT
+    return _role_by_its_nouns(clause, topic)
+
+
+def _adds_another(clause: Clause, topic: Topic) -> bool:
+    """As in "y la de al lado tampoco"."""
+    if not clause.says("likewise") or clause.kinds & {"tried", "people"}:
+        return False
+    unnamed = clause.says("another_one") and not topic.is_named(clause)
+    return bool(topic.foreign(clause.core)) or clause.names_another or unnamed
+
+
+def _quotes_a_display(clause: Clause, topic: Topic) -> bool:
+    by_a_machine = "people" not in clause.kinds and topic.foreign(clause.core) <= VIEWERS
+    return by_a_machine and clause.first("says") < clause.first("word")
+
+
+def _role_by_its_nouns(clause: Clause, topic: Topic) -> Role:
+    """Another piece of equipment, with something said of it that is not understood, is taken for another fault."""
+    kinds, foreign, unknown = clause.kinds, topic.foreign(clause.core), topic.unknown(clause.terms)
+    looked_at = foreign <= _CHECKED and "also" not in kinds and ("have" in kinds or not unknown)
+    if foreign and looked_at and not (clause.verbless and "supplies" in foreign):
+        return Role.CONTEXT
+    if foreign - SETTING or (foreign and not clause.verbless and not clause.says("ready")):
+        return Role.OTHER_FAULT
+    if "also" in kinds and unknown and "people" not in kinds and not (clause.personal and "have" in kinds):
+        return Role.ASKS
+    describes = kinds & {"be", "have"} and not clause.past
+    understood = describes or kinds & {"chat", "value", "mend", "restart", "wants", "people"}
+    return Role.CONTEXT if understood or not topic.unknown(clause.core) else Role.UNKNOWN
