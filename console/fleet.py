@@ -1,0 +1,104 @@
+"""An operator's hold on a running fleet. The desk and the gateway are imported and reached only when they are used."""
+
+import json
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from console.logbook import Logbook
+from shared import redis_link
+from shared.case import Case, Row
+from shared.errors import FleetError
+from shared.project_files import project_files
+from shared.settings import Settings
+from shared.store import Store
+
+if TYPE_CHECKING:
+    from shared.desk import Desk
+    from shared.gateway_client import Gateway
+
+REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}")
+
+
+class NameAnotherCaseError(FleetError):
+    """There is no such case."""
+
+
+def has_gateway(settings: Settings) -> bool:
+    files = (project_files(Path("runbooks"), ".toml"), project_files(Path("agents"), ".symbi"))
+    return "url" in settings.gateway.model_fields_set or any(files)
+
+
+def redis_trouble(settings: Settings, error: Exception) -> str:
+    place = redis_link.url(settings).rpartition("@")[2].partition("?")[0]
+    return f"Redis at {place} cannot be used: {str(error).rstrip('.')}. Is the fleet running, and is redis.url right?"
+
+
+def reference(typed: str) -> str:
+    """A case's Id or number, as people paste it."""
+    name = typed.strip().removeprefix("#")
+    if not REFERENCE.fullmatch(name):
+        raise NameAnotherCaseError(f"{typed[:40]!r} is not a case's Id or number, such as 240 or 2026-000240")
+    return name
+
+
+class Fleet:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.redis = redis_link.connect(settings)
+        self.store = Store(settings, self.redis)
+        self.logbook = Logbook(self.redis, settings.keep_days)
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from shared.desk import Desk
+
+        return Desk(self.settings, self.redis, self.store.alerts)
+
+    @cached_property
+    def gateway(self) -> "Gateway | None":
+        if not has_gateway(self.settings):
+            return None
+        from shared.gateway_client import Gateway
+
+        return Gateway(self.settings)
+
+    def known(self, typed: str) -> Row | None:
+        """The case as the fleet last saw it. It costs the desk nothing."""
+        store, name = self.store, reference(typed)
+        if (case_id := store.archive.case_id(name)) is None:
+            return None
+        if found := store.runs.get(case_id) or store.standings.get(case_id):
+            return found.entry.row
+        return next((run.entry.row for run in store.archive.runs(case_id)), None)
+
+    def read(self, typed: str, *, whole: bool = True) -> Case:
+        """The case as the desk has it now."""
+        from shared.bucket import Priority
+        from shared.desk_errors import CorrectRequestError, DropCaseError
+
+        name = reference(typed)
+        try:
+            return self.desk.case(self.store.archive.case_id(name) or name, Priority.POLL, comments=whole)
+        except (DropCaseError, CorrectRequestError):
+            raise NameAnotherCaseError(f"the desk has no case {name}, or does not show it to this credential") from None
+
+    def group_names(self) -> dict[int, str]:
+        """From what the fleet already holds, or none."""
+        from shared.desk import CAPABILITIES
+        from shared.fields import Fields
+        from shared.profile import read_profile
+
+        desk, stored = self.settings.desk, self.redis.get(CAPABILITIES)
+        with suppress(FleetError):
+            return read_profile(json.loads(stored or "{}"), Fields(desk.fields), desk.per_minute).groups
+        return {}
+
+    def row(self, typed: str) -> Row:
+        return self.known(typed) or as_row(self.read(typed, whole=False))
+
+
+def as_row(case: Case) -> Row:
+    return Row.model_validate(dict(case) | {"subject": case.subject[:200]})

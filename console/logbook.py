@@ -1,0 +1,41 @@
+"""What operators did, for the fleet as a whole and for each case."""
+
+from typing import Literal
+
+from redis import Redis
+
+from shared.case import Value
+
+KEY = "kf:logbook"
+MOST, MOST_A_CASE = 1_000, 50
+Verb = Literal["requeue", "wake", "approve", "deny", "pause", "resume"]
+
+
+class Action(Value):
+    format: Literal[1] = 1
+    at: float
+    by: str
+    verb: Verb
+    case: str | None = None
+    detail: str = ""
+
+
+class Logbook:
+    def __init__(self, redis: Redis, keep_days: float) -> None:
+        self._redis = redis
+        self._seconds = max(1, int(keep_days * 86_400))
+
+    def record(self, action: Action, case_id: int | None = None) -> None:
+        with self._redis.pipeline() as batch:
+            # A desk may wake a case on every edit, which would push out what people did.
+            if action.verb != "wake":
+                batch.lpush(KEY, action.model_dump_json()).ltrim(KEY, 0, MOST - 1)
+            if case_id is not None:
+                key = f"{KEY}:{case_id}"
+                batch.lpush(key, action.model_dump_json()).ltrim(key, 0, MOST_A_CASE - 1).expire(key, self._seconds)
+            batch.execute()
+
+    def latest(self, limit: int = MOST, case_id: int | None = None) -> list[Action]:
+        """Newest first."""
+        key = KEY if case_id is None else f"{KEY}:{case_id}"
+        return list(map(Action.model_validate_json, self._redis.lrange(key, 0, limit - 1)))
