@@ -4,7 +4,15 @@ import sys
 
 import typer
 
-from console import case_commands, fleet_commands, gateway_commands, learning_commands, machine_commands, setup_commands
+from console import (
+    case_commands,
+    fleet_commands,
+    flower_commands,
+    gateway_commands,
+    learning_commands,
+    machine_commands,
+    setup_commands,
+)
 from shared.errors import FixSetupError, FleetError
 
 app = typer.Typer(
@@ -13,7 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (machine_commands, setup_commands, case_commands, learning_commands, fleet_commands, gateway_commands):
+FOR_PEOPLE = (machine_commands, setup_commands, case_commands, learning_commands)
+PROCESSES = (fleet_commands, flower_commands, gateway_commands)
+for group in (*FOR_PEOPLE, *PROCESSES):
     app.add_typer(group.app)
 
 
@@ -23,3 +33,9 @@ def main() -> None:
     except FleetError as error:
         print(f"kleefleet: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, FixSetupError) else 1)
+    except Exception as error:
+        # By module, since importing these libraries only to name their errors would slow every command.
+        if not type(error).__module__.startswith(("redis.", "kombu.")):
+            raise
+        print(f"kleefleet: Redis is unavailable: {error} Is the fleet running? Check redis.url.", file=sys.stderr)
+        sys.exit(1)

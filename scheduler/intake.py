@@ -29,9 +29,18 @@ def place(row: Row, standing: Standing | None, *, identity: str | None, shadow: 
 
 
 def _changed(row: Row, standing: Standing) -> bool:
+    """Both signs count: on some desks a reply raises no version, and others list none."""
     seen = standing.entry.row
-    if row.version is not None and seen.version is not None:
-        return row.version > seen.version
-    if not standing.current or None in (row.updated, seen.updated):
-        return not standing.current or (row.state, row.assignee) != (seen.state, seen.assignee)
-    return (row.updated, row.state) != (seen.updated, seen.state)
+    pairs = [pair for pair in ((row.version, seen.version), (row.updated, seen.updated)) if None not in pair]
+    if not standing.current and (row.version is None or seen.version is None):
+        return True
+    return (
+        any(now != then for now, then in pairs) if pairs else (row.state, row.assignee) != (seen.state, seen.assignee)
+    )
+
+
+def shows_own_writes(row: Row, standing: Standing) -> bool:
+    """The first row after the fleet's writes, at the version that they account for. Its date is theirs."""
+    seen = standing.entry.row
+    waits = standing.status in ("waiting", "approval")
+    return waits and seen.updated is None and row.updated is not None and row.version == seen.version is not None

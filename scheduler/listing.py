@@ -4,7 +4,7 @@ import time
 from itertools import product
 from typing import Any
 
-from scheduler.intake import place
+from scheduler.intake import place, shows_own_writes
 from shared.backlog import Place
 from shared.bucket import Priority
 from shared.case import Row
@@ -50,6 +50,8 @@ class Listing:
             standing = standings.get(row.id)
             if row.id in in_flight or not (standing or in_scope(row, self.settings.scope, now)):
                 continue
+            if standing and standing.checked < asked_at and shows_own_writes(row, standing):
+                store.standings.date(standing, row.updated)
             where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
             if where or (not standing and self._is_first_of_stranger(row, identity)):
                 entries.append((Entry(row=row, first_seen=now), where or Place.BACK))

@@ -58,4 +58,4 @@ class Case(Row):
     public_allowed: bool = False
     """The desk's policy and the fleet's setting both allow writing to the requester."""
     log: tuple[str, ...] = ()
-    """The entries of `agent_history`, each flattened to one line."""
+    """The entries of `agent_history`, each as its action and then any sign of the fleet's."""

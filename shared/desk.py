@@ -90,8 +90,11 @@ class Desk:
         return [str(name) for names in found if names for name in ([names] if isinstance(names, str) else names)]
 
     def cases(self, priority: Priority = Priority.WORK, **filters: Any) -> Page:
+        """`filters` are the guide's, with its `priority` spelt `of_priority`."""
         profile = self.profile()
-        listed, total = self._listing(self.get("cases", priority, **filters), "rows", "cases")
+        if "of_priority" in filters:
+            filters["priority"] = filters.pop("of_priority")
+        listed, total = self._listing(self._request("cases", filters, None, priority, None), "rows", "cases")
         rows = []
         for position, each in enumerate(listed, 1):
             try:

@@ -116,7 +116,7 @@ class Detail:
             attachments=tuple(self._file_name(each) for each in (self.attachments or [])[:ATTACHMENT_LIMIT]),
             abridged=not whole or any(GAP in text for text in (description, *(each.text for each in comments))),
             public_allowed=public_comments and mode == profile.high_risk_mode == "allow",
-            log=tuple(_log_line(entry) for entry in _ends(self.log or [])),
+            log=tuple(_log_line(self._fields.of(entry)) for entry in _ends(self.log or [])),
         )
 
     def _file_name(self, attachment: Any) -> str:
@@ -168,8 +168,8 @@ def _ends(log: list[Any]) -> list[Any]:
     return log if len(log) <= 400 else log[:200] + log[-200:]
 
 
-def _log_line(entry: Any) -> str:
-    line = " ".join(_strings(entry)).encode(errors="replace").decode()
-    marks = "".join(f" {match[0]}" for match in MARK.finditer(line))
-    agent = f" {AGENT_PREFIX}" if AGENT_PREFIX in line else ""
-    return redact(MARK.sub("", line)[:2_000])[:400] + agent + marks
+def _log_line(entry: Facts) -> str:
+    """An entry may quote the case, and the fleet needs only its action and its own signs."""
+    words = " ".join(_strings(entry.data))
+    action = fold(entry.text("log_action") or words[:100])
+    return " ".join([action, *[AGENT_PREFIX] * (AGENT_PREFIX in words), *(mark[0] for mark in MARK.finditer(words))])

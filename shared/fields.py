@@ -104,8 +104,8 @@ DEFAULTS = {
     # In `user_content`. Whatever else is there is read as the description.
     "comments": _any("comments comentarios messages mensajes", "", ".items .data"),
     "comments_total": _any(_TOTALS, "counts totales") + " || comments.total || comentarios.total",
-    "banner": _any("warning advertencia aviso notice disclaimer"),
-    # In one comment, and one attachment.
+    "banner": _any("untrusted warning advertencia aviso notice disclaimer"),
+    # In one comment, one entry of `agent_history`, and one attachment.
     "comment_text": _any("message mensaje text texto body cuerpo comment comentario content contenido", "user_content"),
     "comment_author": _any(_AUTHOR, "", ".email .correo _email _correo .name .nombre _name _nombre"),
     "comment_role": _any("author_type author_role tipo_autor autor_tipo rol_autor author.type author.role autor.tipo")
@@ -113,9 +113,10 @@ DEFAULTS = {
     "comment_internal": _any("internal interno is_internal es_interno private privado es_privado"),
     "comment_type": _any("type tipo visibility visibilidad"),
     "comment_at": _any("created_at created fecha creado creado_en fecha_creacion at date"),
+    "log_action": _any("action accion operation operacion event evento type tipo"),
     "attachment_name": _any("filename name nombre nombre_archivo original_name nombre_original archivo"),
     # In the `data` of `operation`, and in an error's `details`.
-    "operation_state": _any("status state estado"),
+    "operation_state": _any("status state estado outcome"),
     "refused_field": _any("field campo parameter parametro"),
     "size_limit": _any("max_bytes max limit maximo limite max_length max_caracteres"),
     "allowed_states": "destinos_permitidos",
@@ -123,9 +124,11 @@ DEFAULTS = {
 }
 
 
-@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", name.lower()) if letter.isalnum())
+
+
+_fold_key = lru_cache(maxsize=4096)(fold)
 
 
 def _paths(expression: str) -> dict[str, int]:
@@ -139,8 +142,10 @@ _RANKS = {fact: _paths(expression) for fact, expression in DEFAULTS.items()}
 def _flattened(data: Any, prefix: str = "", depth: int = 3) -> Iterator[tuple[str, Any]]:
     if isinstance(data, dict) and depth:
         for key, value in data.items():
-            yield prefix + fold(key), value
-            yield from _flattened(value, f"{prefix}{fold(key)}.", depth - 1)
+            path = prefix + _fold_key(key)
+            yield path, value
+            if isinstance(value, dict):
+                yield from _flattened(value, f"{path}.", depth - 1)
 
 
 def whole_number(value: Any) -> int | None:

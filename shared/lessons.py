@@ -5,22 +5,32 @@ from typing import cast
 from redis import Redis
 
 DAY = 86_400
-IDENTITY = "kf:identity"
+IDENTITY, DISPROVED = "kf:identity", "?"
 
 
 class Lessons:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
+        self._identity: str | None = None
 
     def identity(self) -> str | None:
         """The technician that a case shows while the fleet holds it: "" for none, None while unknown."""
-        return cast(str | None, self._redis.get(IDENTITY))
+        stored = cast(str | None, self._redis.get(IDENTITY))
+        if stored is not None:
+            self._identity = None if stored == DISPROVED else stored
+        elif self._identity is not None:
+            self._redis.set(IDENTITY, self._identity, nx=True)  # Redis was emptied, and this process remembers.
+        return self._identity
+
+    def may_learn_identity(self) -> bool:
+        """One run looks for all."""
+        return bool(self._redis.set(f"{IDENTITY}:looking", 1, nx=True, ex=3))
 
     def learn_identity(self, name: str) -> None:
         self._redis.set(IDENTITY, name)
 
     def forget_identity(self) -> None:
-        self._redis.delete(IDENTITY)
+        self._redis.set(IDENTITY, DISPROVED)
 
     def versions_added(self, writes: str) -> int | None:
         """How far this sequence of the fleet's own writes raises a case's version, once two cases agree.

@@ -34,14 +34,13 @@ def last_mark(case: Case) -> Mark | None:
     notes = (comment.text for comment in case.comments if comment.by == "fleet" and comment.internal)
     found = (match for text in (*case.log, *notes) for match in MARK.finditer(text))
     marks = [Mark(cast(Ending, match[1]), int(match[2], 16) / 1000) for match in found]
-    if not marks and _logged(case, "escal"):
-        return Mark("escalated", 0)  # This desk logs what was done, but not the reason that held the mark.
+    if not marks and _actions(case, "escal"):
+        return Mark("escalated", 0)  # This desk logs what an agent did, but not the reason that held the mark.
     return max(marks, key=lambda mark: mark.at, default=None)
 
 
-def _logged(case: Case, *stems: str) -> int:
-    ours = (line.lower() for line in case.log if AGENT_PREFIX in line)
-    return sum(any(stem in line for stem in stems) for line in ours)
+def _actions(case: Case, *stems: str) -> int:
+    return sum(any(stem in line.partition(" ")[0] for stem in stems) for line in case.log)
 
 
 def was_worked(case: Case) -> bool:
@@ -49,5 +48,5 @@ def was_worked(case: Case) -> bool:
 
 
 def has_open_claim(case: Case) -> bool:
-    """The desk's log shows a claim of the fleet's that nothing ended."""
-    return _logged(case, "claim", "reclam") > _logged(case, "release", "liber", "[kleefleet:escalated")
+    """The desk's log shows an agent's claim that nothing ended."""
+    return _actions(case, "claim", "reclam") > _actions(case, "release", "liber", "escal")

@@ -127,3 +127,7 @@ class Standing(Value):
     note: str = ""
     """What a person needs to know: the question to send, or the cause of the failure."""
     question_sent: bool = False
+
+    def with_row(self, **facts: Any) -> "Standing":
+        entry = self.entry.model_copy(update={"row": self.entry.row.model_copy(update=facts)})
+        return self.model_copy(update={"entry": entry})

@@ -10,8 +10,9 @@ from dotenv.parser import parse_stream
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
-from shared.console_settings import ConsoleSettings, FlowerSettings
+from shared.console_settings import ConsoleSettings
 from shared.errors import FixSetupError
+from shared.flower_settings import FlowerSettings
 from shared.gateway_settings import GatewaySettings
 from shared.learning_settings import LearningSettings
 from shared.model_settings import ModelSettings

@@ -40,6 +40,9 @@ class Standings:
     def count(self, listing: Listing) -> int:
         return self._redis.zcard(LIST + listing)
 
+    def date(self, standing: Standing, updated: float | None) -> None:
+        self._redis.hset(STANDINGS, str(standing.entry.row.id), standing.with_row(updated=updated).model_dump_json())
+
     def look_at(self, case_id: int) -> float | None:
         return self._redis.zscore(LATER, str(case_id))
 

@@ -6,14 +6,20 @@ from typing import Literal
 from shared.answers import is_automatic
 from shared.case import Case, State
 from shared.custody import holder
+from shared.fields import fold
 
 Change = Literal["none", "judge_again", "stand_back"]
 
 
-def change(before: Case, after: Case, expected: set[State | None], identity: str | None) -> Change:
-    """`expected` holds the states that the fleet's own writes, or a lease running out, can account for."""
-    added = Counter(after.comments) - Counter(before.comments)
-    said = [each for each in added if each.by != "fleet" and not is_automatic(each.text)]
+def change(before: Case, after: Case, expected: set[State | None], identity: str | None, own: list[str]) -> Change:
+    """`expected` holds the states that the fleet's writes, or a lease running out, account for.
+
+    `own` holds what the fleet wrote, since some desks repeat a diagnosis as an internal comment under any name.
+    """
+    echoes = [fold(text)[:200] for text in own if len(text) > 25]
+    added = [each for each in Counter(after.comments) - Counter(before.comments) if each.by != "fleet"]
+    echoed = [each for each in added if each.internal and any(echo in fold(each.text) for echo in echoes)]
+    said = [each for each in added if each not in echoed and (each.internal or not is_automatic(each.text))]
     if after.state not in expected or holder(after, identity) == "person":
         return "stand_back"
     if any(each.by == "technician" for each in said):

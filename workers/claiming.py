@@ -27,17 +27,29 @@ def _wanted(job: Job) -> bool:
     run, kit = job.run, job.kit
     _check_ready(job)
     standing = kit.store.standings.get(job.id)
+    polled = run.entry.row
+    if standing and standing.status == "waiting" and polled.version is None and job.clock() < run.entry.first_seen + 1:
+        # Polls of this desk go by dates in whole seconds, and would never show a reply in the second of the read.
+        raise TryLaterError("its last change is too recent to be told from the next", 1)
     _inherit(job, standing)
     case = kit.desk.case(job.id, Priority.CLAIM, order=job.order)
     job.saw(case, at=job.clock(), beats=0)
     mark = last_word(case, standing)
     asked = kit.gateway.approvals(case.number) if kit.gateway and mark and mark.ending == "approval" else []
-    identity = kit.store.lessons.identity()
+    lessons = kit.store.lessons
     decision = triage(
-        case, run.entry, standing, next(iter(asked), None), identity=identity, settings=kit.settings, now=job.clock()
+        case,
+        run.entry,
+        standing,
+        next(iter(asked), None),
+        identity=lessons.identity(),
+        anonymous_log=case.state == "working" and "anonymous_log" in lessons.quirks(),
+        settings=kit.settings,
+        now=job.clock(),
     )
     if isinstance(decision, Leave):
-        _leave(job, decision, standing, mark.at if mark and mark.ending == decision.status else job.clock())
+        since = mark.at if mark and mark.ending == decision.status else job.clock()
+        _leave(job, decision, standing, since, current=polled.version is not None or polled.updated == case.updated)
         return False
     _check_not_halted(job)
     _take(job, decision, was_waiting=bool(mark and mark.ending == "waiting" and not run.entry.requeued))
@@ -82,7 +94,7 @@ def _take(job: Job, decision: Take, *, was_waiting: bool) -> None:
         kit.store.lessons.forget("release_keeps:resolved")
 
 
-def _leave(job: Job, decision: Leave, standing: Standing | None, since: float) -> None:
+def _leave(job: Job, decision: Leave, standing: Standing | None, since: float, *, current: bool) -> None:
     job.note("left", decision.why)
     same = standing if standing and standing.status == decision.status else None
     told = [each for each in job.case.comments if each.by == "fleet" and f"[kleefleet:{decision.status}" in each.text]
@@ -92,6 +104,7 @@ def _leave(job: Job, decision: Leave, standing: Standing | None, since: float) -
             status=decision.status,
             at=since,
             checked=job.clock(),
+            current=current,
             comments=len(job.case.comments),
             note=same.note if same else told[-1].text if told else decision.why,
             question_sent=same.question_sent if same else bool(told and not told[-1].internal),

@@ -17,19 +17,20 @@ def close(job: Job) -> None:
     run, now = job.run, job.clock()
     ending = run.ending or "released"
     undone = "undone" in run.corrected
-    version = job.case.version if run.shadow else run.version
     question = run.verdict.text if isinstance(run.verdict, Question) and ending == "waiting" else ""
     standing = Standing(
-        entry=run.entry.model_copy(update={"row": run.entry.row.model_copy(update={"version": version})}),
+        entry=run.entry,
         status="shadow" if run.shadow and ending != "retry" else "released" if undone else ending,
         at=now,
         checked=now,
-        current=run.released if ending == "retry" else version is not None,
+        current=run.released if ending == "retry" else run.version is not None,
         comments=len(job.case.comments),
         failures=run.failures,
         note="The desk's `release` undid its state." if undone else question or run.reason,
         question_sent=job.case.public_allowed or not any(each.operation == "comment" for each in run.written),
     )
+    if run.written:
+        standing = standing.with_row(version=run.version, updated=None)
     if ending == "released" and not run.released and not run.shadow:
         # A technician took it, and it has no mark. If they give it back, it is a case like any other.
         standing = standing.model_copy(update={"status": "left", "current": False})

@@ -1,5 +1,6 @@
 """Taking the lease, and making sure that it and the last read still hold before anything is done."""
 
+from shared.errors import TryLaterError
 from shared.run import Write
 from shared.runs import BEATS, Hint
 from workers import writes
@@ -28,11 +29,15 @@ def claim(job: Job) -> None:
 
 
 def take_up(job: Job) -> None:
-    """What may remain between a claim and the work."""
-    if job.seen and job.run.writes_since_read[-1:] == ["claim"]:
-        unknown = job.kit.store.lessons.identity() is None
-        if job.case.state == "waiting" or unknown:
-            reread(job, just_claimed=True)
+    """Read the case once more if that is the only way to know what the claim did."""
+    if not job.seen or job.run.writes_since_read[-1:] != ["claim"]:
+        return
+    lessons = job.kit.store.lessons
+    unknown = lessons.identity() is None
+    if unknown and not lessons.may_learn_identity():
+        raise TryLaterError("another run is finding out how the desk shows the fleet", 0.2)
+    if unknown or job.case.state == "waiting":
+        reread(job, just_claimed=True)
 
 
 def be_current(job: Job, seconds: float) -> None:
@@ -40,7 +45,7 @@ def be_current(job: Job, seconds: float) -> None:
     run = job.run
     if run.pending and run.pending.write.operation == "claim":
         claim(job)
-        take_up(job)
+    take_up(job)
     if job.clock() - run.read_at <= seconds and not run.lease_lost:
         return
     renewed, _ = job.kit.store.runs.lease(job.id)

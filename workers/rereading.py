@@ -1,6 +1,7 @@
 """Reading a held case again, so that nothing is done over a person's edit."""
 
 from shared.case import State
+from shared.marks import was_worked
 from workers.changes import change
 from workers.job import Job
 
@@ -20,18 +21,21 @@ def own_writes(job: Job) -> str:
 
 def reread(job: Job, *, just_claimed: bool = False) -> None:
     run, store, before = job.run, job.kit.store, job.case
-    _, beats = store.runs.lease(job.id)
+    renewed, beats = store.runs.lease(job.id)
     after = job.kit.desk.case(job.id, order=job.order)
     identity = store.lessons.identity()
-    if just_claimed:
-        # The claim has this moment succeeded, so the technician on show is the fleet.
-        if identity is None and after.assignee_is_agent is not False:
-            identity = after.assignee or ""
-            store.lessons.learn_identity(identity)
-        if before.state == after.state == "waiting":
-            run.state = "waiting"
+    # The claim has this moment succeeded, so the technician on show is the fleet.
+    if just_claimed and identity is None and job.clock() - renewed < 10 and after.assignee_is_agent is not False:
+        identity = after.assignee or ""
+        store.lessons.learn_identity(identity)
+        if not was_worked(after):
+            store.lessons.learn("anonymous_log")
+    if just_claimed and before.state == after.state == "waiting":
+        run.state = "waiting"
     expected: set[State | None] = {run.state, "open"} if run.lease_lost else {run.state}
-    found = change(before, after, expected, identity)
+    sent = [*(each.fields for each in run.written), *([run.pending.body] if run.pending else [])]
+    own = [fields[name] for fields in sent for name in ("summary", "diagnosis", "reason") if name in fields]
+    found = change(before, after, expected, identity, own)
     undisturbed = not (run.pending or run.lease_lost) and store.runs.lease(job.id)[1] == run.beats_at_read
     if found == "none" and undisturbed and run.writes_since_read and None not in (before.version, after.version):
         store.lessons.saw_versions_added(own_writes(job), job.id, (after.version or 0) - (before.version or 0))

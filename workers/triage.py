@@ -55,6 +55,7 @@ def triage(
     approval: Approval | None,
     *,
     identity: str | None,
+    anonymous_log: bool,
     settings: Settings,
     now: float,
 ) -> Take | Leave:
@@ -63,18 +64,17 @@ def triage(
     held_by = holder(case, identity)
     if why := obstacle(case, identity):
         return Leave(why, "escalated" if ending == "escalated" else "left")
-    orphan = case.state == "working" and (
-        has_open_claim(case)
-        or (standing is not None and standing.status == "retry")
-        or (held_by == "agent" and not case.log)
-        or (held_by == "agent" and was_worked(case))
-    )
+    # Some desks' logs do not say which agent acted, and then any agent's unfinished case may be the fleet's.
+    ours = was_worked(case) or anonymous_log or not case.log
+    failed = standing is not None and standing.status == "retry"
+    orphan = case.state == "working" and (failed or (ours and (held_by == "agent" or has_open_claim(case))))
     if held_by == "stranger" and not (orphan or was_worked(case)):
         return Leave(f"a technician holds it ({case.assignee})")
     if entry.requeued and (not mark or ending == "retry" or mark.at < entry.first_seen):
         return Take("an operator re-queued it")
     if case.state == "working":
-        return Take("an earlier run left it unfinished") if orphan else Leave("somebody else has it in progress")
+        again = now + 60 * settings.desk.lease_minutes if held_by == "agent" else None
+        return Take("an earlier run left it unfinished") if orphan else Leave("another has it in hand", look_at=again)
     if mark and ending == "waiting":
         return _waiting(case, standing, mark.at, settings, now)
     if mark and ending == "approval":

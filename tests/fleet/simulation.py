@@ -1,0 +1,238 @@
+"""The real scheduler and stages on one thread and a made-up clock, so that hours pass at once and any order can be tried.
+
+The desk is the practice desk behind an httpx transport. Celery is a list, and the gateway is a small model of one.
+"""
+
+import itertools
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager, suppress
+from unittest import mock
+
+import fakeredis
+
+from practice.desk import PracticeDesk
+from practice.server import transport
+from scheduler.service import Scheduler
+from shared import roster
+from shared.desk import Desk
+from shared.errors import TryLaterError
+from shared.repair import Approval, Audit, GatewayState, RepairResult, ToolRun
+from shared.runbook import Runbook
+from shared.settings import Settings
+from shared.store import Store
+from workers import heartbeat, stages
+from workers.judge import Judge
+from workers.kit import Kit
+
+PRINTER = Runbook.model_validate(
+    {
+        "name": "printer",
+        "title": "Cola de impresión detenida",
+        "cause": "La cola se detuvo.",
+        "symptoms": ["la impresora no imprime", "los trabajos se quedan en la cola de impresión"],
+        "params": {"printer": {"pattern": "IMP-[0-9]{4}", "ask": "¿Cuál es el código de la impresora?"}},
+        "probe": {"tool": "status", "args": {"printer": "{printer}"}, "faulty": "^down", "healthy": "^up"},
+        "fix": [{"tool": "restart", "args": {"printer": "{printer}"}}],
+    }
+)
+RESOLVED = ["claim", "diagnosis", "solution", "changeStatus", "release"]
+WAITING = ["claim", "comment", "changeStatus", "release"]
+ESCALATED = ["claim", "diagnosis", "escalate"]
+
+
+class Killed(BaseException):
+    pass
+
+
+class Workshop:
+    """Stands where the gateway does: one result for each key, and a count of the fixes that ran."""
+
+    def __init__(self):
+        self.fixes = Counter()
+        self.incurable, self.healthy, self.risky = set(), set(), set()
+        self.seconds = 0
+        self.down = self.paused = False
+        self.meanwhile = lambda: None
+        self.requested, self.reopened = [], []
+        self._results = {}
+
+    def state(self):
+        if self.down:
+            raise TryLaterError("the gateway does not answer")
+        return GatewayState(paused=self.paused)
+
+    def approvals(self, case=None):
+        return [each for each in self.requested[::-1] if case in (None, each.case)]
+
+    def decide(self, status):
+        self.requested[-1] = self.requested[-1].model_copy(update={"status": status})
+
+    def report_reopened(self, case):
+        self.reopened.append(case)
+
+    def repair(self, key, request, *, now, wait=4):
+        self.state()
+        if key not in self._results:
+            self._results[key] = (time.time() + self.seconds, self._run(request))
+        ready, result = self._results[key]
+        time.sleep(min(max(ready - time.time(), 0), 0.5))
+        return result if time.time() >= ready else None
+
+    def _run(self, request):
+        printer = request.params["printer"]
+
+        def result(outcome, *story):
+            steps = [
+                ToolRun(
+                    role="fix" if each == "fix" else "probe",
+                    tool="restart" if each == "fix" else "status",
+                    args=request.params,
+                    ok=True,
+                    output=each,
+                    saw=None if each == "fix" else each,
+                    at="2027-01-02T10:00:00Z",
+                )
+                for each in story
+            ]
+            return RepairResult(outcome=outcome, steps=steps, audit=Audit(run_id="r1", path="/j/r1", public_key="ab"))
+
+        if printer in self.healthy:
+            return result("healthy", "healthy")
+        if request.probe_only:
+            return result("faulty", "faulty")
+        if printer in self.risky and [each.status for each in self.approvals(request.case)][:1] != ["approved"]:
+            self.requested.append(
+                Approval(
+                    id="a1",
+                    case=request.case,
+                    runbook=request.runbook,
+                    steps=(),
+                    status="pending",
+                    created=time.time(),
+                    expires=time.time() + 86_400,
+                )
+            )
+            return result("needs_approval", "faulty")
+        if not self.fixes[printer]:
+            self.fixes[printer] += 1
+            self.meanwhile()
+        if printer in self.incurable:
+            return result("failed", "faulty", "fix", "faulty")
+        return result("proved", "faulty", "fix", "healthy")
+
+
+class Fleet:
+    def __init__(self, habits, settings):
+        self.now = 1_800_000_000.0
+        self.desk = PracticeDesk(clock=lambda: self.now, **habits)
+        self.workshop = Workshop()
+        self.redis = fakeredis.FakeRedis(server=fakeredis.FakeServer(), decode_responses=True)
+        self.messages, self.delivered, self.alerts = [], [], []
+        self._printers = itertools.count(1)
+        desk = {"url": self.desk.url, "token": self.desk.habits.token} | settings.pop("desk", {})
+        self.settings = Settings(**{"shadow": False, "fallback_group": 1, "poll_seconds": 2, "desk": desk} | settings)
+
+    def start(self):
+        """New processes, which remember nothing."""
+        self.store = self._store()
+        self.client = Desk(self.settings, self.redis, self.store.alerts, transport(self.desk))
+        self.scheduler = Scheduler(self.settings, self.store, self.client)
+        self.scheduler.gateway = self.workshop
+        self.kits = [self._kit(), self._kit()]
+        self._turns = itertools.cycle(self.kits)
+
+    def _store(self):
+        store = Store(self.settings, self.redis, lambda hint: self.messages.append((self.now + hint.countdown, hint)))
+        store.alerts.send = lambda kind, message: self.alerts.append((kind, message))
+        return store
+
+    def _kit(self):
+        store, runbooks = self._store(), {"printer": PRINTER}
+        client = Desk(self.settings, self.redis, store.alerts, transport(self.desk))
+        judge = Judge(self.settings, self.redis, runbooks, None, store.alerts)
+        return Kit(self.settings, store, client, judge, runbooks, self.workshop)
+
+    def outage(self, **facts):
+        printer = f"IMP-{next(self._printers):04d}"
+        case = self.desk.add("La impresora no imprime", f"La impresora {printer} no imprime.", **facts)
+        return case, printer
+
+    def vague(self, **facts):
+        return self.desk.add("La impresora no imprime", "Los trabajos se quedan en la cola de impresión.", **facts)
+
+    def request(self, **facts):
+        return self.desk.add("Silla nueva", "Necesito una silla para el puesto de recepción.", **facts)
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+    def beat(self):
+        for kit in self.kits:
+            roster.report_in(self.redis, kit.agent_id, 16)
+        for name, (duty, _) in self.scheduler.duties().items():
+            if name != "learn":
+                self.scheduler.attend(name, duty)
+
+    def deliver(self, hint):
+        self.delivered.append(hint)
+        with suppress(Killed):
+            act = heartbeat.beat if hint.task == "heartbeat" else stages.advance
+            act(next(self._turns), hint.case_id, hint.fence)
+
+    def run(self, seconds=15, *, every=2, until=lambda: False):
+        end, next_beat = self.now + seconds, self.now
+        while self.now < end and not until():
+            if self.now >= next_beat:
+                self.beat()
+                next_beat = self.now + every
+            first = min(self.messages, key=lambda message: message[0], default=None)
+            if first and first[0] <= self.now:
+                self.messages.remove(first)
+                self.now += 0.001
+                self.deliver(first[1])
+            else:
+                self.now = max(self.now, min(first[0] if first else end, next_beat, end))
+
+    def kill_at(self, operation, case=None, times=1):
+        """The process dies as that request reaches the desk, which never carries it out."""
+
+        def die():
+            raise Killed
+
+        self.desk.before(operation, die, case, times=times)
+
+    def kill_after(self, operation):
+        """The desk carries that request out, and the process dies before it hears so."""
+        answer = self.desk.answer
+
+        def answer_then_die(*request):
+            given = answer(*request)
+            if self.desk.ledger[-1].op != operation:
+                return given
+            self.desk.answer = answer
+            raise Killed
+
+        self.desk.answer = answer_then_die
+
+    def lose_redis(self):
+        self.redis.flushall()
+        self.messages.clear()
+
+    def requeue(self, case):
+        self.store.backlog.wake(self.client.case(case.id), requeued=True)
+
+    def last_run(self, case):
+        return self.store.archive.runs(case.id)[0]
+
+
+@contextmanager
+def simulated(habits=None, **settings):
+    fleet = Fleet(habits or {}, settings)
+    with ExitStack() as patches:
+        for name, fake in {"time": lambda: fleet.now, "monotonic": lambda: fleet.now, "sleep": fleet.sleep}.items():
+            patches.enter_context(mock.patch.object(time, name, fake))
+        # Loading the system's certificates would be most of each test's time, and nothing here uses TLS.
+        patches.enter_context(mock.patch("httpx._transports.default.create_ssl_context"))
+        fleet.start()
+        yield fleet

@@ -1,0 +1,221 @@
+import pytest
+
+from shared.errors import TryLaterError
+from tests.fleet.simulation import ESCALATED, RESOLVED, WAITING, Killed
+
+HARMS = ["500", "proxy", "cut_before", "500_after", "proxy_after", "cut_after", "garbled", "trickle", "notices"]
+
+
+@pytest.mark.parametrize("harm", [*HARMS, "in_flight"])
+def test_each_write_is_made_once_whatever_happens_to_its_answer(fleet, harm):
+    case, _ = fleet.outage()
+    for operation in ["case", "cases", *RESOLVED]:
+        fleet.desk.inject(harm, operation, times=2)
+    fleet.run(60)
+
+    assert (fleet.desk.effects(case), case.state) == (RESOLVED, "resolved")
+
+
+@pytest.mark.parametrize("operation", ["claim", "diagnosis", "escalate"])
+def test_a_write_whose_every_answer_is_lost_is_looked_up(fleet, operation):
+    case = fleet.request()
+    fleet.desk.inject("cut_after", operation, times=None)
+    fleet.run(60)
+
+    assert fleet.desk.effects(case) == ESCALATED
+
+
+@pytest.mark.parametrize("when", ["kill_at", "kill_after"])
+@pytest.mark.parametrize("operation", RESOLVED)
+def test_another_worker_goes_on_within_twenty_seconds_of_a_kill(fleet, when, operation):
+    case, printer = fleet.outage()
+    getattr(fleet, when)(operation)
+    fleet.run(20)
+
+    assert (fleet.desk.effects(case), fleet.workshop.fixes[printer]) == (RESOLVED, 1)
+    assert fleet.last_run(case).ending == "resolved"
+
+
+def test_a_case_that_kills_every_worker_is_escalated_and_holds_up_no_other(fleet):
+    poisoned, other = fleet.request(), fleet.request()
+    for kit in fleet.kits:
+
+        def judge(case, spent, real=kit.judge.judge):
+            if case.id == poisoned.id:
+                raise Killed
+            return real(case, spent)
+
+        kit.judge.judge = judge
+    fleet.run(60)
+
+    assert fleet.desk.effects(poisoned) == ["claim", "escalate"]
+    assert fleet.desk.effects(other) == ESCALATED
+
+
+def test_a_case_that_cannot_even_be_read_is_escalated(fleet):
+    case = fleet.request()
+    fleet.desk.inject("500", "case", case, times=None)
+    fleet.run(90)
+
+    assert fleet.desk.effects(case) == ["claim", "escalate"]
+    assert [each.entry.row.id for each in fleet.store.standings.listed("failed")] == [case.id]
+
+
+def test_a_case_that_cannot_be_escalated_is_reported_and_tried_until_it_can(fleet):
+    case = fleet.request()
+    fault = fleet.desk.inject("500", "escalate", times=None)
+    fleet.run(90)
+    assert "case_stuck" in dict(fleet.alerts)
+
+    fault.stop()
+    fleet.run(120)
+    assert (len(case.escalations), case.lease) == (1, None)
+
+
+def test_a_heartbeat_that_arrives_twice_starts_no_second_chain(make):
+    fleet = make({"max_lease_minutes": 1})
+    fleet.workshop.seconds = 90
+    fleet.outage()
+    fleet.run(10)
+    fleet.messages += [message for message in fleet.messages if message[1].task == "heartbeat"]
+    fleet.run(100)
+
+    assert len(fleet.desk.calls("heartbeat")) == 4
+
+
+def test_a_lost_heartbeat_is_sent_again_before_the_lease_runs_out(make):
+    fleet = make({"max_lease_minutes": 1})
+    fleet.workshop.seconds = 90
+    case, _ = fleet.outage()
+    fleet.run(10)
+    fleet.messages[:] = [message for message in fleet.messages if message[1].task != "heartbeat"]
+    fleet.run(100)
+
+    assert fleet.desk.effects(case) == RESOLVED
+
+
+@pytest.mark.parametrize("harm", ["500", "proxy", "cut_before"])
+def test_a_desk_outage_fails_no_case_and_is_probed_gently(fleet, harm):
+    cases = [fleet.request() for _ in range(5)]
+    fleet.run(until=lambda: fleet.desk.calls("diagnosis"))
+    outage = fleet.desk.inject(harm, times=None)
+    fleet.run(300)
+    assert outage.fired < 30
+    assert "unreachable" in dict(fleet.alerts)
+
+    outage.stop()
+    fleet.run(60)
+    assert [fleet.desk.effects(case) for case in cases] == [ESCALATED] * 5
+
+
+def test_a_limit_lower_than_advertised_is_learned(make):
+    fleet = make({"per_minute": 1200, "real_per_minute": 100})
+    cases = [fleet.request() for _ in range(110)]
+    fleet.run(600, until=lambda: all(case.escalations for case in cases))
+
+    assert all(len(case.escalations) == 1 for case in cases)
+    assert sum(call.status == 429 for call in fleet.desk.ledger) <= 3
+
+
+def test_a_rotated_token_file_is_picked_up_with_no_restart(make, tmp_path):
+    file = tmp_path / "token"
+    file.write_text("first\n")
+    fleet = make({"token": "first"}, desk={"token_file": file})
+    fleet.run(5)
+    fleet.desk.habits.token = "second"
+    case = fleet.request()
+    fleet.run()
+    assert "unauthorized" in fleet.store.halts.current()
+
+    file.write_text("second\n")
+    fleet.run()
+    assert (fleet.desk.effects(case), fleet.store.halts.current()) == (ESCALATED, {})
+
+
+def test_a_release_that_undoes_the_state_stops_the_fleet_and_alerts(make, habits):
+    fleet = make(habits | {"release_undoes_state": True})
+    first, _ = fleet.outage()
+    fleet.run()
+    second, _ = fleet.outage()
+    fleet.run(60)
+
+    assert (fleet.desk.effects(first), fleet.desk.effects(second)) == (RESOLVED, [])
+    assert first.number in dict(fleet.alerts)["release_undoes"]
+
+
+def test_such_a_desk_can_be_worked_by_letting_the_lease_run_out(make):
+    fleet = make({"release_undoes_state": True}, desk={"release_after_status": False})
+    case, _ = fleet.outage()
+    fleet.run()
+
+    assert (case.state, fleet.store.halts.current()) == ("resolved", {})
+
+
+def test_a_missing_scope_is_named_before_any_claim(make, habits):
+    fleet = make(habits | {"scopes": frozenset({"cases:read", "cases:claim", "comments:write", "status:write"})})
+    fleet.request()
+    fleet.run()
+
+    assert not fleet.desk.calls("POST")
+    assert "solutions:write, cases:escalate" in dict(fleet.alerts)["setup"]
+
+
+@pytest.mark.parametrize("condition", ["down", "paused"])
+def test_nothing_is_claimed_while_the_gateway_is_down_or_paused(fleet, condition):
+    setattr(fleet.workshop, condition, True)
+    case, _ = fleet.outage()
+    fleet.run(60)
+    assert not fleet.desk.calls("POST")
+
+    setattr(fleet.workshop, condition, False)
+    fleet.run()
+    assert fleet.desk.effects(case) == RESOLVED
+
+
+def test_a_model_outage_gives_the_case_back_and_never_counts_against_it(fleet):
+    def down(*_):
+        raise TryLaterError("the model is overloaded")
+
+    real = [kit.judge.judge for kit in fleet.kits]
+    for kit in fleet.kits:
+        kit.judge.judge = down
+    case, _ = fleet.outage()
+    fleet.run(60)
+    assert fleet.desk.effects(case).count("release") > 3
+
+    for kit, judge in zip(fleet.kits, real, strict=True):
+        kit.judge.judge = judge
+    fleet.run()
+    assert (case.state, case.escalations) == ("resolved", [])
+
+
+@pytest.mark.parametrize("restarted", [False, True], ids=["processes live on", "processes are new too"])
+def test_after_redis_is_lost_finished_cases_stay_finished_and_orphans_are_picked_up(make, habits, restarted):
+    fleet = make(habits | {"max_lease_minutes": 1})
+    escalated, waiting, (approval, risky) = fleet.request(), fleet.vague(), fleet.outage()
+    fleet.workshop.risky.add(risky)
+    fleet.run()
+    asked = fleet.desk.effects(approval)
+    fleet.workshop.seconds = 5
+    orphans = [fleet.outage()[0] for _ in range(2)]
+    fleet.run(until=lambda: all(case.lease for case in orphans))
+    fleet.lose_redis()
+    if restarted:
+        fleet.start()
+    fleet.run(200)
+
+    assert [fleet.desk.effects(case) for case in (escalated, waiting, approval)] == [ESCALATED, WAITING, asked]
+    assert [case.state for case in orphans] == ["resolved"] * 2
+    fleet.desk.reply(waiting, "Es la IMP-0042.")
+    fleet.run(20)
+    assert waiting.state == "resolved"
+
+
+def test_redis_holds_nothing_for_a_case_long_finished(make):
+    fleet = make(keep_days=1)
+    fleet.outage()
+    fleet.run()
+    fleet.run(86_400 + 3_600, every=1_800)
+
+    assert not [key for key in fleet.redis.scan_iter() if key.startswith(("kf:history", "kf:run:", "kf:standings"))]
+    assert not fleet.redis.exists("kf:titles", "kf:numbers", "kf:finished")
