@@ -112,7 +112,7 @@ class Command(Table):
 class Http(Table):
     method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] = "GET"
     url: str
-    headers: dict[str, str] = {}
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
     body_template: str = ""
     success_status: list[int] = []
 

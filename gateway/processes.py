@@ -68,8 +68,8 @@ class Processes:
     async def run(self, call: Call, seconds: float, *, sandbox: bool) -> Outcome:
         try:
             process = self._spawn(call, seconds, sandbox)
-        except OSError as error:
-            return Outcome(problem=f"{call.argv[0]} could not be started: {error.strerror}", ran=False)
+        except (OSError, ValueError) as error:
+            return Outcome(problem=f"{call.argv[0]} could not be started: {error}", ran=False)
         assert process.stdout and process.stderr and call.manifest.command
         out, err = Capture(process.stdout, call.manifest.output.max_bytes), Capture(process.stderr, MAX_STDERR)
         code = None
@@ -95,7 +95,7 @@ class Processes:
 
     def _spawn(self, call: Call, seconds: float, sandbox: bool) -> "subprocess.Popen[bytes]":
         if not (program := shutil.which(call.argv[0])):
-            raise FileNotFoundError(0, "no such program")
+            raise FileNotFoundError("no such program")
         argv = [str(Path(program).absolute()), *call.argv[1:]]
         if sandbox:
             argv = sandboxed(argv, network=call.manifest.tool.network_egress)

@@ -5,6 +5,7 @@ import gc
 import resource
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import FrameType
 
@@ -33,6 +34,7 @@ log = structlog.get_logger()
 TICK_SECONDS = 5
 PRUNE_SECONDS = 86_400
 OPEN_FILES = 16_384
+SYNC_THREADS = 32
 
 
 def serve(settings: Settings) -> None:
@@ -108,6 +110,8 @@ class Server(uvicorn.Server):
         self._chores: list[asyncio.Task[None]] = []
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # A file system serves syncs that wait together with one flush, so on a slow disk more threads help.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(SYNC_THREADS))
         await super().startup(sockets)
         log.info("gateway_listening", url=self.url, public_key=self.services.archive.public_key)
         self._chores = [

@@ -32,15 +32,15 @@ class Trust:
     def note_proof(self, case: str, runbook: str) -> None:
         # A case that came back stays counted, however often it is proved afterwards.
         self._store.run(
-            "INSERT INTO proofs VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE"
+            "INSERT INTO proofs VALUES (?, ?, ?, NULL) ON CONFLICT (case_number) DO UPDATE"
             " SET runbook = excluded.runbook, at = excluded.at WHERE reopened IS NULL",
             *(case, runbook, time.time()),
         )
         self.review(runbook)
 
     def note_reopened(self, case: str) -> None:
-        statement = "UPDATE proofs SET reopened = ? WHERE case_number = ? RETURNING runbook"
-        if row := self._store.one(statement, time.time(), case):
+        if row := self._store.one("SELECT runbook FROM proofs WHERE case_number = ?", case):
+            self._store.run("UPDATE proofs SET reopened = ? WHERE case_number = ?", time.time(), case)
             self.review(row[0])
 
     def reopened_at(self, case: str) -> float:
