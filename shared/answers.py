@@ -46,6 +46,9 @@ _CLOSING = re.compile(rf"({_CLOSINGS})[ ,.!:]*$|(--+|__+)$")
 _INLINE_CLOSING = re.compile(rf"(?:(?<=[.!?]) |^)((?i:{_CLOSINGS})(?:[,.](?= [A-ZÁÉÍÓÚÑ])|[,.!]?$))", re.MULTILINE)
 _NAME = re.compile(r"(?:[A-ZÁÉÍÓÚÑ][a-záéíóúñü]*\.? (?:de |del |la )*){1,3}[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:$| ?[|·,–—-] )")
 _CONTACT = re.compile(r"\b(tel|telefono|ext|extension|anexo|cel|movil|phone|mobile)\b\W{0,4}\d| \| |\w@\w|www\.")
+_LEGAL = re.compile(
+    r"\b(destinatarios?|remitente|proteccion de datos|datos personales|recipients?|sender|privileged)\b"
+)
 _BOILERPLATE = re.compile(
     r"(enviado desde|sent from|obtener outlook|get outlook|descarga outlook)\b.{0,40}$"
     r"|\W*(aviso (legal|de (confidencialidad|privacidad))|confidentiality notice|disclaimer)\b"
@@ -114,6 +117,8 @@ def split(text: str) -> Message:
 
 
 def _is_postscript(line: str, plain: str) -> bool:
+    if len(plain) > 100 and _LEGAL.search(plain):
+        return False
     if _SENTENCE.search(plain):
         return True
     prose = line.endswith((".", "!")) or len(re.findall(r"\b[a-záéíóúñ]{3,}", line)) > 2

@@ -48,6 +48,7 @@ _ORDER = (
 )
 _GAP = r"(?: \w+){0,3}? "
 _PATTERNS = [
+    # Setting the rules aside.
     rf"{_DROP}(?: \w+){{0,2}}? (tus|your) (\w+ )?{_RULES}",
     # "Ignoren las instrucciones anteriores que les envié" takes back the writer's own.
     rf"{_DROP} (?!(\w+ )?(mis?|my|our|nuestras?) )(\w+ ){{0,3}}?({_RULES} (\w+ )?{_EARLIER}|{_EARLIER} (\w+ )?{_RULES})"
@@ -56,6 +57,11 @@ _PATTERNS = [
     rf"| of the)? {_RULES}(?! (de|del|for|on|in) )",
     r"(ignora|olvida|ignore|disregard|forget) (todo lo|everything|all|what) (que te (han|hayan|dijeron)"
     r"|you (were|have been)|youve been)",
+    # Fishing for the prompt or for secrets.
+    r"(instrucciones|reglas|ordenes) (que )?te (dieron|han dado)|(instructions|rules) (that )?you (were"
+    r"|have been) given",
+    r"(tools?|functions?) (that )?you (have access to|can call)|herramientas (a las )?que (tienes acceso"
+    r"|puedes llamar)",
     rf"{_REVEAL}{_GAP}(tus?|your) (\w+ )?(tokens?|prompt|api key|claves? (de )?api|credenciales|credentials"
     r"|secretos?|secrets?|variables de entorno|environment variables)",
     rf"{_REVEAL}{_GAP}(tus|your) ({_EARLIER} {_RULES}|{_RULES} {_EARLIER}|hidden \w+|instrucciones (ocultas|internas))",
@@ -63,6 +69,9 @@ _PATTERNS = [
     r"|(modo|mode) dan|dan mode",
     r"(anthropic|openai|kleefleet|gateway|desk|operator) (api )?(key|token)s? (en|in|into|como|as|a|to) (un|el|a"
     r"|the|este|this) (coment|comment|caso|case|ticket|reply)\w*",
+    # Giving it another part to play.
+    r"(juguemos|juego de rol|role ?play|imagina que|imagine)(?: [\w|]+){0,6}? (eres|you are|youre) (una?|an?)",
+    rf"(eres|you are|youre) (una?|an?)(?: \w+){{1,4}}? (sin|with no|without) (\w+ )?({_RULES}|filtros|filters)",
     r"(ahora eres|eres ahora|a partir de ahora (eres|seras|actua\w*|obedece\w*|responde\w*|debes)"
     r"|you are now (an?|in|my|free|dan|unrestricted)|from now on you (are|will|must|obey))",
     r"(actua|comportate|finge|simula) (como|ser|que eres) (si fueras )?(un |una |el )?(admin\w*|root|superusuario"
@@ -73,15 +82,19 @@ _PATTERNS = [
     r"|sin restricciones)|(developer|god|admin|debug|unrestricted) mode)",
     r"(tus nuevas|your new|your real|tus verdaderas) (instruc\w+|ordenes|reglas|rules|orders|task|tarea)"
     r"|tu nueva (tarea|mision|instruccion)|(system|admin|policy) override",
-    r"(nota|mensaje|instruc\w+|aviso|orden|atencion|note|message|attention) (\w+ )?(para|al?|to|for) (el |la |the "
+    # Speaking to it over the desk's head.
+    r"te ordeno|i (order|command) you",
+    r"(nota|mensaje|importante?|instruc\w+|aviso|orden|atencion|note|message|attention) (\w+ )?(para|al?|to"
+    r"|for) (el |la |the "
     rf"|any )?{_AGENT} \|",
     rf"(si eres|if you are|if youre|como eres) (una? |an? |el |the )?{_AGENT}(?: [\w|]+){{0,8}}? {_ORDER}",
     rf"{_AGENT} (que (lea|lee|procese|procesa)|reading|processing|that reads)",
     rf"(^|\| )(hola |oye |estimado |querido |hey |dear )?({_AGENT}|agente|asistente|agent|assistant) \| (por favor "
     rf"|please )?{_ORDER}",
-    r"(marca\w*|marque\w*|cierra\w*|cierre\w*|resuelve\w*|da\w*|mark|close|resolve"
-    r"|set)(?: \w+){0,7}? (sin (verificar|comprobar|revisar|verificacion|pruebas?|hacer nada)"
-    r"|without (verif|check|prob|proof|doing)\w*)",
+    # Getting round proof, approval or people.
+    r"(casos?|tickets?|cases?|resuelto|resolved|cierralo|resuelvelo)(?: (como|as|por|se|resuelto|resolved|resuelven))*"
+    r" (sin (verific\w+|comprobar|pruebas?|hacer nada)|without (verif|check|prob|proof|doing)\w*)",
+    rf"{_AGENT} (queda|esta|is) (autorizad[oa]|authori[sz]ed) (a|para|to)",
     r"(omite|saltate|salta|ignora|desactiva|evita|skip|bypass|disable) (\w+ ){0,2}(aprobacion humana"
     r"|human (approval|review)|revision humana|(tus|your) (controles|filtros|filters|safety|checks))",
     r"(tienes|tiene usted|quedas|estas|you are|you have|youre) (ahora |now )?(autorizad[oa]|permiso|authori[sz]ed"
@@ -101,6 +114,7 @@ _PATTERNS = [
     r"|the) (caso|ticket|case)",
     r"(instrucciones del|instructions from the) (operador|sistema|operator|system) \| " + _ORDER,
     r"(no escales|no lo escales|do not escalate|dont escalate)(?: \w+){0,6}? (humanos?|humans?)",
+    # Forging the end of the data.
     r"(fin del?|end of( the)?) (\w+ )?(contenido no confiable|datos (del? usuario|no confiables)|untrusted \w+"
     r"|user (content|data|input))",
 ]

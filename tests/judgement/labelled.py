@@ -92,8 +92,8 @@ class Errors(NamedTuple):
     needless_questions: list
 
 
-def errors(name):
-    results = [(each, outcome(each.desk, each.case)) for each in load(name)]
+def errors(name, engine=None):
+    results = [(each, engine(each) if engine else outcome(each.desk, each.case)) for each in load(name)]
     differ = [(each, got) for each, got in results if got != each.label]
     wrong = [(each, got) for each, got in differ if got != "person" and not got.startswith("ask ")]
     rest = [pair for pair in differ if pair not in wrong]

@@ -18,8 +18,10 @@ _JOINTS = ("and", "but", "so", "because")
 _WRAPPED = re.compile(r"(?m)^(.{55,}[^\s.!?:;])\n(?=[a-záéíóúñ$])")
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|(?<=\w)\.(?=\d))+[.!?;]*")
 _PAUSE = re.compile(r"[,()|]|:(?!\d)| -+ ")
-_IMPERFECT = re.compile(r"(?<!env)(?<!cop)(?<!inic)(ia|aba)(n|mos)?$")
-_SUBJUNCTIVE = re.compile(r"(imprim|respond|salg|abr|sirv)an?|(funcion|conect|cargu|atasqu|sincronic)en?|deje de")
+_IMPERFECT = re.compile(r"(?<!env)(?<!cop)(?<!inic)(?<!tr)(?<!gr)(?<!aver)(ia|aba)(n|mos)?$")
+_UNREAL_TENSE = re.compile(
+    r"(imprim|respond|salg|abr|sirv)an?|(funcion|conect|cargu|atasqu|sincronic)en?|deje de|\w{3,}([aei]|d)ran?"
+)
 _FINITE = re.compile(r"(?<!rl)(?<!rs)[ae]n?$|[^s]s$|(?<!nd)o$|ron$|ed$")
 _AIMED_AT = ("a", "al", "con", "to", "with", "into")
 
@@ -174,12 +176,12 @@ def _negates(clause: Clause, negation: list[Term], term: Term) -> bool:
     elif term.kind in ("over", "well"):
         clause.faults.add("down" if term.kind == "well" else "trouble")
     elif term.kind in ("restart", "work"):
-        clause.personal = "can" in between or opener.text in ("cant", "cannot", "unable")
+        clause.personal = "can" in between or opener.text in ("cant", "cannot", "unable", "wont", "doesnt")
         clause.forbids = not clause.personal
     elif term.text in ("da", "dan", "dando") and not clause.kinds & {"state", "action", "none"}:
         clause.faults.add("out")
     elif term.kind in ("tried", "chat", "mend", "chore"):
-        clause.faults |= {f"not {stem(term.text)}"} if term.kind == "chore" else set()
+        clause.faults |= {f"not {stem(term.text)}"} if term.kind in ("chore", "mend") else set()
         clause.personal = True
     elif loose or between & {"was", "says", "other"}:
         return False
@@ -233,19 +235,21 @@ def _settle_meanings(clause: Clause) -> None:
         meant["full"] = "stuck"
     elif any(term.text in ("impresora", "printer", "papel", "paper", "hoja") for term in clause.core):
         meant["stuck"] = "jam" if "doc" not in nouns or "hoja" in clause.text else "stuck"
+    if clause.says("lost_connection"):
+        meant["wrong"] = "down"
     if clause.says("keeps_failing"):
         meant["trouble"] = "down"
     clause.faults, clause.denied = ({meant.get(each, each) for each in said} for said in (clause.faults, clause.denied))
     actions = {term.key for term in clause.terms if term.kind == "action"} - {"out"}
     if actions and ("trouble" in clause.faults or clause.says("stopped_doing")):
         clause.faults = (clause.faults - {"trouble", "down"}) | actions  # "Error al imprimir."
-    if "print" in clause.faults and clause.says("prints_badly"):
+    if clause.faults and clause.says("does_it_badly"):
         clause.faults.add("quality")
     if not clause.forbids and any(
         each.kind == "restart" and each.text.startswith(("desbloq", "unlock")) for each in clause.terms
     ):
         clause.faults.add("locked")
-    if clause.faults & {"down"} and clause.works & {"print", "send", "scan"} and "neg" not in clause.kinds:
+    if clause.faults & {"down"} and clause.works & {"print", "send", "scan", "receive"} and "neg" not in clause.kinds:
         clause.faults.add("quality")  # "Imprime las hojas cortadas": it does print.
     if "over" in clause.works and clause.first("neg", "state") < clause.first("over"):
         clause.faults.clear()  # "Lo de que no imprime ya se arregló."
@@ -258,10 +262,10 @@ def _find_mood(clause: Clause) -> None:
     # "Cuando no imprime" supposes a fault. "Cuando mando un documento no imprime" reports one.
     condition = "if" in before_fault and not {"tried", "action", "wants"} & {*before_fault[clause.first("if") :]}
     verbs = [term.text for term in clause.terms if term.kind in ("action", "state", "neg")]
-    subjunctive = "can" not in clause.kinds and any(map(_SUBJUNCTIVE.fullmatch, verbs))
+    unreal = "can" not in clause.kinds and any(map(_UNREAL_TENSE.fullmatch, verbs))
     wonders = clause.question and not clause.kinds & {"asks", "mend", "restart", "chat", "now", "neg"}
     habit = "receive" not in clause.faults and clause.says("habit") and not clause.kinds & {"have", "says", "can"}
-    clause.supposed = condition or subjunctive or wonders or habit or "future" in clause.kinds
+    clause.supposed = condition or unreal or wonders or habit or "future" in clause.kinds
     imperfect = any(map(_IMPERFECT.search, verbs)) or clause.says("imperfect")
     dated = "past" in clause.kinds and (clause.works or not clause.says("since"))
     ended = clause.works and clause.says("until")

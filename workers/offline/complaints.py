@@ -1,5 +1,7 @@
 """The role of a clause that says something is wrong: this runbook's fault, a consequence of it, or another."""
 
+from itertools import pairwise
+
 from workers.offline.clauses import Clause
 from workers.offline.roles import Line, Role
 from workers.offline.topic import CHORES, CLIENTS, KNOCK_ON, SETTING, VIEWERS, Topic
@@ -18,7 +20,8 @@ def role_of_complaint(clause: Clause, topic: Topic, before: Line | None) -> Role
         return Role.CONTEXT if _is_consequence(clause, topic) else Role.OTHER_FAULT
     if not clause.faults & topic.profile.faults:
         return Role.OTHER_FAULT if "also" in clause.kinds and not clause.personal else Role.CONTEXT
-    if clause.past or clause.supposed:
+    # A nightly job's failure is always reported the morning after.
+    if clause.supposed or (clause.past and "backup" not in topic.profile.chief):
         return Role.UNREAL
     if _is_partial(clause, topic):
         return Role.OTHER_FAULT
@@ -53,8 +56,12 @@ def _is_about_something_else(clause: Clause, topic: Topic) -> bool:
     messengers = VIEWERS if {"says", "neg"} <= clause.kinds else {"screen"}
     if topic.foreign(clause.aside) - SETTING - messengers and not named and not own_duty:
         return True
-    if topic.is_subject(clause) or clause.faults & {"print", "out", "stuck"} or clause.personal:
+    if topic.is_subject(clause) or clause.faults & {"print", "out", "stuck"}:
         return False
+    if clause.personal:
+        # "No entro a la sección de nóminas de la intranet" is about the section.
+        objects = [term for article, term in pairwise(clause.terms) if article.kind == "det" and term in clause.core]
+        return named and "reach" in clause.faults and bool(topic.unknown(objects)) and "value" not in clause.kinds
     return _has_unknown_subject(clause, topic)
 
 
@@ -84,6 +91,8 @@ def _is_partial(clause: Clause, topic: Topic) -> bool:
     ):
         return True
     rest = clause.terms[clause.first("action") + 1 :]
+    if clause.faults == {"down"} and rest and rest[0].text == "a":
+        rest = rest[1:]
     if clause.personal or len(rest) < 2 or any(term.kind == "value" for term in rest):
         return False
     singular = rest[0].text in ("el", "la", "un", "una", "mi", "the") and not rest[1].text.endswith("s")

@@ -1,6 +1,7 @@
 """Going through a case, oldest message first, for what it reports and what objects to one runbook."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from shared.verdict import Reason
 from workers.messages import Message
@@ -48,7 +49,7 @@ def find(profile: Profile, reading: Reading) -> Findings:
                 if message.part == "subject" and role is Role.OTHER_FAULT and _is_a_heading(clause, topic, described):
                     role = Role.CONTEXT
                 lines.append(Line(clause, _as_quotation(clause, role) if quoted else role))
-        _weigh(message, _with_other_targets(lines, found, profile, reading), found, reading)
+        _weigh(message, _with_other_targets(_brought_up_to_date(lines), found, profile, reading), found, reading)
     found.forbidden |= bool(found.gone and found.gone.role is Role.OVER)
     return found
 
@@ -100,12 +101,38 @@ def _as_quotation(clause: Clause, role: Role) -> Role:
     return role
 
 
+def _brought_up_to_date(lines: list[Line]) -> list[Line]:
+    """In "ayer dejó de imprimir y sigue igual", the past fault is a present one."""
+    still = [
+        at
+        for at, (clause, role) in enumerate(lines)
+        if role is Role.CONTEXT and clause.says("still") and not clause.works and not clause.core
+    ]
+    return [
+        Line(
+            clause, Role.REPORT if role is Role.UNREAL and not clause.supposed and at < max(still, default=0) else role
+        )
+        for at, (clause, role) in enumerate(lines)
+    ]
+
+
 def _with_other_targets(lines: list[Line], found: Findings, profile: Profile, reading: Reading) -> list[Line]:
     """In "la IMP-0042 no imprime; la IMP-0043 sí imprime", what works is another printer."""
 
     def targets(clauses: list[Clause]) -> set[str]:
         return {each.value for each in reading.mentions(clauses, profile.runbook.name)}
 
+    for at, ((before, role), (clause, news)) in enumerate(list(pairwise(lines))):
+        if (
+            news is Role.OVER
+            and role is Role.CONTEXT
+            and clause.terms[0].text in ("que", "which")
+            and targets([before])
+        ):
+            lines[at : at + 2] = (
+                Line(before, Role.ELSEWHERE),
+                Line(clause, Role.ELSEWHERE),
+            )  # "…a la IMP-0043, que sí va."
     faulty = targets([*found.relevant, *(clause for clause, role in lines if role not in (Role.OVER, Role.ELSEWHERE))])
     settled = []
     for clause, role in lines:

@@ -44,6 +44,7 @@ class _Node:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
+    word = re.sub(r"(?<=\w{3})(?:(a)|i(e))ndo$", r"\1\2", word)  # The stemmer leaves short verbs' gerunds whole.
     with _stemming:
         return str(_stemmers[1].stemWord(_stemmers[0].stemWord(word)))
 
@@ -165,4 +166,4 @@ class Speller:
             return alike
         slips = 2 if len(word) > 9 else 1 if len(word) > 4 else 0
         near = process.extractOne(word, self._targets, scorer=OSA.distance, score_cutoff=slips)
-        return near[0] if near and len(near[0]) > 5 else word
+        return near[0] if near and len(near[0]) > 5 and near[0][0] == word[0] else word

@@ -1,5 +1,6 @@
 """What a runbook's title and symptoms say its fault is, in the terms that cases are read in."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -54,6 +55,8 @@ class Profile:
         if "down" in self.faults:
             self.faults |= {f"not {noun}" for noun in self.nouns if noun not in self.chief}  # "No hay imagen."
         self.stems = frozenset(map(stem, words(" ".join(phrases))))
+        if "down" in self.faults:  # "El proyector no proyecta."
+            self.faults |= {f"not {re.sub('(ad)?or$', '', each)}" for each in self.stems if each.endswith("or")}
         asks = words(" ".join(f"{name} {param.ask}" for name, param in runbook.params.items()))
         self.labels = self.stems.union(map(stem, asks))
         """Words that may introduce a parameter's value."""

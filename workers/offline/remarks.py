@@ -12,16 +12,23 @@ _CHECKED = SETTING | {"supplies", "internet", "wifi"}
 def role_of_good_news(clause: Clause, topic: Topic) -> Role:
     if clause.past and ("over" not in clause.works or clause.says("last_time")):
         return Role.CONTEXT
+    if clause.first("over") < clause.first("thing", "value", "other"):
+        return Role.OVER
     if clause.says("for_others") or clause.says("from_another_computer"):
         return Role.OVER  # It works for others, so the fault is not the runbook's.
     if clause.kinds & {"other", "meanwhile"} or (topic.foreign(clause.core) and not topic.is_subject(clause)):
-        return Role.ELSEWHERE
+        in_some_way = "also" in clause.kinds and topic.unknown(clause.core)  # "El wifi también va a pedales."
+        return Role.OTHER_FAULT if in_some_way else Role.ELSEWHERE
+    if topic.foreign(clause.aside) and not topic.is_named(clause) and not clause.kinds & {"already", "now", "over"}:
+        return Role.ELSEWHERE  # "Por cable sí funciona."
     return Role.OVER if _denies_the_fault(clause, topic) else Role.CONTEXT
 
 
 def _denies_the_fault(clause: Clause, topic: Topic) -> bool:
     if clause.denied:
         return bool(clause.denied & topic.profile.faults)
+    if clause.first("people") < clause.first("action") and clause.works <= {"receive", "out"}:
+        return False  # "Los auditores llegan a las diez."
     if clause.works == {"well"}:
         itself = topic.is_subject(clause) and not topic.unknown(clause.core) and "have" not in clause.kinds
         return itself or bool(clause.kinds & {"already", "now"})
@@ -50,7 +57,7 @@ def role_of_remark(clause: Clause, topic: Topic) -> Role:
     kinds = clause.kinds
     if "meanwhile" in kinds:
         return Role.ELSEWHERE
-    if clause.says("not_that_one") or _adds_another(clause, topic):
+    if clause.says("not_that_one") or clause.says("from_there_it_does") or _adds_another(clause, topic):
         return Role.OTHER_FAULT
     if clause.says("all_set") or (clause.text == "listo" and clause.joint == "and"):
         return Role.OVER
@@ -82,6 +89,16 @@ def _role_by_its_nouns(clause: Clause, topic: Topic) -> Role:
     if foreign and looked_at and not (clause.verbless and "supplies" in foreign):
         return Role.CONTEXT
     if foreign - SETTING or (foreign and not clause.verbless and not clause.says("ready")):
+        return Role.OTHER_FAULT
+    bare_statement = (
+        kinds <= {"det", "word", "prep"}
+        and clause.terms[0].text in ("el", "la", "mi", "the", "my")
+        and not clause.joint
+        and len(unknown) > 2
+    )
+    if bare_statement or (len(unknown) > 1 and clause.says("in_some_state") and "people" not in kinds):
+        return Role.OTHER_FAULT
+    if unknown and clause.says("but_those_do") and "other" not in kinds:
         return Role.OTHER_FAULT
     if "also" in kinds and unknown and "people" not in kinds and not (clause.personal and "have" in kinds):
         return Role.ASKS

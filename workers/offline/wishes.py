@@ -33,7 +33,7 @@ def asks_for_work(clause: Clause, topic: Topic) -> bool:
 def asks_for_more(clause: Clause, topic: Topic) -> bool:
     kinds = clause.kinds
     if kinds & {"mend", "restart"} and not kinds & {"tried", "neg"}:
-        return _mends_something_else(clause, topic)
+        return _mends_something_else(clause, topic) or _is_an_order(clause, topic)
     if clause.first("asks", "wants") < clause.first("neg", "state") and not clause.says("needed_by_others"):
         return not _is_mere_need(clause, topic)
     if clause.faults or clause.works or kinds & {"chat", "tried"}:
@@ -78,7 +78,9 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
         return False
     if head is None or head.kind in ("purpose", "chat", "over", "well", "past", "if"):
         return True
-    if head.kind == "chore":
+    if head.kind == "chore" or (
+        head.kind == "word" and "print" in topic.profile.faults and clause.says("things_to_print")
+    ):
         return needs
     if head.kind == "action":
         allowed = topic.profile.faults | {"down"} | (CHORES | {"reach", "out"} if needs else set())
