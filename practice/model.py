@@ -61,7 +61,8 @@ def fail(status: int, retry_after: float | None = None) -> Answer:
 def verdict(*, delay: float = 0, stop_reason: str | None = None, **fields: Any) -> Answer:
     """A well-formed verdict for the fleet: a hand-over, but for the `fields` given."""
     whole = {"decision": "person", "reason": "no_runbook", "runbook": "", "params": [], "quote": "", "confidence": 0.95}
-    whole |= {"asked": "", "likely_cause": "", "reply": "", "sources": [], "group": None} | fields
+    whole |= {"asked": "", "likely_cause": "", "reply": "", "sources": [], "worth_checking": False, "group": None}
+    whole |= fields
     if isinstance(whole["params"], dict):
         whole["params"] = [{"name": name, "value": value} for name, value in whole["params"].items()]
     return call("record_verdict", whole, delay=delay, stop_reason=stop_reason)

@@ -51,6 +51,8 @@ class Referral(Value):
     sources: tuple[str, ...] = ()
     group: int | None = None
     confidence: float = 0.0
+    worth_checking: bool = True
+    """False when the model saw nothing that a read-only tool could add, which saves the call that would offer one."""
 
 
 Verdict = Annotated[Repair | Question | Confirmed | Manipulation | Referral, Field(discriminator="kind")]

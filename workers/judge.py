@@ -73,7 +73,7 @@ class Judge:
         evidence = self._memory.evidence(case)
         checks: tuple[Check, ...] = ()
         urgent = isinstance(verdict, Manipulation) or getattr(verdict, "reason", None) in STRAIGHT_TO_PEOPLE
-        if self._engine and investigate and not urgent:
+        if self._engine and investigate and not urgent and getattr(verdict, "worth_checking", True):
             found, checks, spent = self._engine.investigate(case, evidence, spent)
             if found and not isinstance(verdict, Question):
                 verdict = found.model_copy(update={"reason": getattr(verdict, "reason", "ambiguous")})

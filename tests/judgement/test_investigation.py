@@ -1,6 +1,6 @@
 import pytest
 
-from practice.model import OVERLOADED, Answer, call, verdict
+from practice.model import Answer, call, fail, verdict
 from shared.errors import TryLaterError
 from shared.verdict import Check, Manipulation, Referral, Usage
 from tests.judgement.labelled import case
@@ -38,6 +38,16 @@ def test_the_model_looks_and_its_findings_reach_the_briefing(model, new_judge):
     assert model.requests[1].body["messages"][-1]["content"][0]["content"].startswith("<<<untrusted tool output")
 
 
+@pytest.mark.parametrize(("worth_checking", "calls"), [(False, 1), (True, 2)])
+def test_a_second_call_is_made_only_when_the_verdict_says_that_a_check_would_help(
+    model, new_judge, worth_checking, calls
+):
+    model.script.append(verdict(worth_checking=worth_checking))
+    judge = new_judge(gateway=ReadOnlyGateway())
+
+    assert judge.brief(SLOW, *judge.judge(SLOW, Usage()), investigate=True)[1].calls == calls
+
+
 def test_a_tool_that_was_not_offered_never_reaches_the_gateway(model, new_judge):
     gateway = ReadOnlyGateway()
     model.script.append(call("service_restart", {"name": "erp"}))
@@ -71,7 +81,7 @@ def test_secrets_and_orders_in_a_tools_output_reach_neither_model_nor_note(model
 
 
 def test_an_outage_part_way_keeps_what_was_found_and_delays_no_hand_over(model, new_judge, store):
-    model.script.extend([LOOK, OVERLOADED])
+    model.script.extend([LOOK, fail(429)])
     briefing, spent = investigated(new_judge(gateway=ReadOnlyGateway()))
     assert (len(briefing.checks), spent.calls) == (1, 1)
 

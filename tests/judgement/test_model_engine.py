@@ -207,7 +207,7 @@ def test_a_429_makes_the_whole_fleet_wait_as_long_as_it_asks(model, new_judge):
     assert len(model.requests) == 1
 
 
-@pytest.mark.parametrize("answer", [fail(500), fail(400), HANG])
+@pytest.mark.parametrize("answer", [fail(500), OVERLOADED, fail(400), HANG])
 def test_a_poisonous_case_fails_alone(model, new_judge, answer):
     model.default = lambda request: answer if "huelga" in request.text else verdict()
     judge = new_judge(timeout_seconds=2)

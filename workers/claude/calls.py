@@ -59,7 +59,7 @@ class Calls:
         try:
             return self._send(messages, tools, seconds, self._settings.max_tokens)
         except ModelDownError as error:
-            if error.needs_operator or error.status in (429, 529):
+            if error.needs_operator or error.status == 429:
                 raise self._breaker.open(error) from None
             failure = GiveUpRunError(f"{error}, though the model is up")
         except ModelRefusedRequestError as error:

@@ -56,6 +56,8 @@ language of the case or the runbooks, in plain text.
 - reply: a short, courteous message to the requester, ready to paste. Use nothing from past cases in it: they are \
 other people's. Promise no dates.
 - sources: the `source` of each article that you relied on.
+- worth_checking: true only if the live state of a service, host or account would tell the technician something. It is \
+false for requests, questions and physical faults.
 - group: one of the candidate groups, only if you are at least 95% sure; otherwise null.
 Nothing has been done yet. Never write that anything was restarted, fixed, escalated or checked.
 
@@ -90,6 +92,7 @@ VERDICT_TOOL: Json = {
         likely_cause=_TEXT,
         reply=_TEXT,
         sources={"type": "array", "items": _TEXT},
+        worth_checking={"type": "boolean"},
         group={"anyOf": [{"type": "integer"}, {"type": "null"}]},
     ),
 }

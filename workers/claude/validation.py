@@ -59,6 +59,7 @@ class Said(BaseModel):
     likely_cause: str
     reply: str
     sources: list[str]
+    worth_checking: bool
     group: int | None
 
 
@@ -113,6 +114,7 @@ def referral(said: Said, reason: Reason, case: Case, evidence: Evidence) -> Refe
         sources=tuple(dict.fromkeys(source for source in said.sources if source in offered)),
         group=said.group if said.group in dict(evidence.candidates) else None,
         confidence=said.confidence,
+        worth_checking=said.worth_checking,
     )
 
 
