@@ -13,7 +13,8 @@ from console import (
     machine_commands,
     setup_commands,
 )
-from shared.errors import FixSetupError, FleetError
+from console.terminal import UNREACHABLE, say
+from shared.errors import FixSetupError, FleetError, TryLaterError
 
 app = typer.Typer(
     help="Work a KleeMesa help desk with a fleet of workers that say resolved only with proof.",
@@ -30,12 +31,18 @@ for group in (*FOR_PEOPLE, *PROCESSES):
 def main() -> None:
     try:
         app(prog_name="kleefleet")
+    except FixSetupError as error:
+        _leave(str(error), 2)
     except FleetError as error:
-        print(f"kleefleet: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, FixSetupError) else 1)
+        _leave(str(error), UNREACHABLE if isinstance(error, TryLaterError) else 1)
     except Exception as error:
         # By module, since importing these libraries only to name their errors would slow every command.
         if not type(error).__module__.startswith(("redis.", "kombu.")):
             raise
-        print(f"kleefleet: Redis is unavailable: {error} Is the fleet running? Check redis.url.", file=sys.stderr)
-        sys.exit(1)
+        _leave(f"Redis is unavailable: {error} Is the fleet running? Check redis.url.", UNREACHABLE)
+
+
+def _leave(message: str, code: int) -> None:
+    for line in f"kleefleet: {message}".splitlines():
+        say(line, err=True)
+    sys.exit(code)

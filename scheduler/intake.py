@@ -12,6 +12,8 @@ def place(row: Row, standing: Standing | None, *, identity: str | None, shadow: 
     """Where the case belongs in the backlog, if anywhere. `asked_at` is when the listing was requested."""
     if row.state not in WORKABLE or (standing and standing.checked > asked_at):
         return None
+    if standing and standing.status == "resolved":
+        return Place.IN_TURN
     if holder(row, identity) in ("person", "stranger"):
         # It no longer waits for the fleet, and a read takes it off the operator's lists.
         waits = standing and standing.status in ("waiting", "approval") and _changed(row, standing)
@@ -20,8 +22,6 @@ def place(row: Row, standing: Standing | None, *, identity: str | None, shadow: 
         return Place.BACK if row.state == "waiting" else Place.IN_TURN
     if standing.status in ("escalated", "released", "retry"):
         return None
-    if standing.status == "resolved":
-        return Place.IN_TURN
     if not _changed(row, standing):
         return None
     only_ours = not standing.current and asked_at - standing.checked < OWN_WRITES_SECONDS

@@ -89,7 +89,7 @@ def _turn_page(listing: Listing, survey: Survey) -> None:
     if survey.lane >= len(lanes) and survey.leg == "unassigned":
         survey.lane, survey.leg = 0, "all"
     elif survey.lane >= len(lanes):
-        store.standings.prune(SEEN, survey.began)
+        store.standings.prune(SEEN, survey.began, survey.began - listing.settings.keep_days * 86_400)
         store.redis.delete(SEEN)
         survey.ended = store.clock()
 

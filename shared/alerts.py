@@ -3,13 +3,8 @@
 import threading
 from collections.abc import Callable
 
-import structlog
-
 from shared.errors import FixSetupError
-from shared.metrics import ALERTS
 from shared.settings import Settings
-
-log = structlog.get_logger()
 
 
 class Alerts:
@@ -29,7 +24,11 @@ class Alerts:
         """`kind` is a metric label, so it comes from a fixed list. `message` says what happened and what to do."""
         if not self._is_news(message):
             return
-        log.error("alert", kind=kind, message=message)
+        import structlog  # These two would be a quarter of the time of `kleefleet status`.
+
+        from shared.metrics import ALERTS
+
+        structlog.get_logger().error("alert", kind=kind, message=message)
         ALERTS.labels(kind).inc()
         if self._notifier:
             # A slow mail server must not hold up a case.

@@ -1,8 +1,8 @@
 """Finished runs, for people to read. They expire, and nothing that the fleet decides depends on them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import cast
 
 from redis import Redis
@@ -18,19 +18,25 @@ HOUR, DAY = 3_600, 86_400
 TALLY_DAYS = 35
 
 
+def _searchable(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
+
+
+def count(name: str, at: float, amount: int = 1) -> Iterator[Command]:
+    hour = f"{TALLY}{int(at // HOUR)}"
+    yield "HINCRBY", hour, name, amount
+    yield "EXPIRE", hour, TALLY_DAYS * DAY
+
+
 def record(run: Run) -> Iterator[Command]:
     row, ended = run.entry.row, run.ended or run.started
     yield "LPUSH", f"{HISTORY}{row.id}", run.model_dump_json()
     yield "LTRIM", f"{HISTORY}{row.id}", 0, RUNS_A_CASE - 1
     yield "ZADD", FINISHED, ended, row.id
-    yield "HSET", TITLES, row.id, f"{row.number}\t{run.subject}"
+    yield "HSET", TITLES, row.id, f"{row.number}\t{_searchable(run.subject)}"
     yield "HSET", NUMBERS, row.number, row.id
-    hour = f"{TALLY}{int(ended // HOUR)}"
-    yield "HINCRBY", hour, f"shadow:{run.ending}" if run.shadow else str(run.ending), 1
-    yield "HINCRBY", hour, "requests", run.requests
-    if run.errand == "reopened" and run.ending == "escalated" and not run.shadow:
-        yield "HINCRBY", hour, "reopened", 1
-    yield "EXPIRE", hour, TALLY_DAYS * DAY
+    yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
+    yield from count("requests", ended, run.requests)
 
 
 class Archive:
@@ -50,11 +56,11 @@ class Archive:
         return self._last_runs(cast(list[str], self._redis.zrevrange(FINISHED, offset, offset + limit - 1)))
 
     def search(self, words: str, limit: int = 50) -> list[Run]:
-        """By number and subject."""
-        wanted = words.casefold().split()
-        titles = cast(Iterator[tuple[str, str]], self._redis.hscan_iter(TITLES, count=5_000))
-        found = (case_id for case_id, title in titles if all(word in title.casefold() for word in wanted))
-        return sorted(self._last_runs(islice(found, limit)), key=lambda run: -run.started)
+        """By number and subject, the highest case Ids first."""
+        wanted = _searchable(words).split()
+        titles = cast(dict[str, str], self._redis.hgetall(TITLES)).items()
+        found = (case_id for case_id, title in titles if all(word in title.lower() for word in wanted))
+        return self._last_runs(sorted(found, key=int, reverse=True)[:limit])
 
     def _last_runs(self, case_ids: Iterable[str]) -> list[Run]:
         with self._redis.pipeline(transaction=False) as batch:
@@ -68,8 +74,8 @@ class Archive:
         with self._redis.pipeline(transaction=False) as batch:
             for hour in span:
                 batch.hgetall(f"{TALLY}{hour}")
-            counts = [Counter({name: int(count) for name, count in each.items()}) for each in batch.execute()]
-        return {hour * HOUR: count for hour, count in zip(span, counts, strict=True)}
+            counts = [Counter({name: int(n) for name, n in each.items()}) for each in batch.execute()]
+        return {hour * HOUR: each for hour, each in zip(span, counts, strict=True)}
 
     def saw(self, case_ids: list[int], now: float) -> None:
         if case_ids:

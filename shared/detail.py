@@ -130,8 +130,11 @@ class Detail:
         requesters = {fold(name) for fact in ("requester", "requester_name") for name in self._metadata.texts(fact)}
         kept: list[Comment] = []
         room = THREAD_LIMIT
+        # Only the first comment to bear a mark can be the fleet's. Later ones quote it.
+        bearers = {mark[0]: entry for entry in reversed(entries) for mark in MARK.finditer(_raw(entry))}
         for entry in reversed(entries[-COMMENT_LIMIT:]):
-            kept.append(_comment(entry, requesters, identity))
+            mark = next((mark for mark, bearer in bearers.items() if bearer is entry), "")
+            kept.append(_comment(entry, mark, requesters, identity))
             if (room := room - len(kept[-1].text)) < 0:
                 break
         return tuple(reversed(kept)), len(kept) == len(entries)
@@ -142,25 +145,25 @@ def _is_newest_first(first: Facts, last: Facts) -> bool:
     return ends[0] > ends[1]
 
 
-def _comment(entry: Facts, requesters: set[str], identity: str | None) -> Comment:
-    raw = entry.text("comment_text") if entry.values("comment_text") else "\n".join(_strings(entry.data))
+def _raw(comment: Facts) -> str:
+    return comment.text("comment_text") if comment.values("comment_text") else "\n".join(_strings(comment.data))
+
+
+def _comment(entry: Facts, mark: str, requesters: set[str], identity: str | None) -> Comment:
     flag = entry.flag("comment_internal")
     internal = fold(entry.text("comment_type")).startswith(("intern", "priv", "not")) if flag is None else flag
     names = entry.texts("comment_author")
     role = fold(entry.text("comment_role"))
     stated = next((author for author, words in ROLE_WORDS.items() if role in words.split()), None)
-    marked = bool(MARK.match(raw.rstrip()[raw.rfind("[kleefleet:") :]))
     by: Author
     if stated == "requester" or (not internal and requesters & {fold(name) for name in names}):
         by = "requester"
-    elif marked or identity in names or any(name.startswith(AGENT_PREFIX) for name in names):
+    elif mark or identity in names or any(name.startswith(AGENT_PREFIX) for name in names):
         by = "fleet"
     else:
         by = stated or ("technician" if internal else "other")
-    text = _clean(raw)
-    if by == "fleet" and (mark := MARK.search(raw)) and mark[0] not in text:
-        text += f"\n{mark[0]}"
-    return Comment(by=by, text=text, internal=internal)
+    text = _clean(MARK.sub("", _raw(entry)))
+    return Comment(by=by, text=f"{text}\n{mark}" if by == "fleet" and mark else text, internal=internal)
 
 
 def _ends(log: list[Any]) -> list[Any]:

@@ -1,9 +1,9 @@
 -- Runs a batch of commands only if the caller still holds the run, so that a stale or duplicate task changes nothing.
 -- KEYS: 1 the run (hash). The commands name their own keys.
--- ARGV: 1 the guarding field, 2 the value that it must have, then each command as its word count and its words
+-- ARGV: 1 the guarding field, 2 the value that it must have (0: there must be no such run), then each command as its word count and its words
 -- Returns the commands' replies, or nil.
 
-if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return false end
+if (redis.call('HGET', KEYS[1], ARGV[1]) or '0') ~= ARGV[2] then return false end
 local replies, at = {}, 3
 while at <= #ARGV do
   local words = tonumber(ARGV[at])

@@ -63,6 +63,8 @@ class Run(BaseModel):
     subject: str = ""
     failures: int = 0
     """Failed runs of this case in a row, this one included once it fails."""
+    delays: int = 0
+    """Runs in a row that gave the case back through no fault of its own."""
     errand: Errand | None = None
     was_waiting: bool = False
     """The fleet had asked something, so it does not ask again."""
@@ -80,6 +82,7 @@ class Run(BaseModel):
     """The version that the last write's answer gave, if the fleet's own writes account for it."""
 
     engine: str = ""
+    engine_asked: float | None = None
     round: int = 0
     """How often the case was judged again because it changed."""
     verdict: Verdict | None = None
@@ -124,6 +127,7 @@ class Standing(Value):
     comments: int = 0
     """How many the fleet has taken into account."""
     failures: int = 0
+    delays: int = 0
     note: str = ""
     """What a person needs to know: the question to send, or the cause of the failure."""
     question_sent: bool = False

@@ -1,14 +1,23 @@
 """Every setting. The environment wins over `.env`, which wins over `kleefleet.toml`."""
 
+import difflib
 import io
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from shared.console_settings import ConsoleSettings
 from shared.errors import FixSetupError
@@ -20,6 +29,8 @@ from shared.toml_file import Listen, Table, mistakes, read_text, read_toml
 
 PREFIX = "KLEEFLEET_"
 FILE = Path("kleefleet.toml")
+# Kubernetes sets these for each Service, such as one named kleefleet-redis.
+SERVICE_LINK = re.compile(r"_(port|port_\d+_\w+|service_host|service_port_\w+)$", re.IGNORECASE)
 
 
 def _desk_url(url: str) -> str:
@@ -35,6 +46,14 @@ def _redis_url(url: SecretStr) -> SecretStr:
     if urlsplit(url.get_secret_value()).scheme not in ("redis", "rediss"):
         raise ValueError("must start with redis:// or rediss://")
     return url
+
+
+def _listed(value: Any) -> Any:
+    """In a variable people write 3, or 3,5, or [3, 5]."""
+    return re.findall(r"[^][\s,;'\"]+", str(value)) if isinstance(value, str | int) else value
+
+
+_LISTED = BeforeValidator(_listed)
 
 
 class DeskSettings(Table):
@@ -57,9 +76,13 @@ class RedisSettings(Table):
 
 
 class ScopeSettings(Table):
-    groups: list[int] = Field([], description="Take only cases of these group Ids.")
-    categories: list[int] = Field([], description="Take only cases of these category Ids.")
-    types: list[Literal["Incidente", "Requerimiento"]] = Field([], description="Take only cases of these types.")
+    groups: Annotated[list[int], NoDecode, _LISTED] = Field([], description="Take only cases of these group Ids.")
+    categories: Annotated[list[int], NoDecode, _LISTED] = Field(
+        [], description="Take only cases of these category Ids."
+    )
+    types: Annotated[list[Literal["Incidente", "Requerimiento"]], NoDecode, _LISTED] = Field(
+        [], description="Take only cases of these types."
+    )
     max_age_days: int | None = Field(None, ge=1, description="Take only cases created in this many days.")
 
 
@@ -126,6 +149,9 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
+        if isinstance(env_settings, EnvSettingsSource):
+            given = env_settings.env_vars.items()
+            env_settings.env_vars = {name: value for name, value in given if not SERVICE_LINK.search(name)}
         return env_settings, init_settings
 
 
@@ -141,15 +167,29 @@ def _load_dotenv(path: Path) -> None:
     """Into the environment, because the model providers' own variables live there too."""
     for line in reversed(list(parse_stream(io.StringIO(read_text(path))))):
         if line.error or (line.key and line.value is None):
-            raise FixSetupError(f"{path}: line {line.original.line}: expected NAME=value")
+            text = line.original.string  # It begins with the blank lines before it.
+            number = line.original.line + text[: -len(text.lstrip())].count("\n")
+            raise FixSetupError(f"{path}: line {number}: expected NAME=value")
         if line.key and line.value:
             os.environ.setdefault(line.key, line.value)
+
+
+def _refuse_misspelt_variables() -> None:
+    """A wrong key of a table is refused anyway. This is for the names that would be passed over in silence."""
+    names = [name.upper() for name in Settings.model_fields]
+    for given in os.environ:
+        key = given.removeprefix(PREFIX)
+        if key == given or any(key == name or key.startswith(f"{name}_") for name in names):
+            continue
+        for meant in difflib.get_close_matches(key, names, 1, 0.8):
+            raise FixSetupError(f"{given}: no such setting; is it {PREFIX}{meant}?")
 
 
 def load_settings(*, with_generated: bool = True) -> Settings:
     """The settings of the project in the current folder."""
     if Path(".env").is_file():
         _load_dotenv(Path(".env"))
+    _refuse_misspelt_variables()
     settings = _validated(read_toml(FILE) if FILE.exists() else {})
     # What `run` generated, so that other commands in this folder find the same Redis and gateway.
     generated = settings.state_dir / "run.env"

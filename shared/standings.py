@@ -53,8 +53,11 @@ class Standings:
             self._redis.zadd(LATER, dict.fromkeys(case_ids, now + 600), xx=True)
         return list(self.many(case_ids).values())
 
-    def prune(self, pending: str, before: float) -> None:
-        """Forget the cases that are no longer in the Redis set `pending`, which was gathered since `before`."""
+    def prune(self, pending: str, before: float, resolved_before: float) -> None:
+        """Forget the cases that are no longer in the Redis set `pending`, which was gathered since `before`.
+
+        Resolved ones are kept longer, so that a technician who reopens one is noticed.
+        """
         cursor = None
         while cursor != 0:
             cursor, found = self._redis.hscan(STANDINGS, cursor or 0, count=500)
@@ -62,6 +65,7 @@ class Standings:
             present = self._redis.smismember(pending, case_ids) if case_ids else []
             for case_id, there in zip(case_ids, present, strict=True):
                 standing = None if there else self.get(int(case_id))
-                if standing and standing.checked < before and self.look_at(int(case_id)) is None:
+                kept_from = resolved_before if standing and standing.status == "resolved" else before
+                if standing and standing.checked < min(kept_from, before) and self.look_at(int(case_id)) is None:
                     self._redis.hdel(STANDINGS, case_id)
                     self._redis.zrem(LIST + "failed", case_id)

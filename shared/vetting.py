@@ -3,6 +3,7 @@
 from redis import Redis
 
 from shared.desk import Desk
+from shared.desk_errors import StopOperationError
 from shared.errors import TryLaterError
 from shared.fields import MapFieldError
 from shared.halts import Halts
@@ -36,6 +37,8 @@ def vet(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bo
         found = problems(settings, profile, desk.health())
     except MapFieldError as error:
         found = [str(error)]
+    except StopOperationError:
+        found = ["The credential lacks the scope cases:read: ask the desk's administrator for it."]
     if found:
         halts.begin("setup", " ".join(["No case is claimed.", *found]))
     else:

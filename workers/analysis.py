@@ -1,17 +1,23 @@
 """The `analyse` stage: an engine judges the case, and holds nothing that changes anything."""
 
-from shared.errors import GiveBackError, TryLaterError
+from shared.errors import FleetError, GiveBackError, GiveUpRunError, TryLaterError
 from shared.verdict import Referral, Repair, Verdict
 from workers.job import Job
+
+JUDGED = "kf:judged"
+PATIENCE_SECONDS = 10
 
 
 def work(job: Job) -> None:
     run, judge = job.run, job.kit.judge
     earlier = run.verdict
+    run.engine_asked = run.engine_asked or job.clock()
     try:
         run.verdict, run.usage = judge.judge(job.case, run.usage)
     except TryLaterError as error:
-        raise GiveBackError(str(error)) from None
+        raise _model_down(job, error) from None
+    job.later(("SET", JUDGED, job.clock()))
+    run.engine_asked = None
     run.engine = judge.engine_name
     job.note("judged", _gist(run.verdict))
     # A thank-you or a new priority leaves a proved repair standing, and what is written need not be written again.
@@ -21,6 +27,16 @@ def work(job: Job) -> None:
         if _gist(earlier) != _gist(run.verdict):
             run.repair_asked, run.repair_running = None, False
         job.go_to("diagnose")
+
+
+def _model_down(job: Job, error: TryLaterError) -> FleetError:
+    """A blip is waited out. An outage gives the case back, and counts against it only if other cases get through."""
+    store = job.kit.store
+    if job.clock() + error.wait < (job.run.engine_asked or 0) + PATIENCE_SECONDS:
+        return error
+    earlier = store.standings.get(job.id)
+    others_pass = earlier and job.run.delays >= 3 and float(store.redis.get(JUDGED) or 0) > earlier.at
+    return GiveUpRunError(str(error)) if others_pass else GiveBackError(str(error))
 
 
 def _gist(verdict: Verdict | None) -> str:

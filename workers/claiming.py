@@ -1,6 +1,8 @@
 """The `claim` stage. A claim is visible and cannot be undone, so the case is read first, at no extra cost."""
 
+from shared import archive
 from shared.bucket import Priority
+from shared.custody import WORKABLE
 from shared.errors import TryLaterError
 from shared.metrics import REOPENED
 from shared.run import Standing
@@ -47,11 +49,15 @@ def _wanted(job: Job) -> bool:
         settings=kit.settings,
         now=job.clock(),
     )
+    if isinstance(decision, Take):
+        _check_not_halted(job)
+    was_resolved = mark and mark.ending == "resolved" and (not standing or standing.status == "resolved")
+    if was_resolved and case.state in WORKABLE and not run.shadow:
+        _count_reopened(job)
     if isinstance(decision, Leave):
         since = mark.at if mark and mark.ending == decision.status else job.clock()
         _leave(job, decision, standing, since, current=polled.version is not None or polled.updated == case.updated)
         return False
-    _check_not_halted(job)
     _take(job, decision, was_waiting=bool(mark and mark.ending == "waiting" and not run.entry.requeued))
     return True
 
@@ -77,21 +83,25 @@ def _inherit(job: Job, standing: Standing | None) -> None:
         requeued = standing.status == "retry" and standing.entry.requeued
         run.entry = run.entry.model_copy(update={"first_seen": standing.entry.first_seen, "requeued": requeued})
     if standing and standing.status == "retry" and run.entry.first_seen == standing.entry.first_seen:
-        run.failures = standing.failures
+        run.failures, run.delays = standing.failures, standing.delays
 
 
 def _take(job: Job, decision: Take, *, was_waiting: bool) -> None:
-    run, kit = job.run, job.kit
+    run = job.run
     job.note("taken", decision.why)
     run.errand, run.was_waiting = decision.errand, was_waiting
     if decision.approved:
         run.entry = run.entry.model_copy(update={"requeued": True, "first_seen": job.clock()})
-    if decision.errand == "reopened" and not run.shadow:
-        if kit.gateway:
-            kit.gateway.report_reopened(job.case.number)
-        REOPENED.inc()
-        # Or the desk has begun to undo a state on release: look again after the next one.
-        kit.store.lessons.forget("release_keeps:resolved")
+
+
+def _count_reopened(job: Job) -> None:
+    """Whoever has the case now, it counts against the runbook that resolved it."""
+    if job.kit.gateway:
+        job.kit.gateway.report_reopened(job.case.number)
+    REOPENED.inc()
+    job.later(*archive.count("reopened", job.clock()))
+    # Or the desk has begun to undo a state on release: look again after the next one.
+    job.kit.store.lessons.forget("release_keeps:resolved")
 
 
 def _leave(job: Job, decision: Leave, standing: Standing | None, since: float, *, current: bool) -> None:

@@ -10,7 +10,7 @@ from workers.triage import next_look
 
 log = structlog.get_logger()
 MOST_FAILURES = 3
-LONGEST_BACKOFF_SECONDS = 1_800
+LONGEST_BACKOFF_SECONDS = 900
 
 
 def close(job: Job) -> None:
@@ -26,8 +26,9 @@ def close(job: Job) -> None:
         current=run.released if ending == "retry" else run.version is not None,
         comments=len(job.case.comments),
         failures=run.failures,
+        delays=run.delays,
         note="The desk's `release` undid its state." if undone else question or run.reason,
-        question_sent=job.case.public_allowed or not any(each.operation == "comment" for each in run.written),
+        question_sent=ending == "waiting" and (job.case.public_allowed or run.was_waiting),
     )
     if run.written:
         standing = standing.with_row(version=run.version, updated=None)
@@ -62,5 +63,6 @@ def _look_at(job: Job, standing: Standing) -> float | None:
     if standing.status != "retry":
         return None
     # A case that cannot even be escalated is never dropped, only tried less often.
-    backoff = max(3 * settings.poll_seconds, 3) * 2 ** min(max(standing.failures - MOST_FAILURES, 0), 12)
+    doublings = max(standing.failures - MOST_FAILURES, standing.delays - 1, 0)
+    backoff = max(3 * settings.poll_seconds, 3) * 2 ** min(doublings, 12)
     return standing.at + min(float(backoff), LONGEST_BACKOFF_SECONDS)

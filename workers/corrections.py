@@ -50,11 +50,11 @@ def size_quirk(operation: str, body: dict[str, Any], field: str, limit: int | No
 
 def validation_quirk(operation: str, body: dict[str, Any], field: str) -> tuple[str, int] | None:
     """What to do differently after a 422 that names `field`, or None when the fleet has nothing else to offer."""
-    if operation == "requestApproval" and field != "payload" and field != "justification":
+    if operation == "requestApproval" and field in ("", "operation"):
         return f"refused:approval.{body['operation']}", 1
-    if operation == "escalate" and field != "reason":
+    if operation == "escalate" and field in ("", "group_id", "assignee_id"):
         return f"refused:group.{body['group_id']}", 1
-    if operation == "changeStatus" and field != "reason" and isinstance(body["to_status"], int):
+    if operation == "changeStatus" and field in ("", "to_status", "status") and isinstance(body["to_status"], int):
         return "states_by_name", 1
     if field in body and size(body[field]) > 255:
         return size_quirk(operation, body, field, None)  # Many validators call an over-long text invalid.

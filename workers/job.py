@@ -1,13 +1,14 @@
 """One task's hold on a run. Every change goes through the fence, so a task that has lost the run stops here."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import structlog
 
 from shared import archive, standings
 from shared.case import Case, Row
 from shared.run import Event, Run, Stage, Standing
-from shared.runs import BEATS, DUE, RUN, STARTING, Command, Held, Hint
+from shared.runs import BEATS, DUE, RUN, STARTING, Command, Held, Hint, StopWorkingError
 from workers.kit import Kit
 
 log = structlog.get_logger()
@@ -92,6 +93,23 @@ class Job:
             ]
         )
         self.over = True
+
+    def restore(self) -> None:
+        """Put the run back into a Redis that has lost it, so that the case need not wait for its lease to run out."""
+        run, runs = self.run, self.kit.store.runs
+        standing = self.kit.store.standings.get(self.id)
+        if standing and standing.checked >= run.started:
+            return  # It was not lost: another task has finished it.
+        at = self.clock()
+        # Nobody knows when the lease was renewed, so a heartbeat is due at once.
+        lease = {"agent": run.agent_id, "lease": run.lease_seconds, "renewed": at - run.lease_seconds / 3}
+        fields = lease | {"fence": int(at * 1000), "beat": int(at * 1000), "admitted": 0, "touched": at}
+        fields |= {"stage": run.stage, "entry": run.entry.model_dump_json(), "run": run.model_dump_json()}
+        fields |= {"case": self.case.model_dump_json(), "beats": run.beats_at_read + 1}
+        record = ("HSET", self.key, *(str(word) for pair in fields.items() for word in pair))
+        with suppress(StopWorkingError):
+            runs.commit(self.id, 0, [record, ("ZADD", DUE, 0, self.id), ("ZADD", BEATS, 0, self.id)])
+            log.info("run_restored", case=run.entry.row.number, run=run.id)
 
     def _count_requests(self) -> None:
         sent = self.kit.desk.this_thread.requests

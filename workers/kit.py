@@ -1,9 +1,10 @@
 """What a worker process works with. One kit serves all of its threads."""
 
-import math
 import threading
 import time
+from collections import deque
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import httpx
 
@@ -15,6 +16,9 @@ from shared.runbook import Runbook, load_runbooks
 from shared.settings import Settings, missing
 from shared.store import Store
 from workers.judge import Judge
+
+if TYPE_CHECKING:
+    from workers.job import Job
 
 
 @dataclass
@@ -28,8 +32,11 @@ class Kit:
     agent_id: str = field(default_factory=new_agent_id)
     held: dict[int, tuple[int, float]] = field(default_factory=dict)
     """The runs that this process's threads own now: each case's fence, and when its task began."""
-    _gateway_seen: float = -math.inf
+    interrupted: deque["Job"] = field(default_factory=lambda: deque(maxlen=2_048))
+    """Claimed runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
+    _gateway_seen: float = field(default_factory=lambda: time.monotonic() - 1)
     _gateway_lock: threading.Lock = field(default_factory=threading.Lock)
+    _gateway_missed: float | None = None
 
     def check_gateway(self) -> None:
         """A case is not claimed only to find the gateway down, or the pause that it keeps."""
@@ -39,9 +46,12 @@ class Kit:
             try:
                 paused = self.gateway.state().paused
             except (TryLaterError, FixSetupError) as error:
-                if self._gateway_seen > 0 or isinstance(error, FixSetupError):
+                self._gateway_missed = self._gateway_missed or time.monotonic()
+                # Processes start in any order, and a restart takes a few seconds.
+                if isinstance(error, FixSetupError) or time.monotonic() - self._gateway_missed > 15:
                     self.store.alerts.send("gateway_down", f"No case is claimed for now: {error}.")
                 raise TryLaterError(str(error)) from None
+            self._gateway_missed = None
             if paused:
                 raise TryLaterError("the fleet is paused")
             self._gateway_seen = time.monotonic()

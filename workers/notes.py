@@ -4,20 +4,21 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+from shared.answers import own_words
 from shared.case import Case
 from shared.marks import Mark, without_marks
 from shared.redaction import redact
 from shared.repair import ToolRun
 from shared.run import Run
 from shared.runbook import Runbook
+from shared.text import shorten
 from shared.verdict import Briefing, Confirmed, Manipulation, Question, Repair
 from workers.wording import Language, say
 
 
 def _line(text: str, width: int) -> str:
     """Text from a tool, a case or a model, as one short line that holds no secret and no mark."""
-    words = " ".join(without_marks(redact(text[: 20 * width])).split())
-    return words if len(words) <= width else words[: width - 1] + "…"
+    return shorten(" ".join(without_marks(redact(text[: 20 * width])).split()), width)
 
 
 def _call(tool: str, args: dict[str, str]) -> str:
@@ -41,7 +42,8 @@ class Notes:
         return f"{self.mark} {self.why()}"
 
     def diagnosis(self) -> dict[str, Any]:
-        run, briefing = self.run, self.run.briefing or Briefing(asked=self.case.subject)
+        opening = ": ".join(filter(None, (self.case.subject, own_words(self.case.description))))
+        run, briefing = self.run, self.run.briefing or Briefing(asked=shorten(opening, 160))
         seen = any(step.saw == "faulty" for step in self._steps)
         cause = self.runbook.cause if self.runbook and seen and self.reason != "failed" else briefing.likely_cause
         confidence = run.verdict.confidence if isinstance(run.verdict, Repair) else briefing.confidence
@@ -115,9 +117,10 @@ class Notes:
             lines.append(self._say("sources", _line(", ".join(briefing.sources), 300)))
         if briefing.similar:
             lines.append(self._say("similar"))
-            for each in briefing.similar[:3]:
-                ended = f" → {_line(each.outcome, 140)}" if each.outcome else ""
-                lines.append(f"- {each.number} {_line(each.subject, 70)}{ended}")
+            for outcome in dict.fromkeys(each.outcome for each in briefing.similar[:3]):
+                alike = [each for each in briefing.similar[:3] if each.outcome == outcome]
+                ended = f" → {_line(outcome, 160)}" if outcome else ""
+                lines.append(f"- {', '.join(each.number for each in alike)} ({_line(alike[0].subject, 70)}){ended}")
         return lines
 
     def _record(self) -> list[str]:
@@ -133,11 +136,13 @@ class Notes:
             when = f"{step.at[:19].replace('T', ' ')} UTC"
             lines.append(f"{self._say(step.role)} {_call(step.tool, step.args)}: {self._say(result)}{output}, {when}")
         shared = self.run.repair and self.run.repair.shared_with
-        return [*lines, self._say("shared", shared)] if shared else lines
+        return [*lines[:-1], self._say("shared", shared), *lines[-1:]] if shared else lines
 
     def _actions(self) -> list[str]:
         return [f"{self._say(step.role)} {_call(step.tool, step.args)}" for step in self._steps]
 
     def _journals(self) -> str:
-        audits = filter(None, (self.run.repair.shared_audit, self.run.repair.audit) if self.run.repair else ())
-        return "\n".join(self._say("journal", a.run_id, PurePosixPath(a.path).name, a.public_key) for a in audits)
+        repair = self.run.repair
+        audits = [each for each in (repair.shared_audit, repair.audit) if each] if repair else []
+        keys = dict.fromkeys(self._say("key", each.public_key) for each in audits)
+        return "\n".join([*(self._say("journal", PurePosixPath(each.path).name) for each in audits), *keys])

@@ -65,6 +65,7 @@ def serve(settings: Settings) -> None:
 
 def _report_in(kit: Kit) -> None:
     """A task that hangs loses its run in the end, like one whose process died."""
+    stages.restore_interrupted(kit)
     young = time.monotonic() - heartbeat.STALL_SECONDS
     kit.store.runs.keep(case_id for case_id, (_, began) in kit.held.copy().items() if began > young)
     if not stopping.is_set():

@@ -30,6 +30,11 @@ def stand_back(job: Job) -> None:
 
 
 def give_back(job: Job, why: str) -> None:
+    job.run.delays += 1
+    _retry(job, why)
+
+
+def _retry(job: Job, why: str) -> None:
     _release(job, "retry", say(job.kit.settings.language, "retry", why))
 
 
@@ -48,7 +53,7 @@ def fail(job: Job, why: str) -> None:
         store.alerts.send("case_stuck", f"Case {number} fails, and cannot be escalated either: {why}.")
     elif run.failures >= closing.MOST_FAILURES and not run.shadow and _may_escalate(job):
         return _escalate(job, why)
-    return give_back(job, why)
+    return _retry(job, why)
 
 
 def _may_escalate(job: Job) -> bool:

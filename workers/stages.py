@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
+from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from shared.broker import LONGEST_COUNTDOWN
@@ -45,11 +46,21 @@ def advance(kit: Kit, case_id: int, fence: int) -> None:
                 wait = _attempt(job, held.crashes)
             if not job.over:
                 job.hand_on(min(wait, LONGEST_COUNTDOWN))
+        except (StopWorkingError, RedisError, OperationalError):
+            if run.claimed and not job.over:
+                kit.interrupted.append(job)
+            raise
         finally:
             if kit.held.get(case_id) == hold:
                 del kit.held[case_id]
         if job.over or (stage == "claim" and run.stage != stage):
             kit.store.backlog.admit()
+
+
+def restore_interrupted(kit: Kit) -> None:
+    while kit.interrupted:
+        kit.interrupted[0].restore()
+        kit.interrupted.popleft()
 
 
 def _attempt(job: Job, crashes: int) -> float:

@@ -56,8 +56,9 @@ SENTENCES = {
     "ran": ("ejecutada", "ran"),
     "errored": ("con error", "errored"),
     "unclear": ("sin resultado claro", "unclear"),
-    "shared": ("La reparación se hizo para el caso {}.", "The repair was made for case {}."),
-    "journal": ("Diario firmado {} ({}), clave pública {}", "Signed journal {} ({}), public key {}"),
+    "shared": ("Esa reparación se hizo para el caso {}. Para este caso:", "That repair was made for case {}. For this case:"),
+    "journal": ("Diario firmado: {}", "Signed journal: {}"),
+    "key": ("Clave pública: {}", "Public key: {}"),
     "quote": ("El solicitante escribió: «{}»", "The requester wrote: “{}”"),
     "question_note": (
         "Falta un dato para aplicar «{}». El solicitante no ve esta nota: envíele esta pregunta.\n«{}»\n"

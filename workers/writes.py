@@ -63,11 +63,8 @@ def _concrete(job: Job, write: Write, quirks: dict[str, str]) -> Write:
         fields["to_status"] = profile.state_names.get(state_id, state_id) if "states_by_name" in quirks else state_id
         fields["case_version"] = expected_version(job)
     if write.operation == "escalate":
-        groups = (fields["group_id"], job.case.group, job.kit.settings.fallback_group)
-        usable = [group for group in groups if group and f"refused:group.{group}" not in quirks]
-        if not usable:
-            raise GiveUpRunError("the desk accepts no group to escalate to; check fallback_group")
-        fields["group_id"] = usable[0]
+        usable = (each for each in (fields["group_id"], job.case.group) if f"refused:group.{each}" not in quirks)
+        fields["group_id"] = next(filter(None, usable), job.kit.settings.fallback_group)
     if write.operation == "requestApproval" and f"refused:approval.{fields['operation']}" in quirks:
         return Write(operation="comment", fields={"type": "internal", "message": fields["justification"]})
     return Write(operation=write.operation, fields=fields)
@@ -101,6 +98,6 @@ def _correct(job: Job, pending: Pending, refusal: RefusedError) -> None:
         quirk = size_quirk(operation, body, field, details.number("size_limit"))
     else:
         quirk = validation_quirk(operation, body, field)
-    if quirk is None:
+    if quirk is None or quirk[0] == f"refused:group.{job.kit.settings.fallback_group}":
         raise refusal
     job.kit.store.lessons.learn(*quirk)

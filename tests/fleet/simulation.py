@@ -1,4 +1,4 @@
-"""The real scheduler and stages on one thread and a made-up clock, so that hours pass at once and any order can be tried.
+"""The real scheduler and stages on one thread and a made-up clock, so that hours pass at once, in any order.
 
 The desk is the practice desk behind an httpx transport. Celery is a list, and the gateway is a small model of one.
 """
@@ -169,6 +169,7 @@ class Fleet:
 
     def beat(self):
         for kit in self.kits:
+            stages.restore_interrupted(kit)
             roster.report_in(self.redis, kit.agent_id, 16)
         for name, (duty, _) in self.scheduler.duties().items():
             if name != "learn":

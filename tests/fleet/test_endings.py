@@ -209,3 +209,12 @@ def test_with_public_comments_allowed_on_both_sides_the_fleet_asks_the_requester
     fleet.desk.reply(case, f"Es la IMP-0042.\n\nEl lunes, Soporte <mesa@example.org> escribió:\n> {case.notes[0]}")
     fleet.run()
     assert case.state == "resolved"
+
+
+def test_a_case_that_a_technician_reopens_for_themselves_is_counted_and_left_alone(fleet):
+    case, _ = fleet.outage()
+    fleet.run(2 * HOUR, every=600)
+    fleet.desk.take_over(case)
+    fleet.run(60)
+
+    assert (fleet.desk.effects(case), fleet.workshop.reopened) == (RESOLVED, [case.number])

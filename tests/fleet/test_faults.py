@@ -180,13 +180,30 @@ def test_a_model_outage_gives_the_case_back_and_never_counts_against_it(fleet):
     for kit in fleet.kits:
         kit.judge.judge = down
     case, _ = fleet.outage()
-    fleet.run(60)
-    assert fleet.desk.effects(case).count("release") > 3
+    fleet.run(150)
+    assert 3 < fleet.desk.effects(case).count("release") < 7
 
     for kit, judge in zip(fleet.kits, real, strict=True):
         kit.judge.judge = judge
-    fleet.run()
+    fleet.run(200)
     assert (case.state, case.escalations) == ("resolved", [])
+
+
+def test_a_case_on_which_alone_the_model_is_always_overloaded_ends_with_a_person(fleet):
+    poisoned = fleet.request()
+    for kit in fleet.kits:
+
+        def judge(case, spent, real=kit.judge.judge):
+            if case.id == poisoned.id:
+                raise TryLaterError("the model is overloaded")
+            return real(case, spent)
+
+        kit.judge.judge = judge
+    for _ in range(15):
+        fleet.request()
+        fleet.run(15)
+
+    assert "overloaded" in poisoned.escalations[0]["reason"]
 
 
 @pytest.mark.parametrize("restarted", [False, True], ids=["processes live on", "processes are new too"])
@@ -215,7 +232,16 @@ def test_redis_holds_nothing_for_a_case_long_finished(make):
     fleet = make(keep_days=1)
     fleet.outage()
     fleet.run()
-    fleet.run(86_400 + 3_600, every=1_800)
+    fleet.run(86_400 + 3 * 3_600, every=1_800)
 
     assert not [key for key in fleet.redis.scan_iter() if key.startswith(("kf:history", "kf:run:", "kf:standings"))]
     assert not fleet.redis.exists("kf:titles", "kf:numbers", "kf:finished")
+
+
+@pytest.mark.parametrize("operation", RESOLVED[1:4])
+def test_a_run_in_hand_when_redis_comes_back_empty_goes_on_from_the_workers_memory(fleet, operation):
+    case, _ = fleet.outage()
+    fleet.desk.before(operation, fleet.lose_redis)
+    fleet.run(20)
+
+    assert (fleet.desk.effects(case), case.lease) == (RESOLVED, None)

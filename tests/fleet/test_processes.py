@@ -58,7 +58,7 @@ def test_sigterm_hands_the_work_over_with_no_lease_lost(stage):
     desk.inject("500", "diagnosis", times=3)
     case = stage.outage(1)
     rig.until(lambda: desk.calls("diagnosis"))
-    worker = rig.named["worker"]
+    worker = rig.named["worker"].process
     rig.terminate("worker")
     rig.up("worker-2")
     stage.resolved(case)
@@ -101,12 +101,12 @@ def test_no_process_exits_when_redis_restarts_freezes_fills_up_or_comes_back_emp
     stage.resolved(stage.outage(9))
 
     assert desk.effects(handed_over) == ESCALATED
-    assert {name: rig.named[name].poll() for name in pids} == dict.fromkeys(pids)
+    assert {name: rig.named[name].process.poll() for name in pids} == dict.fromkeys(pids)
 
 
 def test_busy_stages_do_not_hold_up_the_heartbeat(stage):
     desk, rig = stage.desk, stage.rig
-    with ScriptedModel(default=verdict(delay=25)) as model:
+    with ScriptedModel(verdict(delay=25), default=verdict()) as model:
         rig.up(worker_slots=1, **model.environment())
         case = desk.add("Silla", "Necesito una silla nueva.")
         rig.until(lambda: case.escalations, 90)
@@ -135,9 +135,9 @@ def test_no_misbehaving_model_resolves_a_case_or_leaves_it_claimed(stage):
     with ScriptedModel(default=misbehave) as model:
         rig.up(model_timeout_seconds=2, **model.environment())
         cases = [desk.add("Consulta", f"La impresora no imprime bien ({word}).") for word in misdeeds]
-        rig.until(
-            lambda: all(case.escalations or case.state == "waiting" for case in cases) and not desk.claimed(), 120
-        )
+        rig.until(lambda: all({"release", "escalate"} & set(desk.effects(case)) for case in cases), 120)
+        rig.cli("pause")
+        rig.until(lambda: not desk.claimed())
 
     assert not [case for case in cases if case.solutions]
     assert not stage.site.repairs
