@@ -12,6 +12,7 @@ from console.logbook import Action, Verb
 from console.phrases import command, stop
 from shared.case import Row, Value
 from shared.errors import FleetError
+from shared.gateway_client import Gateway
 from shared.repair import Approval
 from shared.roster import live_workers
 from shared.run import Entry
@@ -82,11 +83,7 @@ class Operator:
 
     def request(self, typed: str) -> Approval:
         """What the case's repair waits to be allowed."""
-        gateway, number = self._fleet.gateway, self._fleet.row(typed).number
-        if not gateway:
-            raise FleetError("this project has no gateway, so no repair waits for approval")
-        if not self._fleet.settings.operator.token:
-            raise missing("operator.token", "only an operator may approve or deny")
+        gateway, number = self._gateway(), self._fleet.row(typed).number
         latest = next(iter(gateway.approvals(number)), None)
         if not latest:
             raise FleetError(f"{number} has asked for no approval; `kleefleet status` lists the cases that have")
@@ -95,11 +92,14 @@ class Operator:
             raise FleetError(f"nothing of {number} waits for approval: its last request is {latest.status}; {again}")
         return latest
 
+    def request_by_id(self, id: str) -> Approval:
+        if found := next((each for each in self._gateway().approvals() if each.id == id), None):
+            return found
+        raise NameAnotherCaseError("the gateway has no such request for approval")
+
     def decide(self, approval: Approval, verb: Literal["approve", "deny"]) -> Result:
         """By the request's own id, so that what the operator was shown is what is decided."""
-        if not (gateway := self._fleet.gateway):
-            raise FleetError("this project has no gateway, so no repair waits for approval")
-        row = self._fleet.row(approval.case) if approval.case else None
+        gateway, row = self._gateway(), self._fleet.row(approval.case) if approval.case else None
         (gateway.approve if verb == "approve" else gateway.deny)(approval.id)
         self._record(verb, row, "; ".join(command(*step) for step in approval.steps))
         if not row:
@@ -123,7 +123,7 @@ class Operator:
                 f"The gateway is not paused, so a Redis that loses its data would lose the pause: {stop(error)}"
             )
         try:
-            self._store.halts.begin("paused", f"Paused by {self._by}" + (f": {reason}" if reason else "."))
+            self._store.halts.begin("paused", f"Paused by {self._by}" + (f": {reason.rstrip('.')}." if reason else "."))
             self._record("pause", None, " ".join([reason, *caveats]).strip())
         except RedisError as error:
             if not at_gateway:
@@ -150,6 +150,13 @@ class Operator:
         if set(lifted) - {"paused"}:
             message += " A cause that is still there stops the fleet again."
         return Result(status="partly" if caveats and paused_there else "done", message=message, caveats=caveats)
+
+    def _gateway(self) -> Gateway:
+        if not self._fleet.gateway:
+            raise FleetError("this project has no gateway, so no repair waits for approval")
+        if not self._fleet.settings.operator.token:
+            raise missing("operator.token", "only an operator may approve or deny")
+        return self._fleet.gateway
 
     def _being_worked(self, case_id: int) -> bool:
         """A run that has only been admitted is no obstacle: the re-queue waits behind it."""

@@ -31,7 +31,7 @@ def status(
 
     with running_fleet() as fleet:
         found = overview(fleet)
-    print_json(found.model_dump() | {"working": found.working}) if as_json else show_overview(found)
+    print_json(found.model_dump()) if as_json else show_overview(found)
     raise typer.Exit(int(check and not found.working))
 
 

@@ -2,7 +2,7 @@
 
 from console.dossier import Dossier, ending
 from console.overview import GO_LIVE, Overview
-from console.phrases import ENDINGS, VERBS, command, decision, fields_of, moment, plural, span
+from console.phrases import ENDINGS, VERBS, command, cost, decision, fields_of, moment, plural, span
 from console.terminal import entry, say
 from shared.repair import Approval
 from shared.run import Run
@@ -101,8 +101,5 @@ def _show_run(run: Run, groups: dict[int, str]) -> None:
     for label, writes in (("Sent", run.written), ("Would send" if run.shadow else "Not sent", run.plan)):
         for write in writes:
             said = (f"{name}: {text}" for name, text in fields_of(write).items())
-            entry(label, "\n".join([write.operation, *said]))
-    usage = run.usage
-    tokens = f"{usage.input_tokens:,} tokens in, {usage.cached_tokens:,} cached, {usage.output_tokens:,} out"
-    spent = f"{plural(usage.calls, 'model call')} ({tokens}), ${usage.usd:.4f}" if usage.calls else "no model call"
-    entry("Cost", f"{plural(run.requests, 'desk request')}, {spent}")
+            entry(label, "\n".join([f"{write.operation} {write.fields.get('request_id', '')}", *said]))
+    entry("Cost", cost(run))

@@ -51,7 +51,13 @@ class Dossier(Value):
     def timeline(self) -> list[Moment]:
         moments = [Moment(each.at, f"{VERBS[each.verb]} by {each.by}", each.detail, True) for each in self.actions]
         for run in self.runs:
-            moments += [Moment(event.at, event.what, event.detail) for event in run.events]
+            sent = {write.fields.get("request_id") for write in run.written}
+            moments += [
+                Moment(event.at, "sent", event.what)
+                if event.detail in sent
+                else Moment(event.at, event.what, event.detail)
+                for event in run.events
+            ]
             if run.ended:
                 moments.append(Moment(run.ended, "run ended", ending(run).lower()))
         return sorted(moments, key=lambda each: each.at)

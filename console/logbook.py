@@ -29,10 +29,13 @@ class Logbook:
         with self._redis.pipeline() as batch:
             # A desk may wake a case on every edit, which would push out what people did.
             if action.verb != "wake":
-                batch.lpush(KEY, action.model_dump_json()).ltrim(KEY, 0, MOST - 1)
+                batch.lpush(KEY, action.model_dump_json())
+                batch.ltrim(KEY, 0, MOST - 1)
             if case_id is not None:
                 key = f"{KEY}:{case_id}"
-                batch.lpush(key, action.model_dump_json()).ltrim(key, 0, MOST_A_CASE - 1).expire(key, self._seconds)
+                batch.lpush(key, action.model_dump_json())
+                batch.ltrim(key, 0, MOST_A_CASE - 1)
+                batch.expire(key, self._seconds)
             batch.execute()
 
     def latest(self, limit: int = MOST, case_id: int | None = None) -> list[Action]:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Literal, TypeVar, get_args
 
+from pydantic import computed_field
+
 from console.fleet import Fleet
 from console.logbook import Action
 from console.phrases import stop
@@ -77,6 +79,7 @@ class Overview(Value):
     waiting: dict[Listing, Queue]
     actions: tuple[Action, ...]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def working(self) -> bool:
         return self.scheduler and bool(self.workers) and not self.halts and self.gateway != "down"

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from shared.run import Write
+from shared.run import Run, Write
 from shared.verdict import Confirmed, Manipulation, Question, Referral, Repair, Verdict
 
 ENDINGS = {
@@ -49,6 +49,13 @@ def decision(verdict: Verdict | None) -> str:
         case Referral():
             return f"For a person: {REFERRALS.get(verdict.reason, verdict.reason)}."
     return "Not judged."
+
+
+def cost(run: Run) -> str:
+    usage = run.usage
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.cached_tokens:,} cached, {usage.output_tokens:,} out"
+    spent = f"{plural(usage.calls, 'model call')} ({tokens}), ${usage.usd:.4f}" if usage.calls else "no model call"
+    return f"{plural(run.requests, 'desk request')}, {spent}"
 
 
 def span(seconds: float) -> str:

@@ -76,8 +76,8 @@ def _check_project(settings: Settings, report: Report) -> None:
     project = load_project(settings)
     if _gateway_is_here(settings):
         Callers(settings, has_runbooks=False)  # `run` supplies the fleet's token if it is missing.
-    parts = {"runbook": project.runbooks, "tool": project.tools, "agent": project.agents}
-    counts = [plural(len(found), noun) for noun, found in parts.items()]
+    parts = {"runbook": len(project.runbooks), "tool": len(project.tools), "agent": len(project.agents)}
+    counts = [plural(count, noun) for noun, count in parts.items()]
     report.add("project", "ok", ", ".join([*counts, plural(len(load_articles(Path("knowledge"))), "article")]) + ".")
     blank = [runbook for runbook in project.runbooks.values() if _is_blank(runbook, project)]
     if blank:

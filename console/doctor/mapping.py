@@ -1,7 +1,6 @@
 """Finding the facts that the field map misses, and the `[desk.fields]` lines that would read them. No network here."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 from console.doctor import signs
@@ -19,7 +18,10 @@ CONTAINERS = ("scopes", "states", "groups", "priorities", "rows", "entries", "co
 
 def _stock_facts(path: KeyPath) -> set[str]:
     """The facts that the defaults would read at this path."""
-    facts = STOCK.of(reduce(lambda inner, key: {key: inner}, reversed(path), {}))
+    nested: dict[str, Any] = {}
+    for key in reversed(path):
+        nested = {key: nested}
+    facts = STOCK.of(nested)
     return {fact for fact in DEFAULTS if facts.values(fact)}
 
 

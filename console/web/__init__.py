@@ -1,0 +1,1 @@
+"""`kleefleet console`: server-rendered pages and a JSON API, over the same actions as the command line."""

@@ -1,0 +1,72 @@
+"""The JSON API. It takes a bearer token and never a cookie, so a browser's session gives another site nothing here."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+
+from console.actions import Operator, Result
+from console.dossier import dossier
+from console.overview import overview
+from console.web.access import address
+from console.web.views import Site, ThisSite
+
+STATUSES = {"done": 200, "partly": 502, "refused": 409, "missing": 404}
+router = APIRouter(prefix="/api/v1")
+
+
+def _admit(request: Request, site: Site, *, only_to_wake: bool) -> Operator:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not site.access.accepts(request, token, only_to_wake=only_to_wake):
+        raise HTTPException(401, "Send Authorization: Bearer with the operator token.", {"WWW-Authenticate": "Bearer"})
+    return Operator(site.fleet, f"api ({address(request)})")
+
+
+async def _operator(request: Request, site: ThisSite) -> Operator:
+    return _admit(request, site, only_to_wake=False)
+
+
+async def _waker(request: Request, site: ThisSite) -> Operator:
+    return _admit(request, site, only_to_wake=True)
+
+
+ThisOperator = Annotated[Operator, Depends(_operator)]
+
+
+def _reply(result: Result) -> Response:
+    return JSONResponse(result.model_dump(), STATUSES[result.status])
+
+
+@router.get("/status", dependencies=[Depends(_operator)], response_model=None)
+def status(site: ThisSite) -> Any:
+    return overview(site.fleet).model_dump()
+
+
+@router.get("/cases/{name}", dependencies=[Depends(_operator)], response_model=None)
+def case(site: ThisSite, name: str) -> Any:
+    return dossier(site.fleet, name).model_dump()
+
+
+@router.post("/cases/{name}/wake")
+def wake(operator: Annotated[Operator, Depends(_waker)], name: str) -> Response:
+    return _reply(operator.wake(name))
+
+
+@router.post("/cases/{name}/requeue")
+def requeue(operator: ThisOperator, name: str) -> Response:
+    return _reply(operator.requeue(name))
+
+
+@router.post("/approvals/{id}/{verb}")
+def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"]) -> Response:
+    return _reply(operator.decide(operator.request_by_id(id), verb))
+
+
+@router.post("/pause")
+def pause(operator: ThisOperator, reason: str = "") -> Response:
+    return _reply(operator.pause(reason))
+
+
+@router.post("/resume")
+def resume(operator: ThisOperator) -> Response:
+    return _reply(operator.resume())

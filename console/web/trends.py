@@ -1,0 +1,87 @@
+"""The figures and charts of the first page."""
+
+import math
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from console.fleet import Fleet
+from console.overview import Overview
+from console.phrases import ENDINGS, moment, span
+from console.web import charts, pulse
+from console.web.charts import Chart
+from shared import spend
+from shared.archive import DAY, HOUR
+
+Period = Literal["day", "week", "month"]
+Slots = list[tuple[str, Counter[str]]]
+# Hours in all, hours to a bar, and a bar's label.
+PERIODS = {"day": (24, 1, "%H:%M"), "week": (168, 6, "%b %d %H:%M"), "month": (720, 24, "%b %d")}
+SHARE_DAYS = 7
+SPEND_DAYS = 14
+FEW_RUNS = 150
+YOUNG_BARS = 24
+
+
+class Trends(NamedTuple):
+    outcomes: Chart
+    totals: Counter[str]
+    backlog: Chart
+    budget: Chart
+    spend: Chart
+    usd: float
+    kept: int
+    """Cases that the fleet resolved and nobody reopened."""
+    seen: int
+
+
+def trends(fleet: Fleet, state: Overview, period: Period) -> Trends:
+    archive, now = fleet.store.archive, state.at
+    prefix = "shadow:" if state.mode == "shadow" else ""
+    slots = _by_hours(fleet, now, period, prefix)
+    totals: Counter[str] = sum((counts for _, counts in slots), Counter())
+    if (
+        period == "day"
+        and 0 < sum(count for name, count in state.last_24_hours.items() if name != "requests") <= FEW_RUNS
+    ):
+        slots = _young(fleet, now, shadow=bool(prefix)) or slots
+    # `seen` counts whole UTC days, so the tallies must start at the same midnight.
+    week = sum(archive.tallies(now, (SHARE_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1).values(), Counter[str]())
+    kept = max(week[f"{prefix}resolved"] - (0 if prefix else week["reopened"]), 0)
+    samples = pulse.samples(fleet, now)
+    ends = [f"{span(now - samples[0].at)} ago" if samples else "", "now"]
+    spent = spend.spent_by_day(fleet.redis, SPEND_DAYS)
+    return Trends(
+        outcomes=charts.bars(slots, ENDINGS),
+        totals=totals,
+        backlog=charts.area([(each.at, each.cases) for each in samples], ends),
+        budget=charts.area([(each.at, each.requests) for each in samples], ends, state.budget.per_minute),
+        spend=charts.bars([(day[5:], {"usd": usd}) for day, usd in spent.items()], {"usd": "USD"}, least=0.1),
+        usd=sum(spent.values()),
+        kept=kept,
+        seen=max(archive.seen(now, SHARE_DAYS), kept),
+    )
+
+
+def _by_hours(fleet: Fleet, now: float, period: Period, prefix: str) -> Slots:
+    hours, width, form = PERIODS[period]
+    slots: dict[float, Counter[str]] = {}
+    for start, counts in fleet.store.archive.tallies(now, hours - width + 1 + int(now // HOUR) % width).items():
+        slot = slots.setdefault(start - start % (width * HOUR), Counter())
+        slot.update({ending: counts[prefix + ending] for ending in ENDINGS})
+    return [(moment(start, form), counts) for start, counts in slots.items()]
+
+
+def _young(fleet: Fleet, now: float, *, shadow: bool) -> Slots:
+    """A fleet's first hour would be one bar, so it is drawn from the runs' own times."""
+    archive = fleet.store.archive
+    recent = [run for run in archive.latest(FEW_RUNS) if (run.ended or 0) > now - DAY]
+    runs = [run for last in recent for run in archive.runs(last.entry.row.id) if run.shadow == shadow]
+    ended = [(run.ended, str(run.ending)) for run in runs if run.ended and run.ended > now - DAY]
+    if not ended or (age := now - min(ended)[0]) > HOUR:
+        return []
+    width = max(math.ceil(age / (YOUNG_BARS - 1)), 1)
+    first = int(now // width) - YOUNG_BARS + 1
+    slots: Slots = [(moment((first + place) * width, "%H:%M:%S"), Counter()) for place in range(YOUNG_BARS)]
+    for at, ending in ended:
+        slots[min(int(at // width) - first, YOUNG_BARS - 1)][1][ending] += 1
+    return slots
