@@ -1,0 +1,146 @@
+# Build the image from the repository's Dockerfile, and push it where the cluster can pull it.
+image:
+  repository: kleefleet
+  # The chart's appVersion if empty. A digest wins over a tag.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+desk:
+  # Required, such as https://mesa.example.org
+  url: ""
+
+# In shadow mode the fleet reads and judges, but writes and repairs nothing. This wins over kleefleet.toml.
+shadow: true
+# The Id of the group that gets a case when no other is known. A live fleet needs it, here or in kleefleet.toml.
+fallbackGroup: null
+
+project:
+  # Each file of the project folder by its path, 1 MiB in all. helm/project_values.py writes this from a folder.
+  # A file that starts with #! is executable.
+  files: {}
+  # Or a volume source that holds the folder, such as {persistentVolumeClaim: {claimName: project}}. No .env in it.
+  volume: {}
+
+# Each secret comes from `key` of `existingSecret`, or else from `value`, which Helm keeps in the release.
+secrets:
+  # Required. It is mounted as a file, so a new token is picked up with no restart.
+  deskToken: {existingSecret: "", key: desk-token, value: ""}
+  # These four are generated unless given, and kept across upgrades. `helm template` and Argo CD cannot keep them.
+  gatewayToken: {existingSecret: "", key: gateway-token, value: ""}
+  operatorToken: {existingSecret: "", key: operator-token, value: ""}
+  flowerPassword: {existingSecret: "", key: flower-password, value: ""}
+  # Of the bundled Redis. It becomes part of a URL, so use letters, digits, - and _ alone.
+  redisPassword: {existingSecret: "", key: redis-password, value: ""}
+  # Of an external Redis, required when redis.enabled is false: rediss://:PASSWORD@HOST:6379/0
+  redisUrl: {existingSecret: "", key: redis-url, value: ""}
+  # With no key, the offline engine judges. `variable` may also be OPENROUTER_API_KEY or OPENAI_API_KEY.
+  modelKey: {existingSecret: "", key: model-key, value: "", variable: ANTHROPIC_API_KEY}
+  # For a desk or a script that wakes cases through the console's API. It can do nothing else.
+  wakeToken: {existingSecret: "", key: wake-token, value: ""}
+  # Apprise URLs, separated by spaces.
+  alertUrls: {existingSecret: "", key: alert-urls, value: ""}
+
+# What every process has, unless its own section sets the same key. `env`, `envFrom`, `volumes` and `volumeMounts`
+# are added to a section's own.
+common:
+  # Variables by name, such as {KLEEFLEET_LOG_LEVEL: debug}.
+  env: {}
+  envFrom: []
+  volumes: []
+  volumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  # Pods get no Kubernetes token unless an account is named, as a gateway whose tools call kubectl needs.
+  serviceAccountName: ""
+  # Workers and schedulers leave within 20 s, and the gateway drains for 25 s.
+  terminationGracePeriodSeconds: 35
+  # null leaves the ids to the platform, as OpenShift wants.
+  user: 10001
+  # NetworkPolicy egress rules, beside DNS, the bundled Redis and the gateway. The default allows everything.
+  egress: [{}]
+
+worker:
+  replicas: 2
+  # Cases that one worker holds in flight.
+  slots: 32
+  resources:
+    requests: {cpu: 200m, memory: 256Mi}
+    limits: {memory: 768Mi}
+  autoscaling:
+    # none, hpa (on CPU) or keda (on queued plus in-flight cases, which it reads from Prometheus).
+    kind: none
+    minReplicas: 1
+    # The credential's rate limit caps the fleet, so more workers than this seldom help.
+    maxReplicas: 4
+    cpuPercent: 70
+    # For keda, such as http://prometheus-operated.monitoring:9090
+    prometheusUrl: ""
+
+scheduler:
+  replicas: 1
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    # Retraining on 50,000 closed cases takes up to 1 GiB for a minute or two.
+    limits: {memory: 1536Mi}
+
+# Always one pod. A fleet with no runbooks and no agents can do without it.
+gateway:
+  enabled: true
+  resources:
+    requests: {cpu: 100m, memory: 192Mi}
+    # Its tools count too.
+    limits: {memory: 1536Mi}
+  storage: {size: 5Gi, className: ""}
+  # NetworkPolicy peers that may call it, beside the fleet: an ingress controller, or Alertmanager.
+  allowFrom: []
+  # Only `path` is published, so the fleet's and the operator's API stay inside the cluster.
+  ingress: {host: "", path: /webhook, className: "", tlsSecret: "", annotations: {}}
+
+console:
+  enabled: true
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  # NetworkPolicy peers that may reach it. `kubectl port-forward` needs none.
+  allowFrom: []
+  ingress: {host: "", path: /, className: "", tlsSecret: "", annotations: {}}
+
+flower:
+  enabled: true
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 384Mi}
+  allowFrom: []
+
+# One persistent Redis. Turn it off to use secrets.redisUrl, which needs `appendonly yes` and `noeviction`.
+redis:
+  enabled: true
+  image: redis:7.2.11-bookworm
+  user: 999
+  # Under half of the memory limit, since rewriting the append-only file forks.
+  maxMemory: 450mb
+  resources:
+    requests: {cpu: 50m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  storage: {size: 2Gi, className: ""}
+
+networkPolicy:
+  enabled: true
+  # Who may read /metrics, which holds no case text.
+  metricsFrom: [{namespaceSelector: {}}]
+
+monitoring:
+  # These two need the Prometheus Operator.
+  serviceMonitor: false
+  rules: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # For the Operator's selectors, such as {release: kube-prometheus-stack}.
+  labels: {}

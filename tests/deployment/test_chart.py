@@ -1,0 +1,174 @@
+import json
+import tomllib
+
+import pytest
+import yaml
+
+from shared.settings import Settings
+from tests.deployment.chart import CHART, EXAMPLES, LEAST, by_role, helm, pods, project_values, render
+from tests.deployment.containers import REPO
+
+PRODUCTION = ("--values", CHART / "ci" / "production-values.yaml")
+
+
+@pytest.fixture(autouse=True)
+def _helm(need):
+    need("helm")
+
+
+def secret_keys(pod):
+    (container,) = pod["spec"]["containers"]
+    keys = {each["valueFrom"]["secretKeyRef"]["key"] for each in container["env"] if "valueFrom" in each}
+    return keys | {item["key"] for each in pod["spec"]["volumes"] for item in each.get("secret", {}).get("items", [])}
+
+
+def env(pod):
+    return {each["name"]: each.get("value") for each in pod["spec"]["containers"][0]["env"]}
+
+
+def rolled(before, after):
+    return {role for role, pod in pods(after).items() if pod != pods(before)[role]}
+
+
+def test_the_chart_has_the_version_of_the_package():
+    version = tomllib.loads((REPO / "pyproject.toml").read_text())["project"]["version"]
+
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
+
+
+def test_each_pod_gets_only_the_secrets_that_it_needs():
+    found = pods(render(*PRODUCTION))
+    del found["redis"]
+
+    assert {role: secret_keys(pod) - {"alert-urls"} for role, pod in found.items()} == {
+        "worker": {"desk-token", "redis-password", "gateway-token", "api-key"},
+        "scheduler": {"desk-token", "redis-password", "gateway-token"},
+        "gateway": {"gateway-token", "operator-token", "api-key"},
+        "console": {"desk-token", "redis-password", "operator-token"},
+        "flower": {"redis-password", "flower-password"},
+    }
+    assert [role for role, pod in found.items() if "envFrom" in pod["spec"]["containers"][0]] == ["gateway"]
+    assert [role for role, pod in found.items() if pod["spec"]["automountServiceAccountToken"]] == ["gateway"]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_pod_is_confined_bounded_and_probed(example):
+    for pod in pods(render("--values", CHART / "ci" / example)).values():
+        (container,) = pod["spec"]["containers"]
+        assert container["securityContext"]["readOnlyRootFilesystem"]
+        assert container["resources"]["limits"]["memory"] and container["resources"]["requests"]["cpu"]
+        assert container["livenessProbe"] and container["readinessProbe"]
+        assert pod["spec"]["enableServiceLinks"] is False
+        assert pod["spec"]["terminationGracePeriodSeconds"] > Settings().gateway.shutdown_seconds
+
+
+def test_a_new_release_is_in_shadow_mode():
+    assert env(pods(render(values=LEAST))["worker"])["KLEEFLEET_SHADOW"] == "true"
+
+
+def test_only_the_fleet_reaches_redis_and_the_gateway():
+    policies = by_role(render(values=LEAST), "NetworkPolicy")
+
+    def callers(role, port):
+        rules = [rule for rule in policies[role]["spec"]["ingress"] if {"port": port} in rule["ports"]]
+        assert all(rule["from"] for rule in rules)
+        return {peer["podSelector"]["matchLabels"]["app.kubernetes.io/component"] for r in rules for peer in r["from"]}
+
+    assert callers("redis", 6379) == {"worker", "scheduler", "console", "flower"}
+    assert callers("gateway", 8081) == {"worker", "scheduler", "console"}
+    assert callers("console", 8080) == callers("flower", 5555) == set()
+    assert policies["redis"]["spec"]["egress"] == []
+    assert {} not in policies["flower"]["spec"]["egress"]
+
+
+def test_a_change_restarts_only_the_pods_that_read_it():
+    before = render(values=LEAST)
+
+    def after(setting):
+        return rolled(before, render("--set", setting, values=LEAST))
+
+    assert after("secrets.deskToken.value=rotated") == set()
+    assert after("secrets.operatorToken.value=rotated") == {"gateway", "console"}
+    assert after("project.files.knowledge/a\\.md=text") == {"worker", "scheduler", "gateway", "console"}
+    assert after("image.tag=next") == set(pods(before)) - {"redis"}
+
+
+def test_an_autoscaler_alone_sets_the_number_of_workers():
+    objects = render("--set", "worker.autoscaling.kind=hpa", values=LEAST)
+    worker = by_role(objects, "Deployment")["worker"]
+
+    assert "replicas" not in worker["spec"]
+    target = by_role(objects, "HorizontalPodAutoscaler")["worker"]["spec"]["scaleTargetRef"]
+    assert target["name"] == worker["metadata"]["name"]
+    assert set(by_role(objects, "PodDisruptionBudget")) == {"worker"}
+
+
+def test_a_sections_variables_win_and_reach_the_process_as_the_settings_read_them():
+    common = {"env": {"KLEEFLEET_KEEP_DAYS": 1, "KLEEFLEET_LOG_LEVEL": "debug", "KLEEFLEET_PUBLIC_COMMENTS": True}}
+    own = {"KLEEFLEET_KEEP_DAYS": 30_000_000, "KLEEFLEET_SCOPE_GROUPS": [1, 2], "KLEEFLEET_PUBLIC_COMMENTS": False}
+
+    found = pods(render(values=LEAST | {"common": common, "worker": {"env": own}}))
+
+    assert [env(found["worker"])[name] for name in (*own, "KLEEFLEET_LOG_LEVEL")] == [
+        *("30000000", "[1,2]", "false", "debug")
+    ]
+    assert env(found["scheduler"])["KLEEFLEET_KEEP_DAYS"] == "1"
+
+
+def test_a_project_folder_arrives_unchanged_and_without_its_secrets(tmp_path):
+    files = {
+        "kleefleet.toml": "  # {{ .Values.shadow }}\n\n",
+        "knowledge/guía de señales: uno.md": '# Año 🖨\n\tyes: "no" \\n $(HOME) \xa0',
+        "knowledge/a/b.md": "1",
+        "knowledge/a_b.md": "2",
+        "tools/restart.sh": "#!/bin/sh\n",
+    }
+    for name, text in (files | {".env": "secret", "tools/.env": "secret", ".kleefleet/a.token": "secret"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    objects = render(values=LEAST | json.loads(project_values(tmp_path).stdout))
+
+    data = by_role(objects, "ConfigMap")["project"]["data"]
+    (items,) = [
+        each["configMap"]["items"] for each in pods(objects)["worker"]["spec"]["volumes"] if "configMap" in each
+    ]
+    assert {item["path"]: data[item["key"]] for item in items} == files
+    assert [item["path"] for item in items if item["mode"] & 0o100] == ["tools/restart.sh"]
+
+
+def test_a_folder_that_is_no_project_or_holds_a_binary_file_is_refused(tmp_path):
+    assert "not a project folder" in project_values(tmp_path).stderr
+
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools" / "program").write_bytes(b"\x7fELF\xff")
+
+    assert "program: not UTF-8 text" in project_values(tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"desk": {"url": ""}}, "desk.url is required"),
+        ({"desk": {"url": "mesa.example.org"}}, "desk/url"),
+        ({"secrets": {}}, "secrets.deskToken is required"),
+        ({"secrets": {"deskToken": {"value": "a", "existingSecret": "b"}}}, "keep one"),
+        ({"secrets": LEAST["secrets"] | {"redisPassword": {"value": "a/b"}}}, "redisPassword"),
+        ({"redis": {"enabled": False}}, "secrets.redisUrl is required"),
+        ({"shadow": "no"}, "shadow"),
+        ({"worker": {"replica": 3}}, "replica"),
+        ({"gateway": {"replicas": 2}}, "replicas"),
+        ({"worker": {"autoscaling": {"kind": "keda"}}}, "prometheusUrl is required"),
+        ({"worker": {"autoscaling": {"kind": "hpa", "minReplicas": 9}}}, "above maxReplicas"),
+        ({"console": {"ingress": {"host": "a.example.org"}}}, "console.allowFrom"),
+        ({"project": {"files": {".env": "A=b"}}}, ".env"),
+        ({"project": {"files": {"knowledge/big.md": "a" * 1_000_001}}}, "project.volume"),
+        ({"project": {"files": {"runbooks/a.toml": ""}}, "gateway": {"enabled": False}}, "gateway.enabled"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_wrong_values_are_refused_with_their_cause(values, cause):
+    done = helm("template", "fleet", CHART, values=LEAST | values)
+
+    assert done.returncode != 0
+    assert cause in done.stderr
