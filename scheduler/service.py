@@ -97,8 +97,9 @@ def serve(settings: Settings) -> None:
     duties = scheduler.duties()
     for name, (duty, seconds) in duties.items():
         _schedule(app, scheduler, running, name, duty, seconds)
-    app.conf.beat_scheduler = "celery.beat:Scheduler"  # In memory: no file, and it outlives Redis.
-    threading.Thread(target=Service(app, max_interval=1).start, name="beat", daemon=True).start()
+    # The plain scheduler keeps its times in memory: it writes no file, and it outlives Redis.
+    beat = threading.Thread(target=Service(app, 1, scheduler_cls="celery.beat:Scheduler").start, daemon=True)
+    beat.start()
 
     def keep() -> None:
         for name in running.copy():
@@ -113,6 +114,7 @@ def serve(settings: Settings) -> None:
         queues=[broker.SCHEDULER],
         threads=len(duties) + 2,
         every_two_seconds=keep,
+        alive=beat.is_alive,
     )
 
 

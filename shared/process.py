@@ -51,6 +51,7 @@ def consume(
     queues: Sequence[str],
     threads: int,
     every_two_seconds: Callable[[], None] = lambda: None,
+    alive: Callable[[], bool] = lambda: True,
     before_forced_exit: Callable[[], None] = lambda: None,
 ) -> None:
     """Serve `queues` until SIGTERM. Tasks then hand their work on, and whatever cannot is cut off in time."""
@@ -77,11 +78,12 @@ def consume(
     serve_metrics(
         settings,
         ready=lambda: ready.is_set() and not stopping.is_set() and answers(redis),
-        alive=lambda: time.monotonic() - pulse[0] < 120,
+        alive=lambda: alive() and time.monotonic() - pulse[0] < 120,
     )
     for helper in (keep, force_exit):
         threading.Thread(target=helper, daemon=True).start()
-    log.warning("shadow_mode", message=SHADOW_NOTICE) if settings.shadow else log.info("live_mode")
+    if settings.shadow:
+        log.warning("shadow_mode", message=SHADOW_NOTICE)
     # Celery's warning about root concerns pickled messages, and only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     app.Worker(

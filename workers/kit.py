@@ -6,8 +6,6 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import httpx
-
 from shared.desk import Desk
 from shared.errors import FixSetupError, TryLaterError
 from shared.gateway_client import Gateway
@@ -57,14 +55,12 @@ class Kit:
             self._gateway_seen = time.monotonic()
 
 
-def assemble(settings: Settings, store: Store, transport: httpx.BaseTransport | None = None) -> Kit:
+def assemble(settings: Settings, store: Store) -> Kit:
     runbooks = load_runbooks()
     if runbooks and not settings.gateway.token:
         raise missing("gateway.token", "runbooks are run by the gateway")
-    gateway = (
-        Gateway(settings)
-        if settings.gateway.token and (runbooks or "url" in settings.gateway.model_fields_set)
-        else None
-    )
-    desk = Desk(settings, store.redis, store.alerts, transport)
-    return Kit(settings, store, desk, Judge(settings, store.redis, runbooks, gateway, store.alerts), runbooks, gateway)
+    gateway = Gateway(settings) if settings.gateway.token else None
+    desk = Desk(settings, store.redis, store.alerts)
+    judge = Judge(settings, store.redis, runbooks, gateway, store.alerts)
+    # Without runbooks the fleet never waits for a gateway, though a model may still use its read-only tools.
+    return Kit(settings, store, desk, judge, runbooks, gateway if runbooks else None)

@@ -100,6 +100,10 @@ class Interleavings(RuleBasedStateMachine):
             desk.reply(case, "Gracias." if act == "thanks" else "Además necesito acceso a la carpeta de contratos.")
             self.amended.add((case.id, act))
 
+    @rule(operation=st.sampled_from(["claim", "diagnosis", "solution", "changeStatus"]))
+    def the_requester_asks_for_more_as_a_write_arrives(self, operation):
+        self.fleet.desk.before(operation, lambda: self.a_person_steps_in(0, "more"), self.cases[0])
+
     def teardown(self):
         with self.stack:
             if self.fleet:

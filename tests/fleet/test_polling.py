@@ -1,6 +1,7 @@
 import pytest
 
 from practice.records import TECHNICIAN
+from scheduler.service import Scheduler
 from tests.fleet.simulation import ESCALATED
 
 DAY = 86_400
@@ -107,3 +108,17 @@ def test_a_pause_stops_claims_and_resume_goes_on(fleet):
     fleet.store.halts.resume()
     fleet.run()
     assert fleet.desk.effects(case) == ESCALATED
+
+
+def test_two_schedulers_poll_no_more_than_one(make):
+    fleet = make()
+    fleet.run(15)
+    second = Scheduler(fleet.settings, fleet.store, fleet.client)
+    second.poll()
+    before = len(fleet.desk.calls("cases"))
+    for _ in range(20):
+        fleet.sleep(1)
+        fleet.scheduler.poll()
+        second.poll()
+
+    assert len(fleet.desk.calls("cases")) - before == 10

@@ -53,6 +53,17 @@ def test_a_worker_killed_between_a_write_and_its_record_is_relieved_under_the_sa
     assert len({call.body["agent_id"] for call in desk.calls("POST")}) == 1
 
 
+def test_a_repair_that_a_killed_gateway_left_unknown_goes_to_a_person_and_is_not_run_again(stage):
+    stage.site.repair_seconds = 30
+    case = stage.outage(1)
+    stage.rig.up().until(lambda: stage.site.repairs)
+    stage.rig.up("gateway").until(lambda: case.escalations)
+
+    assert stage.desk.effects(case) == ESCALATED
+    assert "No se sabe cómo terminó" in case.escalations[0]["reason"]
+    assert sum(stage.site.repairs.values()) == 1
+
+
 def test_sigterm_hands_the_work_over_with_no_lease_lost(stage):
     desk, rig = stage.desk, stage.rig.up()
     desk.inject("500", "diagnosis", times=3)
@@ -121,6 +132,7 @@ def test_fifteen_cases_about_an_outage_that_no_restart_cures_cause_one_attempt(s
 
     assert [stage.desk.effects(case) for case in cases] == [ESCALATED] * 15
     assert sum(stage.site.repairs.values()) == 1
+    assert not list(stage.rig.folder.glob("celerybeat*"))
 
 
 def test_no_misbehaving_model_resolves_a_case_or_leaves_it_claimed(stage):
