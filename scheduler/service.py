@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import structlog
 from celery import Celery
-from celery.beat import Service
+from celery import beat as celery_beat
 
 from scheduler import learning, poll, survey, sweep
 from scheduler.gauges import Gauges
@@ -98,7 +98,7 @@ def serve(settings: Settings) -> None:
     for name, (duty, seconds) in duties.items():
         _schedule(app, scheduler, running, name, duty, seconds)
     # The plain scheduler keeps its times in memory: it writes no file, and it outlives Redis.
-    beat = threading.Thread(target=Service(app, 1, scheduler_cls="celery.beat:Scheduler").start, daemon=True)
+    beat = threading.Thread(target=celery_beat.Service(app, 1, scheduler_cls=celery_beat.Scheduler).start, daemon=True)
     beat.start()
 
     def keep() -> None:
