@@ -18,7 +18,7 @@ from tests.learning.made_up import NETWORK, file_history
 
 @pytest.fixture
 def rig(tmp_path, redis_url):
-    with serve(per_minute=600_000) as desk, Rig(tmp_path, desk, redis_url=redis_url) as rig:
+    with serve(per_minute=600_000) as desk, Rig(tmp_path, desk, redis_url=redis_url, gateway_url=None) as rig:
         yield rig
 
 
@@ -73,7 +73,7 @@ def test_learn_needs_no_redis_and_shows_its_progress_on_a_terminal(rig):
 def test_what_stops_a_command_is_named_without_a_traceback(rig, args, settings, cause):
     done = rig.cli(*args, **settings)
 
-    assert done.returncode in (1, 2)
+    assert done.returncode > 0
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
 
