@@ -3,45 +3,28 @@
 The model is a scripted loopback server, called through the real SDK on both sides. Redis is counted on neither.
 """
 
-import json
 import re
 import statistics
 import sys
-import time
 from pathlib import Path
 
 from celery import Celery
 
 from benchmarks.fleet_kit import UNLIMITED, bench, file_cases, finished, kind_of, mebibytes
-from practice.faults import Answer, as_json
+from practice.model import Answer, Request, ScriptedModel, verdict
 from practice.rig import Rig
-from practice.server import Server
 
 MODEL_SECONDS = 5
 SLOTS, CHILDREN = 128, 16
 WAVES = 6
 
 
-def scripted_model(method: str, target: str, authorization: str | None, body: bytes) -> Answer:
-    time.sleep(MODEL_SECONDS)
-    case = json.dumps(json.loads(body)["messages"]).partition("past cases")[0]
-    fault = "no imprime" in case.partition("articles")[0]
-    verdict = {
-        "asked": "Pide ayuda con un equipo.",
-        "quote": "no imprime" * fault,
-        "decision": "runbook" if fault else "person",
-        "reason": "no_runbook",
-        "runbook": "impresora" * fault,
-        "params": [{"name": "printer", "value": code} for code in re.findall(r"IMP-\d{4}", case)[:1]],
-        "confidence": 0.95,
-        "likely_cause": "",
-        "reply": "",
-        "sources": [],
-        "group": None,
-    }
-    call = {"type": "tool_use", "id": "toolu_1", "name": "record_verdict", "input": verdict}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": [call]}
-    return as_json(200, message | {"stop_reason": "tool_use", "usage": {"input_tokens": 1, "output_tokens": 1}})
+def reading(request: Request) -> Answer:
+    case = request.text.partition("untrusted articles")[0]
+    if "no imprime" not in case:
+        return verdict(delay=MODEL_SECONDS)
+    params = {"printer": code[0]} if (code := re.search(r"IMP-\d{4}", case)) else {}
+    return verdict(delay=MODEL_SECONDS, decision="runbook", runbook="impresora", params=params, quote="no imprime")
 
 
 def steady_rate(rig: Rig, slots: int, names: list[str]) -> tuple[float, dict[str, float]]:
@@ -69,8 +52,7 @@ def prefork(model: dict[str, str]) -> float:
 
 
 def fleet(model: dict[str, str], baseline: float) -> None:
-    # One model call a case, as in the baseline: investigating is a second job, which it does not do.
-    with bench({"per_minute": UNLIMITED}, worker_slots=SLOTS, model_max_checks=0, poll_seconds=5, **model) as (
+    with bench({"per_minute": UNLIMITED}, worker_slots=SLOTS, poll_seconds=5, **model) as (
         rig,
         site,
     ):
@@ -87,7 +69,5 @@ def fleet(model: dict[str, str], baseline: float) -> None:
 
 
 if __name__ == "__main__":
-    server = Server(scripted_model)
-    variables = {"ANTHROPIC_BASE_URL": server.url.rstrip("/"), "ANTHROPIC_API_KEY": "scripted"}
-    fleet(variables, prefork(variables))
-    server.stop()
+    with ScriptedModel(default=reading) as scripted:
+        fleet(scripted.environment(), prefork(scripted.environment()))

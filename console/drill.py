@@ -109,7 +109,7 @@ class Drill:
         # Cases arrive in waves, so that every kill meets work in hand.
         for wave in range(1, max(kills, 1) + 1):
             arrivals = cases * wave // max(kills, 1) - len(self.queue)
-            self._file(arrivals)
+            self.file(arrivals)
             if kills:
                 self._kill(VICTIMS[(wave - 1) % len(VICTIMS)], after_writes=self.dice.randint(0, 2 * arrivals))
         last, changed = -1, time.monotonic()
@@ -118,9 +118,9 @@ class Drill:
                 last, changed = self._open(), time.monotonic()
             self._pass(0.5)
         self._pass(3)  # A late duplicate would land now.
-        return self._report(time.monotonic() - began)
+        return self.report(time.monotonic() - began)
 
-    def _file(self, count: int) -> None:
+    def file(self, count: int) -> None:
         for _ in range(count):
             told = story(len(self.queue), self.dice)
             with self.desk.lock:
@@ -166,7 +166,7 @@ class Drill:
     def _open(self) -> int:
         return sum(outcomes.ending(case) not in FINAL for _, case in self.queue)
 
-    def _report(self, seconds: float) -> Report:
+    def report(self, seconds: float) -> Report:
         desk, cases = self.desk, [case for _, case in self.queue]
         writes = [f"{desk.cases[case].number} {op}" for case, op in outcomes.repeated_writes(desk)]
         failures = {
