@@ -61,7 +61,7 @@ def cost(run: Run) -> str:
 def span(seconds: float) -> str:
     for unit, size, least in (("d", 86_400, 2), ("h", 3_600, 2), ("min", 60, 2)):
         if seconds >= size * least:
-            return f"{seconds // size:.0f} {unit}"
+            return f"{seconds / size:.0f} {unit}"
     return f"{max(seconds, 0):.0f} s"
 
 

@@ -5,8 +5,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from redis import Redis
-
 from console.doctor.mapping import Mapping
 from console.doctor.outline import outline
 from console.doctor.reader import HeedAnswerError, Reader
@@ -36,10 +34,10 @@ WITHOUT = {
 
 
 class DeskExam:
-    def __init__(self, settings: Settings, redis: Redis | None, report: Report) -> None:
+    def __init__(self, settings: Settings, reader: Reader, report: Report) -> None:
         self._settings = settings
         self._report = report
-        self._reader = Reader(settings, redis)
+        self._reader = reader
         self._mapping = Mapping(settings.desk.fields)
         self._rows: list[Any] = []
         self._details: list[Any] = []
@@ -120,11 +118,19 @@ class DeskExam:
             return
         keys["case"] = outline(self._details)
         threads = [mapping.fields.of(each).items("comments") or [] for each in contents]
-        if case_id := mapping.fields.of(self._rows[-1]).number("id"):
-            thread = self._reader.get("comments", Id=case_id, limit=25)
-            keys["comments"] = outline([thread])
-            threads += mapping.listed("entries", [thread])
+        nested = dict(self._read_nested(mapping.fields.of(self._rows[-1]).number("id")))
+        keys |= {operation: outline([answer]) for operation, answer in nested.items()}
+        threads += mapping.listed("entries", list(nested.values()))[:1]
         mapping.comments([each for thread in threads for each in thread if isinstance(each, dict)])
+
+    def _read_nested(self, case_id: int | None) -> Iterator[tuple[str, Any]]:
+        """One fact, `entries`, serves all three of these."""
+        for operation in ("comments", "history", "attachments"):
+            try:
+                yield operation, self._reader.get(operation, Id=case_id, limit=25)
+            except HeedAnswerError as error:
+                if error.code not in ("FORBIDDEN_SCOPE", "CASE_NOT_FOUND"):
+                    raise
 
     def _read_details(self) -> Iterator[Any]:
         """From both ends: new cases show a free one, and finished ones a technician and a thread."""

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from redis import Redis, RedisError, ResponseError
 
 from console.doctor.desk import DeskExam
+from console.doctor.reader import Reader
 from console.doctor.report import Report
 from console.fleet import Fleet, has_gateway, redis_trouble
 from console.machine import LOOPBACK
@@ -27,7 +28,6 @@ from shared.gateway_client import Gateway
 from shared.roster import live_workers
 from shared.runbook import Runbook
 from shared.settings import FILE, Settings, load_settings, variable
-from shared.telemetry import configure_logs
 
 OLDEST_REDIS = (6, 2)
 
@@ -36,13 +36,12 @@ def examine(*, call_model: bool) -> Report:
     report = Report()
     with _failing(report, "settings"):
         settings = load_settings()
-        configure_logs(settings, "doctor")
         _check_settings(settings, report)
         with _failing(report, "project"):
             _check_project(settings, report)
         redis = _check_redis(settings, report)
         with _failing(report, "desk"):
-            DeskExam(settings, redis, report).run()
+            DeskExam(settings, Reader(settings, redis), report).run()
         with _failing(report, "gateway"):
             _check_gateway(settings, report, in_use=bool(redis and live_workers(redis)))
         with _failing(report, "model"):

@@ -57,11 +57,11 @@ class Mapping:
         tables = [[each for each in entries(found) if isinstance(each, dict)] for found in self._catalogues.values()]
         for fact in ("entry_id", "entry_name"):
             self.settle(fact, *tables)
-        self._taken.clear()
 
     def listed(self, fact: str, answers: Zone) -> list[list[Any]]:
         """The items of each answer."""
-        self.settle(fact, [answer for answer in answers if as_list(answer) is None])
+        self._taken.clear()
+        self.settle(fact, *([answer] for answer in answers if as_list(answer) is None))
         if all(self.fields.of(answer).number("total") == 0 for answer in answers):
             self.missing.discard(fact)
         return [self.fields.of(answer).items(fact) or as_list(answer) or [] for answer in answers]
@@ -106,7 +106,9 @@ class Mapping:
             self.missing.add(fact)
             return
         before = self.fields, dict(self.proposed)
-        expression = " || ".join(line.expression for line in lines.values())
+        paths = [line.expression for line in lines.values()]
+        # `||` would pass over an empty list.
+        expression = f"not_null({', '.join(paths)})" if fact in CONTAINERS and len(paths) > 1 else " || ".join(paths)
         self.proposed[fact] = Line(expression=expression, guess=any(line.guess for line in lines.values()))
         self.fields = Fields({name: line.expression for name, line in self.table().items()})
         if fact not in self.given and all(fact in _stock_facts(path) for path in lines):
@@ -116,6 +118,8 @@ class Mapping:
     def _reads(self, fact: str, zone: Zone) -> bool:
         found = [value for each in zone for value in self.fields.of(each).values(fact)]
         if any(not is_empty(value) and (fact in CONTAINERS or not entries(value)) for value in found):
+            return True
+        if fact in MAY_BE_EMPTY and [] in found:
             return True
         if fact in self.given or fact in self.proposed:
             # A line yields null whether its key is empty or misspelt.

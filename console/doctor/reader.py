@@ -50,19 +50,19 @@ class HeedAnswerError(FleetError):
 class Reader:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
         """With a Redis, each request is paid from the fleet's own budget."""
-        self.requests = 0
         self._wire = Wire(settings.desk, read_only=True, transport=None)
         self._own = Bucket(FakeRedis(decode_responses=True))
         self._bucket = Bucket(redis) if redis else self._own
+        # The limit that a fleet has put there is not the doctor's to change.
+        self._paced = self._own if self._bucket.spending().limit else self._bucket
         self.pace(settings.desk.per_minute or 0)
 
     def pace(self, per_minute: int) -> None:
-        self._own.per_minute = per_minute
+        self._own.per_minute = self._paced.per_minute = per_minute
 
     def get(self, operation: str, **query: Any) -> Any:
         token = self._wire.token()
         self._await_turn(fingerprint(token))
-        self.requests += 1
         answer = self._wire.exchange(token, operation, query, None)
         if answer.status == 429:
             self._bucket.slow_down(min(max(answer.retry_after or 60, 1), 3600))

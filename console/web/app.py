@@ -79,6 +79,7 @@ def _is_api(request: Request) -> bool:
 def _problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     if _is_api(request):
         return JSONResponse({"status": "error", "message": message}, status, headers)
-    response = bare_page("problem", status, title=HTTPStatus(status).phrase, message=message, passing=status == 503)
+    passing = status == 503 and request.method == "GET"
+    response = bare_page("problem", status, title=HTTPStatus(status).phrase, message=message, passing=passing)
     response.headers.update(headers or {})
     return response

@@ -28,7 +28,7 @@ router = APIRouter(dependencies=[Depends(_logged_in)])
 @router.get("/")
 def glance(request: Request, site: ThisSite, period: Period = "day") -> Response:
     fleet = site.fleet
-    state = overview(fleet, listed=3)
+    state = overview(fleet, listed=PAGE)
     return site.page(
         request,
         "overview",

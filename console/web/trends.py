@@ -1,6 +1,5 @@
 """The figures and charts of the first page."""
 
-import math
 from collections import Counter
 from typing import Literal, NamedTuple
 
@@ -19,11 +18,12 @@ PERIODS = {"day": (24, 1, "%H:%M"), "week": (168, 6, "%b %d %H:%M"), "month": (7
 SHARE_DAYS = 7
 SPEND_DAYS = 14
 FEW_RUNS = 150
-YOUNG_BARS = 24
+YOUNG_BARS = 36
 
 
 class Trends(NamedTuple):
     outcomes: Chart
+    running_total: bool
     totals: Counter[str]
     backlog: Chart
     budget: Chart
@@ -39,11 +39,8 @@ def trends(fleet: Fleet, state: Overview, period: Period) -> Trends:
     prefix = "shadow:" if state.mode == "shadow" else ""
     slots = _by_hours(fleet, now, period, prefix)
     totals: Counter[str] = sum((counts for _, counts in slots), Counter())
-    if (
-        period == "day"
-        and 0 < sum(count for name, count in state.last_24_hours.items() if name != "requests") <= FEW_RUNS
-    ):
-        slots = _young(fleet, now, shadow=bool(prefix)) or slots
+    runs_today = sum(count for name, count in state.last_24_hours.items() if name != "requests")
+    young = _young(fleet, now, shadow=bool(prefix)) if period == "day" and 0 < runs_today <= FEW_RUNS else []
     # `seen` counts whole UTC days, so the tallies must start at the same midnight.
     week = sum(archive.tallies(now, (SHARE_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1).values(), Counter[str]())
     kept = max(week[f"{prefix}resolved"] - (0 if prefix else week["reopened"]), 0)
@@ -51,7 +48,8 @@ def trends(fleet: Fleet, state: Overview, period: Period) -> Trends:
     ends = [f"{span(now - samples[0].at)} ago" if samples else "", "now"]
     spent = spend.spent_by_day(fleet.redis, SPEND_DAYS)
     return Trends(
-        outcomes=charts.bars(slots, ENDINGS),
+        outcomes=charts.bars(young or slots, ENDINGS),
+        running_total=bool(young),
         totals=totals,
         backlog=charts.area([(each.at, each.cases) for each in samples], ends),
         budget=charts.area([(each.at, each.requests) for each in samples], ends, state.budget.per_minute),
@@ -72,16 +70,12 @@ def _by_hours(fleet: Fleet, now: float, period: Period, prefix: str) -> Slots:
 
 
 def _young(fleet: Fleet, now: float, *, shadow: bool) -> Slots:
-    """A fleet's first hour would be one bar, so it is drawn from the runs' own times."""
+    """A fleet's first hour would be one bar, so it is drawn as a running total, from the runs' own times."""
     archive = fleet.store.archive
     recent = [run for run in archive.latest(FEW_RUNS) if (run.ended or 0) > now - DAY]
     runs = [run for last in recent for run in archive.runs(last.entry.row.id) if run.shadow == shadow]
     ended = [(run.ended, str(run.ending)) for run in runs if run.ended and run.ended > now - DAY]
     if not ended or (age := now - min(ended)[0]) > HOUR:
         return []
-    width = max(math.ceil(age / (YOUNG_BARS - 1)), 1)
-    first = int(now // width) - YOUNG_BARS + 1
-    slots: Slots = [(moment((first + place) * width, "%H:%M:%S"), Counter()) for place in range(YOUNG_BARS)]
-    for at, ending in ended:
-        slots[min(int(at // width) - first, YOUNG_BARS - 1)][1][ending] += 1
-    return slots
+    marks = [now - age * back / (YOUNG_BARS - 1) for back in reversed(range(YOUNG_BARS))]
+    return [(moment(mark, "%H:%M:%S"), Counter(ending for at, ending in ended if at <= mark)) for mark in marks]
