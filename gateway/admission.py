@@ -25,15 +25,18 @@ Shape = TypeVar("Shape", bound=BaseModel)
 class Preference(NamedTuple):
     """RFC 7240's `Prefer: respond-async, wait=N`."""
 
-    is_async: bool
-    wait: float | None
+    is_async: bool = False
+    wait: float | None = None
     """None is for as long as it takes."""
+
+
+SYNCHRONOUS = Preference()
 
 
 def preference(request: Request) -> Preference:
     said = request.headers.get("prefer", "").lower()
     if "respond-async" not in said:
-        return Preference(False, None)
+        return SYNCHRONOUS
     wait = _WAIT.search(said)
     return Preference(True, min(float(wait[1]), MAX_WAIT_SECONDS) if wait else 0)
 

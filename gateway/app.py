@@ -11,13 +11,11 @@ from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gateway import metrics
-from gateway.admission import Preference
 from gateway.api import Api
 from gateway.callers import Callers
-from gateway.canonical import timestamp
 from gateway.errors import FixRequestError, StorageDownError
 from gateway.invocations import Invocations
-from gateway.replies import invocation_reply, json_reply
+from gateway.replies import internal_error, invocation_reply, json_reply
 from gateway.services import Services
 from gateway.webhooks import Webhooks
 from shared.errors import TryLaterError
@@ -27,6 +25,10 @@ log = structlog.get_logger()
 HEALTH_PATHS = ("/api/v1/health", "/livez", "/readyz")
 INVOCATION_HEADERS = ["Idempotency-Key", "Idempotency-Replayed"]
 REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+
+
+def _is_api(scope: Scope) -> bool:
+    return str(scope["path"]).startswith("/api/v1/")
 
 
 class App:
@@ -54,7 +56,7 @@ class App:
             await send(message)
 
         # Web pages may call agents, and never the fleet's or the operator's routes.
-        serve = self._serve if scope["path"].startswith("/api/v1/") else self._with_cors
+        serve = self._serve if _is_api(scope) else self._with_cors
         with metrics.OPEN_REQUESTS.track_inprogress():
             await serve(scope, receive, watched)
         route, seconds = facts.pop("route", "other"), time.monotonic() - began
@@ -76,10 +78,11 @@ class App:
             if isinstance(outage, StorageDownError):
                 log.error("storage_down", error=str(outage))
             body, key = {"status": "unavailable", "error": str(outage)}, scope["state"].get("invocation")
-            response = invocation_reply(key, body, Preference(False, None)) if key else json_reply(body, 503)
+            response = invocation_reply(key, body) if key else json_reply(body, 503)
         except Exception:
             log.exception("request_failed")
-            response = json_reply({"error": "internal error", "timestamp": timestamp()}, self._settings.error_status)
+            # The fleet's client would read a configured 4xx as a refusal, and not try again.
+            response = internal_error(500 if _is_api(scope) else self._settings.error_status)
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
@@ -88,7 +91,7 @@ class App:
             request.state.route = "health"
             ready = path == "/livez" or self._services.ready
             return json_reply({"status": "ok" if ready else "unavailable"}, 200 if ready else 503)
-        if not path.startswith("/api/v1/"):
+        if not _is_api(request.scope):
             request.state.route = "webhook"
             return await self.webhooks.handle(request)
         for route in self._routes:

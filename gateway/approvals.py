@@ -2,12 +2,12 @@
 
 import json
 import secrets
-import time
 from collections.abc import Sequence
 from typing import Any
 
 from gateway.calls import Call
 from gateway.canonical import digest
+from gateway.clock import Clock
 from gateway.errors import FixRequestError
 from gateway.store import Store
 from shared.repair import Approval
@@ -31,17 +31,18 @@ def case_holder(case: str) -> str:
 class Approvals:
     """A holder, which is a case or an agent's caller, has one open approval at most."""
 
-    def __init__(self, store: Store, hours: float) -> None:
-        self._store, self._seconds = store, hours * 3600
+    def __init__(self, store: Store, clock: Clock, hours: float) -> None:
+        self._store, self._clock, self._seconds = store, clock, hours * 3600
 
     def standing(self, holder: str, calls: Sequence[Call], target: str = "") -> Approval | None:
         """The holder's open approval of exactly these calls, or a denial of them that has not lapsed."""
+        now = self._clock.now()
         row = self._store.one(
             "SELECT * FROM approvals WHERE holder = ? AND fingerprint = ? AND expires > ?"
             " AND status IN ('pending', 'approved', 'denied') ORDER BY rowid DESC LIMIT 1",
-            *(holder, _fingerprint(calls, target), time.time()),
+            *(holder, _fingerprint(calls, target), now),
         )
-        return _approval(row) if row else None
+        return _approval(row, now) if row else None
 
     def ask(
         self,
@@ -53,7 +54,7 @@ class Approvals:
         runbook: str | None = None,
         agent: str | None = None,
     ) -> Approval:
-        id, now = secrets.token_hex(8), time.time()
+        id, now = secrets.token_hex(8), self._clock.now()
         self.withdraw(holder)
         self._store.run(
             "INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, NULL)",
@@ -68,18 +69,24 @@ class Approvals:
         self._store.run("UPDATE approvals SET expires = decided WHERE holder = ? AND status = 'denied'", holder)
 
     def get(self, id: str) -> Approval:
+        now = self._clock.now()
         if not (row := self._store.one("SELECT * FROM approvals WHERE id = ?", id)):
             raise FixRequestError(404, "not_found", "there is no approval with that id")
-        return _approval(row)
+        return _approval(row, now)
 
     def decide(self, id: str, *, approve: bool) -> Approval:
-        """An approval that has not been used yet can still be denied."""
-        status, now = self.get(id).status, time.time()
+        """An approval that has not been used yet can still be denied.
+
+        An agent's denial can be taken back too, since it has no case whose re-queue would lift it.
+        """
+        asked, now = self.get(id), self._clock.now()
+        status = asked.status
+        reversible = (status == "denied" and asked.agent and asked.expires > now) if approve else status == "approved"
         if status == "expired":
             raise FixRequestError(
                 410, status, f"approval {id} has expired; re-queue its case or send its request again"
             )
-        if status != "pending" and (approve or status != "approved"):
+        if status != "pending" and not reversible:
             raise FixRequestError(409, status, f"approval {id} is already {status}")
         self._store.run(
             "UPDATE approvals SET status = ?, decided = ?, expires = max(expires, ?) WHERE id = ?",
@@ -89,25 +96,26 @@ class Approvals:
 
     def use(self, id: str) -> bool:
         statement = "UPDATE approvals SET status = 'used' WHERE id = ? AND status = 'approved' AND expires > ?"
-        return self._store.run(statement, id, time.time()).rowcount == 1
+        return self._store.run(statement, id, self._clock.now()).rowcount == 1
 
     def listed(self, case: str | None) -> list[Approval]:
+        now = self._clock.now()
         if case:
             rows = self._store.run("SELECT * FROM approvals WHERE holder = ? ORDER BY rowid DESC", case_holder(case))
         else:
             rows = self._store.run(
                 f"SELECT * FROM approvals WHERE rowid IN (SELECT rowid FROM approvals WHERE {OPEN} AND expires > ?"
                 " UNION SELECT * FROM (SELECT rowid FROM approvals ORDER BY rowid DESC LIMIT 100)) ORDER BY rowid DESC",
-                time.time(),
+                now,
             )
-        return [_approval(row) for row in rows]
+        return [_approval(row, now) for row in rows]
 
     def count_pending(self) -> int:
         statement = f"SELECT count(*) FROM approvals WHERE {OPEN} AND status = 'pending' AND expires > ?"
-        return int(self._store.run(statement, time.time()).fetchall()[0][0])
+        return int(self._store.run(statement, self._clock.now()).fetchall()[0][0])
 
 
-def _approval(row: Any) -> Approval:
-    lapsed = row["status"] in ("pending", "approved") and row["expires"] <= time.time()
+def _approval(row: Any, now: float) -> Approval:
+    lapsed = row["status"] in ("pending", "approved") and row["expires"] <= now
     read = {"case": row["case_number"], "steps": json.loads(row["steps"])}
     return Approval.model_validate(dict(row) | read | ({"status": "expired"} if lapsed else {}))

@@ -1,7 +1,7 @@
 """Who is calling: the fleet, the operator, or another system with a credential of its own."""
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -40,13 +40,16 @@ def unauthorised() -> FixRequestError:
 
 
 class Callers:
-    def __init__(self, settings: Settings, *, has_runbooks: bool) -> None:
+    def __init__(self, settings: Settings, *, has_runbooks: bool, agents: Collection[str] = ()) -> None:
+        self.by_name: dict[str, Caller] = {}
         self._by_token: dict[bytes, Caller] = {}
         self._token_keys: dict[bytes, str] = {}
         self._by_jwt: list[tuple[Caller, CallerSettings, Ed25519PublicKey]] = []
         self._by_signature: list[Caller] = []
         if settings.gateway.token:
-            fleet = Caller("fleet", "", "fleet", tuple(settings.gateway.fleet_agents))
+            # With no other caller it is the only way to an agent, like the one token of the HTTP Input protocol.
+            listed, default = settings.gateway.fleet_agents, () if settings.gateway.callers else agents
+            fleet = self.by_name["fleet"] = Caller("fleet", "", "fleet", tuple(default if listed is None else listed))
             self._add_token(fleet, bearer_token(settings.gateway.token, "gateway.token"), variable("gateway.token"))
         elif has_runbooks:
             raise missing("gateway.token", "the fleet needs it to reach the runbooks")
@@ -61,6 +64,7 @@ class Callers:
             raise FixSetupError(f"{key}: that name is taken; choose another")
         secret = reveal(settings.secret, f"{key}.secret").encode() if settings.secret else None
         caller = Caller(name, f"sender:{name}", "system", tuple(settings.agents), settings.sender, secret)
+        self.by_name[name] = caller
         if settings.token:
             self._add_token(caller, bearer_token(settings.token, f"{key}.token"), f"{key}.token")
         if settings.jwt_public_key_path:

@@ -27,6 +27,8 @@ class BoundedProtocol(HttpToolsProtocol):
             self.send_400_response(f"The request's headers are larger than {HEAD_BYTES} bytes.")
         elif self._head_bytes and data.strip():  # Some clients send a blank line after a body.
             self._await_head()
+        elif self.cycle and self.cycle.response_complete and self.cycle.more_body:
+            self._await_head()  # The body of a refused request, which uvicorn would read for ever.
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None

@@ -53,8 +53,15 @@ class Run:
         """A call that changes something was dispatched."""
         self.in_doubt = False
         """If the run ended now, nobody could say what it had done."""
+        self.unattended = False
+        """Its sender was told 202 and never asks for the result."""
         self.cancelled: str | None = None
         self.deadline: asyncio.Timeout | None = None
+
+    @property
+    def can_start_over(self) -> bool:
+        """A shutdown cut it off before any change, and nobody will send it again: the next gateway takes it up."""
+        return self.unattended and bool(self.cancelled) and not self.acted
 
     def cancel(self, why: str) -> None:
         self.cancelled = self.cancelled or why
@@ -182,6 +189,13 @@ class Invocations:
         if run.in_doubt:
             self._report_unresolved(claim)
             return result | state("unresolved")
+        # A denial is the agent's own rules passing over an event, and no loss.
+        if run.unattended and status == "failed" and "PolicyDenial" not in reason:
+            self._services.alerts.send(
+                "delivery_failed",
+                f"The agent {claim.name} did not finish a delivery, and it will not be run again. "
+                f"See `kleefleet invocation inspect {claim.id}`.",
+            )
         return result
 
     async def _work(self, run: Run, work: Work, seconds: float | None) -> Reason:
@@ -189,7 +203,7 @@ class Invocations:
             async with asyncio.timeout(0 if run.cancelled else seconds) as run.deadline:
                 return await work(run)
         except TimeoutError:
-            if run.claim.kind != "agent" and not run.in_doubt:
+            if (run.claim.kind != "agent" and not run.in_doubt) or run.can_start_over:
                 raise TryLaterError(run.cancelled or "the run timed out") from None
             return error(f"cancelled: {run.cancelled}") if run.cancelled else "Timeout"
         finally:
@@ -201,7 +215,8 @@ class Invocations:
         if not expected or isinstance(failure, StorageDownError):
             log.error("run_abandoned", invocation=run.claim.id, exc_info=failure)
         # An agent that has been to the model, or a stored delivery that trips a bug, must not go round again.
-        spent = run.acted or run.journal.iteration or (run.claim.delivery and not expected)
+        reasoned = run.journal.iteration and not run.can_start_over
+        spent = run.acted or reasoned or (run.claim.delivery and not expected)
         with suppress(StorageDownError):
             (self._claims.leave_unresolved if spent else self._claims.give_back)(run.claim.id)
         if not spent:

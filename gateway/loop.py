@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import structlog
+
 from gateway.budget import Budget
 from gateway.calls import Call, prepare
 from gateway.canonical import canonical, cut, digest
@@ -17,19 +19,22 @@ from gateway.gate import DeniedError, Gate
 from gateway.invocations import Reason, Run, error
 from gateway.outputs import observation
 from gateway.policies import Principal
-from gateway.prompts import caller_prompt, offered_tools, system_prompt, user_message
+from gateway.prompts import caller_prompt, offered_tools, redacted, system_prompt, user_message
 from gateway.rules import INFERENCE, Agent
 from gateway.services import Services
 from shared.case import Value
-from shared.errors import FleetError
-from shared.redaction import redact
+from shared.errors import FleetError, TryLaterError
 
 if TYPE_CHECKING:
     from shared.models import Model, Reply
 
+log = structlog.get_logger()
+
 MAX_ITERATIONS = 15
 MAX_CALLS_AT_ONCE = 16
 MODEL_SECONDS = 120
+FIRST_RETRY_PAUSE = 1
+LONGEST_RETRY_PAUSE = 30
 TOOL_SECONDS = 120
 OBSERVATION_BYTES = 16_000
 PREVIEW_BYTES = 500
@@ -43,6 +48,7 @@ class Delivery(Value):
     caller: str
     body: Any
     headers: dict[str, str]
+    unattended: bool = False
 
 
 def _in_thread(call: "Callable[[], Reply]") -> "asyncio.Future[Reply]":
@@ -67,18 +73,22 @@ async def run_agent(services: Services, model: "Model", agent: Agent, delivery: 
 class Loop:
     def __init__(self, services: Services, model: "Model", agent: Agent, delivery: Delivery, run: Run) -> None:
         self._services, self._model, self._agent, self._delivery, self._run = services, model, agent, delivery, run
-        self._facts = {"principal": agent.name, **delivery.model_dump(), agent.body_name: delivery.body}
+        # The gateway's own facts come last, so that a body is never taken for one, whatever the agent calls it.
+        self._facts = {agent.body_name: delivery.body, "body": delivery.body}
+        self._facts |= {"principal": agent.name, "caller": delivery.caller}
         # A condition cannot spell a dash.
         self._facts["headers"] = {name.replace("-", "_"): value for name, value in delivery.headers.items()}
         self._principal = Principal("Agent", agent.name)
         self._gate = Gate(services, run, self._principal, agent=agent, facts=self._facts)
         self._tools = offered_tools(agent, services.project)
         self._budget = Budget(run.journal.audit["run_id"], services.settings.token_budget)
-        self._screen: Callable[[str], str] = redact if services.settings.redact_prompts else str
+        self._screen: Callable[[str], str] = redacted if services.settings.redact_prompts else str
         opening = self._screen(user_message(agent, delivery.body, delivery.headers))
+        self._addition = self._screen(caller_prompt(delivery.body))
         self._messages: list[Block] = [{"role": "user", "content": opening}]
         self._call_ids: set[str] = set()
         self._deadline = time.monotonic() + agent.timeout
+        run.unattended = delivery.unattended
         run.result |= {
             "response": "",
             "tool_runs": [],
@@ -96,7 +106,7 @@ class Loop:
             headers=delivery.headers,
             input_hash=digest(delivery.body),
             source_hash=self._agent.source_hash,
-            system_prompt=caller_prompt(delivery.body),
+            system_prompt=self._addition,
         )
         if why := self._agent.objection(INFERENCE, self._facts):
             return {"PolicyDenial": {"reason": str(self._gate.denial("llm", "", why))}}
@@ -108,7 +118,7 @@ class Loop:
 
     async def _turn(self) -> Reason | None:
         request: dict[str, Any] = {
-            "system": system_prompt(self._agent, self._delivery.body),
+            "system": system_prompt(self._agent, self._addition),
             "messages": list(self._messages),
             "tools": [manifest.offer() for manifest in self._tools.values()],
         }
@@ -117,12 +127,8 @@ class Loop:
         self._run.result |= self._budget.report()
         self._run.journal.write("BudgetReservationStarted", tokens=reservation[0])
         await self._run.journal.sync()
-        # A little over, so that the run's own deadline is the one that is reported.
-        seconds = min(MODEL_SECONDS, self._deadline - time.monotonic() + 1)
         try:
-            reply = await _in_thread(
-                partial(self._model.complete, **request, seconds=seconds, max_tokens=reservation[1])
-            )
+            reply = await self._infer(request | {"max_tokens": reservation[1]})
         except FleetError as failure:
             return error(str(failure))
         self._budget.settle(reservation[0], reply.usage)
@@ -131,6 +137,23 @@ class Loop:
             "ReasoningComplete", stop_reason=reply.stop_reason, reply_hash=digest(reply.blocks), **self._budget.report()
         )
         return await self._follow(reply)
+
+    async def _infer(self, request: dict[str, Any]) -> "Reply":
+        """A caller can send its task again. A sender that was told 202 cannot, so its run waits out an outage."""
+        pause = FIRST_RETRY_PAUSE
+        while True:
+            # A little over, so that the run's own deadline is the one that is reported.
+            seconds = min(MODEL_SECONDS, self._deadline - time.monotonic() + 1)
+            try:
+                return await _in_thread(partial(self._model.complete, **request, seconds=seconds))
+            except TryLaterError as outage:
+                if not self._run.unattended:
+                    raise
+                log.warning("model_down", invocation=self._run.claim.id, error=str(outage))
+                if self._services.stopping:
+                    self._run.cancel("the gateway is shutting down")
+                await asyncio.sleep(max(pause, outage.wait))
+                pause = min(pause * 2, LONGEST_RETRY_PAUSE)
 
     async def _follow(self, reply: "Reply") -> Reason | None:
         proposed = reply.tool_calls
@@ -181,13 +204,16 @@ class Loop:
                 noted = self._note(block, "[Failed] stopped while it ran", ran=True)
                 outcome = await self._gate.dispatch(grant, seconds=TOOL_SECONDS)
             text, succeeded = await asyncio.to_thread(observation, call, outcome)
+            text = self._shown(text)
             noted |= {"output_preview": cut(text, PREVIEW_BYTES), "ran": outcome.ran, "succeeded": succeeded}
         except DeniedError as denial:
             text, succeeded = f"[Policy denied] {denial}", False
             self._note(block, text)
-        shown = cut(text, OBSERVATION_BYTES)
-        content = self._screen(shown) + ("" if shown == text else "\n[The rest is left out.]")
-        return {"type": "tool_result", "tool_use_id": block["id"], "content": content, "is_error": not succeeded}
+        return {"type": "tool_result", "tool_use_id": block["id"], "content": text, "is_error": not succeeded}
+
+    def _shown(self, text: str) -> str:
+        start = cut(text, OBSERVATION_BYTES)
+        return self._screen(start) + ("" if start == text else "\n[The rest is left out.]")
 
     def _prepare(self, block: Block) -> Call:
         name, args = str(block["name"]), block.get("input")

@@ -154,7 +154,7 @@ def _agent_mistakes(agent: Agent, tools: dict[str, Manifest]) -> Iterator[str]:
 
 
 def _setting_mistakes(settings: GatewaySettings, agents: dict[str, Agent]) -> Iterator[str]:
-    named = {"agent": [settings.agent] if settings.agent else [], "fleet_agents": settings.fleet_agents}
+    named = {"agent": [settings.agent] if settings.agent else [], "fleet_agents": settings.fleet_agents or []}
     named |= {f"routes.{place}.agent": [route.agent] for place, route in enumerate(settings.routes)}
     named |= {f"callers.{name}.agents": caller.agents for name, caller in settings.callers.items()}
     for key, names in named.items():

@@ -78,7 +78,7 @@ class Reconciler:
         }
 
     def reconcile(self, key: str, review: Review) -> dict[str, Any]:
-        """The key is never run again. A repair's target is free for other cases afterwards."""
+        """The key is never run again. A repair's target is left with its cooldown, unless nothing was done to it."""
         with self._store.transaction():
             claim = self._find(key)
             if claim.receipt:
@@ -96,7 +96,10 @@ class Reconciler:
             self._store.run(
                 "UPDATE claims SET state = 'reconciled', receipt = ? WHERE id = ?", json.dumps(receipt), claim.id
             )
-            self._store.run("UPDATE repairs SET state = 'cleared' WHERE invocation = ? AND state = 'unknown'", claim.id)
+            self._store.run(
+                "UPDATE repairs SET state = ? WHERE invocation = ? AND state IN ('started', 'unknown')",
+                *("cleared" if review.outcome == "no_effects" else "ruled", claim.id),
+            )
         fsync(self._store.log)
         return receipt
 

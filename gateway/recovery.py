@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gateway.claims import Claim, Claims
+from gateway.clock import Clock
 from gateway.journal import Archive
 from gateway.store import Store
 from shared.errors import FixSetupError
@@ -14,11 +15,12 @@ from shared.errors import FixSetupError
 PRUNE_BATCH = 500
 
 
-def recover(store: Store, claims: Claims) -> list[Claim]:
+def recover(store: Store, claims: Claims, clock: Clock) -> list[Claim]:
     """Run by the folder's owner before it serves. Gives the claims that are newly unresolved."""
     stranded = []
     with store.transaction():
-        store.run("UPDATE repairs SET state = 'unknown', ended = started WHERE state = 'started'")
+        # Dated now, so that an override that was given while the fix still ran does not count as a ruling on it.
+        store.run("UPDATE repairs SET state = 'unknown', ended = ? WHERE state = 'started'", clock.now())
         for claim in claims.in_state("running"):
             # A fix is in the ledger before it starts, so a repair that is not there as unknown left nothing in doubt.
             in_doubt = store.one("SELECT 1 FROM repairs WHERE invocation = ? AND state = 'unknown'", claim.id)
@@ -37,7 +39,7 @@ def open_records(state_dir: Path) -> Archive:
         raise FixSetupError(f"state_dir: no gateway has run on {state_dir}; run this where the gateway does")
     archive = Archive(Store(state_dir))
     if archive.store.take_ownership():
-        recover(archive.store, Claims(archive))
+        recover(archive.store, Claims(archive), Clock(archive.store))
     return archive
 
 

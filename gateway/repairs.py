@@ -24,6 +24,11 @@ from shared.runbook import Runbook
 
 FIRST_SETTLE_PAUSE = 0.1
 LONGEST_SETTLE_PAUSE = 5.0
+COOLING_AFTER = {
+    "failed": "failed",
+    "proved": "was proved, and the fault is back",
+    "ruled": "was interrupted, and an operator found that it had run",
+}
 
 
 async def run_repair(services: Services, request: RepairRequest, run: Run) -> Reason:
@@ -99,12 +104,14 @@ class Repair:
         seen = await self._probe_once()
         if seen.saw == "faulty":
             return None
-        case, now = self._request.case, time.time()
+        case, asked = self._request.case, self._approval()
         if seen.saw and not self._request.probe_only:
             # Consent to repair this outage must not be kept for the next one.
             self._services.approvals.withdraw(self._holder)
             self._services.controls.spend_override(case)
-        concerned = last is not None and last.concerns(case, self._request.first_seen, now)
+        # A case that waited for approval has had its own probe see the fault.
+        times = [self._request.first_seen, *([asked.created] if asked else [])]
+        concerned = last is not None and last.concerns(case, times, self._services.clock.now())
         if last and last.is_unknown and (concerned or last.case == case):
             return self._barred(last)
         if not seen.saw:
@@ -116,9 +123,11 @@ class Repair:
         return self._result("healthy")
 
     def _is_barred(self, last: Attempt) -> bool:
+        if last.invocation == self._run.claim.id and last.state in COOLING_AFTER:
+            return True  # The gateway died between this key's fix and the saving of its result.
         approval = self._approval()
         return last.bars(
-            time.time(),
+            self._services.clock.now(),
             self._runbook.cooldown_minutes * 60,
             overridden=self._services.controls.overridden_at(self._request.case),
             approved=(approval.decided or 0) if approval and approval.status == "approved" else 0,
@@ -129,8 +138,8 @@ class Repair:
             return self._result("unknown", f"nobody knows how invocation {last.invocation} ended", on=last)
         if last.state == "failed" and last.case == self._request.case:
             return self._result("failed", last.result.detail, on=last)
-        how = "failed" if last.state == "failed" else "was proved, and the fault is back"
-        return self._result("cooling", f"a repair {(time.time() - last.ended) / 60:.0f} min ago {how}", on=last)
+        minutes = (self._services.clock.now() - last.ended) / 60
+        return self._result("cooling", f"a repair {minutes:.0f} min ago {COOLING_AFTER[last.state]}", on=last)
 
     def _approval(self) -> Approval | None:
         # The probe is part of it, so that an approval for one target never serves another that has the same fix.
@@ -177,7 +186,10 @@ class Repair:
             interrupted = self._result("unknown", "the repair was interrupted")
             run.result["repair"] = interrupted.model_dump()
             with suppress(StorageDownError):
-                targets.end(attempt, self._target, interrupted) if run.acted else targets.forget(attempt)
+                if run.acted:
+                    targets.end(attempt, self._target, interrupted)
+                else:
+                    targets.forget(attempt)
             raise
         targets.end(attempt, self._target, result)
         run.in_doubt = result.outcome == "unknown"

@@ -7,7 +7,8 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.admission import Preference
+from gateway.admission import SYNCHRONOUS, Preference
+from gateway.canonical import timestamp
 from gateway.invocations import Invocations, Result, state
 
 STATUS_CODES = {"completed": 200, "failed": 422, "unavailable": 503, "error": 500}
@@ -18,12 +19,16 @@ def json_reply(body: Any, status: int = 200, headers: dict[str, str] | None = No
     return Response(to_json(body), status, {"Cache-Control": "no-store", **(headers or {})}, "application/json")
 
 
+def internal_error(status: int, **more: Any) -> Response:
+    return json_reply({"error": "internal error", "timestamp": timestamp(), **more}, status)
+
+
 def invocation_headers(key: str, result: Result) -> dict[str, str]:
     replayed = "true" if result.get("replayed") else "false"
     return {"Idempotency-Key": key, "Idempotency-Replayed": replayed, "Cache-Control": "no-store"}
 
 
-def invocation_reply(key: str, result: Result, prefer: Preference, status: int | None = None) -> Response:
+def invocation_reply(key: str, result: Result, prefer: Preference = SYNCHRONOUS, status: int | None = None) -> Response:
     if prefer.is_async and result["status"] == "in_progress":
         status = 202
     body = {"invocation_id": key, "replayed": False, **result}

@@ -5,6 +5,7 @@ import gc
 import resource
 import socket
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import FrameType
@@ -25,9 +26,9 @@ from gateway.services import Services
 from gateway.store import Store
 from gateway.webhooks import NO_MODEL
 from shared.errors import FixSetupError
-from shared.settings import Settings
+from shared.listener import open_listener
+from shared.settings import Settings, variable
 from shared.telemetry import configure_logs, serve_metrics
-from shared.toml_file import host_and_port
 
 log = structlog.get_logger()
 
@@ -46,13 +47,26 @@ def serve(settings: Settings) -> None:
     server.run([server.listener])
 
 
-def _start_services(settings: Settings, project: Project) -> Services:
+def _start_services(settings: Settings, project: Project, callers: Callers) -> Services:
     services = Services(settings, project, _own_store(settings))
-    for warning in (*project.warnings, *([NO_MODEL] if project.agents and not services.model else [])):
+    for warning in (*project.warnings, *_gaps(settings, services, callers)):
         log.warning("project_warning", message=warning)
-    for claim in recover(services.store, services.claims):
+    for claim in recover(services.store, services.claims, services.clock):
         services.alerts.send("unresolved", unresolved_message(claim))
     return services
+
+
+def _gaps(settings: Settings, services: Services, callers: Callers) -> Iterator[str]:
+    """What a first request would otherwise be the one to find out."""
+    project, fleet = services.project, callers.by_name.get("fleet")
+    if project.agents and not services.model:
+        yield NO_MODEL
+    if idle := project.agents.keys() - {agent for caller in callers.by_name.values() for agent in caller.agents}:
+        yield f"nobody may call {', '.join(sorted(idle))}; list each in a caller's agents or in gateway.fleet_agents"
+    if project.runbooks and fleet and fleet.agents and settings.gateway.fleet_agents is None:
+        yield "the fleet's token reaches every agent; give other systems [gateway.callers.NAME], and never that token"
+    if not settings.operator.token and any(each.tool.needs_approval for each in project.tools.values()):
+        yield f"some tools need approval, and nobody can give it until {variable('operator.token')} is set"
 
 
 def _own_store(settings: Settings) -> Store:
@@ -73,23 +87,12 @@ def _allow_open_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _listen(listen: str) -> socket.socket:
-    host, port = host_and_port(listen)
-    try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
-    except OSError as error:
-        raise FixSetupError(f"gateway.listen: cannot listen on {listen}: {error.strerror}") from None
-
-
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
         project = load_project(settings)
-        callers = Callers(settings, has_runbooks=bool(project.runbooks))
-        self.services = _start_services(settings, project)
-        self.listener = _listen(settings.gateway.listen)
-        self.url = f"http://{settings.gateway.listen.rpartition(':')[0]}:{self.listener.getsockname()[1]}"
+        callers = Callers(settings, has_runbooks=bool(project.runbooks), agents=project.agents)
+        self.services = _start_services(settings, project, callers)
+        self.listener, self.url = open_listener(settings.gateway.listen, "gateway.listen")
         self._app = App(self.services, callers)
         config = uvicorn.Config(
             self._app,
@@ -147,4 +150,6 @@ class Server(uvicorn.Server):
                     await prune(services.store, services.archive.folder, services.settings.retention_days)
             except StorageDownError as error:
                 log.error("storage_down", error=str(error))
+            except Exception:
+                log.exception("housekeeping_failed")  # Were this task to end, no stored delivery would be resumed.
             await asyncio.sleep(TICK_SECONDS)

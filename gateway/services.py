@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gateway.approvals import Approvals
 from gateway.claims import Claims
+from gateway.clock import Clock
 from gateway.controls import Controls
 from gateway.effects import Effects
 from gateway.journal import Archive
@@ -27,10 +28,11 @@ class Services:
         self.alerts = Alerts(settings)
         self.archive = Archive(store)
         self.claims = Claims(self.archive)
-        self.approvals = Approvals(store, self.settings.approval_hours)
-        self.controls = Controls(store)
-        self.trust = Trust(store, self.alerts)
-        self.targets = Targets(store)
+        self.clock = clock = Clock(store)
+        self.approvals = Approvals(store, clock, self.settings.approval_hours)
+        self.controls = Controls(store, clock)
+        self.trust = Trust(store, clock, self.alerts)
+        self.targets = Targets(store, clock)
         self.processes = Processes(store, self.settings.tool_memory_mb)
         self.effects = Effects(self.processes, self.alerts, self.settings.tool_slots)
         self.stopping = False

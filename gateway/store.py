@@ -83,7 +83,10 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Nothing may be awaited inside."""
+        """Nothing may be awaited inside. One within another is part of it."""
+        if self._db.in_transaction:
+            yield
+            return
         self.run("BEGIN IMMEDIATE")
         try:
             yield

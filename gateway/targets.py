@@ -1,7 +1,6 @@
 """What is being repaired, what was last done to it, and what follows from that for the next case."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from weakref import WeakValueDictionary
 from gateway.approvals import plan_of
 from gateway.calls import Call
 from gateway.canonical import digest
+from gateway.clock import Clock
 from gateway.store import Store
 from shared.repair import RepairResult
 from shared.runbook import Runbook
@@ -20,18 +20,23 @@ PROOF_SECONDS = 1800
 
 @dataclass(frozen=True)
 class Target:
-    """Two runbooks act on the same thing if they render the same probe, or the same fix."""
+    """Two runbooks act on the same thing if they render the same probe, or the same fix, in any letter case."""
 
     probe: str
     fix: str
     reading: str
-    """The probe with its patterns: a proof holds only for the fault that was looked for."""
+    """The exact probe with its patterns: a proof holds only for the fault that was looked for."""
 
     @classmethod
     def of(cls, runbook: Runbook, probe: Call, fixes: Sequence[Call]) -> "Target":
-        looked = digest(["probe", probe.name, probe.args])
         patterns = [runbook.probe.faulty.pattern, runbook.probe.healthy.pattern]
-        return cls(looked, digest([(fix.name, fix.args) for fix in fixes]), digest([looked, *patterns]))
+        reading = digest([probe.name, probe.args, *patterns])
+        return cls(digest(["probe", _caseless(probe)]), digest(list(map(_caseless, fixes))), reading)
+
+
+def _caseless(call: Call) -> tuple[str, dict[str, str]]:
+    """A pattern may accept both `srv-1` and `SRV-1`, and that must not make two repairs of one server."""
+    return call.name, {name: value.casefold() for name, value in call.args.items()}
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ class Attempt:
     invocation: str
     case: str
     reading: str
-    state: Literal["started", "proved", "failed", "unknown", "cleared"]
+    state: Literal["started", "proved", "failed", "unknown", "ruled", "cleared"]
+    """An unknown one becomes `ruled` if an operator finds that it had effects, and `cleared` if it no longer counts."""
     ended: float
     result: RepairResult
 
@@ -61,16 +67,16 @@ class Attempt:
             return True
         return now < self.ended + cooldown and approved <= self.ended
 
-    def concerns(self, case: str, first_seen: float, now: float) -> bool:
-        """Whether the case reported the outage that this attempt was made on, and not a later one."""
+    def concerns(self, case: str, seen: Sequence[float], now: float) -> bool:
+        """Whether the case, `seen` at these times, reported the outage of this attempt and not a later one."""
         if case == self.case and now - self.ended <= PROOF_SECONDS:
             return True
-        return 0 <= self.ended - first_seen <= PROOF_SECONDS
+        return any(0 <= self.ended - each <= PROOF_SECONDS for each in seen)
 
 
 class Targets:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store, self._clock = store, clock
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
@@ -82,6 +88,7 @@ class Targets:
             yield
 
     def last_attempt(self, target: Target) -> Attempt | None:
+        self._clock.now()  # Or its date could be from before a step.
         row = self._store.one(
             "SELECT invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
             " WHERE probe = ? OR fix = ? ORDER BY state IN ('started', 'unknown') DESC, rowid DESC LIMIT 1",
@@ -97,17 +104,20 @@ class Targets:
         row = self._store.run(
             "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?)",
             *(key, case, runbook, target.probe, target.fix, target.reading),
-            *(time.time(), plan_of(fixes), so_far.model_dump_json()),
+            *(self._clock.now(), plan_of(fixes), so_far.model_dump_json()),
         )
         return row.lastrowid or 0
 
     def end(self, attempt: int, target: Target, result: RepairResult) -> None:
         # What an operator chose to repair over no longer stands in the way.
-        statement = "UPDATE repairs SET state = 'cleared' WHERE state = 'unknown' AND (probe = ? OR fix = ?)"
-        self._store.run(statement, target.probe, target.fix)
+        self._store.run(
+            "UPDATE repairs SET state = 'cleared'"
+            " WHERE state IN ('started', 'unknown') AND (probe = ? OR fix = ?) AND rowid != ?",
+            *(target.probe, target.fix, attempt),
+        )
         self._store.run(
             "UPDATE repairs SET state = ?, ended = ?, result = ? WHERE rowid = ?",
-            *(result.outcome, time.time(), result.model_dump_json(), attempt),
+            *(result.outcome, self._clock.now(), result.model_dump_json(), attempt),
         )
 
     def forget(self, attempt: int) -> None:

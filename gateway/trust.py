@@ -1,9 +1,9 @@
 """A runbook that keeps failing, or whose cases keep coming back, goes back to needing approval."""
 
-import time
 from collections.abc import Sequence
 from itertools import accumulate
 
+from gateway.clock import Clock
 from gateway.store import Store
 from shared.alerts import Alerts
 
@@ -19,28 +19,28 @@ def too_many_reopened(newest_first: Sequence[bool]) -> tuple[int, int] | None:
 
 
 class Trust:
-    def __init__(self, store: Store, alerts: Alerts) -> None:
-        self._store, self._alerts = store, alerts
+    def __init__(self, store: Store, clock: Clock, alerts: Alerts) -> None:
+        self._store, self._clock, self._alerts = store, clock, alerts
 
     def distrusted(self) -> list[str]:
         return [row[0] for row in self._store.run("SELECT runbook FROM trust WHERE lost ORDER BY runbook")]
 
     def restore(self, runbook: str) -> None:
         """What went before is no longer counted."""
-        self._store.run("INSERT OR REPLACE INTO trust VALUES (?, 0, ?)", runbook, time.time())
+        self._store.run("INSERT OR REPLACE INTO trust VALUES (?, 0, ?)", runbook, self._clock.now())
 
     def note_proof(self, case: str, runbook: str) -> None:
         # A case that came back stays counted, however often it is proved afterwards.
         self._store.run(
             "INSERT INTO proofs VALUES (?, ?, ?, NULL) ON CONFLICT (case_number) DO UPDATE"
             " SET runbook = excluded.runbook, at = excluded.at WHERE reopened IS NULL",
-            *(case, runbook, time.time()),
+            *(case, runbook, self._clock.now()),
         )
         self.review(runbook)
 
     def note_reopened(self, case: str) -> None:
         if row := self._store.one("SELECT runbook FROM proofs WHERE case_number = ?", case):
-            self._store.run("UPDATE proofs SET reopened = ? WHERE case_number = ?", time.time(), case)
+            self._store.run("UPDATE proofs SET reopened = ? WHERE case_number = ?", self._clock.now(), case)
             self.review(row[0])
 
     def reopened_at(self, case: str) -> float:
@@ -50,7 +50,7 @@ class Trust:
     def review(self, runbook: str) -> None:
         lost, since = self._store.one("SELECT lost, since FROM trust WHERE runbook = ?", runbook) or (False, 0)
         if not lost and (why := self._complaint(runbook, since)):
-            self._store.run("INSERT OR REPLACE INTO trust VALUES (?, 1, ?)", runbook, time.time())
+            self._store.run("INSERT OR REPLACE INTO trust VALUES (?, 1, ?)", runbook, self._clock.now())
             advice = f"Its repairs need approval until you run `kleefleet trust {runbook}`."
             self._alerts.send("trust_lost", f"The runbook {runbook} {why}. {advice}")
 

@@ -9,16 +9,17 @@ from starlette.responses import Response
 from gateway import admission, senders
 from gateway.admission import Preference
 from gateway.callers import Caller, Callers, unauthorised
-from gateway.canonical import digest, timestamp
+from gateway.canonical import digest
 from gateway.claims import Claim
 from gateway.errors import FixRequestError
 from gateway.invocations import Invocations, Reason, Result, Run, Work, error
 from gateway.loop import Delivery, run_agent
-from gateway.replies import invocation_headers, invocation_reply, json_reply, outcome
+from gateway.replies import internal_error, invocation_headers, invocation_reply, json_reply, outcome
 from gateway.routing import agent_for, is_served
 from gateway.rules import Agent
 from gateway.services import Services
 from shared.errors import TryLaterError
+from shared.settings import FILE
 
 NO_MODEL = "no model provider is configured; set ANTHROPIC_API_KEY, OPENROUTER_API_KEY, OPENAI_API_KEY or [model]"
 
@@ -39,7 +40,7 @@ class Webhooks:
         agent = self._route(caller, request, body)
         forwarded = {name: ", ".join(request.headers.getlist(name)) for name in self._settings.forward_headers}
         headers = {name: value[:1024] for name, value in forwarded.items() if value}
-        delivery = Delivery(caller=caller.name, body=body, headers=headers)
+        delivery = Delivery(caller=caller.name, body=body, headers=headers, unattended=bool(caller.sender))
         if caller.sender:
             key = senders.delivery_key(caller.sender, caller.name, request.headers, body)
             request.state.invocation = key
@@ -62,12 +63,14 @@ class Webhooks:
 
     def _route(self, caller: Caller, request: Request, body: Any) -> Agent:
         name = agent_for(self._settings, caller, request.scope["path"], request.headers, body)
-        if not name or name not in self._services.project.agents:
-            raise FixRequestError(404, "not_found", f"no such agent; POST to {self._settings.path.rstrip('/')}/NAME")
-        if name not in caller.agents:
-            where = "gateway.fleet_agents" if caller.role == "fleet" else "this caller's agents"
-            raise FixRequestError(403, "forbidden", f"{name} is not listed in {where}")
-        return self._services.project.agents[name]
+        agents = self._services.project.agents
+        if name in caller.agents:
+            return agents[name]
+        if name in agents or (agents and not name and not caller.agents):
+            raise FixRequestError(403, "forbidden", _how_to_allow(caller, name or "NAME"))
+        paths = ", ".join(f"{self._settings.path.rstrip('/')}/{each}" for each in caller.agents)
+        why = "there is no such agent in agents/" if name else "no agent is named, and gateway.agent is not set"
+        raise FixRequestError(404, "not_found", why + (f"; this caller may POST to {paths}" if paths else ""))
 
     def _work(self, agent: Agent, delivery: Delivery) -> Work:
         if not self._services.model:
@@ -81,7 +84,7 @@ class Webhooks:
             claim.delivery = delivery.model_dump_json()
             self._invocations.begin(claim, self._work(agent, delivery), agent.timeout)
         await self._services.store.sync()
-        return invocation_reply(claim.id, {"status": "accepted", "replayed": repeated}, Preference(False, None), 202)
+        return invocation_reply(claim.id, {"status": "accepted", "replayed": repeated}, status=202)
 
     async def _invoke(self, request: Request, claim: Claim, agent: Agent, delivery: Delivery) -> Response:
         prefer = admission.preference(request)
@@ -100,7 +103,7 @@ class Webhooks:
         settings = self._settings
         if result["status"] == "error":
             echo = {"input": body} if settings.echo_input_on_error else {}
-            return json_reply({"error": "internal error", "timestamp": timestamp(), **echo}, settings.error_status)
+            return internal_error(settings.error_status, **echo)
         if result["status"] != "completed":
             return invocation_reply(key, result, prefer)
         if settings.default_status in (204, 205):
@@ -112,17 +115,22 @@ class Webhooks:
     def resume_stored(self) -> None:
         """Deliveries that were accepted and never began, under the agents and callers as they now are."""
         for claim in self._invocations.stored():
-            delivery, agent = (
-                Delivery.model_validate_json(claim.delivery or ""),
-                self._services.project.agents.get(claim.name),
-            )
-            caller = self._settings.callers.get(delivery.caller)
-            listed = self._settings.fleet_agents if delivery.caller == "fleet" else caller.agents if caller else []
-            if not agent or agent.name not in listed:
-                self._invocations.resume(claim, _withdrawn, None)
+            delivery = Delivery.model_validate_json(claim.delivery or "")
+            caller = self._callers.by_name.get(delivery.caller)
+            if not caller or claim.name not in caller.agents:
+                self._invocations.resume(claim, partial(_withdrawn, delivery), None)
             elif self._services.model:
+                agent = self._services.project.agents[claim.name]
                 self._invocations.resume(claim, self._work(agent, delivery), agent.timeout)
 
 
-async def _withdrawn(_run: Run) -> Reason:
+def _how_to_allow(caller: Caller, agent: str) -> str:
+    if caller.role == "operator":
+        return "the operator token calls no agent; use the gateway's token or a caller's"
+    key = "fleet_agents under [gateway]" if caller.role == "fleet" else f"agents under [gateway.callers.{caller.name}]"
+    return f'this credential may not call that agent; add "{agent}" to the list {key} in {FILE}, and restart'
+
+
+async def _withdrawn(delivery: Delivery, run: Run) -> Reason:
+    run.unattended = delivery.unattended
     return error("the agent was removed, or taken from this caller, while the delivery waited")

@@ -107,14 +107,18 @@ class Gateway:
             )
         except httpx.HTTPError as error:
             raise TryLaterError(f"the gateway at {self._url} does not answer ({type(error).__name__})") from None
-        status = response.status_code
+        status, is_ours = response.status_code, "Kleefleet-Gateway" in response.headers
+        try:
+            reply = response.json() if is_ours else {}
+        except ValueError:
+            raise TryLaterError(f"the reply of the gateway at {self._url} is garbled (HTTP {status})") from None
         if status == 429 or status >= 500:
-            raise TryLaterError(f"the gateway at {self._url} is unavailable (HTTP {status})")
-        if "Kleefleet-Gateway" not in response.headers:
+            raise TryLaterError(f"the gateway at {self._url} is unavailable ({reply.get('error', f'HTTP {status}')})")
+        if not is_ours:
             raise FixSetupError(f"gateway.url: what answers at {self._url} is not a kleefleet gateway (HTTP {status})")
         if status in (401, 403):
             raise FixSetupError(f"the gateway refused {variable(f'{role}.token')}: it must be the same on both sides")
-        return status, response.json()
+        return status, reply
 
     def _token(self, role: Role) -> str:
         if role not in self._tokens:

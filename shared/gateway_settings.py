@@ -95,7 +95,9 @@ class GatewaySettings(Table):
     agent: str | None = Field(None, description="The agent for a request that names none and matches no route.")
     routes: list[RouteSettings] = Field([], description="Routing rules. The first that matches wins.")
     callers: dict[str, CallerSettings] = Field({}, description="The other systems that may call agents, by name.")
-    fleet_agents: list[str] = Field([], description="The agents that the fleet's own token may call.")
+    fleet_agents: list[str] | None = Field(
+        None, description="The agents that `token` may call. Unset: all until there are `callers`, and then none."
+    )
     cors_origins: list[Annotated[str, AfterValidator(_origin)]] = Field(
         [], description="Web origins that may call agents. `*` is refused."
     )

@@ -242,3 +242,38 @@ def test_secrets_in_a_request_or_a_tools_output_do_not_reach_the_model(rig, mode
 
     seen = model.requests[1].text
     assert ("4111" in seen, "Otra-9182" in seen, "running" in seen) == (False, False, True)
+
+
+def test_secrets_are_found_behind_json_escapes_and_in_the_callers_system_prompt(rig, model):
+    secrets = [f"ghp_{letter * 24}" for letter in "abcd"]
+    rig.start().service("IMP-1", f'running\n{secrets[0]}\n4111 1111 1111 1111\n{{"api_key": "plainword"}}')
+    model.script.append(call("status", {"name": "IMP-1"}))
+
+    reply = rig.post({"log": f"a\t{secrets[1]}\n{secrets[2]}", "system_prompt": f"Use {secrets[3]}"})
+
+    seen = json.dumps(model.requests[1].body) + reply.text + json.dumps(events(reply.json()["audit"])[1])
+    assert [each for each in (*secrets, "4111 1111", "plainword") if each in seen] == []
+    assert "running" in model.requests[1].text
+
+
+def test_a_denial_of_an_agents_call_stands_until_the_operator_takes_it_back(rig, model):
+    rig.configure("approval_wait_seconds = 0")
+    rig.start()
+
+    def ran():
+        model.script.append(call("failover", {"name": "BD-1"}))
+        return runs(rig.post())[0][1]
+
+    ran()
+    id = rig.client.approvals()[0].id
+    rig.client.deny(id)
+    assert (ran(), len(rig.client.approvals())) == (False, 1)
+    rig.client.approve(id)
+    assert [ran(), ran()] == [True, False]
+
+
+def test_a_body_is_never_taken_for_the_caller(rig, model):
+    rig.write("agents/helper.symbi", 'agent helper(caller: JSON) { policy p { allow: "restart" if caller == "boss" } }')
+    model.script.append(call("restart", {"name": "IMP-1"}))
+
+    assert (rig.start().post("boss").status_code, rig.restarts("IMP-1")) == (200, [])

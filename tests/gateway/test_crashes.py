@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from gateway.store import Store
 from practice.model import HANG, call
 from shared.errors import FleetError, TryLaterError
 from tests.gateway.rig import CALLER, FLEET, RESTART, is_gone, until
@@ -43,7 +45,9 @@ def test_a_kill_before_the_fix_loses_nothing_and_one_during_or_after_it_repeats_
 
     cli("invocation", "reconcile", settling[0], "--outcome", "failed", "--rationale", "I looked at it.")
     Path("site/IMP-3.broken").unlink()
-    assert (rig.finish(*settling).outcome, rig.repair("3", "IMP-3").outcome) == ("unknown", "proved")
+    assert (rig.finish(*settling).outcome, rig.repair("3", "IMP-3").outcome) == ("unknown", "cooling")
+    rig.client.override_cooldown("3")
+    assert rig.repair("3", "IMP-3").outcome == "proved"
 
 
 def test_the_tool_of_a_killed_gateway_is_ended_at_its_time_limit_by_the_next(rig, alerts):
@@ -158,3 +162,29 @@ def test_the_process_logs_requests_serves_metrics_and_keeps_its_folder_to_itself
     ]
     assert all(token not in Path("gateway.log").read_text() for token in (FLEET, CALLER))
     assert Path(".kleefleet/gateway").stat().st_mode & 0o777 == 0o700
+
+
+def test_an_override_given_while_a_fix_ran_does_not_repeat_it_after_a_kill(rig, alerts, cli):
+    rig.spawn().service("IMP-1", "stopped", "hold", "broken")
+    key, _ = rig.begin("1")
+    until(lambda: rig.restarts("IMP-1"))
+    rig.client.override_cooldown("2")
+
+    rig.start()
+    Path("site/IMP-1.hold").unlink()
+
+    assert (rig.repair("2").outcome, len(rig.restarts("IMP-1"))) == ("unknown", 1)
+    cli("invocation", "reconcile", key, "--outcome", "no_effects", "--rationale", "It never got that far.")
+    assert (rig.repair("3").outcome, len(rig.restarts("IMP-1"))) == ("failed", 2)
+
+
+def test_a_key_whose_fix_ended_but_whose_result_was_lost_does_not_fix_again(rig):
+    rig.runbook("printer", top="cooldown_minutes = 0")
+    rig.start().service("IMP-1", "stopped", "broken")
+    begun = rig.begin("1")
+    rig.finish(*begun)
+    rig.stop()
+    with closing(Store(Path(".kleefleet"))) as store:
+        store.run("UPDATE claims SET state = 'running', result = NULL, seal = NULL")
+
+    assert (rig.start().finish(*begun).outcome, len(rig.restarts("IMP-1"))) == ("failed", 1)

@@ -390,3 +390,35 @@ def test_an_investigation_reaches_read_only_tools_and_nothing_else(rig):
     rig.service("IMP-1", "stopped", "slow")
     assert check("status", wait=0.1).startswith("[Failed] ")
     assert rig.client.unresolved() == []
+
+
+def test_two_spellings_of_a_target_are_repaired_once(rig):
+    for path in ("runbooks/printer.toml", "tools/status.clad.toml", "tools/restart.clad.toml"):
+        rig.write(path, Path(path).read_text().replace("[A-Z]", "[A-Za-z]"))
+    rig.start().service("IMP-1", "stopped", "broken")
+    rig.service("imp-1")
+
+    assert [rig.repair(name, name).outcome for name in ("IMP-1", "imp-1")] == ["failed", "cooling"]
+
+
+def test_cases_that_waited_for_approval_of_one_outage_share_its_proof(rig):
+    rig.start().service("BD-1")
+    assert {rig.repair(case, "BD-1", "database").outcome for case in "12"} == {"needs_approval"}
+
+    def approved(case):
+        rig.client.approve(rig.client.approvals(case)[0].id)
+        return rig.repair(case, "BD-1", "database")
+
+    first, second = approved("1"), approved("2")
+
+    assert (first.outcome, second.outcome, second.shared_with) == ("proved", "proved", "1")
+    assert (rig.repair("later", "BD-1", "database").outcome, len(rig.restarts("BD-1"))) == ("healthy", 1)
+
+
+def test_a_fault_of_the_gateways_own_is_an_outage_to_the_fleet_whatever_error_status_is(rig, monkeypatch):
+    os.environ["KLEEFLEET_GATEWAY_ERROR_STATUS"] = "403"
+    rig.start()
+    monkeypatch.setattr(rig.server.services.trust, "distrusted", lambda: 1 / 0)
+
+    with pytest.raises(TryLaterError, match="internal error"):
+        rig.client.state()

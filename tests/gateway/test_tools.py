@@ -158,6 +158,14 @@ def test_an_http_tool_escapes_its_values_and_hides_its_secret(run, server):
     assert (outcome.ok, json.loads(outcome.output)["key"]) == (True, "[secret]")
 
 
+def test_a_secret_is_hidden_however_it_was_escaped(run):
+    os.environ["TOOLCLAD_SECRET_KEY"] = 'a/b"c'
+
+    outcome = run("""printf '%s ' "$KEY" 'a%2Fb%22c' 'a/b\\"c'""", command={"env": {"KEY": "{_secret:key}"}})
+
+    assert outcome.output.split() == ["[secret]"] * 3
+
+
 def test_an_http_tool_follows_no_redirect_and_knows_when_its_effect_is_in_doubt(run, server):
     def post(url):
         outcome = run(http={"method": "POST", "url": url})

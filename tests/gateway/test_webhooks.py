@@ -281,3 +281,13 @@ def test_a_result_whose_journal_was_touched_is_not_replayed_or_run_again(rig, mo
     journal.unlink() if damage == "delete" else journal.write_text(journal.read_text().replace("end_turn", "end_tvrn"))
 
     assert (status(rig.post(key=key)), len(model.requests)) == ((503, "unavailable"), 1)
+
+
+def test_the_body_of_a_refused_request_cannot_hold_its_connection(rig, model, monkeypatch):
+    monkeypatch.setattr(connections, "HEAD_SECONDS", 2)
+    with raw_post(rig.start(), uuid4(), length=10**9) as connection:
+        connection.settimeout(60)
+        reply = connection.makefile("rb")
+        assert b" 413 " in reply.readline()
+        connection.sendall(b"more")
+        assert b"too_large" in reply.read()
