@@ -32,7 +32,9 @@ FAULTS: tuple[Kind, ...] = (
     "trickle",
     "notices",
     "in_flight",
+    "lease_lost",
 )
+SILENCES: tuple[Kind, ...] = ("429", "503")
 FAULT_SHARE = 0.04
 TAKEOVER_SHARE = 0.03
 # Longer than a lease, since a case whose claim was lost cannot be taken again sooner.
@@ -103,9 +105,10 @@ class Drill:
         began = time.monotonic()
         self.site.repair_seconds = 0.1  # Leaves room for a kill between a repair and its record.
         for kind in FAULTS:
-            op = "POST" if kind == "in_flight" else None
+            op = "POST" if kind in ("in_flight", "lease_lost") else None
             self.desk.inject(kind, op, times=None, chance=FAULT_SHARE / len(FAULTS))
-        self.desk.inject("429", times=1, chance=1 / (3 * cases))
+        for silencing in SILENCES:
+            self.desk.inject(silencing, times=1, chance=1 / (3 * cases))
         # Cases arrive in waves, so that every kill meets work in hand.
         for wave in range(1, max(kills, 1) + 1):
             arrivals = cases * wave // max(kills, 1) - len(self.queue)
@@ -169,11 +172,12 @@ class Drill:
     def report(self, seconds: float) -> Report:
         desk, cases = self.desk, [case for _, case in self.queue]
         writes = [f"{desk.cases[case].number} {op}" for case, op in outcomes.repeated_writes(desk)]
+        cut = {call.case for call in desk.ledger if call.fault == "lease_lost"}
         failures = {
             "lost": [case.number for case in cases if not case.lease and outcomes.ending(case) not in FINAL],
             "repeated": writes + outcomes.repeated_repairs(self.site),
-            # A lease that ran out was left claimed too, for as long as it lasted.
-            "left claimed": [case.number for case in cases if case.lease or case.lapsed],
+            # A lease that ran out was left claimed too, unless the drill itself cut it short.
+            "left claimed": [case.number for case in cases if case.lease or (case.lapsed and case.id not in cut)],
             "resolved without a repair": [
                 c.number for told, c in self.queue if outcomes.faults_left(told, c, self.site)
             ],
