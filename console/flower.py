@@ -63,7 +63,7 @@ def serve(settings: Settings) -> None:
     options.enable_events = False  # Workers always send them, and this would be a broadcast every five seconds.
     options.max_tasks = settings.flower.max_tasks
     options.purge_offline_workers = FORGET_WORKERS_SECONDS
-    options.tasks_columns = "name,args,state,received,runtime,worker,uuid"
+    options.tasks_columns = "name,args,state,received,runtime,worker"
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
     # Flower warns of every inspection that finds no worker, and the fleet may start in any order.
     logging.getLogger("flower.inspector").setLevel(logging.ERROR)

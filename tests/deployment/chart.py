@@ -17,7 +17,7 @@ LEAST = {"desk": {"url": "https://mesa.example.org"}, "secrets": {"deskToken": {
 def helm(*args, values=None, kubeconfig=os.devnull):
     """Never with the developer's own cluster."""
     argv = ["helm", *map(str, args), *(["--values", "-"] if values else [])]
-    env = {"PATH": os.environ["PATH"], "KUBECONFIG": str(kubeconfig)}
+    env = {"PATH": os.environ["PATH"], "KUBECONFIG": str(kubeconfig), "KUBECACHEDIR": f"{kubeconfig}.cache"}
     return subprocess.run(argv, input=json.dumps(values, ensure_ascii=False), env=env, capture_output=True, text=True)
 
 

@@ -1,4 +1,3 @@
-import json
 import tomllib
 
 import pytest
@@ -118,7 +117,7 @@ def test_a_sections_variables_win_and_reach_the_process_as_the_settings_read_the
 def test_a_project_folder_arrives_unchanged_and_without_its_secrets(tmp_path):
     files = {
         "kleefleet.toml": "  # {{ .Values.shadow }}\n\n",
-        "knowledge/guía de señales: uno.md": '# Año 🖨\n\tyes: "no" \\n $(HOME) \xa0',
+        "knowledge/guía de señales: uno.md": '# Año 🖨\n\tyes: "no" \\n $(HOME) \xa0\x85\x93\u2028',
         "knowledge/a/b.md": "1",
         "knowledge/a_b.md": "2",
         "tools/restart.sh": "#!/bin/sh\n",
@@ -126,8 +125,10 @@ def test_a_project_folder_arrives_unchanged_and_without_its_secrets(tmp_path):
     for name, text in (files | {".env": "secret", "tools/.env": "secret", ".kleefleet/a.token": "secret"}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text, encoding="utf-8")
+    (tmp_path / "knowledge" / "picture.png").write_bytes(b"\x89PNG")
+    (tmp_path / "project.json").write_text(project_values(tmp_path).stdout, encoding="utf-8")
 
-    objects = render(values=LEAST | json.loads(project_values(tmp_path).stdout))
+    objects = render("--values", tmp_path / "project.json", values=LEAST)
 
     data = by_role(objects, "ConfigMap")["project"]["data"]
     (items,) = [

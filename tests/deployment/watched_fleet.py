@@ -16,7 +16,7 @@ from shared.children import free_port
 from tests.deployment.chart import CHART
 
 CANARY = "canary"
-PROCESSES = ("gateway", "scheduler", "worker", "flower")
+PROCESSES = ("gateway", "scheduler", "worker", "console", "flower")
 FLEET = "default/fleet"
 
 

@@ -128,11 +128,8 @@ groups:
         # A counter is born at 1, which `increase` does not see. The kinds left out have rules of their own.
         expr: |
           count by (fleet, kind) (
-            increase(kleefleet_alerts_total{kind=~"case_stuck|gateway_down|model_down|scheduler|spend_cap"}[30m]) > 0
-            or (
-              kleefleet_alerts_total{kind=~"case_stuck|gateway_down|model_down|scheduler|spend_cap"}
-              unless last_over_time(kleefleet_alerts_total[1h] offset 30m)
-            )
+            kleefleet_alerts_total{kind=~"case_stuck|delivery_failed|gateway_down|model_down|scheduler|spend_cap"}
+            unless kleefleet_alerts_total == last_over_time(kleefleet_alerts_total[1h] offset 30m)
           )
         labels: {severity: warning}
         annotations:
