@@ -80,5 +80,6 @@ def stop(error: Exception) -> str:
 
 def fields_of(write: Write) -> dict[str, str]:
     """What a request said, without what identifies it."""
-    said = {name: value for name, value in write.fields.items() if name not in ("agent_id", "request_id")}
+    said = {name: value for name, value in write.fields.items() if value not in (None, "", [])}
+    said = {name: value for name, value in said.items() if name not in ("agent_id", "request_id")}
     return {name: "\n".join(map(str, value)) if isinstance(value, list) else str(value) for name, value in said.items()}

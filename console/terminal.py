@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shared.errors import TryLaterError
-
 if TYPE_CHECKING:
     from console.fleet import Fleet
 
@@ -42,7 +40,7 @@ def print_json(data: Any) -> None:
 
 @contextmanager
 def running_fleet() -> Iterator["Fleet"]:
-    """The fleet of the project in this folder. An outage ends the command with a code of its own."""
+    """The fleet of the project in this folder. A Redis that cannot be used is named by its address."""
     from redis import RedisError
 
     from console.fleet import Fleet, redis_trouble
@@ -51,6 +49,6 @@ def running_fleet() -> Iterator["Fleet"]:
     settings = load_settings()
     try:
         yield Fleet(settings)
-    except (RedisError, TryLaterError) as error:
-        say(f"kleefleet: {redis_trouble(settings, error) if isinstance(error, RedisError) else error}", err=True)
+    except RedisError as error:
+        say(f"kleefleet: {redis_trouble(settings, error)}", err=True)
         raise typer.Exit(UNREACHABLE) from None

@@ -1,7 +1,6 @@
 """Serving the console."""
 
 import signal
-import socket
 import threading
 import time
 from contextlib import suppress
@@ -13,10 +12,9 @@ from redis import RedisError
 from console.fleet import Fleet
 from console.web import pulse
 from console.web.app import make_app
-from shared.errors import FixSetupError
+from shared.listener import open_listener
 from shared.settings import Settings
 from shared.telemetry import configure_logs, serve_metrics
-from shared.toml_file import host_and_port
 
 log = structlog.get_logger()
 MOST_CONNECTIONS = 500
@@ -36,26 +34,16 @@ def serve(settings: Settings) -> None:
         limit_concurrency=MOST_CONNECTIONS,
         timeout_graceful_shutdown=5,
     )
-    server, listener = uvicorn.Server(config), _listen(settings.console.listen)
+    server = uvicorn.Server(config)
+    listener, url = open_listener(settings.console.listen, "console.listen")
     # Ready even without Redis: its pages then say what is wrong, which a missing endpoint would not.
     serve_metrics(settings, ready=lambda: server.started and not server.should_exit)
     threading.Thread(target=_keep_sampling, args=[fleet], name="pulse", daemon=True).start()
-    log.info(
-        "console_listening", url=f"http://{settings.console.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
-    )
+    log.info("console_listening", url=url)
+    # uvicorn raises the signal again once it has stopped, and that is no failure.
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(
-            number, server.handle_exit
-        )  # uvicorn raises it again once it has stopped, and that is no failure.
+        signal.signal(number, server.handle_exit)
     server.run([listener])
-
-
-def _listen(listen: str) -> socket.socket:
-    host, port = host_and_port(listen)
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise FixSetupError(f"console.listen: cannot listen on {listen}: {error.strerror}") from None
 
 
 def _keep_sampling(fleet: Fleet) -> None:

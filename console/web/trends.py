@@ -39,7 +39,7 @@ def trends(fleet: Fleet, state: Overview, period: Period) -> Trends:
     prefix = "shadow:" if state.mode == "shadow" else ""
     slots = _by_hours(fleet, now, period, prefix)
     totals: Counter[str] = sum((counts for _, counts in slots), Counter())
-    runs_today = sum(count for name, count in state.last_24_hours.items() if name != "requests")
+    runs_today = sum(count for name, count in state.last_24_hours.items() if name.removeprefix("shadow:") in ENDINGS)
     young = _young(fleet, now, shadow=bool(prefix)) if period == "day" and 0 < runs_today <= FEW_RUNS else []
     # `seen` counts whole UTC days, so the tallies must start at the same midnight.
     week = sum(archive.tallies(now, (SHARE_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1).values(), Counter[str]())
