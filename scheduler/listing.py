@@ -15,6 +15,7 @@ from shared.settings import Settings
 from shared.store import Store
 
 PAGE = 100
+UNDATED = "kf:poll:undated"
 Lane = dict[str, Any]
 
 
@@ -55,6 +56,8 @@ class Listing:
             where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
             if where or (not standing and self._is_first_of_stranger(row, identity)):
                 entries.append((Entry(row=row, first_seen=now), where or Place.BACK))
+        if any(row.created and not row.updated for row in rows):
+            store.redis.set(UNDATED, 1)
         store.backlog.add(entries)
         store.archive.saw([row.id for row in rows], now)
         if entries:

@@ -1,18 +1,20 @@
 """The poll: pending cases by `updated`, newest first, down to what has been seen already."""
 
 import json
-from typing import cast
+from typing import Literal, cast
 
 from pydantic import BaseModel
 
 from scheduler import survey
-from scheduler.listing import PAGE, Lane, Listing
+from scheduler.listing import PAGE, UNDATED, Lane, Listing
 from shared.bucket import Priority
+from shared.runs import STARTING
 from shared.store import LAST_POLL
 
 NEXT_POLL, WATERMARKS = "kf:poll:next", "kf:poll:watermarks"
 OVERLAP_SECONDS = 3
 MOST_PAGES = 20
+Sort = Literal["updated", "created"]
 
 
 class Watermark(BaseModel):
@@ -34,23 +36,26 @@ def poll(listing: Listing) -> None:
     began = store.clock()
     if began < float(redis.get(NEXT_POLL) or 0):
         return
-    requests = sum(_poll_lane(listing, lane) for lane in listing.lanes())
+    # SQL sorts a case that was never edited last, if its `updated` is null until then.
+    sorts: tuple[Sort, ...] = ("updated", "created") if redis.exists(UNDATED) else ("updated",)
+    requests = sum(_poll_lane(listing, lane, sort) for lane in listing.lanes() for sort in sorts)
     pause = listing.settings.poll_seconds
     # Even an idle fleet leaves most of a small limit for the cases that will come.
     busy = pause_under_load(requests, listing.desk.profile().per_minute)
-    pause = max(pause, busy if len(store.backlog) else busy / 10)
+    pause = max(pause, busy if len(store.backlog) or redis.scard(STARTING) else busy / 10)
     # A little early, so that the beat that is due does not find it closed.
     redis.mset({NEXT_POLL: began + pause - min(listing.settings.poll_seconds, 1) / 2, LAST_POLL: store.clock()})
 
 
-def _poll_lane(listing: Listing, lane: Lane) -> int:
-    store, name = listing.store, json.dumps(lane)
+def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
+    store, name = listing.store, json.dumps([sort, lane])
     stored = cast(str | None, store.redis.hget(WATERMARKS, name))
     mark = Watermark.model_validate_json(stored) if stored else None
-    began, dates, totals = store.clock(), [], set()
+    began, totals = store.clock(), set()
+    dates: list[float] = []
     for page in range(1, MOST_PAGES + 1):
-        found = listing.take_in(Priority.POLL, lane, page, sort="updated", order="DESC")
-        dates += [row.updated for row in found.rows if row.updated]
+        found = listing.take_in(Priority.POLL, lane, page, sort=sort, order="DESC")
+        dates += filter(None, (getattr(row, sort) for row in found.rows))
         totals.add(found.total)
         full = len(found.rows) >= PAGE or (found.total or 0) > page * len(found.rows) > 0
         # The first poll leaves what lies deeper to the survey.

@@ -5,7 +5,7 @@ import structlog
 from shared.backlog import Place
 from shared.gateway_client import Gateway
 from shared.roster import live_workers
-from shared.run import Entry
+from shared.run import Entry, Standing
 from shared.settings import Settings
 from shared.store import Store
 
@@ -19,10 +19,17 @@ def sweep(settings: Settings, store: Store) -> int:
     revived = store.runs.revive() if live_workers(store.redis) else 0
     if revived:
         log.info("tasks_resent", count=revived)
-    store.backlog.add((Entry(row=each.entry.row, first_seen=now), Place.IN_TURN) for each in store.standings.due(now))
+    due = store.standings.due(now)
+    store.backlog.add((Entry(row=each.entry.row, first_seen=now), _place(each, settings, now)) for each in due)
     store.backlog.admit()
     store.archive.expire(now - settings.keep_days * 86_400)
     return revived
+
+
+def _place(standing: Standing, settings: Settings, now: float) -> Place:
+    """A look before the deadline is only a precaution."""
+    early = standing.status == "waiting" and now < standing.at + settings.waiting_hours * 3600
+    return Place.BACK if early else Place.IN_TURN
 
 
 def wake_decided(store: Store, gateway: Gateway) -> None:

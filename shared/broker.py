@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+import structlog
 from celery import Celery
 from celery.worker.consumer import Consumer
 from celery.worker.request import Request
@@ -11,6 +12,7 @@ from shared import redis_link
 from shared.runs import Hint, Send
 from shared.settings import Settings
 
+log = structlog.get_logger()
 STAGES, HEARTBEATS, SCHEDULER = "kleefleet.stages", "kleefleet.heartbeats", "kleefleet.scheduler"
 LONGEST_COUNTDOWN = 20
 
@@ -65,13 +67,17 @@ def make_app(settings: Settings) -> Celery:
 
 def sender(app: Celery) -> Send:
     def send(hint: Hint) -> None:
-        app.send_task(
-            hint.task,
-            args=(hint.case_id, hint.fence),
-            argsrepr=hint.number,  # What Flower shows.
-            queue=HEARTBEATS if hint.task == "heartbeat" else STAGES,
-            countdown=hint.countdown or None,
-            ignore_result=True,
-        )
+        try:
+            app.send_task(
+                hint.task,
+                args=(hint.case_id, hint.fence),
+                argsrepr=hint.number,  # What Flower shows.
+                queue=HEARTBEATS if hint.task == "heartbeat" else STAGES,
+                countdown=hint.countdown or None,
+                ignore_result=True,
+            )
+        except Exception as error:
+            # A torn-down channel raises all sorts. The run has a deadline, and the sweep sends the hint again.
+            log.warning("hint_lost", task=hint.task, error=type(error).__name__)
 
     return send

@@ -49,6 +49,8 @@ class Case(Row):
 
     description: str = ""
     """All of `user_content` but the subject and the comments, whatever its keys."""
+    assignee_aliases: tuple[str, ...] = ()
+    """Every way in which the detail names the assignee, since a row may use another."""
     comments: tuple[Comment, ...] = ()
     """Oldest first."""
     attachments: tuple[str, ...] = ()
@@ -58,4 +60,4 @@ class Case(Row):
     public_allowed: bool = False
     """The desk's policy and the fleet's setting both allow writing to the requester."""
     log: tuple[str, ...] = ()
-    """The entries of `agent_history`, each as its action and then any sign of the fleet's."""
+    """The entries of `agent_history`, oldest first, each as its action and then any sign of the fleet's."""

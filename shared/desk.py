@@ -15,7 +15,7 @@ from shared.alerts import Alerts
 from shared.bucket import Bucket, Priority
 from shared.case import Case, Row
 from shared.desk_errors import REFUSALS, RefusedError
-from shared.detail import COMMENT_LIMIT, Detail, read_row
+from shared.detail import Detail, read_row
 from shared.errors import GiveUpRunError, TryLaterError
 from shared.fields import Fields, MapFieldError, as_list, fold
 from shared.halts import Halts
@@ -23,12 +23,14 @@ from shared.lessons import Lessons
 from shared.profile import Profile, read_profile
 from shared.settings import Settings
 from shared.shutdown import nap
+from shared.thread import COMMENT_LIMIT
 from shared.wire import NO_ANSWER, Answer, Wire, fingerprint
 
 CAPABILITIES = "kf:capabilities"
 RETRIES = 3
 BACKOFF_SECONDS = 0.5
 NESTED_PAGE = 200
+FINISHED = ("complet", "done", "succe", "ok", "exit", "finish", "finaliz", "termin", "aplic", "appli", "20")
 SIGN_OF_LIFE = {"status": "pending", "limit": 10}
 
 
@@ -42,6 +44,8 @@ class Tries(NamedTuple):
 
     failed: int = 0
     save: Callable[[int], None] = lambda failed: None
+    check: Callable[[], None] = lambda: None
+    """Called at the last moment before each try, and may raise."""
 
 
 class _Count(threading.local):
@@ -102,7 +106,12 @@ class Desk:
             except MapFieldError:
                 if not rows and position == len(listed):
                     raise  # One odd row is passed over; a page of them is a shape that needs mapping.
-        return Page(rows, total)
+        aliases = self._lessons.aliases()
+        named = (
+            row.model_copy(update={"assignee": aliases[row.assignee]}) if row.assignee in aliases else row
+            for row in rows
+        )
+        return Page(list(named), total)
 
     def case(
         self, case: int | str, priority: Priority = Priority.WORK, *, comments: bool = True, order: float | None = None
@@ -137,13 +146,16 @@ class Desk:
         """High risk: the desk's policy decides."""
         return self.get("attachmentDownload", Id=attachment)
 
-    def took_effect(self, request_id: str) -> bool:
-        """Whether `operation` shows that write as finished."""
+    def took_effect(self, request_id: str) -> bool | None:
+        """What `operation` says of a write. None when the desk knows the request, and its answer says no more."""
         try:
-            state = fold(self.fields.of(self.get("operation", RequestId=request_id)).text("operation_state"))
+            facts = self.fields.of(self.get("operation", RequestId=request_id))
         except RefusedError:
             return False
-        return state.startswith(("complet", "done", "succe", "ok", "exit", "finish", "finaliz", "termin"))
+        state, status = fold(facts.text("operation_state")), facts.number("operation_status")
+        if status:
+            return status < 300
+        return state.startswith(FINISHED) if state else None
 
     def get(self, operation: str, priority: Priority = Priority.WORK, **query: Any) -> Any:
         return self._request(operation, query, None, priority, None)
@@ -172,11 +184,11 @@ class Desk:
         order: float | None,
         tries: Tries | None = None,
     ) -> Any:
-        failed, save = tries or Tries()
+        failed, save, check = tries or Tries()
         request_id = (body or {}).get("request_id")
         cause = "it failed before a restart"
         while failed <= RETRIES:
-            answer = self._send(operation, query, body, priority, order)
+            answer = self._send(operation, query, body, priority, order, check)
             if answer.code == "OK":
                 return answer.data
             in_flight = answer.code == "DUPLICATE_REQUEST_IN_FLIGHT"
@@ -208,11 +220,13 @@ class Desk:
         body: dict[str, Any] | None,
         priority: Priority,
         order: float | None,
+        check: Callable[[], None],
     ) -> Answer:
         while True:
             token = self._wire.token()
             turn = self.bucket.take(fingerprint(token), priority, order=order, claims=operation == "claim")
             if turn == "go":
+                check()
                 self.this_thread.requests += 1
                 return self._heeded(self._wire.exchange(token, operation, query, body), token)
             # `health` may need no database, so only a real read shows that an outage is over.

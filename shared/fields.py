@@ -35,6 +35,7 @@ _DATES = "dates fechas timestamps"
 _ASSIGNEE = "assignee assigned_to assigned technician tecnico asignado asignado_a responsable tecnico_asignado owner"
 _AUTHOR = "author autor user usuario created_by creado_por"
 _TOTALS = "comments_total total_comments comments_count comment_count total_comentarios comentarios_total"
+_ZONES = "system_metadata user_content"
 _LISTS = "items data rows results resultados registros list lista"
 
 DEFAULTS = {
@@ -69,8 +70,8 @@ DEFAULTS = {
     "states_missing": _any("configured_states_missing", "checks config states estados"),
     # In the `data` of a listing.
     "rows": _any(f"cases casos tickets {_LISTS}"),
-    "entries": _any(f"comments comentarios history historial attachments adjuntos {_LISTS}"),
-    "total": _any("total total_items total_count total_registros", _PAGING),
+    "entries": _any(f"comments comentarios history historial attachments adjuntos {_LISTS}", _ZONES),
+    "total": _any("total total_items total_count total_registros", f"{_PAGING} {_ZONES}"),
     # In a listing's row, a detail's `system_metadata`, and the answer to a write.
     "id": _any("id case_id caso_id id_caso ticket_id", _CASE),
     "number": _any("number numero case_number numero_caso ticket_number folio codigo reference", _CASE),
@@ -81,6 +82,7 @@ DEFAULTS = {
     "category": _any("category categoria", _CASE, ".id _id") + " || id_categoria",
     "type": _any("type tipo", _CASE, _NAMED),
     "assignee": _any(_ASSIGNEE, f"{_CASE} assignment asignacion", _PERSON) + " || id_tecnico",
+    "assignee_id": " || ".join(f"{who}_id || {who}.id || id_{who}" for who in _ASSIGNEE.split()),
     "assignee_is_agent": " || ".join(
         f"{who}{flag}" for who in _ASSIGNEE.split() for flag in (".is_agent", ".es_agente", ".is_bot", ".is_service")
     )
@@ -92,7 +94,7 @@ DEFAULTS = {
     "created": _any("created_at created creado creado_en fecha_creacion creacion fecha_apertura", f"{_CASE} {_DATES}"),
     "updated": _any(
         "updated_at updated modified_at last_update actualizado actualizado_en modificado fecha_actualizacion"
-        " fecha_modificacion ultima_actualizacion",
+        " fecha_modificacion ultima_actualizacion actualizacion modificacion actualizado_el ultima_modificacion",
         f"{_CASE} {_DATES}",
     ),
     "sla_due": _any("sla_due_at sla_due due_at due_date vence vencimiento fecha_limite fecha_vencimiento", "sla"),
@@ -102,21 +104,27 @@ DEFAULTS = {
     # In a row, or in a detail's `user_content`.
     "subject": _any("subject asunto title titulo summary resumen", f"{_CASE} user_content"),
     # In `user_content`. Whatever else is there is read as the description.
-    "comments": _any("comments comentarios messages mensajes", "", ".items .data"),
+    "comments": _any("comments comentarios messages mensajes conversation conversacion", "", ".items .data"),
     "comments_total": _any(_TOTALS, "counts totales") + " || comments.total || comentarios.total",
-    "banner": _any("untrusted warning advertencia aviso notice disclaimer"),
+    "label": _any("untrusted trusted trust source origen canal channel format formato content_type lang idioma"),
+    "warning": _any("warning advertencia aviso notice disclaimer note nota instructions instrucciones handling hint"),
     # In one comment, one entry of `agent_history`, and one attachment.
-    "comment_text": _any("message mensaje text texto body cuerpo comment comentario content contenido", "user_content"),
-    "comment_author": _any(_AUTHOR, "", ".email .correo _email _correo .name .nombre _name _nombre"),
-    "comment_role": _any("author_type author_role tipo_autor autor_tipo rol_autor author.type author.role autor.tipo")
-    + " || autor.rol || role || rol",
-    "comment_internal": _any("internal interno is_internal es_interno private privado es_privado"),
-    "comment_type": _any("type tipo visibility visibilidad"),
-    "comment_at": _any("created_at created fecha creado creado_en fecha_creacion at date"),
+    "comment_text": _any("message mensaje text texto body cuerpo comment comentario content contenido", "user_content")
+    + " || user_content",
+    "comment_author": _any(_AUTHOR, _ZONES, ".email .correo _email _correo .name .nombre _name _nombre"),
+    "comment_role": _any(
+        "author_type author_role tipo_autor autor_tipo rol_autor author.type author.role autor.tipo autor.rol role rol",
+        _ZONES,
+    ),
+    "comment_internal": _any("internal interno is_internal es_interno interna private privado es_privado", _ZONES),
+    "comment_public": _any("public publico is_public es_publico visible_cliente visible_to_client", _ZONES),
+    "comment_type": _any("type tipo visibility visibilidad", _ZONES),
+    "comment_at": _any("created_at created fecha creado creado_en fecha_creacion at date timestamp", _ZONES),
     "log_action": _any("action accion operation operacion event evento type tipo"),
     "attachment_name": _any("filename name nombre nombre_archivo original_name nombre_original archivo"),
     # In the `data` of `operation`, and in an error's `details`.
     "operation_state": _any("status state estado outcome"),
+    "operation_status": _any("http_status status_code http_code codigo_http response_status response_code"),
     "refused_field": _any("field campo parameter parametro"),
     "size_limit": _any("max_bytes max limit maximo limite max_length max_caracteres"),
     "allowed_states": "destinos_permitidos",
@@ -177,8 +185,13 @@ class Facts:
                 return [self._overrides[fact].search(self.data)]
             except JMESPathError:
                 return []
+        if fact == "assignee_id" and "assignee" in self._overrides:
+            return []
         ranks = _RANKS[fact]
         return [self._flat[path] for path in sorted(ranks.keys() & self._flat.keys(), key=ranks.__getitem__)]
+
+    def all_values(self) -> list[Any]:
+        return list(self._flat.values())
 
     def texts(self, fact: str) -> list[str]:
         scalars = (str(value).strip() for value in self.values(fact) if type(value) in (str, int, float))

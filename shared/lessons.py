@@ -1,11 +1,14 @@
 """What the fleet has found out about this desk, so that each thing is paid for once. All of it can be learned again."""
 
+import json
+from collections.abc import Sequence
 from typing import cast
 
 from redis import Redis
 
 DAY = 86_400
 IDENTITY, DISPROVED = "kf:identity", "?"
+SURE, ALIASES = "kf:identity:sure", "kf:identity:aliases"
 
 
 class Lessons:
@@ -22,15 +25,28 @@ class Lessons:
             self._redis.set(IDENTITY, self._identity, nx=True)  # Redis was emptied, and this process remembers.
         return self._identity
 
+    def is_sure_of_identity(self) -> bool:
+        """A credential can be renamed or replaced, so the name is looked at again daily, and whenever it is doubted."""
+        return bool(self._redis.exists(SURE))
+
     def may_learn_identity(self) -> bool:
         """One run looks for all."""
         return bool(self._redis.set(f"{IDENTITY}:looking", 1, nx=True, ex=3))
 
-    def learn_identity(self, name: str) -> None:
-        self._redis.set(IDENTITY, name)
+    def learn_identity(self, name: str, aliases: Sequence[str] = ()) -> None:
+        self._redis.mset({IDENTITY: name, ALIASES: json.dumps(dict.fromkeys(set(aliases) - {name}, name))})
+        self._redis.set(SURE, 1, ex=DAY)
+
+    def aliases(self) -> dict[str | None, str]:
+        """Other ways in which a row may name the fleet."""
+        return dict(json.loads(self._redis.get(ALIASES) or "{}"))
+
+    def doubt_identity(self) -> None:
+        self._redis.delete(SURE)
 
     def forget_identity(self) -> None:
         self._redis.set(IDENTITY, DISPROVED)
+        self._redis.delete(SURE, ALIASES)
 
     def versions_added(self, writes: str) -> int | None:
         """How far this sequence of the fleet's own writes raises a case's version, once two cases agree.
@@ -54,7 +70,8 @@ class Lessons:
 
     def learn(self, quirk: str, value: str | int = 1) -> None:
         self._redis.hset("kf:quirks", quirk, value)
-        self._redis.expire("kf:quirks", DAY)
+        if self._redis.ttl("kf:quirks") < 0:
+            self._redis.expire("kf:quirks", DAY)
 
     def forget(self, quirk: str) -> None:
         self._redis.hdel("kf:quirks", quirk)

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 import structlog
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
-from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
 from shared.settings import Settings, variable
@@ -32,7 +31,7 @@ def outliving_redis() -> Iterator[None]:
     structlog.contextvars.clear_contextvars()
     try:
         yield
-    except (RedisError, OperationalError) as error:
+    except RedisError as error:
         log.warning("redis_unavailable", error=f"{type(error).__name__}: {str(error)[:200]}")
 
 

@@ -81,9 +81,11 @@ def _names(entries: list[_Entry]) -> dict[int, str]:
 
 def _state_id(state: State, entries: list[_Entry]) -> int | None:
     words = {f"{lead}{word}" for word in STATE_WORDS[state].split() for lead in ("", "estado", "status", "state")}
-    by_role = (entry for entry in entries if fold(entry.role).removesuffix("id") in words)
+    by_role = [entry for entry in entries if fold(entry.role).removesuffix("id") in words]
+    # A role that several states share, such as "abierto", is only their family.
+    shared = len({entry.id or _id_named(entry.name, _names(entries)) for entry in by_role}) > 1
     by_name = (entry for entry in entries if fold(entry.name) in words)
-    entry = next(by_role, None) or next(by_name, None)
+    entry = by_role[0] if by_role and not shared else next(by_name, None)
     return entry and (entry.id or _id_named(entry.name, _names(entries)))
 
 
@@ -107,7 +109,8 @@ def read_profile(data: Any, fields: Fields, per_minute: int | None) -> Profile:
     entries = list(_entries(facts, "states", fields))
     states: dict[State, int] = {}
     for state in STATE_WORDS:
-        if number := facts.number(f"state_{state}") or _state_id(state, entries):
+        number = facts.number(f"state_{state}") or _state_id(state, entries)
+        if number and number not in states.values():
             states[state] = number
         elif state != "closed":
             raise MapFieldError(f"state_{state}" if entries else "states", "capabilities")

@@ -39,6 +39,8 @@ class Pending(Value):
     body: dict[str, Any]
     at: float
     failed: int = 0
+    landed: bool = False
+    """The desk knows this request, so sending it again only fetches its answer."""
 
 
 class Event(Value):
@@ -69,6 +71,9 @@ class Run(BaseModel):
     was_waiting: bool = False
     """The fleet had asked something, so it does not ask again."""
 
+    waived: int = 0
+    """An operator who told the fleet to go on had this many of the comments before them."""
+
     claimed: bool = False
     lease_lost: bool = False
     lease_seconds: int = 0
@@ -89,6 +94,7 @@ class Run(BaseModel):
     briefing: Briefing | None = None
     repair: RepairResult | None = None
     repair_asked: float | None = None
+    gateway_heard: float = 0
     repair_running: bool = False
 
     ending: Ending | None = None
@@ -100,6 +106,8 @@ class Run(BaseModel):
     plan: list[Write] = []
     pending: Pending | None = None
     written: list[Write] = []
+    said: list[str] = []
+    """A digest of each note written, so that a plan made anew does not repeat one."""
     refusals: int = 0
     corrected: list[str] = []
     """Corrections that are tried once in a run."""
@@ -126,6 +134,12 @@ class Standing(Value):
     """False while the row is from before the fleet's own writes, so that a change may be no more than those."""
     comments: int = 0
     """How many the fleet has taken into account."""
+    words: str = ""
+    """A digest of the subject and description that it took into account."""
+    # What a failed run passes on to the next.
+    errand: Errand | None = None
+    was_waiting: bool = False
+    waived: int = 0
     failures: int = 0
     delays: int = 0
     note: str = ""

@@ -20,13 +20,10 @@ def work(job: Job) -> None:
     run.engine_asked = None
     run.engine = judge.engine_name
     job.note("judged", _gist(run.verdict))
-    # A thank-you or a new priority leaves a proved repair standing, and what is written need not be written again.
-    if run.ending == "resolved" and run.plan and _gist(earlier) == _gist(run.verdict) and not run.errand:
-        job.go_to("resolve")
-    else:
-        if _gist(earlier) != _gist(run.verdict):
-            run.repair_asked, run.repair_running = None, False
-        job.go_to("diagnose")
+    # A thank-you or a new priority leaves a repair standing. Another target calls for one of its own.
+    if _gist(earlier) != _gist(run.verdict):
+        run.repair_asked, run.repair_running = None, False
+    job.go_to("diagnose")
 
 
 def _model_down(job: Job, error: TryLaterError) -> FleetError:

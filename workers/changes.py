@@ -7,6 +7,7 @@ from shared.answers import is_automatic
 from shared.case import Case, State
 from shared.custody import holder
 from shared.fields import fold
+from shared.marks import APPROVALS, ESCALATIONS, SOLUTIONS, count
 
 Change = Literal["none", "judge_again", "stand_back"]
 
@@ -26,3 +27,9 @@ def change(before: Case, after: Case, expected: set[State | None], identity: str
         return "stand_back"
     facts = ("subject", "description", "attachments", "priority", "group", "category", "type", "requester")
     return "judge_again" if said or any(getattr(before, each) != getattr(after, each) for each in facts) else "none"
+
+
+def another_agent_acted(before: Case, after: Case, own_writes: list[str]) -> bool:
+    """While the fleet had no lease."""
+    decisive = ESCALATIONS + APPROVALS + SOLUTIONS
+    return count(after.log, decisive) - count(before.log, decisive) > count(map(str.lower, own_writes), decisive)

@@ -4,20 +4,18 @@ from shared import archive
 from shared.bucket import Priority
 from shared.custody import WORKABLE
 from shared.errors import TryLaterError
+from shared.marks import Mark
 from shared.metrics import REOPENED
 from shared.run import Standing
 from shared.vetting import await_vetting
-from workers import leases
+from workers import leases, writes
 from workers.job import Job
-from workers.triage import Leave, Take, last_word, triage
+from workers.triage import Leave, Take, last_word, triage, words
 
 
 def work(job: Job) -> None:
     run = job.run
-    old = run.pending if run.pending and job.clock() - run.pending.at > leases.BEFORE_WRITE_SECONDS else None
-    if old and not job.kit.desk.took_effect(old.body["request_id"]):
-        run.pending = None  # It never arrived, and the read that it rested on is stale.
-    if not (run.claimed or run.pending) and not _wanted(job):
+    if not (run.claimed or writes.may_have_landed(job) or _wanted(job)):
         return
     if not (run.claimed or run.shadow):
         leases.claim(job)
@@ -30,18 +28,33 @@ def _wanted(job: Job) -> bool:
     _check_ready(job)
     standing = kit.store.standings.get(job.id)
     polled = run.entry.row
-    if standing and standing.status == "waiting" and polled.version is None and job.clock() < run.entry.first_seen + 1:
+    if standing and standing.status == "waiting" and polled.version is None and job.clock() < job.queued_at + 1:
         # Polls of this desk go by dates in whole seconds, and would never show a reply in the second of the read.
         raise TryLaterError("its last change is too recent to be told from the next", 1)
     _inherit(job, standing)
     case = kit.desk.case(job.id, Priority.CLAIM, order=job.order)
     job.saw(case, at=job.clock(), beats=0)
-    mark = last_word(case, standing)
+    mark = last_word(case, standing, job.clock())
+    decision = _triage(job, standing, mark)
+    if isinstance(decision, Take):
+        _check_not_halted(job)
+    was_resolved = mark and mark.ending == "resolved" and (not standing or standing.status == "resolved")
+    if was_resolved and case.state in WORKABLE and not (run.shadow or run.errand):
+        _count_reopened(job)
+    if isinstance(decision, Leave):
+        since = mark.at if mark and mark.ending == decision.status else job.clock()
+        _leave(job, decision, standing, since, current=polled.version is not None or polled.updated == case.updated)
+        return False
+    _take(job, decision, standing, mark)
+    return True
+
+
+def _triage(job: Job, standing: Standing | None, mark: Mark | None) -> Take | Leave:
+    kit, case, lessons = job.kit, job.case, job.kit.store.lessons
     asked = kit.gateway.approvals(case.number) if kit.gateway and mark and mark.ending == "approval" else []
-    lessons = kit.store.lessons
-    decision = triage(
+    return triage(
         case,
-        run.entry,
+        job.run.entry,
         standing,
         next(iter(asked), None),
         identity=lessons.identity(),
@@ -49,17 +62,6 @@ def _wanted(job: Job) -> bool:
         settings=kit.settings,
         now=job.clock(),
     )
-    if isinstance(decision, Take):
-        _check_not_halted(job)
-    was_resolved = mark and mark.ending == "resolved" and (not standing or standing.status == "resolved")
-    if was_resolved and case.state in WORKABLE and not run.shadow:
-        _count_reopened(job)
-    if isinstance(decision, Leave):
-        since = mark.at if mark and mark.ending == decision.status else job.clock()
-        _leave(job, decision, standing, since, current=polled.version is not None or polled.updated == case.updated)
-        return False
-    _take(job, decision, was_waiting=bool(mark and mark.ending == "waiting" and not run.entry.requeued))
-    return True
 
 
 def _check_ready(job: Job) -> None:
@@ -84,14 +86,18 @@ def _inherit(job: Job, standing: Standing | None) -> None:
         run.entry = run.entry.model_copy(update={"first_seen": standing.entry.first_seen, "requeued": requeued})
     if standing and standing.status == "retry" and run.entry.first_seen == standing.entry.first_seen:
         run.failures, run.delays = standing.failures, standing.delays
+        run.errand, run.was_waiting, run.waived = standing.errand, standing.was_waiting, standing.waived
 
 
-def _take(job: Job, decision: Take, *, was_waiting: bool) -> None:
+def _take(job: Job, decision: Take, standing: Standing | None, mark: Mark | None) -> None:
     run = job.run
     job.note("taken", decision.why)
-    run.errand, run.was_waiting = decision.errand, was_waiting
-    if decision.approved:
-        run.entry = run.entry.model_copy(update={"requeued": True, "first_seen": job.clock()})
+    run.errand = decision.errand or run.errand
+    run.was_waiting |= bool(mark and mark.ending == "waiting" and not run.entry.requeued)
+    if decision.waives_notes and not (run.failures or run.delays):
+        # A note that came while the case sat in the backlog is one that the operator never saw.
+        late = standing and standing.status == "approval" and job.clock() - job.queued_at > 60
+        run.waived = standing.comments if standing and late else len(job.case.comments)
 
 
 def _count_reopened(job: Job) -> None:
@@ -116,6 +122,7 @@ def _leave(job: Job, decision: Leave, standing: Standing | None, since: float, *
             checked=job.clock(),
             current=current,
             comments=len(job.case.comments),
+            words=words(job.case),
             note=same.note if same else told[-1].text if told else decision.why,
             question_sent=same.question_sent if same else bool(told and not told[-1].internal),
         ),

@@ -6,7 +6,7 @@ from shared.metrics import CASES, RUN_SECONDS
 from shared.run import Standing
 from shared.verdict import Question
 from workers.job import Job
-from workers.triage import next_look
+from workers.triage import next_look, words
 
 log = structlog.get_logger()
 MOST_FAILURES = 3
@@ -18,22 +18,30 @@ def close(job: Job) -> None:
     ending = run.ending or "released"
     undone = "undone" in run.corrected
     question = run.verdict.text if isinstance(run.verdict, Question) and ending == "waiting" else ""
+    # A run that failed has acted on nothing that it read.
+    heard = job.kit.store.standings.get(job.id) if ending == "retry" else None
     standing = Standing(
         entry=run.entry,
         status="shadow" if run.shadow and ending != "retry" else "released" if undone else ending,
         at=now,
         checked=now,
         current=run.released if ending == "retry" else run.version is not None,
-        comments=len(job.case.comments),
+        comments=heard.comments if heard else 0 if ending == "retry" else len(job.case.comments),
+        words=heard.words if heard else words(job.case),
+        errand=run.errand,
+        was_waiting=run.was_waiting,
+        waived=run.waived,
         failures=run.failures,
         delays=run.delays,
         note="The desk's `release` undid its state." if undone else question or run.reason,
         question_sent=ending == "waiting" and (job.case.public_allowed or run.was_waiting),
     )
     if run.written:
-        standing = standing.with_row(version=run.version, updated=None)
-    if ending == "released" and not run.released and not run.shadow:
-        # A technician took it, and it has no mark. If they give it back, it is a case like any other.
+        standing = standing.with_row(
+            version=run.version, updated=None, state="waiting" if run.state == "waiting" else "open"
+        )
+    if ending == "released" and (job.is_assigned_away or not run.released) and not run.shadow:
+        # A technician took it, and it has no mark of a hand-over. If they give it back, it is a case like any other.
         standing = standing.model_copy(update={"status": "left", "current": False})
     failed = undone or (run.failures >= MOST_FAILURES and ending in ("retry", "escalated"))
     job.finish(standing, _look_at(job, standing), failed=failed)
@@ -59,7 +67,7 @@ def leave_until(job: Job, why: str, look_at: float | None) -> None:
 def _look_at(job: Job, standing: Standing) -> float | None:
     settings = job.kit.settings
     if standing.status in ("waiting", "approval"):
-        return next_look(standing.at, standing.at, settings)
+        return next_look(job.case, standing.at, standing.at, settings)
     if standing.status != "retry":
         return None
     # A case that cannot even be escalated is never dropped, only tried less often.

@@ -1,6 +1,7 @@
 """Fitting a write to what this desk accepts. Each refusal teaches a quirk, and a corrected write is a new one."""
 
 import re
+from collections.abc import Container
 from typing import Any
 
 from shared.marks import MARK
@@ -48,11 +49,16 @@ def size_quirk(operation: str, body: dict[str, Any], field: str, limit: int | No
     return f"size:{operation}.{name}", max(stated or min(texts[name] * 2 // 3, 4_000), SHORTEST)
 
 
-def validation_quirk(operation: str, body: dict[str, Any], field: str) -> tuple[str, int] | None:
+def validation_quirk(
+    operation: str, body: dict[str, Any], field: str, groups: Container[int]
+) -> tuple[str, int] | None:
     """What to do differently after a 422 that names `field`, or None when the fleet has nothing else to offer."""
     if operation == "requestApproval" and field in ("", "operation"):
         return f"refused:approval.{body['operation']}", 1
-    if operation == "escalate" and field in ("", "group_id", "assignee_id"):
+    unknown_group = operation == "escalate" and body["group_id"] not in groups
+    if not field and not unknown_group and max(map(size, body.values())) > SHORTEST:
+        return size_quirk(operation, body, field, None)
+    if operation == "escalate" and (field or unknown_group) and field in ("", "group_id", "assignee_id"):
         return f"refused:group.{body['group_id']}", 1
     if operation == "changeStatus" and field in ("", "to_status", "status") and isinstance(body["to_status"], int):
         return "states_by_name", 1

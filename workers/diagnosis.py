@@ -42,7 +42,7 @@ def _repair(job: Job, verdict: Repair) -> RepairResult | None:
     if gateway is None:
         raise GiveBackError("this worker has no gateway")
     if not (run.repair_running or run.shadow):
-        leases.be_current(job, leases.BEFORE_REPAIR_SECONDS)
+        leases.be_current(job, before_repair=True)
         if "paused" in job.kit.store.halts.current():
             raise GiveBackError("the fleet is paused")
     run.repair_asked = run.repair_asked or job.clock()
@@ -60,13 +60,13 @@ def _repair(job: Job, verdict: Repair) -> RepairResult | None:
     try:
         result = gateway.repair(key, request, now=job.clock())
     except (TryLaterError, FixSetupError) as error:
-        if waited > GATEWAY_PATIENCE_SECONDS:
+        if job.clock() - max(run.repair_asked, run.gateway_heard) > GATEWAY_PATIENCE_SECONDS:
             raise GiveBackError(str(error)) from None
         run.repair_running = False
         raise TryLaterError(str(error)) from None
     if result and result.outcome == "paused":
         raise GiveBackError("the fleet is paused")
-    run.repair_running = result is None
+    run.repair_running, run.gateway_heard = result is None, job.clock()
     return RepairResult(outcome="unknown") if not result and waited > REPAIR_PATIENCE_SECONDS else result
 
 

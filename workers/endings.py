@@ -1,5 +1,6 @@
 """The `resolve`, `escalate` and `park` stages: carry out the plan, one saved write at a time."""
 
+import hashlib
 from typing import Any
 
 from shared.case import Ending
@@ -17,9 +18,14 @@ STAGES: dict[Ending, Stage] = {"resolved": "resolve", "escalated": "escalate"}
 
 def adopt(job: Job, ending: Ending, reason: str, plan: list[Write]) -> None:
     run = job.run
-    run.ending, run.reason, run.plan, run.pending = ending, reason, plan, None
+    run.ending, run.reason, run.pending = ending, reason, None
+    run.plan = [write for write in plan if _digest(write) not in run.said]
     job.note("planned", ending)
     job.go_to(STAGES.get(ending, "park"))
+
+
+def _digest(write: Write) -> str:
+    return hashlib.sha256(MARK.sub("", write.model_dump_json()).encode()).hexdigest()[:12]
 
 
 def work(job: Job) -> None:
@@ -34,8 +40,8 @@ def work(job: Job) -> None:
 
 def _step(job: Job) -> None:
     run = job.run
-    if not _may_have_landed(job):
-        leases.be_current(job, leases.BEFORE_WRITE_SECONDS)
+    if run.lease_lost or not writes.may_have_landed(job):
+        leases.be_current(job)
     # A claim may leave a waiting case waiting, and no ending starts from there.
     if run.state == "waiting" and not run.pending and run.plan[0].fields.get("to_status") != "working":
         run.plan.insert(0, plans.status("working", say(job.kit.settings.language, "resumed")))
@@ -46,6 +52,9 @@ def _step(job: Job) -> None:
         reread(job)
     except ChangeRouteError:
         reread(job)
+        run.failures = max(
+            run.failures, closing.MOST_FAILURES - 1
+        )  # Nothing changed, so another run would fare no better.
         raise
     except RecordSolutionError:
         _record_again(job)
@@ -55,18 +64,11 @@ def _step(job: Job) -> None:
         _advance(job, write, answer)
 
 
-def _may_have_landed(job: Job) -> bool:
-    """A write that the desk may hold is sent again before any read, or it would look like a person's."""
-    pending = job.run.pending
-    if pending is None or pending.write.operation == "claim":
-        return False
-    fresh = job.clock() - pending.at <= leases.BEFORE_WRITE_SECONDS
-    return fresh or "case_version" in pending.body or job.kit.desk.took_effect(pending.body["request_id"])
-
-
 def _advance(job: Job, write: Write, answer: Any) -> None:
     run, facts = job.run, job.kit.desk.fields.of(answer)
     del run.plan[0]
+    if write.operation in ("comment", "diagnosis", "solution", "requestApproval"):
+        run.said.append(_digest(write))
     if write.operation == "changeStatus":
         run.state = write.fields["to_status"]
     if write.operation == "escalate":
@@ -90,11 +92,17 @@ def _record_again(job: Job) -> None:
 
 
 def _ask_approval(job: Job, write: Write) -> None:
-    """The policy has changed since the case was read. Never force it: ask, and leave the case."""
-    if write.fields.get("type") != "public":
+    """The desk's policy blocks this write. Never force it: ask, and leave the case."""
+    if write.operation in ("escalate", "requestApproval") or job.run.ending == "approval":
         raise GiveUpRunError(f"the desk's policy blocks `{write.operation}`")
     language, mark = job.kit.settings.language, Mark("approval", job.clock())
-    message = MARK.sub("", write.fields["message"]).strip()
-    request = plans.approval("public_comment", f"{say(language, 'public_approval', message)}\n{mark}", {})
-    reason = say(language, "public_approval", message)
-    adopt(job, "approval", reason, [request, plans.release(f"{mark} {reason[:150]}")])
+    if write.fields.get("type") == "public":
+        name, reason = "public_comment", say(language, "public_approval", MARK.sub("", write.fields["message"]).strip())
+    else:
+        name, reason = write.operation, say(language, "blocked", write.operation, job.run.reason)
+    adopt(
+        job,
+        "approval",
+        reason,
+        [plans.approval(name, f"{reason}\n{mark}", {}), plans.release(f"{mark} {reason[:150]}")],
+    )

@@ -7,12 +7,16 @@ import structlog
 
 from shared import archive, standings
 from shared.case import Case, Row
+from shared.custody import holder
 from shared.run import Event, Run, Stage, Standing
 from shared.runs import BEATS, DUE, RUN, STARTING, Command, Held, Hint, StopWorkingError
 from workers.kit import Kit
 
 log = structlog.get_logger()
 MOST_EVENTS = 100
+FRESH_SECONDS = 10
+MISREAD = "kf:misread"
+"""The cases whose detail lacked a needed fact since one was last read well."""
 
 
 class Job:
@@ -30,6 +34,7 @@ class Job:
             started=self.clock(),
             shadow=kit.settings.shadow,
         )
+        self.queued_at = held.entry.first_seen
         self.seen = held.case
         self.over = False
         self._unsaved: list[Command] = []
@@ -45,6 +50,16 @@ class Job:
         """Its place among the requests that wait: finishing the oldest run first keeps every read fresh."""
         return self.run.started - 1e6 * self.run.entry.row.priority
 
+    @property
+    def is_stale(self) -> bool:
+        """Too long since the last read for an unversioned write. Under a tiny limit, a few requests' time."""
+        allowed = max(FRESH_SECONDS, 4 * 60 / (self.kit.desk.bucket.per_minute or 60))
+        return self.seen is not None and self.clock() - self.run.read_at > allowed
+
+    @property
+    def is_assigned_away(self) -> bool:
+        return holder(self.case, self.kit.store.lessons.identity()) == "person"
+
     def note(self, what: str, detail: str = "") -> None:
         events = self.run.events
         if not events or (events[-1].what, events[-1].detail) != (what, detail):
@@ -57,7 +72,7 @@ class Job:
         row = Row(**{name: getattr(case, name) for name in Row.model_fields} | {"subject": case.subject[:200]})
         run.entry, run.subject = run.entry.model_copy(update={"row": row}), row.subject
         run.read_at, run.beats_at_read, run.writes_since_read, run.version = at, beats, [], case.version
-        self.later(("HSET", self.key, "case", case.model_dump_json(exclude_defaults=True)))
+        self.later(("HSET", self.key, "case", case.model_dump_json(exclude_defaults=True)), ("DEL", MISREAD))
 
     def later(self, *commands: Command) -> None:
         """These go with the next save."""

@@ -31,7 +31,7 @@ class Kit:
     held: dict[int, tuple[int, float]] = field(default_factory=dict)
     """The runs that this process's threads own now: each case's fence, and when its task began."""
     interrupted: deque["Job"] = field(default_factory=lambda: deque(maxlen=2_048))
-    """Claimed runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
+    """Runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
     _gateway_seen: float = field(default_factory=lambda: time.monotonic() - 1)
     _gateway_lock: threading.Lock = field(default_factory=threading.Lock)
     _gateway_missed: float | None = None

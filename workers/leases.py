@@ -9,7 +9,6 @@ from workers.job import Job
 from workers.rereading import heed_version, reread
 
 BEFORE_REPAIR_SECONDS = 5
-BEFORE_WRITE_SECONDS = 10
 
 
 def claim(job: Job) -> None:
@@ -33,26 +32,28 @@ def take_up(job: Job) -> None:
     if not job.seen or job.run.writes_since_read[-1:] != ["claim"]:
         return
     lessons = job.kit.store.lessons
-    unknown = lessons.identity() is None
-    if unknown and not lessons.may_learn_identity():
+    unsure = not lessons.is_sure_of_identity()
+    if unsure and not lessons.may_learn_identity():
         raise TryLaterError("another run is finding out how the desk shows the fleet", 0.2)
-    if unknown or job.case.state == "waiting":
+    if unsure or job.case.state == "waiting":
         reread(job, just_claimed=True)
 
 
-def be_current(job: Job, seconds: float) -> None:
-    """Hold a live lease, and have read the case within `seconds`."""
+def be_current(job: Job, *, before_repair: bool = False) -> None:
+    """Hold a live lease, and have read the case lately."""
     run = job.run
-    if run.pending and run.pending.write.operation == "claim":
+    claiming = run.pending is not None and run.pending.write.operation == "claim"
+    if claiming and writes.may_have_landed(job):
         claim(job)
     take_up(job)
-    if job.clock() - run.read_at <= seconds and not run.lease_lost:
+    stale = job.is_stale or (before_repair and job.clock() - run.read_at > BEFORE_REPAIR_SECONDS)
+    if not (stale or run.lease_lost):
         return
     renewed, _ = job.kit.store.runs.lease(job.id)
     run.lease_lost |= job.clock() > renewed + run.lease_seconds
     if job.seen:
         reread(job)
     if run.lease_lost:
-        run.pending = None
+        run.pending = run.pending if claiming else None
         claim(job)
         take_up(job)

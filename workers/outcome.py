@@ -25,7 +25,7 @@ def _impediment(case: Case, run: Run) -> str | None:
     if case.abridged:
         return "abridged"
     # A note may say "do not restart it", and only an operator may overrule that.
-    if not run.entry.requeued and any(each.by == "technician" and each.internal for each in case.comments):
+    if any(each.by == "technician" and each.internal for each in case.comments[run.waived :]):
         return "technician_note"
     return None
 

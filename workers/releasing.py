@@ -1,9 +1,10 @@
 """Giving the lease back, and making sure that this did not undo the state just set."""
 
 from shared.case import Comment
-from shared.desk_errors import RefusedError
+from shared.desk_errors import DropCaseError, LeaveToPersonError, PickAnotherError, ReclaimError, RefusedError
 from shared.errors import GiveUpRunError
-from workers import writes
+from shared.marks import MARK
+from workers import leases, plans, writes
 from workers.job import Job
 from workers.rereading import heed_version
 
@@ -14,23 +15,44 @@ def release(job: Job) -> None:
     run = job.run
     has_status = run.state in ("waiting", "resolved") and run.ending == run.state
     answer = None
+    if run.pending and run.pending.write.operation == "claim":
+        return leases.be_current(job)
     if not run.released and (job.kit.settings.desk.release_after_status or not has_status):
         try:
             answer = writes.send(job, run.plan[0])
             run.released = True
-        except RefusedError:
-            pass  # Whatever the code, the fleet holds no lease.
-        except GiveUpRunError:
-            run.pending, run.refusals = None, run.refusals + 1
-            run.corrected.append("release")
-            if run.corrected.count("release") < ROUNDS:
-                return
-            job.note("unreleased", "the lease will run out by itself")
+        except (ReclaimError, PickAnotherError, LeaveToPersonError, DropCaseError) as refusal:
+            # The fleet holds no lease. If it ran out, the case would stay in progress under nobody.
+            if refusal.code == "CLAIM_EXPIRED" and run.ending in ("approval", "retry") and _first_try(job, "reclaim"):
+                run.lease_lost = True
+                return leases.be_current(job)
+        except GiveUpRunError as error:
+            if _try_again(job, error):
+                return None
     facts = job.kit.desk.fields.of(answer)
     heed_version(job, facts.number("version"))
     if run.released and has_status:
         _check_state(job, facts.text("state"))
     run.claimed, run.plan = False, []
+    return None
+
+
+def _first_try(job: Job, correction: str) -> bool:
+    job.run.corrected.append(correction)
+    return job.run.corrected.count(correction) == 1
+
+
+def _try_again(job: Job, error: GiveUpRunError) -> bool:
+    """As a new request, with the barest of reasons."""
+    run = job.run
+    run.pending, run.refusals = None, run.refusals + 1
+    run.corrected.append("release")
+    if run.corrected.count("release") < (2 if isinstance(error, RefusedError) else ROUNDS):
+        mark = MARK.search(run.plan[0].fields["reason"])
+        run.plan[0] = plans.release(mark[0] if mark else "kleefleet")
+        return True
+    job.kit.store.alerts.send("case_stuck", f"Case {job.case.number} stays claimed until its lease runs out: {error}.")
+    return False
 
 
 def _check_state(job: Job, answered: str) -> None:

@@ -1,8 +1,8 @@
 """Reading a held case again, so that nothing is done over a person's edit."""
 
-from shared.case import State
+from shared.case import Case, State
 from shared.marks import was_worked
-from workers.changes import change
+from workers.changes import another_agent_acted, change
 from workers.job import Job
 
 
@@ -25,17 +25,19 @@ def reread(job: Job, *, just_claimed: bool = False) -> None:
     after = job.kit.desk.case(job.id, order=job.order)
     identity = store.lessons.identity()
     # The claim has this moment succeeded, so the technician on show is the fleet.
-    if just_claimed and identity is None and job.clock() - renewed < 10 and after.assignee_is_agent is not False:
-        identity = after.assignee or ""
-        store.lessons.learn_identity(identity)
-        if not was_worked(after):
-            store.lessons.learn("anonymous_log")
+    if just_claimed and job.clock() - renewed < 10 and not store.lessons.is_sure_of_identity():
+        identity = _learn_identity(job, after) if after.assignee_is_agent is not False else identity
     if just_claimed and before.state == after.state == "waiting":
         run.state = "waiting"
     expected: set[State | None] = {run.state, "open"} if run.lease_lost else {run.state}
+    in_doubt = [run.pending.write.operation] if run.pending else []
+    if run.lease_lost and "claim" in in_doubt:
+        expected.add("working")
     sent = [*(each.fields for each in run.written), *([run.pending.body] if run.pending else [])]
     own = [fields[name] for fields in sent for name in ("summary", "diagnosis", "reason") if name in fields]
     found = change(before, after, expected, identity, own)
+    if run.lease_lost and another_agent_acted(before, after, [*run.writes_since_read, *in_doubt]):
+        found = "stand_back"
     undisturbed = not (run.pending or run.lease_lost) and store.runs.lease(job.id)[1] == run.beats_at_read
     if found == "none" and undisturbed and run.writes_since_read and None not in (before.version, after.version):
         store.lessons.saw_versions_added(own_writes(job), job.id, (after.version or 0) - (before.version or 0))
@@ -44,6 +46,14 @@ def reread(job: Job, *, just_claimed: bool = False) -> None:
         raise StandBackError
     if found == "judge_again":
         raise JudgeAgainError
+
+
+def _learn_identity(job: Job, held: Case) -> str:
+    lessons = job.kit.store.lessons
+    lessons.learn_identity(held.assignee or "", held.assignee_aliases if held.assignee else ())
+    if not was_worked(held):
+        lessons.learn("anonymous_log")
+    return held.assignee or ""
 
 
 def expected_version(job: Job) -> int:

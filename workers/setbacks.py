@@ -3,10 +3,12 @@
 import structlog
 
 from shared.case import Ending
+from shared.fields import MapFieldError
 from shared.marks import Mark
 from shared.metrics import FAILED_RUNS
 from workers import closing, endings, plans
-from workers.job import Job
+from workers.analysis import JUDGED
+from workers.job import MISREAD, Job
 from workers.wording import say
 
 log = structlog.get_logger()
@@ -26,7 +28,11 @@ def judge_again(job: Job) -> None:
 
 
 def stand_back(job: Job) -> None:
-    _release(job, "released", say(job.kit.settings.language, "stood_back"))
+    """A technician's name keeps the fleet away by itself. It may be the fleet's own new name, so no bar is left."""
+    assigned = job.is_assigned_away
+    if assigned and job.case.assignee_is_agent is None:
+        job.kit.store.lessons.doubt_identity()
+    _release(job, "released", say(job.kit.settings.language, "stood_back"), "retry" if assigned else "released")
 
 
 def give_back(job: Job, why: str) -> None:
@@ -35,7 +41,7 @@ def give_back(job: Job, why: str) -> None:
 
 
 def _retry(job: Job, why: str) -> None:
-    _release(job, "retry", say(job.kit.settings.language, "retry", why))
+    _release(job, "retry", say(job.kit.settings.language, "retry", why), "retry")
 
 
 def fail(job: Job, why: str) -> None:
@@ -56,6 +62,20 @@ def fail(job: Job, why: str) -> None:
     return _retry(job, why)
 
 
+def misread(job: Job, error: MapFieldError) -> None:
+    """One odd case holds up no other. Several in a row are a shape that needs mapping."""
+    store = job.kit.store
+    store.redis.sadd(MISREAD, job.id)
+    if store.redis.scard(MISREAD) >= 3:
+        store.halts.begin("fields", f"No case is claimed: {error}")
+    else:
+        store.alerts.send("fields", f"A case cannot be read: {error}")
+    # Until a case has been read well, nothing is written.
+    (fail if store.redis.exists(JUDGED) and "fields" not in store.halts.current() else give_back)(
+        job, f"`{error.fact}`?"
+    )
+
+
 def _may_escalate(job: Job) -> bool:
     """A case that could never be read is claimed unread only if the poll showed it as nobody's."""
     row = job.run.entry.row
@@ -72,8 +92,8 @@ def _escalate(job: Job, why: str) -> None:
     endings.adopt(job, "escalated", reason, [plans.escalate(f"{Mark('escalated', job.clock())} {reason}", group)])
 
 
-def _release(job: Job, ending: Ending, reason: str) -> None:
+def _release(job: Job, ending: Ending, reason: str, mark: Ending) -> None:
     run = job.run
     # A claim that was never answered may have been granted.
     holds = run.claimed or bool(run.pending and run.pending.write.operation == "claim")
-    endings.adopt(job, ending, reason, [plans.release(f"{Mark(ending, job.clock())} {reason}")] if holds else [])
+    endings.adopt(job, ending, reason, [plans.release(f"{Mark(mark, job.clock())} {reason}")] if holds else [])

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
-from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from shared.broker import LONGEST_COUNTDOWN
@@ -46,8 +45,8 @@ def advance(kit: Kit, case_id: int, fence: int) -> None:
                 wait = _attempt(job, held.crashes)
             if not job.over:
                 job.hand_on(min(wait, LONGEST_COUNTDOWN))
-        except (StopWorkingError, RedisError, OperationalError):
-            if run.claimed and not job.over:
+        except (StopWorkingError, RedisError):
+            if not job.over:
                 kit.interrupted.append(job)
             raise
         finally:
@@ -59,7 +58,12 @@ def advance(kit: Kit, case_id: int, fence: int) -> None:
 
 def restore_interrupted(kit: Kit) -> None:
     while kit.interrupted:
-        kit.interrupted[0].restore()
+        job = kit.interrupted[0]
+        try:
+            kit.store.runs.abandon(job.id, job.fence)  # Redis still has it, and no worker died.
+        except StopWorkingError:
+            if job.run.claimed:
+                job.restore()
         kit.interrupted.popleft()
 
 
@@ -78,8 +82,7 @@ def _attempt(job: Job, crashes: int) -> float:
         job.note("waiting", str(error))
         return max(error.wait, 0.2)
     except MapFieldError as error:
-        job.kit.store.halts.begin("fields", f"No case is claimed: {error}")
-        setbacks.give_back(job, f"`{error.fact}`?")
+        setbacks.misread(job, error)
     except JudgeAgainError:
         setbacks.judge_again(job)
     except (StandBackError, LeaveToPersonError) as error:

@@ -1,11 +1,12 @@
 """Whether a case that was just read is the fleet's to take. No clock, Redis or network in here."""
 
+import hashlib
 from typing import Literal, NamedTuple
 
 from shared.answers import is_automatic
-from shared.case import Case, Comment, Ending
-from shared.custody import holder, in_scope, obstacle
-from shared.marks import Mark, has_open_claim, last_mark, was_worked
+from shared.case import URGENT, Case, Comment, Ending
+from shared.custody import Holder, holder, in_scope, obstacle
+from shared.marks import Mark, has_open_claim, marks, was_worked
 from shared.repair import Approval
 from shared.run import Entry, Errand, Standing
 from shared.settings import Settings
@@ -14,7 +15,8 @@ from shared.settings import Settings
 class Take(NamedTuple):
     why: str
     errand: Errand | None = None
-    approved: bool = False
+    waives_notes: bool = False
+    """An operator has said to go on, so the technicians' notes that they could see do not stand in the way."""
 
 
 class Leave(NamedTuple):
@@ -23,13 +25,18 @@ class Leave(NamedTuple):
     look_at: float | None = None
 
 
-def last_word(case: Case, standing: Standing | None) -> Mark | None:
+def last_word(case: Case, standing: Standing | None, now: float) -> Mark | None:
     """How the fleet last left the case, by the desk's marks or by its own record, whichever is later."""
-    marks = [last_mark(case)]
+    found = [mark for mark in marks(case) if mark.at < now + 3_600]
     # A failed run whose release was refused may have got its last write through: only the desk knows.
-    if standing and standing.status != "left" and standing.status != "shadow":
-        marks.append(Mark(standing.status, standing.at) if standing.status != "retry" or standing.current else None)
-    return max(filter(None, marks), key=lambda mark: mark.at, default=None)
+    known = standing and (standing.status != "retry" or standing.current)
+    if standing and known and standing.status != "left" and standing.status != "shadow":
+        found.append(Mark(standing.status, standing.at))
+    return max(reversed(found), key=lambda mark: mark.at, default=None)
+
+
+def words(case: Case) -> str:
+    return hashlib.sha256(f"{case.subject}\n{case.description}".encode()).hexdigest()[:12]
 
 
 def answers(case: Case, heard: int = 0) -> list[Comment]:
@@ -42,10 +49,11 @@ def answers(case: Case, heard: int = 0) -> list[Comment]:
     return [each for each in since if each.by in ("requester", "other") and not is_automatic(each.text)]
 
 
-def next_look(since: float, now: float, settings: Settings) -> float:
+def next_look(case: Case, since: float, now: float, settings: Settings) -> float:
     """On some desks a reply changes nothing that a poll can see, so a waiting case is also read now and then."""
     patience = settings.waiting_hours * 3600
-    return min(since + patience, now + patience / 8)
+    coarse = not case.updated or case.updated % 60 == 0  # No dates, or dates to the minute.
+    return min(since + patience, now + min(patience / 8, max(now - since, 65) if coarse else patience))
 
 
 def triage(
@@ -59,49 +67,63 @@ def triage(
     settings: Settings,
     now: float,
 ) -> Take | Leave:
-    mark = last_word(case, standing)
+    mark = last_word(case, standing, now)
     ending = mark.ending if mark else None
     held_by = holder(case, identity)
     if why := obstacle(case, identity):
         return Leave(why, "escalated" if ending == "escalated" else "left")
-    # Some desks' logs do not say which agent acted, and then any agent's unfinished case may be the fleet's.
-    ours = was_worked(case) or anonymous_log or not case.log
-    failed = standing is not None and standing.status == "retry"
-    orphan = case.state == "working" and (failed or (ours and (held_by == "agent" or has_open_claim(case))))
+    orphan = _is_orphan(case, standing, ending, held_by, anonymous_log)
     if held_by == "stranger" and not (orphan or was_worked(case)):
         return Leave(f"a technician holds it ({case.assignee})")
     if entry.requeued and (not mark or ending == "retry" or mark.at < entry.first_seen):
-        return Take("an operator re-queued it")
-    if case.state == "working":
-        again = now + 60 * settings.desk.lease_minutes if held_by == "agent" else None
-        return Take("an earlier run left it unfinished") if orphan else Leave("another has it in hand", look_at=again)
+        return Take("an operator re-queued it", waives_notes=True)
+    if mark and ending == "approval" and case.state != "waiting":
+        return _awaiting_approval(approval, mark.at + settings.waiting_hours * 3600, now)
+    endings = [each.ending for each in marks(case) if each.ending != "retry"]
+    errand: Errand | None = "reopened" if ending == "resolved" or endings[-1:] == ["resolved"] else None
+    if orphan:
+        return Take("an earlier run left it unfinished", errand)
     if mark and ending == "waiting":
         return _waiting(case, standing, mark.at, settings, now)
-    if mark and ending == "approval":
-        return _awaiting_approval(approval, mark.at + settings.waiting_hours * 3600, now)
     if ending == "escalated" or ending == "released":
         return Leave("the fleet has handed it over", ending)
-    if case.state == "waiting" and ending != "retry":
-        return Leave("a person set it waiting")
-    if ending == "resolved":
-        return Take("it was reopened", "reopened")
+    # Some desks move a case on when its requester writes. Otherwise these states are a person's doing.
+    moved_by_reply = errand and case.state == "working" and (held_by == "agent" or answers(case))
+    left_so = ending == "retry" and case.state == (standing.entry.row.state if standing else "waiting")
+    if case.state in ("working", "waiting") and not (moved_by_reply or left_so):
+        again = now + 60 * settings.desk.lease_minutes if held_by == "agent" else None
+        return Leave("another has it in hand", look_at=again)
     if not ending and not in_scope(case, settings.scope, now):
         return Leave("it is outside the fleet's scope")
-    return Take("an earlier run failed" if ending else "nobody holds it")
+    return Take("it was reopened" if errand else "an earlier run failed" if ending else "nobody holds it", errand)
+
+
+def _is_orphan(case: Case, standing: Standing | None, ending: Ending | None, held_by: Holder, anonymous: bool) -> bool:
+    if case.state != "working":
+        return False
+    if standing and standing.status == "retry" and not standing.current and ending in (None, "retry"):
+        return True
+    # Some desks' logs do not say which agent acted, and then any agent's unfinished case may be the fleet's.
+    ours = was_worked(case) or anonymous or not case.log
+    return ours and (has_open_claim(case) or (held_by == "agent" and ending in (None, "retry")))
 
 
 def _waiting(case: Case, standing: Standing | None, since: float, settings: Settings, now: float) -> Take | Leave:
     if answers(case, standing.comments if standing else 0):
         return Take("the requester answered")
+    if standing and standing.words not in ("", words(case)):
+        return Take("its text was edited")
+    if case.priority == URGENT:
+        return Take("it became urgent")
     if now >= since + settings.waiting_hours * 3600:
         return Take("nobody answered", "unanswered")
-    return Leave("no answer yet", "waiting", next_look(since, now, settings))
+    return Leave("no answer yet", "waiting", next_look(case, since, now, settings))
 
 
 def _awaiting_approval(approval: Approval | None, deadline: float, now: float) -> Take | Leave:
     status = approval.status if approval else None
     if status in ("approved", "used"):
-        return Take("the repair was approved", approved=True)
+        return Take("the repair was approved", waives_notes=True)
     if status == "denied":
         return Take("the repair was denied", "denied")
     if status == "expired" or (status is None and now >= deadline):

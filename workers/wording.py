@@ -80,6 +80,7 @@ SENTENCES = {
         "La política no permite que el agente envíe este mensaje al solicitante:\n«{}»",
         "Policy does not let the agent send this message to the requester:\n“{}”",
     ),
+    "blocked": ("La política de la mesa exige una persona para `{}`. {}", "The desk's policy wants a person for `{}`. {}"),
     "manipulation_note": (
         "Posible intento de manipulación: {} contiene instrucciones dirigidas al agente. No se obedecieron."
         " Revise el caso antes de actuar.",

@@ -8,7 +8,7 @@ import structlog
 
 from shared.desk import Tries
 from shared.desk_errors import CorrectRequestError, RefusedError, ShortenError
-from shared.errors import GiveUpRunError
+from shared.errors import GiveUpRunError, TryLaterError
 from shared.run import Pending, Write
 from workers.corrections import fitted, size_quirk, validation_quirk
 from workers.job import Job
@@ -28,7 +28,19 @@ def send(job: Job, write: Write) -> Any:
             _correct(job, pending, refusal)
 
 
-def accepted(job: Job) -> None:
+def may_have_landed(job: Job) -> bool:
+    """A saved write that is safe to send with no new read. One that has landed would look like a person's edit."""
+    pending = job.run.pending
+    if pending is None:
+        return False
+    if pending.landed or "case_version" in pending.body or not job.is_stale:
+        return True
+    landed = job.kit.desk.took_effect(pending.body["request_id"]) is not False
+    job.run.pending = pending.model_copy(update={"landed": landed})
+    return landed
+
+
+def _accepted(job: Job) -> None:
     run = job.run
     if run.pending:
         operation, body = run.pending.write.operation, run.pending.body
@@ -75,16 +87,21 @@ def _send(job: Job, pending: Pending) -> Any:
         job.run.pending = pending.model_copy(update={"failed": failed})
         job.save()
 
+    def check() -> None:
+        # These two set a state and carry no version, and waiting or retrying may have taken a while.
+        if pending.write.operation in ("claim", "escalate") and job.is_stale and not pending.landed:
+            raise TryLaterError("the case must be read again first", 0)
+
     operation, request_id = pending.write.operation, pending.body["request_id"]
     try:
-        answer = job.kit.desk.write(operation, job.id, pending.body, job.order, Tries(pending.failed, save))
+        answer = job.kit.desk.write(operation, job.id, pending.body, job.order, Tries(pending.failed, save, check))
     except RefusedError as refusal:
         log.info("write_refused", operation=operation, request_id=request_id, code=refusal.code)
         job.run.pending, job.run.refusals = None, job.run.refusals + 1
         job.note("refused", f"{operation}: {refusal.code}")
         raise
     log.debug("written", operation=operation, request_id=request_id)
-    accepted(job)
+    _accepted(job)
     return answer
 
 
@@ -97,7 +114,7 @@ def _correct(job: Job, pending: Pending, refusal: RefusedError) -> None:
     if isinstance(refusal, ShortenError):
         quirk = size_quirk(operation, body, field, details.number("size_limit"))
     else:
-        quirk = validation_quirk(operation, body, field)
+        quirk = validation_quirk(operation, body, field, job.kit.desk.profile().groups)
     if quirk is None or quirk[0] == f"refused:group.{job.kit.settings.fallback_group}":
         raise refusal
     job.kit.store.lessons.learn(*quirk)

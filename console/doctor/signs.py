@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from shared.detail import ROLE_WORDS
 from shared.fields import Fields, as_list, fold, whole_number
 from shared.profile import PRIORITY_WORDS, STATE_WORDS
+from shared.thread import ROLE_WORDS
 
 Values = list[Any]
 STATES = frozenset(" ".join(STATE_WORDS.values()).split())

@@ -3,10 +3,11 @@ import base64
 import pytest
 
 from shared.desk_errors import AskApprovalError, DropCaseError, StopOperationError
-from shared.detail import TEXT_LIMIT, Detail
+from shared.detail import Detail
 from shared.errors import FixSetupError, FleetError
 from shared.fields import DEFAULTS, Fields, MapFieldError
 from shared.profile import read_profile
+from shared.prose import TEXT_LIMIT
 from tests.fleet.simulation import ESCALATED, RESOLVED
 
 FIELDS = Fields({})
