@@ -94,8 +94,10 @@ class Board:
 
     def _in_hand(self, stages: dict[int, tuple[str, str]]) -> Panel:
         table = Table.grid(padding=(0, 2))
+        for width in (11, 32, None):
+            table.add_column(width=width, no_wrap=True)
         for case in [case for _, case in self.queue if stages[case.id][0] == "working"][:8]:
-            table.add_row(case.number, Text(case.subject), Text(" > ".join(self.desk.effects(case)), "dim"))
+            table.add_row(case.number, Text(case.subject), Text(" > ".join(self.desk.effects(case)[-3:]), "dim"))
         counts = Counter(stage for stage, _ in stages.values())
         title = "  ".join(f"[{STYLES.get(stage, 'dim')}]{n} {stage}[/]" for stage, n in sorted(counts.items()))
         return Panel(table, title=title, title_align="left", border_style="dim")

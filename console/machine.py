@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from shared.children import HOW_TO_GET_REDIS, KLEEFLEET, free_port, redis_argv, redis_program, write_private
 from shared.errors import FixSetupError
+from shared.project_files import project_files
 from shared.settings import Settings, variable
 from shared.toml_file import host_and_port, read_text
 
@@ -65,7 +66,7 @@ def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> Mac
 
 
 def _needs_gateway() -> bool:
-    return any(Path("runbooks").glob("*.toml")) or any(Path("agents").glob("*.symbi"))
+    return bool(project_files(Path("runbooks"), ".toml") or project_files(Path("agents"), ".symbi"))
 
 
 def _gateway_is_elsewhere(settings: Settings) -> bool:

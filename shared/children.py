@@ -1,6 +1,7 @@
 """Child processes by name, each with a log file, which end with their parent however it ends."""
 
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 from shared.errors import FixSetupError, FleetError
@@ -21,6 +23,9 @@ KLEEFLEET = (sys.executable, "-P", "-m", "console")
 KEEPER = """trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; rm -rf -- "$@"; kill -s KILL 0"""
 HOW_TO_GET_REDIS = "install it with `apt install redis-server` or `brew install redis`"
 SETUP_EXIT = 2
+# Below the ports that the system gives out, one of which could be taken before the child has bound it.
+SPARE_PORTS = range(20_000, 32_000)
+_spare_ports = islice(cycle(SPARE_PORTS), secrets.randbelow(len(SPARE_PORTS)), None)
 MODEL_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_")
 
 
@@ -126,14 +131,13 @@ def environment_without(*prefixes: str) -> dict[str, str]:
 
 
 def free_port(host: str = "127.0.0.1", wanted: int = 0) -> int:
-    """`wanted` if nothing listens there, or else any."""
-    try:
-        with socket.create_server((host, wanted), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
-            return int(probe.getsockname()[1])
-    except OSError:
-        if not wanted:
-            raise
-        return free_port(host)
+    """`wanted` if nothing listens there, or else one that this process has not given out before."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    socket.create_server((host, 0), family=family).close()  # Raises for a host that is not this machine.
+    for port in chain([wanted] if wanted else [], islice(_spare_ports, len(SPARE_PORTS))):
+        with suppress(OSError), socket.create_server((host, port), family=family):
+            return port
+    raise OSError("no port is free")
 
 
 def listening(port: int, host: str = "127.0.0.1") -> bool:

@@ -7,6 +7,9 @@ import psutil
 
 from shared.children import KLEEFLEET
 
+# Tests that run side by side would race for the default ports.
+ANY_PORT = {f"KLEEFLEET_{name}_LISTEN": "127.0.0.1:0" for name in ("CONSOLE", "FLOWER", "GATEWAY")}
+
 
 def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
@@ -26,7 +29,9 @@ def all_gone(processes):
 
 
 def cli(folder, *args, **env):
-    return subprocess.run([*KLEEFLEET, *args], cwd=folder, env=os.environ | env, capture_output=True, text=True)
+    return subprocess.run(
+        [*KLEEFLEET, *args], cwd=folder, env=os.environ | ANY_PORT | env, capture_output=True, text=True
+    )
 
 
 class Running:
@@ -62,7 +67,9 @@ class Running:
 def running(folder, *args, **env):
     output = folder.with_suffix(".out")
     with output.open("w") as sink:
-        process = subprocess.Popen([*KLEEFLEET, *args], cwd=folder, env=os.environ | env, stdout=sink, stderr=sink)
+        process = subprocess.Popen(
+            [*KLEEFLEET, *args], cwd=folder, env=os.environ | ANY_PORT | env, stdout=sink, stderr=sink
+        )
     try:
         yield Running(process, output)
     finally:

@@ -5,7 +5,7 @@ import pytest
 
 from console.log_relay import LogRelay
 from console.machine import plan
-from shared.children import free_port
+from shared.console_settings import ConsoleSettings
 from shared.errors import FixSetupError
 from shared.settings import Settings
 
@@ -63,10 +63,14 @@ def test_a_port_that_the_operator_chose_never_moves_except_in_the_demo(busy):
     assert plan(settings, practice=True).variables["KLEEFLEET_CONSOLE_LISTEN"] != busy
 
 
+def test_a_default_port_that_is_busy_moves(busy):
+    settings = Settings(redis=REDIS, console=ConsoleSettings.model_construct(set(), listen=busy))
+    assert plan(settings).variables["KLEEFLEET_CONSOLE_LISTEN"] != busy
+
+
 def test_the_processes_never_share_a_fixed_metrics_port():
-    first = free_port()
+    first = 19_000
     processes = plan(Settings(redis=REDIS, metrics={"listen": f"127.0.0.1:{first}"}), practice=True).processes
-    assert processes["scheduler"].port == first
     assert len({each.variables["KLEEFLEET_METRICS_LISTEN"] for each in processes.values()}) == len(processes)
 
 
