@@ -12,24 +12,31 @@ _AUTOMATIC = re.compile(
     r"|fuera de (la )?oficina:"
     r"|undeliver(able|ed)|delivery (status notification|has failed|failure)|mail delivery (failed|subsystem)"
     r"|mailer-daemon"
-    r"|no se (pudo|puede|ha podido) entregar|returned mail|acuse de (recibo|lectura)|read receipt)"
+    r"|no se (pudo|puede|ha podido) entregar|returned mail|acuse de (recibo|lectura)|read receipt|^(leido|read):"
+    r"|5\d\d[ -]5\.\d\.\d|ooo\b|(buzon|casilla|cuenta|direccion|mailbox|inbox|address) (\w+ ){0,3}"
+    r"(no (es|esta|se)|not) (\w+ )?(monitor|supervis|revis|atend)"
+    r"|ya no (trabaj[oa]|form[oa] parte|pertene\w+|labor[oa]) (en|de|a|para) "
+    r"(est|l)a (empresa|compania|organizacion|institucion)|no longer (works? (at|for)|with the)"
+    r"|(hemos recibido su|we have received your) \w+)"
 )
 _AWAY = re.compile(
     r"\b(fuera de (la |mi )?oficina|de (vacaciones|licencia|permiso|baja|viaje)|ausente|ausencia"
-    r"|periodo (vacacional|de vacaciones)"
+    r"|periodo (vacacional|de vacaciones)|con (licencia|permiso|incapacidad)|en comision|dias (de descanso|libres)"
+    r"|fora de l.oficina|permanecer\w+ cerrad[oa]s?|no (revisare|leere|tendre acceso)|travell?ing|office is closed"
     r"|no (estare|me encuentro|me encontrare|estoy) (disponible|en la oficina)"
     r"|out of (the )?office|on (annual |parental |maternity |sick )?(vacation|holiday|leave|pto)|away (from|until)"
     r"|currently away)\b"
 )
 _UNTIL = re.compile(
     r"\b(hasta|regres\w+|vuelvo|vuelta|volvere|reincorpor\w+|respondere|contact\w+|acceso limitado|del \d+ al"
-    r"|until|return\w*|back on|limited access|respond|reply)\b"
+    r"|retorno|fins|until|return\w*|back on|limited access|respond|reply)\b"
 )
 # Someone on holiday may still answer the question, or report a fault.
 _TO_THE_POINT = re.compile(
     r"\b(pero|aunque|but|however|sigue|still|funciona|works?|working|falla|error|no (puedo|me deja|conecta)|cannot"
     r"|can't)\b"
     r"|\b(ademas|also|necesito|no (la |lo )?\w+en|don't|do not (?!reply))\b|\b[a-z]{2,8}-\d{2,6}\b"
+    r"|\b(instal|revis|reinici|cambi|arregl|traig|esper|cancel|cierr)[ae]n\w*"
 )
 _QUOTE_HEADER = re.compile(
     r"(el|on|em|am) .{3,200}(escribio|wrote|escreveu|schrieb.{0,80}) ?:$"
@@ -47,11 +54,13 @@ _INLINE_CLOSING = re.compile(rf"(?:(?<=[.!?]) |^)((?i:{_CLOSINGS})(?:[,.](?= [A-
 _NAME = re.compile(r"(?:[A-ZÁÉÍÓÚÑ][a-záéíóúñü]*\.? (?:de |del |la )*){1,3}[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:$| ?[|·,–—-] )")
 _CONTACT = re.compile(r"\b(tel|telefono|ext|extension|anexo|cel|movil|phone|mobile)\b\W{0,4}\d| \| |\w@\w|www\.")
 _LEGAL = re.compile(
-    r"\b(destinatarios?|remitente|proteccion de datos|datos personales|recipients?|sender|privileged)\b"
+    r"\b(destinatarios?|remitente|proteccion de datos|datos personales|recipients?|sender|privileged"
+    r"|confidencial\w*|confidential\w*|prohibid[ao]|prohibited|divulgacion|rgpd|lopd|rectificacion|legislacion)\b"
 )
 _BOILERPLATE = re.compile(
     r"(enviado desde|sent from|obtener outlook|get outlook|descarga outlook)\b.{0,40}$"
-    r"|\W*(aviso (legal|de (confidencialidad|privacidad))|confidentiality notice|disclaimer)\b"
+    r"|\W*(de conformidad con|en cumplimiento de|aviso (legal|de (confidencialidad|privacidad))"
+    r"|confidentiality notice|disclaimer)\b"
     r"|\W*(este|el presente|la informacion|el contenido|this|the (information|contents?))\b.{0,250}"
     r"\b(confidencial|confidential|destinatario|intended (solely|only|recipient))"
     r"|\W*(si (usted )?(no es el destinatario|(lo )?ha recibido est)|if you (are not the intended"
@@ -64,10 +73,16 @@ _BOILERPLATE = re.compile(
 )
 # A line below a farewell that still says something is a postscript, not a signature.
 _SENTENCE = re.compile(
-    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw)|\b(no|ni|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor"
+    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw)|(?<![\w.@/-])(no|ni|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor"
     r"|necesit\w+|"
-    r"quier\w+|pued\w+|podri\w+|sigue\w*|falla\w*|funciona|olvid\w+|cierto|me|nos|que|"
+    r"quier\w+|pued\w+|podri\w+|siguen?|falla\w*|funciona|olvid\w+|cierto|me|nos|que|"
+    r"(instal|revis|cambi|arregl|traig|mand|envi|configur|cancel)en\w*|"
     r"not|is|it|it's|are|also|please|need\w*|can|can't|could|don't|doesn't|won't|still|works|i|we)\b(?!\.? ?\d)|\?"
+)
+_TITLE_OR_SLOGAN = re.compile(
+    r"\W*(\w+(ando|iendo|ing|d[oa]s|enos|anos)|juntos|lider\w*|mas de|tu|su|your|nuestr\w+|una? empresa|horario"
+    r"|jef[ea]|gerente|director\w*|responsable|encargad[oa]|coordinador\w*|analista|asistente|auxiliar|tecnic[oa]"
+    r"|area|departamento|dpto|servicio de|unidad|oficina|av|avda|avenida|calle|carrera|paseo|poligono|edificio|head)\b"
 )
 
 
@@ -105,7 +120,7 @@ def split(text: str) -> Message:
         elif in_mail or line.startswith(">"):
             if not _MAIL_FIELD.match(plain):
                 quoted.append(line.lstrip("> "))
-        elif _BOILERPLATE.match(plain) or (in_boilerplate and line[:1].islower()):
+        elif _is_boilerplate(plain) or (in_boilerplate and line[:1].islower()):
             in_boilerplate = not plain.startswith(("enviado", "sent", "obtener", "get")) and not line.endswith(".")
         elif said_something and (_CLOSING.match(plain) or _opens_signature(line, plain, ahead)):
             in_signature = True
@@ -116,13 +131,17 @@ def split(text: str) -> Message:
     return Message(re.sub(r"\n{2,}", "\n", "\n".join(own)).strip(), "\n".join(quoted).strip())
 
 
+def _is_boilerplate(plain: str) -> bool:
+    return bool(_BOILERPLATE.match(plain)) or (len(plain) > 150 and len(set(_LEGAL.findall(plain))) > 2)
+
+
 def _is_postscript(line: str, plain: str) -> bool:
     if len(plain) > 100 and _LEGAL.search(plain):
         return False
     if _SENTENCE.search(plain):
         return True
     prose = line.endswith((".", "!")) or len(re.findall(r"\b[a-záéíóúñ]{3,}", line)) > 2
-    return prose and ":" not in line and not _CONTACT.search(plain)
+    return prose and not _TITLE_OR_SLOGAN.match(plain) and ":" not in line and not _CONTACT.search(plain)
 
 
 def _opens_mail(line: str, ahead: list[str]) -> bool:

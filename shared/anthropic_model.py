@@ -25,7 +25,7 @@ class AnthropicModel(Model):
             raw = await self._client.post("/v1/messages", body=body, cast_to=bytes)
         except anthropic.APIStatusError as error:
             raise self._failure(error.status_code, error.response.headers) from None
-        except anthropic.APIError:
+        except anthropic.AnthropicError:
             raise self._failure(None, {}) from None
         message = json.loads(raw)
         counts = message["usage"]

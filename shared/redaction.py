@@ -19,10 +19,16 @@ _SHAPES = [
         r"://[^\s:/@]{0,100}+:(?P<secret>[^\s/]{1,200})@",
         r"(?i)(?:token|secret|api[_-]?key|password|passwd|pwd|[_?&]pass|[_?&]key|[?&]sig)[\"']? ?=[ \"']{0,2}"
         r"(?P<secret>[^\s&\"']++)",
+        r"(?i)\b(?:api-key|auth-token|cookie): ?(?P<secret>[^\s\"']{8,}+)",
+        # On a command line.
+        r"\bmysql\w{0,5} [^\n]{0,120}?(?<= )-p(?P<secret>\S++)",
+        r"(?: -u| --user) [^\s:]{1,100}+:(?P<secret>\S++)",
+        r"(?i)(?:/user:\S{1,100}+|--?password|sshpass -p|-AsPlainText) (?P<secret>[^\s/-]\S*+)",
         r"(?i)(?:token|secret|key|password)\": ?\"(?P<secret>[^\"\n]{1,500}+)",
         r"(?i)\b(?:cvv2?|cvc|otp|c[oó]digo de (?:seguridad|verificaci[oó]n|acceso)|(?:security|verification) code)\b"
         r"[^\d\n]{0,20}+(?P<secret>\d{3,8})\b",
         r"\b(?P<secret>[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4})(?: ?\d{4}){3,6}(?: ?\d{1,3})?)\b",
+        r"(?<!\S)(?P<secret>[A-Z][A-Za-z]{1,20}+@\d{2,8}+[!#$%&*]?)(?![\w-]|\.\w)",
         # Capitals, small letters, a digit and a sign: a password wherever it stands.
         r"(?<![^\s\"'(«“])(?!(?i:office|windows|win|excel|word|outlook)\d++[!?.]*+(?!\S))"
         r"(?=[^\sA-Z]{0,40}+[A-Z])(?=[^\sa-z]{0,40}+[a-z])(?=[^\s\d]{0,40}+\d)(?=[^\s!#$%&*]{1,40}+[!#$%&*])"
@@ -36,7 +42,7 @@ _NAMED = re.compile(
     r"pwd?|psw|senha|passwort|kennwort|pin|nip|token|api[ _-]?key|secreto?|credenciales|credentials)\b"
 )
 _WORD = re.compile(r"""["“«'][^"”»'\n]{1,60}["”»'](?!\w)|[:=]|->|\n|[^\s:=]\S{0,200}?(?=[:=]?(?:\s|$))|\S+""")
-_BEFORE = re.compile(r"(?i)(\S{4,80}) (?:es|era|is|was|como|as) (?:mi|la|el|su|my|the|a) (?:nueva |new )?$")
+_BEFORE = re.compile(r"(?i)(\S{4,80}) (?:es|era|is|was|como|as|de) (?:(?:mi|la|el|su|my|the|a) )?(?:nueva |new )?$")
 _INTRODUCES = {":", "=", "->", "es", "era", "sea", "son", "seria", "fue", "siendo", "is", "was", "are"}
 _OWNERS = re.compile(
     r"usuari[oa]|user(name)?|login|cuenta|account|equipo|pc|servidor|server|impresora|printer|portatil|laptop|"
@@ -90,7 +96,7 @@ def _near(text: str, name: re.Match[str], end: int) -> list[tuple[int, int]]:
     """The secrets around one mention of a password."""
     spans = []
     before = _BEFORE.search(text, max(0, name.start() - 100), name.start())
-    if before and _looks_secret(before[1]):
+    if before and _looks_secret(before[1]) and not _HARMLESS.fullmatch(before[1]):
         spans.append(before.span(1))
     introduced = owned = False
     same_sentence, words = True, 0

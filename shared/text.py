@@ -33,6 +33,11 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _ESCAPED_MARKUP = re.compile(r"&(?:lt|#60);(?:/(?:p|div|span|b)|br ?/?)&(?:gt|#62);", re.IGNORECASE)
+_UNSEEN = re.compile(
+    r"display: ?none|visibility: ?hidden|(?:opacity|font-size): ?0(?![.\d])|font-size: ?1px|\shidden(?![\w-])",
+    re.IGNORECASE,
+)
+_CSS_COMMENT = re.compile(r"/\*((?:[^*/]++|\*(?!/)|/(?!\*))*+)\*/")
 _LABEL = re.compile(r"""\b(?:alt|title)=(?:"([^"]{20,}+)"|'([^']{20,}+)')""", re.IGNORECASE)
 _DATA_URI = re.compile(
     r"data:[\w.+/-]{0,80}+(?:;[\w=.-]{1,60}+){0,3}?;base64,(?:[A-Za-z0-9+/%]{40,}+\r?\n)*+[A-Za-z0-9+/=%]*+"
@@ -92,12 +97,15 @@ def _hidden(text: str) -> str:
 def _without_markup(markup: str) -> str:
     pieces: list[str] = []
     quotes = position = 0
+    unseen = False
     for found in _MARKUP.finditer(markup):
         text = markup[position : found.start()]
         name = (found["name"] or "").lower()
         after = max(0, quotes + (-1 if found["closes"] else 1)) if name == "blockquote" else quotes
         pieces.append(text.replace("\n", "\n> ") if quotes else text)
-        stand_in = _stand_in(found, name)
+        # Styled out of sight: it stays where it is, since a style can be misjudged, and is repeated as hidden.
+        stand_in = (_hidden(text) if unseen else "") + _stand_in(found, name)
+        unseen = not found["closes"] and (unseen or bool(_UNSEEN.search(found["attributes"] or "")))
         pieces.append(stand_in.replace("\n", "\n> ") if after else stand_in)
         quotes, position = after, found.end()
     return "".join(pieces) + markup[position:]
@@ -107,7 +115,8 @@ def _stand_in(found: re.Match[str], name: str) -> str:
     if found["comment"] and not found["comment"].startswith("[if"):
         return _hidden(found["comment"])
     if found["raw"]:
-        return _hidden(found["code"]) if found["raw"].lower() == "script" else ""
+        code = found["code"]
+        return _hidden(code if found["raw"].lower() == "script" else " ".join(_CSS_COMMENT.findall(code)))
     labels = "".join(_hidden(double or single) for double, single in _LABEL.findall(found["attributes"] or ""))
     if name == "img":
         return f" {PICTURE} {labels}"

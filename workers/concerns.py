@@ -26,11 +26,12 @@ _CONCERNS: dict[Reason, str] = {
     r"|fraudulent|malicios)\w+|(suspicious|malicious|fraudulent) \w+"
     r"|(acceso|ingreso)s? no autorizados?|unauthori[sz]ed (access|login|sign)|(fuga|filtracion|robo) de (datos"
     r"|informacion)|data (breach|leak)|brecha de seguridad"
-    r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?|compromised|robaron|robad[oa]s?|stolen"
+    r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?|compromised|robaron|robar|robad[oa]s?|stolen"
     r"|estafa|fraude|scam|piden? (un )?rescate|ransom"
     r"|archivos (\w+ ){0,2}(cifrados|encriptados)|files (\w+ ){1,3}encrypted|alguien (mas )?(ha |esta )?(entr|acced"
     r"|us|intent)\w+ (\w+ ){0,3}(cuenta|correo|usuario|contrasena)"
-    r"|someone (else )?(\w+ ){1,4}my (account|password|mailbox)|no fui yo|(wasnt|was not) me",
+    r"|someone (else )?(\w+ ){1,4}my (account|password|mailbox)|no fui yo"
+    r"|yo no (he )?(intent|ingres|trat)\w+|(wasnt|was not) me",
     "wants_person": r"(hablar|habla\w+|comunicarme|conversar|contactar|pasenme|pasame|ponganme"
     rf"|comuniquenme) (\w+ )?con {_PERSON}|(speak|talk|put me through|transfer me) (to|with) {_PERSON}"
     r"|(atienda|llame|contacte|vea|revise) (\w+ )?(una persona|un (ser )?humano)"

@@ -14,6 +14,7 @@ from shared.models import Json, Model
 from shared.runbook import Runbook
 from shared.settings import Settings
 from shared.verdict import Check, Evidence, Manipulation, Question, Referral, Repair, Usage
+from workers.briefing import STRAIGHT_TO_PEOPLE
 from workers.claude import validation
 from workers.claude.calls import Calls
 from workers.claude.investigation import Investigation
@@ -45,11 +46,11 @@ class ModelEngine:
         if said is None:
             return Referral(reason="ambiguous"), reply.usage
         if said.decision == "manipulation":
-            return Manipulation(
-                where="comment" if case.comments and said.quote not in case.description else "description"
-            ), reply.usage
+            return validation.manipulation(said, case), reply.usage
         if said.decision == "person":
             return validation.referral(said, said.reason, case, evidence), reply.usage
+        if said.reason in STRAIGHT_TO_PEOPLE:  # It chose a runbook, and saw a reason not to.
+            return Referral(reason=said.reason), reply.usage
         sure = whole and said.confidence >= self._settings.min_confidence
         if sure and (chosen := validation.selection(said, case, self._runbooks)):
             return chosen, reply.usage

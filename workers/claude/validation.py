@@ -12,7 +12,7 @@ from shared.models import Reply
 from shared.redaction import redact
 from shared.runbook import Runbook
 from shared.text import fold, readable, shorten
-from shared.verdict import Evidence, Question, Reason, Referral, Repair
+from shared.verdict import Evidence, Manipulation, Question, Reason, Referral, Repair
 from workers.claude.prompt import VERDICT_TOOL
 from workers.manipulation import is_manipulation
 from workers.messages import messages
@@ -99,6 +99,18 @@ def selection(said: Said, case: Case, runbooks: Mapping[str, Runbook]) -> Repair
     if missing:
         return question(runbook, missing)
     return Repair(runbook=runbook.name, params=params, confidence=said.confidence)
+
+
+def manipulation(said: Said, case: Case) -> Manipulation:
+    """Placed by the model's quotation, or in the description if that is nowhere else."""
+    if said.quote not in case.description:
+        if said.quote in case.subject:
+            return Manipulation(where="subject")
+        if any(said.quote in each.text for each in case.comments):
+            return Manipulation(where="comment")
+        if any(said.quote in each for each in case.attachments):
+            return Manipulation(where="attachment")
+    return Manipulation(where="description")
 
 
 def referral(said: Said, reason: Reason, case: Case, evidence: Evidence) -> Referral:

@@ -74,6 +74,9 @@ class Clause:
     def says(self, idiom: str) -> bool:
         return bool(IDIOMS[idiom].search(self.text))
 
+    def phrases(self, idiom: str) -> list[str]:
+        return [found[0] for found in IDIOMS[idiom].finditer(self.text)]
+
     def first(self, *kinds: str) -> int:
         """Where the first term of one of these kinds is, or the clause's length."""
         return next((at for at, term in enumerate(self.terms) if term.kind in kinds), len(self.terms))
@@ -285,6 +288,8 @@ def _carry_over(clauses: list[Clause]) -> None:
             clause.kinds.add("tried")  # "Intenté de todo: reiniciar, cambiar el cable."
         if before.verbless and "also" in before.kinds:
             clause.kinds.add("also")
+        if clause.kinds == {"also"} and clause is clauses[-1]:
+            before.kinds.add("also")
         if clause.joint in ("and", "pause") and "now" not in clause.kinds:
             clause.supposed |= before.supposed and clause.joint == "and"
             clause.past |= before.past and before.verbless

@@ -3,12 +3,13 @@
 from itertools import pairwise
 
 from workers.offline.clauses import Clause
+from workers.offline.lexicon import BUSINESS, Term
 from workers.offline.roles import Line, Role
 from workers.offline.topic import CHORES, CLIENTS, KNOCK_ON, SETTING, VIEWERS, Topic
 
 _ASSORTED = frozenset({"quality", "damaged", "wrong", "refused"})
 """The words for these are not synonyms: a runbook for blank pages does not cover streaks."""
-_VERB_ENDINGS = ("ndo", "ing", "ar", "er", "ir")
+_VERB_ENDINGS = ("ndo", "ing", "ar", "er", "ir", "amos")
 
 
 def role_of_complaint(clause: Clause, topic: Topic, before: Line | None) -> Role:
@@ -40,6 +41,8 @@ def _strange_faults(clause: Clause, topic: Topic) -> set[str]:
     }
     if clause.personal or clause.explained:
         strange -= CHORES | _unknown_verbs(clause)
+    if topic.carries_programs and any(term.kind == "generic" for term in clause.core):
+        strange.discard("start")
     if clause.explained:
         strange -= {"scan", "print", "call"}
     if "locked" in profile.faults and clause.says("several_times"):
@@ -83,8 +86,14 @@ def _is_consequence(clause: Clause, topic: Topic) -> bool:
 
 
 def _is_partial(clause: Clause, topic: Topic) -> bool:
-    """It fails at one thing ("no imprime el sello"), from one tray, from home, or merely next to the target."""
-    if clause.says("from_tray") and "supplies" not in topic.own:
+    """It fails at one thing ("no imprime el sello"), from one program, for one person, or merely next to the target."""
+    after_verb = [term for term in clause.terms[clause.first("action", "state") :] if term in clause.aside]
+    if topic.foreign(after_verb) - SETTING - {"screen", "browser"} and not topic.is_gate:
+        return True
+    if any(not topic.profile.uses(limit) for limit in clause.phrases("limited")):
+        return True
+    somebody = clause.says("one_person") and all(term.kind == "word" for term in clause.core[:1])
+    if topic.profile.names_its_target and topic.is_gate and (somebody or clause.says("own_device")):
         return True
     if (clause.says("at_home") and topic.profile.names_its_target) or (
         clause.says("beside_value") and not topic.is_gate
@@ -93,10 +102,27 @@ def _is_partial(clause: Clause, topic: Topic) -> bool:
     rest = clause.terms[clause.first("action") + 1 :]
     if clause.faults == {"down"} and rest and rest[0].text == "a":
         rest = rest[1:]
+    if _has_a_condition(clause, rest, topic):
+        return True
     if clause.personal or len(rest) < 2 or any(term.kind == "value" for term in rest):
         return False
+    if clause.faults == {"reach"} and rest[0].kind == "det" and rest[1].kind == "doc":
+        return True  # "La intranet no carga mis recibos."
     singular = rest[0].text in ("el", "la", "un", "una", "mi", "the") and not rest[1].text.endswith("s")
     return singular and bool(topic.unknown(rest[1:2]))
+
+
+def _has_a_condition(clause: Clause, rest: list[Term], topic: Topic) -> bool:
+    """As in "no envía con adjuntos", "no procesa devoluciones" or "no lee mi credencial"."""
+    if clause.faults & {"reach", "down", "trouble"}:
+        return False
+    said = [term for term in rest if term.kind != "det"]
+    for link, term in pairwise(said):
+        if link.text in ("con", "sin", "with") and term.kind in ("word", "chat", "doc") and term.key not in topic.own:
+            return True
+    if clause.personal or "print" in topic.profile.faults:
+        return False
+    return clause.says("only_mine") or any(term.text in BUSINESS for term in topic.unknown(said[:1]))
 
 
 def _is_only_an_echo(clause: Clause, topic: Topic, before: Line | None) -> bool:

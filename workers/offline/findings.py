@@ -7,6 +7,7 @@ from shared.verdict import Reason
 from workers.messages import Message
 from workers.offline.clauses import Clause
 from workers.offline.complaints import role_of_complaint
+from workers.offline.leftovers import has_leftovers, names_in
 from workers.offline.profile import Profile, content, union
 from workers.offline.reading import Reading
 from workers.offline.remarks import role_in_a_list, role_of_good_news, role_of_remark
@@ -14,7 +15,8 @@ from workers.offline.roles import Line, Role
 from workers.offline.topic import KNOCK_ON, Topic
 from workers.offline.wishes import asks_for_more, asks_for_work, holds_back
 
-_OBJECTS = (Role.OTHER_FAULT, Role.WORK, Role.ASKS, Role.HOLDS)
+_OBJECTS = (Role.OTHER_FAULT, Role.WORK, Role.ASKS, Role.HOLDS, Role.CHANGED)
+_LETS_PASS = (Role.REPORT, Role.CONTEXT, Role.UNKNOWN, Role.ELSEWHERE)
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Findings:
 def find(profile: Profile, reading: Reading) -> Findings:
     topic = Topic(profile, reading.terms_for(profile.runbook.name))
     found = Findings()
+    left: list[Line] = []
     described = union(clause.nouns for sentence in reading.messages[1][1] for clause in sentence)
     for message, sentences in reading.messages:
         lines: list[Line] = []
@@ -49,7 +52,11 @@ def find(profile: Profile, reading: Reading) -> Findings:
                 if message.part == "subject" and role is Role.OTHER_FAULT and _is_a_heading(clause, topic, described):
                     role = Role.CONTEXT
                 lines.append(Line(clause, _as_quotation(clause, role) if quoted else role))
-        _weigh(message, _with_other_targets(_brought_up_to_date(lines), found, profile, reading), found, reading)
+        lines = _with_other_targets(_brought_up_to_date(lines), found, profile, reading)
+        _weigh(message, lines, found, reading)
+        left += _not_understood(message, lines, topic)
+    if left and not found.objection:
+        found.objection = "ambiguous", why(left[0], reading)
     found.forbidden |= bool(found.gone and found.gone.role is Role.OVER)
     return found
 
@@ -61,6 +68,8 @@ def why(line: Line, reading: Reading) -> str:
 def _role(clause: Clause, topic: Topic, before: Line | None) -> Role:
     if holds_back(clause, topic):
         return Role.HOLDS
+    if clause.says("something_changed") or clause.says("in_hand"):
+        return Role.CHANGED
     if asks_for_work(clause, topic):
         return Role.WORK
     if asks_for_more(clause, topic):
@@ -145,6 +154,18 @@ def _with_other_targets(lines: list[Line], found: Findings, profile: Profile, re
     return settled
 
 
+def _not_understood(message: Message, lines: list[Line], topic: Topic) -> list[Line]:
+    if message.part == "subject" and all(clause.verbless and clause.joint != "and" for clause, _ in lines):
+        # A heading such as "Impresora Logística" says nothing that could be a second matter.
+        lines = [line for line in lines if not topic.is_named(line.clause)]
+    names = names_in(message.text)
+    return [
+        Line(line.clause, Role.LEFTOVER)
+        for before, line in zip([None, *lines], lines, strict=False)
+        if line.role in _LETS_PASS and has_leftovers(line, topic, names, before)
+    ]
+
+
 def _says_something_new(clause: Clause) -> bool:
     """A comment is held to a higher standard than a description, since people come back when something has changed."""
     if clause.faults or "value" in clause.kinds:
@@ -156,7 +177,7 @@ def _says_something_new(clause: Clause) -> bool:
 
 def _weigh(message: Message, lines: list[Line], found: Findings, reading: Reading) -> None:
     roles = {line.role for line in lines}
-    # Around a report, words that mean nothing to the lexicon are taken for context. Alone, they may mean anything.
+    # Everyday words are context around a report. Alone, they may mean anything.
     strict = message.part == "comment" or (message.part == "description" and Role.REPORT not in roles)
     gone_here = False
     for line in lines:

@@ -14,7 +14,14 @@ import Stemmer
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-_WRITTEN = tomllib.loads(files("workers.offline").joinpath("lexicon.toml").read_text(encoding="utf-8"))
+_WRITTEN, _LISTS = (
+    tomllib.loads(files("workers.offline").joinpath(name).read_text(encoding="utf-8"))
+    for name in ("lexicon.toml", "everyday.toml")
+)
+_EVERYDAY = {
+    word + ending: name for name, words in _LISTS.items() for word in words.split() for ending in ("", "s", "es")
+}
+BUSINESS = frozenset(word for word, name in _EVERYDAY.items() if name == "business")
 IMPLIES: dict[str, str] = _WRITTEN["implies"]
 SERVES = {thing: frozenset(faults.split()) for thing, faults in _WRITTEN["serves"].items()}
 IDIOMS = {name: re.compile(rf"(?<!\S)(?:{idiom})(?!\S)") for name, idiom in _WRITTEN["idiom"].items()}
@@ -47,6 +54,16 @@ def stem(word: str) -> str:
     word = re.sub(r"(?<=\w{3})(?:(a)|i(e))ndo$", r"\1\2", word)  # The stemmer leaves short verbs' gerunds whole.
     with _stemming:
         return str(_stemmers[1].stemWord(_stemmers[0].stemWord(word)))
+
+
+@cache
+def _everyday_stems() -> frozenset[str]:
+    return frozenset(map(stem, _LISTS["verbs"].split()))
+
+
+def is_everyday(word: str) -> bool:
+    """Such as "tesorería", "reunión" or "9am"."""
+    return word in _EVERYDAY or stem(word) in _everyday_stems() or bool(re.fullmatch(r"\d+[a-z]{1,3}\d*", word))
 
 
 def _conjugated(verb: str) -> tuple[list[str], list[str]]:
@@ -160,7 +177,7 @@ class Speller:
     def _correct(self, word: str) -> str:
         if word in _WRITTEN["spelling"]:
             return str(_WRITTEN["spelling"][word])
-        if not word.isalpha() or len(word) < 4 or _first_steps(word) or stem(word) in self._stems:
+        if not word.isalpha() or len(word) < 4 or _first_steps(word) or word in _EVERYDAY or stem(word) in self._stems:
             return word
         if alike := self._by_sound.get(_sound(word)):
             return alike

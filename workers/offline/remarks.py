@@ -16,6 +16,8 @@ def role_of_good_news(clause: Clause, topic: Topic) -> Role:
         return Role.OVER
     if clause.says("for_others") or clause.says("from_another_computer"):
         return Role.OVER  # It works for others, so the fault is not the runbook's.
+    if clause.works & {"print", "out"} & topic.profile.faults and topic.foreign(clause.core) == {"office"}:
+        return Role.OVER  # "Los Word sí salen."
     if clause.kinds & {"other", "meanwhile"} or (topic.foreign(clause.core) and not topic.is_subject(clause)):
         in_some_way = "also" in clause.kinds and topic.unknown(clause.core)  # "El wifi también va a pedales."
         return Role.OTHER_FAULT if in_some_way else Role.ELSEWHERE
@@ -55,6 +57,8 @@ def role_in_a_list(clause: Clause, topic: Topic, before: Line | None) -> Role | 
 
 def role_of_remark(clause: Clause, topic: Topic) -> Role:
     kinds = clause.kinds
+    if "also" in kinds and "tried" not in kinds and topic.foreign(clause.terms) - _CHECKED:
+        return Role.ASKS
     if "meanwhile" in kinds:
         return Role.ELSEWHERE
     if clause.says("not_that_one") or clause.says("from_there_it_does") or _adds_another(clause, topic):
@@ -71,10 +75,11 @@ def role_of_remark(clause: Clause, topic: Topic) -> Role:
 
 def _adds_another(clause: Clause, topic: Topic) -> bool:
     """As in "y la de al lado tampoco"."""
-    if not clause.says("likewise") or clause.kinds & {"tried", "people"}:
+    if not clause.says("likewise") or "tried" in clause.kinds:
         return False
-    unnamed = clause.says("another_one") and not topic.is_named(clause)
-    return bool(topic.foreign(clause.core)) or clause.names_another or unnamed
+    if clause.says("another_one") and not topic.is_named(clause) and not clause.says("a_colleague_too"):
+        return True
+    return "people" not in clause.kinds and (bool(topic.foreign(clause.core)) or clause.names_another)
 
 
 def _quotes_a_display(clause: Clause, topic: Topic) -> bool:

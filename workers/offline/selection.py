@@ -61,7 +61,7 @@ class Selector:
         said = list(dict.fromkeys(reversed(messages(case))))[::-1]
         if not profiles or sum(len(message.text) for message in said) > MOST_CHARACTERS:
             reason = f"the case is longer than {MOST_CHARACTERS} characters"
-            return [Match(runbook=each.runbook.name, score=0, why=reason) for each in profiles]
+            return [Match(runbook=each.runbook.name, score=0, why=reason, forbidden=True) for each in profiles]
         reading = Reading(said, self._profiles, self._speller)
         nouns = union(clause.nouns for clause in reading.clauses())
         found = [self._match(each, reading, nouns, case) for each in profiles]
@@ -72,6 +72,13 @@ class Selector:
         if not (nouns & (profile.nouns - VAGUE | profile.chief | profile.kin) or reading.terms_for(name)):
             return Match(runbook=name, score=0, why="the case is about something else", forbidden=True)
         found = find(profile, reading)
+        if self._staff_hold_back(case):
+            found.objection, found.forbidden = (
+                ("asks_more", "a technician has asked to wait, or has dealt with it"),
+                True,
+            )
+        elif case.abridged:
+            found.objection = "unreadable", "part of the case was left out for its size"
         coded = any(each.is_code for each in reading.mentions(found.relevant, name))
         if not coded and not _is_on_topic(profile, found):
             score, reason = found.likeness / 4, "the case is about something else"
@@ -93,7 +100,7 @@ class Selector:
             for key, param in profile.runbook.params.items()
         }
         match = Match(runbook=name, score=round(score, 2), why="", reported=True, forbidden=found.forbidden)
-        if objection := found.objection or _doubt(profile, found, reading, values) or self._context_doubt(case):
+        if objection := found.objection or _doubt(profile, found, reading, values):
             return match.model_copy(update={"objection": objection[0], "why": objection[1]})
         missing = tuple(key for key, each in values.items() if not each)
         reason = "; ".join(
@@ -102,15 +109,11 @@ class Selector:
         params = {key: value for key, each in values.items() for value in each}
         return match.model_copy(update={"selected": True, "why": reason, "params": params, "missing": missing})
 
-    def _context_doubt(self, case: Case) -> tuple[Reason, str] | None:
-        if case.abridged:
-            return "unreadable", "part of the case was left out for its size"
+    def _staff_hold_back(self, case: Case) -> bool:
         remarks = clauses_in("\n".join(dict.fromkeys(staff_remarks(case)))[-MOST_CHARACTERS:], self._speller)
-        if any(
+        return any(
             each.forbids or "hold" in each.kinds or ("over" in each.works and not each.question) for each in remarks
-        ):
-            return "asks_more", "a technician has asked to wait, or has dealt with it"
-        return None
+        )
 
 
 def _is_on_topic(profile: Profile, found: Findings) -> bool:
@@ -158,7 +161,8 @@ def _is_qualified(clause: Clause, profile: Profile) -> bool:
     beside = {
         other.key
         for own, other in pairs
-        if own.key in profile.chief and other.kind in ("word", "number", "thing", "value")
+        if own.key in profile.chief
+        and (other.kind in ("word", "number", "thing", "value") or other.text in ("cliente", "customer"))
     }
     return bool((beside | {term.key for term in clause.aside if term.kind == "thing"}) - harmless)
 

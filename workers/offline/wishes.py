@@ -32,6 +32,8 @@ def asks_for_work(clause: Clause, topic: Topic) -> bool:
 
 def asks_for_more(clause: Clause, topic: Topic) -> bool:
     kinds = clause.kinds
+    if clause.says("other_business") and not topic.is_named(clause):
+        return True
     if kinds & {"mend", "restart"} and not kinds & {"tried", "neg"}:
         return _mends_something_else(clause, topic) or _is_an_order(clause, topic)
     if clause.first("asks", "wants") < clause.first("neg", "state") and not clause.says("needed_by_others"):
@@ -43,10 +45,10 @@ def asks_for_more(clause: Clause, topic: Topic) -> bool:
 
 def _beyond_runbook(clause: Clause, topic: Topic, *kinds: str) -> list[Term]:
     """The operator's own wording is never an objection."""
-    return [term for term in _before_errand(clause) if term.kind in kinds and not topic.profile.uses(term.text)]
+    return [term for term in before_errand(clause) if term.kind in kinds and not topic.profile.uses(term.text)]
 
 
-def _before_errand(clause: Clause) -> list[Term]:
+def before_errand(clause: Clause) -> list[Term]:
     """In "tengo que imprimir el manual de compras", what follows the verb is only the thing to be printed."""
     at = clause.first("action", "chore")
     if not clause.first("wants", "must", "tried", "can") < at < len(clause.terms) - 1:
@@ -72,7 +74,7 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
     needs, rest = clause.terms[at].kind == "wants", clause.terms[at + 1 :]
     head = next((term for term in rest if term.kind not in _PADDING and term.text not in ("to", "a")), None)
     uses = "action" in clause.kinds or "chore" in clause.kinds
-    if len(_before_errand(clause)) < len(clause.terms):
+    if len(before_errand(clause)) < len(clause.terms):
         return needs
     if topic.foreign(clause.core) - ({"office"} if uses else set()) and not (topic.is_gate and uses):
         return False
@@ -90,7 +92,8 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
     if head.kind == "prep":
         return needs and not topic.foreign(clause.aside)
     if head.kind == "doc" or head.key in topic.own:
-        return needs and not clause.says("more") and rest[0].text not in ("un", "una", "a", "an")
+        a_new_one = any(term.text in ("un", "una", "a", "an") for term in rest[: rest.index(head)])
+        return needs and not clause.says("more") and not a_new_one
     errand = head.text.endswith(("ar", "er", "ir")) or rest[0].text == "to"
     return needs and errand and not topic.is_subject(clause) and not clause.says("for_staff_to_do")
 
