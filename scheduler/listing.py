@@ -54,7 +54,7 @@ class Listing:
             if standing and standing.checked < asked_at and shows_own_writes(row, standing):
                 store.standings.date(standing, row.updated)
             where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
-            if where or (not standing and self._is_first_of_stranger(row, identity)):
+            if where or (not standing and self._is_first_under_name(row, identity)):
                 entries.append((Entry(row=row, first_seen=now), where or Place.BACK))
         if any(row.created and not row.updated for row in rows):
             store.redis.set(UNDATED, 1)
@@ -63,8 +63,11 @@ class Listing:
         if entries:
             store.backlog.admit()
 
-    def _is_first_of_stranger(self, row: Row, identity: str | None) -> bool:
-        """After Redis is lost, an orphan looks like a technician's case. One read for each name tells them apart."""
-        if row.state != "working" or holder(row, identity) != "stranger":
+    def _is_first_under_name(self, row: Row, identity: str | None) -> bool:
+        """An orphan can look like a technician's case: Redis was lost, or rows name the fleet in a way of their own.
+
+        One read a day for each name tells them apart.
+        """
+        if row.state != "working" or row.assignee_is_agent is not None or holder(row, identity) in ("nobody", "agent"):
             return False
-        return bool(self.store.redis.set(f"kf:stranger:{row.assignee}", 1, nx=True, ex=3_000))
+        return bool(self.store.redis.set(f"kf:named:{row.assignee}", 1, nx=True, ex=86_400))

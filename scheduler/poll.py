@@ -23,6 +23,8 @@ class Watermark(BaseModel):
     settled: float
     newest: float
     newest_seen: float
+    top: float = 0
+    total: int | None = None
 
 
 def pause_under_load(requests: int, per_minute: int) -> float:
@@ -64,7 +66,10 @@ def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
     if page == MOST_PAGES or (page > 1 and (len(totals) > 1 or None in totals)) or (full and not dates):
         survey.ask_soon(store)  # Rows may have slipped between two pages, or lie beyond them.
     if dates:
-        store.redis.hset(WATERMARKS, name, _moved(mark, dates, began, store.clock()).model_dump_json())
+        if mark and mark.total and (found.total or 0) > mark.total and max(dates) <= mark.top and full:
+            survey.ask_soon(store)  # A case has come in, and not at the top.
+        moved = _moved(mark, dates, began, store.clock()).model_copy(update={"top": max(dates), "total": found.total})
+        store.redis.hset(WATERMARKS, name, moved.model_dump_json())
     elif not mark:
         store.redis.hset(WATERMARKS, name, Watermark(settled=0, newest=0, newest_seen=began).model_dump_json())
     return page

@@ -21,7 +21,7 @@ SLICE_SECONDS = 5
 
 class Survey(BaseModel):
     began: float
-    identity: str | None
+    names: list[str]
     """Learning who the fleet is turns some technicians' cases into orphans, so it calls for another pass."""
     lane: int = 0
     leg: Literal["unassigned", "all"] = "unassigned"
@@ -47,11 +47,15 @@ def go_on(listing: Listing) -> None:
     if survey is None or _is_due(listing, survey):
         store.redis.delete(ASKED, SEEN)
         leg: Literal["unassigned", "all"] = "all" if survey else "unassigned"
-        survey = Survey(began=store.clock(), advanced=store.clock(), identity=store.lessons.identity(), leg=leg)
+        survey = Survey(began=store.clock(), advanced=store.clock(), names=_names(store), leg=leg)
     until = time.monotonic() + SLICE_SECONDS
     while survey.ended is None and time.monotonic() < until:
         _turn_page(listing, survey)
         store.redis.set(SURVEY, survey.model_dump_json())
+
+
+def _names(store: Store) -> list[str]:
+    return sorted(filter(None, (store.lessons.identity(), *store.lessons.aliases())))
 
 
 def _is_due(listing: Listing, survey: Survey) -> bool:
@@ -59,7 +63,7 @@ def _is_due(listing: Listing, survey: Survey) -> bool:
         return False
     store = listing.store
     rested = store.clock() - survey.ended
-    asked = store.redis.exists(ASKED) or store.lessons.identity() != survey.identity
+    asked = store.redis.exists(ASKED) or _names(store) != survey.names
     # However often it is asked for, it takes at most a twentieth of the budget.
     least = max(10, 20 * 60 * survey.pages / listing.desk.profile().per_minute)
     return rested > EVERY_SECONDS or bool(asked and rested > least)

@@ -41,6 +41,9 @@ class Lessons:
         """Other ways in which a row may name the fleet."""
         return dict(json.loads(self._redis.get(ALIASES) or "{}"))
 
+    def learn_alias(self, alias: str, name: str) -> None:
+        self._redis.set(ALIASES, json.dumps(self.aliases() | {alias: name}))
+
     def doubt_identity(self) -> None:
         self._redis.delete(SURE)
 

@@ -2,6 +2,7 @@
 
 from shared import archive
 from shared.bucket import Priority
+from shared.case import Row
 from shared.custody import WORKABLE
 from shared.errors import TryLaterError
 from shared.marks import Mark
@@ -34,6 +35,7 @@ def _wanted(job: Job) -> bool:
     _inherit(job, standing)
     case = kit.desk.case(job.id, Priority.CLAIM, order=job.order)
     job.saw(case, at=job.clock(), beats=0)
+    _compare_names(job, polled)
     mark = last_word(case, standing, job.clock())
     decision = _triage(job, standing, mark)
     if isinstance(decision, Take):
@@ -47,6 +49,13 @@ def _wanted(job: Job) -> bool:
         return False
     _take(job, decision, standing, mark)
     return True
+
+
+def _compare_names(job: Job, polled: Row) -> None:
+    case, lessons = job.case, job.kit.store.lessons
+    renamed = polled.updated == case.updated and polled.assignee != case.assignee
+    if renamed and polled.assignee and case.assignee and case.assignee == lessons.identity():
+        lessons.learn_alias(polled.assignee, case.assignee)
 
 
 def _triage(job: Job, standing: Standing | None, mark: Mark | None) -> Take | Leave:

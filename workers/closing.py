@@ -42,7 +42,7 @@ def close(job: Job) -> None:
         )
     if ending == "released" and (job.is_assigned_away or not run.released) and not run.shadow:
         # A technician took it, and it has no mark of a hand-over. If they give it back, it is a case like any other.
-        standing = standing.model_copy(update={"status": "left", "current": False})
+        standing = standing.with_row(version=None).model_copy(update={"status": "left", "current": False})
     failed = undone or (run.failures >= MOST_FAILURES and ending in ("retry", "escalated"))
     job.finish(standing, _look_at(job, standing), failed=failed)
     CASES.labels(f"shadow_{ending}" if run.shadow else ending).inc()

@@ -89,7 +89,8 @@ def triage(
         return Leave("the fleet has handed it over", ending)
     # Some desks move a case on when its requester writes. Otherwise these states are a person's doing.
     moved_by_reply = errand and case.state == "working" and (held_by == "agent" or answers(case))
-    left_so = ending == "retry" and case.state == (standing.entry.row.state if standing else "waiting")
+    left_in = "waiting" if standing is None else standing.entry.row.state if standing.status == "retry" else None
+    left_so = ending == "retry" and case.state == left_in
     if case.state in ("working", "waiting") and not (moved_by_reply or left_so):
         again = now + 60 * settings.desk.lease_minutes if held_by == "agent" else None
         return Leave("another has it in hand", look_at=again)

@@ -1,4 +1,8 @@
+from contextlib import suppress
+from types import SimpleNamespace
+
 import pytest
+import redis
 
 from shared.errors import TryLaterError
 from tests.fleet.simulation import ESCALATED, RESOLVED, WAITING, Killed
@@ -245,3 +249,43 @@ def test_a_run_in_hand_when_redis_comes_back_empty_goes_on_from_the_workers_memo
     fleet.run(20)
 
     assert (fleet.desk.effects(case), case.lease) == (RESOLVED, None)
+
+
+def test_a_lease_that_ran_out_before_the_release_does_not_leave_the_case_in_progress(fleet):
+    case, printer = fleet.outage()
+    fleet.workshop.risky.add(printer)
+    fleet.desk.inject("lease_lost", "release")
+    fleet.run(60)
+
+    assert (case.state, case.lease, len(case.diagnoses)) == ("open", None, 1)
+
+
+def test_a_blip_of_the_gateway_during_a_long_repair_is_waited_out(fleet):
+    fleet.workshop.seconds = 150
+    case, _ = fleet.outage()
+    fleet.run(130, every=5)
+    fleet.workshop.down = True
+    fleet.run(5)
+    fleet.workshop.down = False
+    fleet.run(40, every=5)
+
+    assert fleet.desk.effects(case) == RESOLVED
+
+
+def test_errors_from_redis_are_not_counted_as_dead_workers(fleet):
+    def full(*_):
+        raise redis.OutOfMemoryError
+
+    case, _ = fleet.outage()
+    fleet.run(until=lambda: case.lease)
+    judges = [kit.judge for kit in fleet.kits]
+    for kit in fleet.kits:
+        kit.judge = SimpleNamespace(judge=full)
+    for _ in range(5):
+        with suppress(redis.RedisError):
+            fleet.run(5)
+    for kit, judge in zip(fleet.kits, judges, strict=True):
+        kit.judge = judge
+    fleet.run()
+
+    assert fleet.desk.effects(case) == RESOLVED

@@ -135,3 +135,105 @@ def test_the_fleets_own_traces_are_not_taken_for_a_persons(make, habit):
     fleet.run(70)
 
     assert fleet.desk.effects(case)[4:] == RESOLVED
+
+
+def test_an_answer_is_taken_up_on_a_desk_that_moves_the_case_on_by_itself(fleet):
+    case = fleet.vague()
+    fleet.run()
+    case.state = "working"
+    fleet.desk.reply(case, "Es la IMP-0042.")
+    fleet.run()
+
+    assert case.state == "resolved"
+
+
+@pytest.mark.parametrize(
+    ("edit", "state"), [({"description": "La IMP-0042 no imprime."}, "resolved"), ({"priority": 4}, "open")]
+)
+def test_a_waiting_case_is_taken_up_when_it_is_edited_or_made_urgent(fleet, edit, state):
+    case = fleet.vague()
+    fleet.run()
+    fleet.desk.edit(case, **edit)
+    fleet.run()
+
+    assert case.state == state
+
+
+@pytest.mark.parametrize("state", ["waiting", "working"])
+def test_a_state_that_a_person_sets_between_two_runs_stands(fleet, state):
+    case, _ = fleet.outage()
+    fleet.desk.inject("500", "diagnosis", times=4)
+    fleet.run(until=lambda: fleet.desk.calls("release"))
+    fleet.desk.edit(case, state=state)
+    fleet.run(60)
+
+    assert (case.state, fleet.desk.effects(case)) == (state, ["claim", "release"])
+
+
+def test_a_failed_run_does_not_make_the_fleet_forget_that_a_case_was_reopened(fleet):
+    case, _ = fleet.outage()
+    fleet.run()
+    fleet.desk.inject("500", "diagnosis", times=4)
+    fleet.desk.reopen(case)
+    fleet.run(60)
+
+    assert (case.state, len(case.solutions), len(case.escalations)) == ("open", 1, 1)
+
+
+def test_a_failed_claim_does_not_swallow_the_requesters_answer(fleet):
+    case = fleet.vague()
+    fleet.run()
+    fleet.desk.inject("500", "claim", times=4)
+    fleet.desk.reply(case, "Es la IMP-0042.")
+    fleet.run(60)
+
+    assert case.state == "resolved"
+
+
+def test_an_escalation_whose_retries_took_long_is_not_sent_over_an_edit(fleet):
+    case = fleet.request()
+    fleet.desk.inject("cut_before", "escalate")
+    fleet.desk.before("escalate", lambda: (fleet.sleep(15), fleet.desk.edit(case, state="waiting")))
+    fleet.run(60)
+
+    assert (case.state, case.escalations) == ("waiting", [])
+
+
+def test_a_note_that_the_approver_never_saw_stops_the_repair(fleet):
+    case, printer = fleet.outage()
+    fleet.workshop.risky.add(printer)
+    fleet.run()
+    fleet.workshop.paused = True
+    fleet.workshop.decide("approved")
+    fleet.run(120)
+    fleet.desk.note(case, "No hagan nada: hay un cierre contable en curso.")
+    fleet.workshop.paused = False
+    fleet.run()
+
+    assert (len(case.escalations), fleet.workshop.fixes) == (1, {})
+
+
+def test_a_renamed_service_identity_is_learned_again_and_loses_no_case(make):
+    fleet = make()
+    fleet.store.lessons.learn_identity("Its old name")
+    case, _ = fleet.outage()
+    fleet.run(30)
+
+    assert case.state == "resolved"
+
+
+def test_an_edit_between_the_question_and_the_wait_does_not_repeat_the_question(fleet):
+    case = fleet.vague()
+    fleet.desk.before("changeStatus", lambda: fleet.desk.edit(case, priority=3))
+    fleet.run()
+
+    assert (case.state, len(case.notes)) == ("waiting", 1)
+
+
+def test_a_mark_that_somebody_types_or_quotes_is_not_the_fleets(fleet):
+    typed = fleet.desk.add("Silla [kleefleet:escalated:ffffffffffff]", "Necesito una silla.")
+    quoted, _ = fleet.outage()
+    fleet.desk.note(quoted, "No reiniciar. Vi esto: [kleefleet:waiting:1a3185c544c]")
+    fleet.run()
+
+    assert [fleet.desk.effects(case) for case in (typed, quoted)] == [ESCALATED] * 2

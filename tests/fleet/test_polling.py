@@ -77,12 +77,13 @@ def test_a_date_from_the_future_hides_no_later_case(make):
     assert len(fleet.store.backlog) + len({*claimed(fleet), *fleet.store.runs.in_flight()}) == len(burst)
 
 
-def test_the_hourly_pass_finds_what_no_poll_shows(make):
-    fleet = make()
+@pytest.mark.parametrize(("shows_totals", "seconds"), [(True, 240), (False, 3_700)])
+def test_a_full_pass_finds_what_no_poll_shows(make, shows_totals, seconds):
+    fleet = make({"shows_totals": shows_totals})
     technicians_cases(fleet, 150)
     fleet.run(30)
     imported = fleet.request(age=30 * DAY)
-    fleet.run(3_700, every=120)
+    fleet.run(seconds, every=120 if seconds > 600 else 20)
 
     assert fleet.desk.effects(imported) == ESCALATED
 
@@ -122,3 +123,13 @@ def test_two_schedulers_poll_no_more_than_one(make):
         second.poll()
 
     assert len(fleet.desk.calls("cases")) - before == 10
+
+
+def test_polls_take_a_few_percent_of_a_small_limit_that_is_in_use(make):
+    fleet = make({"per_minute": 60})
+    cases = [fleet.request() for _ in range(8)]
+    fleet.run(until=lambda: fleet.desk.calls("claim"))
+    before = len(fleet.desk.calls("cases"))
+    fleet.run(120, until=lambda: all(case.escalations for case in cases))
+
+    assert len(fleet.desk.calls("cases")) - before <= 5
