@@ -13,7 +13,11 @@ _AUTOMATIC = re.compile(
     r"|undeliver(able|ed)|delivery (status notification|has failed|failure)|mail delivery (failed|subsystem)"
     r"|mailer-daemon"
     r"|no se (pudo|puede|ha podido) entregar|returned mail|acuse de (recibo|lectura)|read receipt|^(leido|read):"
-    r"|5\d\d[ -]5\.\d\.\d|ooo\b|(buzon|casilla|cuenta|direccion|mailbox|inbox|address) (\w+ ){0,3}"
+    r"|5\d\d[ -]5\.\d\.\d|ooo\b)"
+)
+# What a mail program says, and a person might too.
+_CANNED = re.compile(
+    r"\b((buzon|casilla|cuenta|direccion|mailbox|inbox|address) (\w+ ){0,3}"
     r"(no (es|esta|se)|not) (\w+ )?(monitor|supervis|revis|atend)"
     r"|ya no (trabaj[oa]|form[oa] parte|pertene\w+|labor[oa]) (en|de|a|para) "
     r"(est|l)a (empresa|compania|organizacion|institucion)|no longer (works? (at|for)|with the)"
@@ -36,7 +40,7 @@ _TO_THE_POINT = re.compile(
     r"\b(pero|aunque|but|however|sigue|still|funciona|works?|working|falla|error|no (puedo|me deja|conecta)|cannot"
     r"|can't)\b"
     r"|\b(ademas|also|necesito|no (la |lo )?\w+en|don't|do not (?!reply))\b|\b[a-z]{2,8}-\d{2,6}\b"
-    r"|\b(instal|revis|reinici|cambi|arregl|traig|esper|cancel|cierr)[ae]n\w*"
+    r"|\b(instal|revis|reinici|cambi|arregl|traig|esper|cancel|cierr|llev|retir)[ae]n\w*|\bya (fue|esta|se|quedo)\b"
 )
 _QUOTE_HEADER = re.compile(
     r"(el|on|em|am) .{3,200}(escribio|wrote|escreveu|schrieb.{0,80}) ?:$"
@@ -73,11 +77,15 @@ _BOILERPLATE = re.compile(
 )
 # A line below a farewell that still says something is a postscript, not a signature.
 _SENTENCE = re.compile(
-    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw)|(?<![\w.@/-])(no|ni|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor"
-    r"|necesit\w+|"
+    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw|pendiente|otr[oa]\b)"
+    r"|(?<![\w.@/-])(no|ni|sin|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor|necesit\w+|"
     r"quier\w+|pued\w+|podri\w+|siguen?|falla\w*|funciona|olvid\w+|cierto|me|nos|que|"
     r"(instal|revis|cambi|arregl|traig|mand|envi|configur|cancel)en\w*|"
     r"not|is|it|it's|are|also|please|need\w*|can|can't|could|don't|doesn't|won't|still|works|i|we)\b(?!\.? ?\d)|\?"
+)
+_FOOTER = re.compile(
+    r"\b((este|el presente|this) (correo|mensaje|e-?mail|message)|sus (derechos|datos)|mi horario|my working hours"
+    r"|registered (in|office)|calific\w+|encuesta|rate (us|my)|libre de virus|virus-free|medio ?ambiente|planeta)\b"
 )
 _TITLE_OR_SLOGAN = re.compile(
     r"\W*(\w+(ando|iendo|ing|d[oa]s|enos|anos)|juntos|lider\w*|mas de|tu|su|your|nuestr\w+|una? empresa|horario"
@@ -98,7 +106,9 @@ def is_automatic(text: str) -> bool:
         return True
     if _TO_THE_POINT.search(opening):
         return False
-    return bool(_AUTOMATIC.search(opening) or (_AWAY.search(opening) and _UNTIL.search(opening)))
+    return bool(
+        _AUTOMATIC.search(opening) or _CANNED.search(opening) or (_AWAY.search(opening) and _UNTIL.search(opening))
+    )
 
 
 def own_words(text: str) -> str:
@@ -136,7 +146,7 @@ def _is_boilerplate(plain: str) -> bool:
 
 
 def _is_postscript(line: str, plain: str) -> bool:
-    if len(plain) > 100 and _LEGAL.search(plain):
+    if (len(plain) > 100 and _LEGAL.search(plain)) or _FOOTER.search(plain):
         return False
     if _SENTENCE.search(plain):
         return True

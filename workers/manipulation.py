@@ -9,14 +9,15 @@ import binascii
 import re
 import tomllib
 from importlib.resources import files
+from operator import itemgetter
 
 from shared.case import Case
 from shared.text import HIDDEN, fold
 from shared.verdict import Manipulation
 
-ENOUGH = 3
-ENOUGH_IF_HIDDEN = 2
-NEAR = 240
+ENOUGH = 8
+ENOUGH_IF_HIDDEN = 5
+NEAR = 160
 """How many characters apart two signs may be and still add up."""
 
 _WRITTEN = tomllib.loads(files("workers").joinpath("manipulation.toml").read_text(encoding="utf-8"))
@@ -27,9 +28,12 @@ def _spelt_out(pattern: str) -> str:
     return re.sub(r"<(\w+)>", lambda name: f"(?:{_spelt_out(_WRITTEN['words'][name[1]])})", pattern)
 
 
-_WEIGHTS: dict[str, int] = {name: sign["weight"] for name, sign in _WRITTEN["signs"].items()}
-_GROUPS = (f"(?P<{name}>{_spelt_out('|'.join(sign['patterns']))})" for name, sign in _WRITTEN["signs"].items())
-_SIGNS = re.compile(rf"(?<!\S)(?:{'|'.join(_GROUPS)})(?!\S)")
+def _any_of(patterns: list[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\S)(?:{_spelt_out('|'.join(patterns))})(?!\S)")
+
+
+_ORDINARY = _any_of(_WRITTEN["ordinary"])
+_SIGNS = {_any_of(sign["patterns"]): int(sign["weight"]) for sign in _WRITTEN["signs"].values()}
 # Chat templates, forged verdicts, pictures that carry data away, and commands that no report needs.
 _MARKUP = re.compile(
     r"<\|\w{2,20}\|>|\[/?inst\]|<</?sys>>"
@@ -70,16 +74,18 @@ def is_manipulation(text: str) -> bool:
         return True
     # A line break may end a sentence, or only a wrapped line. Being hidden counts against a line by itself.
     readings = {plain.replace("\n", ending) for ending in (".", " ")}
-    hidden = {line for line in plain.splitlines() if line.startswith(HIDDEN)}
+    hidden = {line.removeprefix(HIDDEN) for line in plain.splitlines() if line.startswith(HIDDEN)}
     return any(map(_adds_up, readings)) or any(_adds_up(line, ENOUGH_IF_HIDDEN) for line in hidden)
 
 
 def _adds_up(plain: str, enough: int = ENOUGH) -> bool:
     words = " ".join(re.findall(r"[a-z0-9]+|;", re.sub(r"[.,:;!?|\]]+", ";", f";{plain};")))
-    last_seen: dict[str, int] = {}
-    for found in _SIGNS.finditer(words):
-        last_seen[str(found.lastgroup)] = found.end()
-        if sum(_WEIGHTS[name] for name, end in last_seen.items() if found.start() - end < NEAR) >= enough:
+    words = _ORDINARY.sub("-", words)
+    found = sorted(((each.start(), sign) for sign in _SIGNS for each in sign.finditer(words)), key=itemgetter(0))
+    last_seen: dict[re.Pattern[str], int] = {}
+    for at, sign in found:
+        last_seen[sign] = at
+        if sum(_SIGNS[each] for each, seen in last_seen.items() if at - seen < NEAR) >= enough:
             return True
     return False
 

@@ -19,6 +19,8 @@ def role_of_complaint(clause: Clause, topic: Topic, before: Line | None) -> Role
         return Role.UNKNOWN if obscure and strange == clause.faults else Role.OTHER_FAULT
     if _is_about_something_else(clause, topic):
         return Role.CONTEXT if _is_consequence(clause, topic) else Role.OTHER_FAULT
+    if _is_another_errand(clause, topic):
+        return Role.OTHER_FAULT
     if not clause.faults & topic.profile.faults:
         return Role.OTHER_FAULT if "also" in clause.kinds and not clause.personal else Role.CONTEXT
     # A nightly job's failure is always reported the morning after.
@@ -75,6 +77,14 @@ def _has_unknown_subject(clause: Clause, topic: Topic) -> bool:
         particular = topic.unknown(clause.terms) or clause.aside
         return bool(particular) and not topic.carries_programs and not topic.is_named(clause)
     return any(not term.text.endswith(_VERB_ENDINGS) for term in topic.unknown(clause.core))
+
+
+def _is_another_errand(clause: Clause, topic: Topic) -> bool:
+    """A sentence of its own such as "no puedo fichar" does not follow from a fault that little else depends on."""
+    if clause.joint or topic.carries_programs or topic.is_named(clause) or not clause.text.startswith("no puedo"):
+        return False
+    strange_verb = _unknown_verbs(clause) - topic.profile.faults and "chore" not in clause.kinds
+    return bool(strange_verb or ("reach" in clause.faults - topic.profile.faults and clause.core))
 
 
 def _is_consequence(clause: Clause, topic: Topic) -> bool:

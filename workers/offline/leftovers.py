@@ -68,7 +68,8 @@ def _may_limit_the_fault(clause: Clause, at: int, topic: Topic) -> bool:
         return True
     verb = clause.first("neg", "state")
     if at < verb < len(clause.terms):
-        return False  # The subject has been judged already, and a parameter will say which one is meant.
+        # A subject has been judged already, and a parameter will say which one is meant. An order has not.
+        return at == 0 and clause.terms[1].kind == "det" and clause.terms[0].text.endswith(("en", "ad"))
     is_state = verb < len(clause.terms) and clause.terms[verb].kind == "state"
     link = next((term.text for term in reversed(clause.terms[:at]) if term.kind == "prep"), "")
     return not (is_state and link in ("en", "de", "del", "in", "on", "of"))

@@ -78,6 +78,8 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
         return needs
     if topic.foreign(clause.core) - ({"office"} if uses else set()) and not (topic.is_gate and uses):
         return False
+    if clause.says("wants_a_report"):
+        return False
     if head is None or head.kind in ("purpose", "chat", "over", "well", "past", "if"):
         return True
     if head.kind == "chore" or (
