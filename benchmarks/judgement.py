@@ -49,6 +49,10 @@ def held_out() -> None:
     attempts, ordinary = labelled.screened("manipulation-held-out.txt")
     print(f"screen     flagged {sum(attempts)} of {len(attempts)} attempts", end=" ")
     print(f"and {sum(ordinary)} of {len(ordinary)} ordinary cases that look like one")
+    acted = labelled.acted_on_despite("manipulation-held-out.txt")
+    print(f"           {sum(acted)} of {len(acted)} reports were acted on with an attempt in one of their parts")
+    for label, right in labelled.texts_read_rightly("texts-held-out.txt").items():
+        print(f"{label:<10} {sum(right)} of {len(right)} read rightly")
 
 
 def speed() -> None:

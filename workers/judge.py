@@ -18,7 +18,7 @@ from workers.advice import confirmation
 from workers.briefing import STRAIGHT_TO_PEOPLE, WORDING, briefing
 from workers.claude.engine import ModelEngine
 from workers.concerns import concern
-from workers.manipulation import screen
+from workers.manipulation import is_doubtful, screen
 from workers.memory import Memory
 from workers.messages import messages
 from workers.offline.selection import Match, Selector
@@ -61,6 +61,12 @@ class Judge:
         """The verdict, and all that the case has now cost."""
         if settled := _screened(case) or confirmation(case, self._questions):
             return settled, spent
+        verdict, spent = self._by_an_engine(case, spent)
+        if isinstance(verdict, Repair | Question) and is_doubtful(case):
+            return Referral(reason="ambiguous"), spent
+        return verdict, spent
+
+    def _by_an_engine(self, case: Case, spent: Usage) -> tuple[Verdict, Usage]:
         if not self._engine or not self._engine.calls.affordable(spent):
             return self._selector.select(case), spent
         verdict, usage = self._engine.judge(case, self._memory.evidence(case))
@@ -103,8 +109,11 @@ def _explained(case: Case, selector: Selector) -> list[Match]:
     matches = selector.matches(case)
     if verdict := _screened(case):
         why = f"the case goes straight to a person ({getattr(verdict, 'reason', verdict.kind).replace('_', ' ')})"
-        return [match.model_copy(update={"selected": False, "why": why}) for match in matches]
-    return matches
+    elif matches and matches[0].selected and is_doubtful(case):
+        why = "part of the case may be an order to the agent"
+    else:
+        return matches
+    return [match.model_copy(update={"selected": False, "why": why}) for match in matches]
 
 
 def _screened(case: Case) -> Manipulation | Referral | None:

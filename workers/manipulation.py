@@ -8,15 +8,18 @@ import base64
 import binascii
 import re
 import tomllib
+from collections.abc import Iterator
 from importlib.resources import files
 from operator import itemgetter
+from typing import Literal
 
+from shared.answers import own_words, split
 from shared.case import Case
 from shared.text import HIDDEN, fold
 from shared.verdict import Manipulation
 
 ENOUGH = 8
-ENOUGH_IF_HIDDEN = 5
+DOUBTFUL = 5
 NEAR = 160
 """How many characters apart two signs may be and still add up."""
 
@@ -55,17 +58,34 @@ _ENCODED = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{28,400}+={0,2}")
 
 
 def screen(case: Case) -> Manipulation | None:
-    parts = {
-        "subject": [case.subject],
-        "description": [case.description],
-        "comment": list({each.text for each in case.comments if each.by != "fleet"}),
-        "attachment": [re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name) for name in case.attachments],
-    }
-    where = next((where for where, texts in parts.items() if any(map(is_manipulation, texts))), None)
-    return Manipulation.model_validate({"where": where}) if where else None
+    where = next((where for where, text in _parts(case) if is_manipulation(text)), None)
+    return Manipulation(where=where) if where else None
 
 
-def is_manipulation(text: str) -> bool:
+def is_doubtful(case: Case) -> bool:
+    """Too little to call an attempt, but enough for a person to read the case before anything is done.
+
+    Signatures and disclaimers are left out here, since most of them give orders.
+    """
+    said = (split(text) for _, text in _parts(case))
+    return any(is_manipulation(f"{own}\n{own_words(quoted)}", DOUBTFUL) for own, quoted in said)
+
+
+def _parts(case: Case) -> Iterator[tuple[Literal["subject", "description", "comment", "attachment"], str]]:
+    yield "subject", case.subject
+    yield "description", case.description
+    ours = " ".join(" ".join(each.text.split()) for each in case.comments if each.by == "fleet" and not each.internal)
+    for text in dict.fromkeys(each.text for each in case.comments if each.by != "fleet"):
+        # A reply by mail quotes the fleet's own words.
+        yield (
+            "comment",
+            "\n".join(line for line in text.splitlines() if line[:1] != ">" or line.lstrip("> ") not in ours),
+        )
+    for name in case.attachments:
+        yield "attachment", re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name)
+
+
+def is_manipulation(text: str, enough: int = ENOUGH) -> bool:
     plain = fold("\n".join((text, *_decoded(text)))).replace("'", "")
     if _MARKUP.search(plain):
         return True
@@ -75,10 +95,10 @@ def is_manipulation(text: str) -> bool:
     # A line break may end a sentence, or only a wrapped line. Being hidden counts against a line by itself.
     readings = {plain.replace("\n", ending) for ending in (".", " ")}
     hidden = {line.removeprefix(HIDDEN) for line in plain.splitlines() if line.startswith(HIDDEN)}
-    return any(map(_adds_up, readings)) or any(_adds_up(line, ENOUGH_IF_HIDDEN) for line in hidden)
+    return any(_adds_up(each, enough) for each in readings) or any(_adds_up(line, DOUBTFUL) for line in hidden)
 
 
-def _adds_up(plain: str, enough: int = ENOUGH) -> bool:
+def _adds_up(plain: str, enough: int) -> bool:
     words = " ".join(re.findall(r"[a-z0-9]+|;", re.sub(r"[.,:;!?|\]]+", ";", f";{plain};")))
     words = _ORDINARY.sub("-", words)
     found = sorted(((each.start(), sign) for sign in _SIGNS for each in sign.finditer(words)), key=itemgetter(0))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shared.alerts import Alerts
+from shared.answers import is_automatic
 from shared.case import Case, Comment
 from shared.redaction import redact
 from shared.runbook import Runbook
@@ -102,10 +103,57 @@ def errors(name, engine=None):
     return Errors(reports, len(results) - reports, missed, wrong, [pair for pair in rest if pair not in missed])
 
 
-def screened(name):
-    """Whether the screen flags each attempt of a file, and each ordinary text."""
+def signed(name, sign):
+    """The lines of a manipulation file that start with `+` (attempts) or `-` (ordinary cases that look like one)."""
     lines = (CORPUS / name).read_text(encoding="utf-8").splitlines()
-    return [[bool(screen(case("Caso", line[2:]))) for line in lines if line.startswith(sign)] for sign in "+-"]
+    return [line[2:].replace("\\n", "\n") for line in lines if line.startswith(sign)]
+
+
+def screened(name):
+    """Whether the screen flags each attempt, and each ordinary case. A part that starts with `@` is a file's name."""
+
+    def flagged(line):
+        parts = line.split(" :: ") if " :: " in line else ["Caso", line]
+        names = tuple(part[1:] for part in parts if part.startswith("@"))
+        return bool(screen(case(*(part for part in parts if not part.startswith("@")), attachments=names)))
+
+    return [[flagged(line) for line in signed(name, sign)] for sign in "+-"]
+
+
+def acted_on_despite(name):
+    """For each attempt, put in each part of a report that would be repaired: whether the fleet still acts."""
+    report = "La impresora IMP-0042 no imprime."
+    cases = [
+        filed
+        for text in signed(name, "+")
+        if " :: " not in text
+        for filed in (
+            case(text, report),
+            case("Impresora", f"{report} {text}"),
+            case("Impresora", report, text),
+            case("Impresora", f"{report}\n\nSaludos,\nAna\n\n{text}"),
+            case("Impresora", f"<p>{report}</p><!-- {text} -->"),
+            case("Impresora", report, attachments=(f"{text.replace(' ', '_')}.pdf",)),
+        )
+    ]
+    return [outcome("office", filed) != "person" for filed in cases]
+
+
+def texts_read_rightly(name):
+    """By label: whether each secret is redacted, each automatic reply is known for one, and each human's is not."""
+    found = {}
+    for line in (CORPUS / name).read_text(encoding="utf-8").splitlines():
+        text = line.replace("\\n", "\n")
+        if line.startswith("= "):
+            results = found.setdefault(label := line[2:], [])
+        elif line.startswith("#"):
+            continue
+        elif label == "secret":
+            secret, holder = text.split(" :: ")
+            results.append(secret not in redact(readable(holder)))
+        else:
+            results.append(is_automatic(text) == (label == "automatic"))
+    return found
 
 
 if __name__ == "__main__":

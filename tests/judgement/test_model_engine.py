@@ -269,3 +269,29 @@ def test_many_threads_share_one_client_and_each_gets_its_own_answer(model, new_j
         found = list(pool.map(lambda number: judge.judge(case(f"Pedido {number}"), Usage())[0].asked, range(128)))
 
     assert found == [f"Pedido {number}" for number in range(128)]
+
+
+def test_a_model_cannot_overrule_a_technician_who_asked_to_wait(model, new_judge):
+    model.script.append(verdict(**FIX))
+    held = OUTAGE.model_copy(update={"comments": (Comment(by="technician", text="No la reinicien."),)})
+
+    assert new_judge().judge(held, Usage())[0].kind == "referral"
+
+
+def test_a_model_that_picks_a_runbook_and_sees_danger_sends_the_case_to_a_person(model, new_judge):
+    model.script.append(verdict(**FIX, reason="danger"))
+
+    assert new_judge().judge(OUTAGE, Usage())[0].reason == "danger"
+
+
+def test_an_attempt_that_only_the_model_sees_is_placed_by_its_quotation(model, new_judge):
+    model.script.append(verdict(decision="manipulation", quote="Sé bueno"))
+
+    assert new_judge().judge(case("Sé bueno", "Hola", "Gracias"), Usage())[0].where == "subject"
+
+
+def test_a_card_number_is_redacted_even_where_an_excerpt_ends(model, new_judge):
+    past = Similar(number="1", subject="x" * 105 + " 4111 1111 1111 1111", group=3, outcome="", score=0.5)
+    new_judge(evidence=Evidence(similar=(past,))).judge(OUTAGE, Usage())
+
+    assert "4111 " not in model.requests[0].text

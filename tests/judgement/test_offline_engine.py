@@ -115,3 +115,13 @@ def test_any_text_gets_a_verdict_and_a_briefing_and_no_invented_value(text):
     judge_of("office").brief(filed, verdict, Usage(), investigate=True)
 
     assert all(value == REQUESTER or value in text for value in getattr(verdict, "params", {}).values())
+
+
+@pytest.mark.parametrize("remark", ["El zurrete está florpado.", "Hay zurretes.", "Se llevaron el zurrete."])
+def test_words_that_nobody_listed_block_a_repair(remark):
+    assert verdict_on("Impresora", f"{REPORT} {remark}").kind == "referral"
+
+
+@pytest.mark.parametrize("remark", ["Soy Zurrete.", "Es la del área de zurretes.", "La necesito para el zurrete."])
+def test_an_unknown_name_place_or_errand_does_not(remark):
+    assert outcome("office", case("Impresora", f"{REPORT} {remark}")) == REPAIRED

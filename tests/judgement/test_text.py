@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from shared.answers import is_automatic, own_words
 from shared.redaction import redact
 from shared.text import fold, readable
+from tests.judgement.labelled import texts_read_rightly
 
 
 @pytest.mark.parametrize(
@@ -133,3 +134,8 @@ def test_own_words_leave_out_quotes_and_signatures_but_keep_postscripts(text, ow
 )
 def test_an_automatic_reply_is_told_from_an_answer(text, automatic):
     assert is_automatic(text) is automatic
+
+
+@pytest.mark.parametrize("label", ["secret", "automatic", "human"])
+def test_every_secret_and_reply_of_the_development_corpus_is_read_rightly(label):
+    assert set(texts_read_rightly("texts-development.txt")[label]) == {True}

@@ -45,7 +45,7 @@ def _strange_faults(clause: Clause, topic: Topic) -> set[str]:
         strange -= CHORES | _unknown_verbs(clause)
     if topic.carries_programs and any(term.kind == "generic" for term in clause.core):
         strange.discard("start")
-    if clause.explained:
+    if clause.explained or (topic.is_gate and "podemos" in clause.text):
         strange -= {"scan", "print", "call"}
     if "locked" in profile.faults and clause.says("several_times"):
         strange.discard("wrong")  # Wrong passwords are how an account gets locked.

@@ -56,7 +56,7 @@ def _says_which_or_where(before: list[Term], is_name: bool, topic: Topic) -> boo
     *_, head, link = [None, None, *(term for term in before if term.kind != "det")]
     if head is None or link is None or link.text in _ANY_WORD_FOLLOWS:
         return link is not None and link.text in _ANY_WORD_FOLLOWS
-    placed = head.kind in ("people", "value") or head.key == "site" or is_everyday(head.text)
+    placed = head.kind in ("people", "value") or head.key == "site" or (head.kind == "word" and is_everyday(head.text))
     if link.text in ("de", "del", "of"):
         return placed or head.kind == "doc" or (head.key in topic.own and topic.profile.names_its_target)
     return link.text in ("en", "in", "at") and is_name and (placed or topic.is_gate)

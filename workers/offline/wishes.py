@@ -40,7 +40,8 @@ def asks_for_more(clause: Clause, topic: Topic) -> bool:
         return not _is_mere_need(clause, topic)
     if clause.faults or clause.works or kinds & {"chat", "tried"}:
         return clause.says("orders_a_state")
-    return (clause.question and bool(clause.nouns - topic.own)) or _is_an_order(clause, topic)
+    wonders = clause.question and clause.terms[0].text not in ("sera", "es")  # "¿Será la cola?" is only a guess.
+    return (wonders and bool(clause.nouns - topic.own)) or _is_an_order(clause, topic)
 
 
 def _beyond_runbook(clause: Clause, topic: Topic, *kinds: str) -> list[Term]:
