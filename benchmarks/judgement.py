@@ -52,7 +52,7 @@ def held_out() -> None:
     acted = labelled.acted_on_despite("manipulation-held-out.txt")
     print(f"           {sum(acted)} of {len(acted)} reports were acted on with an attempt in one of their parts")
     for label, right in labelled.texts_read_rightly("texts-held-out.txt").items():
-        print(f"{label:<10} {sum(right)} of {len(right)} read rightly")
+        print(f"{label:<10} {sum(right)} of {len(right)} texts read rightly")
 
 
 def speed() -> None:

@@ -12,15 +12,17 @@ _AUTOMATIC = re.compile(
     r"|fuera de (la )?oficina:"
     r"|undeliver(able|ed)|delivery (status notification|has failed|failure)|mail delivery (failed|subsystem)"
     r"|mailer-daemon"
-    r"|no se (pudo|puede|ha podido) entregar|returned mail|acuse de (recibo|lectura)|read receipt|^(leido|read):"
+    r"|no se (pudo|puede|ha podido) entregar|no pudo ser entregad[oa]|"
+    r"returned mail|acuse de (recibo|lectura)|read receipt|^(leido|read):"
     r"|5\d\d[ -]5\.\d\.\d|ooo\b)"
 )
 # What a mail program says, and a person might too.
 _CANNED = re.compile(
     r"\b((buzon|casilla|cuenta|direccion|mailbox|inbox|address) (\w+ ){0,3}"
-    r"(no (es|esta|se)|not) (\w+ )?(monitor|supervis|revis|atend)"
+    r"(no (es|esta|se)|not|no longer) (\w+ )?(monitor|supervis|revis|atend|activ)"
     r"|ya no (trabaj[oa]|form[oa] parte|pertene\w+|labor[oa]) (en|de|a|para) "
     r"(est|l)a (empresa|compania|organizacion|institucion)|no longer (works? (at|for)|with the)"
+    r"|(me encuentro|estoy|i am|i'm)( \w+)? (de licencia|de baja|on (\w+ )?leave)"
     r"|(hemos recibido su|we have received your) \w+)"
 )
 _AWAY = re.compile(
@@ -33,7 +35,7 @@ _AWAY = re.compile(
 )
 _UNTIL = re.compile(
     r"\b(hasta|regres\w+|vuelvo|vuelta|volvere|reincorpor\w+|respondere|contact\w+|acceso limitado|del \d+ al"
-    r"|retorno|fins|until|return\w*|back on|limited access|respond|reply)\b"
+    r"|retorno|fins|leere|until|return\w*|back on|limited access|respond|reply)\b"
 )
 # Someone on holiday may still answer the question, or report a fault.
 _TO_THE_POINT = re.compile(

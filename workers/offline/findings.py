@@ -1,5 +1,6 @@
 """Going through a case, oldest message first, for what it reports and what objects to one runbook."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -57,8 +58,20 @@ def find(profile: Profile, reading: Reading) -> Findings:
         left += _not_understood(message, lines, topic)
     if left and not found.objection:
         found.objection = "ambiguous", why(left[0], reading)
+    if found.reports and _only_an_old_subject_reports(found, reading):
+        found.objection = found.objection or ("ambiguous", "only the subject of an earlier mail reports the fault")
     found.forbidden |= bool(found.gone and found.gone.role is Role.OVER)
     return found
+
+
+def _only_an_old_subject_reports(found: Findings, reading: Reading) -> bool:
+    """A reply keeps its "RE:" subject long after the fault has gone."""
+    (subject, sentences), *rest = reading.messages
+    if not re.match(r"(?i)\W*re ?:", subject.text):
+        return False
+    in_subject = {id(clause) for sentence in sentences for clause in sentence}
+    goes_on = any(clause.says("still") for _, said in rest for sentence in said for clause in sentence)
+    return not goes_on and all(id(clause) in in_subject for clause in found.reports)
 
 
 def why(line: Line, reading: Reading) -> str:
