@@ -23,6 +23,7 @@ from workers.triage import Leave, triage
 log = structlog.get_logger()
 SETTLE_SECONDS = 3
 REASON_LIMIT = 200
+CASES_NAMED = 10
 
 
 class Result(Value):
@@ -97,7 +98,31 @@ class Operator:
             return found
         raise NameAnotherCaseError("the gateway has no such request for approval")
 
+    def alike(self, approval: Approval) -> list[Approval]:
+        """Other cases' requests for the very same repair, as one outage makes. The oldest is first."""
+        return [
+            each
+            for each in reversed(self._gateway().approvals())
+            if each.status == "pending"
+            and each.case not in (None, approval.case)
+            and (each.runbook, each.steps) == (approval.runbook, approval.steps)
+        ]
+
     def decide(self, approval: Approval, verb: Literal["approve", "deny"]) -> Result:
+        """Decide one request, and name those like it that go on waiting."""
+        others = [str(each.case) for each in self.alike(approval)]
+        result = self.decide_only(approval, verb)
+        if not others:
+            return result
+        named = ", ".join(others[:CASES_NAMED]) + (", ..." if len(others) > CASES_NAMED else "")
+        once = " It still runs only once." if verb == "approve" else ""
+        hint = (
+            f"Still waiting for the same repair: {named}. {verb.capitalize()} each,"
+            f" or all with `kleefleet {verb} {others[0]} --alike`.{once}"
+        )
+        return result.model_copy(update={"caveats": (*result.caveats, hint)})
+
+    def decide_only(self, approval: Approval, verb: Literal["approve", "deny"]) -> Result:
         """By the request's own id, so that what the operator was shown is what is decided."""
         gateway, row = self._gateway(), self._fleet.row(approval.case) if approval.case else None
         (gateway.approve if verb == "approve" else gateway.deny)(approval.id)

@@ -18,6 +18,7 @@ app = typer.Typer()
 
 CaseName = Annotated[str, Argument(metavar="CASE", help="An Id, or a number such as 2026-000240.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask, even on a terminal.")]
+Alike = Annotated[bool, Option("--alike", help="Also every other case that waits for the very same repair.")]
 
 
 @app.command()
@@ -73,15 +74,15 @@ def requeue(
 
 
 @app.command()
-def approve(name: CaseName, yes: Yes = False, as_json: Json = False) -> None:
+def approve(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
     """Show what a case's repair will run, and allow it once."""
-    _decide(name, "approve", yes, as_json)
+    _decide(name, "approve", alike, yes, as_json)
 
 
 @app.command()
-def deny(name: CaseName, yes: Yes = False, as_json: Json = False) -> None:
+def deny(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
     """Refuse a case's repair, and hand the case to a person."""
-    _decide(name, "deny", yes, as_json)
+    _decide(name, "deny", alike, yes, as_json)
 
 
 @app.command()
@@ -121,17 +122,25 @@ def _operator() -> Iterator["Operator"]:
         yield Operator(fleet, f"{user} (cli)")
 
 
-def _decide(name: str, verb: Literal["approve", "deny"], yes: bool, as_json: bool) -> None:
+def _decide(name: str, verb: Literal["approve", "deny"], alike: bool, yes: bool, as_json: bool) -> None:
     from console.case_screens import show_request
 
     with _operator() as operator:
         request = operator.request(name)
+        others = operator.alike(request) if alike else []
         asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
         if asks or not as_json:
             show_request(request, err=asks)
+            if others:
+                say(f"The same goes for {', '.join(str(each.case) for each in others)}.", err=asks)
         if asks:
             typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
-        _end(operator.decide(request, verb), as_json, approval=request.model_dump(exclude={"status", "decided"}))
+        for other in others:
+            result = operator.decide_only(other, verb)
+            if not as_json:
+                say(result.message, "green")
+        shown = request.model_dump(exclude={"status", "decided"})
+        _end(operator.decide(request, verb), as_json, approval=shown, alike=[each.case for each in others])
 
 
 def _show(result: "Result") -> None:

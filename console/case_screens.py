@@ -1,5 +1,7 @@
 """`status` and `case` as text."""
 
+import shlex
+
 from console.dossier import Dossier, ending
 from console.overview import GO_LIVE, Overview
 from console.phrases import ENDINGS, VERBS, command, cost, decision, fields_of, moment, plural, span
@@ -28,7 +30,7 @@ def show_overview(fleet: Overview) -> None:
     budget = fleet.budget
     used = f"{budget.used:,} of {budget.per_minute:,} requests in the last minute"
     entry("Budget", used if budget.per_minute else "no request yet")
-    for label, prefix in (("Last 24 h", ""), ("In shadow", "shadow:")):
+    for label, prefix in (("Last 24 h", ""), ("Would be", "shadow:")):
         counts = [(fleet.last_24_hours.get(prefix + name), words.lower()) for name, words in ENDINGS.items()]
         if (text := ", ".join(f"{count:,} {words}" for count, words in counts if count)) or not prefix:
             entry(label, text or "no case finished")
@@ -97,7 +99,8 @@ def _show_run(run: Run, groups: dict[int, str]) -> None:
             seen = step.saw or ("ok" if step.ok else "failed")
             entry(f"  {step.role}", f"{command(step.tool, step.args)} -> {seen}\n{step.output}")
         for audit in filter(None, (run.repair.shared_audit, run.repair.audit)):
-            entry("Journal", f"kleefleet audit verify {audit.path} --public-key {audit.public_key}")
+            # Not wrapped, so that it can be pasted.
+            say(f"Journal     kleefleet audit verify {shlex.quote(audit.path)} --public-key {audit.public_key}")
     for label, writes in (("Sent", run.written), ("Would send" if run.shadow else "Not sent", run.plan)):
         for write in writes:
             said = (f"{name}: {text}" for name, text in fields_of(write).items())

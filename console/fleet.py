@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from console.logbook import Logbook
 from shared import redis_link
 from shared.case import Case, Row
-from shared.errors import FleetError
+from shared.errors import FleetError, TryLaterError
 from shared.project_files import project_files
-from shared.settings import Settings
+from shared.settings import Settings, variable
 from shared.store import Store
 
 if TYPE_CHECKING:
@@ -34,6 +34,15 @@ def has_gateway(settings: Settings) -> bool:
 def redis_trouble(settings: Settings, error: Exception) -> str:
     place = redis_link.url(settings).rpartition("@")[2].partition("?")[0]
     return f"Redis at {place} cannot be used: {str(error).rstrip('.')}. Is the fleet running, and is redis.url right?"
+
+
+def require_fleet(settings: Settings) -> None:
+    """`run` leaves its Redis's address in the folder only while it runs."""
+    if not settings.redis.url:
+        raise TryLaterError(
+            "no fleet is running in this folder. Start it with `kleefleet run`, or go to its project's folder."
+            f" For a fleet that runs elsewhere, set redis.url or {variable('redis.url')}."
+        )
 
 
 def reference(typed: str) -> str:

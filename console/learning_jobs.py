@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from console.findings import Findings, add_up
+from console.fleet import require_fleet
 from console.study import Study, progress_bars
 from scheduler.learning import is_stale, retrain
 from shared import learned_store, redis_link
@@ -141,6 +142,7 @@ def score_shadow(output: Path) -> Findings:
 
     _check_writable(output)
     settings = load_settings()
+    require_fleet(settings)
     runs = [run for run in Archive(redis_link.connect(settings)).latest() if run.shadow and run.verdict][::-1]
     if not runs:
         raise FleetError("no case has been judged in shadow mode; `kleefleet replay` scores the closed cases instead")

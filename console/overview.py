@@ -25,10 +25,13 @@ from shared.store import LAST_POLL, MODE
 
 Answer = TypeVar("Answer")
 GATEWAY_SECONDS = 2
-GO_LIVE = f"Nothing is written and nothing is repaired. To go live, set {variable('shadow')}=false and restart."
+GO_LIVE = (
+    "Nothing is written and nothing is repaired."
+    f" To go live, set {variable('shadow')}=false, or shadow = false in kleefleet.toml, and restart."
+)
 CURES = {
     "paused": "`kleefleet resume` lifts it.",
-    "setup": "`kleefleet doctor` shows more. The fleet goes on by itself once this is right.",
+    "setup": "`kleefleet doctor` shows more. A change on the desk is noticed by itself; a setting needs a restart.",
     "fields": "Then restart the fleet.",
 }
 """Every other halt's own message holds its cure."""

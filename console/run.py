@@ -52,7 +52,7 @@ def _supervise(supervisor: Supervisor, settings: Settings) -> None:
 def _banner(machine: Machine, settings: Settings) -> str:
     # The token is never printed: this output often ends up in a service manager's journal.
     generated = variable("operator.token") in machine.variables
-    token = f"the token in {secret_path(settings, 'operator')}" if generated else "the operator token"
+    token = f"the token in {secret_path(settings, 'operator')}" if generated else variable("operator.token")
     processes = machine.processes
     rows = {
         "Desk": settings.desk.url,
@@ -64,7 +64,7 @@ def _banner(machine: Machine, settings: Settings) -> str:
     }
     mode = (
         f"SHADOW MODE: cases are read and judged, and nothing is written or repaired.\n"
-        f"To go live, set {variable('shadow')}=false and start again."
+        f"To go live, set {variable('shadow')}=false, or shadow = false in kleefleet.toml, and start again."
         if settings.shadow
         else "LIVE: the fleet claims cases, writes on them and runs repairs."
     )

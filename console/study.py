@@ -17,7 +17,7 @@ from shared import redis_link
 from shared.alerts import Alerts
 from shared.case import State
 from shared.desk import Desk
-from shared.errors import FleetError, TryLaterError
+from shared.errors import FixSetupError, TryLaterError
 from shared.halts import Halts
 from shared.settings import LogSettings, Settings
 from shared.telemetry import configure_logs
@@ -85,11 +85,11 @@ class Study:
             except TryLaterError as error:
                 halts = Halts(self.redis).current()
                 if "unauthorized" in halts:
-                    raise FleetError(halts["unauthorized"]) from None
+                    raise FixSetupError(halts["unauthorized"]) from None
                 if not halts.keys() & {"disabled", "unreachable"}:
                     answered = time.monotonic()
                 elif not reader.read_ids or time.monotonic() - answered > PATIENCE_SECONDS:
-                    raise FleetError(f"{error}\nWhat was read is kept: run this again to go on.") from None
+                    raise TryLaterError(f"{error}\nWhat was read is kept: run this again to go on.") from None
                 if str(error) != told:
                     told = str(error)
                     print(f"Waiting: {told}", file=sys.stderr)

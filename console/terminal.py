@@ -43,10 +43,11 @@ def running_fleet() -> Iterator["Fleet"]:
     """The fleet of the project in this folder. A Redis that cannot be used is named by its address."""
     from redis import RedisError
 
-    from console.fleet import Fleet, redis_trouble
+    from console.fleet import Fleet, redis_trouble, require_fleet
     from shared.settings import load_settings
 
     settings = load_settings()
+    require_fleet(settings)
     try:
         yield Fleet(settings)
     except RedisError as error:

@@ -87,7 +87,14 @@ class Mapping:
 
     def comments(self, comments: Zone) -> None:
         self._taken.clear()
-        for fact in ("comment_role", "comment_internal", "comment_at", "comment_text", "comment_author"):
+        self.settle("comment_role", comments)
+        # Either flag tells a note from a reply, and a guess at the first would overrule the second.
+        if not any(self._reads(fact, comments) for fact in ("comment_internal", "comment_public")):
+            for fact in ("comment_internal", "comment_public"):
+                self.settle(fact, comments)
+                if fact not in self.missing:
+                    break
+        for fact in ("comment_at", "comment_text", "comment_author"):
             self.settle(fact, comments)
 
     def settle(
@@ -158,6 +165,8 @@ class Mapping:
         if fact in ("per_minute", "max_lease_minutes") and "entry_id" in _stock_facts(path[-1:]):
             return False
         owners = set().union(*(_stock_facts(path[:depth]) for depth in range(1, len(path) + 1)))
+        if fact.startswith("comment_"):
+            owners -= {"label", "warning"}  # In a comment, `nota` is the text and `origen` the author's role.
         return fact in owners or not owners
 
     def _member(self, catalogue: str, sign: Sign) -> Sign:

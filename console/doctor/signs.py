@@ -108,6 +108,7 @@ def _is_pairs(value: Any) -> bool:
 
 
 _dates = every(lambda value: DATE.fullmatch(str(value)))
+_flags = every(lambda value: value in (0, 1, "0", "1"))
 _tables = Sign(lambda values: all(map(is_table, values)), rank=lambda values: -_length(values))
 _total = Sign(every(is_number), "total count cantidad", "page pagina limit offset", lambda each: -max(map(int, each)))
 
@@ -142,7 +143,8 @@ SIGNS = {
     "subject": Sign(every(is_text), "tit asun subj enca", "warn avis advert", _length),
     "comments": _tables._replace(hints="com mens mess not hilo thread", unlike="adjun attach arch file"),
     "comment_text": Sign(every(is_text), "text mens mess cuerpo body", rank=lambda values: -_length(values)),
-    "comment_internal": Sign(every(lambda value: value in (0, 1, "0", "1")), "int priv", "pub visib"),
+    "comment_internal": Sign(_flags, "int priv", "pub visib"),
+    "comment_public": Sign(_flags, "pub visib", "int priv"),
     "comment_role": Sign(among(ROLES), telling=True),
     "comment_author": Sign(every(is_text), "aut user usua", "tip type visib", _length),
     "comment_at": Sign(_dates, "crea", "updat actual modif"),

@@ -17,6 +17,8 @@ from shared.settings import Settings, missing
 SESSION, NOTICE = "kleefleet_session", "kleefleet_notice"
 WRONG_TOKENS_A_MINUTE = 10
 MOST_ADDRESSES = 10_000
+UNGUESSABLE = 24
+"""A token this long is honoured even from an address that is locked out, which may be everybody's proxy."""
 
 
 class LogInError(Exception):
@@ -44,22 +46,30 @@ class Access:
         self._signer = URLSafeTimedSerializer(self._operator)
         self._seconds = settings.console.session_hours * 3600
         self._wrong: Counter[str] = Counter()
-        self._minute = 0.0
+        self._minute = self._next_try = 0.0
         self._lock = threading.Lock()
 
     def accepts(self, request: Request, token: str, *, only_to_wake: bool = False) -> bool:
         with self._lock:
             if time.monotonic() - self._minute > 60 or len(self._wrong) > MOST_ADDRESSES:
                 self._wrong, self._minute = Counter(), time.monotonic()
-            if self._wrong[address(request)] >= WRONG_TOKENS_A_MINUTE:
-                raise HTTPException(429, "Too many wrong tokens. Try again in a minute.", {"Retry-After": "60"})
-            token = token.strip()
-            if same(token, self._operator):
-                return True
-            if self._wake and same(token, self._wake):
-                return only_to_wake
+            token, locked = token.strip(), self._wrong[address(request)] >= WRONG_TOKENS_A_MINUTE
+            if not locked or len(token) >= UNGUESSABLE or self._takes_turn():
+                if same(token, self._operator):
+                    return True
+                if self._wake and same(token, self._wake):
+                    return only_to_wake
+            if locked:
+                raise HTTPException(429, "Too many wrong tokens. Check yours, and try again.", {"Retry-After": "1"})
             self._wrong[address(request)] += bool(token)
             return False
+
+    def _takes_turn(self) -> bool:
+        """A short token could be found by trying, so all locked addresses share one try a second."""
+        if time.monotonic() < self._next_try:
+            return False
+        self._next_try = time.monotonic() + 1
+        return True
 
     def log_in(self, request: Request, response: Response) -> None:
         self._set(request, response, SESSION, secrets.token_urlsafe(24), self._seconds)

@@ -1,10 +1,13 @@
 import random
+import re
 import tomllib
+from pathlib import Path
 
 import httpx
 import pytest
 
 from console.doctor.desk import DeskExam
+from console.doctor.mapping import Mapping
 from console.doctor.outline import outline
 from console.doctor.report import Report
 from console.doctor.screen import toml_of
@@ -12,7 +15,7 @@ from practice import shapes
 from practice.desk import PracticeDesk
 from practice.server import transport
 from shared.detail import Detail
-from shared.fields import Fields
+from shared.fields import DEFAULTS, Fields
 from shared.profile import read_profile
 from shared.settings import Settings
 
@@ -61,7 +64,7 @@ def read(desk, case, overrides):
     nested = (reader.get(operation, Id=case.id) for operation in ("comments", "history", "attachments"))
     counts = [len(fields.of(answer).items("entries")) for answer in nested]
     # A technician's Id serves as well as the name, and two dates that always agree cannot be told apart.
-    facts = found.model_dump(exclude={"log", "created", "updated", "sla_due", "assignee"})
+    facts = found.model_dump(exclude={"log", "created", "updated", "sla_due", "assignee", "assignee_aliases"})
     return profile.model_dump(), facts, bool(found.assignee), counts
 
 
@@ -105,3 +108,28 @@ def test_a_key_that_may_be_somebody_s_data_is_not_shown():
     assert outline([{"people": {"ana@example.org": {"age": 3}, "Ana Ruiz": {"age": None}}}]) == {
         "people.*.age": "number or null"
     }
+
+
+@pytest.mark.parametrize(
+    ("comment", "lines"),
+    [
+        ({"text": "Hola", "publico": 1, "editado": 0}, {}),
+        ({"text": "Hola", "lo_ve_el_publico": 1}, {"comment_public": "lo_ve_el_publico"}),
+        ({"nota": "Hola", "interno": 1}, {"comment_text": "nota"}),
+    ],
+)
+def test_a_comment_s_text_and_visibility_are_found_and_not_overruled(comment, lines):
+    mapping = Mapping({})
+
+    mapping.comments([comment])
+
+    assert {fact: line.expression for fact, line in mapping.proposed.items()} == lines
+
+
+def test_the_manual_lists_every_fact_and_no_other():
+    page = (Path(__file__).parents[2] / "docs" / "connecting.md").read_text(encoding="utf-8")
+    table = page.partition("| Path starts at |")[2].partition("\n\n")[0]
+
+    listed = {name for row in table.splitlines() for name in re.findall(r"`(\w+)`", row.split("|")[-2])}
+
+    assert listed == set(DEFAULTS)

@@ -1,10 +1,12 @@
 import json
 import os
 import pty
+import shlex
 import subprocess
 import sys
 import threading
 
+import pytest
 from redis import Redis
 
 from shared.children import KLEEFLEET, free_port
@@ -38,7 +40,9 @@ def test_case_shows_the_proof_by_id_or_by_number(world):
     shown = world.rig.cli("case", str(case.id)).stdout
 
     assert shown.index("-> faulty") < shown.index("printer_restart printer='IMP-0101'") < shown.index("-> healthy")
-    assert "kleefleet audit verify" in shown and "desk requests" in shown
+    assert "desk requests" in shown
+    (line,) = (each for each in shown.splitlines() if each.startswith("Journal"))
+    assert world.rig.cli(*shlex.split(line)[2:]).returncode == 0
 
 
 def test_a_resolved_a_held_and_a_missing_case_are_refused_with_their_reasons_and_the_rest_is_requeued(world):
@@ -182,3 +186,10 @@ def test_the_shell_completes_commands_and_options(tmp_path):
 
     assert completed("kleefleet req").split() == ["requeue"]
     assert completed("kleefleet requeue --f").split() == ["--failed"]
+
+
+@pytest.mark.parametrize("command", ["status", "pause", "report"])
+def test_with_the_fleet_stopped_a_command_says_so(tmp_path, command):
+    done = subprocess.run([*KLEEFLEET, command], cwd=tmp_path, capture_output=True, text=True)
+
+    assert done.returncode == 3 and "no fleet is running" in done.stderr

@@ -133,12 +133,14 @@ def test_the_console_serves_its_probes_and_metrics(world, visitor):
     assert 'kleefleet_console_requests_total{code="200"}' in visitor.get(f"{base}/metrics").text
 
 
-def test_guessing_is_cut_short_and_an_open_session_goes_on(operator):
+def test_guessing_is_cut_short_and_the_right_token_goes_on(world, operator):
     # Two minutes' worth, since the count may start anew in between.
     codes = [operator.post("/login", data={"token": f"guess-{n}"}).status_code for n in range(22)]
 
     assert 429 in codes and set(codes) <= {401, 429}
     assert operator.get("/").status_code == 200
+    bearer = {"Authorization": f"Bearer {world.rig.env()['KLEEFLEET_OPERATOR_TOKEN']}"}
+    assert [operator.get("/api/v1/status", headers=bearer).status_code for _ in range(3)] == [200] * 3
 
 
 def test_outages_are_explained_and_sigterm_is_a_clean_exit(world):

@@ -57,23 +57,23 @@ def test_learn_needs_no_redis_and_shows_its_progress_on_a_terminal(rig):
 
 
 @pytest.mark.parametrize(
-    ("args", "settings", "cause"),
+    ("args", "settings", "cause", "code"),
     [
-        (["learn"], {"desk_token": "wrong"}, "refused the token"),
-        (["learn"], {"desk_url": None}, "desk.url"),
-        (["learn"], {"desk_url": f"http://127.0.0.1:{free_port()}/"}, "not answering"),
-        (["learn"], {"redis_url": f"redis://127.0.0.1:{free_port()}/0"}, "Redis"),
-        (["replay"], {}, "nothing to replay"),
-        (["replay", "--model"], {}, "no model is set up"),
-        (["replay", "-o", "missing/out.html"], {}, "cannot be written"),
-        (["report"], {}, "shadow mode"),
-        (["runbook", "test", "hola"], {}, "no runbook here"),
+        (["learn"], {"desk_token": "wrong"}, "refused the token", 2),
+        (["learn"], {"desk_url": None}, "desk.url", 2),
+        (["learn"], {"desk_url": f"http://127.0.0.1:{free_port()}/"}, "not answering", 3),
+        (["learn"], {"redis_url": f"redis://127.0.0.1:{free_port()}/0"}, "Redis", 3),
+        (["replay"], {}, "nothing to replay", 1),
+        (["replay", "--model"], {}, "no model is set up", 2),
+        (["replay", "-o", "missing/out.html"], {}, "cannot be written", 2),
+        (["report"], {}, "shadow mode", 1),
+        (["runbook", "test", "hola"], {}, "no runbook here", 2),
     ],
 )
-def test_what_stops_a_command_is_named_without_a_traceback(rig, args, settings, cause):
+def test_what_stops_a_command_is_named_without_a_traceback(rig, args, settings, cause, code):
     done = rig.cli(*args, **settings)
 
-    assert done.returncode > 0
+    assert done.returncode == code
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
 
