@@ -1,6 +1,8 @@
 """The `kleefleet` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -28,7 +30,24 @@ for group in (*FOR_PEOPLE, *PROCESSES):
     app.add_typer(group.app)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"kleefleet {version('kleefleet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a letter that a case holds.
     try:
         app(prog_name="kleefleet")
     except FixSetupError as error:

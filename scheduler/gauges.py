@@ -25,7 +25,7 @@ class Gauges:
         gauges.queued.set(len(store.backlog))
         gauges.in_flight.set(len(store.runs.in_flight()))
         gauges.workers.set(len(live_workers(store.redis)))
-        gauges.limit.set(self._desk.bucket.spending().limit)
+        gauges.limit.set(self._desk.bucket.limit())
         gauges.polled.set(float(store.redis.get(LAST_POLL) or 0))
         for listing in get_args(standings.Listing):
             gauges.waiting.labels(listing).set(store.standings.count(listing))

@@ -8,7 +8,7 @@ from scheduler.intake import place, shows_own_writes
 from shared.backlog import Place
 from shared.bucket import Priority
 from shared.case import Row
-from shared.custody import holder, in_scope
+from shared.custody import WORKABLE, holder, in_scope
 from shared.desk import Desk, Page
 from shared.run import Entry
 from shared.settings import Settings
@@ -45,7 +45,7 @@ class Listing:
         # In this order: a run that ends between the two is then seen in one of them.
         in_flight = store.runs.in_flight()
         standings = store.standings.many([row.id for row in rows])
-        identity = store.lessons.identity()
+        identity, suspects = store.lessons.identity(), store.lessons.suspects()
         entries = []
         for row in rows:
             standing = standings.get(row.id)
@@ -54,7 +54,7 @@ class Listing:
             if standing and standing.checked < asked_at and shows_own_writes(row, standing):
                 store.standings.date(standing, row.updated)
             where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
-            if where or (not standing and self._is_first_under_name(row, identity)):
+            if where or (not standing and (row.assignee in suspects or self._is_first_under_name(row, identity))):
                 entries.append((Entry(row=row, first_seen=now), where or Place.BACK))
         if any(row.created and not row.updated for row in rows):
             store.redis.set(UNDATED, 1)
@@ -68,6 +68,7 @@ class Listing:
 
         One read a day for each name tells them apart.
         """
-        if row.state != "working" or row.assignee_is_agent is not None or holder(row, identity) in ("nobody", "agent"):
+        states = WORKABLE if identity is None else ("working",)
+        if row.state not in states or row.assignee_is_agent is not None or holder(row, identity) in ("nobody", "agent"):
             return False
         return bool(self.store.redis.set(f"kf:named:{row.assignee}", 1, nx=True, ex=86_400))

@@ -43,7 +43,7 @@ def poll(listing: Listing) -> None:
     requests = sum(_poll_lane(listing, lane, sort) for lane in listing.lanes() for sort in sorts)
     pause = listing.settings.poll_seconds
     # Even an idle fleet leaves most of a small limit for the cases that will come.
-    busy = pause_under_load(requests, listing.desk.profile().per_minute)
+    busy = pause_under_load(requests, listing.desk.bucket.limit())
     pause = max(pause, busy if len(store.backlog) or redis.scard(STARTING) else busy / 10)
     # A little early, so that the beat that is due does not find it closed.
     redis.mset({NEXT_POLL: began + pause - min(listing.settings.poll_seconds, 1) / 2, LAST_POLL: store.clock()})

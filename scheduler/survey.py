@@ -55,7 +55,7 @@ def go_on(listing: Listing) -> None:
 
 
 def _names(store: Store) -> list[str]:
-    return sorted(filter(None, (store.lessons.identity(), *store.lessons.aliases())))
+    return sorted(filter(None, (store.lessons.identity(), *store.lessons.aliases(), *store.lessons.suspects())))
 
 
 def _is_due(listing: Listing, survey: Survey) -> bool:
@@ -65,7 +65,7 @@ def _is_due(listing: Listing, survey: Survey) -> bool:
     rested = store.clock() - survey.ended
     asked = store.redis.exists(ASKED) or _names(store) != survey.names
     # However often it is asked for, it takes at most a twentieth of the budget.
-    least = max(10, 20 * 60 * survey.pages / listing.desk.profile().per_minute)
+    least = max(10, 20 * 60 * survey.pages / listing.desk.bucket.limit())
     return rested > EVERY_SECONDS or bool(asked and rested > least)
 
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from redis import Redis
 
-from shared.case import URGENT, Row
+from shared.case import URGENT, Case, Row
 from shared.redis_link import script
 from shared.roster import WORKERS
 from shared.run import Entry
@@ -44,7 +44,8 @@ class Backlog:
 
     def wake(self, row: Row, *, requeued: bool = False) -> None:
         """Look at this case now. With `requeued`, work it even if the fleet has handed it over."""
-        self.add([(Entry(row=row, first_seen=self._runs.clock(), requeued=requeued), Place.FRONT)])
+        comments = len(row.comments) if isinstance(row, Case) else None
+        self.add([(Entry(row=row, first_seen=self._runs.clock(), requeued=requeued, comments=comments), Place.FRONT)])
         self.admit()
 
     def admit(self) -> None:

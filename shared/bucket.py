@@ -72,9 +72,13 @@ class Bucket:
     def probe_soon(self) -> None:
         self._redis.hset(BUCKET, mapping={"probe_at": now(self._redis) + 1, "probes": 0})
 
+    def limit(self) -> int:
+        """What the fleet now holds itself to, a minute: less than advertised for a while after a 429."""
+        stored = self._redis.hmget(BUCKET, ["limit", "taught", "taught_until"])
+        limit, taught, taught_until = (float(each or 0) for each in stored)
+        return int(min(limit, taught) if now(self._redis) < taught_until else limit) or self.per_minute
+
     def spending(self) -> Spending:
-        at = now(self._redis)
-        stored = self._redis.hmget(BUCKET, ["limit", "taught", "taught_until", "silent"])
-        limit, taught, taught_until, silent = (float(each or 0) for each in stored)
+        at, silent = now(self._redis), float(self._redis.hget(BUCKET, "silent") or 0)
         used = sum(float(granted) > at - 60 for granted in self._redis.lrange(GRANTS, 0, -1))
-        return Spending(int(min(limit, taught) if at < taught_until else limit), used, max(0, silent - at))
+        return Spending(self.limit(), used, max(0, silent - at))

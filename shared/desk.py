@@ -14,7 +14,7 @@ from redis import Redis
 from shared.alerts import Alerts
 from shared.bucket import Bucket, Priority
 from shared.case import Case, Row
-from shared.desk_errors import REFUSALS, RefusedError
+from shared.desk_errors import REFUSALS, AskAgainError, RefusedError
 from shared.detail import Detail, read_row
 from shared.errors import GiveUpRunError, TryLaterError
 from shared.fields import Fields, MapFieldError, as_list, fold
@@ -191,15 +191,14 @@ class Desk:
             answer = self._send(operation, query, body, priority, order, check)
             if answer.code == "OK":
                 return answer.data
-            in_flight = answer.code == "DUPLICATE_REQUEST_IN_FLIGHT"
-            if not (in_flight or answer.code == NO_ANSWER or answer.status >= 500):
+            if answer.code == "DUPLICATE_REQUEST_IN_FLIGHT" and request_id:
+                return self._await_operation(request_id)
+            if answer.code != NO_ANSWER and answer.status < 500:
                 raise REFUSALS.get(answer.code, RefusedError)(operation, answer.code, answer.data)
             failed, cause = failed + 1, answer.cause
             save(failed)
             if failed <= RETRIES:
                 nap(BACKOFF_SECONDS * 2 ** (failed - 1) * random.uniform(0.8, 1.2))
-            if in_flight and request_id and self.took_effect(request_id):
-                return None
         # Retries are spent. Either the desk is down, which is no fault of this case, or this request cannot succeed.
         if query == SIGN_OF_LIFE or operation in ("health", "capabilities"):
             raise self._down(f"`{operation}` keeps failing ({cause})")
@@ -212,6 +211,11 @@ class Desk:
         if request_id and self.took_effect(request_id):
             return None
         raise GiveUpRunError(f"`{operation}` failed {failed} times ({cause})")
+
+    def _await_operation(self, request_id: str) -> None:
+        nap(BACKOFF_SECONDS)
+        if not self.took_effect(request_id):
+            raise AskAgainError("the desk is still carrying out the write")
 
     def _send(
         self,

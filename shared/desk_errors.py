@@ -2,7 +2,11 @@
 
 from typing import Any
 
-from shared.errors import GiveUpRunError
+from shared.errors import GiveUpRunError, TryLaterError
+
+
+class AskAgainError(TryLaterError):
+    """The write is in flight. Giving it up would have the next run make it a second time."""
 
 
 class RefusedError(GiveUpRunError):

@@ -8,7 +8,7 @@ from redis import Redis
 
 DAY = 86_400
 IDENTITY, DISPROVED = "kf:identity", "?"
-SURE, ALIASES = "kf:identity:sure", "kf:identity:aliases"
+SURE, ALIASES, SUSPECTS = "kf:identity:sure", "kf:identity:aliases", "kf:identity:suspects"
 
 
 class Lessons:
@@ -43,6 +43,14 @@ class Lessons:
 
     def learn_alias(self, alias: str, name: str) -> None:
         self._redis.set(ALIASES, json.dumps(self.aliases() | {alias: name}))
+
+    def suspects(self) -> set[str]:
+        """While the identity is unknown: the names seen on cases that the fleet has worked."""
+        return set() if self.identity() is not None else cast(set[str], self._redis.smembers(SUSPECTS))
+
+    def suspect(self, name: str) -> None:
+        self._redis.sadd(SUSPECTS, name)
+        self._redis.expire(SUSPECTS, DAY)
 
     def doubt_identity(self) -> None:
         self._redis.delete(SURE)

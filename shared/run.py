@@ -23,6 +23,8 @@ class Entry(Value):
     first_seen: float
     requeued: bool = False
     """An operator asked for it, so the fleet's own earlier hand-over does not stand in the way."""
+    comments: int | None = None
+    """How many the case had when an operator asked for it."""
 
 
 class Write(Value):
@@ -71,7 +73,7 @@ class Run(BaseModel):
     was_waiting: bool = False
     """The fleet had asked something, so it does not ask again."""
 
-    waived: int = 0
+    waived: int | None = None
     """An operator who told the fleet to go on had this many of the comments before them."""
 
     claimed: bool = False
@@ -112,6 +114,8 @@ class Run(BaseModel):
     corrected: list[str] = []
     """Corrections that are tried once in a run."""
     released: bool = False
+    may_hold_lease: bool = False
+    """The run gave up while it held a claim, or while one was unanswered."""
 
     usage: Usage = Usage()
     requests: int = 0
@@ -139,7 +143,10 @@ class Standing(Value):
     # What a failed run passes on to the next.
     errand: Errand | None = None
     was_waiting: bool = False
-    waived: int = 0
+    waived: int | None = None
+    said: list[str] = []
+    holds_lease: bool = False
+    """A claim of the fleet's may stand, for its release was not accepted."""
     failures: int = 0
     delays: int = 0
     note: str = ""

@@ -36,7 +36,7 @@ def _clauses(text: str) -> list[Clause]:
     return clauses_in(text, _SPELLER)
 
 
-def _has_written(case: Case) -> bool:
+def has_written(case: Case) -> bool:
     return any(each.by == "fleet" and not each.internal for each in case.comments)
 
 
@@ -47,12 +47,16 @@ def answering_passage(case: Case, evidence: Evidence) -> Passage | None:
         return None
     best = evidence.passages[0]
     said = messages(case)
-    if case.abridged or len(said) > 2 or _has_written(case) or len(said[1].text) > MOST_CHARACTERS:
+    if case.abridged or len(said) > 2 or has_written(case) or len(said[1].text) > MOST_CHARACTERS:
         return None
     clauses = [*_clauses(said[0].text), *_clauses(said[1].text)]
     covered = {term.key for clause in _clauses(f"{best.title}\n{best.text}") for term in clause.terms}
-    others = [each for each in clauses if "how" not in each.kinds]
+    others = [each for each in clauses if not _asks_how(each)]
     return best if len(others) < len(clauses) and not any(_wants_more(each, covered) for each in others) else None
+
+
+def _asks_how(clause: Clause) -> bool:
+    return "how" in clause.kinds or bool(clause.question and clause.terms and clause.terms[0].text in ("como", "how"))
 
 
 def _wants_more(clause: Clause, covered: set[str]) -> bool:
@@ -65,7 +69,7 @@ def _wants_more(clause: Clause, covered: set[str]) -> bool:
 
 def confirmation(case: Case, questions: set[str]) -> Confirmed | None:
     """`questions` are the runbooks' own. A reply to one of those confirms nothing."""
-    if case.abridged or not _has_written(case):
+    if case.abridged or not has_written(case):
         return None
     at = max(at for at, each in enumerate(case.comments) if each.by == "fleet" and not each.internal)
     later = case.comments[at + 1 :]

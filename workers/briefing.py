@@ -7,7 +7,7 @@ from shared.case import Case
 from shared.knowledge import CLEAR
 from shared.text import PICTURE, shorten
 from shared.verdict import Briefing, Check, Evidence, Manipulation, Question, Referral, Verdict
-from workers.advice import answering_passage
+from workers.advice import answering_passage, has_written
 from workers.messages import messages
 
 
@@ -121,5 +121,6 @@ def _asked(case: Case, wording: Wording) -> str:
 
 def _reply(case: Case, said: Referral, evidence: Evidence, wording: Wording) -> str:
     reply = wording.replies.get(said.reason) or wording.replies["fault" if case.type == "Incidente" else ""]
-    helpful = [each for each in evidence.passages[:1] if each.score >= CLEAR and said.reason not in STRAIGHT_TO_PEOPLE]
+    offers = said.reason not in STRAIGHT_TO_PEOPLE and not has_written(case)
+    helpful = [each for each in evidence.passages[:1] if each.score >= CLEAR and offers]
     return " ".join((reply, *(wording.article.format(title=each.title) for each in helpful)))

@@ -18,7 +18,9 @@ def change(before: Case, after: Case, expected: set[State | None], identity: str
     `own` holds what the fleet wrote, since some desks repeat a diagnosis as an internal comment under any name.
     """
     echoes = [fold(text)[:200] for text in own if len(text) > 25]
-    added = [each for each in Counter(after.comments) - Counter(before.comments) if each.by != "fleet"]
+    texts = Counter(each.text for each in after.comments) - Counter(each.text for each in before.comments)
+    latest = {each.text: each for each in after.comments}
+    added = [latest[text] for text in texts if latest[text].by != "fleet"]
     echoed = [each for each in added if each.internal and any(echo in fold(each.text) for echo in echoes)]
     said = [each for each in added if each not in echoed and (each.internal or not is_automatic(each.text))]
     if after.state not in expected or holder(after, identity) == "person":

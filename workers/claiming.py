@@ -3,9 +3,9 @@
 from shared import archive
 from shared.bucket import Priority
 from shared.case import Row
-from shared.custody import WORKABLE
+from shared.custody import WORKABLE, holder
 from shared.errors import TryLaterError
-from shared.marks import Mark
+from shared.marks import Mark, was_worked
 from shared.metrics import REOPENED
 from shared.run import Standing
 from shared.vetting import await_vetting
@@ -40,7 +40,7 @@ def _wanted(job: Job) -> bool:
     decision = _triage(job, standing, mark)
     if isinstance(decision, Take):
         _check_not_halted(job)
-    was_resolved = mark and mark.ending == "resolved" and (not standing or standing.status == "resolved")
+    was_resolved = mark and mark.ending == "resolved" and (not standing or standing.status in ("resolved", "retry"))
     if was_resolved and case.state in WORKABLE and not (run.shadow or run.errand):
         _count_reopened(job)
     if isinstance(decision, Leave):
@@ -56,6 +56,8 @@ def _compare_names(job: Job, polled: Row) -> None:
     renamed = polled.updated == case.updated and polled.assignee != case.assignee
     if renamed and polled.assignee and case.assignee and case.assignee == lessons.identity():
         lessons.learn_alias(polled.assignee, case.assignee)
+    if case.assignee and holder(case, lessons.identity()) == "stranger" and was_worked(case):
+        lessons.suspect(case.assignee)
 
 
 def _triage(job: Job, standing: Standing | None, mark: Mark | None) -> Take | Leave:
@@ -94,7 +96,7 @@ def _inherit(job: Job, standing: Standing | None) -> None:
         requeued = standing.status == "retry" and standing.entry.requeued
         run.entry = run.entry.model_copy(update={"first_seen": standing.entry.first_seen, "requeued": requeued})
     if standing and standing.status == "retry" and run.entry.first_seen == standing.entry.first_seen:
-        run.failures, run.delays = standing.failures, standing.delays
+        run.failures, run.delays, run.said = standing.failures, standing.delays, list(standing.said)
         run.errand, run.was_waiting, run.waived = standing.errand, standing.was_waiting, standing.waived
 
 
@@ -103,10 +105,11 @@ def _take(job: Job, decision: Take, standing: Standing | None, mark: Mark | None
     job.note("taken", decision.why)
     run.errand = decision.errand or run.errand
     run.was_waiting |= bool(mark and mark.ending == "waiting" and not run.entry.requeued)
-    if decision.waives_notes and not (run.failures or run.delays):
+    if decision.waives_notes and run.waived is None:
         # A note that came while the case sat in the backlog is one that the operator never saw.
         late = standing and standing.status == "approval" and job.clock() - job.queued_at > 60
-        run.waived = standing.comments if standing and late else len(job.case.comments)
+        known = standing.comments if standing and late else len(job.case.comments)
+        run.waived = known if run.entry.comments is None else run.entry.comments
 
 
 def _count_reopened(job: Job) -> None:

@@ -31,6 +31,8 @@ def close(job: Job) -> None:
         errand=run.errand,
         was_waiting=run.was_waiting,
         waived=run.waived,
+        said=run.said if ending == "retry" else [],
+        holds_lease=not run.released and (run.may_hold_lease or bool(heard and heard.holds_lease)),
         failures=run.failures,
         delays=run.delays,
         note="The desk's `release` undid its state." if undone else question or run.reason,
@@ -59,7 +61,13 @@ def leave_until(job: Job, why: str, look_at: float | None) -> None:
     now = job.clock()
     # As a retry, the case is read at that time and no sooner, and only the desk's marks are believed.
     standing = Standing(
-        entry=job.run.entry, status="retry" if look_at else "left", at=now, checked=now, current=False, note=why
+        entry=job.run.entry,
+        status="retry" if look_at else "left",
+        at=now,
+        checked=now,
+        current=False,
+        holds_lease=job.run.claimed or job.case.state == "working",
+        note=why,
     )
     job.finish(standing, look_at)
 

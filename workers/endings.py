@@ -93,7 +93,9 @@ def _record_again(job: Job) -> None:
 
 def _ask_approval(job: Job, write: Write) -> None:
     """The desk's policy blocks this write. Never force it: ask, and leave the case."""
-    if write.operation in ("escalate", "requestApproval") or job.run.ending == "approval":
+    # An operator who has already said yes is not asked in circles.
+    if write.operation in ("escalate", "requestApproval") or job.run.ending == "approval" or job.run.waived is not None:
+        job.run.failures = max(job.run.failures, closing.MOST_FAILURES - 1)
         raise GiveUpRunError(f"the desk's policy blocks `{write.operation}`")
     language, mark = job.kit.settings.language, Mark("approval", job.clock())
     if write.fields.get("type") == "public":

@@ -17,7 +17,7 @@ def release(job: Job) -> None:
     answer = None
     if run.pending and run.pending.write.operation == "claim":
         return leases.be_current(job)
-    if not run.released and (job.kit.settings.desk.release_after_status or not has_status):
+    if not run.released and not (has_status and _would_undo(job)):
         try:
             answer = writes.send(job, run.plan[0])
             run.released = True
@@ -35,6 +35,11 @@ def release(job: Job) -> None:
         _check_state(job, facts.text("state"))
     run.claimed, run.plan = False, []
     return None
+
+
+def _would_undo(job: Job) -> bool:
+    """Then a lease that runs out by itself does less harm than a proved case that is open again."""
+    return not job.kit.settings.desk.release_after_status or "release_undoes" in job.kit.store.halts.current()
 
 
 def _first_try(job: Job, correction: str) -> bool:

@@ -27,6 +27,8 @@ def reread(job: Job, *, just_claimed: bool = False) -> None:
     # The claim has this moment succeeded, so the technician on show is the fleet.
     if just_claimed and job.clock() - renewed < 10 and not store.lessons.is_sure_of_identity():
         identity = _learn_identity(job, after) if after.assignee_is_agent is not False else identity
+        if any(each.by == "technician" for each in after.comments):
+            after = job.kit.desk.case(job.id, order=job.order)  # Some of them may turn out to be the fleet's own.
     if just_claimed and before.state == after.state == "waiting":
         run.state = "waiting"
     expected: set[State | None] = {run.state, "open"} if run.lease_lost else {run.state}

@@ -95,5 +95,5 @@ def _escalate(job: Job, why: str) -> None:
 def _release(job: Job, ending: Ending, reason: str, mark: Ending) -> None:
     run = job.run
     # A claim that was never answered may have been granted.
-    holds = run.claimed or bool(run.pending and run.pending.write.operation == "claim")
+    holds = run.may_hold_lease = run.claimed or bool(run.pending and run.pending.write.operation == "claim")
     endings.adopt(job, ending, reason, [plans.release(f"{Mark(mark, job.clock())} {reason}")] if holds else [])

@@ -71,7 +71,8 @@ def triage(
     ending = mark.ending if mark else None
     held_by = holder(case, identity)
     if why := obstacle(case, identity):
-        return Leave(why, "escalated" if ending == "escalated" else "left")
+        stands = ending == "escalated" or (ending == "resolved" and case.state in ("resolved", "closed"))
+        return Leave(why, ending if ending and stands else "left")
     orphan = _is_orphan(case, standing, ending, held_by, anonymous_log)
     if held_by == "stranger" and not (orphan or was_worked(case)):
         return Leave(f"a technician holds it ({case.assignee})")
@@ -79,8 +80,9 @@ def triage(
         return Take("an operator re-queued it", waives_notes=True)
     if mark and ending == "approval" and case.state != "waiting":
         return _awaiting_approval(approval, mark.at + settings.waiting_hours * 3600, now)
-    endings = [each.ending for each in marks(case) if each.ending != "retry"]
-    errand: Errand | None = "reopened" if ending == "resolved" or endings[-1:] == ["resolved"] else None
+    mark = _behind_retry(case, standing) or mark if ending == "retry" else mark
+    ending = mark.ending if mark else None
+    errand: Errand | None = "reopened" if ending == "resolved" else None
     if orphan:
         return Take("an earlier run left it unfinished", errand)
     if mark and ending == "waiting":
@@ -89,9 +91,7 @@ def triage(
         return Leave("the fleet has handed it over", ending)
     # Some desks move a case on when its requester writes. Otherwise these states are a person's doing.
     moved_by_reply = errand and case.state == "working" and (held_by == "agent" or answers(case))
-    left_in = "waiting" if standing is None else standing.entry.row.state if standing.status == "retry" else None
-    left_so = ending == "retry" and case.state == left_in
-    if case.state in ("working", "waiting") and not (moved_by_reply or left_so):
+    if case.state in ("working", "waiting") and not moved_by_reply:
         again = now + 60 * settings.desk.lease_minutes if held_by == "agent" else None
         return Leave("another has it in hand", look_at=again)
     if not ending and not in_scope(case, settings.scope, now):
@@ -99,14 +99,26 @@ def triage(
     return Take("it was reopened" if errand else "an earlier run failed" if ending else "nobody holds it", errand)
 
 
+def _behind_retry(case: Case, standing: Standing | None) -> Mark | None:
+    """A failed run does not undo a resolution or a wait that came before it, or that its last write got through."""
+    earlier = next((each for each in reversed(marks(case)) if each.ending != "retry"), None)
+    if earlier is None or earlier.ending != "waiting":
+        return earlier if earlier and earlier.ending == "resolved" else None
+    ended = standing and (standing.status == "left" or (standing.was_waiting and standing.entry.row.state != "waiting"))
+    return earlier if case.state == "waiting" and not ended else None
+
+
 def _is_orphan(case: Case, standing: Standing | None, ending: Ending | None, held_by: Holder, anonymous: bool) -> bool:
+    # Some desks' logs do not say which agent acted, and then any agent's unfinished case may be the fleet's.
+    ours = was_worked(case) or anonymous
+    if case.state == "open":
+        # A lease that ran out may have reopened it, after a note had already announced the ending.
+        return ours and standing is None and has_open_claim(case) and ending in ("escalated", "waiting")
     if case.state != "working":
         return False
-    if standing and standing.status == "retry" and not standing.current and ending in (None, "retry"):
-        return True
-    # Some desks' logs do not say which agent acted, and then any agent's unfinished case may be the fleet's.
-    ours = was_worked(case) or anonymous or not case.log
-    return ours and (has_open_claim(case) or (held_by == "agent" and ending in (None, "retry")))
+    unreleased = bool(standing and standing.holds_lease)
+    unfinished = ending in (None, "retry") and (unreleased or (held_by == "agent" and (ours or not case.log)))
+    return unfinished or (ours and has_open_claim(case))
 
 
 def _waiting(case: Case, standing: Standing | None, since: float, settings: Settings, now: float) -> Take | Leave:

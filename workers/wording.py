@@ -66,10 +66,7 @@ SENTENCES = {
         "A detail is missing for “{}”. The requester cannot see this note: please send this question.\n“{}”\n"
         "The agent takes the case up again when they answer.",
     ),
-    "advice_note": (
-        "{}\n\n¿Quedó resuelto? Responda a este mensaje; si no le sirvió, lo atenderá una persona.",
-        "{}\n\nDid that solve it? Please reply to this message; if it did not, a person will help you.",
-    ),
+    "advice_note": ("{} Si no le sirvió, lo atenderá una persona.", "{} If it did not help, a person will take over."),
     "approval_note": (
         "La sonda confirma el fallo «{0}», y su reparación necesita aprobación. No se ha reparado nada.\n"
         "Para ver qué se ejecutará y aprobarlo: kleefleet approve {1}\nPara denegarlo: kleefleet deny {1}",

@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 
 from shared.desk import Tries
-from shared.desk_errors import CorrectRequestError, RefusedError, ShortenError
+from shared.desk_errors import AskAgainError, CorrectRequestError, RefusedError, ShortenError
 from shared.errors import GiveUpRunError, TryLaterError
 from shared.run import Pending, Write
 from workers.corrections import fitted, size_quirk, validation_quirk
@@ -16,6 +16,7 @@ from workers.rereading import expected_version
 
 log = structlog.get_logger()
 MOST_REFUSALS = 30
+IN_FLIGHT_SECONDS = 300
 
 
 def send(job: Job, write: Write) -> Any:
@@ -95,6 +96,12 @@ def _send(job: Job, pending: Pending) -> Any:
     operation, request_id = pending.write.operation, pending.body["request_id"]
     try:
         answer = job.kit.desk.write(operation, job.id, pending.body, job.order, Tries(pending.failed, save, check))
+    except AskAgainError as error:
+        waited = job.clock() - pending.at
+        if waited > IN_FLIGHT_SECONDS:
+            raise GiveUpRunError(f"`{operation}` never finished on the desk") from None
+        job.run.pending = (job.run.pending or pending).model_copy(update={"landed": True})
+        raise TryLaterError(str(error), max(waited / 2, 1)) from None
     except RefusedError as refusal:
         log.info("write_refused", operation=operation, request_id=request_id, code=refusal.code)
         job.run.pending, job.run.refusals = None, job.run.refusals + 1

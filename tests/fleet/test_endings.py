@@ -218,3 +218,22 @@ def test_a_case_that_a_technician_reopens_for_themselves_is_counted_and_left_alo
     fleet.run(60)
 
     assert (fleet.desk.effects(case), fleet.workshop.reopened) == (RESOLVED, [case.number])
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"), [("Funcionó, gracias.", "resolved"), ("No funcionó.", "open"), (None, "open")]
+)
+def test_advice_is_resolved_only_when_the_requester_confirms_it(make, tmp_path, reply, state):
+    (tmp_path / "knowledge").mkdir()
+    (tmp_path / "knowledge/firma.md").write_text(
+        "# Cambiar la firma del correo\n\nPara cambiar la firma del correo, abra Ajustes, elija Firma y guarde."
+    )
+    fleet = make({"high_risk_mode": "allow"}, public_comments=True, waiting_hours=0.02)
+    case = fleet.desk.add("Firma del correo", "¿Cómo cambio la firma del correo?")
+    fleet.run()
+    assert (case.state, case.notes[0].count("?")) == ("waiting", 1)
+
+    if reply:
+        fleet.desk.reply(case, reply)
+    fleet.run(90)
+    assert (case.state, len(case.escalations)) == (state, state == "open")
