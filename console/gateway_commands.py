@@ -144,9 +144,10 @@ def verify(
 
 
 @audit.command()
-def key() -> None:
+def key(as_json: Json = False) -> None:
     """Print the public key that this project's journals are signed with."""
-    print(_archive().public_key)
+    public_key = _archive().public_key
+    print(json.dumps({"public_key": public_key}) if as_json else public_key)
 
 
 def _client() -> "Gateway":

@@ -13,7 +13,7 @@ from console.doctor.signs import entries
 from console.machine import LOOPBACK
 from console.phrases import plural
 from shared import vetting
-from shared.case import Row
+from shared.case import Case, Row
 from shared.detail import Detail, read_row
 from shared.fields import Fields, MapFieldError
 from shared.profile import Profile, read_profile
@@ -158,8 +158,21 @@ class DeskExam:
             report.add("shapes", "ok", f"Read {sample}.")
         for fact in sorted(mapping.missing & WITHOUT.keys()):
             report.add("shapes", "warn", f"No key looks like `{fact}`, so {WITHOUT[fact]}.", _by_hand(fact))
+        if (
+            not then
+            and self._details
+            and not any(case.description for case in self._cases(capabilities, mapping.fields))
+        ):
+            found = "No case that was read has a description, so the fleet would judge by subjects alone."
+            report.add(
+                "shapes", "warn", found, "If they have one on the desk, check `subject` and `comments` with --keys."
+            )
         if not self._rows and not then:
             report.add("shapes", "warn", "The desk shows no case, so none was read.", "File one, and run this again.")
+
+    def _cases(self, capabilities: Any, fields: Fields) -> list[Case]:
+        profile = self._profile(capabilities, fields)
+        return [Detail(each, fields).case(profile, None, public_comments=False) for each in self._details]
 
     def _unread(self, capabilities: Any, fields: Fields) -> str | None:
         """The first fact for want of which the fleet's own readers would stop."""
@@ -169,9 +182,7 @@ class DeskExam:
                 "rows" in self._mapping.proposed and fields is not self._mapping.fields
             ):
                 return "rows"
-            rows: list[Row] = [
-                Detail(each, fields).case(profile, None, public_comments=False) for each in self._details
-            ]
+            rows: list[Row] = [*self._cases(capabilities, fields)]
             rows += [read_row(each, fields, profile) for each in self._rows[:1]]
         except MapFieldError as error:
             return error.fact

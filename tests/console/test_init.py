@@ -3,6 +3,7 @@ import os
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 from uuid import uuid4
 
 import pytest
@@ -11,6 +12,7 @@ from console.starter_project import PLACEHOLDER, write_starter
 from gateway.project import load_project
 from practice.desk import PracticeDesk
 from practice.rig import Rig
+from practice.sample import write_project
 from shared.children import KLEEFLEET
 from shared.gateway_client import Gateway
 from shared.repair import RepairRequest
@@ -109,3 +111,16 @@ def test_each_example_repairs_its_target_once_it_is_filled_in(project, need):
 
     assert outcomes == ["proved"] * 4
     assert sorted(server.fixed.values()) == ["Bearer directory-secret", "Bearer hook-secret"]
+
+
+def test_a_terminal_that_lacks_a_letter_gets_an_escape_and_no_traceback(tmp_path):
+    write_project(tmp_path, "http://127.0.0.1:1/")
+    argv, env = [*KLEEFLEET, "runbook", "test", "la impresora no imprime"], os.environ | {"PYTHONIOENCODING": "ascii"}
+
+    done = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    assert done.returncode == 0 and "\\xbf" in done.stdout
+
+
+def test_the_version_is_printed():
+    assert subprocess.check_output([*KLEEFLEET, "--version"], text=True) == f"kleefleet {version('kleefleet')}\n"

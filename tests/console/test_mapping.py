@@ -104,6 +104,15 @@ def test_a_fact_that_is_not_there_is_not_invented(monkeypatch):
     assert [each.grade for each in report.checks if "`assignee`" in each.found] == ["warn"]
 
 
+def test_a_line_that_leaves_cases_with_no_description_is_warned_of():
+    desk, _ = busy_desk()
+
+    def warned(fields):
+        return any("has a description" in each.found for each in examined(desk, fields).checks)
+
+    assert warned({"comments_total": "description"}) and not warned({})
+
+
 def test_a_key_that_may_be_somebody_s_data_is_not_shown():
     assert outline([{"people": {"ana@example.org": {"age": 3}, "Ana Ruiz": {"age": None}}}]) == {
         "people.*.age": "number or null"
