@@ -52,7 +52,8 @@ def answers(case: Case, heard: int = 0) -> list[Comment]:
 def next_look(case: Case, since: float, now: float, settings: Settings) -> float:
     """On some desks a reply changes nothing that a poll can see, so a waiting case is also read now and then."""
     patience = settings.waiting_hours * 3600
-    coarse = not case.updated or case.updated % 60 == 0  # No dates, or dates to the minute.
+    # With no dates, or dates to the minute; and once on any desk, for a reply that came before the next poll.
+    coarse = not case.updated or case.updated % 60 == 0 or now == since
     return min(since + patience, now + min(patience / 8, max(now - since, 65) if coarse else patience))
 
 
@@ -113,7 +114,8 @@ def _is_orphan(case: Case, standing: Standing | None, ending: Ending | None, hel
     ours = was_worked(case) or anonymous
     if case.state == "open":
         # A lease that ran out may have reopened it, after a note had already announced the ending.
-        return ours and standing is None and has_open_claim(case) and ending in ("escalated", "waiting")
+        unfinished = standing is None or standing.holds_lease
+        return ours and unfinished and has_open_claim(case) and ending in ("escalated", "waiting")
     if case.state != "working":
         return False
     unreleased = bool(standing and standing.holds_lease)
