@@ -28,7 +28,7 @@ def in_order(entries: list[Any], fields: Fields) -> list[Facts]:
 
 def is_thread(value: Any, fields: Fields) -> bool:
     first = fields.of(value[0] if isinstance(value, list) and value else None)
-    return bool(first.values("comment_text") and (first.values("comment_author") or first.values("comment_at")))
+    return any(first.values("comment_text")) and any(first.values("comment_author") + first.values("comment_at"))
 
 
 def read_thread(
