@@ -77,6 +77,7 @@ class Run(BaseModel):
     """An operator who told the fleet to go on had this many of the comments before them."""
 
     claimed: bool = False
+    claim_asked: float = 0
     lease_lost: bool = False
     lease_seconds: int = 0
     state: State | None = None

@@ -51,10 +51,17 @@ class Job:
         return self.run.started - 1e6 * self.run.entry.row.priority
 
     @property
+    def request_seconds(self) -> float:
+        """What one request costs of the budget. Under a tiny limit, "a moment ago" has to allow for that."""
+        return 60 / (self.kit.desk.bucket.per_minute or 60)
+
+    def is_stale_since(self, at: float) -> bool:
+        return self.clock() - at > max(FRESH_SECONDS, 4 * self.request_seconds)
+
+    @property
     def is_stale(self) -> bool:
-        """Too long since the last read for an unversioned write. Under a tiny limit, a few requests' time."""
-        allowed = max(FRESH_SECONDS, 4 * 60 / (self.kit.desk.bucket.per_minute or 60))
-        return self.seen is not None and self.clock() - self.run.read_at > allowed
+        """Too long since the last read for a write that carries no version."""
+        return self.seen is not None and self.is_stale_since(self.run.read_at)
 
     @property
     def is_assigned_away(self) -> bool:

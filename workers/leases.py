@@ -6,7 +6,7 @@ from shared.runs import BEATS, Hint
 from workers import writes
 from workers.heartbeat import tick
 from workers.job import Job
-from workers.rereading import heed_version, reread
+from workers.rereading import heed_version, is_just_claimed, reread
 
 BEFORE_REPAIR_SECONDS = 5
 
@@ -19,6 +19,7 @@ def claim(job: Job) -> None:
     began = run.pending.at if run.pending else job.clock()
     answer = kit.desk.fields.of(writes.send(job, Write(operation="claim", fields={"lease_minutes": minutes})))
     run.claimed, run.lease_lost, run.state = True, False, "working"
+    run.claim_asked = began
     run.lease_seconds = 60 * min(answer.number("lease_minutes") or minutes, minutes)
     heed_version(job, answer.number("version"))
     beat, wait = int(job.clock() * 1000), tick(run.lease_seconds)
@@ -32,11 +33,13 @@ def take_up(job: Job) -> None:
     if not job.seen or job.run.writes_since_read[-1:] != ["claim"]:
         return
     lessons = job.kit.store.lessons
-    unsure = not lessons.is_sure_of_identity()
-    if unsure and not lessons.may_learn_identity():
-        raise TryLaterError("another run is finding out how the desk shows the fleet", 0.2)
-    if unsure or job.case.state == "waiting":
-        reread(job, just_claimed=True)
+    learns = is_just_claimed(job) and not lessons.is_sure_of_identity()
+    if learns and not lessons.may_learn_identity():
+        if lessons.identity() is None:
+            raise TryLaterError("another run is finding out how the desk shows the fleet", 0.2)
+        learns = False
+    if learns or (job.case.state == "waiting" and not job.run.lease_lost):
+        reread(job, after_claim=True, learns=learns)
 
 
 def be_current(job: Job, *, before_repair: bool = False) -> None:

@@ -19,17 +19,24 @@ def own_writes(job: Job) -> str:
     return ",".join([str(job.case.state), *job.run.writes_since_read])
 
 
-def reread(job: Job, *, just_claimed: bool = False) -> None:
+def is_just_claimed(job: Job) -> bool:
+    """Only so soon is the technician on show surely the fleet: later a person may have it, or the lease be gone."""
+    run = job.run
+    return (
+        run.verdict is None and not run.lease_lost and job.clock() - run.claim_asked < max(3, 3 * job.request_seconds)
+    )
+
+
+def reread(job: Job, *, after_claim: bool = False, learns: bool = False) -> None:
     run, store, before = job.run, job.kit.store, job.case
-    renewed, beats = store.runs.lease(job.id)
+    _, beats = store.runs.lease(job.id)
     after = job.kit.desk.case(job.id, order=job.order)
-    identity = store.lessons.identity()
-    # The claim has this moment succeeded, so the technician on show is the fleet.
-    if just_claimed and job.clock() - renewed < 10 and not store.lessons.is_sure_of_identity():
-        identity = _learn_identity(job, after) if after.assignee_is_agent is not False else identity
+    if learns and after.assignee_is_agent is not False and not job.is_stale_since(run.claim_asked):
+        _learn_identity(job, after)
         if any(each.by == "technician" for each in after.comments):
             after = job.kit.desk.case(job.id, order=job.order)  # Some of them may turn out to be the fleet's own.
-    if just_claimed and before.state == after.state == "waiting":
+    identity = store.lessons.identity()
+    if after_claim and before.state == after.state == "waiting":
         run.state = "waiting"
     expected: set[State | None] = {run.state, "open"} if run.lease_lost else {run.state}
     in_doubt = [run.pending.write.operation] if run.pending else []
@@ -50,12 +57,11 @@ def reread(job: Job, *, just_claimed: bool = False) -> None:
         raise JudgeAgainError
 
 
-def _learn_identity(job: Job, held: Case) -> str:
+def _learn_identity(job: Job, held: Case) -> None:
     lessons = job.kit.store.lessons
     lessons.learn_identity(held.assignee or "", held.assignee_aliases if held.assignee else ())
     if not was_worked(held):
         lessons.learn("anonymous_log")
-    return held.assignee or ""
 
 
 def expected_version(job: Job) -> int:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from practice.records import TECHNICIAN
+from practice.records import SERVICE, TECHNICIAN
 from tests.fleet.simulation import ESCALATED, RESOLVED
 
 
@@ -237,3 +237,16 @@ def test_a_mark_that_somebody_types_or_quotes_is_not_the_fleets(fleet):
     fleet.run()
 
     assert [fleet.desk.effects(case) for case in (typed, quoted)] == [ESCALATED] * 2
+
+
+@pytest.mark.parametrize("event", ["take_over", "expire"])
+def test_the_fleet_learns_its_name_only_from_a_claim_just_made(make, event):
+    fleet = make()
+    fleet.outage()
+    fleet.run()
+    case, _ = fleet.outage()
+    fleet.workshop.meanwhile = lambda: (fleet.store.lessons.doubt_identity(), getattr(fleet.desk, event)(case))
+    fleet.run()
+
+    assert fleet.store.lessons.identity() == SERVICE
+    assert len(case.diagnoses) <= 1
