@@ -54,8 +54,8 @@ def make_app(settings: Settings) -> Celery:
         # A full Redis answers with an error that Celery would otherwise take as fatal.
         broker_channel_error_retry=True,
         broker_transport_options={
-            "visibility_timeout": 9 * LONGEST_COUNTDOWN,
-            "unacked_mutex_expire": 10,
+            # The sweep sends a lost hint again, so the broker need not keep a copy of each until it is acknowledged.
+            "ack_emulation": False,
             "socket_timeout": 10,
             "socket_connect_timeout": 5,
             "socket_keepalive": True,

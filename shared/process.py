@@ -1,5 +1,6 @@
 """What the scheduler's and the workers' processes have in common: a Celery consumer, probes, and a bounded exit."""
 
+import gc
 import os
 import socket
 import threading
@@ -85,6 +86,7 @@ def consume(
         log.warning("shadow_mode", message=SHADOW_NOTICE)
     # Celery's warning about root concerns pickled messages, and only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    gc.freeze()  # What is loaded by now lives as long as the process, and need not be scanned again.
     app.Worker(
         hostname=f"{role}-{os.getpid()}@{socket.gethostname()}",
         pool_cls="threads",

@@ -89,18 +89,17 @@ class Runs:
         """For a process that must leave mid-step: the sweep revives the run at once, and no crash is counted."""
         self.commit(case_id, fence, [("HSET", f"{RUN}{case_id}", "begun", 0), ("ZADD", DUE, 0, case_id)])
 
-    def revive(self) -> int:
-        """Send again the stage task or heartbeat of each overdue run. A copy too many is a no-op."""
-        revived = 0
-        for queue, guard in ((DUE, "fence"), (BEATS, "beat")):
-            for case_id in cast(list[str], self._redis.zrangebyscore(queue, 0, self.clock())):
-                entry, stage, fence = cast(list[str], self._redis.hmget(RUN + case_id, ["entry", "stage", guard]))
-                self._redis.zadd(queue, {case_id: self.clock() + GRACE_SECONDS}, xx=True)
-                if fence:
-                    number = Entry.model_validate_json(entry).row.number
-                    self.send(Hint(stage if queue == DUE else "heartbeat", int(case_id), int(fence), number))
-                    revived += 1
-        return revived
+    def revive(self, queue: str = DUE) -> int:
+        """Send the stage task of each overdue run or, for BEATS, its heartbeat. A copy too many is a no-op."""
+        overdue = cast(list[str], self._redis.zrangebyscore(queue, 0, self.clock()))
+        for case_id in overdue:
+            fields = ["entry", "stage", "fence" if queue == DUE else "beat"]
+            entry, stage, fence = cast(list[str], self._redis.hmget(RUN + case_id, fields))
+            self._redis.zadd(queue, {case_id: self.clock() + GRACE_SECONDS}, xx=True)
+            if fence:
+                number = Entry.model_validate_json(entry).row.number
+                self.send(Hint(stage if queue == DUE else "heartbeat", int(case_id), int(fence), number))
+        return len(overdue)
 
     def lease(self, case_id: int) -> tuple[float, int]:
         """When the lease was last renewed, and a count that moves with each heartbeat."""

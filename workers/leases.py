@@ -2,7 +2,7 @@
 
 from shared.errors import TryLaterError
 from shared.run import Write
-from shared.runs import BEATS, Hint
+from shared.runs import BEATS
 from workers import writes
 from workers.heartbeat import tick
 from workers.job import Job
@@ -22,10 +22,9 @@ def claim(job: Job) -> None:
     run.claim_asked = began
     run.lease_seconds = 60 * min(answer.number("lease_minutes") or minutes, minutes)
     heed_version(job, answer.number("version"))
-    beat, wait = int(job.clock() * 1000), tick(run.lease_seconds)
-    lease = ("agent", run.agent_id, "lease", run.lease_seconds, "renewed", began, "beat", beat)
-    job.save(("HSET", job.key, *lease), kit.store.runs.deadline(job.id, wait, BEATS))
-    kit.store.runs.send(Hint("heartbeat", job.id, beat, run.entry.row.number, wait))
+    lease = ("agent", run.agent_id, "lease", run.lease_seconds, "renewed", began, "beat", int(job.clock() * 1000))
+    # Most runs end before their first heartbeat, so the chain is only begun when that is nearly due.
+    job.save(("HSET", job.key, *lease), ("ZADD", BEATS, began + tick(run.lease_seconds) - 3, job.id))
 
 
 def take_up(job: Job) -> None:

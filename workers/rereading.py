@@ -78,8 +78,11 @@ def heed_version(job: Job, answered: int | None) -> None:
     run.version = None
     if answered is None or read is None:
         return
-    known = lessons.versions_added(own_writes(job))
-    if known is None and run.plan[:1] and run.plan[0].operation == "changeStatus":
+    decisive = bool(run.plan) and run.plan[0].operation == "changeStatus"
+    known = (
+        lessons.versions_added(own_writes(job)) if decisive or answered - read > len(run.writes_since_read) else None
+    )
+    if known is None and decisive:
         lessons.saw_versions_added(own_writes(job), job.id, answered - read)
     if answered - read <= (len(run.writes_since_read) if known is None else known):
         run.version = answered

@@ -10,7 +10,7 @@ import structlog
 from shared import broker, redis_link, roster
 from shared.process import consume, outliving_redis
 from shared.run import Stage
-from shared.runs import Hint, StopWorkingError
+from shared.runs import BEATS, Hint, StopWorkingError
 from shared.settings import Settings
 from shared.shutdown import stopping
 from shared.store import Store
@@ -68,6 +68,7 @@ def _report_in(kit: Kit) -> None:
     stages.restore_interrupted(kit)
     young = time.monotonic() - heartbeat.STALL_SECONDS
     kit.store.runs.keep(case_id for case_id, (_, began) in kit.held.copy().items() if began > young)
+    kit.store.runs.revive(BEATS)  # Here and not in the scheduler, so that no lease depends on there being one.
     if not stopping.is_set():
         roster.report_in(kit.store.redis, kit.agent_id, kit.settings.worker.slots)
         kit.store.backlog.admit()

@@ -56,7 +56,7 @@ def _prepare(job: Job, write: Write) -> Pending:
     run = job.run
     if run.refusals >= MOST_REFUSALS and write.operation != "release":
         raise GiveUpRunError(f"the desk refused {run.refusals} requests")
-    quirks = job.kit.store.lessons.quirks()
+    quirks = job.quirks = job.kit.store.lessons.quirks() if job.quirks is None else job.quirks
     concrete = _concrete(job, write, quirks)
     body = {"agent_id": run.agent_id, **fitted(concrete, quirks)}
     # Derived and not random: the same step with the same body is the same operation, whoever prepares it again.
@@ -125,3 +125,4 @@ def _correct(job: Job, pending: Pending, refusal: RefusedError) -> None:
     if quirk is None or quirk[0] == f"refused:group.{job.kit.settings.fallback_group}":
         raise refusal
     job.kit.store.lessons.learn(*quirk)
+    job.quirks = None

@@ -19,6 +19,7 @@ from shared.desk import Desk
 from shared.errors import TryLaterError
 from shared.repair import Approval, Audit, GatewayState, RepairResult, ToolRun
 from shared.runbook import Runbook
+from shared.runs import BEATS
 from shared.settings import Settings
 from shared.store import Store
 from workers import heartbeat, stages
@@ -170,6 +171,7 @@ class Fleet:
     def beat(self):
         for kit in self.kits:
             stages.restore_interrupted(kit)
+            kit.store.runs.revive(BEATS)
             roster.report_in(self.redis, kit.agent_id, 16)
         for name, (duty, _) in self.scheduler.duties().items():
             if name != "learn":

@@ -80,7 +80,7 @@ def test_a_heartbeat_that_arrives_twice_starts_no_second_chain(make):
     fleet = make({"max_lease_minutes": 1})
     fleet.workshop.seconds = 90
     fleet.outage()
-    fleet.run(10)
+    fleet.run(30)
     fleet.messages += [message for message in fleet.messages if message[1].task == "heartbeat"]
     fleet.run(100)
 
@@ -91,7 +91,7 @@ def test_a_lost_heartbeat_is_sent_again_before_the_lease_runs_out(make):
     fleet = make({"max_lease_minutes": 1})
     fleet.workshop.seconds = 90
     case, _ = fleet.outage()
-    fleet.run(10)
+    fleet.run(30)
     fleet.messages[:] = [message for message in fleet.messages if message[1].task != "heartbeat"]
     fleet.run(100)
 
