@@ -66,6 +66,10 @@ def is_stale(notes: dict[str, str], target: float, now: float) -> bool:
     return summary.target != target or new > (0 if overdue else RETRAIN_SHARE * summary.cases)
 
 
+def restore(settings: Settings, redis: Redis) -> None:
+    Backup(settings, redis, History(redis, settings.learning.max_cases)).restore()
+
+
 def refresh(settings: Settings, redis: Redis, desk: Desk, *, seconds: float) -> None:
     """Read newly closed cases for about `seconds` of spare budget, and train again if that is worth it."""
     history = History(redis, settings.learning.max_cases)

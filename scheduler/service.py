@@ -45,6 +45,9 @@ class Scheduler:
 
     def poll(self) -> None:
         store = self.store
+        if not self._started or not store.redis.exists(poll.WATERMARKS):
+            # Before any case is queued, or the first ones would be handed over unrouted.
+            learning.restore(self.settings, store.redis)
         if not self._started:
             # The settings may be new: the scope, the field map, or the end of shadow mode.
             store.halts.end("fields")
