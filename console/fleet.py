@@ -96,8 +96,8 @@ class Fleet:
 
     def group_names(self) -> dict[int, str]:
         """From what the fleet already holds, or none."""
-        from shared.desk import CAPABILITIES
         from shared.fields import Fields
+        from shared.halts import CAPABILITIES
         from shared.profile import read_profile
 
         desk, stored = self.settings.desk, self.redis.get(CAPABILITIES)

@@ -15,6 +15,7 @@ from shared.desk import Desk
 from shared.errors import FleetError, TryLaterError
 from shared.fields import MapFieldError
 from shared.gateway_client import Gateway
+from shared.halts import VETTED
 from shared.process import consume, outliving_redis
 from shared.settings import Settings
 from shared.store import MODE, Store
@@ -54,7 +55,7 @@ class Scheduler:
             vetting.vet(self.settings, self.desk, store.redis, store.halts, fresh=True)
             survey.start_afresh(store)
             self._started = True
-        elif store.redis.ttl(vetting.VETTED) < 30:
+        elif store.redis.ttl(VETTED) < 30:
             vetting.vet(self.settings, self.desk, store.redis, store.halts)
         if self._may_list():
             poll.poll(self.listing)

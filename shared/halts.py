@@ -7,6 +7,8 @@ from redis import Redis
 from shared.alerts import Alerts
 
 KEY = "kf:halts"
+CAPABILITIES, VETTED = CLEARANCES = "kf:capabilities", "kf:vetted"
+"""What the desk last said of the credential, and that it was found fit. Deleting them has both asked for again."""
 Reason = Literal["unauthorized", "disabled", "unreachable", "paused", "setup", "fields", "release_undoes"]
 
 
@@ -35,7 +37,7 @@ class Halts:
 
     def resume(self) -> None:
         """The operator has looked. Whatever is still wrong will stop the fleet again."""
-        self._redis.delete(KEY, "kf:vetted", "kf:capabilities")
+        self._redis.delete(KEY, *CLEARANCES)
 
     def current(self) -> dict[Reason, str]:
         return {_reason(field): text for field, text in cast(dict[str, str], self._redis.hgetall(KEY)).items()}

@@ -6,11 +6,10 @@ from shared.desk import Desk
 from shared.desk_errors import StopOperationError
 from shared.errors import TryLaterError
 from shared.fields import MapFieldError
-from shared.halts import Halts
+from shared.halts import VETTED, Halts
 from shared.profile import Profile
 from shared.settings import Settings
 
-VETTED = "kf:vetted"
 SCOPES = ("cases:read", "cases:claim", "comments:write", "solutions:write", "status:write", "cases:escalate")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import structlog
 
-from shared.desk import Tries
+from shared.courier import Tries
 from shared.desk_errors import AskAgainError, CorrectRequestError, RefusedError, ShortenError
 from shared.errors import GiveUpRunError, TryLaterError
 from shared.run import Pending, Write
