@@ -6,7 +6,8 @@ from benchmarks.fleet_kit import UNLIMITED, bench, cpu_seconds, file_cases, fini
 from benchmarks.guide_flow import GuideFlow
 from practice.server import serve
 
-CASES = 500
+CASES = 400
+ROUNDS = 5
 
 
 def fleet(workers: int) -> None:
@@ -19,17 +20,24 @@ def fleet(workers: int) -> None:
             file_cases(rig.desk, count, site)
             rig.until(lambda: len(finished(rig.desk)) == len(rig.desk.cases) and not rig.desk.claimed(), 180)
 
+        def measure() -> dict[str, float]:
+            before = {group: cpu_seconds(rig, *each) for group, each in groups.items()}
+            work(CASES)
+            return {group: (cpu_seconds(rig, *each) - before[group]) / CASES * 1000 for group, each in groups.items()}
+
         work(10 * workers)  # The first cases pay for imports.
-        before, began = {group: cpu_seconds(rig, *each) for group, each in groups.items()}, time.monotonic()
-        work(CASES)
-        seconds = time.monotonic() - began
-        ms = {group: (cpu_seconds(rig, *each) - before[group]) / CASES * 1000 for group, each in groups.items()}
-    gateway = ms.pop("gateway")
-    parts = ", ".join(f"{group} {value:.1f}" for group, value in ms.items())
+        rounds = sorted((measure() for _ in range(ROUNDS)), key=without_gateway)
+    median = rounds[ROUNDS // 2]
+    parts = ", ".join(f"{group} {value:.1f}" for group, value in median.items() if group != "gateway")
     print(
-        f"{workers} worker(s): {sum(ms.values()):.1f} ms a case ({parts}); {CASES / seconds * 60:.0f} cases a minute.",
-        f"The gateway, with its tools, adds {gateway:.1f} ms.",
+        f"{workers} worker(s): {without_gateway(median):.1f} ms a case ({parts});",
+        f"{without_gateway(rounds[0]):.1f} to {without_gateway(rounds[-1]):.1f} over {ROUNDS} rounds.",
+        f"The gateway, with its tools, adds {median['gateway']:.1f} ms.",
     )
+
+
+def without_gateway(ms: dict[str, float]) -> float:
+    return sum(ms.values()) - ms["gateway"]
 
 
 def bare_script() -> None:
