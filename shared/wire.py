@@ -82,8 +82,10 @@ class Wire:
         # httpx times each read, so a trickle would never end by itself.
         deadline = time.monotonic() + self._settings.timeout_seconds
         method, headers = "GET" if body is None else "POST", {"Authorization": f"Bearer {token}"}
-        received = bytearray()
-        with self._http.stream(method, self._url, params=query, json=body, headers=headers) as response:
+        received, whole = bytearray(), {"trace": _send_whole}
+        with self._http.stream(
+            method, self._url, params=query, json=body, headers=headers, extensions=whole
+        ) as response:
             for chunk in response.iter_bytes():
                 received += chunk
                 if len(received) > ANSWER_LIMIT:
@@ -93,6 +95,23 @@ class Wire:
         if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
             return Answer(response.status_code, "OK", bytes(received))
         return _answer(response, _envelope(received.decode(errors="replace").replace(token, "[token]")))
+
+
+def _send_whole(event: str, info: dict[str, Any]) -> None:
+    """httpx writes a request's head and body apart. Killed between the two, it leaves the desk a write with no body."""
+    if not event.endswith(("connect_tcp.complete", "start_tls.complete")):
+        return
+    stream, held = info["return_value"], bytearray()
+    write, read = stream.write, stream.read
+
+    def flush_and_read(max_bytes: int, timeout: float | None = None) -> Any:
+        if held:
+            request = bytes(held)
+            held.clear()
+            write(request, timeout)
+        return read(max_bytes, timeout)
+
+    stream.write, stream.read = lambda buffer, timeout=None: held.extend(buffer), flush_and_read
 
 
 def fingerprint(token: str) -> str:
