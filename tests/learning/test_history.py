@@ -11,7 +11,6 @@ from scheduler.history import History
 from scheduler.history_reader import Reader
 from scheduler.learning import RESTING, is_stale, refresh, retrain, train_apart
 from scheduler.learning_backup import Backup
-from shared import desk as desk_client
 from shared import learned_store, redis_link
 from shared.alerts import Alerts
 from shared.desk import Desk
@@ -57,7 +56,7 @@ class Fleet:
 def make(redis_url, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(history_reader, "PAGE", 10)
-    monkeypatch.setattr(desk_client, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr("shared.courier.BACKOFF_SECONDS", 0.001)
     return lambda habits={}, **learning: Fleet(redis_url, habits, **learning)
 
 
