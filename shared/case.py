@@ -59,5 +59,9 @@ class Case(Row):
     """Text was left out to hold the size limits, so nobody can say that the case asks for nothing more."""
     public_allowed: bool = False
     """The desk's policy and the fleet's setting both allow writing to the requester."""
+    may_resolve: bool = True
+    """The case's `policy` zone and the credential's scopes let the fleet resolve it."""
+    may_wait: bool = True
+    """They let the fleet leave it waiting."""
     log: tuple[str, ...] = ()
     """The entries of `agent_history`, oldest first, each as its action and then any sign of the fleet's."""

@@ -9,7 +9,9 @@ from shared.alerts import Alerts
 KEY = "kf:halts"
 CAPABILITIES, VETTED = CLEARANCES = "kf:capabilities", "kf:vetted"
 """What the desk last said of the credential, and that it was found fit. Deleting them has both asked for again."""
-Reason = Literal["unauthorized", "disabled", "unreachable", "paused", "setup", "fields", "release_undoes"]
+Reason = Literal[
+    "unauthorized", "disabled", "unreachable", "paused", "setup", "fields", "release_undoes", "gateway_changed"
+]
 
 
 class Halts:

@@ -114,6 +114,8 @@ class Run(BaseModel):
     refusals: int = 0
     corrected: list[str] = []
     """Corrections that are tried once in a run."""
+    corrections: dict[str, str] = {}
+    """What this run does differently since the desk refused one of its writes."""
     released: bool = False
     may_hold_lease: bool = False
     """The run gave up while it held a claim, or while one was unanswered."""

@@ -121,6 +121,9 @@ class Settings(BaseSettings):
     fallback_group: int | None = Field(None, description="The group Id for a hand-over when no other is known.")
     poll_seconds: float = Field(10, ge=0.2, description="How often the desk's queue is polled.")
     waiting_hours: float = Field(4, gt=0, description="How long a question waits before its case goes to a person.")
+    repairs_per_hour: int = Field(
+        30, ge=0, description="How many targets one runbook may fix in an hour with nobody's approval."
+    )
     language: Literal["es", "en"] = Field("es", description="The language of what is written on the desk.")
     public_comments: bool = Field(False, description="Write to requesters, if the desk's policy allows it too.")
     keep_days: float = Field(7, gt=0, description="How long a finished run stays in Redis.")
