@@ -17,7 +17,8 @@ from typing import Any
 from gateway.errors import StorageDownError
 from shared.errors import FixSetupError
 
-VERSION = 1
+VERSION = 2
+"""`schema/N.sql` takes a database from version N - 1 to N."""
 
 
 def private_folder(path: Path) -> Path:
@@ -55,9 +56,9 @@ class Store:
             self._db.row_factory = sqlite3.Row
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if not version:
-                schema = files("gateway").joinpath("schema.sql").read_text()
-                self._db.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {VERSION}; COMMIT")
+            for step in range(version + 1, VERSION + 1):
+                changes = files("gateway").joinpath(f"schema/{step}.sql").read_text()
+                self._db.executescript(f"BEGIN IMMEDIATE; {changes} PRAGMA user_version = {step}; COMMIT")
         except (sqlite3.Error, OSError) as error:
             raise FixSetupError(f"{path}: {error}") from None
         if version > VERSION:
@@ -80,6 +81,13 @@ class Store:
     def one(self, statement: str, *values: Any) -> sqlite3.Row | None:
         rows: list[sqlite3.Row] = self.run(statement, *values).fetchall()
         return rows[0] if rows else None
+
+    def fact(self, name: str) -> Any:
+        row = self.one("SELECT value FROM facts WHERE name = ?", name)
+        return row[0] if row else None
+
+    def set_fact(self, name: str, value: str | float) -> None:
+        self.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

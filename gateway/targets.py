@@ -102,7 +102,7 @@ class Targets:
         self, key: str, case: str, runbook: str, target: Target, fixes: Sequence[Call], so_far: RepairResult
     ) -> int:
         row = self._store.run(
-            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?)",
+            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?, 0, 0)",
             *(key, case, runbook, target.probe, target.fix, target.reading),
             *(self._clock.now(), plan_of(fixes), so_far.model_dump_json()),
         )

@@ -61,4 +61,4 @@ CREATE TABLE IF NOT EXISTS trust (runbook TEXT PRIMARY KEY, lost INTEGER NOT NUL
 CREATE TABLE IF NOT EXISTS pause (since REAL NOT NULL);
 
 -- Tools that are running, so that the next gateway can end them if this one is killed.
-CREATE TABLE IF NOT EXISTS tools (pid INTEGER PRIMARY KEY, started REAL NOT NULL, seconds REAL NOT NULL)
+CREATE TABLE IF NOT EXISTS tools (pid INTEGER PRIMARY KEY, started REAL NOT NULL, seconds REAL NOT NULL);
