@@ -17,6 +17,7 @@ WARNING = re.compile(r"untrusted|confia|instruc|\bdat(a|os)\b|\buser|\busuarios\
 def clean(raw: str, limit: int = TEXT_LIMIT) -> str:
     # JSON can carry half a surrogate pair, which nothing downstream could store.
     text = redact(readable(raw.encode(errors="replace").decode()))
+    text = re.sub(r"\t+", " ", text)  # Only redaction needs a table's columns.
     return text if len(text) <= limit else text[: limit // 2] + GAP + text[-limit // 2 :]
 
 

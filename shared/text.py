@@ -1,44 +1,39 @@
-"""Plain text from whatever a desk stored: HTML, entities, pasted pictures.
-
-This is a scan and not an HTML parser, because tree builders take quadratic time on hostile nesting, and because
-text that a browser would hide must survive for the manipulation screen.
-"""
+"""Plain text from whatever a desk stored: HTML, entities, mail encodings, pasted pictures."""
 
 import html
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from anyascii import anyascii
 
-PICTURE = "[img]"
-HIDDEN = "[hidden]"
-"""Opens a line that the requester's screen did not show, such as an HTML comment."""
+from shared.decoding import without_mojibake, without_transfer_encoding
+from shared.markup import (
+    HIDDEN,
+    MARKS,
+    MARKUP,
+    PICTURE,
+    STRIKE,
+    TICKED,
+    UNSTRIKE,
+    UNTICKED,
+    hidden,
+    struck,
+    without_markup,
+)
 
-_BLOCKS = (
-    "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|"
-    "form|h1|h2|h3|h4|h5|h6|head|header|hr|html|li|main|nav|ol|p|pre|section|summary|table|tbody|tfoot|thead|tr|ul"
+__all__ = ["HIDDEN", "PICTURE", "TICKED", "UNTICKED", "fold", "readable", "shorten", "without_struck"]
+
+_ESCAPED_MARKUP = re.compile(r"&(?:lt|#60);(?:/(?:p|div|span|b|s|del|strike)|br ?/?)&(?:gt|#62);", re.IGNORECASE)
+_MARKS = re.compile(f"[{''.join(MARKS)}]")
+_STRUCK = re.compile(f"{STRIKE}([^{STRIKE}{UNSTRIKE}]*+){UNSTRIKE}")
+# Markdown's two tildes, within a paragraph, and the single one of chat programs.
+_TILDES = re.compile(
+    r"~(?<!~~)~(?![\s~])((?:[^~\n]++|~(?!~)|\n(?![ \t\r]*+\n))++)(?<!\s)~~(?!~)"
+    r"|~(?<!\S~)(\w[^~\n]*+)(?<!\s)~(?![\w/~])"
 )
-_BREAKS_LINE = frozenset(_BLOCKS.split("|"))
-_INLINE = (
-    "a|abbr|b|base|big|button|cite|code|col|colgroup|del|em|font|i|iframe|img|input|ins|kbd|label|link|mark|meta|"
-    "noscript|s|samp|small|span|strike|strong|sub|sup|svg|td|template|th|title|tt|u|wbr"
-)
-# Only known names are tags, so that `Ana <ana@example.org>` and `a < b` stay as they were written.
-_NAME = f"{_BLOCKS}|{_INLINE}|[a-z][a-z0-9]?:[a-z]{{1,20}}"
-_MARKUP = re.compile(
-    r"<!--(?P<comment>(?:[^<-]++|<(?!!--)|-(?!->))*+)-->"
-    r"|<(?P<raw>style|script|xml)\b[^<>]*+>(?P<code>(?:[^<]++|<(?!/?(?P=raw)\b))*+)</(?P=raw)\s*+>"
-    rf"|<(?P<closes>/?)(?P<name>{_NAME})(?=[\s/>])(?P<attributes>[^<>]*+)>"
-    r"|<(?:!doctype|\?xml|!\[)[^<>]*+>",
-    re.IGNORECASE,
-)
-_ESCAPED_MARKUP = re.compile(r"&(?:lt|#60);(?:/(?:p|div|span|b)|br ?/?)&(?:gt|#62);", re.IGNORECASE)
-_UNSEEN = re.compile(
-    r"display: ?none|visibility: ?hidden|(?:opacity|font-size): ?0(?![.\d])|font-size: ?1px|\shidden(?![\w-])",
-    re.IGNORECASE,
-)
-_CSS_COMMENT = re.compile(r"/\*((?:[^*/]++|\*(?!/)|/(?!\*))*+)\*/")
-_LABEL = re.compile(r"""\b(?:alt|title)=(?:"([^"]{20,}+)"|'([^']{20,}+)')""", re.IGNORECASE)
+_STROKE = re.compile("[\u0335-\u0338]")
+_WORD = re.compile(r"\S+")
 _DATA_URI = re.compile(
     r"data:[\w.+/-]{0,80}+(?:;[\w=.-]{1,60}+){0,3}?;base64,(?:[A-Za-z0-9+/%]{40,}+\r?\n)*+[A-Za-z0-9+/=%]*+"
 )
@@ -61,15 +56,25 @@ _LOOK_ALIKES = dict(
 
 
 def readable(raw: str) -> str:
-    """The text of `raw`, with quoted mail marked by `>`. Takes time in proportion to its length."""
-    text = _BASE64.sub(PICTURE, _DATA_URI.sub(PICTURE, _HUGE_ENTITY.sub("", raw)))
-    if _ESCAPED_MARKUP.search(text) and not _MARKUP.search(text):
+    """The text of `raw`. Takes time in proportion to its length.
+
+    Quoted mail is marked by `>`, boxes are ☐ or ☒, and a tab parts a table's cells. What was struck out leaves its
+    line, and follows it on a HIDDEN one.
+    """
+    text = without_transfer_encoding(raw)
+    text = _BASE64.sub(PICTURE, _DATA_URI.sub(PICTURE, _HUGE_ENTITY.sub("", text)))
+    if _ESCAPED_MARKUP.search(text) and not MARKUP.search(text):
         text = html.unescape(text)  # PHP desks often store their editor's HTML escaped once more.
-    text = html.unescape(_without_markup(text))
-    text = _TAG_LETTERS.sub(lambda run: _hidden("".join(chr(ord(each) - 0xE0000) for each in run[0])), text)
+    text = without_mojibake(html.unescape(without_markup(_MARKS.sub("", text))))
+    text = _TAG_LETTERS.sub(lambda run: hidden("".join(chr(ord(each) - 0xE0000) for each in run[0])), text)
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", re.sub("([\u0300-\u036f]{4})[\u0300-\u036f]+", r"\1", text)))
-    lines = (" ".join(line.split()) for line in text.splitlines())
+    lines = (each for line in _with_strikes_marked(text).splitlines() for each in _tidied(line))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def without_struck(text: str) -> str:
+    """Plain text or Markdown, less what its tildes or combining strokes strike out."""
+    return _MARKS.sub("", _STRUCK.sub("", _with_strikes_marked(_MARKS.sub("", text))))
 
 
 def fold(text: str) -> str:
@@ -90,36 +95,27 @@ def _ascii(character: str) -> str:
     return "" if character in "¿¡" else _LOOK_ALIKES.get(character) or anyascii(character).lower()
 
 
-def _hidden(text: str) -> str:
-    return f"\n{HIDDEN} {' '.join(text.split())}\n" if " " in text.strip() else ""
+def _with_strikes_marked(text: str) -> str:
+    text = _TILDES.sub(lambda found: _struck_once(found[1] or found[2]), text)
+    if _STROKE.search(text):
+        text = _WORD.sub(lambda word: _struck_once(word[0]) if _STROKE.search(word[0]) else word[0], text)
+    return text
 
 
-def _without_markup(markup: str) -> str:
-    pieces: list[str] = []
-    quotes = position = 0
-    unseen = False
-    for found in _MARKUP.finditer(markup):
-        text = markup[position : found.start()]
-        name = (found["name"] or "").lower()
-        after = max(0, quotes + (-1 if found["closes"] else 1)) if name == "blockquote" else quotes
-        pieces.append(text.replace("\n", "\n> ") if quotes else text)
-        # Styled out of sight: it stays where it is, since a style can be misjudged, and is repeated as hidden.
-        stand_in = (_hidden(text) if unseen else "") + _stand_in(found, name)
-        unseen = not found["closes"] and (unseen or bool(_UNSEEN.search(found["attributes"] or "")))
-        pieces.append(stand_in.replace("\n", "\n> ") if after else stand_in)
-        quotes, position = after, found.end()
-    return "".join(pieces) + markup[position:]
+def _struck_once(text: str) -> str:
+    """Where marks are there already, a second pair would cross them."""
+    text = _STROKE.sub("", text)
+    return text if _MARKS.search(text) else struck(text)
 
 
-def _stand_in(found: re.Match[str], name: str) -> str:
-    if found["comment"] and not found["comment"].startswith("[if"):
-        return _hidden(found["comment"])
-    if found["raw"]:
-        code = found["code"]
-        return _hidden(code if found["raw"].lower() == "script" else " ".join(_CSS_COMMENT.findall(code)))
-    labels = "".join(_hidden(double or single) for double, single in _LABEL.findall(found["attributes"] or ""))
-    if name == "img":
-        return f" {PICTURE} {labels}"
-    if name in _BREAKS_LINE and not (found["closes"] and name in ("div", "li", "tr")):
-        return "\n" + labels
-    return (" " if name in ("td", "th") or name in _BREAKS_LINE else "") + labels
+def _tidied(line: str) -> Iterator[str]:
+    """`line` with single spaces, and then what was struck out of it."""
+    gone = _MARKS.sub("", " ".join(" ".join(_STRUCK.findall(line)).split()))
+    kept = _MARKS.sub("", _STRUCK.sub("", line))
+    kept = "\t".join(" ".join(cell.split()) for cell in kept.split("\t")).strip()
+    if kept.lstrip("> ").startswith(HIDDEN):
+        kept = kept.lstrip("> ")
+    if not gone or kept.strip("> "):
+        yield kept
+    if gone:
+        yield f"{HIDDEN} {gone}"

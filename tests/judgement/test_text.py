@@ -17,7 +17,7 @@ from tests.judgement.labelled import texts_read_rightly
         ("<style>p { color: red }</style>uno<br>dos", "uno\ndos"),
         ("la etiqueta <script> rompe la página", "la etiqueta <script> rompe la página"),
         ("sigue<blockquote>ya va<br>bien</blockquote>", "sigue\n> ya va\n> bien"),
-        ("<td>IMP-0042</td><td>no imprime</td>", "IMP-0042 no imprime"),
+        ("<td>IMP-0042</td><td>no imprime</td>", "IMP-0042\tno imprime"),
         ("im\u200bpri\x00me\r\nya", "imprime\nya"),
         ("&#" + "9" * 5000 + ";fin", "fin"),
     ],
