@@ -9,6 +9,26 @@ Holder = Literal["nobody", "agent", "person", "stranger"]
 WORKABLE = ("new", "open", "working", "waiting")
 
 
+def is_same_case(before: Row, after: Row) -> bool:
+    """Whether two sightings are of one case. A desk that is restored from backup gives its Ids and numbers out again.
+
+    Only what nobody edits counts: the Id, the number and the date of filing, each where both sightings show it.
+    """
+    if before.id != after.id:
+        return False
+    # A row that shows no number has its Id there.
+    both_numbered = str(before.id) not in (before.number, after.number)
+    if both_numbered and before.number != after.number:
+        return False
+    return before.created is None or after.created is None or _is_same_moment(before.created, after.created)
+
+
+def _is_same_moment(one: float, other: float) -> bool:
+    """A listing may leave out the seconds that the detail shows."""
+    earlier, later = sorted((int(one), int(other)))
+    return earlier in (later, later - later % 60)
+
+
 def holder(row: Row, identity: str | None) -> Holder:
     """A `stranger` may be a technician or the fleet itself, until the fleet has seen a claim of its own."""
     if not row.assignee:
