@@ -45,10 +45,12 @@ class Comment(Value):
 
 
 class Case(Row):
-    """Everything in `subject`, `description`, `comments` and `attachments` is untrusted."""
+    """Everything in `subject`, `description`, `other_text`, `comments` and `attachments` is untrusted."""
 
     description: str = ""
-    """All of `user_content` but the subject and the comments, whatever its keys."""
+    """What the requester wrote. Where the desk has no key for it, all of `user_content` but subject and comments."""
+    other_text: str = ""
+    """The rest of `user_content`, such as a form's fields. It can object to a repair, and never ask for one."""
     assignee_aliases: tuple[str, ...] = ()
     """Every way in which the detail names the assignee, since a row may use another."""
     comments: tuple[Comment, ...] = ()

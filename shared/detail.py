@@ -71,12 +71,10 @@ class Detail:
         return found if found is not None else self._fields.of(self._zones.get(zone)).items("entries")
 
     def lacks_comments(self) -> bool:
+        """Only a total proves the list whole: a detail may show a page of it, or leave out the internal notes."""
         totals = (facts.number("comments_total") for facts in (self._content, self._metadata))
         total = next((each for each in totals if each is not None), None)
-        if total is not None:
-            return total > len(self.comments or ())
-        # With no total, a round count is likely a page's worth.
-        return self.comments is None or (len(self.comments) > 0 and len(self.comments) % 5 == 0)
+        return total != len(self.comments or ())
 
     def case(self, profile: Profile, identity: str | None, *, public_comments: bool) -> Case:
         facts = _row_facts(self._metadata, profile, "case")

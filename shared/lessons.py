@@ -1,14 +1,24 @@
 """What the fleet has found out about this desk, so that each thing is paid for once. All of it can be learned again."""
 
 import json
+import time
 from collections.abc import Sequence
 from typing import cast
 
 from redis import Redis
 
+from shared.case import State, Value
+from shared.traits import Correction, DeskTraits
+
 DAY = 86_400
+TRAITS = "kf:traits"
 IDENTITY, DISPROVED = "kf:identity", "?"
 SURE, ALIASES, SUSPECTS = "kf:identity:sure", "kf:identity:aliases", "kf:identity:suspects"
+
+
+class _Lesson(Value):
+    at: float
+    trait: DeskTraits
 
 
 class Lessons:
@@ -73,6 +83,39 @@ class Lessons:
             batch.zadd(key, {str(case_id): added}, lt=True)
             batch.zremrangebyrank(key, 2, -1)
             batch.expire(key, DAY)
+            batch.execute()
+
+    def traits(self) -> DeskTraits:
+        stored = cast(dict[str, str], self._redis.hgetall(TRAITS))
+        lessons = (_Lesson.model_validate_json(stored[topic]) for topic in sorted(stored))
+        known = [each.trait for each in lessons if time.time() - each.at < DAY]
+        return DeskTraits(
+            corrections=tuple(correction for each in known for correction in each.corrections),
+            anonymous_log=any(each.anonymous_log for each in known),
+            release_keeps=frozenset(state for each in known for state in each.release_keeps),
+            priorities={number: name for each in known for number, name in each.priorities.items()},
+        )
+
+    def learn_correction(self, correction: Correction) -> None:
+        self._keep(correction.topic, DeskTraits(corrections=(correction,)))
+
+    def learn_anonymous_log(self) -> None:
+        self._keep("anonymous_log", DeskTraits(anonymous_log=True))
+
+    def learn_release_keeps(self, state: State) -> None:
+        self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=frozenset({state})))
+
+    def doubt_release_keeps(self, state: State) -> None:
+        self._redis.hdel(TRAITS, f"release_keeps:{state}")
+
+    def learn_priority(self, number: int, name: str) -> None:
+        self._keep(f"priority:{number}", DeskTraits(priorities={number: name}))
+
+    def _keep(self, topic: str, trait: DeskTraits) -> None:
+        """Each in a field of its own, so that two workers who learn at once lose nothing."""
+        with self._redis.pipeline() as batch:
+            batch.hset(TRAITS, topic, _Lesson(at=time.time(), trait=trait).model_dump_json(exclude_defaults=True))
+            batch.expire(TRAITS, DAY)
             batch.execute()
 
     def quirks(self) -> dict[str, str]:

@@ -1,0 +1,49 @@
+"""What a desk turns out to want, beyond its guide: the corrections to a write, and how it behaves."""
+
+from typing import Literal
+
+from shared.case import State, Value
+
+Remedy = Literal["shorten", "omit", "spell_state", "note_instead", "avoid_group"]
+
+
+class Correction(Value):
+    """One thing done differently in an operation, since the desk refused it."""
+
+    remedy: Remedy
+    operation: str
+    about: str
+    """The field, state, approval's name or group that the remedy concerns."""
+    value: int | str = ""
+    """The most bytes for `shorten`, and the desk's spelling for `spell_state`."""
+    general: bool = False
+    """The desk named a cause that holds for every case, so the fleet keeps this if the corrected write is accepted."""
+    refusal: str = ""
+    """What the desk said."""
+
+    @property
+    def topic(self) -> str:
+        """A later correction on the same topic replaces this one."""
+        return f"{self.remedy}:{self.operation}.{self.about}"
+
+    def describe(self) -> str:
+        sentences: dict[Remedy, str] = {
+            "shorten": f"`{self.about}` of `{self.operation}` is cut to {self.value} bytes",
+            "omit": f"`{self.about}` is left out of `{self.operation}`",
+            "spell_state": f"The state {self.about} is sent as {self.value}",
+            "note_instead": f"Approval of `{self.about}` is asked for in an internal note",
+            "avoid_group": f"The case is not escalated to group {self.about}",
+        }
+        return sentences[self.remedy]
+
+
+class DeskTraits(Value):
+    """What holds for the whole fleet. The desk has confirmed each, and each is found out again after a day."""
+
+    corrections: tuple[Correction, ...] = ()
+    anonymous_log: bool = False
+    """A case's `agent_history` does not say which agent acted."""
+    release_keeps: frozenset[State] = frozenset()
+    """The states that a release has been seen to leave as they are."""
+    priorities: dict[int, str] = {}
+    """The name of each priority's Id, on a desk that has no catalogue of them."""
