@@ -11,7 +11,7 @@ from shared.verdict import Briefing, Usage, Verdict
 Stage = Literal["claim", "analyse", "diagnose", "resolve", "escalate", "park"]
 """`park` carries out the endings that neither resolve nor escalate: a question, an approval, a plain release."""
 
-Errand = Literal["unanswered", "reopened", "denied", "unapproved", "restless"]
+Errand = Literal["unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved"]
 """Why a case goes to a person whatever an engine makes of it."""
 
 
@@ -143,6 +143,10 @@ class Standing(Value):
     """How many the fleet has taken into account."""
     words: str = ""
     """A digest of the subject and description that it took into account."""
+    least_version: int | None = None
+    """The case's version is never below this, unless the desk is restored from a backup."""
+    read_updated: float | None = None
+    """Its `updated` when it was last read, if the fleet has written to it since."""
     # What a failed run passes on to the next.
     errand: Errand | None = None
     was_waiting: bool = False

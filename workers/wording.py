@@ -29,6 +29,7 @@ SENTENCES = {
     "reopened": ("El agente lo había resuelto y se reabrió.", "The agent had resolved it, and it was reopened."),
     "denied": ("Un operador denegó la reparación.", "An operator denied the repair."),
     "unapproved": ("Nadie dio la aprobación a tiempo.", "Nobody gave the approval in time."),
+    "urgent_unapproved": ("El caso pasó a ser urgente y su reparación sigue sin aprobar.", "The case became urgent, and its repair is still not approved."),
     "restless": ("El caso cambió varias veces mientras el agente lo trabajaba.", "The case kept changing while the agent worked it."),
     "healthy": ("La sonda no encuentra el fallo, así que no se reparó nada.", "The probe finds no fault, so nothing was repaired."),
     "inconclusive": ("La sonda no dio un resultado claro, así que no se reparó nada.", "The probe gave no clear result, so nothing was repaired."),
@@ -69,9 +70,9 @@ SENTENCES = {
     "advice_note": ("{} Si no le sirvió, lo atenderá una persona.", "{} If it did not help, a person will take over."),
     "approval_note": (
         "La sonda confirma el fallo «{0}», y su reparación necesita aprobación. No se ha reparado nada.\n"
-        "Para ver qué se ejecutará y aprobarlo: kleefleet approve {1}\nPara denegarlo: kleefleet deny {1}",
+        "Para ver qué se ejecutará y aprobarlo: kleefleet approve {1}\nPara denegarlo: kleefleet deny {1}\nUna nota en este caso no la aprueba.",
         "The probe confirms “{0}”, and its repair needs approval. Nothing has been repaired.\n"
-        "To see what will run and approve it: kleefleet approve {1}\nTo deny it: kleefleet deny {1}",
+        "To see what will run and approve it: kleefleet approve {1}\nTo deny it: kleefleet deny {1}\nA note on this case does not approve it.",
     ),
     "public_approval": (
         "La política no permite que el agente envíe este mensaje al solicitante:\n«{}»",
