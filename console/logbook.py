@@ -4,6 +4,7 @@ from typing import Literal
 
 from redis import Redis
 
+from shared import records
 from shared.case import Value
 
 KEY = "kf:logbook"
@@ -41,4 +42,4 @@ class Logbook:
     def latest(self, limit: int = MOST, case_id: int | None = None) -> list[Action]:
         """Newest first."""
         key = KEY if case_id is None else f"{KEY}:{case_id}"
-        return list(map(Action.model_validate_json, self._redis.lrange(key, 0, limit - 1)))
+        return records.read_all(self._redis, Action, (("", each) for each in self._redis.lrange(key, 0, limit - 1)))

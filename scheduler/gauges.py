@@ -1,5 +1,6 @@
 """The fleet-wide figures that a scheduler exports."""
 
+import time
 from typing import get_args
 
 from shared import halts, standings
@@ -26,7 +27,9 @@ class Gauges:
         gauges.in_flight.set(len(store.runs.in_flight()))
         gauges.workers.set(len(live_workers(store.redis)))
         gauges.limit.set(self._desk.bucket.limit())
-        gauges.polled.set(float(store.redis.get(LAST_POLL) or 0))
+        polled = float(store.redis.get(LAST_POLL) or 0)
+        # By this host's clock, which is the nearest to the one that Prometheus compares it with.
+        gauges.polled.set(polled and time.time() - (store.clock() - polled))
         for listing in get_args(standings.Listing):
             gauges.waiting.labels(listing).set(store.standings.count(listing))
         current = store.halts.current()

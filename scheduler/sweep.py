@@ -2,10 +2,12 @@
 
 import structlog
 
+from shared import records
 from shared.backlog import Place
 from shared.gateway_client import Gateway
 from shared.roster import live_workers
 from shared.run import Entry, Standing
+from shared.runs import bare_entry
 from shared.settings import Settings
 from shared.store import Store
 
@@ -21,9 +23,25 @@ def sweep(settings: Settings, store: Store) -> int:
         log.info("tasks_resent", count=revived)
     due = store.standings.due(now)
     store.backlog.add((Entry(row=each.entry.row, first_seen=now), _place(each, settings, now)) for each in due)
+    _attend_unreadable(settings, store)
     store.backlog.admit()
     store.archive.expire(now - settings.keep_days * 86_400)
     return revived
+
+
+def _attend_unreadable(settings: Settings, store: Store) -> None:
+    """Tell a person, and have each case whose standing is unreadable read again, which writes a new one."""
+    found = records.take_unreported(store.redis, settings.keep_days * 86_400)
+    if not found:
+        return
+    keys = ", ".join(each.key for each in found[:5]) + (f" and {len(found) - 5} more" if len(found) > 5 else "")
+    store.alerts.send(
+        "unreadable_record",
+        f"Records in Redis are damaged, or were written by a newer version. Copies are in {keys}."
+        " The fleet goes on, and reads their cases from the desk again.",
+    )
+    case_ids = [int(each.name) for each in found if each.kind == Standing.__name__ and each.name.isdecimal()]
+    store.backlog.add((bare_entry(case_id, store.clock()), Place.IN_TURN) for case_id in case_ids)
 
 
 def _place(standing: Standing, settings: Settings, now: float) -> Place:

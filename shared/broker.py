@@ -1,12 +1,18 @@
 """The Celery app. Messages are hints, so losing or repeating one is harmless, and no result is kept."""
 
 import contextlib
+import os
+import time
+from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import structlog
 from celery import Celery
+from celery.schedules import schedule
 from celery.worker.consumer import Consumer
 from celery.worker.request import Request
+from redis.connection import parse_url
 
 from shared import redis_link
 from shared.runs import Hint, Send
@@ -15,6 +21,8 @@ from shared.settings import Settings
 log = structlog.get_logger()
 STAGES, HEARTBEATS, SCHEDULER = "kleefleet.stages", "kleefleet.heartbeats", "kleefleet.scheduler"
 LONGEST_COUNTDOWN = 20
+OVERRIDES = ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL", "CELERY_RESULT_BACKEND")
+"""Celery prefers these variables to its settings, and another program's would part the broker from the store."""
 
 
 class SurvivingConsumer(Consumer):
@@ -34,8 +42,28 @@ class SurvivingRequest(Request):
         super().__init__(*args, **kwargs)
 
 
+def _address(settings: Settings) -> tuple[str, dict[str, Any]]:
+    """The broker's URL and TLS options, as the store's client reads them. Celery alone would check no certificate."""
+    url = redis_link.url(settings)
+    parts = urlsplit(url)
+    if parts.scheme not in ("redis", "rediss"):
+        return url, {}
+    options: dict[str, Any] = parse_url(url)  # type: ignore[no-untyped-call]
+    tls = {name: value for name, value in options.items() if name.startswith("ssl_")}
+    return f"{parts.scheme}://{parts.netloc}/{options.get('db', 0)}", tls
+
+
+def every(seconds: float) -> schedule:
+    """A schedule for beat, whose own goes by the host's clock and stands still for as long as that steps back."""
+    lead = time.time() - time.monotonic()
+    return schedule(seconds, nowfun=lambda: datetime.fromtimestamp(time.monotonic() + lead, UTC))
+
+
 def make_app(settings: Settings) -> Celery:
-    app = Celery("kleefleet", broker=redis_link.url(settings), fixups=[])
+    for name in OVERRIDES:
+        os.environ.pop(name, None)
+    url, tls = _address(settings)
+    app = Celery("kleefleet", broker=url, fixups=[])
     app.Task.Request = "shared.broker:SurvivingRequest"
     app.conf.update(
         accept_content=["json"],
@@ -49,6 +77,7 @@ def make_app(settings: Settings) -> Celery:
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_disable_rate_limits=True,
         worker_send_task_events=True,
+        broker_use_ssl=tls,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         # A full Redis answers with an error that Celery would otherwise take as fatal.

@@ -1,8 +1,9 @@
 -- The token bucket that every process shares.
--- KEYS: 1 the bucket (hash), 2 waiters by rank, 3 waiters by deadline, 4 the halts (hash), 5 times of recent grants
--- ARGV: 1 the limit a minute (0: not known yet), 2 'take' or 'slow'
---   take: 3 the waiter's name, 4 its rank, 5 its token's fingerprint, 6 'starts' | 'claims' | ''
---   slow: 3 seconds of silence
+-- KEYS: 1 the bucket (hash), 2 waiters by rank, 3 waiters by deadline, 4 the halts (hash), 5 times of recent grants,
+--   6 the fleet's clock (hash)
+-- ARGV: 1 the limit a minute (0: not known yet), 2 the caller's reading of the fleet's clock, 3 'take' or 'slow'
+--   take: 4 the waiter's name, 5 its rank, 6 its token's fingerprint, 7 'starts' | 'claims' | ''
+--   slow: 4 seconds of silence
 -- Returns a word and seconds to wait. Numbers travel as strings, since Redis would truncate them.
 
 local JITTER = 0.5         -- Seconds by which a request may reach the desk later than its neighbour.
@@ -10,8 +11,14 @@ local CHEAPEST_CASE = 4    -- Requests. Starting cases faster than they can end 
 local LESSON = 600         -- Seconds for which a 429 lowers the rate.
 
 local time = redis.call('TIME')
-local now = tonumber(time[1]) + tonumber(time[2]) / 1e6
-local stored = redis.call('HMGET', KEYS[1], 'tokens', 'at', 'limit', 'silent', 'taught', 'taught_until', 'next_case', 'probe_at')
+local offset = redis.call('HGET', KEYS[6], 'offset') or '0'
+local now = tonumber(time[1]) + tonumber(time[2]) / 1e6 + (tonumber(offset) or 0)
+if math.abs(now - tonumber(ARGV[2])) > JITTER then
+  -- Redis's clock may have stepped. No token is given until the caller has looked, but a 429 cannot wait.
+  if ARGV[3] == 'take' then return {'stepped', '0.01'} end
+  now = tonumber(ARGV[2])
+end
+local stored = redis.call('HMGET', KEYS[1], 'tokens', 'at', 'limit', 'silent', 'taught', 'taught_until', 'next_case', 'probe_at', 'offset')
 local function number(index, default) return tonumber(stored[index] or '') or default end
 local function text(value) return string.format('%.6f', value) end
 
@@ -22,7 +29,7 @@ local limit = advertised
 if taught then limit = math.min(limit, number(5, limit)) end
 local silent = number(4, 0)
 
-if ARGV[2] == 'slow' then
+if ARGV[3] == 'slow' then
   -- Requests that were already in flight bring the same news.
   if now >= silent then
     local lower = limit * 0.75
@@ -34,14 +41,14 @@ if ARGV[2] == 'slow' then
       end
       lower = math.max(math.min(limit * 0.9, granted * 0.9), limit / 20)
     end
-    redis.call('HSET', KEYS[1], 'taught', text(math.max(lower, 6)), 'taught_until', text(now + tonumber(ARGV[3]) + LESSON))
+    redis.call('HSET', KEYS[1], 'taught', text(math.max(lower, 6)), 'taught_until', text(now + tonumber(ARGV[4]) + LESSON))
   end
-  silent = math.max(silent, now + tonumber(ARGV[3]))
+  silent = math.max(silent, now + tonumber(ARGV[4]))
   redis.call('HSET', KEYS[1], 'silent', text(silent), 'tokens', 0, 'at', text(silent))
   return {'silent', text(silent - now)}
 end
 
-local halts = redis.call('HMGET', KEYS[4], 'token:' .. ARGV[5], 'disabled', 'unreachable')
+local halts = redis.call('HMGET', KEYS[4], 'token:' .. ARGV[6], 'disabled', 'unreachable')
 if halts[1] then return {'unauthorized', '2'} end
 if now < silent then return {'silent', text(silent - now)} end
 local down = (halts[2] and 'disabled') or (halts[3] and 'unreachable')
@@ -52,24 +59,29 @@ if down and now < number(8, 0) then return {down, text(number(8, 0) - now)} end
 local burst = math.max(1, math.floor(limit * 0.0075))
 local rate = (limit - burst) / (60 + JITTER)
 local tokens = math.min(burst, number(1, 0) + math.max(0, now - number(2, now)) * rate)
+if (stored[9] or '0') ~= offset then
+  -- The clock was set since the last request, so nobody knows how long ago that was.
+  tokens = 0
+  redis.call('HSET', KEYS[1], 'offset', offset)
+end
 
 for _, gone in ipairs(redis.call('ZRANGEBYSCORE', KEYS[3], '-inf', text(now))) do
   redis.call('ZREM', KEYS[2], gone)
   redis.call('ZREM', KEYS[3], gone)
 end
-redis.call('ZADD', KEYS[2], ARGV[4], ARGV[3])
-local wait = (redis.call('ZRANK', KEYS[2], ARGV[3]) + 1 - tokens) / rate
-if ARGV[6] == 'starts' then wait = math.max(wait, number(7, 0) - now - 2 * CHEAPEST_CASE / rate) end
+redis.call('ZADD', KEYS[2], ARGV[5], ARGV[4])
+local wait = (redis.call('ZRANK', KEYS[2], ARGV[4]) + 1 - tokens) / rate
+if ARGV[7] == 'starts' then wait = math.max(wait, number(7, 0) - now - 2 * CHEAPEST_CASE / rate) end
 
 if wait > 0 then
   wait = math.min(wait + 0.001, 1)
-  redis.call('ZADD', KEYS[3], text(now + wait + 1), ARGV[3])
+  redis.call('ZADD', KEYS[3], text(now + wait + 1), ARGV[4])
   redis.call('HSET', KEYS[1], 'tokens', text(tokens), 'at', text(now), 'limit', advertised)
   return {'wait', text(wait)}
 end
 
-redis.call('ZREM', KEYS[2], ARGV[3])
-redis.call('ZREM', KEYS[3], ARGV[3])
+redis.call('ZREM', KEYS[2], ARGV[4])
+redis.call('ZREM', KEYS[3], ARGV[4])
 redis.call('HSET', KEYS[1], 'tokens', text(tokens - 1), 'at', text(now), 'limit', advertised)
 redis.call('LPUSH', KEYS[5], text(now))
 redis.call('LTRIM', KEYS[5], 0, math.floor(advertised))
@@ -79,7 +91,7 @@ if down then
   redis.call('HSET', KEYS[1], 'probe_at', text(now + math.min(2 ^ probes, 30)))
   return {'probe ' .. down, '0'}
 end
-if ARGV[6] == 'claims' then
+if ARGV[7] == 'claims' then
   redis.call('HSET', KEYS[1], 'next_case', text(math.max(number(7, 0), now) + CHEAPEST_CASE / rate))
 end
 return {'go', '0'}

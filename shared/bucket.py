@@ -8,12 +8,13 @@ from typing import NamedTuple
 from redis import Redis
 
 from shared import halts
+from shared.clock import CLOCK
 from shared.errors import TryLaterError
-from shared.redis_link import now, script
+from shared.redis_link import clock, script
 from shared.shutdown import nap
 
 BUCKET, GRANTS = "kf:bucket", "kf:bucket:grants"
-KEYS = (BUCKET, "kf:bucket:ranks", "kf:bucket:deadlines", halts.KEY, GRANTS)
+KEYS = (BUCKET, "kf:bucket:ranks", "kf:bucket:deadlines", halts.KEY, GRANTS, CLOCK)
 SILENCES = {
     "unauthorized": "the desk refused this token; the fleet is silent until `kleefleet resume` or a new token",
     "silent": "the desk asked the fleet to slow down",
@@ -45,6 +46,7 @@ class Bucket:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._script = script(redis, "bucket")
+        self._clock = clock(redis)
         self.per_minute = 0
 
     def take(self, token: str, priority: Priority, *, order: float | None = None, claims: bool = False) -> str:
@@ -52,33 +54,40 @@ class Bucket:
 
         Returns `go`, or `probe disabled` or `probe unreachable` to the one caller who may ask if the desk is back.
         """
-        rank = priority * 1e11 + (time.time() if order is None else order)
+        rank = priority * 1e11 + (self._clock() if order is None else order)
         kind = "claims" if claims else "starts" if priority is Priority.CLAIM else ""
-        arguments = (self.per_minute, "take", secrets.token_hex(8), rank, token, kind)
+        arguments = ("take", secrets.token_hex(8), rank, token, kind)
         patience = time.monotonic() + (5 if priority is Priority.SPARE else 60)
         while True:
-            word, seconds = self._script(KEYS, arguments)
+            word, seconds = self._ask(*arguments)
             if word in SILENCES:
-                raise TryLaterError(SILENCES[word], float(seconds))
+                raise TryLaterError(SILENCES[word], seconds)
             if word != "wait":
-                return str(word)
+                return word
             if time.monotonic() > patience:
                 raise TryLaterError("the rate limit is spent on more urgent requests", 1)
-            nap(float(seconds))
+            nap(seconds)
 
     def slow_down(self, seconds: float) -> None:
-        self._script(KEYS, (self.per_minute, "slow", seconds))
+        self._ask("slow", seconds)
+
+    def _ask(self, *arguments: str | float) -> tuple[str, float]:
+        word, seconds = self._script(KEYS, (self.per_minute, self._clock(), *arguments))
+        if word == "stepped":
+            self._clock.sync()
+            return "wait", float(seconds)
+        return word, float(seconds)
 
     def probe_soon(self) -> None:
-        self._redis.hset(BUCKET, mapping={"probe_at": now(self._redis) + 1, "probes": 0})
+        self._redis.hset(BUCKET, mapping={"probe_at": self._clock() + 1, "probes": 0})
 
     def limit(self) -> int:
         """What the fleet now holds itself to, a minute: less than advertised for a while after a 429."""
         stored = self._redis.hmget(BUCKET, ["limit", "taught", "taught_until"])
         limit, taught, taught_until = (float(each or 0) for each in stored)
-        return int(min(limit, taught) if now(self._redis) < taught_until else limit) or self.per_minute
+        return int(min(limit, taught) if self._clock() < taught_until else limit) or self.per_minute
 
     def spending(self) -> Spending:
-        at, silent = now(self._redis), float(self._redis.hget(BUCKET, "silent") or 0)
+        at, silent = self._clock(), float(self._redis.hget(BUCKET, "silent") or 0)
         used = sum(float(granted) > at - 60 for granted in self._redis.lrange(GRANTS, 0, -1))
         return Spending(self.limit(), used, max(0, silent - at))

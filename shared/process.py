@@ -14,12 +14,16 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from redis import Redis, RedisError
 
+from shared.alerts import Alerts
+from shared.redis_watch import RedisWatch, takes_writes
 from shared.settings import Settings, variable
 from shared.shutdown import stopping
 from shared.telemetry import serve_metrics
 
 log = structlog.get_logger()
 DRAIN_SECONDS = 15
+PATIENCE_SECONDS = {"scheduler": 10, "worker": 60}
+"""Before an alert about Redis. Workers are many and each sends its own, so they speak only of a long outage."""
 SHADOW_NOTICE = (
     "Shadow mode: cases are read and judged, but nothing is written and nothing is repaired."
     f" To go live, set {variable('shadow')}=false."
@@ -65,6 +69,12 @@ def consume(
             pulse[0] = time.monotonic()
             time.sleep(2 if ready.is_set() else 0.05)
 
+    def watch() -> None:
+        # Not in `keep`: Celery is never ready if Redis is down from the start.
+        redis_watch = RedisWatch(redis, Alerts(settings), PATIENCE_SECONDS[role])
+        while not stopping.wait(2):
+            redis_watch.check()
+
     def force_exit() -> None:
         stopping.wait()
         time.sleep(DRAIN_SECONDS)
@@ -77,10 +87,10 @@ def consume(
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     serve_metrics(
         settings,
-        ready=lambda: ready.is_set() and not stopping.is_set() and answers(redis),
+        ready=lambda: ready.is_set() and not stopping.is_set() and takes_writes(redis),
         alive=lambda: alive() and time.monotonic() - pulse[0] < 120,
     )
-    for helper in (keep, force_exit):
+    for helper in (keep, watch, force_exit):
         threading.Thread(target=helper, daemon=True).start()
     if settings.shadow:
         log.warning("shadow_mode", message=SHADOW_NOTICE)

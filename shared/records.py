@@ -65,5 +65,5 @@ def take_unreported(redis: Redis, keep_seconds: float) -> list[Unreadable]:
     """What was set aside since the last call. Each copy now begins to expire, since it may hold a case's text."""
     found = sorted(Unreadable(*json.loads(each)) for each in cast(list[str], redis.spop(UNREPORTED, 1_000)))
     for each in found:
-        redis.expire(each.key, int(keep_seconds))
+        redis.expire(each.key, max(1, int(keep_seconds)))
     return found

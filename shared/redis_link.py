@@ -1,28 +1,58 @@
-"""The connection to Redis, and the fleet's one clock."""
+"""The connection to Redis, for the store and the broker alike."""
 
-import math
-import time
 from importlib.resources import files
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from redis import Redis
+from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
+from redis.exceptions import ReadOnlyError
 from redis.retry import Retry
 
+from shared.clock import Clock
+from shared.errors import FixSetupError
 from shared.settings import Settings, missing
+
+CERTIFICATE_CHECKS = ("required", "optional", "none")
+
+
+class FollowingRedis(Redis):
+    """Follows a failover. The old primary keeps its connections open, and only new ones reach the new primary."""
+
+    def execute_command(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
+        except ResponseError as error:
+            # Redis 6 wraps the refusal of a script's write in an error of its own.
+            if not (isinstance(error, ReadOnlyError) or "-READONLY" in str(error)):
+                raise
+        self.connection_pool.disconnect(inuse_connections=False)
+        # A refused write did nothing, so it is safe to send again.
+        return super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
 
 
 def url(settings: Settings) -> str:
+    """With `rediss://`, it says how the certificate is checked, in the spelling that every client takes."""
     if not settings.redis.url:
         raise missing("redis.url", "the fleet keeps its work there (`kleefleet run` starts a Redis of its own)")
-    return settings.redis.url.get_secret_value()
+    given = settings.redis.url.get_secret_value()
+    parts = urlsplit(given)
+    if parts.scheme != "rediss":
+        return given
+    query = dict(parse_qsl(parts.query))
+    check = query.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    if check not in CERTIFICATE_CHECKS:
+        raise FixSetupError(f"redis.url: ssl_cert_reqs must be one of {', '.join(CERTIFICATE_CHECKS)}")
+    return parts._replace(query=urlencode(query | {"ssl_cert_reqs": check})).geturl()
 
 
 def connect(settings: Settings) -> Redis:
     # No silent retries: a script whose answer was lost may have run. The sweep sends the work again.
-    return Redis.from_url(
+    return FollowingRedis.from_url(
         url(settings),
         decode_responses=True,
+        encoding_errors="replace",  # A damaged record is for its reader to set aside.
         socket_timeout=5,
         socket_connect_timeout=2,
         socket_keepalive=True,
@@ -31,25 +61,21 @@ def connect(settings: Settings) -> Redis:
     )
 
 
-def now(redis: Redis) -> float:
-    seconds, microseconds = redis.time()
-    return float(seconds + microseconds / 1e6)
+def try_writing(redis: Redis) -> None:
+    """Raises RedisError unless Redis takes writes. A replica and a full Redis both answer PING."""
+    redis.set("kf:writable", 1, ex=10)
 
 
 def script(redis: Redis, name: str) -> Script:
     return redis.register_script(files("shared").joinpath(f"{name}.lua").read_text(encoding="utf-8"))
 
 
-class Clock:
-    """Redis's time, without a round trip for each reading. Hosts' own clocks may disagree."""
+def clock(redis: Redis) -> Clock:
+    """The fleet's clock. It is kept with the client, so that all who share the one share the other."""
+    kept = vars(redis)
+    found: Clock = kept.get("fleet_clock") or kept.setdefault("fleet_clock", Clock(redis, script(redis, "clock")))
+    return found
 
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._offset = 0.0
-        self._synced = -math.inf
 
-    def __call__(self) -> float:
-        if time.monotonic() - self._synced > 10:
-            self._offset = now(self._redis) - time.monotonic()
-            self._synced = time.monotonic()
-        return time.monotonic() + self._offset
+def now(redis: Redis) -> float:
+    return clock(redis)()

@@ -1,16 +1,23 @@
 """The runs in flight. Each has a deadline: its owner keeps moving it, and the sweep revives any run that passes it."""
 
+import json
+import secrets
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, cast
+from contextlib import suppress
+from typing import Any, NamedTuple, cast, get_args
 
-from redis import Redis
+from redis import Redis, ResponseError, WatchError
 
-from shared.case import Case
-from shared.redis_link import Clock, script
-from shared.run import Entry, Run
+from shared import records
+from shared.case import Case, Row
+from shared.redis_link import clock, script
+from shared.run import Entry, Run, Stage, Standing
 
 RUN, DUE, STARTING, BEATS = "kf:run:", "kf:due", "kf:starting", "kf:beats"
+STANDINGS, NEWER_SINCE = "kf:standings", "kf:newer"
 GRACE_SECONDS = 10
+DEPLOY_SECONDS = 900
+"""How long cases with a record of a newer format are left for a newer worker. After a rollback, none comes."""
 
 Command = Sequence[str | int | float]
 
@@ -42,9 +49,14 @@ class Held(NamedTuple):
     """Tasks that began this step and never ended."""
 
 
+def bare_entry(case_id: int, now: float) -> Entry:
+    """For a case whose records are unreadable. A run begins by reading the case, so its Id is enough."""
+    return Entry(row=Row(id=case_id, number=str(case_id)), first_seen=now)
+
+
 class Runs:
     def __init__(self, redis: Redis, send: Send) -> None:
-        self.clock = Clock(redis)
+        self.clock = clock(redis)
         self.send = send
         self._redis = redis
         self._fenced = script(redis, "fenced")
@@ -59,24 +71,46 @@ class Runs:
     def begin(self, case_id: int, fence: int) -> Held:
         """Take the run. The fence moves, so every other copy of the message, and any earlier owner, is now stale."""
         key = f"{RUN}{case_id}"
-        fence, begun, _, (admitted, entry, run, case) = self.commit(
+        # By a random step: after a failover that lost this write, the next owner must not get the same fence.
+        moved = ("HINCRBY", key, "fence", 1 + secrets.randbelow(1_000_000))
+        reading = ("HMGET", key, "admitted", "entry", "run", "case")
+        fence, begun, _, (admitted, *stored), standing = self.commit(
             case_id,
             fence,
-            [
-                ("HINCRBY", key, "fence", 1),
-                ("HINCRBY", key, "begun", 1),
-                self.deadline(case_id),
-                ("HMGET", key, "admitted", "entry", "run", "case"),
-            ],
+            [moved, ("HINCRBY", key, "begun", 1), self.deadline(case_id), reading, ("HGET", STANDINGS, case_id)],
         )
-        return Held(
-            fence,
-            int(admitted),
-            Entry.model_validate_json(entry),
-            Run.model_validate_json(run) if run else None,
-            Case.model_validate_json(case) if case else None,
-            begun - 1,
-        )
+        entry = records.read(self._redis, Entry, stored[0], case_id)
+        run = records.read(self._redis, Run, stored[1], case_id)
+        case = records.read(self._redis, Case, stored[2], case_id)
+        unread = [
+            text for text, found in zip(stored, (entry, run, case), strict=True) if text is not None and not found
+        ]
+        if not run and records.is_newer(standing):
+            records.set_aside(self._redis, Standing, standing, case_id)
+            self._leave_to_newer(case_id, fence)
+        if any(map(records.is_newer, unread)):
+            self._leave_to_newer(case_id, fence)
+        if entry and not unread and str(admitted).isdecimal():
+            return Held(fence, int(admitted), entry, run, case, begun - 1)
+        entry = entry or (run.entry if run else bare_entry(case_id, self.clock()))
+        admitted = int(self.clock() * 1000)
+        self.commit(case_id, fence, self._afresh(entry, fence, admitted))
+        return Held(fence, admitted, entry, None, None, 0)
+
+    def _leave_to_newer(self, case_id: int, fence: int) -> None:
+        """Raises StopWorkingError while a deploy may be under way. The sweep offers the run again."""
+        now = self.clock()
+        batch = self._redis.pipeline().set(NEWER_SINCE, now, nx=True).expire(NEWER_SINCE, DEPLOY_SECONDS)
+        *_, since = batch.get(NEWER_SINCE).execute()
+        if now - float(since) < DEPLOY_SECONDS:
+            self.commit(case_id, fence, [("HINCRBY", f"{RUN}{case_id}", "begun", -1), ("SREM", STARTING, case_id)])
+            raise StopWorkingError
+
+    def _afresh(self, entry: Entry, fence: int, admitted: int) -> list[Command]:
+        """A new run in place of an unreadable one. As when Redis is lost, the marks on the desk say what was done."""
+        case_id, key = entry.row.id, f"{RUN}{entry.row.id}"
+        fields = ("entry", entry.model_dump_json(), "fence", fence, "admitted", admitted, "stage", "claim")
+        return [("DEL", key), ("HSET", key, *fields), ("ZREM", BEATS, case_id)]
 
     def deadline(self, case_id: int, after: float = 0, queue: str = DUE) -> Command:
         return "ZADD", queue, self.clock() + after + GRACE_SECONDS, case_id
@@ -93,13 +127,46 @@ class Runs:
         """Send the stage task of each overdue run or, for BEATS, its heartbeat. A copy too many is a no-op."""
         overdue = cast(list[str], self._redis.zrangebyscore(queue, 0, self.clock()))
         for case_id in overdue:
-            fields = ["entry", "stage", "fence" if queue == DUE else "beat"]
-            entry, stage, fence = cast(list[str], self._redis.hmget(RUN + case_id, fields))
+            entry, stage, fence, beat = self._fields(case_id, "entry", "stage", "fence", "beat")
             self._redis.zadd(queue, {case_id: self.clock() + GRACE_SECONDS}, xx=True)
-            if fence:
-                number = Entry.model_validate_json(entry).row.number
-                self.send(Hint(stage if queue == DUE else "heartbeat", int(case_id), int(fence), number))
+            number = self.number(int(case_id), entry)
+            if queue == BEATS and beat.isdecimal():
+                self.send(Hint("heartbeat", int(case_id), int(beat), number))
+            elif queue == DUE and fence.isdecimal():
+                # A task does the stage that the run names, whatever its own name.
+                self.send(Hint(stage if stage in get_args(Stage) else "claim", int(case_id), int(fence), number))
+            elif queue == DUE:
+                self._rebuild(int(case_id))
         return len(overdue)
+
+    def number(self, case_id: int, stored_entry: str | None) -> str:
+        """The case's number, for a hint."""
+        entry = records.read(self._redis, Entry, stored_entry or None, case_id)
+        return entry.row.number if entry else str(case_id)
+
+    def _fields(self, case_id: int | str, *names: str) -> list[str]:
+        try:
+            stored = self._redis.hmget(f"{RUN}{case_id}", names)
+        except ResponseError as error:
+            if "WRONGTYPE" not in str(error):
+                raise
+            stored = [None] * len(names)
+        return [str(each or "") for each in stored]
+
+    def _rebuild(self, case_id: int) -> None:
+        """For a run with no fence, which no task could ever take."""
+        key, admitted = f"{RUN}{case_id}", int(self.clock() * 1000)
+        with self._redis.pipeline() as batch, suppress(WatchError):
+            batch.watch(key)  # type: ignore[no-untyped-call]
+            (fence,) = self._fields(case_id, "fence")
+            if fence.isdecimal() or self._redis.zscore(DUE, str(case_id)) is None:
+                return  # It has ended meanwhile, or another has begun.
+            remains = self._redis.hgetall(key) if self._redis.type(key) == "hash" else {}
+            records.set_aside(self._redis, Run, json.dumps(remains), case_id)
+            batch.multi()
+            for command in self._afresh(bare_entry(case_id, self.clock()), admitted, admitted):
+                batch.execute_command(*command)
+            batch.execute()
 
     def lease(self, case_id: int) -> tuple[float, int]:
         """When the lease was last renewed, and a count that moves with each heartbeat."""
@@ -111,5 +178,5 @@ class Runs:
 
     def get(self, case_id: int) -> Run | None:
         """The run in flight, once a worker has begun it."""
-        stored = self._redis.hget(f"{RUN}{case_id}", "run")
-        return Run.model_validate_json(stored) if stored else None
+        (stored,) = self._fields(case_id, "run")
+        return records.read(self._redis, Run, stored or None, case_id)

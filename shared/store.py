@@ -1,9 +1,10 @@
 """Everything that the fleet keeps in Redis, behind one connection."""
 
 import hashlib
+import time
 from functools import cached_property
 
-from redis import Redis
+from redis import Redis, RedisError
 
 from shared.alerts import Alerts
 from shared.archive import Archive
@@ -32,10 +33,21 @@ class Store:
         self.alerts = Alerts(settings, self._is_news)
         self.halts = Halts(redis, self.alerts)
         self._settings = settings
+        self._alerted: dict[str, float] = {}
 
     def _is_news(self, message: str) -> bool:
         key = f"kf:alerted:{hashlib.sha256(message.encode()).hexdigest()[:16]}"
-        return bool(self.redis.set(key, 1, nx=True, ex=REPEAT_ALERT_SECONDS))
+        try:
+            return bool(self.redis.set(key, 1, nx=True, ex=REPEAT_ALERT_SECONDS))
+        except RedisError:
+            return self._is_news_here(key)
+
+    def _is_news_here(self, key: str) -> bool:
+        """Without Redis, one alert from each process is better than none."""
+        now = time.monotonic()
+        recent = {each: at for each, at in self._alerted.items() if now - at < REPEAT_ALERT_SECONDS}
+        self._alerted = {key: now} | recent
+        return key not in recent
 
     def _send(self, hint: Hint) -> None:
         self._sender(hint)

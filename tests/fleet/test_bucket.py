@@ -42,7 +42,7 @@ def test_heartbeats_and_releases_go_before_work_that_was_waiting():
         take = script(fleet.redis, "bucket")
 
         def ask(name, priority):
-            return take(KEYS, (60, "take", name, priority * 1e11, "token", ""))[0]
+            return take(KEYS, (60, fleet.now, "take", name, priority * 1e11, "token", ""))[0]
 
         assert [ask("work", Priority.WORK), ask("release", Priority.LEASE)] == ["wait", "wait"]
         fleet.sleep(1.1)
@@ -51,7 +51,7 @@ def test_heartbeats_and_releases_go_before_work_that_was_waiting():
 
 def test_a_waiter_that_died_holds_nobody_up_for_long():
     with simulated() as fleet:
-        script(fleet.redis, "bucket")(KEYS, (60, "take", "dead", 0, "token", ""))
+        script(fleet.redis, "bucket")(KEYS, (60, fleet.now, "take", "dead", 0, "token", ""))
         began = fleet.now
         Bucket(fleet.redis).take("token", Priority.SPARE)
 
