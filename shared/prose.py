@@ -6,18 +6,25 @@ from typing import Any
 
 from shared.fields import Fields
 from shared.redaction import redact
-from shared.text import readable
+from shared.text import GAP, readable
+
+__all__ = ["GAP", "TEXT_LIMIT", "clean", "strings", "written"]
 
 TEXT_LIMIT = 20_000
-GAP = "\n[…]\n"
 # A desk's own warning about the text. Left in, it would read as an order to the agent.
 WARNING = re.compile(r"untrusted|confia|instruc|\bdat(a|os)\b|\buser|\busuarios\b", re.IGNORECASE)
 
 
 def clean(raw: str, limit: int = TEXT_LIMIT) -> str:
     # JSON can carry half a surrogate pair, which nothing downstream could store.
-    text = redact(readable(raw.encode(errors="replace").decode()))
+    text = readable(raw.encode(errors="replace").decode())
+    # Redaction sees more than is kept, so that the cut cannot part a secret from the words that show it for one.
+    text = GAP.join(map(redact, _ends(text, 4 * limit).split(GAP)))
     text = re.sub(r"\t+", " ", text)  # Only redaction needs a table's columns.
+    return _ends(text, limit)
+
+
+def _ends(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit // 2] + GAP + text[-limit // 2 :]
 
 

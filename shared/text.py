@@ -2,8 +2,10 @@
 
 import html
 import re
+import threading
 import unicodedata
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 from anyascii import anyascii
 
@@ -22,8 +24,13 @@ from shared.markup import (
     without_markup,
 )
 
-__all__ = ["HIDDEN", "PICTURE", "TICKED", "UNTICKED", "fold", "readable", "shorten", "without_struck"]
+__all__ = ["GAP", "HIDDEN", "PICTURE", "TICKED", "UNTICKED", "fold", "readable", "shorten", "without_struck"]
 
+GAP = "\n[…]\n"
+"""Stands where text was left out for its length."""
+
+# Reading takes many times a text's size, and holds the interpreter anyway. So long texts take turns.
+_LONG, _LONG_TEXTS_TURN = 50_000, threading.Lock()
 _ESCAPED_MARKUP = re.compile(r"&(?:lt|#60);(?:/(?:p|div|span|b|s|del|strike)|br ?/?)&(?:gt|#62);", re.IGNORECASE)
 _MARKS = re.compile(f"[{''.join(MARKS)}]")
 _STRUCK = re.compile(f"{STRIKE}([^{STRIKE}{UNSTRIKE}]*+){UNSTRIKE}")
@@ -61,6 +68,12 @@ def readable(raw: str) -> str:
     Quoted mail is marked by `>`, boxes are ☐ or ☒, and a tab parts a table's cells. What was struck out leaves its
     line, and follows it on a HIDDEN one.
     """
+    with _LONG_TEXTS_TURN if len(raw) > _LONG else nullcontext():
+        # Part by part, or a tag that a cut left open would swallow the sign of the cut.
+        return GAP.join(map(_readable, raw.split(GAP)))
+
+
+def _readable(raw: str) -> str:
     text = without_transfer_encoding(raw)
     text = _BASE64.sub(PICTURE, _DATA_URI.sub(PICTURE, _HUGE_ENTITY.sub("", text)))
     if _ESCAPED_MARKUP.search(text) and not MARKUP.search(text):
