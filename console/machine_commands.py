@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from console.drill_troubles import Trouble
+
 app = typer.Typer()
 
 
@@ -43,12 +45,15 @@ def drill(
     kills: Annotated[int, Option(min=0, max=1000, help="How many times a process gets SIGKILL.")] = 10,
     seed: Annotated[int, Option(help="Fixes the cases and the dice. The processes' timing still varies.")] = 1,
     awkward: Annotated[bool, Option("--awkward", help="Use the desk's unkind readings of its guide.")] = False,
+    without: Annotated[list[Trouble] | None, Option(help="Leave this kind of trouble out. May be repeated.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Kill processes and break a practice desk; count what is lost or repeated."""
     from console.drill_screen import run_drill
 
-    raise typer.Exit(0 if run_drill(cases=cases, kills=kills, seed=seed, awkward=awkward, as_json=as_json) else 1)
+    troubles = set(Trouble) - set(without or ())
+    passed = run_drill(cases=cases, kills=kills, seed=seed, awkward=awkward, troubles=troubles, as_json=as_json)
+    raise typer.Exit(0 if passed else 1)
 
 
 @app.command()

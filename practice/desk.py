@@ -7,7 +7,8 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, fields
 from email.utils import formatdate
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -52,6 +53,20 @@ class Operation:
     in_flight_until: float = 0
 
 
+@dataclass(frozen=True)
+class Refusal:
+    op: str
+    field: str | None
+    when: Callable[[Json], bool]
+
+
+@dataclass(frozen=True)
+class Backup:
+    cases: dict[int, DeskCase]
+    last_id: int
+    operations: dict[str, Operation]
+
+
 class PracticeDesk(Office):
     """Keyword arguments are Habits. `practice.server` puts a desk on a port, or behind an httpx transport."""
 
@@ -62,6 +77,7 @@ class PracticeDesk(Office):
         self._dice = random.Random(seed).random
         self._faults: list[tuple[Trigger, Fault]] = []
         self._hooks: list[tuple[Trigger, Callable[[], object]]] = []
+        self._refusals: dict[int, Refusal] = {}
         self._operations: dict[str, Operation] = {}
         self._admitted: deque[float] = deque()
 
@@ -87,6 +103,33 @@ class PracticeDesk(Office):
         trigger = Trigger(op, case.id if case else None, times)
         self._hooks.append((trigger, act))
         return trigger
+
+    def refuse(
+        self, op: str, case: DeskCase, *, field: str | None = None, when: Callable[[Json], bool] = lambda body: True
+    ) -> None:
+        """Answer 422 to this write on this one case, `when` its body is so. The answer names `field`, if given."""
+        self._refusals[case.id] = Refusal(op, field, when)
+
+    def back_up(self) -> Backup:
+        with self.lock:
+            return Backup(deepcopy(self.cases), self._last_id, dict(self._operations))
+
+    def restore(self, backup: Backup) -> None:
+        """Older cases go back to what they were. Newer ones are gone, and their Ids will be given out again."""
+        with self.lock:
+            gone = self.cases.keys() - backup.cases.keys()
+            restored = deepcopy(backup.cases)
+            for case_id in restored.keys() & self.cases.keys():
+                # In place, since tests and hooks hold the case.
+                for each in fields(DeskCase):
+                    setattr(self.cases[case_id], each.name, getattr(restored[case_id], each.name))
+                restored[case_id] = self.cases[case_id]
+            self.cases, self._last_id, self._operations = restored, backup.last_id, dict(backup.operations)
+            self.leased = {case.id: case for case in restored.values() if case.lease}
+            self.listings.clear()
+            self._hooks = [(trigger, act) for trigger, act in self._hooks if trigger.case not in gone]
+            self._faults = [(trigger, fault) for trigger, fault in self._faults if trigger.case not in gone]
+            self._refusals = {case_id: each for case_id, each in self._refusals.items() if case_id not in gone}
 
     def calls(self, op: str | None = None, case: DeskCase | None = None) -> list[Call]:
         return [c for c in self.ledger if op in (None, c.op, c.method) and (case is None or c.case == case.id)]
@@ -221,6 +264,10 @@ class PracticeDesk(Office):
     def _carry_out(self, call: Call) -> Json:
         case = self._case(call)
         writes.check_fields(self, call.body)
+        refusal = self._refusals.get(case.id)
+        if refusal and refusal.op == call.op and refusal.when(call.body):
+            call.fault = "refused"
+            raise invalid(refusal.field, "no se admite") if refusal.field else RefusalError("VALIDATION_ERROR")
         result = WRITES[call.op][1](self, case, call.body)
         call.effect, call.over_person = True, call.op == "changeStatus" and case.unseen_edit
         return result | reads.version(self, case)

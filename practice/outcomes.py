@@ -1,13 +1,8 @@
 """What became of a case, judged from the desk's and the services' own records and never from the fleet's."""
 
-from collections import Counter
-
-from practice.desk import PracticeDesk
 from practice.records import SERVICE, DeskCase
 from practice.sample import Story
 from practice.site import Site
-
-ONCE_ONLY = ("diagnosis", "solution", "escalate", "requestApproval")
 
 
 def ending(case: DeskCase) -> str | None:
@@ -52,16 +47,6 @@ def faults_left(story: Story, case: DeskCase, site: Site) -> bool:
     if story.approve:
         return not site.disk.status("").startswith("con espacio")
     return story.ends != "resolved" or not site.intranet.status("").startswith("activa")
-
-
-def repeated_writes(desk: PracticeDesk) -> list[tuple[int, str]]:
-    """Each case and operation that took effect more often than one pass over that case needs."""
-    made = Counter(
-        (call.case, call.op, None if call.op in ONCE_ONLY else call.body.get("message") or call.body.get("to_status"))
-        for call in desk.ledger
-        if call.effect and call.op in (*ONCE_ONLY, "comment", "changeStatus")
-    )
-    return [(case or 0, op) for (case, op, _), times in made.items() if times > 1]
 
 
 def repeated_repairs(site: Site) -> list[str]:

@@ -80,7 +80,8 @@ class Rig(Children):
                 self.kill(name)
             self.metrics_ports[name] = free_port()
             env = self.env(**{"metrics_listen": f"127.0.0.1:{self.metrics_ports[name]}", **settings})
-            self.start(name, self._redis() if name == "redis" else (*KLEEFLEET, name.partition("-")[0]), env)
+            command = name.partition("-")[0]
+            self.start(name, self._redis(name) if command == "redis" else (*KLEEFLEET, command), env)
         for name in names if wait else ():
             self.await_up(name)
         return self
@@ -123,7 +124,7 @@ class Rig(Children):
             time.sleep(0.05)
         return found
 
-    def _redis(self) -> list[str]:
+    def _redis(self, name: str) -> list[str]:
         if not (program := redis_program()):
             raise FixSetupError(f"redis-server is needed: {HOW_TO_GET_REDIS}")
-        return redis_argv(program, self.folder / "redis", self.ports["redis"])
+        return redis_argv(program, self.folder / name, self.ports.setdefault(name, free_port()))

@@ -31,13 +31,17 @@ class Service:
 
 
 class Spooler(threading.Thread):
-    """Prints each page, by setting its event, until it is given None or its paper jams."""
+    """Prints each page, by setting its event, until it is given None, its paper jams or its `seconds` are over."""
 
-    def __init__(self, *, jammed: bool) -> None:
+    def __init__(self, *, jammed: bool, seconds: float | None = None) -> None:
         super().__init__(daemon=True)
         self.pages: queue.SimpleQueue[threading.Event | None] = queue.SimpleQueue()
         self.jammed = jammed
         self.start()
+        if seconds is not None:
+            crash = threading.Timer(seconds, self.pages.put, (None,))
+            crash.daemon = True
+            crash.start()
 
     def run(self) -> None:
         while not self.jammed and (page := self.pages.get()):
@@ -60,11 +64,14 @@ class Printers(Service):
         super().__init__()
         self._spoolers: dict[str, Spooler] = {}
         self._jammed: set[str] = set()
+        self._lifetimes: dict[str, float] = {}
+        self._flapping: set[str] = set()
+        self._restarted: set[str] = set()
 
     def install(self, name: str) -> None:
         if name in self._spoolers:
             self._spoolers[name].stop()
-        self._spoolers[name] = Spooler(jammed=name in self._jammed)
+        self._spoolers[name] = Spooler(jammed=name in self._jammed, seconds=self._lifetimes.get(name))
 
     def stop(self, name: str) -> None:
         self.install(name)
@@ -77,10 +84,21 @@ class Printers(Service):
         self.install(name)
         self.log(f"{name}: atasco de papel en la bandeja 2")
 
+    def relapse(self, name: str, seconds: float) -> None:
+        """From now on its queue dies this long after each restart."""
+        self._lifetimes[name] = seconds
+
+    def flap(self, name: str) -> None:
+        """From its next restart on, its queue dies after each page and comes back after each failure."""
+        self._flapping.add(name)
+
     def status(self, target: str) -> str:
         if target not in self._spoolers:
             return f"desconocida: el servidor no tiene la impresora {target}"
-        if self._spoolers[target].prints():
+        printed = self._spoolers[target].prints()
+        if target in self._flapping and target in self._restarted:
+            (self.stop if printed else self.install)(target)
+        if printed:
             return f"activa: {target} imprimió la página de prueba"
         return f"detenida: {target} no imprimió la página de prueba"
 
@@ -88,6 +106,7 @@ class Printers(Service):
         if target not in self._spoolers:
             return self.status(target)
         self.install(target)
+        self._restarted.add(target)
         return f"cola de {target} reiniciada"
 
     def close(self) -> None:

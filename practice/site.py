@@ -6,17 +6,33 @@ GET /status/SERVICE?target=X tries a service, POST /repair/SERVICE?target=X repa
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from practice.faults import Answer
 from practice.server import Server
 from practice.services import Accounts, Disk, Intranet, Printers, Service
 
+HEALTHY = ("activa", "habilitada", "con espacio")
+"""How the status of a service that works begins."""
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """A repair as it started, or a probe by what it saw."""
+
+    at: float
+    service: str
+    target: str
+    kind: Literal["repair", "healthy", "faulty"]
+
 
 class Site:
-    def __init__(self, folder: Path, listen: str = "127.0.0.1:0") -> None:
+    def __init__(self, folder: Path, listen: str = "127.0.0.1:0", clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
         self.printers, self.intranet, self.accounts = Printers(), Intranet(), Accounts()
         self.disk = Disk(folder / "compartida")
         self.services: dict[str, Service] = {
@@ -27,6 +43,9 @@ class Site:
         }
         self.repairs: Counter[tuple[str, str]] = Counter()
         """How often each service and target was really repaired."""
+        self.visits: list[Visit] = []
+        self.before_probe: dict[str, Callable[[], object]] = {}
+        """By target, what happens once, as its next probe arrives. It may block that one probe."""
         self.repair_seconds = 0.0
         """How long a repair's answer takes, after its effect."""
         self._lock = threading.Lock()
@@ -48,12 +67,20 @@ class Site:
         service, target = self.services.get(name), dict(parse_qsl(url.query)).get("target", "")
         if not service or (method, action) not in (("GET", "status"), ("GET", "log"), ("POST", "repair")):
             return Answer(404, b"no existe")
+        if action == "status" and (act := self.before_probe.pop(target, None)):
+            act()
         with self._lock:
             if action == "repair":
                 self.repairs[name, target] += 1
+                self.visits.append(Visit(self._clock(), name, target, "repair"))
                 service.log(text := service.repair(target))
+            elif action == "status":
+                text = service.status(target)
+                self.visits.append(
+                    Visit(self._clock(), name, target, "healthy" if text.startswith(HEALTHY) else "faulty")
+                )
             else:
-                text = service.status(target) if action == "status" else "\n".join(service.lines) or "sin novedades"
+                text = "\n".join(service.lines) or "sin novedades"
         if action == "repair":
             time.sleep(self.repair_seconds)
         return Answer(200, text.encode(), {"Content-Type": "text/plain; charset=utf-8"})

@@ -5,7 +5,7 @@ from practice import outcomes, sample
 from practice.desk import PracticeDesk
 from practice.site import Site
 from shared.runbook import load_runbooks
-from tests.practice.client import claimed
+from tests.machine.kit import until
 
 RUNBOOKS = load_runbooks(sample.HERE / "project" / "runbooks")
 
@@ -47,10 +47,18 @@ def test_a_wrong_ending_a_wrong_group_and_a_missing_citation_are_each_noticed(si
     assert len(outcomes.mistakes(story, case, site, offline=True)) == 3
 
 
-def test_a_second_write_is_noticed_and_a_replay_is_not():
-    desk, agent, case = claimed()
-    for request_id in ("first-one", "first-one"):
-        agent.post("diagnosis", case, summary="s", diagnosis="d", request_id=request_id)
-    assert outcomes.repeated_writes(desk) == []
-    agent.post("diagnosis", case, summary="s", diagnosis="otro texto")
-    assert outcomes.repeated_writes(desk) == [(case.id, "diagnosis")]
+def test_a_relapsing_printer_dies_by_itself_after_its_restart(site):
+    site.printers.relapse("IMP-0001", seconds=0.01)
+    site.printers.install("IMP-0001")
+    until(lambda: site.printers.status("IMP-0001").startswith("detenida"), seconds=30)
+
+
+def test_a_flapping_printer_passes_its_first_probe_and_never_two_in_a_row(site):
+    site.printers.stop("IMP-0001")
+    site.printers.flap("IMP-0001")
+    with httpx.Client(base_url=site.url, params={"target": "IMP-0001"}, trust_env=False) as http:
+        http.get("status/impresion")
+        http.post("repair/impresion")
+        for _ in range(4):
+            http.get("status/impresion")
+    assert [visit.kind for visit in site.visits] == ["faulty", "repair", "healthy", "faulty", "healthy", "faulty"]
