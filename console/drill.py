@@ -166,8 +166,8 @@ class Drill:
 
     def _restore(self, backup: Backup) -> None:
         """Once the fleet has finished some of the cases that the backup lacks, and is still working on others."""
-        newer = [trail.case for trail in self.tracker.present if trail.case.id not in backup.cases]
-        self._wait_until(lambda: 2 * sum(outcomes.ending(case) in counts.FINAL for case in newer) >= len(newer), 60)
+        newer = [trail for trail in self.tracker.present if trail.case.id not in backup.cases]
+        self._wait_until(lambda: 2 * sum(trail.finished for trail in newer) >= len(newer), 60)
         outage = self.desk.inject("proxy", times=None)
         self.wait(RESTORE_SECONDS)
         with self.desk.lock:
@@ -211,16 +211,16 @@ class Drill:
             self.rig.up(name)
         for trail in self.tracker.present:
             case, answer = trail.case, trail.story.answer
-            if answer and outcomes.ending(case) == "waiting" and all(r.role != "requester" for r in case.comments):
+            if answer and trail.ending == "waiting" and all(r.role != "requester" for r in case.comments):
                 self.desk.reply(case, f"Es la {answer}.")
         self.tell(f"{self.filed - self._open()} cases done, {self._open()} open, {len(self.kills)} kills")
 
     def _open(self) -> int:
-        return sum(outcomes.ending(trail.case) not in counts.FINAL for trail in self.tracker.present)
+        return sum(not trail.finished for trail in self.tracker.present)
 
     def report(self, seconds: float) -> Report:
         present = self.tracker.present
-        endings = Counter(outcomes.ending(trail.case) or "unfinished" for trail in present)
+        endings = Counter(trail.ending or "unfinished" for trail in present)
         endings += Counter(erased=self.filed - len(present))
         return Report(
             cases=self.filed,

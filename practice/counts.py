@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from practice.inbox import Alert
-from practice.outcomes import ending
 from practice.records import STATES, Call
 from practice.trails import Trail
 
-FINAL = ("resolved", "escalated", "taken")
 ONCE_ONLY = ("diagnosis", "solution", "escalate", "requestApproval")
 FIX_TOOLS = {"impresion": "printer_restart", "cuentas": "account_unlock"}
 TARGET = re.compile(r"IMP-(?!0000)[0-9]{4}|persona[0-9]+@example\.org")
@@ -26,7 +24,7 @@ AGED_SECONDS = 30
 
 
 def lost(trail: Trail) -> bool:
-    return trail.restored_at is None and not trail.case.lease and ending(trail.case) not in FINAL
+    return trail.restored_at is None and not trail.case.lease and not trail.finished
 
 
 def left_claimed(trail: Trail) -> bool:

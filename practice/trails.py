@@ -4,6 +4,7 @@ from collections import defaultdict
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
+from practice import outcomes
 from practice.desk import Backup, PracticeDesk
 from practice.records import Call, DeskCase
 from practice.sample import Story
@@ -31,6 +32,17 @@ class Trail:
     @property
     def name(self) -> str:
         return f"{self.case.number} (erased)" if self.erased else self.case.number
+
+    @property
+    def ending(self) -> str | None:
+        """A case that was let go because a technician wrote on it is that technician's, assigned or not."""
+        events = self.case.events
+        let_go = any(each.role == "technician" for each in events) and events[-1].action == "release"
+        return outcomes.ending(self.case) if self.case.state == "resolved" or not let_go else "taken"
+
+    @property
+    def finished(self) -> bool:
+        return self.ending in ("resolved", "escalated", "taken")
 
     @property
     def target(self) -> str | None:

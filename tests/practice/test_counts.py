@@ -100,6 +100,12 @@ def test_an_unfinished_case_is_left_claimed_or_lost(scene):
     assert scene.failures() == {"lost": [FIRST]} and not scene.drill.report(0).passed
 
 
+def test_a_case_let_go_after_a_technicians_note_is_not_lost(scene):
+    scene.says(scene.desk.note, "Lo reviso yo")
+    scene.post("release", reason="r")
+    assert scene.failures() == {} and scene.drill.report(0).endings == {"taken": 1}
+
+
 def test_a_second_write_or_repair_is_a_repeat_and_a_replay_is_not(scene):
     scene.repair()
     for _ in range(2):
