@@ -39,9 +39,11 @@ class Row(Value):
 
 class Comment(Value):
     by: Literal["requester", "technician", "fleet", "other"]
-    """`other` wrote in public, and the desk does not show whether as the requester or as staff."""
+    """`other` wrote in public, and the desk does not show them to be the requester or staff."""
     text: str
     internal: bool = False
+    may_be_requester: bool = False
+    """Of an `other`: the desk does not show them to be somebody else either."""
 
 
 class Case(Row):
