@@ -7,7 +7,6 @@ import structlog
 from shared.broker import LONGEST_COUNTDOWN
 from shared.desk_errors import RefusedError
 from shared.errors import FleetError
-from shared.run import Entry
 from shared.runs import BEATS, RUN, Hint, StopWorkingError
 from workers.kit import Kit
 
@@ -54,4 +53,4 @@ def _beat(kit: Kit, case_id: int, link: int) -> None:
             wait = RETRY_SECONDS
         runs.commit(case_id, link, [counted, ("HSET", key, "renewed", renewed)], guard="beat")
     runs.commit(case_id, link, [runs.deadline(case_id, wait, BEATS)], guard="beat")
-    runs.send(Hint("heartbeat", case_id, link, Entry.model_validate_json(entry).row.number, wait))
+    runs.send(Hint("heartbeat", case_id, link, runs.number(case_id, entry), wait))

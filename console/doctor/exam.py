@@ -25,6 +25,7 @@ from shared.articles import load_articles
 from shared.children import HOW_TO_GET_REDIS, redis_program
 from shared.errors import FleetError, TryLaterError
 from shared.gateway_client import Gateway
+from shared.redis_link import try_writing
 from shared.roster import live_workers
 from shared.runbook import Runbook
 from shared.settings import FILE, Settings, load_settings, variable
@@ -104,6 +105,7 @@ def _check_redis(settings: Settings, report: Report) -> Redis | None:
     try:
         fleet = Fleet(settings)
         fleet.redis.eval("return 1", 0)
+        try_writing(fleet.redis)
         _check_server(fleet.redis, report)
         workers, halts = live_workers(fleet.redis), fleet.store.halts.current()
     except (RedisError, ValueError, FleetError) as error:
