@@ -4,19 +4,21 @@ import hashlib
 import json
 import re
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
 import httpx
 
+from shared import bulk
 from shared.errors import FixSetupError, FleetError
 from shared.metrics import DESK_REQUESTS, DESK_SECONDS
 from shared.settings import DeskSettings, missing
 from shared.toml_file import read_text
 
 ANSWER_LIMIT = 64 * 2**20
+CASE_PARTS = ("case", "comments", "history", "attachments")
 NO_ANSWER = "NO_ANSWER"
 # What a web server or proxy may say before the request reaches the desk's own code.
 BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"}
@@ -44,7 +46,8 @@ class Wire:
         self._http = httpx.Client(
             timeout=httpx.Timeout(settings.timeout_seconds, connect=min(5, settings.timeout_seconds)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=16, keepalive_expiry=4),
-            headers={"Accept": "application/json", "User-Agent": "kleefleet"},
+            # One compressed chunk can grow a thousandfold before its size can be checked.
+            headers={"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "kleefleet"},
             transport=transport,
         )
 
@@ -83,18 +86,36 @@ class Wire:
         deadline = time.monotonic() + self._settings.timeout_seconds
         method, headers = "GET" if body is None else "POST", {"Authorization": f"Bearer {token}"}
         received, whole = bytearray(), {"trace": _send_whole}
-        with self._http.stream(
-            method, self._url, params=query, json=body, headers=headers, extensions=whole
-        ) as response:
+        with (
+            ExitStack() as turn,
+            self._http.stream(
+                method, self._url, params=query, json=body, headers=headers, extensions=whole
+            ) as response,
+        ):
             for chunk in response.iter_bytes():
+                if len(received) <= bulk.BIG_BYTES < len(received) + len(chunk):
+                    deadline += turn.enter_context(bulk.turn_to_read(self._settings.timeout_seconds))
                 received += chunk
                 if len(received) > ANSWER_LIMIT:
                     return Answer(response.status_code, "ANSWER_TOO_LARGE")
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("the answer took too long")
-        if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
-            return Answer(response.status_code, "OK", bytes(received))
-        return _answer(response, _envelope(received.decode(errors="replace").replace(token, "[token]")))
+            if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
+                return Answer(response.status_code, "OK", bytes(received))
+            try:
+                return _answer(response, _parsed(received, token, query["a"]))
+            except bulk.TooLargeError:
+                return Answer(response.status_code, "ANSWER_TOO_LARGE")
+
+
+def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] | None:
+    if len(received) <= bulk.SMALL_BYTES:
+        return _envelope(received.decode(errors="replace").replace(token, "[token]"))
+    with bulk.turn_to_parse():
+        envelope = _envelope(bulk.slimmed(received).decode(errors="replace").replace(token, "[token]"))
+        if operation in CASE_PARTS:  # A listing is never pruned: each of its rows is a case.
+            bulk.prune(envelope)
+        return envelope
 
 
 def _send_whole(event: str, info: dict[str, Any]) -> None:
