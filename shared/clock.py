@@ -93,8 +93,10 @@ class Clock:
             self._record([CLOCK], [reading.redis, reading.offset, offset, now, reading.host])
 
     def _read(self) -> Reading:
-        batch = self._redis.pipeline(transaction=False).hmget(CLOCK, ["offset", "last", "host"]).time()
-        stored, (seconds, microseconds) = batch.execute()
+        with self._redis.pipeline(transaction=False) as batch:
+            batch.hmget(CLOCK, ["offset", "last", "host"])
+            batch.time()
+            stored, (seconds, microseconds) = batch.execute()
         redis, host = seconds + microseconds / 1e6, time.time()
         try:
             offset, last, last_host = map(float, stored)

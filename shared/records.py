@@ -51,7 +51,10 @@ def set_aside(redis: Redis, model: type[BaseModel], stored: str | bytes, name: i
     found = Unreadable(model.__name__, str(name), digest)
     with suppress(RedisError):  # `status` must work on a Redis that takes no writes.
         if not redis.exists(found.key):
-            redis.pipeline().set(found.key, stored).sadd(UNREPORTED, json.dumps(found)).execute()
+            with redis.pipeline() as batch:
+                batch.set(found.key, stored)
+                batch.sadd(UNREPORTED, json.dumps(found))
+                batch.execute()
 
 
 def is_newer(stored: str | bytes | None) -> bool:

@@ -100,8 +100,11 @@ class Runs:
     def _leave_to_newer(self, case_id: int, fence: int) -> None:
         """Raises StopWorkingError while a deploy may be under way. The sweep offers the run again."""
         now = self.clock()
-        batch = self._redis.pipeline().set(NEWER_SINCE, now, nx=True).expire(NEWER_SINCE, DEPLOY_SECONDS)
-        *_, since = batch.get(NEWER_SINCE).execute()
+        with self._redis.pipeline() as batch:
+            batch.set(NEWER_SINCE, now, nx=True)
+            batch.expire(NEWER_SINCE, DEPLOY_SECONDS)
+            batch.get(NEWER_SINCE)
+            *_, since = batch.execute()
         if now - float(since) < DEPLOY_SECONDS:
             self.commit(case_id, fence, [("HINCRBY", f"{RUN}{case_id}", "begun", -1), ("SREM", STARTING, case_id)])
             raise StopWorkingError
@@ -165,7 +168,7 @@ class Runs:
             records.set_aside(self._redis, Run, json.dumps(remains), case_id)
             batch.multi()
             for command in self._afresh(bare_entry(case_id, self.clock()), admitted, admitted):
-                batch.execute_command(*command)
+                batch.execute_command(*command)  # type: ignore[no-untyped-call]
             batch.execute()
 
     def lease(self, case_id: int) -> tuple[float, int]:
