@@ -47,6 +47,10 @@ class App:
                 expose_headers=INVOCATION_HEADERS,
             )
 
+    @property
+    def ready(self) -> bool:
+        return self._services.ready and self.invocations.storage.is_up
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began, status, facts = time.monotonic(), 0, scope.setdefault("state", {})
 
@@ -89,7 +93,7 @@ class App:
         path = request.scope["path"]
         if path in HEALTH_PATHS and request.method in ("GET", "HEAD"):
             request.state.route = "health"
-            ready = path == "/livez" or self._services.ready
+            ready = path == "/livez" or self.ready
             return json_reply({"status": "ok" if ready else "unavailable"}, 200 if ready else 503)
         if not _is_api(request.scope):
             request.state.route = "webhook"

@@ -13,6 +13,7 @@ from gateway.addresses import Scope
 from gateway.canonical import digest
 from gateway.errors import FixCallError
 from gateway.manifest import Command, Http, Manifest
+from gateway.secrecy import hide, secrets_of, without_named_secrets
 from shared.placeholders import fill, placeholders
 
 
@@ -38,6 +39,22 @@ class Call:
     def resolved(self) -> dict[str, Any]:
         http = self.manifest.http
         return {"http_method": http.method, "http_url": self.url} if http else {"argv": list(self.argv)}
+
+    @cached_property
+    def secrets(self) -> tuple[str, ...]:
+        return tuple(secrets_of(self.manifest, self.args, self.env or self.headers))
+
+    @property
+    def shown_args(self) -> dict[str, str]:
+        """The arguments as they may be stored or shown."""
+        shown: dict[str, str] = without_named_secrets(self.args)
+        return shown
+
+    @property
+    def shown_resolved(self) -> dict[str, Any]:
+        if self.manifest.http:
+            return self.resolved | {"http_url": hide(self.url, self.secrets)}
+        return {"argv": [hide(word, self.secrets) for word in self.argv]}
 
     @cached_property
     def fingerprint(self) -> str:

@@ -10,6 +10,7 @@ from gateway.invocations import Reason, Run
 from gateway.manifest import Manifest
 from gateway.policies import Principal
 from gateway.project import Project
+from gateway.secrecy import without_named_secrets
 from gateway.services import Services
 from shared.runbook import as_text
 
@@ -34,5 +35,5 @@ async def run_check(services: Services, tool: str, args: dict[str, Any], seconds
         output = f"[Policy denied] {gate.denial(tool, 'check', str(mistake))}"
     except DeniedError as denial:
         output = f"[Policy denied] {denial}"
-    run.result["check"] = {"tool": tool, "args": shown, "output": cut(output, OUTPUT_BYTES)}
+    run.result["check"] = {"tool": tool, "args": without_named_secrets(shown), "output": cut(output, OUTPUT_BYTES)}
     return "Completed"

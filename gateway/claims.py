@@ -2,7 +2,6 @@
 
 import hmac
 import json
-import time
 from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -46,7 +45,7 @@ class Claims:
         self._store.run(
             "INSERT INTO claims (id, kind, name, caller, request_hash, state, created, delivery)"
             " VALUES (?, ?, ?, ?, ?, 'queued', ?, ?)",
-            *(claim.id, claim.kind, claim.name, claim.caller, claim.request_hash, time.time(), claim.delivery),
+            *(claim.id, claim.kind, claim.name, claim.caller, claim.request_hash, claim.created, claim.delivery),
         )
 
     def start(self, key: str, journal: str) -> None:

@@ -1,13 +1,10 @@
 """Carrying out a call that the gate has let through."""
 
 import asyncio
-import json
-import os
 import time
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from gateway.calls import Call
 from gateway.manifest import Http
@@ -33,12 +30,8 @@ class Effects:
         else:
             self._alerts.send("published", f"{call.args['topic']}: {call.args['message']}")
             outcome = Outcome("published", code=0)
-        output, stderr = outcome.output, outcome.stderr
-        for secret in map(os.environ.__getitem__, call.manifest.secrets.values()):
-            # A server that repeats the request repeats the secret as it was escaped.
-            for spelling in (json.dumps(secret)[1:-1], quote(secret, safe=""), secret):
-                output, stderr = (text.replace(spelling, "[secret]") for text in (output, stderr))
-        return replace(outcome, output=output, stderr=stderr, seconds=time.monotonic() - began)
+        seconds = time.monotonic() - began
+        return replace(outcome, seconds=seconds, secrets=call.secrets, is_secret=call.manifest.output.secret)
 
     async def _request(self, call: Call, http: Http, seconds: float) -> Outcome:
         import httpx

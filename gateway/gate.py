@@ -1,5 +1,7 @@
 """The only way to an effect: policy, then approval, then a one-use grant, then the journal, and then the tool."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +13,7 @@ from gateway.outputs import Outcome
 from gateway.policies import Principal
 from gateway.rules import Act, Agent
 from gateway.services import Services
+from shared.redaction import redact
 
 PREVIEW_BYTES = 2000
 
@@ -59,7 +62,7 @@ class Gate:
         if verdict == "deny" or (verdict == "ask" and not approval):
             raise self.denial(call.name, call_id, why or "it needs a person's approval", arguments=call.args)
         record: dict[str, Any] = {"call_id": call_id, "tool_name": call.name, "arguments": call.args}
-        record |= {"resolved": call.resolved, "call_fingerprint": call.fingerprint, "approval": approval}
+        record |= {"resolved": call.shown_resolved, "call_fingerprint": call.fingerprint, "approval": approval}
         self._run.journal.write("PolicyEvaluated", approved_calls=[record], denied_calls=[])
         self._grants.add(grant := Grant(call, call_id))
         return grant
@@ -70,38 +73,46 @@ class Gate:
         metrics.TOOL_CALLS.labels(tool if tool in self._services.project.tools else "", "denied").inc()
         return DeniedError(why)
 
-    async def dispatch(self, grant: Grant, *, seconds: float = float("inf")) -> Outcome:
+    async def dispatch(
+        self, grant: Grant, *, seconds: float = float("inf"), last_check: Callable[[], None] = lambda: None
+    ) -> Outcome:
+        """`last_check` is called when nothing is left to wait for, and stops the call by raising."""
         if grant not in self._grants:
             raise self.denial(grant.call.name, grant.call_id, "its grant was already used")
         self._grants.remove(grant)
         call, run = grant.call, self._run
+        if call.changes:
+            self._services.archive.require_room()
         ids = {"dispatch_id": call.scan_id, "call_id": grant.call_id, "tool_name": call.name}
         run.journal.write("ToolDispatchStarted", **ids, call_fingerprint=call.fingerprint, changes=call.changes)
         outcome = Outcome(problem="stopped before it began", ran=False)
-        in_doubt = run.in_doubt
+        in_doubt, evidence = run.in_doubt, None
         try:
             await run.journal.sync()
+            last_check()
             run.acted |= call.changes
             run.in_doubt |= call.changes
             outcome = Outcome(problem="stopped while it ran")
             sandbox = bool(self._agent and self._agent.sandbox)
             seconds = min(seconds, call.manifest.tool.timeout_seconds)
             outcome = await self._services.effects.carry_out(call, seconds, sandbox=sandbox)
+            if call.manifest.tool.evidence.capture:
+                evidence = await asyncio.to_thread(redact, outcome.hidden_output)
         finally:
-            run.journal.write("ToolDispatchFinished", **ids, **self._record(call, outcome))
+            run.journal.write("ToolDispatchFinished", **ids, **self._record(call, outcome, evidence))
             metrics.TOOL_CALLS.labels(call.name, "ok" if outcome.ok else "failed").inc()
         run.in_doubt = in_doubt or (call.changes and outcome.cut_short)
         return outcome
 
-    def _record(self, call: Call, outcome: Outcome) -> dict[str, Any]:
-        kept = call.manifest.tool.evidence.capture and self._run.journal.keep(call.scan_id, outcome.output)
+    def _record(self, call: Call, outcome: Outcome, evidence: str | None) -> dict[str, Any]:
+        kept = None if evidence is None else self._run.journal.keep(call.scan_id, evidence)
         return {
             "is_error": not outcome.ok,
             "cut_short": outcome.cut_short,
             "code": outcome.code,
-            "observation_hash": f"sha256:{sha256(outcome.output.encode())}",
+            "observation_hash": f"sha256:{sha256(evidence.encode())}" if evidence else outcome.digest,
             "output_preview": cut(outcome.summary, PREVIEW_BYTES),
-            "output_file": kept or None,
+            "output_file": kept,
         }
 
     def _objection(self, call: Call, *, approved: bool) -> str:

@@ -17,6 +17,7 @@ from gateway.claims import Claim
 from gateway.errors import FixRequestError, PausedError, StorageDownError
 from gateway.journal import Journal
 from gateway.services import Services
+from gateway.storage import StorageWatch
 from shared.errors import TryLaterError
 
 log = structlog.get_logger()
@@ -78,9 +79,14 @@ class Invocations:
         self._live: dict[str, tuple[Run, asyncio.Task[Result]]] = {}
         self._agent_slots = asyncio.Semaphore(services.settings.concurrency)
         self.agent_runs = 0
+        self.storage = StorageWatch(services)
+        self._unclosed: dict[str, tuple[Run, bool]] = {}
+        """Abandoned runs whose ending could not be written yet, each with whether its key is spent."""
 
     def known(self, wanted: Claim) -> Result | None:
         """What is already known under this key. Another caller or request learns only that the key is taken."""
+        if wanted.id in self._unclosed:
+            self._close(wanted.id)
         claim = self._claims.find(wanted.id)
         if not claim:
             return None
@@ -111,13 +117,24 @@ class Invocations:
             full = len(self._live) - self.agent_runs >= MAX_FLEET_RUNS
         if full:
             raise FixRequestError(429, "busy", "too many runs at once; send the same request later")
-        self._claims.make(claim)
+        self.storage.require()
+        claim.created = self._services.clock.now()
+        try:
+            self._claims.make(claim)
+        except StorageDownError:
+            self.storage.check()
+            raise
         self.resume(claim, work, seconds)
 
     def resume(self, claim: Claim, work: Work, seconds: float | None) -> None:
         run = Run(claim, Journal(self._services.archive, agent_id(claim.kind, claim.name)))
         self.agent_runs += claim.kind == "agent"
         self._live[claim.id] = run, asyncio.create_task(self._own(run, work, seconds))
+
+    def close_abandoned(self) -> None:
+        """Writes the endings that a storage outage held up."""
+        for key in list(self._unclosed):
+            self._close(key)
 
     def stored(self) -> list[Claim]:
         """Deliveries that were accepted and that no task holds."""
@@ -217,13 +234,27 @@ class Invocations:
         # An agent that has been to the model, or a stored delivery that trips a bug, must not go round again.
         reasoned = run.journal.iteration and not run.can_start_over
         spent = run.acted or reasoned or (run.claim.delivery and not expected)
+        self._unclosed[run.claim.id] = run, bool(spent)
         with suppress(StorageDownError):
-            (self._claims.leave_unresolved if spent else self._claims.give_back)(run.claim.id)
+            self._close(run.claim.id)
+        if isinstance(failure, StorageDownError):
+            self.storage.check()
         if not spent:
             status = "paused" if isinstance(failure, PausedError) else "unavailable"
             return {"status": status, "error": str(failure)} if expected else {"status": "error"}
         self._report_unresolved(run.claim)
         return state("unresolved") | {"audit": run.journal.audit}
+
+    def _close(self, key: str) -> None:
+        (run, spent), store = self._unclosed[key], self._services.store
+        with store.transaction():
+            if run.acted:
+                statement = "UPDATE repairs SET state = 'unknown', ended = ? WHERE invocation = ? AND state = 'started'"
+                store.run(statement, self._services.clock.now(), key)
+            else:
+                store.run("DELETE FROM repairs WHERE invocation = ? AND state = 'started'", key)
+            (self._claims.leave_unresolved if spent else self._claims.give_back)(key)
+        del self._unclosed[key]
 
     def _report_unresolved(self, claim: Claim) -> None:
         self._services.alerts.send("unresolved", unresolved_message(claim))

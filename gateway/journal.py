@@ -3,6 +3,7 @@
 import base64
 import hmac
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from gateway.canonical import canonical, sha256, timestamp
 from gateway.errors import StorageDownError
+from gateway.secrecy import without_named_secrets
 from gateway.store import Store, fsync, private_folder
 from shared.errors import FixSetupError
 
@@ -19,6 +21,8 @@ VERSION = 2
 FIRST_LINK = "0" * 64
 MAX_RECORD = 2**20
 MAX_FILE = 64 * 2**20
+ROOM = 2**20
+"""What must be free before a change starts, so that its end can be recorded too."""
 
 
 class Archive:
@@ -35,6 +39,14 @@ class Archive:
     @property
     def is_usable(self) -> bool:
         return os.access(self.folder, os.W_OK) and not self.folder.stat().st_mode & 0o022
+
+    def require_room(self) -> None:
+        """A real write, since the count of free bytes knows nothing of quotas, inodes or a failing disk."""
+        try:
+            with tempfile.TemporaryFile(dir=self.folder) as trial:
+                trial.write(bytes(ROOM))
+        except OSError as error:
+            raise StorageDownError(f"the gateway's records cannot be written: {error.strerror}") from error
 
     def audit(self, name: str) -> dict[str, str]:
         return {"run_id": name.split(".")[1], "path": f"{self.folder}/{name}", "public_key": self.public_key}
@@ -82,7 +94,7 @@ class Journal:
             "timestamp": timestamp(),
             "agent_id": self._agent_id,
             "iteration": self.iteration,
-            "event": {event: facts},
+            "event": {event: without_named_secrets(facts)},
         }
         payload = canonical({"version": VERSION, "run_id": self._run_id, "previous_hash": self._link, "entry": entry})
         line = b'{"payload":%b,"signature":"%b"}\n' % (payload, base64.b64encode(self._archive.key.sign(payload)))
@@ -115,7 +127,7 @@ class Journal:
         self._listed = True
 
     def keep(self, scan_id: str, output: str) -> str:
-        """Saves a tool's whole output beside the journal, and gives the file's name."""
+        """Saves a tool's whole output, redacted, beside the journal, and gives the file's name."""
         path = self.path.with_name(f"{self.name}.{scan_id}.out")
         try:
             path.touch(0o600)

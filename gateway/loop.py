@@ -21,6 +21,7 @@ from gateway.outputs import observation
 from gateway.policies import Principal
 from gateway.prompts import caller_prompt, offered_tools, redacted, system_prompt, user_message
 from gateway.rules import INFERENCE, Agent
+from gateway.secrecy import excerpt, without_named_secrets
 from gateway.services import Services
 from shared.case import Value
 from shared.errors import FleetError, TryLaterError
@@ -203,9 +204,11 @@ class Loop:
                 grant = self._gate.grant(call, block["id"], approval=approval)
                 noted = self._note(block, "[Failed] stopped while it ran", ran=True)
                 outcome = await self._gate.dispatch(grant, seconds=TOOL_SECONDS)
-            text, succeeded = await asyncio.to_thread(observation, call, outcome)
+            text, succeeded = await asyncio.to_thread(observation, call, outcome, OBSERVATION_BYTES)
+            noted |= {"output_preview": excerpt(text, PREVIEW_BYTES), "ran": outcome.ran, "succeeded": succeeded}
+            if not self._services.settings.redact_prompts:
+                text, _ = await asyncio.to_thread(observation, call, outcome, OBSERVATION_BYTES, redacted=False)
             text = self._shown(text)
-            noted |= {"output_preview": cut(text, PREVIEW_BYTES), "ran": outcome.ran, "succeeded": succeeded}
         except DeniedError as denial:
             text, succeeded = f"[Policy denied] {denial}", False
             self._note(block, text)
@@ -244,7 +247,7 @@ class Loop:
 
     def _note(self, block: Block, text: str, *, ran: bool = False) -> Block:
         name = str(block["name"])[:64]
-        noted = {"tool": f"toolclad:{name}" if ran else name, "input": block.get("input")}
+        noted = {"tool": f"toolclad:{name}" if ran else name, "input": without_named_secrets(block.get("input"))}
         noted |= {"output_preview": cut(text, PREVIEW_BYTES), "ran": ran, "succeeded": False}
         self._run.result["tool_runs"].append(noted)
         return noted

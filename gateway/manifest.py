@@ -131,6 +131,8 @@ class Output(Table):
     format: Literal["text", "json", "jsonl", "csv", "xml"] = "text"
     parser: str = ""
     envelope: bool = True
+    # Left out of the contract's hash: it changes nothing of what runs, so it voids no approval.
+    secret: bool = Field(False, exclude=True)
     max_bytes: int = Field(8 * 2**20, ge=1, le=64 * 2**20)
     json_schema: dict[str, Any] = Field({}, alias="schema")
 

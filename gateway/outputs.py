@@ -5,24 +5,35 @@ import io
 import json
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from gateway.calls import Call
 from gateway.canonical import sha256, timestamp
+from gateway.secrecy import HIDDEN, excerpt, hide, without_named_secrets
+from shared.redaction import REDACTED
+
+SUMMARY_BYTES = 8000
 
 
 @dataclass(frozen=True)
 class Outcome:
-    output: str = ""
-    stderr: str = ""
+    """`output` and `stderr` are as the tool wrote them, for a probe to be judged on. Never store or return them."""
+
+    output: str = field(default="", repr=False)
+    stderr: str = field(default="", repr=False)
     code: int | None = None
     """The exit code or HTTP status, if the tool came to its own end."""
     problem: str = ""
     ran: bool = True
     truncated: bool = False
     seconds: float = 0
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """Those that the tool was given."""
+    is_secret: bool = False
+    """The manifest says that the whole output is one."""
 
     @property
     def ok(self) -> bool:
@@ -33,11 +44,30 @@ class Outcome:
         """It started and never reported, so it may have done all of its work, a part, or none."""
         return self.ran and self.code is None
 
-    @property
+    @cached_property
+    def hidden_output(self) -> str:
+        """The output without the secrets that are known. It may still hold others, which only redaction finds."""
+        return self._hidden(self.output, is_cut=self.truncated or self.cut_short)
+
+    @cached_property
+    def hidden_stderr(self) -> str:
+        return self._hidden(self.stderr, is_cut=True)
+
+    @cached_property
     def summary(self) -> str:
-        if self.ok:
-            return self.output.strip()
-        return "\n".join(filter(None, (f"[Failed] {self.problem}", self.output.strip(), self.stderr.strip())))
+        """The start of what the tool wrote, redacted."""
+        texts = [self.hidden_output] if self.ok else [self.hidden_output, self.hidden_stderr]
+        lines = [excerpt(text.strip(), SUMMARY_BYTES) for text in texts]
+        return "\n".join(filter(None, lines if self.ok else [f"[Failed] {self.problem}", *lines]))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the output. Of the summary if that had a secret taken out, which a hash would let anyone guess at."""
+        is_clean = self.hidden_output == self.output and REDACTED not in self.summary
+        return f"sha256:{sha256((self.output if is_clean else self.summary).encode())}"
+
+    def _hidden(self, text: str, *, is_cut: bool) -> str:
+        return HIDDEN if self.is_secret and text else hide(text, self.secrets, is_cut=is_cut)
 
 
 def _xml(text: str) -> dict[str, Any]:
@@ -80,9 +110,24 @@ def _results(call: Call, text: str) -> tuple[Any, str]:
     return results, f"the output breaks its schema at {mistake.json_path}" if mistake else ""
 
 
-def observation(call: Call, outcome: Outcome) -> tuple[str, bool]:
-    """What a model is told of a call, and whether the call succeeded."""
+def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _map_texts(each, change) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_map_texts(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def observation(call: Call, outcome: Outcome, size: int, *, redacted: bool = True) -> tuple[str, bool]:
+    """What a model is told of a call, of which it reads `size` bytes, and whether the call succeeded."""
     results, mistake = _results(call, outcome.output)
+    if outcome.hidden_output != outcome.output:
+        results, _ = _results(call, outcome.hidden_output)
+    stderr = outcome.hidden_stderr
+    if redacted:
+        # Each text by itself, since JSON's escapes would disguise the line breaks and quotes around a secret.
+        results = _map_texts(without_named_secrets(results), lambda text: excerpt(text, size))
+        stderr = excerpt(stderr, size)
     succeeded = outcome.ok and not mistake
     if succeeded and not call.manifest.output.envelope:
         return json.dumps(results, ensure_ascii=False), True
@@ -93,12 +138,12 @@ def observation(call: Call, outcome: Outcome) -> tuple[str, bool]:
         "exit_code": outcome.code,
         "output_truncated": outcome.truncated,
         "results": results,
-        "stderr": outcome.stderr,
+        "stderr": stderr,
         "tool": call.name,
-        "command": call.url or shlex.join(call.argv),
+        "command": call.shown_resolved.get("http_url") or shlex.join(call.shown_resolved["argv"]),
         "scan_id": call.scan_id,
         "duration_ms": round(outcome.seconds * 1000),
         "timestamp": timestamp(),
-        "output_hash": f"sha256:{sha256(outcome.output.encode())}",
+        "output_hash": outcome.digest,
     }
     return json.dumps(envelope, ensure_ascii=False), succeeded

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 
+from gateway.approvals import OPEN
 from gateway.claims import Claim, Claims
 from gateway.clock import Clock
+from gateway.controls import OVERRIDE_SECONDS
 from gateway.journal import Archive
 from gateway.store import Store
 from shared.errors import FixSetupError
@@ -19,6 +20,7 @@ def recover(store: Store, claims: Claims, clock: Clock) -> list[Claim]:
     """Run by the folder's owner before it serves. Gives the claims that are newly unresolved."""
     stranded = []
     with store.transaction():
+        _age_consents(store, clock)
         # Dated now, so that an override that was given while the fix still ran does not count as a ruling on it.
         store.run("UPDATE repairs SET state = 'unknown', ended = ? WHERE state = 'started'", clock.now())
         for claim in claims.in_state("running"):
@@ -33,6 +35,14 @@ def recover(store: Store, claims: Claims, clock: Clock) -> list[Claim]:
     return stranded
 
 
+def _age_consents(store: Store, clock: Clock) -> None:
+    """Downtime that cannot be confirmed counts against consent alone: asking again is safe, and a late fix is not."""
+    if seconds := clock.downtime_in_doubt:
+        store.run(f"UPDATE approvals SET expires = expires - ? WHERE {OPEN}", seconds)
+        store.run("DELETE FROM overrides WHERE granted <= ?", clock.now() + seconds - OVERRIDE_SECONDS)
+    clock.save()
+
+
 def open_records(state_dir: Path) -> Archive:
     """For a command on the gateway's machine. With no gateway running, what the last one left is settled first."""
     if not (state_dir / "gateway").is_dir():
@@ -43,26 +53,42 @@ def open_records(state_dir: Path) -> Archive:
     return archive
 
 
-async def prune(store: Store, journals: Path, days: float) -> None:
+async def prune(store: Store, clock: Clock, journals: Path, days: float) -> None:
     """In small steps, so that requests are served meanwhile. Whatever is unresolved or reconciled stays for good."""
-    cutoff = time.time() - days * 86_400
+    cutoff = clock.now() - days * 86_400
     for table, old in (
         ("claims", "created < ? AND state = 'settled'"),
-        ("repairs", "ended < ? AND state != 'unknown'"),
+        ("repairs", "ended < ? AND state != 'unknown' AND NOT unrecorded"),
         ("approvals", "expires < ?"),
         ("proofs", "at < ?"),
         ("overrides", "granted < ?"),
+        ("cases", "seen < ?"),
     ):
         statement = f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {old} LIMIT {PRUNE_BATCH})"
         while store.run(statement, cutoff).rowcount:
             await asyncio.sleep(0.01)
-    kept = {row[0] for row in store.run("SELECT journal FROM claims WHERE state != 'settled' AND journal IS NOT NULL")}
-    await asyncio.to_thread(_remove_older, journals, cutoff, kept)
+    # A file's own date never suffices. The claims are read last, so that they include a run that began meanwhile.
+    old_files = await asyncio.to_thread(_files_before, journals, clock.earliest_date(cutoff))
+    claimed = {row[0] for row in store.run("SELECT journal FROM claims WHERE journal IS NOT NULL")}
+    await asyncio.to_thread(_remove, [path for path in old_files if _journal_of(path) not in claimed])
 
 
-def _remove_older(folder: Path, cutoff: float, kept: set[str]) -> None:
+def _journal_of(path: Path) -> str:
+    """A tool's kept output is named after its journal."""
+    return "".join(path.name.partition(".jsonl")[:2])
+
+
+def _files_before(folder: Path, date: float) -> list[Path]:
+    found = []
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):
-                if entry.stat().st_mtime < cutoff and "".join(entry.name.partition(".jsonl")[:2]) not in kept:
-                    Path(entry).unlink()
+                if entry.stat().st_mtime < date:
+                    found.append(Path(entry))
+    return found
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()

@@ -16,7 +16,6 @@ import uvicorn
 from gateway import metrics
 from gateway.app import App
 from gateway.callers import Callers
-from gateway.connections import BoundedProtocol
 from gateway.errors import StorageDownError
 from gateway.invocations import unresolved_message
 from gateway.project import Project, load_project
@@ -25,6 +24,7 @@ from gateway.recovery import prune, recover
 from gateway.services import Services
 from gateway.store import Store
 from gateway.webhooks import NO_MODEL
+from shared.connections import bounded_protocol
 from shared.errors import FixSetupError
 from shared.listener import open_listener
 from shared.settings import Settings, variable
@@ -42,7 +42,7 @@ def serve(settings: Settings) -> None:
     configure_logs(settings, "gateway")
     _allow_open_files()
     server = Server(settings)
-    serve_metrics(settings, ready=lambda: server.started and server.services.ready)
+    serve_metrics(settings, ready=lambda: server.started and server.app.ready)
     gc.freeze()  # What start-up loaded never becomes garbage, and scanning it again would stall requests.
     server.run([server.listener])
 
@@ -93,12 +93,13 @@ class Server(uvicorn.Server):
         callers = Callers(settings, has_runbooks=bool(project.runbooks), agents=project.agents)
         self.services = _start_services(settings, project, callers)
         self.listener, self.url = open_listener(settings.gateway.listen, "gateway.listen")
-        self._app = App(self.services, callers)
+        self.app = App(self.services, callers)
         config = uvicorn.Config(
-            self._app,
+            self.app,
             interface="asgi3",
             lifespan="off",
-            http=BoundedProtocol,
+            # Half of the descriptors are left for tools and records.
+            http=bounded_protocol(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2),
             ws="none",
             log_config=None,
             log_level="warning",
@@ -129,25 +130,28 @@ class Server(uvicorn.Server):
         for chore in self._chores:
             chore.cancel()
         # It listens while it drains, so that callers can still collect the results of what finishes.
-        await self._app.invocations.drain()
+        await self.app.invocations.drain()
         await super().shutdown(sockets)
         log.info("gateway_stopped")
 
     async def _keep_house(self) -> None:
-        services, next_pruning = self.services, time.monotonic()
+        services, invocations, next_pruning = self.services, self.app.invocations, time.monotonic()
         metrics.AGENT_SLOTS.set(services.settings.concurrency)
-        metrics.AGENT_RUNS.set_function(lambda: self._app.invocations.agent_runs)
+        metrics.AGENT_RUNS.set_function(lambda: invocations.agent_runs)
         while True:
             try:
-                if services.ready:
-                    self._app.webhooks.resume_stored()
+                invocations.storage.check()
+                if self.app.ready:
+                    invocations.close_abandoned()
+                    self.app.webhooks.resume_stored()
                 metrics.PAUSED.set(services.controls.paused)
                 metrics.PENDING_APPROVALS.set(services.approvals.count_pending())
                 metrics.UNRESOLVED.set(len(unresolved(services.store)))
                 metrics.DISTRUSTED.set(len(services.trust.distrusted()))
                 if time.monotonic() >= next_pruning:
+                    days = services.settings.retention_days
+                    await prune(services.store, services.clock, services.archive.folder, days)
                     next_pruning += PRUNE_SECONDS
-                    await prune(services.store, services.archive.folder, services.settings.retention_days)
             except StorageDownError as error:
                 log.error("storage_down", error=str(error))
             except Exception:

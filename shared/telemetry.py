@@ -4,20 +4,29 @@ import logging
 import sys
 import threading
 from collections.abc import Callable
-from http.server import ThreadingHTTPServer
+from contextlib import suppress
 from typing import Any
 
 import structlog
-from prometheus_client import MetricsHandler
 
-from shared.errors import FixSetupError
+from shared.listener import open_listener
 from shared.settings import Settings
-from shared.toml_file import host_and_port
 
 log = structlog.get_logger()
 
 # At lower levels these print URLs, request bodies or a line for every task.
 TALKATIVE = ("amqp", "anthropic", "apprise", "celery", "httpcore", "httpcore2", "httpx", "httpx2", "kombu", "openai")
+MOST_CONNECTIONS = 128
+
+
+class LossyLogger(structlog.WriteLogger):
+    """Drops a line that cannot be written, so that a full disk does not stop the work or the alert that reports it."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    log = debug = info = warn = warning = fatal = failure = err = error = critical = exception = msg
 
 
 def configure_logs(settings: Settings, process: str) -> None:
@@ -36,10 +45,11 @@ def configure_logs(settings: Settings, process: str) -> None:
     ]
     render = structlog.processors.JSONRenderer(ensure_ascii=False)
     level = logging.getLevelNamesMapping()[settings.log.level.upper()]
+    writer = LossyLogger(sys.stderr)
     structlog.configure(
         processors=[*steps, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_names: writer,
     )
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=steps))
@@ -53,20 +63,36 @@ def serve_metrics(
     settings: Settings, ready: Callable[[], bool] = lambda: True, alive: Callable[[], bool] = lambda: True
 ) -> None:
     """`alive` must not depend on Redis: restarting a pod does not cure an outage elsewhere."""
+    # Commands that only set up logs should not pay for importing a server.
+    import uvicorn
+    from prometheus_client import REGISTRY
+    from prometheus_client.exposition import choose_encoder
+    from starlette.requests import Request
+    from starlette.responses import Response
+    from starlette.routing import Route, Router
+
+    from shared.connections import bounded_protocol
+
     probes = {"/livez": alive, "/readyz": ready}
 
-    class Handler(MetricsHandler):
-        def do_GET(self) -> None:
-            if self.path not in probes:
-                return super().do_GET()
-            self.send_response(200 if probes[self.path]() else 503)
-            self.send_header("Content-Length", "0")
-            return self.end_headers()
+    def answer(request: Request) -> Response:
+        """Starlette runs this in a thread, so a probe that waits for Redis holds up no other."""
+        if probe := probes.get(request.url.path):
+            return Response(status_code=200 if probe() else 503)
+        encode, content_type = choose_encoder(request.headers.get("accept", ""))
+        return Response(encode(REGISTRY), headers={"Content-Type": content_type})
 
-    host, port = host_and_port(settings.metrics.listen)
-    try:
-        server = ThreadingHTTPServer((host, port), Handler)
-    except OSError as error:
-        raise FixSetupError(f"metrics.listen: cannot listen on {host}:{port}: {error.strerror}") from None
-    threading.Thread(target=server.serve_forever, name="metrics", daemon=True).start()
-    log.info("metrics_listening", url=f"http://{host}:{server.server_port}/metrics")
+    config = uvicorn.Config(
+        Router([Route("/{path:path}", answer)]),
+        http=bounded_protocol(MOST_CONNECTIONS),
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+    )
+    listener, url = open_listener(settings.metrics.listen, "metrics.listen")
+    threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], name="metrics", daemon=True).start()
+    log.info("metrics_listening", url=f"{url}/metrics")

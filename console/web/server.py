@@ -12,6 +12,7 @@ from redis import RedisError
 from console.fleet import Fleet
 from console.web import pulse
 from console.web.app import make_app
+from shared.connections import bounded_protocol
 from shared.listener import open_listener
 from shared.settings import Settings
 from shared.telemetry import configure_logs, serve_metrics
@@ -25,13 +26,13 @@ def serve(settings: Settings) -> None:
     fleet = Fleet(settings)
     config = uvicorn.Config(
         make_app(fleet),
+        http=bounded_protocol(MOST_CONNECTIONS),
         ws="none",
         log_config=None,
         log_level="warning",
         access_log=False,
         server_header=False,
         proxy_headers=False,
-        limit_concurrency=MOST_CONNECTIONS,
         timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import pytest
 
-from gateway import store
+from gateway import clock, store
 from gateway.audit import verify
 from gateway.recovery import prune
 from gateway.store import Store
@@ -112,11 +112,13 @@ def test_retention_removes_settled_runs_with_their_evidence_and_keeps_unresolved
     assert len(list(JOURNALS.iterdir())) == 4
 
     with closing(Store(Path(".kleefleet"))) as records, monkeypatch.context() as later:
-        asyncio.run(prune(records, JOURNALS, 90))
+        records_time = clock.Clock(records)
+        asyncio.run(prune(records, records_time, JOURNALS, 90))
         assert records.one("SELECT count(*) FROM claims")[0] == 2
-        then = time.time() + 91 * 86_400
-        later.setattr(time, "time", lambda: then)
-        asyncio.run(prune(records, JOURNALS, 90))
+        date, steady = time.time() + 91 * 86_400, clock.steady_seconds() + 91 * 86_400
+        later.setattr(time, "time", lambda: date)
+        later.setattr(clock, "steady_seconds", lambda: steady)
+        asyncio.run(prune(records, records_time, JOURNALS, 90))
         assert records.one("SELECT count(*) FROM claims")[0] == 1
 
     assert [path.read_text() for path in JOURNALS.glob("*.out")] == ["stopped"]

@@ -78,7 +78,7 @@ def test_an_argument_reaches_the_program_as_text_with_no_shell(run):
 def test_a_tool_sees_only_the_environment_that_its_manifest_gives_it(run):
     os.environ.update(KLEEFLEET_GATEWAY_TOKEN="private", TOOLCLAD_SECRET_KEY="s3cret")
 
-    lines = run(argv=["env"], command={"env": {"KEY": "{_secret:key}"}}).output.splitlines()
+    lines = run(argv=["env"], command={"env": {"KEY": "{_secret:key}"}}).summary.splitlines()
 
     assert sorted(line.partition("=")[0] for line in lines) == ["HOME", "KEY", "LANG", "PATH"]
     assert "KEY=[secret]" in lines
@@ -141,7 +141,7 @@ def test_a_missing_program_did_not_run_and_other_exit_codes_may_mean_success(run
 def test_output_is_parsed_as_the_manifest_says(run, output, text, status, results):
     outcome = run(argv=["printf", "%s", "{text}"], text=text, output=output)
 
-    envelope = json.loads(observation(run.call, outcome)[0])
+    envelope = json.loads(observation(run.call, outcome, 1000)[0])
 
     assert (envelope["status"], envelope["results"]) == (status, results or {"raw_output": text})
 
@@ -155,7 +155,7 @@ def test_an_http_tool_escapes_its_values_and_hides_its_secret(run, server):
     (seen,) = server.requests
     assert (seen["path"], seen["key"]) == ("/users/a%2Fb%3F%22%C3%A9", "s3cret")
     assert json.loads(seen["body"]) == {"user": {"name": 'a/b?"é'}}
-    assert (outcome.ok, json.loads(outcome.output)["key"]) == (True, "[secret]")
+    assert (outcome.ok, json.loads(outcome.hidden_output)["key"]) == (True, "[secret]")
 
 
 def test_a_secret_is_hidden_however_it_was_escaped(run):
@@ -163,7 +163,7 @@ def test_a_secret_is_hidden_however_it_was_escaped(run):
 
     outcome = run("""printf '%s ' "$KEY" 'a%2Fb%22c' 'a/b\\"c'""", command={"env": {"KEY": "{_secret:key}"}})
 
-    assert outcome.output.split() == ["[secret]"] * 3
+    assert outcome.summary.split() == ["[secret]"] * 3
 
 
 def test_an_http_tool_follows_no_redirect_and_knows_when_its_effect_is_in_doubt(run, server):

@@ -13,8 +13,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from gateway import admission, connections, loop
+from gateway import admission, loop
 from practice.model import HANG, call, say
+from shared import connections
 from tests.gateway.rig import CALLER, FLEET, OPERATOR, bearer, events, until
 
 JWT_CALLER = """[gateway.callers.idp]
