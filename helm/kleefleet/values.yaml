@@ -34,6 +34,7 @@ secrets:
   # Of the bundled Redis. It becomes part of a URL, so use letters, digits, - and _ alone.
   redisPassword: {existingSecret: "", key: redis-password, value: ""}
   # Of an external Redis, required when redis.enabled is false: rediss://:PASSWORD@HOST:6379/0
+  # Its certificate and host name are checked. For a private CA, mount its file and add ?ssl_ca_certs=PATH.
   redisUrl: {existingSecret: "", key: redis-url, value: ""}
   # With no key, the offline engine judges. `variable` may also be OPENROUTER_API_KEY or OPENAI_API_KEY.
   modelKey: {existingSecret: "", key: model-key, value: "", variable: ANTHROPIC_API_KEY}

@@ -128,7 +128,7 @@ groups:
         # A counter is born at 1, which `increase` does not see. The kinds left out have rules of their own.
         expr: |
           count by (fleet, kind) (
-            kleefleet_alerts_total{kind=~"case_stuck|delivery_failed|gateway_down|model_down|scheduler|spend_cap"}
+            kleefleet_alerts_total{kind=~"case_stuck|delivery_failed|gateway_down|model_down|redis_down|scheduler|spend_cap|storage_down|unreadable_record"}
             unless kleefleet_alerts_total == last_over_time(kleefleet_alerts_total[1h] offset 30m)
           )
         labels: {severity: warning}
