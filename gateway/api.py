@@ -22,10 +22,11 @@ from gateway.errors import FixRequestError
 from gateway.invocations import Invocations, Work
 from gateway.reconciliation import unresolved
 from gateway.repairs import run_repair
-from gateway.replies import invocation_reply, json_reply, outcome
+from gateway.replies import invocation_reply, json_reply, outcome_or
 from gateway.services import Services
 from shared.case import Value
-from shared.repair import GatewayState, RepairRequest
+from shared.errors import TryLaterError
+from shared.repair import Clearance, GatewayState, RepairRequest
 
 log = structlog.get_logger()
 
@@ -43,6 +44,10 @@ class AboutCase(Value):
     case: str = Field(min_length=1, max_length=100)
 
 
+class AboutFix(AboutCase):
+    invocation: str = Field(max_length=100)
+
+
 class AboutRunbook(Value):
     runbook: str
 
@@ -54,6 +59,9 @@ class Api:
     def routes(self) -> list[Route]:
         table: list[tuple[str, str, tuple[str, ...], Handler]] = [
             ("POST", "repairs", FLEET, self._repair),
+            ("POST", "repairs/{key}/start", FLEET, self._start),
+            ("POST", "repairs/{key}/withdraw", FLEET, self._withdraw),
+            ("POST", "recorded", FLEET, self._recorded),
             ("POST", "checks", FLEET, self._check),
             ("GET", "state", EITHER, self._state),
             ("GET", "tools", EITHER, self._tools),
@@ -92,12 +100,32 @@ class Api:
         asked = admission.parse_as(RepairRequest, body)
         admission.parse_as(AboutCase, body)
         runbook = self._services.project.runbooks.get(asked.runbook)
+        if runbook is None or runbook.params.keys() != asked.params.keys():
+            # In a rolling deploy the workers may have a new or edited runbook before the gateway does.
+            raise TryLaterError(f"it has no runbook named {asked.runbook[:64]} with these parameters")
         # Bound to what the runbook runs, so that an edit of its wording strands no case.
-        steps = [(step.tool, step.args) for step in runbook.steps().values()] if runbook else None
+        steps = [(step.tool, step.args) for step in runbook.steps().values()]
         bound = digest({"version": 1, "route": "repairs", "target": steps, "input": body})
         claim = Claim(admission.idempotency_key(request), "repair", asked.runbook[:64], "fleet", bound)
-        local = asked.model_copy(update={"first_seen": asked.first_seen + _clock_offset(request)})
+        age = time.time() - (asked.first_seen + _clock_offset(request))
+        local = asked.model_copy(update={"first_seen": self._services.clock.ago(age)})
         return await self._invoke(request, claim, partial(run_repair, self._services, local))
+
+    async def _start(self, request: Request, body: Any) -> Response:
+        clearance, clearances = admission.parse_as(Clearance, body), self._services.clearances
+        key = request.path_params["key"]
+        if self._services.stopping:
+            clearances.withdraw(key)  # Said now, so that the fleet need not wonder whether the fix started.
+        return json_reply({"started": clearances.grant(key, clearance)})
+
+    async def _withdraw(self, request: Request, _body: Any) -> Response:
+        self._services.clearances.withdraw(request.path_params["key"])
+        return json_reply({})
+
+    async def _recorded(self, _request: Request, body: Any) -> Response:
+        fix = admission.parse_as(AboutFix, body)
+        self._services.cases.note_recorded(fix.case, fix.invocation)
+        return json_reply({})
 
     async def _check(self, request: Request, body: Any) -> Response:
         asked, seconds = admission.parse_as(CheckRequest, body), admission.preference(request).wait or math.inf
@@ -110,25 +138,30 @@ class Api:
 
     async def _invoke(self, request: Request, claim: Claim, work: Work, grace: float = 0) -> Response:
         """A worker that dies cancels nothing: whoever continues its case asks again with the same key."""
-        prefer = admission.preference(request)
+        prefer, clearances = admission.preference(request), self._services.clearances
         request.state.invocation = claim.id
         if not (result := self._invocations.known(claim)):
             self._invocations.begin(claim, work)
         if not result or (prefer.is_async and result["status"] == "in_progress"):
-            result = await outcome(self._invocations, claim.id, prefer.wait and prefer.wait + grace)
-        return invocation_reply(claim.id, result, prefer)
+            wait = prefer.wait and prefer.wait + grace
+            result = await outcome_or(clearances.ready(claim.id), self._invocations, claim.id, wait)
+        if result["status"] == "in_progress" and (ticket := clearances.ticket(claim.id)):
+            result = result | {"ticket": ticket.model_dump()}
+        return invocation_reply(claim.id, result | {"boot": clearances.boot}, prefer)
 
     async def _state(self, _request: Request, _body: Any) -> Any:
-        distrusted = tuple(
-            name for name in self._services.trust.distrusted() if name in self._services.project.runbooks
-        )
-        return GatewayState(paused=self._services.controls.paused, distrusted=distrusted).model_dump()
+        runbooks = tuple(self._services.project.runbooks)
+        distrusted = tuple(name for name in self._services.trust.distrusted() if name in runbooks)
+        return GatewayState(
+            paused=self._services.controls.paused, runbooks=runbooks, distrusted=distrusted
+        ).model_dump()
 
     async def _tools(self, _request: Request, _body: Any) -> Any:
         return [manifest.offer() for manifest in read_only_tools(self._services.project).values()]
 
     async def _approvals(self, request: Request, _body: Any) -> Any:
-        return [each.model_dump() for each in self._services.approvals.listed(request.query_params.get("case"))]
+        listed = self._services.approvals.listed(request.query_params.get("case"))
+        return [self._dated(each, "created", "expires", "decided") for each in listed]
 
     async def _reopened(self, _request: Request, body: Any) -> Any:
         case = admission.parse_as(AboutCase, body).case
@@ -161,7 +194,12 @@ class Api:
         return {"runbook": runbook}
 
     async def _unresolved(self, _request: Request, _body: Any) -> Any:
-        return [each.model_dump() for each in unresolved(self._services.store)]
+        return [self._dated(each, "started") for each in unresolved(self._services.store)]
+
+    def _dated(self, record: Value, *times: str) -> dict[str, Any]:
+        """The record with dates in place of the records' own time, which means nothing to a caller."""
+        fields = record.model_dump()
+        return fields | {name: self._services.clock.date(fields[name]) for name in times if fields[name] is not None}
 
 
 def _clock_offset(request: Request) -> float:

@@ -17,7 +17,7 @@ LEAST_SECONDS_TO_USE = 3600
 
 
 def plan_of(calls: Sequence[Call]) -> str:
-    return json.dumps([(call.name, call.args) for call in calls], ensure_ascii=False)
+    return json.dumps([(call.name, call.shown_args) for call in calls], ensure_ascii=False)
 
 
 def _fingerprint(calls: Sequence[Call], target: str) -> str:
@@ -61,6 +61,15 @@ class Approvals:
             *(id, holder, _fingerprint(calls, target), case, runbook, agent, plan_of(calls), now, now + self._seconds),
         )
         return self.get(id)
+
+    def is_first_of_its_kind(self, approval: Approval) -> bool:
+        """False if another case already waits for the very same calls, as the cases of one outage do."""
+        twin = self._store.one(
+            f"SELECT 1 FROM approvals WHERE {OPEN} AND expires > ? AND id != ?"
+            " AND fingerprint = (SELECT fingerprint FROM approvals WHERE id = ?)",
+            *(self._clock.now(), approval.id, approval.id),
+        )
+        return twin is None
 
     def withdraw(self, holder: str) -> None:
         self._store.run(f"UPDATE approvals SET status = 'expired' WHERE holder = ? AND {OPEN}", holder)

@@ -1,15 +1,16 @@
 """Running a runbook: probe, fix, probe, with one attempt for each outage however many cases report it."""
 
-import asyncio
-import time
 from contextlib import suppress
 from dataclasses import replace
+from enum import Enum
+from functools import partial
 from uuid import uuid4
 
-from gateway import metrics
+from gateway import metrics, proving
 from gateway.approvals import case_holder
 from gateway.calls import Call, prepare
 from gateway.canonical import cut, timestamp
+from gateway.clearances import check_fresh
 from gateway.errors import FixCallError, PausedError, StorageDownError
 from gateway.gate import PREVIEW_BYTES, DeniedError, Gate, Grant
 from gateway.invocations import Reason, Run
@@ -18,22 +19,42 @@ from gateway.policies import Principal
 from gateway.services import Services
 from gateway.targets import Attempt, Target
 from shared.errors import TryLaterError
-from shared.redaction import redact
-from shared.repair import Approval, Audit, Outcome, RepairRequest, RepairResult, ToolRun
+from shared.repair import (
+    Approval,
+    Audit,
+    Clearance,
+    ClearedFix,
+    Outcome,
+    Reading,
+    RepairRequest,
+    RepairResult,
+    ToolRun,
+    call_text,
+)
 from shared.runbook import Runbook
 
-FIRST_SETTLE_PAUSE = 0.1
-LONGEST_SETTLE_PAUSE = 5.0
+LONGEST_REPAIR_SECONDS = 3_600
 COOLING_AFTER = {
     "failed": "failed",
     "proved": "was proved, and the fault is back",
+    "relapsed": "was proved, and the fault is back",
     "ruled": "was interrupted, and an operator found that it had run",
 }
 
 
+class Need(Enum):
+    """Why a fix needs a person's approval."""
+
+    POLICY = ""
+    DISTRUST = "the runbook has lost its trust"
+    HOURLY_LIMIT = "the runbook has reached its limit of repairs an hour"
+
+
 async def run_repair(services: Services, request: RepairRequest, run: Run) -> Reason:
-    """`request.first_seen` is by this machine's clock."""
+    """`request.first_seen` is in the records' time."""
     run.journal.write("RepairRequested", **request.model_dump())
+    if request.filed is not None:
+        services.cases.identify(request.case, request.filed)
     try:
         result = await Repair(services, request, run).work()
     except (FixCallError, DeniedError) as refusal:
@@ -47,8 +68,6 @@ async def run_repair(services: Services, request: RepairRequest, run: Run) -> Re
 
 
 def _params(runbook: Runbook, given: dict[str, str]) -> dict[str, str]:
-    if given.keys() != runbook.params.keys():
-        raise FixCallError(f"{runbook.name} takes exactly these parameters: {', '.join(runbook.params) or 'none'}")
     params = {name: param.canonical(given[name]) or "" for name, param in runbook.params.items()}
     if misfits := [name for name, value in params.items() if not value]:
         raise FixCallError(f"{misfits[0]} does not fit the runbook")
@@ -58,8 +77,6 @@ def _params(runbook: Runbook, given: dict[str, str]) -> dict[str, str]:
 class Repair:
     def __init__(self, services: Services, request: RepairRequest, run: Run) -> None:
         project = services.project
-        if request.runbook not in project.runbooks:
-            raise FixCallError(f"the gateway has no runbook named {request.runbook}")
         self._services, self._request, self._run = services, request, run
         self._runbook = runbook = project.runbooks[request.runbook]
         params = _params(runbook, request.params)
@@ -101,11 +118,14 @@ class Repair:
 
     async def _look(self, last: Attempt | None) -> RepairResult | None:
         """The ending, unless the probe shows the fault."""
-        seen = await self._probe_once()
-        if seen.saw == "faulty":
+        before = self._services.targets.last_attempt(self._target)
+        saw = await self._probe_once()
+        if saw == "faulty":
+            if before and before.state == "proved" and before.reading == self._target.reading:
+                self._services.targets.note_relapse(before)
             return None
         case, asked = self._request.case, self._approval()
-        if seen.saw and not self._request.probe_only:
+        if saw and not self._request.probe_only:
             # Consent to repair this outage must not be kept for the next one.
             self._services.approvals.withdraw(self._holder)
             self._services.controls.spend_override(case)
@@ -114,10 +134,9 @@ class Repair:
         concerned = last is not None and last.concerns(case, times, self._services.clock.now())
         if last and last.is_unknown and (concerned or last.case == case):
             return self._barred(last)
-        if not seen.saw:
-            return self._result(
-                "inconclusive", f"the probe {'matched neither pattern, or both' if seen.ok else 'failed'}"
-            )
+        if not saw:
+            trouble = "matched neither pattern, or both" if self._steps[-1].ok else "failed"
+            return self._result("inconclusive", f"the probe {trouble}")
         if last and concerned and last.proves(self._target, reopened=self._services.trust.reopened_at(case)):
             return self._result("proved", on=last)
         return self._result("healthy")
@@ -146,9 +165,22 @@ class Repair:
         return self._services.approvals.standing(self._holder, self._fixes, self._target.probe)
 
     async def _repair(self, last: Attempt | None) -> RepairResult:
-        services, request = self._services, self._request
+        if ending := self._obstacle(last):
+            return ending
+        remember_seconds = max(self._runbook.cooldown_minutes * 60, LONGEST_REPAIR_SECONDS)
+        clearance = await self._services.clearances.wait(self._run.claim.id, self._target.fix, remember_seconds)
+        # Asked again, with nothing awaited before the ledger's row, so that no limit is passed and no denial missed.
+        if ending := self._obstacle(last):
+            return ending
+        if foreign := self._foreign_fix(clearance, last):
+            return self._leave_in_doubt(foreign)
+        attempt, grants = self._begin()
+        return await self._attempt(attempt, grants, clearance)
+
+    def _obstacle(self, last: Attempt | None) -> RepairResult | None:
+        """The ending, if the fix may not start now."""
         self._stop_if_told()
-        if last and self._is_barred(last):  # An approval that lifted the bar may have been denied during the probe.
+        if last and self._is_barred(last):  # An approval that lifted the bar may have been denied since.
             return self._barred(last)
         rulings = [self._gate.weigh(fix) for fix in self._fixes]
         for fix, ruling in zip(self._fixes, rulings, strict=True):
@@ -157,33 +189,95 @@ class Repair:
         approval = self._approval()
         if approval and approval.status == "denied":
             return self._result("refused", "an operator denied this repair")
-        distrusted = request.runbook in services.trust.distrusted()
-        if (distrusted or any(each.verdict == "ask" for each in rulings)) and not (approval and approval.decided):
-            approval = approval or services.approvals.ask(
-                self._holder, self._fixes, self._target.probe, case=request.case, runbook=request.runbook
+        if approval and approval.status == "approved":
+            return None
+        if last and (recurring := self._recurring(last)):
+            return recurring
+        need = self._need(by_policy=any(each.verdict == "ask" for each in rulings))
+        return self._ask(need, approval) if need else None
+
+    def _recurring(self, last: Attempt) -> RepairResult | None:
+        if self._services.controls.overridden_at(self._request.case) > last.ended:
+            return None
+        repairs = self._services.limits.repairs_this_week(self._target)
+        if repairs < self._runbook.repairs_per_target_week:
+            return None
+        return self._result("recurring", f"{repairs} repairs in 7 days, the last for case {last.case}")
+
+    def _need(self, *, by_policy: bool) -> Need | None:
+        if self._runbook.name in self._services.trust.distrusted():
+            return Need.DISTRUST
+        if by_policy:
+            return Need.POLICY
+        return Need.HOURLY_LIMIT if self._services.limits.is_hour_spent(self._runbook) else None
+
+    def _ask(self, need: Need, pending: Approval | None) -> RepairResult:
+        services, case = self._services, self._request.case
+        approval = pending or services.approvals.ask(
+            self._holder, self._fixes, self._target.probe, case=case, runbook=self._runbook.name
+        )
+        self._run.journal.write("ApprovalRequested", id=approval.id)
+        if need is Need.HOURLY_LIMIT:
+            services.limits.report_hour_spent(self._runbook)
+        if need is Need.POLICY and not pending and services.approvals.is_first_of_its_kind(approval):
+            services.alerts.send(
+                "approval_needed",
+                f"Case {case} waits for approval of {self._calls()}. See `kleefleet approve {case}`, or deny it.",
             )
-            self._run.journal.write("ApprovalRequested", id=approval.id)
-            return self._result("needs_approval", "the runbook has lost its trust" if distrusted else "")
+        return self._result("needs_approval", need.value)
+
+    def _foreign_fix(self, clearance: Clearance, last: Attempt | None) -> ClearedFix | None:
+        """A fix of this target that another gateway process was told to start, and that left no record here."""
+        services = self._services
+        for fix in clearance.earlier:
+            is_superseded = last is not None and last.ended > services.clock.now() - fix.age
+            if not (fix.boot == services.clearances.boot or is_superseded or services.targets.knows(fix.invocation)):
+                return fix
+        return None
+
+    def _leave_in_doubt(self, foreign: ClearedFix) -> RepairResult:
+        """Records the other gateway's fix as of unknown outcome, which bars the target until an operator rules."""
+        services, key = self._services, self._run.claim.id
+        detail = f"another gateway was told to run {self._calls()} {foreign.age:.0f} s ago, and this one has no record"
+        result = self._result("unknown", detail, fixed=True)
+        with services.store.transaction():
+            attempt = services.targets.begin(key, self._request, self._target, self._fixes, result, approved=False)
+            services.targets.end(attempt, self._target, result)
+        self._run.in_doubt = True
+        services.alerts.send(
+            "gateway_changed",
+            f"Case {self._request.case} is not repaired: {detail} of it. Either two gateways share one address, or"
+            " this one's folder was replaced or restored from a backup. Run one gateway, and check the target.",
+        )
+        return result
+
+    def _begin(self) -> tuple[int, list[Grant]]:
+        """Spends the case's approval and override, and puts the fix in the ledger."""
+        services, approval = self._services, self._approval()
         with services.store.transaction():
             used = approval.id if approval and services.approvals.use(approval.id) else None
             services.approvals.withdraw(self._holder)
-            services.controls.spend_override(request.case)
+            services.controls.spend_override(self._request.case)
             grants = [self._gate.grant(fix, f"fix-{n}", approval=used) for n, fix in enumerate(self._fixes, 1)]
+            so_far = self._result("unknown", fixed=True)
             attempt = services.targets.begin(
-                self._run.claim.id, request.case, request.runbook, self._target, self._fixes, self._result("unknown")
+                self._run.claim.id, self._request, self._target, self._fixes, so_far, approved=bool(used)
             )
-        return await self._attempt(attempt, grants)
+        return attempt, grants
 
-    async def _attempt(self, attempt: int, grants: list[Grant]) -> RepairResult:
+    def _calls(self) -> str:
+        return ", ".join(call_text(fix.name, fix.shown_args) for fix in self._fixes)
+
+    async def _attempt(self, attempt: int, grants: list[Grant], clearance: Clearance) -> RepairResult:
         targets, run = self._services.targets, self._run
         run.in_doubt = True
         try:
-            result = await self._fix_and_prove(grants)
+            result = await self._fix_and_prove(grants, clearance)
             # Other cases will rest on this record, so it is on the disk before the ledger points to it.
             await run.journal.sync()
         except BaseException:
             run.in_doubt = run.acted
-            interrupted = self._result("unknown", "the repair was interrupted")
+            interrupted = self._result("unknown", "the repair was interrupted", fixed=True)
             run.result["repair"] = interrupted.model_dump()
             with suppress(StorageDownError):
                 if run.acted:
@@ -197,30 +291,21 @@ class Repair:
             self._services.trust.review(self._request.runbook)
         return result
 
-    async def _fix_and_prove(self, grants: list[Grant]) -> RepairResult:
+    async def _fix_and_prove(self, grants: list[Grant], clearance: Clearance) -> RepairResult:
         for grant in grants:
-            outcome = await self._gate.dispatch(grant)
+            # Only the first step is held to the clearance: a fix that has begun is finished.
+            last_check = partial(check_fresh, clearance) if grant is grants[0] else lambda: None
+            outcome = await self._gate.dispatch(grant, last_check=last_check)
             self._steps.append(_step(grant.call, outcome))
             if outcome.cut_short:
-                return self._result("unknown", f"{grant.call.name}: {outcome.problem}")
+                return self._result("unknown", f"{grant.call.name}: {outcome.problem}", fixed=True)
             if not outcome.ok:
-                await self._probe_after_fix(0)
-                return self._result("failed", f"{grant.call.name}: {outcome.problem}")
-        saw = await self._probe_after_fix(self._runbook.probe.settle_seconds)
-        if saw == "healthy":
-            return self._result("proved")
-        return self._result("failed", "the fault is still there" if saw else "the probe no longer shows either state")
+                await self._probe_once()
+                return self._result("failed", f"{grant.call.name}: {outcome.problem}", fixed=True)
+        disproof = await proving.disproof(self._probe_once, self._runbook.probe)
+        return self._result("failed" if disproof else "proved", disproof or "", fixed=True)
 
-    async def _probe_after_fix(self, seconds: float) -> str | None:
-        """Every probe is in the journal. The result keeps the last."""
-        deadline, pause = time.monotonic() + seconds, FIRST_SETTLE_PAUSE
-        while (saw := (await self._probe_once()).saw) != "healthy" and (left := deadline - time.monotonic()) > 0:
-            await asyncio.sleep(min(pause, left))
-            pause = min(pause * 2, LONGEST_SETTLE_PAUSE)
-            self._steps.pop()
-        return saw
-
-    async def _probe_once(self) -> ToolRun:
+    async def _probe_once(self) -> Reading | None:
         outcome = await self._gate.dispatch(self._gate.grant(replace(self._probe, scan_id=uuid4().hex), "probe"))
         saw = None if outcome.code is None or outcome.truncated else self._runbook.probe.reads(outcome.output)
         # Status commands exit non-zero to report a fault, but only a probe that succeeded can show health.
@@ -228,9 +313,12 @@ class Repair:
         self._run.journal.write("ProbeRead", saw=saw)
         shown = replace(outcome, problem="") if saw else outcome
         self._steps.append(_step(self._probe, shown).model_copy(update={"saw": saw}))
-        return self._steps[-1]
+        return saw
 
-    def _result(self, outcome: Outcome, detail: str = "", *, on: Attempt | None = None) -> RepairResult:
+    def _result(
+        self, outcome: Outcome, detail: str = "", *, on: Attempt | None = None, fixed: bool = False
+    ) -> RepairResult:
+        """`on` is an earlier attempt that the outcome rests on. With `fixed`, the attempt is this run's own."""
         return RepairResult(
             outcome=outcome,
             detail=detail,
@@ -238,6 +326,7 @@ class Repair:
             audit=Audit(**self._run.journal.audit),
             shared_with=on.case if on and on.case != self._request.case else None,
             shared_audit=on.result.audit if on else None,
+            fixed_in=self._run.claim.id if fixed else on.invocation if on else None,
         )
 
 
@@ -245,9 +334,9 @@ def _step(call: Call, outcome: ToolOutcome) -> ToolRun:
     return ToolRun(
         role="fix" if call.changes else "probe",
         tool=call.name,
-        args=dict(call.args),
+        args=call.shown_args,
         ok=outcome.ok,
         # It is repeated in the case's notes.
-        output=redact(cut(outcome.summary, PREVIEW_BYTES)),
+        output=cut(outcome.summary, PREVIEW_BYTES),
         at=timestamp(),
     )

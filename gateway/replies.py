@@ -46,6 +46,16 @@ async def outcome(invocations: Invocations, key: str, wait: float | None, owner:
     return task.result() if task.done() else state("in_progress")
 
 
+async def outcome_or(event: asyncio.Event, invocations: Invocations, key: str, wait: float | None) -> Result:
+    """Waits for the key's run, but only until `event` is set."""
+    if not (task := invocations.pending(key)):
+        return state("in_progress")
+    woken = asyncio.create_task(event.wait())
+    await asyncio.wait([task, woken], timeout=wait, return_when=asyncio.FIRST_COMPLETED)
+    woken.cancel()
+    return task.result() if task.done() else state("in_progress")
+
+
 async def _cancel_on_disconnect(invocations: Invocations, key: str, request: Request) -> None:
     await request.receive()
     invocations.cancel(key, "the caller hung up")

@@ -4,11 +4,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gateway.approvals import Approvals
+from gateway.case_records import CaseRecords
 from gateway.claims import Claims
+from gateway.clearances import Clearances
 from gateway.clock import Clock
 from gateway.controls import Controls
 from gateway.effects import Effects
 from gateway.journal import Archive
+from gateway.limits import Limits
 from gateway.processes import Processes
 from gateway.project import Project
 from gateway.store import Store
@@ -33,6 +36,9 @@ class Services:
         self.controls = Controls(store, clock)
         self.trust = Trust(store, clock, self.alerts)
         self.targets = Targets(store, clock)
+        self.limits = Limits(store, clock, self.alerts, settings.repairs_per_hour)
+        self.cases = CaseRecords(store, clock, self.alerts)
+        self.clearances = Clearances()
         self.processes = Processes(store, self.settings.tool_memory_mb)
         self.effects = Effects(self.processes, self.alerts, self.settings.tool_slots)
         self.stopping = False

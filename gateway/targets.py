@@ -12,7 +12,7 @@ from gateway.calls import Call
 from gateway.canonical import digest
 from gateway.clock import Clock
 from gateway.store import Store
-from shared.repair import RepairResult
+from shared.repair import RepairRequest, RepairResult
 from shared.runbook import Runbook
 
 PROOF_SECONDS = 1800
@@ -46,8 +46,9 @@ class Attempt:
     invocation: str
     case: str
     reading: str
-    state: Literal["started", "proved", "failed", "unknown", "ruled", "cleared"]
-    """An unknown one becomes `ruled` if an operator finds that it had effects, and `cleared` if it no longer counts."""
+    state: Literal["started", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
+    """A proved one becomes `relapsed` when a probe sees the fault again. An unknown one becomes `ruled` if an operator
+    finds that it had effects, and `cleared` if it no longer counts."""
     ended: float
     result: RepairResult
 
@@ -57,7 +58,8 @@ class Attempt:
 
     def proves(self, target: Target, *, reopened: float) -> bool:
         """A case that a person has reopened since cannot be closed on the same proof again."""
-        return self.state == "proved" and self.reading == target.reading and reopened <= self.ended
+        stands = self.state == "proved" and self.result.is_proof
+        return stands and self.reading == target.reading and reopened <= self.ended
 
     def bars(self, now: float, cooldown: float, *, overridden: float, approved: float) -> bool:
         """An operator's word lifts the bar only if it was given after this attempt ended."""
@@ -88,7 +90,6 @@ class Targets:
             yield
 
     def last_attempt(self, target: Target) -> Attempt | None:
-        self._clock.now()  # Or its date could be from before a step.
         row = self._store.one(
             "SELECT invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
             " WHERE probe = ? OR fix = ? ORDER BY state IN ('started', 'unknown') DESC, rowid DESC LIMIT 1",
@@ -98,15 +99,31 @@ class Targets:
             Attempt(row[0], row[1], row[2], row[3], row[4], RepairResult.model_validate_json(row[5])) if row else None
         )
 
+    def knows(self, invocation: str) -> bool:
+        return self._store.one("SELECT 1 FROM repairs WHERE invocation = ?", invocation) is not None
+
     def begin(
-        self, key: str, case: str, runbook: str, target: Target, fixes: Sequence[Call], so_far: RepairResult
+        self,
+        key: str,
+        request: RepairRequest,
+        target: Target,
+        fixes: Sequence[Call],
+        so_far: RepairResult,
+        *,
+        approved: bool,
     ) -> int:
         row = self._store.run(
-            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?, 0, 0)",
-            *(key, case, runbook, target.probe, target.fix, target.reading),
-            *(self._clock.now(), plan_of(fixes), so_far.model_dump_json()),
+            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?, ?, 1)",
+            *(key, request.case, request.runbook, target.probe, target.fix, target.reading),
+            *(self._clock.now(), plan_of(fixes), so_far.model_dump_json(), approved),
         )
         return row.lastrowid or 0
+
+    def note_relapse(self, attempt: Attempt) -> None:
+        """Its proof serves no further case, even if the target happens to look healthy when that one is probed."""
+        self._store.run(
+            "UPDATE repairs SET state = 'relapsed' WHERE invocation = ? AND state = 'proved'", attempt.invocation
+        )
 
     def end(self, attempt: int, target: Target, result: RepairResult) -> None:
         # What an operator chose to repair over no longer stands in the way.

@@ -61,7 +61,7 @@ class Trust:
             " ORDER BY started DESC LIMIT 200",
             *(runbook, since),
         ).fetchall():
-            if state == "proved":
+            if state in ("proved", "relapsed"):
                 break
             failed.add(target)
         if len(failed) >= FAILED_TARGETS:

@@ -1,20 +1,36 @@
 """The fleet's and the operator's client of the gateway."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 from uuid import UUID
 
 import httpx
 
 from shared.errors import FixSetupError, FleetError, TryLaterError
-from shared.repair import Approval, GatewayState, RepairRequest, RepairResult, Unresolved
+from shared.repair import Approval, Clearance, GatewayState, RepairRequest, RepairResult, Ticket, Unresolved
 from shared.secrets import bearer_token
 from shared.settings import Settings, missing, variable
 from shared.verdict import Check
 
 Role = Literal["gateway", "operator"]
 GRACE_SECONDS = 10
+QUICK_SECONDS = 2
+
+
+class GatewayUnreachableError(TryLaterError):
+    """No connection was made, so the request certainly did nothing."""
+
+
+class Progress(NamedTuple):
+    """How a repair stands. With neither a result nor a ticket it is still running."""
+
+    boot: str
+    """The gateway process that answered."""
+    result: RepairResult | None = None
+    ticket: Ticket | None = None
+    replayed: bool = False
+    """The result was there before this request."""
 
 
 class Gateway:
@@ -26,18 +42,26 @@ class Gateway:
         self._tokens: dict[Role, str] = {}
         self._either: Role = "operator" if settings.operator.token and not settings.gateway.token else "gateway"
 
-    def repair(self, key: UUID, request: RepairRequest, *, now: float, wait: float = 4) -> RepairResult | None:
-        """None means still running: call again with the same key and request. `now` is the fleet's clock."""
+    def repair(self, key: UUID, request: RepairRequest, *, now: float, wait: float = 4) -> Progress:
+        """Begins the repair, or asks after it. Call again with the same key and request. `now` is the fleet's clock."""
         reply = self._invoke("repairs", key, request.model_dump(), wait, {"Fleet-Clock": repr(now)})
-        if "repair" in reply:
-            return RepairResult.model_validate(reply["repair"])
-        if reply["status"] == "in_progress":
-            return None
-        if reply["status"] == "paused":
-            return RepairResult(outcome="paused", detail=reply["error"])
-        if reply["status"] in ("unresolved", "conflict", "reconciled"):
-            return RepairResult(outcome="unknown", detail=reply["error"], audit=reply.get("audit"))
-        return RepairResult(outcome="refused", detail=reply["error"])
+        ticket = Ticket.model_validate(reply["ticket"]) if "ticket" in reply else None
+        return Progress(reply.get("boot", ""), _repair_result(key, reply), ticket, reply.get("replayed", False))
+
+    def start(self, key: UUID, clearance: Clearance) -> bool:
+        """Clears a fix that waits. False if that started nothing."""
+        try:
+            return bool(self._ask("POST", f"repairs/{key}/start", "gateway", json=clearance.model_dump())["started"])
+        except GatewayUnreachableError:
+            return False
+
+    def withdraw(self, key: UUID) -> None:
+        """Ends a repair that waits to be cleared, so that other cases of its target need not wait for it."""
+        self._ask("POST", f"repairs/{key}/withdraw", "gateway", patience=QUICK_SECONDS)
+
+    def report_recorded(self, case: str, invocation: str) -> None:
+        """The fix is written on its case, or somebody has been told that it is not."""
+        self._ask("POST", "recorded", "gateway", json={"case": case, "invocation": invocation}, patience=QUICK_SECONDS)
 
     def read_only_tools(self) -> list[dict[str, Any]]:
         tools: list[dict[str, Any]] = self._ask("GET", "tools", self._either)
@@ -51,8 +75,8 @@ class Gateway:
         shown = {name: str(value) for name, value in args.items()}
         return Check(tool=tool, args=shown, output=f"[Failed] {reply['error']}")
 
-    def state(self) -> GatewayState:
-        return GatewayState.model_validate(self._ask("GET", "state", self._either))
+    def state(self, *, patience: float = GRACE_SECONDS) -> GatewayState:
+        return GatewayState.model_validate(self._ask("GET", "state", self._either, patience=patience))
 
     def approvals(self, case: str | None = None) -> list[Approval]:
         """Newest first: all that are still open, and the latest hundred of the rest."""
@@ -91,7 +115,7 @@ class Gateway:
 
     def _invoke(self, path: str, key: UUID, body: dict[str, Any], wait: float, headers: dict[str, str]) -> Any:
         headers = headers | {"Idempotency-Key": str(key), "Prefer": f"respond-async, wait={max(wait, 0.001):.3f}"}
-        return self._send("POST", path, "gateway", wait=max(wait, 0), json=body, headers=headers)[1]
+        return self._send("POST", path, "gateway", patience=max(wait, 0) + GRACE_SECONDS, json=body, headers=headers)[1]
 
     def _ask(self, method: str, path: str, role: Role, **request: Any) -> Any:
         status, reply = self._send(method, path, role, **request)
@@ -99,14 +123,17 @@ class Gateway:
             raise FleetError(reply["error"])
         return reply
 
-    def _send(self, method: str, path: str, role: Role, wait: float = 0, **request: Any) -> tuple[int, Any]:
+    def _send(
+        self, method: str, path: str, role: Role, patience: float = GRACE_SECONDS, **request: Any
+    ) -> tuple[int, Any]:
         headers = request.pop("headers", {}) | {"Authorization": f"Bearer {self._token(role)}"}
         try:
             response = self._http.request(
-                method, f"{self._url}/api/v1/{path}", headers=headers, timeout=wait + GRACE_SECONDS, **request
+                method, f"{self._url}/api/v1/{path}", headers=headers, timeout=patience, **request
             )
         except httpx.HTTPError as error:
-            raise TryLaterError(f"the gateway at {self._url} does not answer ({type(error).__name__})") from None
+            kind = GatewayUnreachableError if isinstance(error, httpx.ConnectError) else TryLaterError
+            raise kind(f"the gateway at {self._url} does not answer ({type(error).__name__})") from None
         status, is_ours = response.status_code, "Kleefleet-Gateway" in response.headers
         try:
             reply = response.json() if is_ours else {}
@@ -134,3 +161,15 @@ class Gateway:
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
         verify = httpx.create_ssl_context() if self._url.startswith("https") else False
         return httpx.Client(limits=limits, verify=verify, trust_env=False)
+
+
+def _repair_result(key: UUID, reply: dict[str, Any]) -> RepairResult | None:
+    if "repair" in reply:
+        return RepairResult.model_validate(reply["repair"])
+    if reply["status"] == "in_progress":
+        return None
+    if reply["status"] == "paused":
+        return RepairResult(outcome="paused", detail=reply["error"])
+    if reply["status"] in ("unresolved", "conflict", "reconciled"):
+        return RepairResult(outcome="unknown", detail=reply["error"], audit=reply.get("audit"), fixed_in=str(key))
+    return RepairResult(outcome="refused", detail=reply["error"])

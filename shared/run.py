@@ -1,11 +1,13 @@
 """The records in Redis: a case that waits for a worker, one attempt at it, and how the fleet left it."""
 
 from typing import Any, Literal
+from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
 from shared.case import Ending, Row, State, Value
-from shared.repair import RepairResult
+from shared.repair import RepairRequest, RepairResult, Ticket
+from shared.traits import Correction
 from shared.verdict import Briefing, Usage, Verdict
 
 Stage = Literal["claim", "analyse", "diagnose", "resolve", "escalate", "park"]
@@ -45,6 +47,26 @@ class Pending(Value):
     """The desk knows this request, so sending it again only fetches its answer."""
 
 
+class RepairAttempt(BaseModel):
+    """One request to the gateway, which is asked again under the same key until it has a result."""
+
+    key: UUID
+    request: RepairRequest
+    asked: float
+    heard: float
+    """When the gateway last answered."""
+    probed: float
+    """The last probe ended no earlier than this."""
+    cleared: Ticket | None = None
+    """The ticket on which the fix was told to start, and may have."""
+
+
+class StartedFix(Value):
+    calls: list[str]
+    ran: bool
+    """False while nobody knows whether it ran to its end."""
+
+
 class Event(Value):
     at: float
     what: str
@@ -69,6 +91,8 @@ class Run(BaseModel):
     """Failed runs of this case in a row, this one included once it fails."""
     delays: int = 0
     """Runs in a row that gave the case back through no fault of its own."""
+    awaits_runbook: str | None = None
+    """The case was given back unclaimed, because the gateway cannot run this runbook now."""
     errand: Errand | None = None
     was_waiting: bool = False
     """The fleet had asked something, so it does not ask again."""
@@ -96,9 +120,16 @@ class Run(BaseModel):
     verdict: Verdict | None = None
     briefing: Briefing | None = None
     repair: RepairResult | None = None
-    repair_asked: float | None = None
-    gateway_heard: float = 0
-    repair_running: bool = False
+    attempt: RepairAttempt | None = None
+    fixes: dict[str, StartedFix] = {}
+    """By invocation. Each must be written on the case."""
+    comments_before_fix: int | None = None
+    proved_at: float = 0
+    """When a probe last saw health. 0 when the case has changed since."""
+    recheck: RepairAttempt | None = None
+    rechecks: int = 0
+    relapse: RepairResult | None = None
+    """A probe after the proof that did not see health."""
 
     ending: Ending | None = None
     """In shadow mode, the ending that the case would have had."""
@@ -114,7 +145,7 @@ class Run(BaseModel):
     refusals: int = 0
     corrected: list[str] = []
     """Corrections that are tried once in a run."""
-    corrections: dict[str, str] = {}
+    corrections: list[Correction] = []
     """What this run does differently since the desk refused one of its writes."""
     released: bool = False
     may_hold_lease: bool = False
@@ -152,6 +183,7 @@ class Standing(Value):
     was_waiting: bool = False
     waived: int | None = None
     said: list[str] = []
+    awaits_runbook: str | None = None
     holds_lease: bool = False
     """A claim of the fleet's may stand, for its release was not accepted."""
     failures: int = 0

@@ -90,6 +90,7 @@ class Probe(Step):
     faulty: Regex
     healthy: Regex
     settle_seconds: float = Field(10, ge=0, le=600)
+    hold_seconds: float = Field(5, ge=0, le=600)
 
     @model_validator(mode="after")
     def _tells_states_apart(self) -> Self:
@@ -112,6 +113,8 @@ class Runbook(Table):
     probe: Probe
     fix: list[Step] = Field(min_length=1, max_length=20)
     cooldown_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
+    repairs_per_hour: int | None = Field(None, ge=0)
+    repairs_per_target_week: int = Field(2, ge=1)
 
     @field_validator("name")
     @classmethod

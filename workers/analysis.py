@@ -22,7 +22,7 @@ def work(job: Job) -> None:
     job.note("judged", _gist(run.verdict))
     # A thank-you or a new priority leaves a repair standing. Another target calls for one of its own.
     if _gist(earlier) != _gist(run.verdict):
-        run.repair_asked, run.repair_running = None, False
+        run.attempt = None
     job.go_to("diagnose")
 
 

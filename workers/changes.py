@@ -27,7 +27,8 @@ def change(before: Case, after: Case, expected: set[State | None], identity: str
         return "stand_back"
     if any(each.by == "technician" for each in said):
         return "stand_back"
-    facts = ("subject", "description", "attachments", "priority", "group", "category", "type", "requester")
+    words = ("subject", "description", "other_text", "attachments")
+    facts = (*words, "priority", "group", "category", "type", "requester")
     return "judge_again" if said or any(getattr(before, each) != getattr(after, each) for each in facts) else "none"
 
 

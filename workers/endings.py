@@ -8,8 +8,8 @@ from shared.desk_errors import AskApprovalError, ChangeRouteError, RecordSolutio
 from shared.errors import GiveUpRunError
 from shared.marks import MARK, Mark
 from shared.run import Stage, Write
-from workers import closing, leases, plans, releasing, writes
-from workers.job import Job
+from workers import closing, leases, plans, rechecking, releasing, writes
+from workers.job import Job, ProofAgedError
 from workers.rereading import heed_version, reread
 from workers.wording import say
 
@@ -18,7 +18,7 @@ STAGES: dict[Ending, Stage] = {"resolved": "resolve", "escalated": "escalate"}
 
 def adopt(job: Job, ending: Ending, reason: str, plan: list[Write]) -> None:
     run = job.run
-    run.ending, run.reason, run.pending = ending, reason, None
+    run.ending, run.reason, run.pending, run.recheck = ending, reason, None, None
     run.plan = [write for write in plan if _digest(write) not in run.said]
     job.note("planned", ending)
     job.go_to(STAGES.get(ending, "park"))
@@ -31,11 +31,14 @@ def _digest(write: Write) -> str:
 def work(job: Job) -> None:
     run = job.run
     while run.plan and not run.shadow:
-        if run.plan[0].operation == "release":
+        if run.recheck:
+            _prove_again(job)
+        elif run.plan[0].operation == "release":
             releasing.release(job)
         else:
             _step(job)
-    closing.close(job)
+    if run.stage != "diagnose":
+        closing.close(job)
 
 
 def _step(job: Job) -> None:
@@ -48,6 +51,8 @@ def _step(job: Job) -> None:
     write = run.plan[0]
     try:
         answer = writes.send(job, write)
+    except ProofAgedError:
+        _prove_again(job)
     except RereadError:
         reread(job)
     except ChangeRouteError:
@@ -62,6 +67,18 @@ def _step(job: Job) -> None:
         _ask_approval(job, write)
     else:
         _advance(job, write, answer)
+
+
+def _prove_again(job: Job) -> None:
+    """Goes on with the plan if a fresh probe still sees health. Otherwise the case needs another ending."""
+    run = job.run
+    if run.pending and not run.recheck and job.kit.desk.took_effect(run.pending.body["request_id"]) is not False:
+        run.pending = run.pending.model_copy(update={"landed": True})
+        return
+    result = rechecking.recheck(job)
+    if result.outcome != "healthy":
+        run.relapse, run.pending, run.plan, run.read_at = result, None, [], 0
+        job.go_to("diagnose")
 
 
 def _advance(job: Job, write: Write, answer: Any) -> None:

@@ -8,15 +8,21 @@ import structlog
 from shared import archive, standings
 from shared.case import Case, Row
 from shared.custody import holder
-from shared.run import Event, Run, Stage, Standing
+from shared.run import Event, Pending, Run, Stage, Standing
 from shared.runs import BEATS, DUE, RUN, STARTING, Command, Held, Hint, StopWorkingError
+from shared.verdict import Repair
 from workers.kit import Kit
 
 log = structlog.get_logger()
 MOST_EVENTS = 100
 FRESH_SECONDS = 10
+PROOF_SECONDS = 15
 MISREAD = "kf:misread"
 """The cases whose detail lacked a needed fact since one was last read well."""
+
+
+class ProofAgedError(Exception):
+    """The last probe is too old to resolve the case on."""
 
 
 class Job:
@@ -68,6 +74,15 @@ class Job:
     @property
     def is_assigned_away(self) -> bool:
         return holder(self.case, self.kit.store.lessons.identity()) == "person"
+
+    def check_proof(self, pending: Pending) -> None:
+        """Called at the last moment before each try of a write, since waiting and retrying take time."""
+        run = self.run
+        resolves = pending.write.operation == "changeStatus" and run.plan[0].fields["to_status"] == "resolved"
+        if not resolves or pending.landed or not isinstance(run.verdict, Repair):
+            return
+        if self.clock() - run.proved_at > max(PROOF_SECONDS, 6 * self.request_seconds):
+            raise ProofAgedError
 
     def note(self, what: str, detail: str = "") -> None:
         events = self.run.events

@@ -1,18 +1,19 @@
 """What a worker process works with. One kit serves all of its threads."""
 
-import threading
-import time
 from collections import deque
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from shared.case import Case
+from shared.cleared_fixes import ClearedFixes
 from shared.desk import Desk
-from shared.errors import FixSetupError, TryLaterError
 from shared.gateway_client import Gateway
 from shared.marks import new_agent_id
 from shared.runbook import Runbook, load_runbooks
 from shared.settings import Settings, missing
 from shared.store import Store
+from workers.gateway_watch import GatewayWatch
 from workers.judge import Judge
 
 if TYPE_CHECKING:
@@ -32,27 +33,30 @@ class Kit:
     """The runs that this process's threads own now: each case's fence, and when its task began."""
     interrupted: deque["Job"] = field(default_factory=lambda: deque(maxlen=2_048))
     """Runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
-    _gateway_seen: float = field(default_factory=lambda: time.monotonic() - 1)
-    _gateway_lock: threading.Lock = field(default_factory=threading.Lock)
-    _gateway_missed: float | None = None
+
+    @cached_property
+    def cleared_fixes(self) -> ClearedFixes:
+        return ClearedFixes(self.store.redis)
+
+    def __post_init__(self) -> None:
+        self._watch = GatewayWatch(self.gateway, self.store.alerts) if self.gateway else None
 
     def check_gateway(self) -> None:
-        """A case is not claimed only to find the gateway down, or the pause that it keeps."""
-        with self._gateway_lock:
-            if not self.gateway or time.monotonic() - self._gateway_seen < 1:
-                return
-            try:
-                paused = self.gateway.state().paused
-            except (TryLaterError, FixSetupError) as error:
-                self._gateway_missed = self._gateway_missed or time.monotonic()
-                # Processes start in any order, and a restart takes a few seconds.
-                if isinstance(error, FixSetupError) or time.monotonic() - self._gateway_missed > 15:
-                    self.store.alerts.send("gateway_down", f"No case is claimed for now: {error}.")
-                raise TryLaterError(str(error)) from None
-            self._gateway_missed = None
-            if paused:
-                raise TryLaterError("the fleet is paused")
-            self._gateway_seen = time.monotonic()
+        """A case is not claimed only to meet the pause that the gateway keeps."""
+        if self._watch:
+            self._watch.check_not_paused()
+
+    def gateway_obstacle(self, runbook: str) -> str | None:
+        """Why the gateway cannot run this runbook now."""
+        return self._watch.obstacle(runbook) if self._watch else None
+
+    def awaited_runbook(self, case: Case) -> str | None:
+        """The runbook that the case is likely to need, if the gateway cannot run it now."""
+        if not self._watch or not any(map(self._watch.is_lacking, self.runbooks)):
+            return None
+        best = next(iter(self.judge.explain(case)), None)
+        needs_gateway = best is not None and best.selected and not best.missing
+        return best.runbook if best and needs_gateway and self._watch.is_lacking(best.runbook) else None
 
 
 def assemble(settings: Settings, store: Store) -> Kit:

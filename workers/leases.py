@@ -1,5 +1,7 @@
 """Taking the lease, and making sure that it and the last read still hold before anything is done."""
 
+import math
+
 from shared.errors import TryLaterError
 from shared.run import Write
 from shared.runs import BEATS
@@ -7,8 +9,6 @@ from workers import writes
 from workers.heartbeat import tick
 from workers.job import Job
 from workers.rereading import heed_version, is_just_claimed, reread
-
-BEFORE_REPAIR_SECONDS = 5
 
 
 def claim(job: Job) -> None:
@@ -20,7 +20,9 @@ def claim(job: Job) -> None:
     answer = kit.desk.fields.of(writes.send(job, Write(operation="claim", fields={"lease_minutes": minutes})))
     run.claimed, run.lease_lost, run.state = True, False, "working"
     run.claim_asked = began
-    run.lease_seconds = 60 * min(answer.number("lease_minutes") or minutes, minutes)
+    # A desk may cut a lease short without saying so. Unless its longest is known, only a minute is sure.
+    asked = run.written[-1].fields.get("lease_minutes") if kit.desk.profile().max_lease_minutes else None
+    run.lease_seconds = 60 * min(answer.number("lease_minutes") or asked or 1, minutes)
     heed_version(job, answer.number("version"))
     lease = ("agent", run.agent_id, "lease", run.lease_seconds, "renewed", began, "beat", int(job.clock() * 1000))
     # Most runs end before their first heartbeat, so the chain is only begun when that is nearly due.
@@ -37,18 +39,20 @@ def take_up(job: Job) -> None:
         if lessons.identity() is None:
             raise TryLaterError("another run is finding out how the desk shows the fleet", 0.2)
         learns = False
-    if learns or (job.case.state == "waiting" and not job.run.lease_lost):
+    # Before the claim, a policy may forbid an ending only because the case is not held yet.
+    unsettled = job.case.state == "waiting" or not (job.case.may_resolve and job.case.may_wait)
+    if learns or (unsettled and not job.run.lease_lost):
         reread(job, after_claim=True, learns=learns)
 
 
-def be_current(job: Job, *, before_repair: bool = False) -> None:
+def be_current(job: Job, *, read_within: float = math.inf) -> None:
     """Hold a live lease, and have read the case lately."""
     run = job.run
     claiming = run.pending is not None and run.pending.write.operation == "claim"
     if claiming and writes.may_have_landed(job):
         claim(job)
     take_up(job)
-    stale = job.is_stale or (before_repair and job.clock() - run.read_at > BEFORE_REPAIR_SECONDS)
+    stale = job.is_stale or job.clock() - run.read_at > read_within
     if not (stale or run.lease_lost):
         return
     renewed, _ = job.kit.store.runs.lease(job.id)

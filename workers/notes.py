@@ -1,6 +1,9 @@
 """What the fleet writes on the desk. Only the gateway's record says what was done, and what matters comes first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -8,12 +11,15 @@ from shared.answers import own_words
 from shared.case import Case
 from shared.marks import Mark, without_marks
 from shared.redaction import redact
-from shared.repair import ToolRun
+from shared.repair import ToolRun, call_text
 from shared.run import Run
 from shared.runbook import Runbook
 from shared.text import shorten
-from shared.verdict import Briefing, Confirmed, Manipulation, Question, Repair
+from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair
 from workers.wording import Language, say
+
+MOST_TIMES = 8
+SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
 
 
 def _line(text: str, width: int) -> str:
@@ -21,8 +27,31 @@ def _line(text: str, width: int) -> str:
     return shorten(" ".join(without_marks(redact(text[: 20 * width])).split()), width)
 
 
-def _call(tool: str, args: dict[str, str]) -> str:
-    return _line(f"{tool}({', '.join(args.values())})", 100)
+def call_label(tool: str, args: dict[str, str]) -> str:
+    return _line(call_text(tool, args), 100)
+
+
+def step_lines(language: Language, steps: Iterable[ToolRun]) -> list[str]:
+    """Every probe and fix with its time. Steps in a row with the same result share a line."""
+    lines = []
+    for what, alike in groupby(steps, key=partial(_step_text, language)):
+        first, *later = [step.at for step in alike]
+        times = [f"{first[:10]} {first[11:19]}", *(at[11:19] for at in later)]
+        when = ", ".join(times) if len(times) <= MOST_TIMES else f"{times[0]} – {times[-1]}"
+        count = f" {say(language, 'times', len(times))}" if later else ""
+        lines.append(f"{what}{count}, {when} UTC")
+    return lines
+
+
+def _step_text(language: Language, step: ToolRun) -> str:
+    if step.saw:
+        result = f"{step.saw}_seen"
+    elif not step.ok:
+        result = "errored"
+    else:
+        result = "ran" if step.role == "fix" else "unclear"
+    output = f" «{_line(step.output, 80)}»" if step.output.strip() else ""
+    return f"{say(language, step.role)} {call_label(step.tool, step.args)}: {say(language, result)}{output}"
 
 
 @dataclass(frozen=True)
@@ -45,26 +74,33 @@ class Notes:
         opening = ": ".join(filter(None, (self.case.subject, own_words(self.case.description))))
         run, briefing = self.run, self.run.briefing or Briefing(asked=shorten(opening, 160))
         seen = any(step.saw == "faulty" for step in self._steps)
-        cause = self.runbook.cause if self.runbook and seen and self.reason != "failed" else briefing.likely_cause
+        is_explained = seen and self.reason not in ("failed", "relapsed", "recurring")
+        cause = self.runbook.cause if self.runbook and is_explained else briefing.likely_cause
         confidence = run.verdict.confidence if isinstance(run.verdict, Repair) else briefing.confidence
         return {
             "summary": self._title() if seen else _line(briefing.asked, 180) or self.why(),
             "diagnosis": "\n".join(self._findings(briefing, cause)),
-            "root_cause": _line(cause, 250) if seen and self.reason != "failed" else "",
-            "actions_performed": self._actions() + [_call(check.tool, check.args) for check in briefing.checks],
-            "evidence": self._journals(),
+            "root_cause": (_line(cause, 250) if is_explained else "") or self._say("cause_unknown"),
+            "actions_performed": self._actions(briefing.checks),
+            "evidence": self._journals() or self._say("case_text"),
             "confidence": round(min(max(confidence, 0), 1), 2),
         }
 
     def solution(self) -> dict[str, Any]:
         if isinstance(self.run.verdict, Confirmed):
             verification = self._say("quote", _line(self.run.verdict.quote, 300))
-            return {"summary": self.why(), "applied": True, "verification": verification}
+            return {
+                "summary": self.why(),
+                "applied": True,
+                "verification": verification,
+                "actions_performed": [self._say("advised")],
+                "evidence": verification,
+            }
         return {
             "summary": f"{self._title()}. {self.why()}",
             "applied": True,
             "verification": "\n".join(self._record()),
-            "actions_performed": [_call(step.tool, step.args) for step in self._steps if step.role == "fix"],
+            "actions_performed": [call_label(step.tool, step.args) for step in self._steps if step.role == "fix"],
             "evidence": self._journals(),
         }
 
@@ -84,11 +120,8 @@ class Notes:
 
     @property
     def _steps(self) -> list[ToolRun]:
-        """Of the probes that waited for the fix to settle, only the last says anything."""
-        steps = self.run.repair.steps if self.run.repair else ()
-        waits = [n for n, step in enumerate(steps[1:-1], 1) if step.role == "probe" and step.saw != "healthy"]
-        fixed = next((n for n, step in enumerate(steps) if step.role == "fix"), len(steps))
-        return [step for n, step in enumerate(steps) if n < fixed or n not in waits]
+        results = (each for each in (self.run.repair, self.run.relapse) if each)
+        return [step for result in results for step in result.steps]
 
     def _say(self, key: str, *values: object) -> str:
         return say(self.language, key, *values)
@@ -100,8 +133,8 @@ class Notes:
 
     def _findings(self, briefing: Briefing, cause: str) -> list[str]:
         escalated = self.mark.ending == "escalated"
-        checks = self._record() + [f"{_call(c.tool, c.args)}: {_line(c.output, 160)}" for c in briefing.checks]
-        detail = self.run.repair.detail if self.run.repair and self.reason in ("refused", "inconclusive") else ""
+        checks = self._record() + [f"{call_label(c.tool, c.args)}: {_line(c.output, 160)}" for c in briefing.checks]
+        detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
         reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
         lines = [self._say("asked", _line(briefing.asked, 300))] if briefing.asked else []
         lines.append(f"{self._say('why', self.why()) if escalated else self.why()} {_line(detail, 200)}".strip())
@@ -124,22 +157,18 @@ class Notes:
         return lines
 
     def _record(self) -> list[str]:
-        lines = []
-        for step in self._steps:
-            result = (
-                "errored" if not step.ok and not step.saw
-                else "ran" if step.role == "fix"
-                else f"{step.saw}_seen" if step.saw
-                else "unclear"
-            )  # fmt: skip
-            output = f" «{_line(step.output, 80)}»" if step.output.strip() else ""
-            when = f"{step.at[:19].replace('T', ' ')} UTC"
-            lines.append(f"{self._say(step.role)} {_call(step.tool, step.args)}: {self._say(result)}{output}, {when}")
-        shared = self.run.repair and self.run.repair.shared_with
-        return [*lines[:-1], self._say("shared", shared), *lines[-1:]] if shared else lines
+        repair = self.run.repair
+        if not (repair and repair.shared_with):
+            return step_lines(self.language, self._steps)
+        # A shared result ends with the one probe that was made for this case.
+        own_from = len(repair.steps) - 1
+        theirs, own = (step_lines(self.language, part) for part in (self._steps[:own_from], self._steps[own_from:]))
+        return [*theirs, self._say("shared", repair.shared_with), *own]
 
-    def _actions(self) -> list[str]:
-        return [f"{self._say(step.role)} {_call(step.tool, step.args)}" for step in self._steps]
+    def _actions(self, checks: Iterable[Check]) -> list[str]:
+        steps = (f"{self._say(step.role)} {call_label(step.tool, step.args)}" for step in self._steps)
+        actions = [*(action for action, _ in groupby(steps)), *(call_label(check.tool, check.args) for check in checks)]
+        return actions or [self._say("read_case")]
 
     def _journals(self) -> str:
         repair = self.run.repair

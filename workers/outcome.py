@@ -31,46 +31,67 @@ def _impediment(case: Case, run: Run) -> str | None:
 
 
 def may_repair(case: Case, run: Run) -> bool:
-    return _impediment(case, run) is None
-
-
-def is_proof(repair: RepairResult) -> bool:
-    """A probe saw the fault, a fix ran, the last probe saw it gone, and a journal holds it all."""
-    story = [step.saw if step.role == "probe" else "fixed" if step.ok else "failed" for step in repair.steps]
-    if repair.outcome != "proved" or repair.audit is None or "fixed" not in story:
-        return False
-    return "faulty" in story[: story.index("fixed")] and story[-1] == "healthy"
+    """A fix is not run for a case that the fleet could not resolve afterwards."""
+    return _impediment(case, run) is None and case.may_resolve
 
 
 def outcome(case: Case, run: Run, verdict: Verdict, briefing: Briefing | None = None) -> Outcome:
-    advised = any(each.by == "fleet" and not each.internal for each in case.comments) and run.was_waiting
     if isinstance(verdict, Manipulation):
         return Outcome("escalated", "manipulation")
     if isinstance(verdict, Referral) and not run.errand:
-        may_advise = case.public_allowed and not run.was_waiting and case.priority < URGENT and may_repair(case, run)
-        if briefing and briefing.advice and verdict.reason == "no_runbook" and may_advise:
-            return Outcome("waiting", "advice")
-        return Outcome("escalated", verdict.reason)
+        return _of_referral(case, run, verdict, briefing)
     if impediment := _impediment(case, run):
         return Outcome("escalated", impediment)
-    if isinstance(verdict, Confirmed):
-        return Outcome("resolved", "confirmed") if advised and answers(case) else Outcome("escalated", "no_runbook")
     if isinstance(verdict, Question):
-        if case.priority == URGENT:
-            return Outcome("escalated", "urgent")
-        if not run.was_waiting:
-            return Outcome("waiting", "question")
-        # Somebody who may be the technician passing the question on is no reason to give up on the requester.
-        spoke = any(each.by == "requester" for each in answers(case))
-        return Outcome("escalated", "unclear_answer") if spoke else Outcome("waiting", "still_waiting")
-    return _after(run.repair or RepairResult(outcome="unknown"), shadow=run.shadow)
+        return _of_question(case, run)
+    if not case.may_resolve:
+        return Outcome("escalated", "may_not_resolve")
+    if isinstance(verdict, Confirmed):
+        return _of_confirmation(case, run)
+    return _of_repair(case, run)
 
 
-def _after(repair: RepairResult, *, shadow: bool) -> Outcome:
-    if is_proof(repair):
-        return Outcome("resolved", "proved")
-    if shadow and repair.outcome == "faulty":
+def _of_referral(case: Case, run: Run, verdict: Referral, briefing: Briefing | None) -> Outcome:
+    has_answer = bool(briefing and briefing.advice) and verdict.reason == "no_runbook"
+    may_wait = case.may_wait and not run.was_waiting and case.priority < URGENT
+    if has_answer and may_wait and case.public_allowed and may_repair(case, run):
+        return Outcome("waiting", "advice")
+    return Outcome("escalated", verdict.reason)
+
+
+def _of_question(case: Case, run: Run) -> Outcome:
+    if case.priority == URGENT:
+        return Outcome("escalated", "urgent")
+    if not (case.may_wait and case.may_resolve):
+        return Outcome("escalated", "may_not_wait")
+    if not run.was_waiting:
+        return Outcome("waiting", "question")
+    # Somebody who may be the technician passing the question on is no reason to give up on the requester.
+    spoke = any(each.by == "requester" for each in answers(case))
+    return Outcome("escalated", "unclear_answer") if spoke else Outcome("waiting", "still_waiting")
+
+
+def _of_confirmation(case: Case, run: Run) -> Outcome:
+    advised = run.was_waiting and any(each.by == "fleet" and not each.internal for each in case.comments)
+    answered = any(each.by == "requester" for each in answers(case))
+    return Outcome("resolved", "confirmed") if advised and answered else Outcome("escalated", "no_runbook")
+
+
+def _of_repair(case: Case, run: Run) -> Outcome:
+    repair = run.repair or RepairResult(outcome="unknown")
+    if repair.is_proof:
+        return _of_proof(case, run)
+    if run.shadow and repair.outcome == "faulty":
         return Outcome("resolved", "would_repair")
     if repair.outcome == "needs_approval":
         return Outcome("approval", "needs_approval")
     return Outcome("escalated", "unknown" if repair.outcome in ("proved", "faulty") else repair.outcome)
+
+
+def _of_proof(case: Case, run: Run) -> Outcome:
+    """A proof stands only while no probe and no person has said otherwise."""
+    if run.relapse:
+        return Outcome("escalated", "relapsed")
+    if any(each.by != "fleet" for each in case.comments[run.comments_before_fix :]):
+        return Outcome("escalated", "disputed")
+    return Outcome("resolved", "proved")

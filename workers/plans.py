@@ -28,7 +28,7 @@ def approval(name: str, justification: str, payload: dict[str, Any]) -> Write:
     return Write(operation="requestApproval", fields=fields)
 
 
-def _comment(message: str, *, public: bool = False) -> Write:
+def comment(message: str, *, public: bool = False) -> Write:
     return Write(operation="comment", fields={"type": "public" if public else "internal", "message": message})
 
 
@@ -43,12 +43,12 @@ def plan(found: Outcome, notes: Notes, run: Run) -> list[Write]:
         payload = run.verdict.model_dump(include={"runbook", "params"}) if run.verdict else {}
         return [diagnosis, approval(APPROVAL_NAME, notes.approval(), payload), release(why)]
     if found.reason == "manipulation":
-        return [_comment(notes.manipulation()), escalate(why)]
+        return [comment(notes.manipulation()), escalate(why)]
     if found.ending == "escalated":
         return [diagnosis, escalate(why, run.briefing.group if run.briefing else None)]
     wait = [status("waiting", why), release(why)]
     if found.reason == "advice":
-        return [diagnosis, _comment(notes.advice(), public=True), *wait]
+        return [diagnosis, comment(notes.advice(), public=True), *wait]
     if found.reason == "question":
-        return [_comment(notes.question(), public=notes.case.public_allowed), *wait]
+        return [comment(notes.question(), public=notes.case.public_allowed), *wait]
     return wait

@@ -61,7 +61,7 @@ def _learn_identity(job: Job, held: Case) -> None:
     lessons = job.kit.store.lessons
     lessons.learn_identity(held.assignee or "", held.assignee_aliases if held.assignee else ())
     if not was_worked(held):
-        lessons.learn("anonymous_log")
+        lessons.learn_anonymous_log()
 
 
 def expected_version(job: Job) -> int:

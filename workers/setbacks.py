@@ -6,7 +6,7 @@ from shared.case import Ending
 from shared.fields import MapFieldError
 from shared.marks import Mark
 from shared.metrics import FAILED_RUNS
-from workers import closing, endings, plans
+from workers import closing, endings, fix_records, plans
 from workers.analysis import JUDGED
 from workers.job import MISREAD, Job
 from workers.wording import say
@@ -19,6 +19,7 @@ def judge_again(job: Job) -> None:
     run = job.run
     job.note("changed", "a person or the requester changed the case")
     run.round, run.pending = run.round + 1, None
+    run.proved_at, run.recheck = 0, None
     if run.round >= MOST_ROUNDS:
         run.errand = "restless"
     if run.round > 2 * MOST_ROUNDS:
@@ -32,7 +33,22 @@ def stand_back(job: Job) -> None:
     assigned = job.is_assigned_away
     if assigned and job.case.assignee_is_agent is None:
         job.kit.store.lessons.doubt_identity()
-    _release(job, "released", say(job.kit.settings.language, "stood_back"), "retry" if assigned else "released")
+    reason = say(job.kit.settings.language, "stood_back")
+    # Whoever stepped in must see what ran. If they take the case before it is written, an alert tells of it instead.
+    may_write = not assigned and job.case.state == job.run.state and job.run.ending != "released"
+    note = _fixes(job) if may_write else ""
+    _release(job, "released", reason, "retry" if assigned else "released")
+    if note:
+        job.run.plan.insert(0, plans.comment(f"{note} {reason}"))
+
+
+def _fixes(job: Job) -> str:
+    """What to say of the fixes that the case does not show yet."""
+    return fix_records.account(job.kit.settings.language, fix_records.unwritten(job.run))
+
+
+def _marked(job: Job, mark: Ending, reason: str) -> str:
+    return " ".join(filter(None, (str(Mark(mark, job.clock())), _fixes(job), reason)))
 
 
 def give_back(job: Job, why: str) -> None:
@@ -89,11 +105,11 @@ def _escalate(job: Job, why: str) -> None:
     if not run.claimed:
         run.lease_lost, run.state = True, job.case.state
     group = run.briefing.group if run.briefing else None
-    endings.adopt(job, "escalated", reason, [plans.escalate(f"{Mark('escalated', job.clock())} {reason}", group)])
+    endings.adopt(job, "escalated", reason, [plans.escalate(_marked(job, "escalated", reason), group)])
 
 
 def _release(job: Job, ending: Ending, reason: str, mark: Ending) -> None:
     run = job.run
     # A claim that was never answered may have been granted.
     holds = run.may_hold_lease = run.claimed or bool(run.pending and run.pending.write.operation == "claim")
-    endings.adopt(job, ending, reason, [plans.release(f"{Mark(mark, job.clock())} {reason}")] if holds else [])
+    endings.adopt(job, ending, reason, [plans.release(_marked(job, mark, reason))] if holds else [])

@@ -15,7 +15,7 @@ from shared.fields import MapFieldError
 from shared.metrics import STAGE_SECONDS
 from shared.run import Stage
 from shared.runs import StopWorkingError
-from workers import analysis, claiming, closing, diagnosis, endings, setbacks
+from workers import analysis, claiming, closing, diagnosis, endings, fix_records, setbacks
 from workers.job import Job
 from workers.kit import Kit
 from workers.rereading import JudgeAgainError, StandBackError
@@ -52,6 +52,8 @@ def advance(kit: Kit, case_id: int, fence: int) -> None:
         finally:
             if kit.held.get(case_id) == hold:
                 del kit.held[case_id]
+        if job.over:
+            fix_records.report(job)
         if job.over or (stage == "claim" and run.stage != stage):
             kit.store.backlog.admit()
 

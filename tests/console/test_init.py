@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import version
 from uuid import uuid4
@@ -15,7 +17,7 @@ from practice.rig import Rig
 from practice.sample import write_project
 from shared.children import KLEEFLEET
 from shared.gateway_client import Gateway
-from shared.repair import RepairRequest
+from shared.repair import Clearance, RepairRequest
 from shared.settings import Settings, load_settings
 
 # Stands in for systemctl and kubectl: broken until it is told to restart.
@@ -32,6 +34,14 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_starter(tmp_path)
     return tmp_path
+
+
+def repaired(gateway, request):
+    key = uuid4()
+    while not (progress := gateway.repair(key, request, now=0)).result:
+        if progress.ticket:
+            gateway.start(key, Clearance(ticket=progress.ticket, seconds=30))
+    return progress.result.outcome
 
 
 def test_a_new_project_loads_in_shadow_mode_with_private_tokens_of_its_own(project):
@@ -106,7 +116,8 @@ def test_each_example_repairs_its_target_once_it_is_filled_in(project, need):
         params = {"website": {}, "systemd": {}, "kubernetes": {}, "account": {"account": "ana@example.org"}}
 
         requests = [RepairRequest(runbook=name, params=each, case=name, first_seen=0) for name, each in params.items()]
-        outcomes = [gateway.repair(uuid4(), request, now=0, wait=30).outcome for request in requests]
+        with ThreadPoolExecutor(len(requests)) as pool:
+            outcomes = list(pool.map(partial(repaired, gateway), requests))
         server.shutdown()
 
     assert outcomes == ["proved"] * 4

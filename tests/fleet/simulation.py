@@ -5,7 +5,6 @@ The desk is the practice desk behind an httpx transport. Celery is a list, and t
 
 import itertools
 import time
-from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from unittest import mock
 
@@ -16,12 +15,11 @@ from practice.server import transport
 from scheduler.service import Scheduler
 from shared import roster
 from shared.desk import Desk
-from shared.errors import TryLaterError
-from shared.repair import Approval, Audit, GatewayState, RepairResult, ToolRun
 from shared.runbook import Runbook
 from shared.runs import BEATS
 from shared.settings import Settings
 from shared.store import Store
+from tests.fleet.workshop import Workshop
 from workers import heartbeat, stages
 from workers.judge import Judge
 from workers.kit import Kit
@@ -44,83 +42,6 @@ ESCALATED = ["claim", "diagnosis", "escalate"]
 
 class Killed(BaseException):
     pass
-
-
-class Workshop:
-    """Stands where the gateway does: one result for each key, and a count of the fixes that ran."""
-
-    def __init__(self):
-        self.fixes = Counter()
-        self.incurable, self.healthy, self.risky = set(), set(), set()
-        self.seconds = 0
-        self.down = self.paused = False
-        self.meanwhile = lambda: None
-        self.requested, self.reopened = [], []
-        self._results = {}
-
-    def state(self):
-        if self.down:
-            raise TryLaterError("the gateway does not answer")
-        return GatewayState(paused=self.paused)
-
-    def approvals(self, case=None):
-        return [each for each in self.requested[::-1] if case in (None, each.case)]
-
-    def decide(self, status):
-        self.requested[-1] = self.requested[-1].model_copy(update={"status": status})
-
-    def report_reopened(self, case):
-        self.reopened.append(case)
-
-    def repair(self, key, request, *, now, wait=4):
-        self.state()
-        if key not in self._results:
-            self._results[key] = (time.time() + self.seconds, self._run(request))
-        ready, result = self._results[key]
-        time.sleep(min(max(ready - time.time(), 0), 0.5))
-        return result if time.time() >= ready else None
-
-    def _run(self, request):
-        printer = request.params["printer"]
-
-        def result(outcome, *story):
-            steps = [
-                ToolRun(
-                    role="fix" if each == "fix" else "probe",
-                    tool="restart" if each == "fix" else "status",
-                    args=request.params,
-                    ok=True,
-                    output=each,
-                    saw=None if each == "fix" else each,
-                    at="2027-01-02T10:00:00Z",
-                )
-                for each in story
-            ]
-            return RepairResult(outcome=outcome, steps=steps, audit=Audit(run_id="r1", path="/j/r1", public_key="ab"))
-
-        if printer in self.healthy:
-            return result("healthy", "healthy")
-        if request.probe_only:
-            return result("faulty", "faulty")
-        if printer in self.risky and [each.status for each in self.approvals(request.case)][:1] != ["approved"]:
-            self.requested.append(
-                Approval(
-                    id="a1",
-                    case=request.case,
-                    runbook=request.runbook,
-                    steps=(),
-                    status="pending",
-                    created=time.time(),
-                    expires=time.time() + 86_400,
-                )
-            )
-            return result("needs_approval", "faulty")
-        if not self.fixes[printer]:
-            self.fixes[printer] += 1
-            self.meanwhile()
-        if printer in self.incurable:
-            return result("failed", "faulty", "fix", "faulty")
-        return result("proved", "faulty", "fix", "healthy")
 
 
 class Fleet:
@@ -224,6 +145,11 @@ class Fleet:
 
     def requeue(self, case):
         self.store.backlog.wake(self.client.case(case.id), requeued=True)
+
+    def written(self, case):
+        """All that the desk has accepted from the fleet on this case."""
+        accepted = (call for call in self.desk.ledger if call.case == case.id and call.effect)
+        return "\n".join(str(value) for call in accepted for value in call.body.values())
 
     def last_run(self, case):
         return self.store.archive.runs(case.id)[0]

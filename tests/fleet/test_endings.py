@@ -1,5 +1,6 @@
 import pytest
 
+from shared.gateway_client import Progress
 from shared.repair import RepairResult
 from tests.fleet.simulation import ESCALATED, RESOLVED, WAITING
 
@@ -40,7 +41,7 @@ def test_without_proof_a_case_goes_to_a_person(fleet, condition):
 
 
 def test_a_gateway_that_says_proved_and_shows_no_proof_resolves_nothing(fleet):
-    fleet.workshop.repair = lambda *_, **__: RepairResult(outcome="proved")
+    fleet.workshop.repair = lambda *_, **__: Progress("first", RepairResult(outcome="proved"))
     case, _ = fleet.outage()
     fleet.run()
 

@@ -30,8 +30,8 @@ class Interleavings(RuleBasedStateMachine):
         for _ in range(3 * warm):
             fleet.outage()
         fleet.run(6)
-        (curable, _), (incurable, printer) = fleet.outage(), fleet.outage()
-        fleet.workshop.incurable.add(printer)
+        (curable, incurable), self.printers = zip(fleet.outage(), fleet.outage(), strict=True)
+        fleet.workshop.incurable.add(self.printers[1])
         self.expected = {curable.id: "resolved", incurable.id: "open", fleet.vague().id: "waiting"}
         self.cases = [fleet.desk.cases[case_id] for case_id in self.expected]
         fleet.messages.clear()
@@ -120,7 +120,12 @@ class Interleavings(RuleBasedStateMachine):
         assert not fleet.store.runs.in_flight()
         assert not desk.claimed()
         assert not [call for call in desk.ledger if call.over_person]
-        assert max(fleet.workshop.fixes.values(), default=0) <= 1
+        # Only a run that follows a failed one may ask again, which a real gateway's cooldown then refuses.
+        again = sum(run.ending == "retry" for case in self.cases[:2] for run in fleet.store.archive.runs(case.id))
+        assert max(fleet.workshop.fixes.values(), default=0) <= 1 + again
+        for case, printer in zip(self.cases, self.printers, strict=False):
+            told = f"{fleet.written(case)} {fleet.alerts}"
+            assert f"restart({printer})" in told or not fleet.workshop.fixes[printer]
         for case in self.cases:
             runs, effects = fleet.store.archive.runs(case.id), Counter(desk.effects(case))
             acts = {act for case_id, act in self.amended if case_id == case.id}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,8 +14,9 @@ import httpx
 import psutil
 
 from gateway.server import Server
+from shared.errors import TryLaterError
 from shared.gateway_client import Gateway
-from shared.repair import RepairRequest
+from shared.repair import Clearance, RepairRequest
 from shared.settings import load_settings
 
 FLEET, OPERATOR, CALLER = "fleet-token-0123456789", "operator-token-0123456789", "caller-token-0123456789"
@@ -76,13 +78,13 @@ class Rig:
         head = f'[tool]\nname = "{name}"\nbinary = "sh"\nallow_interpreter = true\n{about}\n'
         self.write(f"tools/{name}.clad.toml", f"{head}{args}\n[command]\nexec = {json.dumps(argv)}\n{more}")
 
-    def runbook(self, name, *, fix="restart", probe="status", faulty="^stopped", settle=0, top=""):
+    def runbook(self, name, *, fix="restart", probe="status", faulty="^stopped", settle=0, hold=0, top=""):
         self.write(
             f"runbooks/{name}.toml",
             f"""title = "{name}"\nsymptoms = ["it is down"]\n{top}
             [params.service]\npattern = "[A-Z]+-[0-9]+"\nask = "Which one?"
             [probe]\ntool = "{probe}"\nargs = {{ name = "{{service}}" }}
-            faulty = "{faulty}"\nhealthy = "^running"\nsettle_seconds = {settle}
+            faulty = "{faulty}"\nhealthy = "^running"\nsettle_seconds = {settle}\nhold_seconds = {hold}
             [[fix]]\ntool = "{fix}"\nargs = {{ name = "{{service}}" }}\n""",
         )
 
@@ -152,15 +154,40 @@ class Rig:
         seen = first_seen or time.time()
         return RepairRequest(runbook=runbook, params={"service": service}, case=case, first_seen=seen, **more)
 
+    def ask(self, key, request, *, now=None, wait=4):
+        """The result, if there is one yet. A fix that is ready is cleared at once."""
+        progress = self.client.repair(key, request, now=now or time.time(), wait=wait)
+        if progress.ticket:
+            self.client.start(key, Clearance(ticket=progress.ticket, seconds=60))
+        return progress.result
+
     def finish(self, key, request):
-        return until(lambda: self.client.repair(key, request, now=time.time()))
+        return until(lambda: self.ask(key, request))
+
+    def ticket(self, key, request):
+        return until(lambda: self.client.repair(key, request, now=time.time()).ticket)
 
     def repair(self, *args, **more):
         return self.finish(uuid4(), self.request(*args, **more))
 
-    def begin(self, *args, **more):
+    def open(self, *args, **more):
+        """Begins a repair whose fix nobody clears yet."""
         key, request = uuid4(), self.request(*args, **more)
-        assert self.client.repair(key, request, now=time.time(), wait=0) is None
+        assert self.client.repair(key, request, now=time.time(), wait=0).result is None
+        return key, request
+
+    def begin(self, *args, **more):
+        """Begins a repair, and clears its fix whenever that is ready."""
+        key, request = self.open(*args, **more)
+        client = self.client
+
+        def clear():
+            with suppress(TryLaterError):
+                while not (progress := client.repair(key, request, now=time.time())).result:
+                    if progress.ticket and client.start(key, Clearance(ticket=progress.ticket, seconds=60)):
+                        return
+
+        threading.Thread(target=clear, daemon=True).start()
         return key, request
 
     def post(self, body=None, *, key=None, path="/webhook/helper", token=CALLER, headers=None, **more):

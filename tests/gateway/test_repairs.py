@@ -15,6 +15,8 @@ from shared.repair import RepairResult
 from shared.settings import load_settings
 from tests.gateway.rig import CALLER, FLEET, OPERATOR, RESTART, bearer, events, until
 
+PROVED = ["faulty", "fix", "healthy", "healthy", "healthy"]
+
 
 def story(result):
     return [step.saw or step.role for step in result.steps]
@@ -25,10 +27,13 @@ def test_a_repair_is_proved_by_probe_fix_probe_in_a_signed_journal(rig):
 
     result = rig.repair("1", "imp-1")
 
-    assert (result.outcome, story(result)) == ("proved", ["faulty", "fix", "healthy"])
+    assert (result.outcome, story(result)) == ("proved", PROVED)
     assert result.steps[1].args == {"name": "IMP-1"}
     assert verify(Path(result.audit.path), result.audit.public_key, result.audit.run_id).status == "complete"
-    assert [facts["saw"] for name, facts in events(dict(result.audit)) if name == "ProbeRead"] == ["faulty", "healthy"]
+    assert [facts["saw"] for name, facts in events(dict(result.audit)) if name == "ProbeRead"] == [
+        "faulty",
+        *PROVED[2:],
+    ]
 
 
 def test_nothing_is_fixed_unless_the_probe_shows_the_fault(rig):
@@ -57,17 +62,18 @@ def test_a_settling_service_is_proved_as_soon_as_it_is_healthy(rig):
     rig.start().service("IMP-1", "stopped", "broken")
     key, request = rig.begin("1")
     until(lambda: rig.restarts("IMP-1"))
-    assert rig.client.repair(key, request, now=time.time(), wait=0.3) is None
+    assert rig.ask(key, request, wait=0.3) is None
 
     rig.service("IMP-1", "running")
 
-    assert story(rig.finish(key, request)) == ["faulty", "fix", "healthy"]
+    told = story(rig.finish(key, request))
+    assert (told[:3], told[-4:]) == (["faulty", "fix", "faulty"], ["faulty", *PROVED[2:]])
 
 
 def test_five_hundred_cases_of_one_outage_share_one_repair_across_runbooks(rig):
     rig.runbook("spooler")
     rig.start().service("IMP-1", "stopped", "hold")
-    waiting = [rig.begin(str(n), runbook=("printer", "spooler")[n % 2]) for n in range(500)]
+    waiting = [rig.begin("0"), *(rig.open(str(n), runbook=("printer", "spooler")[n % 2]) for n in range(1, 500))]
 
     Path("site/IMP-1.hold").unlink()
     results = [rig.finish(*each) for each in waiting]
@@ -75,7 +81,7 @@ def test_five_hundred_cases_of_one_outage_share_one_repair_across_runbooks(rig):
     assert {result.outcome for result in results} == {"proved"}
     assert len(rig.restarts("IMP-1")) == 1
     assert {result.shared_with for result in results[1:]} == {"0"}
-    assert story(results[-1]) == ["faulty", "fix", "healthy", "healthy"]
+    assert story(results[-1]) == [*PROVED, "healthy"]
     assert results[-1].shared_audit == results[0].audit != results[-1].audit
 
 
@@ -101,7 +107,7 @@ def test_first_seen_is_read_by_the_fleets_own_clock(rig, skew):
     rig.repair("1")
 
     def ask(case, seen):
-        return rig.client.repair(uuid4(), rig.request(case, first_seen=seen + skew), now=time.time() + skew, wait=50)
+        return rig.ask(uuid4(), rig.request(case, first_seen=seen + skew), now=time.time() + skew, wait=50)
 
     assert (ask("2", before).outcome, ask("3", time.time()).outcome) == ("proved", "healthy")
 
@@ -181,15 +187,18 @@ def test_two_hundred_requests_at_once_with_one_key_cause_one_effect(rig):
     assert (len(results), len({each.audit for each in results}), len(rig.restarts("IMP-1"))) == (200, 1, 1)
 
 
-@pytest.mark.parametrize(
-    "change", [{"runbook": "nothing"}, {"params": {}}, {"params": {"service": "IMP-1; reboot"}}], ids=str
-)
-def test_a_request_outside_the_runbooks_is_refused(rig, change):
-    rig.start().service("IMP-1")
-
-    result = rig.finish(uuid4(), rig.request("1").model_copy(update=change))
+def test_a_value_that_does_not_fit_the_runbook_is_refused(rig):
+    result = rig.start().repair("1", "IMP-1; reboot")
 
     assert (result.outcome, result.steps) == ("refused", ())
+
+
+@pytest.mark.parametrize("change", [{"runbook": "spooler"}, {"params": {"service": "IMP-1", "site": "A"}}], ids=str)
+def test_a_runbook_that_the_gateway_does_not_have_yet_is_a_wait(rig, change):
+    rig.start().service("IMP-1")
+
+    with pytest.raises(TryLaterError, match="no runbook named"):
+        rig.ask(uuid4(), rig.request("1").model_copy(update=change))
 
 
 def test_a_pause_outlives_the_gateway_and_the_same_key_goes_on_after_it(rig):
@@ -230,7 +239,7 @@ def test_an_approval_is_durable_exact_and_used_once(rig):
 
     assert rig.repair("2", "BD-2", "database").outcome == "needs_approval"
     assert rig.repair("4", "BD-1", "database").outcome == "needs_approval"
-    assert story(rig.repair("1", "BD-1", "database")) == ["faulty", "fix", "healthy"]
+    assert story(rig.repair("1", "BD-1", "database")) == PROVED
     rig.service("BD-1")
     assert rig.repair("1", "BD-1", "database").outcome == "needs_approval"
     assert [each.status for each in rig.client.approvals("1")] == ["pending", "used"]
