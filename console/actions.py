@@ -9,7 +9,9 @@ from redis import RedisError
 
 from console.fleet import Fleet, NameAnotherCaseError, as_row, redis_trouble
 from console.logbook import Action, Verb
-from console.phrases import command, stop
+from console.phrases import command, plural, stop
+from console.review import Review, review
+from shared import waivers
 from shared.case import Row, Value
 from shared.errors import FleetError
 from shared.gateway_client import Gateway
@@ -18,7 +20,7 @@ from shared.roster import live_workers
 from shared.run import Entry
 from shared.settings import missing
 from shared.store import MODE
-from workers.triage import Leave, triage
+from workers.triage import Leave, Situation, triage
 
 log = structlog.get_logger()
 SETTLE_SECONDS = 3
@@ -32,6 +34,14 @@ class Result(Value):
     case: str | None = None
     caveats: tuple[str, ...] = ()
     """What did not happen, or will not happen yet."""
+
+
+class ReadNotesError(FleetError):
+    """Approving would overrule notes that the operator has not been shown. Show them, and ask again."""
+
+    def __init__(self, approval: Approval, found: Review) -> None:
+        super().__init__(f"technicians have written on {approval.case}; read their notes before approving")
+        self.approval, self.review = approval, found
 
 
 class Operator:
@@ -56,14 +66,15 @@ class Operator:
             return _refused(row, "the fleet is working it right now")
         # The worker will ask the same of the same facts.
         decision = triage(
-            case,
-            Entry(row=row, first_seen=now, requeued=True),
-            store.standings.get(row.id),
-            None,
-            identity=store.lessons.identity(),
-            anonymous_log="anonymous_log" in store.lessons.quirks(),
-            settings=self._fleet.settings,
-            now=now,
+            Situation(
+                case,
+                Entry(row=row, first_seen=now, requeued=True),
+                store.standings.get(row.id),
+                self._fleet.settings,
+                now,
+                identity=store.lessons.identity(),
+                anonymous_log=store.lessons.traits().anonymous_log,
+            )
         )
         if isinstance(decision, Leave):
             return _refused(row, decision.why)
@@ -108,10 +119,24 @@ class Operator:
             and (each.runbook, each.steps) == (approval.runbook, approval.steps)
         ]
 
-    def decide(self, approval: Approval, verb: Literal["approve", "deny"]) -> Result:
+    def review(self, approval: Approval) -> Review:
+        return review(self._fleet, approval)
+
+    def _shown(self, approval: Approval, seen: int) -> Review:
+        """For a page or an API call, where the operator says how many of the case's comments they have been shown."""
+        found = self.review(approval)
+        if found.notes and seen != found.comments:
+            raise ReadNotesError(approval, found)
+        return found
+
+    def decide_by_id(self, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Result:
+        approval = self.request_by_id(id)
+        return self.decide(approval, verb, self._shown(approval, seen) if verb == "approve" else None)
+
+    def decide(self, approval: Approval, verb: Literal["approve", "deny"], shown: Review | None = None) -> Result:
         """Decide one request, and name those like it that go on waiting."""
         others = [str(each.case) for each in self.alike(approval)]
-        result = self.decide_only(approval, verb)
+        result = self.decide_only(approval, verb, shown)
         if not others:
             return result
         named = ", ".join(others[:CASES_NAMED]) + (", ..." if len(others) > CASES_NAMED else "")
@@ -122,17 +147,26 @@ class Operator:
         )
         return result.model_copy(update={"caveats": (*result.caveats, hint)})
 
-    def decide_only(self, approval: Approval, verb: Literal["approve", "deny"]) -> Result:
-        """By the request's own id, so that what the operator was shown is what is decided."""
+    def decide_only(self, approval: Approval, verb: Literal["approve", "deny"], shown: Review | None = None) -> Result:
+        """By the request's own id, so that what the operator was shown is what is decided, and no more overruled."""
+        shown = shown or Review()
+        if shown.objection:
+            message = f"{approval.case} is not approved: {shown.objection}."
+            return Result(status="refused", case=approval.case, message=message)
         gateway, row = self._gateway(), self._fleet.row(approval.case) if approval.case else None
+        if shown.comments:  # First, or a worker could act on the approval without it.
+            waivers.record(self._fleet.redis, approval, shown.comments)
         (gateway.approve if verb == "approve" else gateway.deny)(approval.id)
-        self._record(verb, row, "; ".join(command(*step) for step in approval.steps))
+        overruled = [f"overruling {plural(len(shown.notes), 'note')}"] if shown.notes else []
+        self._record(verb, row, "; ".join([*(command(*step) for step in approval.steps), *overruled]))
         if not row:
             word = "approved" if verb == "approve" else "denied"
             return Result(status="done", message=f"The request of agent {approval.agent} is {word}.")
         self._store.backlog.wake(row)
         if verb == "approve":
-            return self._queued(row, f"{row.number} is approved. If a fresh probe still sees the fault, it runs once.")
+            message = f"{row.number} is approved. If a fresh probe still sees the fault, it runs once."
+            unread = f"The desk could not be read ({shown.trouble}), so any technician's note still stops the repair."
+            return self._queued(row, message, (unread,) if shown.trouble else ())
         return self._queued(row, f"{row.number} is denied. Nothing runs, and the case goes to a person.")
 
     def pause(self, reason: str = "") -> Result:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from console.logbook import Logbook
-from shared import redis_link
+from shared import redis_link, tenancy
 from shared.case import Case, Row
 from shared.errors import FleetError, TryLaterError
 from shared.project_files import project_files
@@ -57,6 +57,7 @@ class Fleet:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.redis = redis_link.connect(settings)
+        tenancy.check(settings, self.redis)
         self.store = Store(settings, self.redis)
         self.logbook = Logbook(self.redis, settings.keep_days)
 
@@ -79,9 +80,9 @@ class Fleet:
         store, name = self.store, reference(typed)
         if (case_id := store.archive.case_id(name)) is None:
             return None
-        if found := store.runs.get(case_id) or store.standings.get(case_id):
-            return found.entry.row
-        return next((run.entry.row for run in store.archive.runs(case_id)), None)
+        found = store.runs.get(case_id) or store.standings.get(case_id)
+        row = found.entry.row if found else store.archive.last_row(case_id)
+        return row if row and _is_named(row, name) else None
 
     def read(self, typed: str, *, whole: bool = True) -> Case:
         """The case as the desk has it now."""
@@ -90,7 +91,11 @@ class Fleet:
 
         name = reference(typed)
         try:
-            return self.desk.case(self.store.archive.case_id(name) or name, Priority.POLL, comments=whole)
+            case_id = self.store.archive.case_id(name)
+            case = self.desk.case(case_id or name, Priority.POLL, comments=whole)
+            if case_id and not _is_named(case, name):  # A restored desk has given the Id to another case.
+                return self.desk.case(name, Priority.POLL, comments=whole)
+            return case
         except (DropCaseError, CorrectRequestError):
             raise NameAnotherCaseError(f"the desk has no case {name}, or does not show it to this credential") from None
 
@@ -107,6 +112,10 @@ class Fleet:
 
     def row(self, typed: str) -> Row:
         return self.known(typed) or as_row(self.read(typed, whole=False))
+
+
+def _is_named(row: Row, name: str) -> bool:
+    return name == row.number or (name.isdecimal() and int(name) == row.id)
 
 
 def as_row(case: Case) -> Row:

@@ -10,7 +10,8 @@ from shared.bucket import Priority
 from shared.case import Row
 from shared.custody import WORKABLE, holder, in_scope
 from shared.desk import Desk, Page
-from shared.run import Entry
+from shared.restores import Restores, raises_doubt
+from shared.run import Entry, Standing
 from shared.settings import Settings
 from shared.store import Store
 
@@ -24,11 +25,18 @@ class Listing:
         self.settings = settings
         self.store = store
         self.desk = desk
+        self.restores = Restores(store.redis)
 
     def lanes(self) -> list[Lane]:
         """The desk's filters take one value each, so a scope is one listing for each combination."""
         scope = self.settings.scope
-        values = {"group": scope.groups, "category": scope.categories, "type": scope.types}
+        values = {
+            "group": scope.groups,
+            "category": scope.categories,
+            "type": scope.types,
+            "of_priority": scope.priorities,
+            "client": scope.clients,
+        }
         narrowed: dict[str, Any] = {name: each for name, each in values.items() if each}
         return [dict(zip(narrowed, combination, strict=True)) for combination in product(*narrowed.values())]
 
@@ -46,22 +54,37 @@ class Listing:
         in_flight = store.runs.in_flight()
         standings = store.standings.many([row.id for row in rows])
         identity, suspects = store.lessons.identity(), store.lessons.suspects()
-        entries = []
+        restored = self.restores.noticed()
+        entries, doubts = [], []
         for row in rows:
             standing = standings.get(row.id)
             if row.id in in_flight or not (standing or in_scope(row, self.settings.scope, now)):
                 continue
+            if standing and self._is_in_doubt(row, standing, asked_at):
+                entries.append((Entry(row=row, first_seen=now), Place.IN_TURN))
+                doubts.append((row, standing))
+                continue
             if standing and standing.checked < asked_at and shows_own_writes(row, standing):
                 store.standings.date(standing, row.updated)
             where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
+            if standing and standing.checked < restored and _may_be_ours(row, identity):
+                where = where or Place.BACK  # A row may show no sign of what the restore did to its case.
             if where or (not standing and (row.assignee in suspects or self._is_first_under_name(row, identity))):
                 entries.append((Entry(row=row, first_seen=now), where or Place.BACK))
         if any(row.created and not row.updated for row in rows):
             store.redis.set(UNDATED, 1)
         store.backlog.add(entries)
+        for doubt in doubts:
+            self.restores.doubted(*doubt)
         store.archive.saw([row.id for row in rows], now)
         if entries:
             store.backlog.admit()
+
+    def _is_in_doubt(self, row: Row, standing: Standing, asked_at: float) -> bool:
+        """The row suggests that the desk was restored since the fleet left the case."""
+        if standing.checked > asked_at or not raises_doubt(row, standing, asked_at):
+            return False
+        return self.restores.is_new_doubt(row, standing)
 
     def _is_first_under_name(self, row: Row, identity: str | None) -> bool:
         """An orphan can look like a technician's case: Redis was lost, or rows name the fleet in a way of their own.
@@ -72,3 +95,7 @@ class Listing:
         if row.state not in states or row.assignee_is_agent is not None or holder(row, identity) in ("nobody", "agent"):
             return False
         return bool(self.store.redis.set(f"kf:named:{row.assignee}", 1, nx=True, ex=86_400))
+
+
+def _may_be_ours(row: Row, identity: str | None) -> bool:
+    return row.state in WORKABLE and holder(row, identity) != "person"

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from scheduler import survey
 from scheduler.listing import PAGE, UNDATED, Lane, Listing
+from shared import records
 from shared.bucket import Priority
 from shared.runs import STARTING
 from shared.store import LAST_POLL
@@ -52,7 +53,9 @@ def poll(listing: Listing) -> None:
 def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
     store, name = listing.store, json.dumps([sort, lane])
     stored = cast(str | None, store.redis.hget(WATERMARKS, name))
-    mark = Watermark.model_validate_json(stored) if stored else None
+    mark = records.read(store.redis, Watermark, stored)
+    if stored and not mark:
+        survey.ask_soon(store)  # Nobody knows how far down the polls had read.
     began, totals = store.clock(), set()
     dates: list[float] = []
     for page in range(1, MOST_PAGES + 1):
@@ -68,6 +71,8 @@ def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
     if dates:
         if mark and mark.total and (found.total or 0) > mark.total and max(dates) <= mark.top and full:
             survey.ask_soon(store)  # A case has come in, and not at the top.
+        if mark and full and max(dates) < mark.settled:
+            survey.ask_soon(store)  # The latest changes are gone. After a restore, their cases lie deeper.
         moved = _moved(mark, dates, began, store.clock()).model_copy(update={"top": max(dates), "total": found.total})
         store.redis.hset(WATERMARKS, name, moved.model_dump_json())
     elif not mark:

@@ -10,7 +10,7 @@ from celery import beat as celery_beat
 from scheduler import learning, poll, survey, sweep
 from scheduler.gauges import Gauges
 from scheduler.listing import Listing
-from shared import broker, redis_link, vetting
+from shared import broker, redis_link, reopenings, tenancy, vetting
 from shared.desk import Desk
 from shared.errors import FleetError, TryLaterError
 from shared.fields import MapFieldError
@@ -41,6 +41,7 @@ class Scheduler:
             "survey": (self.survey, 1),
             "sweep": (self.sweep, 1),
             "approvals": (self.approvals, 5),
+            "reopenings": (self.reopenings, 5),
             "learn": (self.learn, 60),
         }
 
@@ -72,6 +73,10 @@ class Scheduler:
         if self.gateway:
             sweep.wake_decided(self.store, self.gateway)
 
+    def reopenings(self) -> None:
+        if self.gateway:
+            reopenings.report_all(self.store.redis, self.gateway)
+
     def learn(self) -> None:
         learning.refresh(self.settings, self.store.redis, self.desk, seconds=30)
 
@@ -80,7 +85,10 @@ class Scheduler:
 
     def attend(self, name: str, duty: Callable[[], None]) -> None:
         try:
+            tenancy.occupy(self.settings, self.store.redis)
             duty()
+        except tenancy.UseAnotherDatabaseError:
+            return  # The process is about to stop and say why. Until then it leaves the other desk's records alone.
         except TryLaterError as error:
             log.debug("duty_put_off", duty=name, why=str(error))
         except MapFieldError as error:
@@ -141,4 +149,8 @@ def _schedule(
                 if redis.ttl(lock) <= LOCK_SECONDS:  # A duty that failed keeps it longer, to rest.
                     redis.delete(lock)
 
-    app.conf.beat_schedule[name] = {"task": name, "schedule": seconds, "options": {"queue": broker.SCHEDULER}}
+    app.conf.beat_schedule[name] = {
+        "task": name,
+        "schedule": broker.every(seconds),
+        "options": {"queue": broker.SCHEDULER},
+    }

@@ -5,12 +5,16 @@ It goes a few pages at a time in spare budget, and any scheduler can go on with 
 
 import math
 import time
-from typing import Literal, cast
+from typing import Literal, cast, get_args
 
 from pydantic import BaseModel
 
 from scheduler.listing import PAGE, Listing
+from shared import records
+from shared.backlog import Place
 from shared.bucket import Priority
+from shared.run import Entry
+from shared.standings import Listing as WaitingList
 from shared.store import Store
 
 SURVEY, ASKED, SEEN = "kf:survey", "kf:survey:asked", "kf:survey:seen"
@@ -43,8 +47,12 @@ def start_afresh(store: Store) -> None:
 def go_on(listing: Listing) -> None:
     store = listing.store
     stored = cast(str | None, store.redis.get(SURVEY))
-    survey = Survey.model_validate_json(stored) if stored else None
-    if survey is None or _is_due(listing, survey):
+    survey = records.read(store.redis, Survey, stored)
+    restored = listing.restores.noticed()
+    after_restore = survey is not None and survey.began < restored <= store.clock()
+    if after_restore:
+        _read_waiting_cases(store)
+    if survey is None or after_restore or _is_due(listing, survey):
         store.redis.delete(ASKED, SEEN)
         leg: Literal["unassigned", "all"] = "all" if survey else "unassigned"
         survey = Survey(began=store.clock(), advanced=store.clock(), names=_names(store), leg=leg)
@@ -52,6 +60,12 @@ def go_on(listing: Listing) -> None:
     while survey.ended is None and time.monotonic() < until:
         _turn_page(listing, survey)
         store.redis.set(SURVEY, survey.model_dump_json())
+
+
+def _read_waiting_cases(store: Store) -> None:
+    """The operator's lists may name cases that the desk no longer has, and no listing shows those."""
+    waiting = (each for name in get_args(WaitingList) for each in store.standings.listed(name))
+    store.backlog.add((Entry(row=each.entry.row, first_seen=store.clock()), Place.BACK) for each in waiting)
 
 
 def _names(store: Store) -> list[str]:

@@ -1,7 +1,7 @@
 -- Turns the most urgent cases of the backlog into runs, as far as the live workers have room.
 -- KEYS: 1 the backlog (by urgency), 2 its entries (hash), 3 runs by deadline, 4 runs not yet claimed (set), 5 workers
 -- ARGV: 1 now, 2 the new runs' deadline, 3 their fence, 4 the prefix of a run's key, 5 the greatest urgent score
--- Returns the entries that were admitted.
+-- Returns each admitted case's Id and entry.
 
 -- Only a few runs wait for their claim at once, so that a case that turns up later can still be next.
 local STARTING = 8
@@ -18,14 +18,14 @@ for at = 1, #front, 2 do
   if room <= 0 or starting >= (urgent and 2 or 1) * STARTING then break end
   -- A case that has a run keeps its place until that run ends.
   if redis.call('EXISTS', ARGV[4] .. case) == 0 then
-    local entry = redis.call('HGET', KEYS[2], case)
+    local entry = redis.call('HGET', KEYS[2], case) or ''
     redis.call('HSET', ARGV[4] .. case, 'entry', entry, 'fence', ARGV[3], 'admitted', ARGV[3], 'stage', 'claim')
     redis.call('ZADD', KEYS[3], ARGV[2], case)
     redis.call('SADD', KEYS[4], case)
     redis.call('ZREM', KEYS[1], case)
     redis.call('HDEL', KEYS[2], case)
     room, starting = room - 1, starting + 1
-    admitted[#admitted + 1] = entry
+    admitted[#admitted + 1] = {case, entry}
   end
 end
 return admitted

@@ -2,16 +2,20 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import cast
 
 from redis import Redis
 
+from shared import records
+from shared.case import Row
 from shared.run import Run
 from shared.runs import Command
 
 HISTORY, FINISHED, TITLES, NUMBERS = "kf:history:", "kf:finished", "kf:titles", "kf:numbers"
 TALLY, SEEN = "kf:tally:", "kf:seen:"
+ACTIONS = "kf:logbook:"
+"""What operators did to each case."""
 MOST_CASES = 20_000
 RUNS_A_CASE = 10
 HOUR, DAY = 3_600, 86_400
@@ -39,6 +43,14 @@ def record(run: Run) -> Iterator[Command]:
     yield from count("requests", ended, run.requests)
 
 
+def forget(row: Row) -> Iterator[Command]:
+    """Another case has this one's Id now, and must not be shown with its past."""
+    yield "DEL", f"{HISTORY}{row.id}", f"{ACTIONS}{row.id}"
+    yield "ZREM", FINISHED, row.id
+    yield "HDEL", TITLES, row.id
+    yield "HDEL", NUMBERS, row.number
+
+
 class Archive:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
@@ -49,7 +61,12 @@ class Archive:
 
     def runs(self, case_id: int) -> list[Run]:
         """Newest first."""
-        return list(map(Run.model_validate_json, self._redis.lrange(f"{HISTORY}{case_id}", 0, -1)))
+        stored = self._redis.lrange(f"{HISTORY}{case_id}", 0, -1)
+        return records.read_all(self._redis, Run, ((case_id, each) for each in stored))
+
+    def last_row(self, case_id: int) -> Row | None:
+        """The case as the last run under this Id saw it."""
+        return next((run.entry.row for run in self._last_runs([str(case_id)])), None)
 
     def latest(self, limit: int = MOST_CASES, offset: int = 0) -> list[Run]:
         """The last run of each case, newest first."""
@@ -62,11 +79,11 @@ class Archive:
         found = (case_id for case_id, title in titles if all(word in title.lower() for word in wanted))
         return self._last_runs(sorted(found, key=int, reverse=True)[:limit])
 
-    def _last_runs(self, case_ids: Iterable[str]) -> list[Run]:
+    def _last_runs(self, case_ids: list[str]) -> list[Run]:
         with self._redis.pipeline(transaction=False) as batch:
             for case_id in case_ids:
                 batch.lindex(HISTORY + case_id, 0)
-            return list(map(Run.model_validate_json, filter(None, batch.execute())))
+            return records.read_all(self._redis, Run, zip(case_ids, batch.execute(), strict=True))
 
     def tallies(self, now: float, hours: int) -> dict[float, Counter[str]]:
         """By the start of each hour: runs by ending (`shadow:` first in shadow mode), `reopened` and `requests`."""

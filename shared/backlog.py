@@ -6,6 +6,7 @@ from typing import cast
 
 from redis import Redis
 
+from shared import records
 from shared.case import URGENT, Case, Row
 from shared.redis_link import script
 from shared.roster import WORKERS
@@ -52,9 +53,9 @@ class Backlog:
         at = self._runs.clock()
         fence = int(at * 1000)  # Never one that an earlier run of the case had, even if Redis was emptied.
         arguments = (at, at + GRACE_SECONDS, fence, RUN, BAND)
-        for stored in self._admit((BACKLOG, ENTRIES, DUE, STARTING, WORKERS), arguments):
-            row = Entry.model_validate_json(stored).row
-            self._runs.send(Hint("claim", row.id, fence, row.number))
+        for case_id, stored in self._admit((BACKLOG, ENTRIES, DUE, STARTING, WORKERS), arguments):
+            entry = records.read(self._redis, Entry, stored, case_id)
+            self._runs.send(Hint("claim", int(case_id), fence, entry.row.number if entry else case_id))
 
     def position(self, case_id: int) -> int | None:
         return cast(int | None, self._redis.zrank(BACKLOG, str(case_id)))

@@ -1,9 +1,10 @@
 """Whose case it is, and whether it lies within what the operator gave the fleet."""
 
-from typing import Literal
+from email.utils import parseaddr
+from typing import Literal, get_args
 
 from shared.case import Row
-from shared.settings import ScopeSettings
+from shared.settings import PriorityName, ScopeSettings
 
 Holder = Literal["nobody", "agent", "person", "stranger"]
 WORKABLE = ("new", "open", "working", "waiting")
@@ -53,6 +54,21 @@ def obstacle(row: Row, identity: str | None) -> str | None:
 
 def in_scope(row: Row, scope: ScopeSettings, now: float) -> bool:
     """As far as the row shows. The poll's own filters cover what it does not."""
-    pairs = ((row.group, scope.groups), (row.category, scope.categories), (row.type, scope.types))
-    too_old = scope.max_age_days and row.created and row.created < now - (scope.max_age_days + 1) * 86_400
-    return not too_old and all(value is None or not wanted or value in wanted for value, wanted in pairs)
+    if scope.max_age_days and row.created and row.created < now - (scope.max_age_days + 1) * 86_400:
+        return False
+    pairs = (
+        (row.group, scope.groups),
+        (row.category, scope.categories),
+        (row.type, scope.types),
+        (get_args(PriorityName)[row.priority - 1], scope.priorities),
+    )
+    fits = all(value is None or not wanted or value in wanted for value, wanted in pairs)
+    return fits and _is_client(row.requester.lower(), scope.clients)
+
+
+def _is_client(requester: str, clients: list[str]) -> bool:
+    """The desk's filter matches any part of an address, so ana@example.org would bring mariana@example.org too."""
+    address = parseaddr(requester)[1]
+    if not clients or "@" not in address:
+        return True
+    return address in clients or f"@{address.rpartition('@')[2]}" in clients

@@ -53,11 +53,23 @@ def _listed(value: Any) -> Any:
     return re.findall(r"[^][\s,;'\"]+", str(value)) if isinstance(value, str | int) else value
 
 
+def _client(value: str) -> str:
+    if not re.fullmatch(r"[^@\s]*@[^@\s]+", value):
+        raise ValueError("must be an address such as ana@example.org, or a whole domain such as @example.org")
+    return value.lower()
+
+
+PriorityName = Literal["Baja", "Media", "Alta", "Urgente"]
+"""From the lowest to the highest."""
 _LISTED = BeforeValidator(_listed)
 
 
 class DeskSettings(Table):
     url: Annotated[str, AfterValidator(_desk_url)] | None = Field(None, description="The desk's base URL.")
+    moved_from: Annotated[str, AfterValidator(_desk_url)] | None = Field(
+        None,
+        description="The former URL of a desk that has moved. The fleet keeps all its records.",
+    )
     token: SecretStr | None = Field(None, description="The credential's bearer token.")
     token_file: Path | None = Field(None, description="A file that holds the token. A new one is picked up live.")
     per_minute: int | None = Field(None, ge=6, description="Requests a minute, if lower than the credential's limit.")
@@ -82,6 +94,12 @@ class ScopeSettings(Table):
     )
     types: Annotated[list[Literal["Incidente", "Requerimiento"]], NoDecode, _LISTED] = Field(
         [], description="Take only cases of these types."
+    )
+    priorities: Annotated[list[PriorityName], NoDecode, _LISTED] = Field(
+        [], description="Take only cases of these priorities."
+    )
+    clients: Annotated[list[Annotated[str, AfterValidator(_client)]], NoDecode, _LISTED] = Field(
+        [], description="Take only cases of these requesters: addresses, or domains such as `@example.org`."
     )
     max_age_days: int | None = Field(None, ge=1, description="Take only cases created in this many days.")
 
@@ -119,6 +137,7 @@ class Settings(BaseSettings):
 
     shadow: bool = Field(True, description="Read and judge cases, but write nothing and repair nothing.")
     fallback_group: int | None = Field(None, description="The group Id for a hand-over when no other is known.")
+    fallback_assignee: int | None = Field(None, description="The technician's Id for a hand-over that no group takes.")
     poll_seconds: float = Field(10, ge=0.2, description="How often the desk's queue is polled.")
     waiting_hours: float = Field(4, gt=0, description="How long a question waits before its case goes to a person.")
     repairs_per_hour: int = Field(

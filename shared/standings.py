@@ -5,6 +5,7 @@ from typing import Literal, cast, get_args
 
 from redis import Redis
 
+from shared import records
 from shared.run import Standing
 from shared.runs import Command
 
@@ -21,6 +22,12 @@ def record(standing: Standing, look_at: float | None, *, failed: bool = False) -
         yield ("ZADD", LIST + listing, standing.at, case_id) if belongs else ("ZREM", LIST + listing, case_id)
 
 
+def forget(case_id: int) -> Iterator[Command]:
+    yield "HDEL", STANDINGS, case_id
+    for index in (LATER, *(LIST + listing for listing in get_args(Listing))):
+        yield "ZREM", index, case_id
+
+
 class Standings:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
@@ -30,7 +37,8 @@ class Standings:
 
     def many(self, case_ids: Sequence[int | str]) -> dict[int, Standing]:
         stored = self._redis.hmget(STANDINGS, list(map(str, case_ids))) if case_ids else []
-        return {each.entry.row.id: each for each in map(Standing.model_validate_json, filter(None, stored))}
+        found = records.read_all(self._redis, Standing, zip(case_ids, stored, strict=True))
+        return {each.entry.row.id: each for each in found}
 
     def listed(self, listing: Listing, limit: int | None = None) -> list[Standing]:
         """The longest waiting first."""
@@ -39,6 +47,9 @@ class Standings:
 
     def count(self, listing: Listing) -> int:
         return self._redis.zcard(LIST + listing)
+
+    def is_listed(self, listing: Listing, case_id: int) -> bool:
+        return self._redis.zscore(LIST + listing, str(case_id)) is not None
 
     def date(self, standing: Standing, updated: float | None) -> None:
         self._redis.hset(STANDINGS, str(standing.entry.row.id), standing.with_row(updated=updated).model_dump_json())

@@ -1,17 +1,21 @@
 """The `claim` stage. A claim is visible and cannot be undone, so the case is read first, at no extra cost."""
 
-from shared import archive
+from dataclasses import replace
+
+from shared import archive, tenancy, waivers
 from shared.bucket import Priority
 from shared.case import Row
 from shared.custody import WORKABLE, holder
 from shared.errors import TryLaterError
-from shared.marks import Mark, was_worked
+from shared.marks import was_worked
 from shared.metrics import REOPENED
+from shared.repair import Approval
 from shared.run import Standing
 from shared.vetting import await_vetting
-from workers import leases, writes
+from workers import leases, restores, writes
+from workers.gateway_calls import latest_approval, report_reopened
 from workers.job import Job
-from workers.triage import Leave, Take, last_word, triage, words
+from workers.triage import Leave, Situation, Take, triage, words
 
 
 def work(job: Job) -> None:
@@ -32,23 +36,36 @@ def _wanted(job: Job) -> bool:
     if standing and standing.status == "waiting" and polled.version is None and job.clock() < job.queued_at + 1:
         # Polls of this desk go by dates in whole seconds, and would never show a reply in the second of the read.
         raise TryLaterError("its last change is too recent to be told from the next", 1)
-    _inherit(job, standing)
-    case = kit.desk.case(job.id, Priority.CLAIM, order=job.order)
-    job.saw(case, at=job.clock(), beats=0)
+    standing = _read(job, standing)
     _compare_names(job, polled)
-    mark = last_word(case, standing, job.clock())
-    decision = _triage(job, standing, mark)
+    facts = _situation(job, standing)
+    decision = triage(facts)
     if isinstance(decision, Take):
         _check_not_halted(job)
-    was_resolved = mark and mark.ending == "resolved" and (not standing or standing.status in ("resolved", "retry"))
-    if was_resolved and case.state in WORKABLE and not (run.shadow or run.errand):
+    if _is_newly_reopened(facts) and not (run.shadow or run.errand):
         _count_reopened(job)
     if isinstance(decision, Leave):
-        since = mark.at if mark and mark.ending == decision.status else job.clock()
-        _leave(job, decision, standing, since, current=polled.version is not None or polled.updated == case.updated)
+        _leave(job, decision, facts, current=polled.version is not None or polled.updated == job.case.updated)
         return False
-    _take(job, decision, standing, mark)
+    _take(job, decision, facts)
     return True
+
+
+def _read(job: Job, standing: Standing | None) -> Standing | None:
+    """Read the case, and go on from the fleet's record of it, if that is still a record of this case."""
+    queued = job.run.entry.row
+    try:
+        case = job.kit.desk.case(job.id, Priority.CLAIM, order=job.order)
+    except TryLaterError:
+        raise
+    except Exception:
+        _inherit(job, standing)  # Failures to read it add up like any others.
+        raise
+    job.saw(case, at=job.clock(), beats=0)
+    restores.part_from_earlier_case(job, queued)
+    standing = restores.valid_standing(job, standing)
+    _inherit(job, standing)
+    return standing
 
 
 def _compare_names(job: Job, polled: Row) -> None:
@@ -60,23 +77,24 @@ def _compare_names(job: Job, polled: Row) -> None:
         lessons.suspect(case.assignee)
 
 
-def _triage(job: Job, standing: Standing | None, mark: Mark | None) -> Take | Leave:
+def _situation(job: Job, standing: Standing | None) -> Situation:
     kit, case, lessons = job.kit, job.case, job.kit.store.lessons
-    asked = kit.gateway.approvals(case.number) if kit.gateway and mark and mark.ending == "approval" else []
-    return triage(
-        case,
-        job.run.entry,
-        standing,
-        next(iter(asked), None),
-        identity=lessons.identity(),
-        anonymous_log=case.state == "working" and "anonymous_log" in lessons.quirks(),
-        settings=kit.settings,
-        now=job.clock(),
-    )
+    anonymous_log = case.state == "working" and lessons.traits().anonymous_log
+    facts = Situation(case, job.run.entry, standing, kit.settings, job.clock(), lessons.identity(), anonymous_log)
+    if facts.ending != "approval":
+        return facts
+    try:
+        return replace(facts, approval=latest_approval(kit, case.number))
+    except TryLaterError:
+        return replace(facts, approval="unknown")
 
 
 def _check_ready(job: Job) -> None:
     kit = job.kit
+    try:
+        tenancy.occupy(kit.settings, kit.store.redis)
+    except tenancy.UseAnotherDatabaseError:
+        raise TryLaterError("a worker of another desk got it, and is about to stop") from None
     await_vetting(kit.settings, kit.desk, kit.store.redis, kit.store.halts)
     _check_not_halted(job)
     kit.check_gateway()
@@ -100,43 +118,61 @@ def _inherit(job: Job, standing: Standing | None) -> None:
         run.errand, run.was_waiting, run.waived = standing.errand, standing.was_waiting, standing.waived
 
 
-def _take(job: Job, decision: Take, standing: Standing | None, mark: Mark | None) -> None:
-    run = job.run
+def _take(job: Job, decision: Take, facts: Situation) -> None:
+    run, mark = job.run, facts.last_word
     job.note("taken", decision.why)
     run.errand = decision.errand or run.errand
     run.was_waiting |= bool(mark and mark.ending == "waiting" and not run.entry.requeued)
-    if decision.waives_notes and run.waived is None:
-        # A note that came while the case sat in the backlog is one that the operator never saw.
-        late = standing and standing.status == "approval" and job.clock() - job.queued_at > 60
-        known = standing.comments if standing and late else len(job.case.comments)
-        run.waived = known if run.entry.comments is None else run.entry.comments
+    if decision.permit and run.waived is None:
+        run.waived = _comments_seen(job, decision, facts)
+
+
+def _comments_seen(job: Job, decision: Take, facts: Situation) -> int:
+    """How many comments the operator had before them. A later note is one that they never saw."""
+    if decision.permit == "requeue":
+        return len(job.case.comments) if facts.entry.comments is None else facts.entry.comments
+    by_a_requeue = (facts.standing.waived or 0) if facts.standing else 0
+    shown = waivers.comments_seen(job.kit.store.redis, facts.approval) if isinstance(facts.approval, Approval) else 0
+    return max(by_a_requeue, shown)
+
+
+def _is_newly_reopened(facts: Situation) -> bool:
+    was_resolved = facts.last_word is not None and facts.last_word.ending == "resolved"
+    uncounted = facts.standing is None or facts.standing.status in ("resolved", "retry")
+    return was_resolved and uncounted and facts.case.state in WORKABLE
 
 
 def _count_reopened(job: Job) -> None:
     """Whoever has the case now, it counts against the runbook that resolved it."""
-    if job.kit.gateway:
-        job.kit.gateway.report_reopened(job.case.number)
+    report_reopened(job.kit, job.case.number)
     REOPENED.inc()
     job.later(*archive.count("reopened", job.clock()))
     # Or the desk has begun to undo a state on release: look again after the next one.
-    job.kit.store.lessons.forget("release_keeps:resolved")
+    job.kit.store.lessons.doubt_release_keeps("resolved")
 
 
-def _leave(job: Job, decision: Leave, standing: Standing | None, since: float, *, current: bool) -> None:
+def _leave(job: Job, decision: Leave, facts: Situation, *, current: bool) -> None:
+    case, mark, store = job.case, facts.in_force, job.kit.store
     job.note("left", decision.why)
-    same = standing if standing and standing.status == decision.status else None
-    told = [each for each in job.case.comments if each.by == "fleet" and f"[kleefleet:{decision.status}" in each.text]
-    job.finish(
-        Standing(
-            entry=job.run.entry,
-            status=decision.status,
-            at=since,
-            checked=job.clock(),
-            current=current,
-            comments=len(job.case.comments),
-            words=words(job.case),
-            note=same.note if same else told[-1].text if told else decision.why,
-            question_sent=same.question_sent if same else bool(told and not told[-1].internal),
-        ),
-        decision.look_at,
+    if decision.news and not job.run.shadow:
+        store.alerts.send(
+            "approval_comment",
+            f"Case {case.number} waits for approval, and {decision.news}. That neither approves nor denies the repair:"
+            f" read the case, then run `kleefleet approve {case.number}` or `kleefleet deny {case.number}`.",
+        )
+    same = facts.standing if facts.standing and facts.standing.status == decision.status else None
+    told = [each for each in case.comments if each.by == "fleet" and f"[kleefleet:{decision.status}" in each.text]
+    standing = Standing(
+        entry=job.run.entry,
+        status=decision.status,
+        at=mark.at if mark and mark.ending == decision.status else job.clock(),
+        checked=job.clock(),
+        current=current,
+        comments=len(case.comments),
+        words=words(case),
+        waived=same.waived if same else None,
+        note=same.note if same else told[-1].text if told else decision.why,
+        question_sent=same.question_sent if same else bool(told and not told[-1].internal),
     )
+    still_failed = same is not None and facts.held_by != "person" and store.standings.is_listed("failed", job.id)
+    job.finish(standing, decision.look_at, failed=still_failed)

@@ -5,6 +5,7 @@ import structlog
 from shared.metrics import CASES, RUN_SECONDS
 from shared.run import Standing
 from shared.verdict import Question
+from workers import restores
 from workers.job import Job
 from workers.triage import next_look, words
 
@@ -28,6 +29,8 @@ def close(job: Job) -> None:
         current=run.released if ending == "retry" else run.version is not None,
         comments=heard.comments if heard else 0 if ending == "retry" else len(job.case.comments),
         words=heard.words if heard else words(job.case),
+        least_version=restores.least_version(job),
+        read_updated=job.case.updated if run.written else None,
         errand=run.errand,
         was_waiting=run.was_waiting,
         waived=run.waived,
@@ -53,7 +56,7 @@ def close(job: Job) -> None:
     log.info("run_ended", ending=ending, shadow=run.shadow, requests=run.requests, request_ids=request_ids)
 
 
-def leave_until(job: Job, why: str, look_at: float | None) -> None:
+def leave_until(job: Job, why: str, look_at: float | None, *, may_hold_lease: bool = True) -> None:
     """The case is gone or another agent has it, so there is nothing to release."""
     job.note("left", why)
     if job.run.written:
@@ -66,10 +69,16 @@ def leave_until(job: Job, why: str, look_at: float | None) -> None:
         at=now,
         checked=now,
         current=False,
-        holds_lease=job.run.claimed or job.case.state == "working",
+        holds_lease=may_hold_lease and (job.run.claimed or job.case.state == "working"),
         note=why,
     )
     job.finish(standing, look_at)
+
+
+def start_over(job: Job) -> None:
+    """The desk was restored under this run. It holds no claim now, so write nothing, and read the case afresh."""
+    restores.announce(job, "was replaced or set back while the fleet worked it", known_at=job.run.read_at)
+    leave_until(job, "the desk was restored from a backup", job.clock(), may_hold_lease=False)
 
 
 def _look_at(job: Job, standing: Standing) -> float | None:

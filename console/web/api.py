@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from console.actions import Operator, Result
+from console.actions import Operator, ReadNotesError, Result
 from console.dossier import dossier
 from console.overview import overview
 from console.web.access import address
@@ -58,8 +58,13 @@ def requeue(operator: ThisOperator, name: str) -> Response:
 
 
 @router.post("/approvals/{id}/{verb}")
-def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"]) -> Response:
-    return _reply(operator.decide(operator.request_by_id(id), verb))
+def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Response:
+    try:
+        return _reply(operator.decide_by_id(id, verb, seen))
+    except ReadNotesError as unread:
+        message = f"Not approved: {unread}. To overrule them, send this again with ?seen={unread.review.comments}."
+        refusal = Result(status="refused", case=unread.approval.case, message=message).model_dump()
+        return JSONResponse(refusal | {"notes": unread.review.notes, "seen": unread.review.comments}, 409)
 
 
 @router.post("/pause")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from console.actions import Operator, Result
+from console.actions import Operator, ReadNotesError, Result
 from console.phrases import stop
 from console.web.access import SESSION, address, same
 from console.web.views import ThisSite, bare_page, redirect
@@ -34,12 +34,15 @@ class Acting:
     def __init__(self, request: Request, site: ThisSite, back: str) -> None:
         self.operator = Operator(site.fleet, f"console ({address(request)})")
         self._finish = partial(site.back, request, back)
+        self._ask_again = partial(site.page, request, "overrule", back=back)
 
     def on(self, steps: Sequence[Callable[[], Result]]) -> Response:
         results = []
         try:
             for step in steps:
                 results.append(step())
+        except ReadNotesError as unread:
+            return self._ask_again(approval=unread.approval, review=unread.review)
         except FleetError as error:
             results.append(Result(status="refused", message=f"Not done: {stop(error)}"))
         return self._finish(results)
@@ -77,8 +80,10 @@ def requeue(act: ThisAct, case: Annotated[list[str], Form(max_length=MOST_AT_ONC
 
 
 @router.post("/decide")
-def decide(act: ThisAct, approval: Text, verb: Annotated[Literal["approve", "deny"], Form()]) -> Response:
-    return act.on([lambda: act.operator.decide(act.operator.request_by_id(approval), verb)])
+def decide(
+    act: ThisAct, approval: Text, verb: Annotated[Literal["approve", "deny"], Form()], seen: Annotated[int, Form()] = 0
+) -> Response:
+    return act.on([partial(act.operator.decide_by_id, approval, verb, seen)])
 
 
 @router.post("/pause")
