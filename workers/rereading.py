@@ -4,10 +4,15 @@ from shared.case import Case, State
 from shared.marks import was_worked
 from workers.changes import another_agent_acted, change
 from workers.job import Job
+from workers.restores import was_restored_under
 
 
 class StandBackError(Exception):
     """A person has stepped in: do nothing more, and release the case."""
+
+
+class DeskRestoredError(Exception):
+    """The desk was restored from a backup, and the case that this run was working is no longer on it."""
 
 
 class JudgeAgainError(Exception):
@@ -31,6 +36,8 @@ def reread(job: Job, *, after_claim: bool = False, learns: bool = False) -> None
     run, store, before = job.run, job.kit.store, job.case
     _, beats = store.runs.lease(job.id)
     after = job.kit.desk.case(job.id, order=job.order)
+    if was_restored_under(job, after):
+        raise DeskRestoredError
     if learns and after.assignee_is_agent is not False and not job.is_stale_since(run.claim_asked):
         _learn_identity(job, after)
         if any(each.by == "technician" for each in after.comments):

@@ -18,7 +18,7 @@ from shared.runs import StopWorkingError
 from workers import analysis, claiming, closing, diagnosis, endings, fix_records, setbacks
 from workers.job import Job
 from workers.kit import Kit
-from workers.rereading import JudgeAgainError, StandBackError
+from workers.rereading import DeskRestoredError, JudgeAgainError, StandBackError
 
 log = structlog.get_logger()
 MOST_CRASHES = 3
@@ -85,6 +85,8 @@ def _attempt(job: Job, crashes: int) -> float:
         return max(error.wait, 0.2)
     except MapFieldError as error:
         setbacks.misread(job, error)
+    except DeskRestoredError:
+        closing.start_over(job)
     except JudgeAgainError:
         setbacks.judge_again(job)
     except (StandBackError, LeaveToPersonError) as error:
