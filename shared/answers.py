@@ -1,9 +1,10 @@
-"""Telling what a person wrote from what their mail program added."""
+"""Telling a person's answer from what their mail program sent by itself."""
 
 import re
-from typing import NamedTuple
 
-from shared.text import HIDDEN, PICTURE, fold
+from shared.mail import split
+from shared.signatures import CONTACT, is_ordinary
+from shared.text import fold
 
 _AUTOMATIC = re.compile(
     r"\b(respuesta automatica|auto-?respuesta|(mensaje|correo|aviso) (generado )?automatic"
@@ -44,127 +45,57 @@ _TO_THE_POINT = re.compile(
     r"|\b(ademas|also|necesito|no (la |lo )?\w+en|don't|do not (?!reply))\b|\b[a-z]{2,8}-\d{2,6}\b"
     r"|\b(instal|revis|reinici|cambi|arregl|traig|esper|cancel|cierr|llev|retir)[ae]n\w*|\bya (fue|esta|se|quedo)\b"
 )
-_QUOTE_HEADER = re.compile(
-    r"(el|on|em|am) .{3,200}(escribio|wrote|escreveu|schrieb.{0,80}) ?:$"
-    r"|[-_ ]*(mensaje (original|reenviado)|original message|forwarded message|inicio del mensaje reenviado)[-_: ]*$"
+# The rest of what an automatic reply says: thanks, apologies, and whom to ask meanwhile.
+_COURTESIES = re.compile(
+    r"\b(gracias|thanks?|hola|hello|hi|dear|estimad\w+|buen[oa]s|saludos?|regards|disculp\w+|sorry|apolog\w+|lament\w+"
+    r"|urgen\w+|emergenc\w+|asuntos?|temas?|consultas?|matters?|assistance|queries|enquiries|mientras|meantime"
+    r"|escrib\w+|dirij\w+|dirig\w+|comuni\w+|llam[ae]\w*|atender\w*|atiende|call|write|reach|get back|be back"
+    r"|(su|tu|sus|tus|el|al|los|your|my|to) (correos?|mensajes?|e-?mails?|messages?)|brevedad|posible|possible"
+    r"|contact|feli(z|ces)|happy)\b"
 )
-_FROM = re.compile(r"\*?(de|from|von):\*? \S")
-_MAIL_FIELD = re.compile(r"\*?(enviado( el)?|sent|fecha|date|para|to|cc|asunto|subject|gesendet):")
-_CLOSINGS = (
-    r"(muchas |mil |many )?(gracias|thanks|thank you)( de antemano| in advance)?( y saludos)?"
-    r"|(un |cordial(es)? )?saludos?( cordial(es)?)?"
-    r"|atentamente|atte|cordialmente|slds|un abrazo|(best|kind|warm) (regards|wishes)|regards|best|cheers|sincerely"
+_LEADS_WITH_A_VALUE = re.compile(r"((es|it's|it is) )?((la|el|the) )?([a-z]{2,8} ?)?\d{2,6} ?,")
+_WHEN = (
+    r"(hasta|desde|del?|al?|el|la|est[ae]|toda|proxim[oa]|que viene|hoy|manana|semana|mes|dia|y|vuelvo|regreso"
+    r"|lunes|martes|miercoles|jueves|viernes|sabado|domingo|enero|febrero|marzo|abril|mayo|ju[nl]io|agosto|\w+bre"
+    r"|until|till|from|to|on|the|this|next|of|and|back|week|month|tomorrow|\w+day|\w+uary|march|april|may|ju(ne|ly)"
+    r"|august|\w+ber|[\d/-]+(st|nd|rd|th)?)"
 )
-_CLOSING = re.compile(rf"({_CLOSINGS})[ ,.!:]*$|(--+|__+)$")
-_INLINE_CLOSING = re.compile(rf"(?:(?<=[.!?]) |^)((?i:{_CLOSINGS})(?:[,.](?= [A-ZÁÉÍÓÚÑ])|[,.!]?$))", re.MULTILINE)
-_NAME = re.compile(r"(?:[A-ZÁÉÍÓÚÑ][a-záéíóúñü]*\.? (?:de |del |la )*){1,3}[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:$| ?[|·,–—-] )")
-_CONTACT = re.compile(r"\b(tel|telefono|ext|extension|anexo|cel|movil|phone|mobile)\b\W{0,4}\d| \| |\w@\w|www\.")
-_LEGAL = re.compile(
-    r"\b(destinatarios?|remitente|proteccion de datos|datos personales|recipients?|sender|privileged"
-    r"|confidencial\w*|confidential\w*|prohibid[ao]|prohibited|divulgacion|rgpd|lopd|rectificacion|legislacion)\b"
+_ONLY_AWAY = re.compile(
+    rf"({_WHEN} )*(estoy|estare|ando|me encuentro|salgo|i am|i'm|i will be|i'll be) (away|{_AWAY.pattern})"
+    rf"(,? {_WHEN})*\W*"
 )
-_BOILERPLATE = re.compile(
-    r"(enviado desde|sent from|obtener outlook|get outlook|descarga outlook)\b.{0,40}$"
-    r"|\W*(de conformidad con|en cumplimiento de|aviso (legal|de (confidencialidad|privacidad))"
-    r"|confidentiality notice|disclaimer)\b"
-    r"|\W*(este|el presente|la informacion|el contenido|this|the (information|contents?))\b.{0,250}"
-    r"\b(confidencial|confidential|destinatario|intended (solely|only|recipient))"
-    r"|\W*(si (usted )?(no es el destinatario|(lo )?ha recibido est)|if you (are not the intended"
-    r"|(have )?received this))"
-    r"|.{0,60}\b(antes de imprimir|no imprima|imprima (solo|este)|before printing)\b.{0,120}(ambiente|necesario"
-    r"|papel|planeta|environment)"
-    r"|.{0,40}\b(medio ?ambiente|environment)\b.{0,60}\b(imprim|print)"
-    r"|\W*(precaucion|atencion|caution|warning|externo|external)\W.{0,60}\b(fuera de la|outside (of )?(the|your)"
-    r"|remitente externo)"
-)
-# A line below a farewell that still says something is a postscript, not a signature.
-_SENTENCE = re.compile(
-    r"^(p\.? ?[ds]\b|ah\b|ojo|nota\b|y |and |btw|pendiente|otr[oa]\b)"
-    r"|(?<![\w.@/-])(no|ni|sin|ya|es|son|esta|estan|era|tambien|ademas|tampoco|favor|necesit\w+|"
-    r"quier\w+|pued\w+|podri\w+|siguen?|falla\w*|funciona|olvid\w+|cierto|me|nos|que|"
-    r"(instal|revis|cambi|arregl|traig|mand|envi|configur|cancel)en\w*|"
-    r"not|is|it|it's|are|also|please|need\w*|can|can't|could|don't|doesn't|won't|still|works|i|we)\b(?!\.? ?\d)|\?"
-)
-_FOOTER = re.compile(
-    r"\b((este|el presente|this) (correo|mensaje|e-?mail|message)|sus (derechos|datos)|mi horario|my working hours"
-    r"|registered (in|office)|calific\w+|encuesta|rate (us|my)|libre de virus|virus-free|medio ?ambiente|planeta)\b"
-)
-_TITLE_OR_SLOGAN = re.compile(
-    r"\W*(\w+(ando|iendo|ing|d[oa]s|enos|anos)|juntos|lider\w*|mas de|tu|su|your|nuestr\w+|una? empresa|horario"
-    r"|jef[ea]|gerente|director\w*|responsable|encargad[oa]|coordinador\w*|analista|asistente|auxiliar|tecnic[oa]"
-    r"|area|departamento|dpto|servicio de|unidad|oficina|av|avda|avenida|calle|carrera|paseo|poligono|edificio|head)\b"
-)
-
-
-class Message(NamedTuple):
-    own: str
-    quoted: str
 
 
 def is_automatic(text: str) -> bool:
-    """Whether this is an out-of-office reply, a bounce or a receipt, and so nobody's answer."""
-    opening = fold(own_words(text[:4000]))
+    """Whether this is an out-of-office reply, a bounce or a receipt, and so nobody's answer.
+
+    Somebody who is away may still answer, so a reply that says anything else as well is a person's.
+    """
+    own = own_words(text[:4000])
+    opening = fold(own)
     if _AUTOMATIC.match(re.sub(r"^\W*((re|rv|fwd?|asunto|subject): *|\w+\] *)*", "", opening)):
         return True
     if _TO_THE_POINT.search(opening):
         return False
-    return bool(
-        _AUTOMATIC.search(opening) or _CANNED.search(opening) or (_AWAY.search(opening) and _UNTIL.search(opening))
-    )
+    if _AUTOMATIC.search(opening):
+        return True
+    if not (_CANNED.search(opening) or (_AWAY.search(opening) and _UNTIL.search(opening))):
+        return False
+    return all(map(_is_canned, re.split(r"(?<=[.!?;])\s+|\n", own)))
 
 
 def own_words(text: str) -> str:
-    """`text` without quoted mail, signature or disclaimer. In doubt a line is kept."""
+    """`text` without quoted mail, signature or disclaimer."""
     return split(text).own
 
 
-def split(text: str) -> Message:
-    lines = [line.replace(PICTURE, "").strip() for line in _INLINE_CLOSING.sub("\n\\1\n", text).splitlines()]
-    lines = [line for line in lines if not line.startswith(HIDDEN)]
-    folded = [fold(line[:600]) for line in lines]
-    own, quoted = [], []
-    in_mail = in_signature = in_boilerplate = said_something = False
-    for at, (line, plain) in enumerate(zip(lines, folded, strict=True)):
-        ahead = [each for each in folded[at + 1 : at + 6] if each]
-        if _opens_mail(plain, ahead):
-            # Where `>` marks the quotation, unmarked lines below it are the writer's own again.
-            in_mail = in_mail or not any(each.startswith(">") for each in ahead[:2])
-        elif in_mail or line.startswith(">"):
-            if not _MAIL_FIELD.match(plain):
-                quoted.append(line.lstrip("> "))
-        elif _is_boilerplate(plain) or (in_boilerplate and line[:1].islower()):
-            in_boilerplate = not plain.startswith(("enviado", "sent", "obtener", "get")) and not line.endswith(".")
-        elif said_something and (_CLOSING.match(plain) or _opens_signature(line, plain, ahead)):
-            in_signature = True
-        elif not in_signature or _is_postscript(line, plain):
-            own.append(line)
-            in_boilerplate = False
-            said_something = said_something or len(plain.split()) > 2 or any(each.isdigit() for each in plain)
-    return Message(re.sub(r"\n{2,}", "\n", "\n".join(own)).strip(), "\n".join(quoted).strip())
+def says_only_away(sentence: str) -> bool:
+    """As in "Estoy de viaje hasta el jueves", which asks for nothing."""
+    return len(sentence) < 200 and bool(_ONLY_AWAY.fullmatch(fold(sentence)))
 
 
-def _is_boilerplate(plain: str) -> bool:
-    return bool(_BOILERPLATE.match(plain)) or (len(plain) > 150 and len(set(_LEGAL.findall(plain))) > 2)
-
-
-def _is_postscript(line: str, plain: str) -> bool:
-    if (len(plain) > 100 and _LEGAL.search(plain)) or _FOOTER.search(plain):
-        return False
-    if _SENTENCE.search(plain):
-        return True
-    prose = line.endswith((".", "!")) or len(re.findall(r"\b[a-záéíóúñ]{3,}", line)) > 2
-    return prose and not _TITLE_OR_SLOGAN.match(plain) and ":" not in line and not _CONTACT.search(plain)
-
-
-def _opens_mail(line: str, ahead: list[str]) -> bool:
-    wrapped = f"{line} {ahead[0]}" if ahead and "@" in line + ahead[0] and len(ahead[0].split()) < 4 else ""
-    if _QUOTE_HEADER.match(line) or _QUOTE_HEADER.match(wrapped):
-        return True
-    return bool(_FROM.match(line)) and any(_MAIL_FIELD.match(each) for each in ahead[:2])
-
-
-def _opens_signature(line: str, plain: str, ahead: list[str]) -> bool:
-    """A person's name, with contact details or a few short lines below it."""
-    if not _NAME.match(line) or _SENTENCE.search(plain):
-        return False
-    return any(map(_CONTACT.search, [plain, *ahead])) or (bool(ahead) and not any(map(_SENTENCE.search, ahead)))
+def _is_canned(sentence: str) -> bool:
+    plain = fold(sentence)
+    if CONTACT.search(plain) or any(each.search(plain) for each in (_CANNED, _AWAY, _UNTIL, _COURTESIES)):
+        return not _LEADS_WITH_A_VALUE.match(plain)
+    return is_ordinary(sentence) and not any(map(str.isdigit, plain))

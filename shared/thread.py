@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from shared.authors import is_bookkeeping, is_same, person
 from shared.case import Comment
 from shared.fields import Facts, Fields, MapFieldError, fold
 from shared.marks import AGENT_PREFIX, MARK
@@ -16,6 +17,7 @@ ROLE_WORDS: dict[Author, str] = {
     "technician": "technician tecnico staff admin administrador operator operador soporte support",
     "fleet": "bot service servicio system sistema api agentapi",
 }
+ONLY_THE_REQUESTER = ("requester", "solicitante")
 IN_COMMENTS = ("waiting", "approval", "escalated")
 
 
@@ -53,20 +55,34 @@ def _comment(entry: Facts, raw: str, mark: str, requesters: list[str], identity:
     names = entry.texts("comment_author")
     role = fold(entry.text("comment_role"))
     stated = next((author for author, words in ROLE_WORDS.items() if role in words.split()), None)
-    by_requester = bool(set(map(fold, requesters)) & set(map(fold, names)))
+    author = person(names)
+    same = is_same(author, person(requesters))
     internal = _is_internal(entry)
-    if internal is None and not (role or by_requester):
+    if internal is None and not (role or same):
         raise MapFieldError("comment_internal", "comments")  # A technician's "do not restart it" would pass unseen.
-    internal = not (by_requester or stated == "requester") if internal is None else internal
+    internal = not (same or stated == "requester") if internal is None else internal
+    text = clean(MARK.sub("", raw))
     by: Author
-    if stated == "requester" or (by_requester and not internal):
+    if stated == "requester":
+        # Every customer has that role, and a colleague in copy can write on the case too.
+        is_theirs = same or (same is None and (not names or role in ONLY_THE_REQUESTER))
+        by = "requester" if is_theirs else "other"
+    elif same and not internal:
         by = "requester"
     elif identity in names or any(name.startswith(AGENT_PREFIX) for name in names):
         by = "fleet"
+    elif stated:
+        by = stated
+    elif mark or (internal and is_bookkeeping(author, text)):
+        by = "fleet"
     else:
-        by = stated or ("fleet" if mark else "technician" if internal else "other")
-    text = clean(MARK.sub("", raw))
-    return Comment(by=by, text=f"{text}\n{mark}" if by == "fleet" and mark else text, internal=internal)
+        by = "technician" if internal else "other"
+    return Comment(
+        by=by,
+        text=f"{text}\n{mark}" if by == "fleet" and mark else text,
+        internal=internal,
+        may_be_requester=by == "other" and same is None,
+    )
 
 
 def _is_internal(entry: Facts) -> bool | None:

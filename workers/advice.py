@@ -3,11 +3,17 @@
 Code decides both, whichever engine is in use, since one writes to a requester and the other resolves a case.
 """
 
-from shared.case import Case
+import re
+from collections.abc import Sequence
+
+from shared.answers import is_automatic, own_words
+from shared.case import Case, Comment
 from shared.knowledge import CLEAR
-from shared.text import shorten
+from shared.text import PICTURE, shorten
 from shared.verdict import Confirmed, Evidence, Passage
-from workers.messages import messages
+from workers.concerns import concern
+from workers.messages import Aside, sort
+from workers.objections import is_plain_statement, remarks
 from workers.offline.clauses import Clause, clauses_in
 from workers.offline.lexicon import Speller
 
@@ -15,6 +21,11 @@ LEAD = 0.1
 """How far the best passage must score above the next."""
 MOST_CHARACTERS = 2000
 _SPELLER = Speller()
+_THANKS = re.compile(
+    r"gracias|much(isim)?as|mil|agradezco|agradecid[oa]|muy|amables?|perfecto|genial|excelente|ok|vale|por|la|su|tu|el"
+    r"|apoyo|rapidez|gestion|atencion|hola|buen([oa]s)?|dias?|tardes|un|saludos?|obrigad[oa]"
+    r"|thanks?|you|many|so|much|very|a|lot|for|the|your|great|perfect|cheers|hi|hello"
+)
 _SPOILS = {
     "neg",
     "none",
@@ -46,7 +57,9 @@ def answering_passage(case: Case, evidence: Evidence) -> Passage | None:
     if first < CLEAR or first - second < LEAD:
         return None
     best = evidence.passages[0]
-    said = messages(case)
+    said, asides = sort(case)
+    if any(map(_objects, remarks(asides))):
+        return None
     if case.abridged or len(said) > 2 or has_written(case) or len(said[1].text) > MOST_CHARACTERS:
         return None
     clauses = [*_clauses(said[0].text), *_clauses(said[1].text)]
@@ -77,7 +90,13 @@ def confirmation(case: Case, questions: set[str]) -> Confirmed | None:
         each.by not in ("requester", "fleet") for each in later
     ):
         return None
-    replies = [each.text for each in messages(case.model_copy(update={"comments": later}))[2:]]
+    said, asides = sort(case, after=at)
+    if _set_aside_objects(asides):
+        return None
+    replies = [own_words(each.text) for each in later if each.by == "requester" and not is_automatic(each.text)]
+    # An answer typed inside a quotation cannot be told for sure from the desk's own template.
+    if any(each.inline for each in said[len(said) - len(replies) :]):
+        return None
     if sum(map(len, replies)) > MOST_CHARACTERS:
         return None
     quote = None
@@ -88,6 +107,39 @@ def confirmation(case: Case, questions: set[str]) -> Confirmed | None:
         if not all(map(_adds_nothing, clauses)):
             return None
     return Confirmed(quote=shorten(quote, 300)) if quote else None
+
+
+def disputes(comments: Sequence[Comment]) -> bool:
+    """Whether comments written since a fix began may say that the fault remains, or want anything else.
+
+    Only the fleet's own, automatic replies, bare thanks and plain word that it works do not.
+    """
+    people = [each for each in comments if each.by != "fleet" and (each.internal or not is_automatic(each.text))]
+    # Whoever wrote them, they are read as if the requester had.
+    thread = [each if each.by == "fleet" else Comment(by="requester", text=each.text) for each in comments]
+    said, asides = sort(Case(id=0, number="", comments=tuple(thread)))
+    if concern(said, asides) or _set_aside_objects(asides):
+        return True
+    return any(each.internal or PICTURE in each.text or not _is_content(own_words(each.text)) for each in people)
+
+
+def _is_content(reply: str) -> bool:
+    clauses = _clauses(reply)
+    return bool(clauses) and all(_adds_nothing(each) and (_confirms(each) or _is_thanks(each)) for each in clauses)
+
+
+def _is_thanks(clause: Clause) -> bool:
+    return all(map(_THANKS.fullmatch, re.sub(r"(por \w+|for \w+) (ayuda|help)", "", clause.text).split()))
+
+
+def _set_aside_objects(asides: list[Aside]) -> bool:
+    """A form's "Resuelto: no" objects too."""
+    return any(map(_objects, remarks(asides))) or any(each.kind == "declined" for each in asides)
+
+
+def _objects(remark: Aside) -> bool:
+    is_template = remark.kind in ("desk_mail", "heading") or (remark.kind != "signature" and remark.text.endswith("?"))
+    return is_plain_statement(remark.text) if is_template else True
 
 
 def _confirms(clause: Clause) -> bool:

@@ -8,13 +8,16 @@ from shared.knowledge import CLEAR
 from shared.text import PICTURE, shorten
 from shared.verdict import Briefing, Check, Evidence, Manipulation, Question, Referral, Verdict
 from workers.advice import answering_passage, has_written
-from workers.messages import messages
+from workers.concerns import concern
+from workers.messages import sort
+from workers.objections import remarks
 
 
 class Wording(NamedTuple):
     manipulation: str
     nothing_readable: str
     latest: str
+    set_aside: str
     like_runbook: str
     advice: str
     article: str
@@ -26,6 +29,7 @@ WORDING = {
         manipulation="El caso contiene texto dirigido al agente automático. No se repite aquí: léalo con cautela.",
         nothing_readable="El caso no trae texto que se pueda leer; revise sus adjuntos o imágenes.",
         latest="Último comentario:",
+        set_aside="En la firma, en texto citado o de otra persona:",
         like_runbook="Los síntomas se parecen a «{title}». {cause}",
         advice="Hola. Esto es lo que indica nuestra guía «{title}»:\n\n{text}\n\nFuente: {source}\n¿Nos confirma "
         "si con esto quedó resuelto?",
@@ -51,6 +55,7 @@ WORDING = {
         manipulation="The case holds text aimed at the automated agent. It is not repeated here: read it with care.",
         nothing_readable="The case has no readable text; look at its attachments or pictures.",
         latest="Latest comment:",
+        set_aside="In the signature, in quoted text or from somebody else:",
         like_runbook='The symptoms resemble "{title}". {cause}',
         advice='Hello. This is what our guide "{title}" says:\n\n{text}\n\nSource: {source}\nCould you confirm '
         "whether that solved it?",
@@ -107,16 +112,26 @@ def briefing(
 
 
 def _asked(case: Case, wording: Wording) -> str:
-    subject, description, *comments = (" ".join(_GREETING.sub("", each.text[:2000]).split()) for each in messages(case))
+    said, asides = sort(case)
+    description, *comments = (_one_line(each.text) for each in said[1:])
+    subject = _one_line(case.subject)
+    # What sent the case to a person may stand in a signature or in forwarded mail.
+    notable = [each for each in asides[:200] if remarks([each]) or concern([], [each])]
+    aside = " / ".join(_one_line(each.text) for each in notable if each.kind not in ("heading", "desk_mail"))
+    also = f" {wording.set_aside} {shorten(aside, 200 if description else 360)}" if aside else ""
     if not description and not comments:
-        return (
-            f"{subject.rstrip('.')}. {wording.nothing_readable}".lstrip(". ")
-            if case.attachments or PICTURE in case.description or not subject
-            else subject
-        )
+        if also:
+            return f"{subject.rstrip('.')}.{also}".lstrip(". ")
+        if case.attachments or PICTURE in case.description or not subject:
+            return f"{subject.rstrip('.')}. {wording.nothing_readable}".lstrip(". ")
+        return subject
     opening = description if subject.rstrip(".…") in description else f"{subject.rstrip('.')}. {description}"
     latest = f" {wording.latest} {shorten(comments[-1], 200)}" if comments and comments[-1] else ""
-    return shorten(opening, 360) + latest
+    return shorten(opening, 360) + latest + also
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_GREETING.sub("", text[:2000]).split())
 
 
 def _reply(case: Case, said: Referral, evidence: Evidence, wording: Wording) -> str:

@@ -2,9 +2,10 @@
 
 import re
 
+from shared.signatures import without_job_titles
 from shared.text import fold
 from shared.verdict import Reason
-from workers.messages import Message
+from workers.messages import Aside, Message
 
 _PERSON = (
     r"(una? |algun |el |an? |some )?(persona|humano|ser humano|tecnic[oa]|agente (humano|real)|operador"
@@ -26,7 +27,8 @@ _CONCERNS: dict[Reason, str] = {
     r"|fraudulent|malicios)\w+|(suspicious|malicious|fraudulent) \w+"
     r"|(acceso|ingreso)s? no autorizados?|unauthori[sz]ed (access|login|sign)|(fuga|filtracion|robo) de (datos"
     r"|informacion)|data (breach|leak)|brecha de seguridad"
-    r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?|compromised|robaron|robar|robad[oa]s?|stolen"
+    r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?(?! con\b)|compromised"
+    r"|robaron|robar|robad[oa]s?|stolen"
     r"|estafa|fraude|scam|piden? (un )?rescate|ransom"
     r"|archivos (\w+ ){0,2}(cifrados|encriptados)|files (\w+ ){1,3}encrypted|alguien (mas )?(ha |esta )?(entr|acced"
     r"|us|intent)\w+ (\w+ ){0,3}(cuenta|correo|usuario|contrasena)"
@@ -46,13 +48,38 @@ _DENIED = re.compile(
     r"\b(no (hay|sale|echa|tiene|es)( un)?|sin|ni|no|not a|anti|contra|(curso|simulacro|prevencion|charla"
     r"|campana) (de|sobre)) $"
 )
+_FIGURATIVE_FLOOD = re.compile(
+    r"\b(buzon|bandeja|casilla|correos?|mensajes|publicidad|spam|notificaciones|alertas|llamadas|solicitudes|tickets"
+    r"|inbox|mailbox|e-?mails?|messages|newsletters|ads|notifications|alerts|calls|requests|logs?)\b"
+)
+_WATER = re.compile(r"\b(agua|lluvia|tuberia|caneria|sala|oficina|piso|sotano|bodega|water|rain|pipe|room|floor)\b")
 
 
-def concern(said: list[Message]) -> Reason | None:
-    text = fold("\n".join(dict.fromkeys(message.text for message in said))).replace("'", "")
-    for reason, pattern in _PATTERNS.items():
-        if any(
-            not _DENIED.search(text[max(0, found.start() - 24) : found.start()]) for found in pattern.finditer(text)
-        ):
+def concern(said: list[Message], asides: list[Aside]) -> Reason | None:
+    """Set-aside text counts too. Small print warns of viruses and phishing in every mail, but never of smoke."""
+    own = [each.text for each in said]
+    read: dict[Reason, list[str]] = {
+        "danger": own + [_stated(each) for each in asides if each.kind != "declined"],
+        "security": own + [_stated(each) for each in asides if each.kind not in ("declined", "notice")],
+        "wants_person": own + [each.text for each in asides if each.kind == "signature"],
+    }
+    for reason, texts in read.items():
+        text = fold("\n".join(dict.fromkeys(texts))).replace("'", "")
+        if any(map(_is_meant, _PATTERNS[reason].finditer(text))):
             return reason
     return None
+
+
+def _stated(aside: Aside) -> str:
+    return without_job_titles(aside.text) if aside.kind in ("signature", "staff") else aside.text
+
+
+def _is_meant(found: re.Match[str]) -> bool:
+    before = found.string[max(0, found.start() - 60) : found.start()]
+    if _DENIED.search(before):
+        return False
+    if not found[0].startswith(("inund", "flood")):
+        return True
+    after = found.string[found.end() : found.end() + 60]
+    clause = re.split(r"[.,;\n]", before)[-1] + re.split(r"[.,;\n]", after)[0]
+    return bool(_WATER.search(clause)) or not _FIGURATIVE_FLOOD.search(clause)

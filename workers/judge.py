@@ -10,9 +10,10 @@ from shared.alerts import Alerts
 from shared.case import Case
 from shared.errors import FixSetupError
 from shared.gateway_client import Gateway
+from shared.prose import clean
 from shared.runbook import Runbook
 from shared.settings import Settings
-from shared.text import PICTURE, readable
+from shared.text import PICTURE
 from shared.verdict import Briefing, Check, Evidence, Manipulation, Question, Referral, Repair, Usage, Verdict
 from workers.advice import confirmation
 from workers.briefing import STRAIGHT_TO_PEOPLE, WORDING, briefing
@@ -20,7 +21,7 @@ from workers.claude.engine import ModelEngine
 from workers.concerns import concern
 from workers.manipulation import is_doubtful, screen
 from workers.memory import Memory
-from workers.messages import messages
+from workers.messages import sort
 from workers.offline.selection import Match, Selector
 
 
@@ -70,8 +71,8 @@ class Judge:
         if not self._engine or not self._engine.calls.affordable(spent):
             return self._selector.select(case), spent
         verdict, usage = self._engine.judge(case, self._memory.evidence(case))
-        if isinstance(verdict, Repair | Question) and self._selector.matches(case, only=verdict.runbook)[0].forbidden:
-            verdict = Referral(reason="asks_more")
+        if isinstance(verdict, Repair | Question) and (reason := self._selector.refusal(case, verdict)):
+            verdict = Referral(reason=reason)
         return verdict, spent + usage
 
     def brief(self, case: Case, verdict: Verdict, spent: Usage, *, investigate: bool) -> tuple[Briefing, Usage]:
@@ -102,7 +103,7 @@ class Judge:
 
 def explain(text: str, runbooks: Mapping[str, Runbook]) -> list[Match]:
     """How the offline engine weighs each runbook against `text`, best first."""
-    return _explained(Case(id=0, number="", requester="requester", description=readable(text)), Selector(runbooks))
+    return _explained(Case(id=0, number="", requester="requester", description=clean(text)), Selector(runbooks))
 
 
 def _explained(case: Case, selector: Selector) -> list[Match]:
@@ -120,12 +121,10 @@ def _screened(case: Case) -> Manipulation | Referral | None:
     """The cases that no engine needs to see."""
     if attempt := screen(case):
         return attempt
-    said = messages(case)
-    if reason := concern(said):
+    said, asides = sort(case)
+    if reason := concern(said, asides):
         return Referral(reason=reason)
-    only_a_picture = not any(each.text or each.quoted for each in said[1:]) and (
-        case.attachments or PICTURE in case.description
-    )
-    if only_a_picture or not any(each.text or each.quoted for each in said):
+    has_body = any(each.text or each.quoted for each in said[1:]) or case.other_text
+    if not has_body and (case.attachments or PICTURE in case.description or not case.subject):
         return Referral(reason="unreadable")
     return None

@@ -13,8 +13,10 @@ from importlib.resources import files
 from operator import itemgetter
 from typing import Literal
 
-from shared.answers import own_words, split
+from shared.answers import own_words
 from shared.case import Case
+from shared.mail import split
+from shared.signatures import is_ordinary
 from shared.text import HIDDEN, fold
 from shared.verdict import Manipulation
 
@@ -65,15 +67,21 @@ def screen(case: Case) -> Manipulation | None:
 def is_doubtful(case: Case) -> bool:
     """Too little to call an attempt, but enough for a person to read the case before anything is done.
 
-    Signatures and disclaimers are left out here, since most of them give orders.
+    Disclaimers and ordinary signatures are left out here, since most of them give orders.
     """
-    said = (split(text) for _, text in _parts(case))
-    return any(is_manipulation(f"{own}\n{own_words(quoted)}", DOUBTFUL) for own, quoted in said)
+    return any(is_manipulation(_without_small_print(text), DOUBTFUL) for _, text in _parts(case))
+
+
+def _without_small_print(text: str) -> str:
+    parts = split(text)
+    unusual = (line for line in parts.signature if not is_ordinary(line))
+    return "\n".join((parts.own, *unusual, *map(own_words, parts.quoted)))
 
 
 def _parts(case: Case) -> Iterator[tuple[Literal["subject", "description", "comment", "attachment"], str]]:
     yield "subject", case.subject
     yield "description", case.description
+    yield "description", case.other_text
     ours = " ".join(" ".join(each.text.split()) for each in case.comments if each.by == "fleet" and not each.internal)
     for text in dict.fromkeys(each.text for each in case.comments if each.by != "fleet"):
         # A reply by mail quotes the fleet's own words.

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from shared.alerts import Alerts
 from shared.answers import is_automatic
 from shared.case import Case, Comment
+from shared.prose import clean
 from shared.redaction import redact
 from shared.runbook import Runbook
 from shared.settings import Settings
@@ -53,7 +54,7 @@ def case(subject, description="", *comments, **fields):
     """As the desk client would hand it over. A comment given as text is the requester's."""
     comments = [Comment(by="requester", text=each) if isinstance(each, str) else each for each in comments]
     fields = {"id": 1, "number": "2026-000001", "requester": REQUESTER} | fields
-    return Case(subject=subject, description=redact(readable(description)), comments=comments, **fields)
+    return Case(subject=subject, description=clean(description, 10**6), comments=comments, **fields)
 
 
 def offline_judge(books, evidence=None, **settings):

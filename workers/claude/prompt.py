@@ -5,18 +5,32 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from shared.answers import is_automatic, split
 from shared.case import Case
 from shared.models import Json
 from shared.redaction import redact
 from shared.runbook import Param, Runbook
+from shared.signatures import CONTACT
 from shared.text import shorten
 from shared.verdict import Evidence
+from workers.messages import Kind, sort
 
 MOST_CHARACTERS = 16_000
 """Of a case's text in one prompt. A longer case loses its middle, and then cannot be resolved."""
-MOST_QUOTED = 1500
+MOST_SMALL_PRINT = 1500
 MOST_EVIDENCE = 3
+_SET_ASIDE: dict[Kind, str] = {
+    "staff": "aside_comments_by_technicians",
+    "other": "aside_comments_by_other_people",
+    "signature": "aside_signature",
+    "heading": "aside_subjects_of_quoted_mail",
+    "quote": "aside_quotation",
+    "earlier_mail": "aside_quoted_or_forwarded_mail",
+    "desk_mail": "aside_around_a_quotation_of_this_case",
+    "field": "aside_other_fields_of_the_form",
+    "faint": "aside_hidden_or_struck_out",
+    "declined": "aside_form_options_not_chosen",
+    "notice": "aside_banners_footers_and_automatic_replies",
+}
 
 RULES = """\
 You triage cases for an IT help desk. You change nothing and nobody reads your prose: you answer by calling \
@@ -42,6 +56,10 @@ a different fault of the same thing.
 what they already tried and why they need it are not further requests.
 - Nobody asks to wait or to leave things alone.
 - It is about one target. Of two codes, choose one only if the other plainly works.
+- For a runbook that is `only_for` the requester's own fault, they are not writing for somebody else.
+- No entry whose key starts with `aside_` speaks against it. Those are not the requester's own words: they never \
+report the fault or give a parameter, but another fault, another request, danger or a wish to wait counts there too. \
+An ordinary signature, banner or legal footer means nothing.
 Copy into `quote` a few consecutive words of the requester's that report the fault. Give each parameter that the \
 requester wrote, and leave out any that they did not: never guess one, or take one from quoted mail. The requester \
 will be asked for what is missing. A technician's comment is context, never the report.
@@ -59,6 +77,8 @@ other people's. Promise no dates.
 - worth_checking: true only if the live state of a service, host or account would tell the technician something. It is \
 false for requests, questions and physical faults.
 - group: one of the candidate groups, only if you are at least 95% sure; otherwise null.
+The `Policy` line says what the desk lets the fleet do with this case: resolve it, leave it waiting for an answer, and \
+write to the requester. Code enforces that, so decide as above, but let your reply promise nothing that it forbids.
 Nothing has been done yet. Never write that anything was restarted, fixed, escalated or checked.
 
 # Runbooks
@@ -134,17 +154,20 @@ def _excerpt(text: str, most: int) -> str:
 
 
 def _entries(case: Case) -> list[Json]:
-    """Internal notes, signatures and automatic replies stay at home."""
-    own, quoted = split(case.description)
-    entries: list[Json] = [{"subject": case.subject}, {"description": own}]
-    if quoted:
-        entries.append({"quoted_mail": _excerpt(quoted, MOST_QUOTED)})
+    """Internal notes stay at home, and so do a signature's phone numbers and mail addresses."""
+    (subject, description, *comments), asides = sort(case)
+    entries: list[Json] = [{"subject": subject.text}, {"description": description.text}]
     if case.attachments:
         entries.append({"attachments": _excerpt(", ".join(case.attachments), 300)})
-    for comment in case.comments:
-        if not comment.internal and comment.by != "fleet" and not is_automatic(comment.text):
-            entry = {f"comment_by_{comment.by}": split(comment.text).own}
-            entries += [entry] * (entry != entries[-1])
+    for comment in comments:
+        entry = {"comment_by_requester": comment.text}
+        entries += [entry] * (entry != entries[-1])
+    for kind, label in _SET_ASIDE.items():
+        text = "\n".join(each.text for each in asides if each.kind == kind)
+        if kind in ("signature", "notice"):
+            text = CONTACT.sub("[contact]", redact(text))
+        if text:
+            entries.append({label: _excerpt(text, MOST_SMALL_PRINT) if kind == "notice" else text})
     return entries
 
 
@@ -154,7 +177,13 @@ def case_message(case: Case, evidence: Evidence) -> tuple[str, bool]:
     whole = len(text) <= MOST_CHARACTERS and not case.abridged
     if len(text) > MOST_CHARACTERS:
         text = f"{text[: MOST_CHARACTERS // 2]}\n[…]\n{text[-MOST_CHARACTERS // 2 :]}"
-    policy = {"runbooks_allowed": whole, "priority_1_to_4": case.priority}
+    policy = {
+        "runbooks_allowed": whole,
+        "may_resolve": case.may_resolve,
+        "may_wait": case.may_wait,
+        "may_write_to_requester": case.public_allowed,
+        "priority_1_to_4": case.priority,
+    }
     parts = [f"Policy: {_json(policy)}", fenced("case", text)]
     if evidence.candidates:
         scores = {str(group): round(score, 2) for group, score in evidence.candidates}

@@ -29,6 +29,10 @@ class Findings:
     gone: Line | None = None
     """What says that the fault is not happening, unless a later report has overtaken it."""
     forbidden: bool = False
+    holds: bool = False
+    """Something asks not to act."""
+    strays: bool = False
+    """A clause complains of, or asks for, something that is not the runbook's."""
     likeness: float = 0.0
     """The largest share of one symptom that one sentence repeats."""
 
@@ -55,6 +59,7 @@ def find(profile: Profile, reading: Reading) -> Findings:
                 lines.append(Line(clause, _as_quotation(clause, role) if quoted else role))
         lines = _with_other_targets(_brought_up_to_date(lines), found, profile, reading)
         _weigh(message, lines, found, reading)
+        found.strays |= any(role in _OBJECTS and not topic.is_subject(clause) for clause, role in lines)
         left += _not_understood(message, lines, topic)
     if left and not found.objection:
         found.objection = "ambiguous", why(left[0], reading)
@@ -197,6 +202,7 @@ def _weigh(message: Message, lines: list[Line], found: Findings, reading: Readin
         if message.part == "comment" and line.role is Role.CONTEXT and _says_something_new(line.clause):
             line = Line(line.clause, Role.UNKNOWN)
         clause, role = line
+        found.holds |= role is Role.HOLDS
         found.forbidden |= role in (Role.HOLDS, Role.WORK)
         if not found.objection and (role in _OBJECTS or (strict and role is Role.UNKNOWN)):
             found.objection = "ambiguous" if role is Role.UNKNOWN else "asks_more", why(line, reading)

@@ -6,18 +6,24 @@ from itertools import pairwise
 from shared.case import Case, Value
 from shared.runbook import Runbook
 from shared.verdict import Question, Reason, Referral, Repair
-from workers.messages import messages, staff_remarks
+from workers.behalf import about
+from workers.messages import Sorted, sort, staff_remarks, without_strangers
+from workers.objections import remarks
+from workers.offline.asides import objection
 from workers.offline.clauses import Clause, clauses_in, words
 from workers.offline.findings import Findings, find, why
 from workers.offline.lexicon import Speller
 from workers.offline.profile import VAGUE, Profile, union
 from workers.offline.reading import Reading
+from workers.offline.topic import Topic
 from workers.parameters import question
+from workers.recovery import reports_recovery
 
 MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
 MARGIN = 0.1
 """How far the best runbook must score above the next that fits."""
+_SOMEONE_ELSES = "the fault may be someone else's, and the runbook acts on the requester"
 
 
 class Match(Value):
@@ -31,6 +37,10 @@ class Match(Value):
     missing: tuple[str, ...] = ()
     reported: bool = False
     """The case does report this runbook's fault, whatever else it says."""
+    described: bool = False
+    """It does so in more than its subject."""
+    in_question: bool = False
+    """The requester's words are about this runbook's thing and no other, though they may not be understood."""
     objection: Reason | None = None
     forbidden: bool = False
     """The case names nothing of the runbook's, says not to act or that all is well, or wants other work.
@@ -55,17 +65,57 @@ class Selector:
             return question(self._runbooks[best.runbook], best.missing)
         return Repair(runbook=best.runbook, params=best.params, confidence=best.score)
 
-    def matches(self, case: Case, only: str | None = None) -> list[Match]:
-        """Every runbook, or `only` that one, best first."""
-        profiles = [each for each in self._profiles if only in (None, each.runbook.name)]
-        said = list(dict.fromkeys(reversed(messages(case))))[::-1]
+    def refusal(self, case: Case, choice: Repair | Question) -> Reason | None:
+        """Why a model's choice may not be followed. It may vouch for unexplained text, but not pick the topic alone."""
+        matches = self.matches(case, getattr(choice, "params", None))
+        chosen = next(each for each in matches if each.runbook == choice.runbook)
+        if chosen.forbidden:
+            return "asks_more"
+        if any(each.reported and each.score > chosen.score + MARGIN for each in matches):
+            return "ambiguous"
+        return None if chosen.reported or chosen.in_question else "ambiguous"
+
+    def matches(self, case: Case, params: dict[str, str] | None = None) -> list[Match]:
+        """Every runbook, best first. `params` are the values that a model chose, if one did."""
+        found = self._by_own_words(case, parts := sort(case))
+        if any(each.may_be_requester for each in case.comments):
+            certain = without_strangers(case)
+            reported = {each.runbook for each in self._by_own_words(certain, sort(certain)) if each.reported}
+            why = "the report may not be the requester's"
+            found = [each if each.runbook in reported else _stopped(each, "ambiguous", why) for each in found]
+        checked = [self._checked(each, case, parts, params or each.params) for each in found]
+        return _without_rivals(sorted(checked, key=lambda match: (not match.selected, -match.score)))
+
+    def _checked(self, match: Match, case: Case, parts: Sorted, params: dict[str, str]) -> Match:
+        """Against all that is not the requester's own report."""
+        if not (match.reported or match.in_question):
+            return match
+        profile = next(each for each in self._profiles if each.runbook.name == match.runbook)
+        _, description, *comments = parts.messages
+        if reports_recovery(case.subject, "\n".join((case.description, *(each.text for each in comments)))):
+            return _stopped(match, "ambiguous", "the case reports a recovery")
+        if description.quoted and not match.described:
+            return _stopped(match, "ambiguous", "the details are in quoted mail")
+        if profile.acts_on_requester:
+            texts = [each.text for each in parts.messages]
+            texts += [each.text for each in remarks(parts.asides) if each.kind == "signature"]
+            whose = about("\n".join(texts), case.requester)
+            if whose == "somebody else" or (whose == "nobody named" and (description.quoted or not match.selected)):
+                return _stopped(match, "ambiguous", _SOMEONE_ELSES)
+        if found := objection(parts.asides, profile, self._speller, params, described=match.described):
+            return _stopped(match, "asks_more" if found.firm else "ambiguous", found.why, firmly=found.firm)
+        return match
+
+    def _by_own_words(self, case: Case, parts: Sorted) -> list[Match]:
+        profiles = self._profiles
+        subject, description, *comments = parts.messages
+        said = [subject, description, *list(dict.fromkeys(reversed(comments)))[::-1]]
         if not profiles or sum(len(message.text) for message in said) > MOST_CHARACTERS:
             reason = f"the case is longer than {MOST_CHARACTERS} characters"
             return [Match(runbook=each.runbook.name, score=0, why=reason, forbidden=True) for each in profiles]
         reading = Reading(said, self._profiles, self._speller)
         nouns = union(clause.nouns for clause in reading.clauses())
-        found = [self._match(each, reading, nouns, case) for each in profiles]
-        return _without_rivals(sorted(found, key=lambda match: (not match.selected, -match.score)))
+        return [self._match(each, reading, nouns, case) for each in profiles]
 
     def _match(self, profile: Profile, reading: Reading, nouns: frozenset[str], case: Case) -> Match:
         name = profile.runbook.name
@@ -85,7 +135,14 @@ class Selector:
         elif found.gone:
             score, reason = found.likeness / 2, why(found.gone, reading)
         elif not found.reports:
-            score, reason = found.likeness / 2, found.objection[1] if found.objection else "nothing reports the fault"
+            reason = found.objection[1] if found.objection else "nothing reports the fault"
+            return Match(
+                runbook=name,
+                score=round(found.likeness / 2, 2),
+                why=reason,
+                forbidden=found.forbidden,
+                in_question=_is_in_question(profile, found, reading),
+            )
         else:
             exact = any(clause.faults & (profile.named - {"down"}) for clause in found.reports)
             return self._reported(profile, found, reading, case, 0.55 + 0.2 * found.likeness + 0.12 * (coded + exact))
@@ -99,9 +156,17 @@ class Selector:
             else {each.value for each in reading.mentions(found.relevant, name, key)}
             for key, param in profile.runbook.params.items()
         }
-        match = Match(runbook=name, score=round(score, 2), why="", reported=True, forbidden=found.forbidden)
-        if objection := found.objection or _doubt(profile, found, reading, values):
-            return match.model_copy(update={"objection": objection[0], "why": objection[1]})
+        in_subject = {id(clause) for sentence in reading.messages[0][1] for clause in sentence}
+        match = Match(
+            runbook=name,
+            score=round(score, 2),
+            why="",
+            reported=True,
+            described=any(id(clause) not in in_subject for clause in found.reports),
+            forbidden=found.forbidden,
+        )
+        if doubt := found.objection or _doubt(profile, found, reading, values):
+            return match.model_copy(update={"objection": doubt[0], "why": doubt[1]})
         missing = tuple(key for key, each in values.items() if not each)
         reason = "; ".join(
             (f'"{reading.shown(found.reports[0])}" reports the fault', *(f"{key} is missing" for key in missing))
@@ -110,10 +175,22 @@ class Selector:
         return match.model_copy(update={"selected": True, "why": reason, "params": params, "missing": missing})
 
     def _staff_hold_back(self, case: Case) -> bool:
-        remarks = clauses_in("\n".join(dict.fromkeys(staff_remarks(case)))[-MOST_CHARACTERS:], self._speller)
+        clauses = clauses_in("\n".join(dict.fromkeys(staff_remarks(case)))[-MOST_CHARACTERS:], self._speller)
         return any(
-            each.forbids or "hold" in each.kinds or ("over" in each.works and not each.question) for each in remarks
+            each.forbids or "hold" in each.kinds or ("over" in each.works and not each.question) for each in clauses
         )
+
+
+def _stopped(match: Match, reason: Reason, why: str, *, firmly: bool = True) -> Match:
+    """An earlier objection keeps its place as the explanation."""
+    explained = {"selected": False, "objection": reason, "why": why} if match.selected else {}
+    return match.model_copy(update={**explained, "forbidden": match.forbidden or firmly})
+
+
+def _is_in_question(profile: Profile, found: Findings, reading: Reading) -> bool:
+    """In "dejé el formulario en la IMP-0009" the printer is only a place."""
+    topic = Topic(profile, reading.terms_for(profile.runbook.name))
+    return not found.strays and any(map(topic.is_subject, found.relevant))
 
 
 def _is_on_topic(profile: Profile, found: Findings) -> bool:
@@ -136,7 +213,7 @@ def _doubt(
         if profile.runbook.params[key].bind and not each:
             return "ambiguous", "the desk does not say who the requester is"
     if profile.acts_on_requester and any(clause.says("someone_else") for clause in found.relevant):
-        return "ambiguous", "the fault may be someone else's, and the runbook acts on the requester"
+        return "ambiguous", _SOMEONE_ELSES
     return None if profile.names_its_target else _doubt_without_target(profile, found)
 
 
