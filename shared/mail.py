@@ -16,7 +16,7 @@ _DIVIDER = re.compile(
     r"[-_ ]*(mensaje (original|reenviado)|mensagem (original|encaminhada)|original message|forwarded message"
     r"|inicio del mensaje reenviado|begin forwarded message|reply message|ursprungliche nachricht)[-_: ]*$"
 )
-_FROM = re.compile(r"\*?(de|from|von) ?:\*? ?\S")
+_FROM = re.compile(r"\*?(de|from|von) ?:")
 _MAIL_FIELD = re.compile(
     r"\*?(de|from|von|enviad[oa]( el| em)?|sent|fecha|date|data|para|to|cc|reply-to|gesendet|an|importan(ce|cia)"
     r"|(?P<subject>asunto|assunto|subject|betreff)) ?:"
@@ -44,7 +44,7 @@ class Parts(NamedTuple):
     quoted: tuple[str, ...] = ()
     """Each mail that it quotes or forwards, without the header."""
     subjects: tuple[str, ...] = ()
-    """Those mails' subjects."""
+    """Those mails' subjects, and any other free text of their headers."""
     signature: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     """The sentences of banners and footers."""
@@ -98,7 +98,7 @@ def _without_quotes(lines: list[str]) -> tuple[list[str], list[list[str]], list[
     for at, (line, plain) in enumerate(zip(lines, folded, strict=True)):
         if at < resume:
             continue
-        if length := _header_length(folded[at : at + 6], in_header=in_header):
+        if length := _header_length(folded[at : at + 8], in_header=in_header):
             resume, in_header = at + length, True
             mails.append([])
             # Where `>` marks the quotation, unmarked lines below it are the writer's own again.
@@ -106,6 +106,8 @@ def _without_quotes(lines: list[str]) -> tuple[list[str], list[list[str]], list[
             in_mail = in_mail or not marked
         elif in_header and (header := _MAIL_FIELD.match(plain)):
             subjects += [bare[at].partition(":")[2].strip("* ")] if header["subject"] else []
+        elif in_header and plain and _header_goes_on(folded[at + 1 : at + 4]):
+            subjects.append(bare[at])  # The wrapped end of a field.
         elif in_mail or line.startswith(">"):
             mails[-1].append(bare[at])
             in_header = in_header and (not plain or "@" in plain)
@@ -113,6 +115,11 @@ def _without_quotes(lines: list[str]) -> tuple[list[str], list[list[str]], list[
             written.append(line)
             in_header = in_header and not plain
     return written, mails, subjects, len(mails) > 1
+
+
+def _header_goes_on(lines: list[str]) -> bool:
+    following = next(filter(None, lines), "")
+    return bool(_MAIL_FIELD.match(following)) and not _FROM.match(following)
 
 
 def _header_length(lines: list[str], *, in_header: bool) -> int:

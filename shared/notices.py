@@ -9,7 +9,7 @@ _LEGAL = re.compile(
     r"|confidencia\w*|confidential\w*|pro(h)?ibid[ao]|prohibited|divulga\w+|rgpd|lopd|rectificacion|legislacion)\b"
 )
 _FOOTER = re.compile(
-    r"(enviado (desde|do|de meu)|sent (from|with|via)|(obtener|obter|get|descarga) (o )?outlook)\b.{0,60}$"
+    r"(enviado (desde|do|de meu)|sent (from|with|via)|(obtener|obter|get|descarga) (o )?outlook)\b[\w ()-]{0,40}(\W*$|\. |<?http)"
     r"|\W*(de conformidad con|en cumplimiento de|aviso (legal|de (confidencialidad|privacidad))"
     r"|confidentiality notice|disclaimer)\b"
     r"|\W*(est[ea]|el presente|la informacion|el contenido|this|the (information|contents?))\b.{0,250}"
@@ -46,7 +46,7 @@ _SUBJECT_MATTER = re.compile(
     r"|contenido|conteudo|contents?|informacion|information|datos|derechos|ley|law|legal\w*|privac\w+|copi\w+|copy\w*"
     r"|por (error|engano)|in error|by mistake|autoriza\w+|(un)?authori[sz]ed|responsab\w+|liab\w+|opinion\w*|views"
     r"|(elimin|borr|destru|notif|comuniq|delet|destroy)\w*|virus\w*|malware|fraud\w*|sospech\w+|suspicious|segur[oa]"
-    r"|safe|reporte\w*|report it|ambiente|environment|planeta|papel|enviado|sent|outlook|importante|important)\b"
+    r"|safe|reporte\w*|report it|ambiente|environment|planeta|papel|(esto es|this is) importante?)\b"
 )
 _PERSONAL = re.compile(
     r"\b(yo|me|mis?|recibi|abri|hice|puse|pulse el|cliquei|recebi|eu|meu|minha|i|i'm|i've|my"
@@ -84,7 +84,7 @@ def is_footer(line: str) -> bool:
 
 def is_small_print(sentence: str) -> bool:
     """Whether a sentence that stands in a banner or a footer belongs there."""
-    plain = _DEVICE.sub("sent", fold(sentence[:2000]))
+    plain = _DEVICE.sub("sent from", fold(sentence[:2000]))
     if _PERSONAL.search(plain):
         return False
     signs = (_SUBJECT_MATTER, _LEGAL, _FROM_OUTSIDE, _WARNS, _BAIT)

@@ -30,10 +30,13 @@ def _is_remark(aside: Aside) -> bool:
         return not is_ordinary(aside.text) or _hides_a_statement(aside.text)
     if aside.kind == "field":
         is_label = len(re.findall(r"\w+", aside.text)) <= 3 or is_ordinary(aside.text)
-        return not is_label or _is_about_equipment(aside.text)
+        names_a_fault = any(each.faults - {"trouble"} for each in clauses_in(aside.text, _SPELLER))
+        return not is_label or names_a_fault or _is_about_equipment(aside.text)
     if aside.kind == "faint":
         return not _STYLE_SHEET.search(aside.text) and _is_more_than_a_name(aside.text)
-    return aside.kind not in ("notice", "declined", "staff")
+    if aside.kind == "notice":  # Small print forbids much, but never a restart.
+        return any(each.forbids and "restart" in each.kinds for each in clauses_in(aside.text[:2000], _SPELLER))
+    return aside.kind not in ("declined", "staff")
 
 
 def _hides_a_statement(line: str) -> bool:

@@ -263,3 +263,10 @@ def test_a_forms_other_fields_can_object_but_their_labels_do_not():
 
     assert with_fields("Hardware / Impresoras\nTalca\nAlta\nIncidente\nSolicitud\nFalla de impresión") == REPAIRED
     assert [with_fields(f"Talca\n{remark}") for remark in REMARKS] == ["person"] * len(REMARKS)
+
+
+@pytest.mark.parametrize(
+    "line", ["Enviado desde casa, la VPN no funciona", "Este mensaje es confidencial, no reinicien la impresora."]
+)
+def test_a_line_that_only_starts_like_small_print_is_still_heard(line):
+    assert outcome("office", case("Impresora", f"{REPORT}\n\n{line}")) == "person"

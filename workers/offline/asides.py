@@ -45,7 +45,7 @@ def _read(text: str, profile: Profile, speller: Speller) -> Findings:
 
 def _weight(aside: Aside, profile: Profile, speller: Speller, params: dict[str, str]) -> bool | None:
     """Whether it objects firmly, or None if it does not object."""
-    if aside.kind == "faint":
+    if aside.kind in ("faint", "notice"):
         return True
     text = aside.text
     if aside.kind in ("desk_mail", "earlier_mail", "other"):
