@@ -1,5 +1,6 @@
-"""Cases a minute for each GiB with a model that takes 5 s, beside the guide's flow on stock prefork Celery.
+"""Cases a minute for each GiB with a model that takes 5 s, beside the guide's flow on stock Celery.
 
+Both sides have a pool of 128 threads, and the fleet is counted whole: its worker, scheduler and gateway.
 The model is a scripted loopback server, called through the real SDK on both sides. Redis is counted on neither.
 """
 
@@ -15,7 +16,7 @@ from practice.model import Answer, Request, ScriptedModel, verdict
 from practice.rig import Rig
 
 MODEL_SECONDS = 5
-SLOTS, CHILDREN = 128, 16
+SLOTS = 128
 WAVES = 6
 
 
@@ -38,17 +39,17 @@ def steady_rate(rig: Rig, slots: int, names: list[str]) -> tuple[float, dict[str
     return 3 * slots / three_waves * 60, peaks
 
 
-def prefork(model: dict[str, str]) -> float:
+def stock_celery(model: dict[str, str]) -> float:
     with bench({"per_minute": UNLIMITED}, **model) as (rig, _):
         rig.up("redis")
-        celery = [sys.executable, "-m", "celery", "-A", "benchmarks.prefork_app", "worker", f"-c{CHILDREN}"]
-        rig.start("prefork", celery, rig.env(PYTHONPATH=Path(__file__).parent.parent))
+        worker = ["-A", "benchmarks.stock_celery", "worker", "-P", "threads", f"-c{SLOTS}"]
+        rig.start("stock", [sys.executable, "-m", "celery", *worker], rig.env(PYTHONPATH=Path(__file__).parent.parent))
         with Celery(broker=rig.redis_url) as app:
-            for case in file_cases(rig.desk, CHILDREN * (WAVES + 1)):
+            for case in file_cases(rig.desk, SLOTS * (WAVES + 1)):
                 app.send_task("work", (case.id, kind_of(case.subject)))
-        rate, peaks = steady_rate(rig, CHILDREN, ["prefork"])
-    print(f"Stock prefork Celery, {CHILDREN} children: {rate:.0f} cases a minute in {peaks['prefork']:.0f} MiB")
-    return rate / peaks["prefork"] * 1024
+        rate, peaks = steady_rate(rig, SLOTS, ["stock"])
+    print(f"Stock Celery, {SLOTS} threads: {rate:.0f} cases a minute in {peaks['stock']:.0f} MiB")
+    return rate / peaks["stock"] * 1024
 
 
 def fleet(model: dict[str, str], baseline: float) -> None:
@@ -61,7 +62,7 @@ def fleet(model: dict[str, str], baseline: float) -> None:
         rate, peaks = steady_rate(rig, SLOTS, ["worker", "scheduler", "gateway"])
     ideal = SLOTS / MODEL_SECONDS * 60
     print(f"One worker, {SLOTS} slots: {rate:.0f} cases a minute, {rate / ideal:.0%} of the ideal")
-    for name, size in (("the worker", peaks["worker"]), ("with the scheduler and the gateway", sum(peaks.values()))):
+    for name, size in (("the whole fleet", sum(peaks.values())), ("its worker alone", peaks["worker"])):
         each = rate / size * 1024
         print(
             f"  {name}: {size:.0f} MiB, {each:.0f} a minute for each GiB against {baseline:.0f}: {each / baseline:.1f}x"
@@ -70,4 +71,4 @@ def fleet(model: dict[str, str], baseline: float) -> None:
 
 if __name__ == "__main__":
     with ScriptedModel(default=reading) as scripted:
-        fleet(scripted.environment(), prefork(scripted.environment()))
+        fleet(scripted.environment(), stock_celery(scripted.environment()))

@@ -87,8 +87,8 @@ def load(url: str, connections: int, expected: str = "", stored: int = 0) -> Loa
     return Load(rate, median_ms)
 
 
-def side_by_side(ours: str, theirs: str, connections: int, expected: str, stored: int = 0) -> tuple[Load, Load]:
-    rounds = [(load(ours, connections, expected, stored), load(theirs, connections)) for _ in range(ROUNDS)]
+def side_by_side(ours: str, theirs: str, connections: int, expected: str) -> tuple[Load, Load]:
+    rounds = [(load(ours, connections, expected), load(theirs, connections)) for _ in range(ROUNDS)]
     gateway, webhook = (Load(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True))
     return gateway, webhook
 
@@ -162,8 +162,9 @@ def measure() -> None:
             print(f"Whole runs, {CONNECTIONS} at a time: {_rates(ours, theirs)}")
         store_claims()
         with serving("gateway") as gateway:
-            ours, theirs = side_by_side(gateway, webhook, CONNECTIONS, '"replayed":true', CLAIMS)
-            print(f"Replays at random among {CLAIMS:,} claims: {_rates(ours, theirs)} (target: at least 1x)")
+            # A replay runs nothing, so `webhook`, which would run the command, is no baseline for it.
+            rate = median(load(gateway, CONNECTIONS, '"replayed":true', CLAIMS).rate for _ in range(ROUNDS))
+            print(f"Replays at random among {CLAIMS:,} claims: {rate:,.0f} a second")
 
 
 def _rates(ours: Load, theirs: Load) -> str:

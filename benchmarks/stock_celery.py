@@ -1,4 +1,4 @@
-"""The baseline of fleet_memory: the guide's flow as one task on stock Celery, with its default prefork pool."""
+"""The baseline of fleet_memory: the guide's flow as one task on stock Celery."""
 
 import os
 from functools import cache
