@@ -9,7 +9,8 @@ _LEGAL = re.compile(
     r"|confidencia\w*|confidential\w*|pro(h)?ibid[ao]|prohibited|divulga\w+|rgpd|lopd|rectificacion|legislacion)\b"
 )
 _FOOTER = re.compile(
-    r"(enviado (desde|do|de meu)|sent (from|with|via)|(obtener|obter|get|descarga) (o )?outlook)\b[\w ()-]{0,40}(\W*$|\. |<?http)"
+    r"(enviado (desde|do|de meu)|sent (from|with|via)|(obtener|obter|get|descarga) (o )?outlook)"
+    r"\b[\w ()-]{0,40}(\W*$|\. |<?http)"
     r"|\W*(de conformidad con|en cumplimiento de|aviso (legal|de (confidencialidad|privacidad))"
     r"|confidentiality notice|disclaimer)\b"
     r"|\W*(est[ea]|el presente|la informacion|el contenido|this|the (information|contents?))\b.{0,250}"
