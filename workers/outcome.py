@@ -6,6 +6,7 @@ from shared.case import URGENT, Case, Ending
 from shared.repair import RepairResult
 from shared.run import Run
 from shared.verdict import Briefing, Confirmed, Manipulation, Question, Referral, Verdict
+from workers.advice import disputes
 from workers.triage import answers
 
 
@@ -92,6 +93,6 @@ def _of_proof(case: Case, run: Run) -> Outcome:
     """A proof stands only while no probe and no person has said otherwise."""
     if run.relapse:
         return Outcome("escalated", "relapsed")
-    if any(each.by != "fleet" for each in case.comments[run.comments_before_fix :]):
+    if disputes(case.comments[run.comments_before_fix :]):
         return Outcome("escalated", "disputed")
     return Outcome("resolved", "proved")
