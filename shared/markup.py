@@ -24,6 +24,7 @@ _INLINE = (
     "a|abbr|b|base|big|button|cite|code|col|colgroup|del|em|font|i|iframe|img|input|ins|kbd|label|link|mark|meta|"
     "noscript|s|samp|select|small|span|strike|strong|sub|sup|svg|td|template|textarea|th|title|tt|u|wbr"
 )
+_STRIKING_TAGS = ("s", "del", "strike")
 _NEVER_CLOSED = frozenset(("base", "br", "col", "hr", "img", "input", "link", "meta", "wbr"))
 # Only known names are tags, so that `Ana <ana@example.org>` and `a < b` stay as they were written.
 _NAME = f"{_BLOCKS}|{_INLINE}|[a-z][a-z0-9]?:[a-z]{{1,20}}"
@@ -34,10 +35,12 @@ MARKUP = re.compile(
     r"|<(?:!doctype|\?xml|!\[)[^<>]*+>",
     re.IGNORECASE,
 )
-UNSEEN = re.compile(
+_UNSEEN = re.compile(
     r"display: ?none|visibility: ?hidden|(?:opacity|font-size): ?0(?![.\d])|font-size: ?1px|\shidden(?![\w-])",
     re.IGNORECASE,
 )
+_STRIKING = re.compile("line-through")
+_CONCEALING = re.compile(r"line-through|display\s*:\s*none|visibility\s*:\s*hidden|mso-element\s*:\s*comment")
 _CSS_COMMENT = re.compile(r"/\*((?:[^*/]++|\*(?!/)|/(?!\*))*+)\*/")
 _CSS_CLASS = re.compile(r"\.([\w-]++)\s*+(?:,|$)")
 _LABEL = re.compile(r"""\b(?:alt|title)=(?:"([^"]{20,}+)"|'([^']{20,}+)')""", re.IGNORECASE)
@@ -65,13 +68,42 @@ def without_markup(markup: str) -> str:
     return page.text()
 
 
+def without_concealed(markup: str) -> str:
+    """`markup` as it was written, less each element that is struck out or not shown."""
+    styles = " ".join(found["code"] for found in MARKUP.finditer(markup) if (found["raw"] or "").lower() == "style")
+    classes = {"hidden", "msodel", *_styled_classes(styles, _CONCEALING)}
+    closed = {found["name"].lower() for found in MARKUP.finditer(markup) if found["closes"]}
+    kept, position, concealing, depth = [], 0, "", 0
+    for found in MARKUP.finditer(markup):
+        name, attributes = (found["name"] or "").lower(), found["attributes"] or ""
+        if not depth:
+            kept.append(markup[position : found.start()])
+        position = found.end()
+        has_content = name and name not in _NEVER_CLOSED and not attributes.endswith("/")
+        if depth:
+            if has_content and name == concealing:
+                depth += -1 if found["closes"] else 1
+        elif has_content and not found["closes"] and _conceals(name, _parsed(attributes), classes, closed):
+            concealing, depth = name, 1
+        elif not found["raw"]:
+            kept.append(found[0])
+    return "".join(kept) + ("" if depth else markup[position:])
+
+
+def _conceals(name: str, attributes: dict[str, str], classes: set[str], closed: set[str]) -> bool:
+    if name in (*_STRIKING_TAGS, "template"):
+        return name in closed
+    is_styled = _CONCEALING.search(attributes.get("style", "")) is not None
+    return is_styled or "hidden" in attributes or not classes.isdisjoint(attributes.get("class", "").split())
+
+
 class _Page:
     def __init__(self, *, closes_tags: bool) -> None:
         self._pieces: list[str] = []
         self._quotes = 0
         self._unseen = self._in_row = False
         # Where nothing is ever closed, `<del>` is the name of a key.
-        self._striking_tags = ("s", "del", "strike") if closes_tags else ()
+        self._striking_tags = _STRIKING_TAGS if closes_tags else ()
         self._striking_classes: set[str] = set()
         self._struck_by, self._struck_depth = "", 0
 
@@ -94,11 +126,11 @@ class _Page:
         name, closes, attributes = (tag["name"] or "").lower(), bool(tag["closes"]), tag["attributes"] or ""
         if self._unseen:  # Styled out of sight: it stays where it is, since a style can be misjudged, and is repeated.
             self._append(hidden(text))
-        self._unseen = not closes and (self._unseen or bool(UNSEEN.search(attributes)))
+        self._unseen = not closes and (self._unseen or bool(_UNSEEN.search(attributes)))
         if name == "blockquote":
             self._quotes = max(0, self._quotes + (-1 if closes else 1))
         if (tag["raw"] or "").lower() == "style":
-            self._striking_classes.update(_striking_classes(tag["code"]))
+            self._striking_classes.update(_styled_classes(tag["code"], _STRIKING))
         self._follow_strike(name, attributes, closes=closes)
         self._part_cells(name, closes=closes)
         self._append(_stand_in(tag, name))
@@ -126,16 +158,16 @@ class _Page:
             self._struck_by, self._struck_depth = name, 1
 
     def _strikes(self, name: str, attributes: str) -> bool:
-        if name in self._striking_tags or "line-through" in attributes.lower():
+        if name in self._striking_tags or _STRIKING.search(attributes.lower()):
             return True
         if not self._striking_classes:
             return False
         return not self._striking_classes.isdisjoint(_parsed(attributes).get("class", "").split())
 
 
-def _striking_classes(css: str) -> list[str]:
+def _styled_classes(css: str, style: re.Pattern[str]) -> list[str]:
     rules = (rule.rpartition("{") for rule in css.lower().split("}"))
-    return [name for selectors, _, body in rules if "line-through" in body for name in _CSS_CLASS.findall(selectors)]
+    return [name for selectors, _, body in rules if style.search(body) for name in _CSS_CLASS.findall(selectors)]
 
 
 def _parsed(attributes: str) -> dict[str, str]:
