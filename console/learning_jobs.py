@@ -9,10 +9,11 @@ from pathlib import Path
 from console.findings import Findings, add_up
 from console.fleet import require_fleet
 from console.study import Study, progress_bars
+from scheduler.history_reader import Skipped
 from scheduler.learning import is_stale, retrain
 from shared import learned_store, redis_link
 from shared.archive import Archive
-from shared.articles import READERS, files, load_articles
+from shared.articles import READERS, files, read_folder
 from shared.errors import FixSetupError, FleetError
 from shared.learned_store import Summary
 from shared.runbook import load_runbooks
@@ -20,12 +21,15 @@ from shared.settings import Settings, load_settings
 from workers.memory import FOLDER
 
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".rst")
+SKIPPED_SHOWN = 10
 
 
 class Learning(Summary):
     read: int
     unreadable: int
+    skipped: tuple[Skipped, ...]
     articles: int
+    drafts: tuple[str, ...]
     not_articles: tuple[str, ...]
     """Documents under `knowledge/` in a format that is not searched."""
     in_redis: bool
@@ -34,7 +38,7 @@ class Learning(Summary):
 
 def learn(*, from_scratch: bool) -> Learning:
     settings = load_settings()
-    articles = load_articles(FOLDER)
+    articles = read_folder(FOLDER)
     study = Study(settings)
     if from_scratch:
         study.desk.profile()  # Nothing is forgotten for a desk that cannot be read.
@@ -56,8 +60,10 @@ def learn(*, from_scratch: bool) -> Learning:
     return Learning(
         **summary.model_dump(),
         read=len(reader.read_ids),
-        unreadable=len(reader.failed_ids),
-        articles=len(articles),
+        unreadable=len(reader.skipped),
+        skipped=tuple(reader.skipped.values()),
+        articles=sum(map(bool, articles.values())),
+        drafts=tuple(str(path) for path, article in articles.items() if not article),
         not_articles=tuple(str(path) for path in files(FOLDER) if path.suffix.lower() in DOCUMENTS),
         in_redis=bool(settings.redis.url),
         saved_in=study.backup.folder if saved else None,
@@ -77,9 +83,12 @@ def _routing(result: Learning) -> str:
 def describe_learning(result: Learning) -> str:
     lines = [
         f"Read {result.read} closed cases. The history holds {result.cases}, {result.labelled} with a confirmed group.",
-        result.unreadable and f"The desk failed to show {result.unreadable}; the next passes try them again.",
+        result.unreadable and f"Skipped what could not be read ({result.unreadable}):",
+        *(f"  {each.what}: {each.cause}" for each in result.skipped[:SKIPPED_SHOWN]),
+        result.unreadable > SKIPPED_SHOWN and "  --json lists them all.",
         _routing(result),
         f"Knowledge: {result.articles} articles in {FOLDER}/.",
+        *(f"Not searched: {path} (it is marked as a draft, or as not for requesters)." for path in result.drafts),
         *(f"Not searched: {path} (save it as one of {', '.join(READERS)})." for path in result.not_articles),
         "Running workers pick this up within seconds."
         if result.in_redis

@@ -48,6 +48,9 @@ class History:
         stamps = self._redis.zmscore(STAMPS, [row.id for row in rows]) if rows else []
         return [row for row, stamp in zip(rows, stamps, strict=True) if stamp is None or (row.updated or 0) > stamp]
 
+    def newest_ids(self, count: int) -> list[int]:
+        return [int(case) for case in self._redis.zrange(STAMPS, -count, -1)]
+
     def oldest_kept(self) -> float | None:
         """Once the history is full, an older case would be read only to be dropped."""
         oldest = self._redis.zrange(STAMPS, 0, 0, withscores=True)

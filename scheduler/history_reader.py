@@ -2,28 +2,46 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-from redis import Redis
+import structlog
+from redis import Redis, RedisError
 
-from scheduler.closed_case import condense, is_confirmed, resolved_by_fleet
+from scheduler.closed_case import ClosedCase, condense, is_confirmed, resolved_by_fleet
 from scheduler.history import Cursor, History
 from shared.bucket import Priority
-from shared.case import Row, State
+from shared.case import Row, State, Value
 from shared.desk import Desk, Page
-from shared.desk_errors import DropCaseError, StopOperationError
-from shared.errors import FleetError, GiveUpRunError, TryLaterError
+from shared.desk_errors import DropCaseError
+from shared.errors import FleetError, TryLaterError
 from shared.lessons import Lessons
 from shared.settings import Settings
 
+log = structlog.get_logger()
+
 FINISHED: tuple[State, ...] = ("closed", "resolved")
 PAGE = 100
+SMALLEST_PAGE = 10
+MAX_PARTS_FAILED_IN_A_ROW = 3
 AT_ONCE = 6
 OVERLAP_SECONDS = 3700
 """The desk's dates may be local, and so go back an hour once a year."""
 MAX_FAILURES_IN_A_ROW = 12
+"""After this many, the fault may be the desk's and not these cases'."""
+CONTROLS = 3
+NO_FAULT_OF_THE_CASE = (TryLaterError, RedisError)
+
+
+class Skipped(Value):
+    what: str
+    cause: str
+
+
+def cause_of(error: Exception) -> str:
+    """Only the fleet's own messages are known to quote nothing of a case."""
+    return str(error) if isinstance(error, FleetError) else f"its data cannot be read ({type(error).__name__})"
 
 
 def is_older(rows: Sequence[Row], than: float | None) -> bool:
@@ -51,6 +69,7 @@ class Reader:
         self._failures_in_a_row = 0
         self.read_ids: set[int] = set()
         self.failed_ids: set[int] = set()
+        self.skipped: dict[str, Skipped] = {}
 
     def read(self) -> None:
         """Raises TryLaterError when the time or the budget has run out."""
@@ -68,9 +87,7 @@ class Reader:
         before: list[Row] = []
         while True:
             self._check_time()
-            page = self._desk.cases(
-                Priority.SPARE, status=status, sort="updated", order="DESC", page=cursor.page, limit=PAGE
-            )
+            page = self._list(state, status, cursor.page)
             # Some desks answer a page past the end with the last one.
             if not page.rows or [row.id for row in page.rows] == [row.id for row in before]:
                 break
@@ -84,6 +101,35 @@ class Reader:
             self._history.move(state, cursor)
             before = page.rows
         self._history.move(state, Cursor(through=cursor.top or cursor.through))
+
+    def _list(self, state: State, status: int, number: int) -> Page:
+        """One page of the finished cases, the last changed first."""
+        try:
+            return self._page(status, number, PAGE)
+        except NO_FAULT_OF_THE_CASE:
+            raise
+        except Exception:
+            return self._list_in_parts(state, status, number)
+
+    def _list_in_parts(self, state: State, status: int, number: int) -> Page:
+        """One odd case can spoil a page. Asked for in the smallest pages, it costs only its nine neighbours."""
+        rows: dict[int, Row] = {}
+        failures_in_a_row = 0
+        for passed in range((number - 1) * PAGE, number * PAGE, SMALLEST_PAGE):
+            try:
+                rows |= {row.id: row for row in self._page(status, passed // SMALLEST_PAGE + 1, SMALLEST_PAGE).rows}
+            except NO_FAULT_OF_THE_CASE:
+                raise
+            except Exception as error:
+                if (failures_in_a_row := failures_in_a_row + 1) >= MAX_PARTS_FAILED_IN_A_ROW:
+                    raise
+                self._skip(f"Places {passed + 1} to {passed + SMALLEST_PAGE} of the {state} cases", error)
+            else:
+                failures_in_a_row = 0
+        return Page(list(rows.values()), None)
+
+    def _page(self, status: int, number: int, size: int) -> Page:
+        return self._desk.cases(Priority.SPARE, status=status, sort="updated", order="DESC", page=number, limit=size)
 
     def _is_caught_up(self, rows: Sequence[Row], cursor: Cursor) -> bool:
         known = not self._history.unknown(rows[-1:])
@@ -111,29 +157,57 @@ class Reader:
     def _read_case(self, row: Row, *, comments: bool) -> None:
         self._check_time()
         try:
-            case = self._desk.case(row.id, Priority.SPARE, comments=comments)
-            if not (comments or is_confirmed(case, self._identity) or resolved_by_fleet(case)):
-                case = self._desk.case(row.id, Priority.SPARE)  # A technician's comment may yet confirm it.
-        except StopOperationError:
+            if closed := self._closed_case(row, comments=comments):
+                self._history.add([closed])
+                self.read_ids.add(closed.id)
+            else:
+                self._history.failed(row.id)
+        except NO_FAULT_OF_THE_CASE:
             raise
-        except GiveUpRunError as error:
+        except Exception as error:  # Whatever is odd about one case, the others can still teach.
             self._give_up(row, error)
-            return
-        self._failures_in_a_row = 0
-        if case.state in FINISHED:
-            self._history.add([condense(case, self._identity, row.updated)])
-            self.read_ids.add(case.id)
         else:
-            self._history.failed(case.id)
+            self._failures_in_a_row = 0
 
-    def _give_up(self, row: Row, error: GiveUpRunError) -> None:
+    def _closed_case(self, row: Row, *, comments: bool) -> ClosedCase | None:
+        """None if it has been reopened."""
+        case = self._desk.case(row.id, Priority.SPARE, comments=comments)
+        if not (comments or is_confirmed(case, self._identity) or resolved_by_fleet(case)):
+            case = self._desk.case(row.id, Priority.SPARE)  # A technician's comment may yet confirm it.
+        return condense(case, self._identity, row.updated) if case.state in FINISHED else None
+
+    def _give_up(self, row: Row, error: Exception) -> None:
         self._history.failed(row.id)
+        self.failed_ids.add(row.id)
+        self._skip(f"Case Id {row.id}", error)
         if isinstance(error, DropCaseError):
             return
-        self.failed_ids.add(row.id)
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-            raise FleetError(f"the desk lists its closed cases but does not show them: {error}")
+            self._failures_in_a_row = 0
+            if not any(map(self._is_shown, self._controls())):
+                raise FleetError(f"the desk lists its closed cases but does not show them: {cause_of(error)}")
+
+    def _skip(self, what: str, error: Exception) -> None:
+        self.skipped[what] = Skipped(what=what, cause=cause_of(error))
+        log.info("closed_case_skipped", what=what, cause=cause_of(error))
+
+    def _controls(self) -> Iterator[int]:
+        """Cases that tell a run of odd ones from a desk that shows none: some read before, then the oldest."""
+        yield from self._history.newest_ids(CONTROLS)
+        states = self._desk.profile().states
+        for status in (states[state] for state in FINISHED if state in states):
+            oldest = self._desk.cases(Priority.SPARE, status=status, sort="updated", order="ASC", limit=SMALLEST_PAGE)
+            yield from (row.id for row in oldest.rows[:CONTROLS])
+
+    def _is_shown(self, case: int) -> bool:
+        try:
+            self._desk.case(case, Priority.SPARE, comments=False)
+        except NO_FAULT_OF_THE_CASE:
+            raise
+        except Exception:
+            return False
+        return True
 
     def _check_time(self) -> None:
         if time.monotonic() > self._until:

@@ -136,3 +136,13 @@ def test_runbook_test_says_which_runbook_and_why(rig):
     )
     assert "Selects none" in rig.cli("runbook", "test", "Quiero", "una", "silla").stdout
     assert rig.report("runbook", "test", "La impresora no imprime")["verdict"]["kind"] == "question"
+
+
+def test_learn_names_the_case_that_it_skipped_and_learns_from_the_rest(rig):
+    gone, *_ = file_history(rig.desk, 5)
+    rig.desk.before("case", lambda: rig.desk.delete(gone), gone)
+
+    said = rig.cli("learn").stdout
+
+    assert "Read 4 closed cases" in said
+    assert f"Case Id {gone.id}: the desk refused `case` with CASE_NOT_FOUND" in said
