@@ -5,6 +5,7 @@ from typing import Literal
 from redis import Redis
 
 from shared import records
+from shared.archive import ACTIONS
 from shared.case import Value
 
 KEY = "kf:logbook"
@@ -33,7 +34,7 @@ class Logbook:
                 batch.lpush(KEY, action.model_dump_json())
                 batch.ltrim(KEY, 0, MOST - 1)
             if case_id is not None:
-                key = f"{KEY}:{case_id}"
+                key = f"{ACTIONS}{case_id}"
                 batch.lpush(key, action.model_dump_json())
                 batch.ltrim(key, 0, MOST_A_CASE - 1)
                 batch.expire(key, self._seconds)
@@ -41,5 +42,5 @@ class Logbook:
 
     def latest(self, limit: int = MOST, case_id: int | None = None) -> list[Action]:
         """Newest first."""
-        key = KEY if case_id is None else f"{KEY}:{case_id}"
+        key = KEY if case_id is None else f"{ACTIONS}{case_id}"
         return records.read_all(self._redis, Action, (("", each) for each in self._redis.lrange(key, 0, limit - 1)))
