@@ -31,7 +31,7 @@ groups:
         for: 3m
         labels: {severity: critical}
         annotations:
-          summary: The gateway does not answer, so no case is claimed and no webhook is taken.
+          summary: The gateway does not answer, so no repair runs and no webhook is taken.
 
       - alert: KleefleetHalted
         expr: max by (fleet, reason) (kleefleet_halted{reason!~"paused|disabled|unreachable"}) == 1
@@ -128,7 +128,11 @@ groups:
         # A counter is born at 1, which `increase` does not see. The kinds left out have rules of their own.
         expr: |
           count by (fleet, kind) (
-            kleefleet_alerts_total{kind=~"case_stuck|delivery_failed|gateway_down|model_down|redis_down|scheduler|spend_cap|storage_down|unreadable_record"}
+            (
+              kleefleet_alerts_total{kind=~"case_stuck|delivery_failed|desk_restored|gateway_changed|gateway_down"}
+              or kleefleet_alerts_total{kind=~"model_down|redis_down|repair_limit|scheduler|spend_cap|storage_down"}
+              or kleefleet_alerts_total{kind=~"unreadable_record|unrecorded_fix"}
+            )
             unless kleefleet_alerts_total == last_over_time(kleefleet_alerts_total[1h] offset 30m)
           )
         labels: {severity: warning}
