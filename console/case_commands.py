@@ -32,7 +32,7 @@ def status(
 
     with running_fleet() as fleet:
         found = overview(fleet)
-    print_json(found.model_dump()) if as_json else show_overview(found)
+    print_json(found.model_dump(mode="json")) if as_json else show_overview(found)
     raise typer.Exit(int(check and not found.working))
 
 
@@ -100,6 +100,29 @@ def resume(as_json: Json = False) -> None:
 
 
 @app.command()
+def traits(
+    clear: Annotated[bool, Option("--clear", help="Forget it, so that it is found out again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show what the fleet has learned about the desk, such as its size limits."""
+    from console.case_screens import show_learned
+    from console.learned_traits import learned
+    from console.logbook import Action
+
+    with running_fleet() as fleet:
+        if clear:
+            fleet.store.lessons.clear()
+            fleet.logbook.record(Action(at=fleet.store.clock(), by=_user(), verb="clear_traits"))
+        found = learned(fleet.redis)
+    if as_json:
+        print_json(found.model_dump(mode="json"))
+    elif clear:
+        say("Cleared. The fleet finds it out again as it works.", "green")
+    else:
+        show_learned(found)
+
+
+@app.command()
 def console() -> None:
     """Serve the web console and its JSON API."""
     from console.web.server import serve
@@ -108,39 +131,49 @@ def console() -> None:
     serve(load_settings())
 
 
+def _user() -> str:
+    user = "somebody"
+    with suppress(KeyError, OSError):  # A container's uid may have no name.
+        user = getpass.getuser()
+    return f"{user} (cli)"
+
+
 @contextmanager
 def _operator() -> Iterator["Operator"]:
     from console.actions import Operator
     from shared.settings import LogSettings
     from shared.telemetry import configure_logs
 
-    user = "somebody"
-    with suppress(KeyError, OSError):  # A container's uid may have no name.
-        user = getpass.getuser()
     with running_fleet() as fleet:
         configure_logs(fleet.settings.model_copy(update={"log": LogSettings(level="warning")}), "cli")
-        yield Operator(fleet, f"{user} (cli)")
+        yield Operator(fleet, _user())
 
 
 def _decide(name: str, verb: Literal["approve", "deny"], alike: bool, yes: bool, as_json: bool) -> None:
     from console.case_screens import show_request
+    from console.review_screen import show_review
 
     with _operator() as operator:
         request = operator.request(name)
         others = operator.alike(request) if alike else []
+        reviews = {each.id: operator.review(each) for each in (request, *others) if verb == "approve"}
         asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
         if asks or not as_json:
             show_request(request, err=asks)
             if others:
                 say(f"The same goes for {', '.join(str(each.case) for each in others)}.", err=asks)
+        for each in (request, *others):
+            if each.id in reviews:
+                show_review(each.case, reviews[each.id], err=asks or as_json)
         if asks:
             typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
         for other in others:
-            result = operator.decide_only(other, verb)
+            result = operator.decide_only(other, verb, reviews.get(other.id))
             if not as_json:
-                say(result.message, "green")
+                say(result.message, "green" if result.status == "done" else "yellow")
         shown = request.model_dump(exclude={"status", "decided"})
-        _end(operator.decide(request, verb), as_json, approval=shown, alike=[each.case for each in others])
+        result = operator.decide(request, verb, reviews.get(request.id))
+        _end(result, as_json, approval=shown, alike=[each.case for each in others])
 
 
 def _show(result: "Result") -> None:

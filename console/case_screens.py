@@ -3,6 +3,7 @@
 import shlex
 
 from console.dossier import Dossier, ending
+from console.learned_traits import HOW_TO_CLEAR, Learned
 from console.overview import GO_LIVE, Overview
 from console.phrases import ENDINGS, VERBS, command, cost, decision, fields_of, moment, plural, span
 from console.terminal import entry, say
@@ -35,12 +36,21 @@ def show_overview(fleet: Overview) -> None:
         if (text := ", ".join(f"{count:,} {words}" for count, words in counts if count)) or not prefix:
             entry(label, text or "no case finished")
     entry("Model", f"${fleet.usd_today:.2f} today")
+    for sentence in fleet.learned.adjustments():
+        entry("Learned", sentence)
     _show_queues(fleet)
     if fleet.actions:
         say()
         say("Latest operator actions", bold=True)
     for action in fleet.actions:
         say(f"  {span(fleet.at - action.at):>7} ago  {action.by} {VERBS[action.verb]} {action.case or 'the fleet'}")
+
+
+def show_learned(found: Learned) -> None:
+    sentences = [*found.adjustments(), *found.observations()]
+    for sentence in sentences:
+        say(sentence)
+    say(HOW_TO_CLEAR if sentences else "The fleet has learned nothing about the desk yet.")
 
 
 def _show_queues(fleet: Overview) -> None:

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar, get_args
 from pydantic import computed_field
 
 from console.fleet import Fleet
+from console.learned_traits import Learned, learned
 from console.logbook import Action
 from console.phrases import stop
 from shared import spend
@@ -81,6 +82,7 @@ class Overview(Value):
     usd_today: float
     waiting: dict[Listing, Queue]
     actions: tuple[Action, ...]
+    learned: Learned
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -114,6 +116,7 @@ def overview(fleet: Fleet, listed: int = 5) -> Overview:
     now, mode, workers, halts = store.clock(), redis.get(MODE), live_workers(redis), store.halts.current()
     warnings = [] if mode else ["No scheduler is running, so no new case is seen. Start `kleefleet run`."]
     warnings += [] if workers else ["No worker is running, so no case is worked."]
+    warnings += store.halts.shortfalls()
     state: GatewayState | None = None
     try:
         state = asked() if asked else None
@@ -143,6 +146,7 @@ def overview(fleet: Fleet, listed: int = 5) -> Overview:
         usd_today=sum(spend.spent_by_day(redis, 1).values()),
         waiting={listing: queue(fleet, listing, listed) for listing in get_args(Listing)},
         actions=tuple(fleet.logbook.latest(5)),
+        learned=learned(redis),
     )
 
 

@@ -29,6 +29,7 @@ VERBS = {
     "deny": "denied",
     "pause": "paused",
     "resume": "resumed",
+    "clear_traits": "cleared the desk's traits in",
 }
 
 

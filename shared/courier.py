@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import structlog
 from redis import Redis
 
 from shared import halts
@@ -16,6 +17,9 @@ from shared.fields import Fields, fold
 from shared.shutdown import nap
 from shared.wire import NO_ANSWER, Answer, Wire, fingerprint
 
+log = structlog.get_logger()
+HEALTH_IS_UP = "kf:health_is_up"
+"""`health` has answered since the API was last seen switched off, so only a real read can say more."""
 RETRIES = 3
 BACKOFF_SECONDS = 0.5
 FINISHED = ("complet", "done", "succe", "ok", "exit", "finish", "finaliz", "termin", "aplic", "appli", "20")
@@ -69,8 +73,9 @@ class Courier:
             if answer.code == "DUPLICATE_REQUEST_IN_FLIGHT":
                 return self._await(request)
             if answer.code != NO_ANSWER and answer.status < 500:
-                raise REFUSALS.get(answer.code, RefusedError)(request.operation, answer.code, answer.data)
+                raise REFUSALS.get(answer.code, RefusedError)(request.operation, answer.code, answer.data, answer.said)
             failed, cause = failed + 1, answer.cause
+            log.warning("request_failed", operation=request.operation, cause=cause, tries=failed)
             request.tries.save(failed)
             if failed <= RETRIES:
                 nap(BACKOFF_SECONDS * 2 ** (failed - 1) * random.uniform(0.8, 1.2))
@@ -118,9 +123,20 @@ class Courier:
                 request.tries.check()
                 self.this_thread.requests += 1
                 return self._exchange(request, token)
-            answer = self._exchange(HEALTH if turn == "probe disabled" else SIGN_OF_LIFE, token)
-            if answer.code != NO_ANSWER and answer.status < 500:
-                self._halts.end("disabled", "unreachable")
+            self._probe(token, disabled=turn == "probe disabled")
+
+    def _probe(self, token: str, *, disabled: bool) -> None:
+        """Only a real read ends a halt, since `health` may answer while the API is off."""
+        asks_health = disabled and not self._redis.exists(HEALTH_IS_UP)
+        answer = self._exchange(HEALTH if asks_health else SIGN_OF_LIFE, token)
+        if answer.code == NO_ANSWER or answer.status >= 500:
+            return
+        if asks_health:
+            self._redis.set(HEALTH_IS_UP, 1, ex=3_600)
+            self.bucket.probe_soon()
+        else:
+            self._redis.delete(HEALTH_IS_UP)
+            self._halts.end("disabled", "unreachable")
 
     def _exchange(self, request: Request, token: str) -> Answer:
         return self._heeded(self._wire.exchange(token, request.operation, request.query, request.body), token)
@@ -132,7 +148,7 @@ class Courier:
                 "The desk refused the token (401), so the fleet sends nothing more. Replace the token, or run"
                 " `kleefleet resume`. If the token is good, Apache may be dropping the header: set CGIPassAuth On."
             )
-            self._halts.begin("unauthorized", message, token=fingerprint(token))
+            self._halts.begin("unauthorized", _with_words(message, answer), token=fingerprint(token))
             raise TryLaterError(message)
         if answer.status == 429:
             wait = min(max(answer.retry_after or self._fields.of(answer.data).number("retry_after") or 60, 1), 3600)
@@ -141,7 +157,7 @@ class Courier:
             raise TryLaterError("the desk asked the fleet to slow down", wait)
         if answer.code == "SERVICE_DISABLED":
             message = "The desk's agent API is switched off (503). The fleet goes on by itself when it is back."
-            if self._halts.begin("disabled", message):
+            if self._halts.begin("disabled", _with_words(message, answer)):
                 self.bucket.probe_soon()
             raise TryLaterError(message)
         if answer.code == "FORBIDDEN_SCOPE":
@@ -156,3 +172,7 @@ class Courier:
         if self._halts.begin("unreachable", message):
             self.bucket.probe_soon()
         return TryLaterError(message)
+
+
+def _with_words(message: str, answer: Answer) -> str:
+    return f"{message} The desk said: {answer.said}" if answer.said else message

@@ -4,25 +4,32 @@ import json
 import math
 import threading
 import time
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 import httpx
 from redis import Redis
 
 from shared.alerts import Alerts
+from shared.boilerplate import OTHER_CASES, Boilerplate
 from shared.bucket import Priority
 from shared.case import Case, Row
 from shared.courier import Courier, Request, Tries
-from shared.detail import Detail, read_row
+from shared.desk_errors import RefusedError
+from shared.detail import Detail, metadata_of, read_row, unnamed_priority
+from shared.errors import GiveUpRunError
 from shared.fields import Fields, MapFieldError, as_list
 from shared.halts import CAPABILITIES
 from shared.lessons import Lessons
 from shared.profile import Profile, read_profile
 from shared.settings import Settings
 from shared.thread import COMMENT_LIMIT
+from shared.user_content import Text
 from shared.wire import Wire
 
 NESTED_PAGE = 200
+PROFILE_SECONDS = 2
+PRIORITY_NAMES = ("Urgente", "Alta", "Media", "Baja")
 
 
 class Page(NamedTuple):
@@ -43,6 +50,8 @@ class Desk:
         self._settings = settings
         self._redis = redis
         self._lessons = Lessons(redis)
+        self._boilerplate = Boilerplate(redis)
+        self._sample_lock = threading.Lock()
         self._profile: Profile | None = None
         self._profile_at = -math.inf
         self._profile_lock = threading.Lock()
@@ -50,7 +59,7 @@ class Desk:
     def profile(self, priority: Priority = Priority.POLL, *, fresh: bool = False) -> Profile:
         """Shared through Redis, so that a hundred processes cost one request."""
         with self._profile_lock:
-            if self._profile is None or fresh or time.monotonic() - self._profile_at > 30:
+            if self._profile is None or fresh or time.monotonic() - self._profile_at > PROFILE_SECONDS:
                 stored = None if fresh else cast(str | None, self._redis.get(CAPABILITIES))
                 data = json.loads(stored) if stored else self.get("capabilities", priority)
                 self._profile = read_profile(data, self.fields, self._settings.desk.per_minute)
@@ -76,6 +85,7 @@ class Desk:
         if "of_priority" in filters:
             filters["priority"] = filters.pop("of_priority")
         listed, total = self._listing(self._deliver(Request("cases", filters, priority)), "rows", "cases")
+        profile = self._naming_priorities(profile, listed, priority)
         rows = []
         for position, each in enumerate(listed, 1):
             try:
@@ -93,9 +103,10 @@ class Desk:
     def case(
         self, case: int | str, priority: Priority = Priority.WORK, *, comments: bool = True, order: float | None = None
     ) -> Case:
-        """One request, unless the detail lacks a part. With `comments=False`, always one."""
+        """One request, unless the detail lacks a part. With `comments=False`, no part is read."""
         profile = self.profile()
-        detail = Detail(self._deliver(Request("case", {"Id": case}, priority, order)), self.fields)
+        data = self._deliver(Request("case", {"Id": case}, priority, order))
+        detail = Detail(data, self.fields)
         # A read that has begun is finished before another begins.
         priority = Priority.WORK if priority is Priority.CLAIM else priority
         if comments and detail.lacks_comments():
@@ -104,7 +115,56 @@ class Desk:
             detail.log = self.entries("history", case, priority, order)
         if comments and detail.attachments is None and "attachments:read" in profile.scopes:
             detail.attachments = self.entries("attachments", case, priority, order)
-        return detail.case(profile, self._lessons.identity(), public_comments=self._settings.public_comments)
+        return detail.case(
+            self._naming_priorities(profile, [data], priority),
+            self._lessons.identity(),
+            public_comments=self._settings.public_comments,
+            shadow=self._settings.shadow,
+            boilerplate=self._boilerplate_of(detail, case, priority),
+        )
+
+    def _boilerplate_of(self, detail: Detail, case: int | str, priority: Priority) -> set[Text]:
+        if not (texts := detail.content.unknown()):
+            return set()
+        with self._sample_lock:  # One thread samples for all.
+            return self._boilerplate.within(texts, lambda: self._other_cases_texts(str(case), priority))
+
+    def _other_cases_texts(self, case: str, priority: Priority) -> list[list[Text]]:
+        """From the oldest cases, which have least to do with this one. A case that cannot be read is passed over."""
+        found = []
+        with suppress(GiveUpRunError):
+            rows = self.cases(priority, sort="created", order="ASC", limit=10).rows
+            for row in [each for each in rows if case not in (str(each.id), each.number)][:OTHER_CASES]:
+                with suppress(GiveUpRunError, MapFieldError):
+                    found.append(Detail(self.get("case", priority, Id=row.id), self.fields).content.unknown())
+        return found
+
+    def _naming_priorities(self, profile: Profile, answers: list[Any], priority: Priority) -> Profile:
+        """With no catalogue of priorities, the listing's filter by name shows which Id is which."""
+
+        def is_enough(known: Profile) -> bool:
+            return not any(unnamed_priority(each, self.fields, known) for each in answers)
+
+        def with_lessons() -> Profile:
+            return profile.model_copy(update={"priorities": self._lessons.traits().priorities})
+
+        if profile.priorities or is_enough(profile):
+            return profile
+        if not is_enough(with_lessons()) and self._lessons.may_learn_priorities():
+            ids = {name: self._priority_ids(name, priority) for name in PRIORITY_NAMES}
+            for name, found in ids.items():
+                # A desk that ignores the filter shows several Ids for a name, or the same for all.
+                if len(found) == 1 and list(ids.values()).count(found) == 1:
+                    self._lessons.learn_priority(min(found), name)
+        return with_lessons()
+
+    def _priority_ids(self, name: str, priority: Priority) -> set[int]:
+        try:
+            answer = self._deliver(Request("cases", {"priority": name, "limit": 10}, priority))
+        except RefusedError:
+            return set()
+        listed, _ = self._listing(answer, "rows", "cases")
+        return {number for each in listed if (number := self.fields.of(metadata_of(each)).number("priority"))}
 
     def entries(
         self, operation: str, case: int | str, priority: Priority = Priority.WORK, order: float | None = None

@@ -12,8 +12,9 @@ class AskAgainError(TryLaterError):
 class RefusedError(GiveUpRunError):
     """The desk understood the request and said no. Repeating it cannot help."""
 
-    def __init__(self, operation: str, code: str, details: Any = None) -> None:
-        super().__init__(f"the desk refused `{operation}` with {code}")
+    def __init__(self, operation: str, code: str, details: Any = None, said: str = "") -> None:
+        super().__init__(f"the desk refused `{operation}` with {code}: {said}".removesuffix(": "))
+        self.said = said
         self.code = code
         self.details = details
 

@@ -36,6 +36,7 @@ _ASSIGNEE = "assignee assigned_to assigned technician tecnico asignado asignado_
 _AUTHOR = "author autor user usuario created_by creado_por"
 _TOTALS = "comments_total total_comments comments_count comment_count total_comentarios comentarios_total"
 _ZONES = "system_metadata user_content"
+_PERMISSIONS = "permissions permisos"
 _LISTS = "items data rows results resultados registros list lista"
 
 DEFAULTS = {
@@ -58,6 +59,9 @@ DEFAULTS = {
     ),
     "groups": _any("groups grupos teams equipos", _CATALOGUE),
     "priorities": _any("priorities prioridades", _CATALOGUE),
+    "transitions": _any("transitions transiciones allowed_transitions transiciones_permitidas", _CATALOGUE + " policy"),
+    "transition_from": _any("from from_status desde de origen source"),
+    "transition_to": _any("to to_status hacia hasta a destino destinos target targets"),
     # Set one of these where `states` does not say which is which, to a path or to a literal such as `12`.
     **dict.fromkeys(
         ("state_new", "state_open", "state_working", "state_waiting", "state_resolved", "state_closed"), ""
@@ -103,7 +107,16 @@ DEFAULTS = {
     "missing_to_resolve": "faltantes_para_resolver || faltantes",
     # In a row, or in a detail's `user_content`.
     "subject": _any("subject asunto title titulo summary resumen", f"{_CASE} user_content"),
-    # In `user_content`. Whatever else is there is read as the description.
+    # In a detail's `policy`.
+    "may_resolve": _any("can_resolve may_resolve resolve_allowed puede_resolver permite_resolver", _PERMISSIONS),
+    "may_change_state": _any("can_change_status can_change_state puede_cambiar_estado", _PERMISSIONS),
+    "next_states": _any(
+        "allowed_transitions allowed_states allowed_statuses transitions transiciones transiciones_permitidas"
+        " destinos_permitidos estados_permitidos",
+        _PERMISSIONS,
+    ),
+    # In `user_content`. Without a description, whatever else is there is read as one.
+    "description": _any("description descripcion body cuerpo text texto content contenido detalle details", _CASE),
     "comments": _any("comments comentarios messages mensajes conversation conversacion", "", ".items .data"),
     "comments_total": _any(_TOTALS, "counts totales") + " || comments.total || comentarios.total",
     "label": _any("untrusted trusted trust source origen canal channel format formato content_type lang idioma"),
@@ -173,8 +186,9 @@ def _moment(text: str) -> float | None:
 class Facts:
     """One object of an answer, read by fact."""
 
-    def __init__(self, data: Any, overrides: dict[str, Any]) -> None:
+    def __init__(self, data: Any, fields: "Fields", overrides: dict[str, Any]) -> None:
         self.data = data
+        self.fields = fields
         self._overrides = overrides
         self._flat = dict(_flattened(data))
 
@@ -189,9 +203,6 @@ class Facts:
             return []
         ranks = _RANKS[fact]
         return [self._flat[path] for path in sorted(ranks.keys() & self._flat.keys(), key=ranks.__getitem__)]
-
-    def all_values(self) -> list[Any]:
-        return list(self._flat.values())
 
     def texts(self, fact: str) -> list[str]:
         scalars = (str(value).strip() for value in self.values(fact) if type(value) in (str, int, float))
@@ -230,7 +241,11 @@ class Fields:
         self._overrides = {fact: _compiled(fact, expression) for fact, expression in overrides.items()}
 
     def of(self, data: Any) -> Facts:
-        return Facts(data, self._overrides)
+        return Facts(data, self, self._overrides)
+
+    def is_set(self, fact: str) -> bool:
+        """The operator has said where it is."""
+        return fact in self._overrides
 
 
 def _compiled(fact: str, expression: str) -> Any:

@@ -9,9 +9,8 @@ from shared.alerts import Alerts
 KEY = "kf:halts"
 CAPABILITIES, VETTED = CLEARANCES = "kf:capabilities", "kf:vetted"
 """What the desk last said of the credential, and that it was found fit. Deleting them has both asked for again."""
-Reason = Literal[
-    "unauthorized", "disabled", "unreachable", "paused", "setup", "fields", "release_undoes", "gateway_changed"
-]
+SHORTFALL = "kf:shortfall"
+Reason = Literal["unauthorized", "disabled", "unreachable", "paused", "setup", "fields", "release_undoes"]
 
 
 class Halts:
@@ -40,6 +39,15 @@ class Halts:
     def resume(self) -> None:
         """The operator has looked. Whatever is still wrong will stop the fleet again."""
         self._redis.delete(KEY, *CLEARANCES)
+
+    def set_shortfalls(self, sentences: list[str]) -> None:
+        """What the fleet cannot do, though it runs. There is one alert for each change."""
+        text = "\n".join(sentences)
+        if self._redis.set(SHORTFALL, text, get=True) != text and text and self._alerts:
+            self._alerts.send("setup", " ".join(sentences))
+
+    def shortfalls(self) -> list[str]:
+        return cast(str, self._redis.get(SHORTFALL) or "").splitlines()
 
     def current(self) -> dict[Reason, str]:
         return {_reason(field): text for field, text in cast(dict[str, str], self._redis.hgetall(KEY)).items()}

@@ -7,16 +7,18 @@ from typing import cast
 
 from redis import Redis
 
+from shared import records
 from shared.case import State, Value
 from shared.traits import Correction, DeskTraits
 
 DAY = 86_400
 TRAITS = "kf:traits"
+BOILERPLATE, NOT_BOILERPLATE = "kf:boilerplate", "kf:boilerplate:varied"
 IDENTITY, DISPROVED = "kf:identity", "?"
 SURE, ALIASES, SUSPECTS = "kf:identity:sure", "kf:identity:aliases", "kf:identity:suspects"
 
 
-class _Lesson(Value):
+class Lesson(Value):
     at: float
     trait: DeskTraits
 
@@ -87,12 +89,12 @@ class Lessons:
 
     def traits(self) -> DeskTraits:
         stored = cast(dict[str, str], self._redis.hgetall(TRAITS))
-        lessons = (_Lesson.model_validate_json(stored[topic]) for topic in sorted(stored))
+        lessons = records.read_all(self._redis, Lesson, sorted(stored.items()))
         known = [each.trait for each in lessons if time.time() - each.at < DAY]
         return DeskTraits(
             corrections=tuple(correction for each in known for correction in each.corrections),
             anonymous_log=any(each.anonymous_log for each in known),
-            release_keeps=frozenset(state for each in known for state in each.release_keeps),
+            release_keeps=tuple(state for each in known for state in each.release_keeps),
             priorities={number: name for each in known for number, name in each.priorities.items()},
         )
 
@@ -103,29 +105,31 @@ class Lessons:
         self._keep("anonymous_log", DeskTraits(anonymous_log=True))
 
     def learn_release_keeps(self, state: State) -> None:
-        self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=frozenset({state})))
+        self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=(state,)))
 
     def doubt_release_keeps(self, state: State) -> None:
         self._redis.hdel(TRAITS, f"release_keeps:{state}")
 
+    def may_learn_priorities(self) -> bool:
+        """It takes four requests, so one process asks for all, and not often."""
+        return bool(self._redis.set(f"{TRAITS}:priorities", 1, nx=True, ex=120))
+
     def learn_priority(self, number: int, name: str) -> None:
         self._keep(f"priority:{number}", DeskTraits(priorities={number: name}))
+
+    def boilerplate_keys(self) -> list[str]:
+        """Each member of that set is a key of `user_content`, "=" and a digest of its text."""
+        members = cast(set[str], self._redis.smembers(BOILERPLATE))
+        return sorted({each.rpartition("=")[0] for each in members if "=" in each})
+
+    def clear(self) -> None:
+        """All but the fleet's own name on the desk, by which it knows its cases. That is only looked at again."""
+        versions = self._redis.scan_iter("kf:versions:*", count=1_000)
+        self._redis.delete(TRAITS, f"{TRAITS}:priorities", SURE, BOILERPLATE, NOT_BOILERPLATE, *versions)
 
     def _keep(self, topic: str, trait: DeskTraits) -> None:
         """Each in a field of its own, so that two workers who learn at once lose nothing."""
         with self._redis.pipeline() as batch:
-            batch.hset(TRAITS, topic, _Lesson(at=time.time(), trait=trait).model_dump_json(exclude_defaults=True))
+            batch.hset(TRAITS, topic, Lesson(at=time.time(), trait=trait).model_dump_json(exclude_defaults=True))
             batch.expire(TRAITS, DAY)
             batch.execute()
-
-    def quirks(self) -> dict[str, str]:
-        """Size limits, refused fields and names, and the states that a release is known to keep."""
-        return cast(dict[str, str], self._redis.hgetall("kf:quirks"))
-
-    def learn(self, quirk: str, value: str | int = 1) -> None:
-        self._redis.hset("kf:quirks", quirk, value)
-        if self._redis.ttl("kf:quirks") < 0:
-            self._redis.expire("kf:quirks", DAY)
-
-    def forget(self, quirk: str) -> None:
-        self._redis.hdel("kf:quirks", quirk)

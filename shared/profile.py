@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shared.case import State, Value
-from shared.fields import Facts, Fields, MapFieldError, fold, whole_number
+from shared.fields import Facts, Fields, MapFieldError, as_list, fold, whole_number
 
 STATE_WORDS: dict[State, str] = {
     "new": "new nuevo nueva",
@@ -31,6 +31,8 @@ class Profile(Value):
     state_names: dict[int, str]
     groups: dict[int, str]
     priorities: dict[int, str]
+    next_states: frozenset[State] | None = None
+    """Where a case in progress may go, if the desk says."""
 
     def state_of(self, id_or_name: str) -> State | None:
         number = whole_number(id_or_name) or _id_named(id_or_name, self.state_names)
@@ -38,14 +40,49 @@ class Profile(Value):
             return next((state for state, words in STATE_WORDS.items() if fold(id_or_name) in words.split()), None)
         return next((state for state, known in self.states.items() if known == number), None)
 
-    def priority_of(self, id_or_name: str) -> int:
+    def priority_of(self, id_or_name: str) -> int | None:
+        """None for an Id that nothing names: some desks count up to Urgente, and others down from it."""
         number = whole_number(id_or_name)
-        if number is not None and number not in self.priorities:
-            return min(max(number, 1), 4)
-        return PRIORITY_WORDS.get(fold(self.priorities[number] if number is not None else id_or_name), 2)
+        return PRIORITY_WORDS.get(fold(id_or_name if number is None else self.priorities.get(number, "")))
+
+    def transitions_from_working(self, facts: Facts) -> frozenset[State] | None:
+        """From a table that maps each state to its targets, or lists pairs. None if it does not say."""
+        pairs: list[tuple[Any, Any]] = []
+        for table in facts.values("transitions")[:1]:
+            rows = map(facts.fields.of, table if isinstance(table, list) else ())
+            pairs += table.items() if isinstance(table, dict) else ()
+            pairs += [
+                (a, b) for row in rows for a in row.values("transition_from") for b in row.values("transition_to")
+            ]
+        targets = [
+            _one_or_more(target)
+            for source, target in pairs
+            if "working" in (states_in(_one_or_more(source), self, facts.fields) or ())
+        ]
+        return states_in([each for listed in targets for each in listed], self, facts.fields) if targets else None
 
     def group_of(self, id_or_name: str) -> int | None:
         return whole_number(id_or_name) or _id_named(id_or_name, self.groups)
+
+
+def _one_or_more(value: Any) -> list[Any]:
+    listed = as_list(value)
+    return [value] if listed is None else listed
+
+
+def spelling(entry: Any, fields: Fields) -> str:
+    """A state in a list, given as its Id, its name, or an object with either."""
+    facts = fields.of(entry)
+    return facts.text("entry_id") or facts.text("entry_name") if isinstance(entry, dict) else str(entry)
+
+
+def states_in(listed: list[Any], profile: Profile, fields: Fields) -> frozenset[State] | None:
+    """None if an entry is no state of this desk, since a list that is misread must forbid nothing."""
+    names = [spelling(each, fields) for each in listed]
+    known = {fold(str(each)) for pair in profile.state_names.items() for each in pair}
+    if not all(profile.state_of(name) or fold(name) in known for name in names):
+        return None
+    return frozenset(state for name in names if (state := profile.state_of(name)))
 
 
 def _id_named(name: str, names: dict[int, str]) -> int | None:
@@ -114,7 +151,7 @@ def read_profile(data: Any, fields: Fields, per_minute: int | None) -> Profile:
             states[state] = number
         elif state != "closed":
             raise MapFieldError(f"state_{state}" if entries else "states", "capabilities")
-    return Profile(
+    profile = Profile(
         scopes=_scopes(facts),
         per_minute=min(limits),
         max_lease_minutes=facts.number("max_lease_minutes") or None,
@@ -124,3 +161,4 @@ def read_profile(data: Any, fields: Fields, per_minute: int | None) -> Profile:
         groups=_names(list(_entries(facts, "groups", fields))),
         priorities=_names(list(_entries(facts, "priorities", fields))),
     )
+    return profile.model_copy(update={"next_states": profile.transitions_from_working(facts)})

@@ -43,7 +43,7 @@ class DeskTraits(Value):
     corrections: tuple[Correction, ...] = ()
     anonymous_log: bool = False
     """A case's `agent_history` does not say which agent acted."""
-    release_keeps: frozenset[State] = frozenset()
+    release_keeps: tuple[State, ...] = ()
     """The states that a release has been seen to leave as they are."""
     priorities: dict[int, str] = {}
     """The name of each priority's Id, on a desk that has no catalogue of them."""

@@ -6,23 +6,25 @@ from shared.desk import Desk
 from shared.desk_errors import StopOperationError
 from shared.errors import TryLaterError
 from shared.fields import MapFieldError
-from shared.halts import VETTED, Halts
+from shared.halts import CAPABILITIES, VETTED, Halts
+from shared.permissions import shortfalls
 from shared.profile import Profile
 from shared.settings import Settings
 
-SCOPES = ("cases:read", "cases:claim", "comments:write", "solutions:write", "status:write", "cases:escalate")
+NEEDED = ("cases:read", "cases:claim")
+"""Every write needs a claim. Any other scope stops only its own operation."""
 
 
 def problems(settings: Settings, profile: Profile, states_missing: list[str]) -> list[str]:
     found = []
-    if lacking := [scope for scope in SCOPES[: 1 if settings.shadow else None] if scope not in profile.scopes]:
+    if lacking := [scope for scope in NEEDED[: 1 if settings.shadow else None] if scope not in profile.scopes]:
         found.append(f"The credential lacks the scope {', '.join(lacking)}: ask the desk's administrator for it.")
     if states_missing:
         found.append(
             f"The desk reports configured_states_missing: {', '.join(states_missing)}. Tell its administrator."
         )
     groups = ", ".join(f"{number} ({name})" for number, name in profile.groups.items())
-    if settings.fallback_group is None and not settings.shadow:
+    if settings.fallback_group is None and settings.fallback_assignee is None and not settings.shadow:
         found.append(f"fallback_group is not set, so a case could have nowhere to go. Groups: {groups or 'not shown'}.")
     if settings.fallback_group is not None and profile.groups and settings.fallback_group not in profile.groups:
         found.append(f"fallback_group {settings.fallback_group} is not a group of this desk. Groups: {groups}.")
@@ -31,8 +33,11 @@ def problems(settings: Settings, profile: Profile, states_missing: list[str]) ->
 
 def vet(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bool = False) -> None:
     """Ask the desk, and stop or free the fleet accordingly."""
+    # Whatever was lacking may have been granted since, and `resume` asks for a new look.
+    in_doubt = "setup" in halts.current() or bool(halts.shortfalls()) or not redis.exists(CAPABILITIES)
     try:
-        profile = desk.profile(fresh=fresh or "setup" in halts.current())
+        profile = desk.profile(fresh=fresh or in_doubt)
+        halts.set_shortfalls([] if settings.shadow else shortfalls(profile))
         found = problems(settings, profile, desk.health())
     except MapFieldError as error:
         found = [str(error)]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from shared import bulk
+from shared.error_text import error_text
 from shared.errors import FixSetupError, FleetError
 from shared.metrics import DESK_REQUESTS, DESK_SECONDS
 from shared.settings import DeskSettings, missing
@@ -32,6 +33,8 @@ class Answer(NamedTuple):
     """The envelope's `data`, or its error's `details`."""
     retry_after: float | None = None
     cause: str = ""
+    said: str = ""
+    """An error's own words, fit to log and to show."""
 
 
 class Wire:
@@ -157,7 +160,8 @@ def _answer(response: httpx.Response, envelope: dict[str, Any] | None) -> Answer
         return Answer(status, "OK", envelope.get("data"))
     error = envelope["error"] if isinstance(envelope.get("error"), dict) else {}
     code = re.sub(r"\W", "", str(error.get("code") or BARE_CODES.get(status, status)))[:60]
-    return Answer(status, code, error.get("details"), wait, f"HTTP {status} {code}")
+    said = error_text(envelope)
+    return Answer(status, code, error.get("details"), wait, f"HTTP {status} {code}: {said}".removesuffix(": "), said)
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:

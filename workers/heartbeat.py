@@ -5,7 +5,7 @@ from contextlib import suppress
 import structlog
 
 from shared.broker import LONGEST_COUNTDOWN
-from shared.desk_errors import RefusedError
+from shared.desk_errors import CorrectRequestError, RefusedError
 from shared.errors import FleetError
 from shared.runs import BEATS, RUN, Hint, StopWorkingError
 from workers.kit import Kit
@@ -41,12 +41,11 @@ def _beat(kit: Kit, case_id: int, link: int) -> None:
         counted = ("HINCRBY", key, "beats", 1)
         runs.commit(case_id, link, [counted], guard="beat")
         try:
-            body = {"agent_id": agent_id, "lease_minutes": int(lease // 60)}
-            kit.desk.write("heartbeat", case_id, body)
+            _renew(kit, case_id, agent_id, int(lease // 60))
             renewed, wait = began, tick(lease)
         except RefusedError as refusal:
             # A lease does not revive. The run finds out before its next step, and claims again or stands back.
-            log.info("lease_lost", code=refusal.code)
+            log.info("lease_lost", code=refusal.code, said=refusal.said)
             runs.commit(case_id, link, [("HSET", key, "renewed", 0), ("ZREM", BEATS, case_id)], guard="beat")
             return
         except FleetError:
@@ -54,3 +53,13 @@ def _beat(kit: Kit, case_id: int, link: int) -> None:
         runs.commit(case_id, link, [counted, ("HSET", key, "renewed", renewed)], guard="beat")
     runs.commit(case_id, link, [runs.deadline(case_id, wait, BEATS)], guard="beat")
     runs.send(Hint("heartbeat", case_id, link, runs.number(case_id, entry), wait))
+
+
+def _renew(kit: Kit, case_id: int, agent_id: str, minutes: int) -> None:
+    """A desk that refuses the length of a lease is left to choose it."""
+    corrections = kit.store.lessons.traits().corrections
+    if not any(each.remedy == "omit" and each.about == "lease_minutes" for each in corrections):
+        with suppress(CorrectRequestError):
+            kit.desk.write("heartbeat", case_id, {"agent_id": agent_id, "lease_minutes": minutes})
+            return
+    kit.desk.write("heartbeat", case_id, {"agent_id": agent_id})

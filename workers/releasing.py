@@ -63,16 +63,15 @@ def _try_again(job: Job, error: GiveUpRunError) -> bool:
 def _check_state(job: Job, answered: str) -> None:
     """The guide draws `release` as leading to Abierto, yet releases after En espera and after Resuelto."""
     run, desk, store = job.run, job.kit.desk, job.kit.store
-    quirk = f"release_keeps:{run.state}"
     said = desk.profile().state_of(answered) if answered else None
-    if said == run.state or (said is None and quirk in store.lessons.quirks()):
+    if said == run.state or (said is None and run.state in store.lessons.traits().release_keeps):
         return
     try:
         case = desk.case(job.id, order=job.order)
     except GiveUpRunError:
         return  # The next release is looked at instead.
-    if case.state == run.state:
-        store.lessons.learn(quirk)
+    if case.state and case.state == run.state:
+        store.lessons.learn_release_keeps(case.state)
     elif case.state in ("new", "open") and (said or _same_thread(job, case.comments)):
         job.note("undone", f"release turned {run.state} into {case.state}")
         run.corrected.append("undone")

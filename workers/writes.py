@@ -7,10 +7,13 @@ from typing import Any
 import structlog
 
 from shared.courier import Tries
-from shared.desk_errors import AskAgainError, CorrectRequestError, RefusedError, ShortenError
+from shared.desk_errors import AskAgainError, ChangeRouteError, CorrectRequestError, RefusedError, ShortenError
 from shared.errors import GiveUpRunError, TryLaterError
+from shared.permissions import SCOPE_OF, has_scope
 from shared.run import Pending, Write
-from workers.corrections import fitted, size_quirk, validation_quirk
+from shared.traits import Correction
+from workers.closing import MOST_FAILURES
+from workers.corrections import Refused, confirmed, correct, fitted, remedies
 from workers.job import Job
 from workers.rereading import expected_version
 
@@ -20,13 +23,32 @@ IN_FLIGHT_SECONDS = 300
 
 
 def send(job: Job, write: Write) -> Any:
-    """The desk's answer, once it has accepted the write or a corrected form of it."""
+    """The desk's answer, once it has accepted the write or a corrected form of it. None if it is left out."""
+    if not job.run.pending and _is_left_out(job, write):
+        return None
     while True:
         pending = job.run.pending or _prepare(job, write)
         try:
-            return _send(job, pending)
-        except (ShortenError, CorrectRequestError) as refusal:
+            answer = _send(job, pending)
+        except (ShortenError, CorrectRequestError, ChangeRouteError) as refusal:
             _correct(job, pending, refusal)
+        else:
+            for correction in confirmed(write, job.run.corrections):
+                job.kit.store.lessons.learn_correction(correction)
+            return answer
+
+
+def _is_left_out(job: Job, write: Write) -> bool:
+    """A write that the credential has no scope for is never sent. The ending goes on if it can do without."""
+    operation = write.operation
+    if operation in ("escalate", "release") or has_scope(job.kit.desk.profile(), operation):
+        return False
+    why = f"the credential lacks the scope {SCOPE_OF[operation]}"
+    is_note = operation in ("comment", "diagnosis") and job.run.ending in ("escalated", "approval")
+    if not is_note and write.fields.get("to_status") != "working":
+        raise GiveUpRunError(why)
+    job.note("left out", f"{operation}: {why}")
+    return True
 
 
 def may_have_landed(job: Job) -> bool:
@@ -56,9 +78,9 @@ def _prepare(job: Job, write: Write) -> Pending:
     run = job.run
     if run.refusals >= MOST_REFUSALS and write.operation != "release":
         raise GiveUpRunError(f"the desk refused {run.refusals} requests")
-    quirks = job.quirks = job.kit.store.lessons.quirks() if job.quirks is None else job.quirks
-    concrete = _concrete(job, write, quirks)
-    body = {"agent_id": run.agent_id, **fitted(concrete, quirks)}
+    corrections = [*job.kit.store.lessons.traits().corrections, *run.corrections]
+    concrete = _concrete(job, write, corrections)
+    body = {"agent_id": run.agent_id, **fitted(concrete, corrections)}
     # Derived and not random: the same step with the same body is the same operation, whoever prepares it again.
     step = json.dumps([run.id, len(run.written), run.refusals, concrete.operation, body], sort_keys=True)
     body["request_id"] = str(uuid.uuid5(uuid.NAMESPACE_URL, step))
@@ -67,20 +89,39 @@ def _prepare(job: Job, write: Write) -> Pending:
     return run.pending
 
 
-def _concrete(job: Job, write: Write, quirks: dict[str, str]) -> Write:
+def _concrete(job: Job, write: Write, corrections: list[Correction]) -> Write:
     """Fill in what only the moment of sending can know."""
-    fields = dict(write.fields)
-    if write.operation == "changeStatus":
-        profile = job.kit.desk.profile()
-        state_id = profile.states[fields["to_status"]]
-        fields["to_status"] = profile.state_names.get(state_id, state_id) if "states_by_name" in quirks else state_id
-        fields["case_version"] = expected_version(job)
-    if write.operation == "escalate":
-        usable = (each for each in (fields["group_id"], job.case.group) if f"refused:group.{each}" not in quirks)
-        fields["group_id"] = next(filter(None, usable), job.kit.settings.fallback_group)
-    if write.operation == "requestApproval" and f"refused:approval.{fields['operation']}" in quirks:
+    operation, fields = write.operation, write.fields
+    if operation == "changeStatus":
+        fields = fields | _states(job, write, corrections) | {"case_version": expected_version(job)}
+    if operation == "escalate":
+        if not has_scope(job.kit.desk.profile(), operation):
+            job.note("left out", "escalate: the credential lacks its scope, so the case is released")
+            return Write(operation="release", fields={"reason": fields["reason"]})
+        if not (recipient := _recipient(job, fields["group_id"])):
+            said = next((each.refusal for each in corrections[::-1] if each.remedy == "avoid_group"), "none is set")
+            raise GiveUpRunError(f"no group takes the case ({said})")
+        fields = {"reason": fields["reason"]} | recipient
+    if operation == "requestApproval" and fields["operation"] in remedies(corrections, "note_instead", operation):
         return Write(operation="comment", fields={"type": "internal", "message": fields["justification"]})
-    return Write(operation=write.operation, fields=fields)
+    return Write(operation=operation, fields=fields)
+
+
+def _states(job: Job, write: Write, corrections: list[Correction]) -> dict[str, Any]:
+    profile, target, source = job.kit.desk.profile(), write.fields["to_status"], job.run.state
+    to_status = remedies(corrections, "spell_state", write.operation).get(target, profile.states[target])
+    source_id = profile.states.get(source) if source else None
+    by_name = isinstance(to_status, str) and source_id
+    return {"from_status": profile.state_names.get(source_id or 0) if by_name else source_id, "to_status": to_status}
+
+
+def _recipient(job: Job, routed: int | None) -> dict[str, int]:
+    """The first that the desk has not refused for this case, or nothing."""
+    settings, refused = job.kit.settings, remedies(job.run.corrections, "avoid_group", "escalate")
+    for group in (routed, job.case.group, settings.fallback_group):
+        if group and str(group) not in refused:
+            return {"group_id": group}
+    return {"assignee_id": settings.fallback_assignee} if settings.fallback_assignee else {}
 
 
 def _send(job: Job, pending: Pending) -> Any:
@@ -89,6 +130,7 @@ def _send(job: Job, pending: Pending) -> Any:
         job.save()
 
     def check() -> None:
+        job.check_proof(pending)
         # These two set a state and carry no version, and waiting or retrying may have taken a while.
         if pending.write.operation in ("claim", "escalate") and job.is_stale and not pending.landed:
             raise TryLaterError("the case must be read again first", 0)
@@ -103,9 +145,9 @@ def _send(job: Job, pending: Pending) -> Any:
         job.run.pending = (job.run.pending or pending).model_copy(update={"landed": True})
         raise TryLaterError(str(error), max(waited / 2, 1)) from None
     except RefusedError as refusal:
-        log.info("write_refused", operation=operation, request_id=request_id, code=refusal.code)
+        log.info("write_refused", operation=operation, request_id=request_id, code=refusal.code, said=refusal.said)
         job.run.pending, job.run.refusals = None, job.run.refusals + 1
-        job.note("refused", f"{operation}: {refusal.code}")
+        job.note("refused", f"{operation}: {refusal.code} {refusal.said}".strip())
         raise
     log.debug("written", operation=operation, request_id=request_id)
     _accepted(job)
@@ -113,16 +155,14 @@ def _send(job: Job, pending: Pending) -> Any:
 
 
 def _correct(job: Job, pending: Pending, refusal: RefusedError) -> None:
-    operation, body = pending.write.operation, pending.body
-    details = job.kit.desk.fields.of(refusal.details)
-    # With no key for it, the field's name may stand anywhere in the details, as in {"errors": {"summary": …}}.
-    named = (name for name in body if f'"{name}"' in json.dumps(refusal.details))
-    field = details.text("refused_field") or next(named, "")
-    if isinstance(refusal, ShortenError):
-        quirk = size_quirk(operation, body, field, details.number("size_limit"))
-    else:
-        quirk = validation_quirk(operation, body, field, job.kit.desk.profile().groups)
-    if quirk is None or quirk[0] == f"refused:group.{job.kit.settings.fallback_group}":
-        raise refusal
-    job.kit.store.lessons.learn(*quirk)
-    job.quirks = None
+    run, desk, operation = job.run, job.kit.desk, pending.write.operation
+    found = correct(Refused(operation, pending.body, refusal, desk.fields, desk.profile()))
+    tried = {(each.topic, each.value) for each in run.corrections}
+    if fresh := [each for each in found if (each.topic, each.value) not in tried]:
+        run.corrections += fresh
+        job.note("corrected", ". ".join(each.describe() for each in fresh))
+        return
+    if operation not in ("claim", "release") and not isinstance(refusal, ChangeRouteError):
+        # Another run would only send the same again, which the guide forbids.
+        run.failures = max(run.failures, MOST_FAILURES - 1)
+    raise refusal

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from console.doctor import contents
 from console.doctor.mapping import Mapping
 from console.doctor.outline import outline
 from console.doctor.reader import HeedAnswerError, Reader
@@ -14,8 +15,9 @@ from console.machine import LOOPBACK
 from console.phrases import plural
 from shared import vetting
 from shared.case import Case, Row
-from shared.detail import Detail, read_row
+from shared.detail import Detail, metadata_of, read_row
 from shared.fields import Fields, MapFieldError
+from shared.permissions import shortfalls
 from shared.profile import Profile, read_profile
 from shared.settings import Settings
 
@@ -41,6 +43,8 @@ class DeskExam:
         self._mapping = Mapping(settings.desk.fields)
         self._rows: list[Any] = []
         self._details: list[Any] = []
+        self._thread: list[Any] = []
+        """What `comments` gave for the last of the details."""
 
     def run(self) -> None:
         report, reader, url = self._report, self._reader, urlsplit(self._settings.desk.url or "")
@@ -81,7 +85,9 @@ class DeskExam:
 
     def _check_credential(self, profile: Profile, lacking: list[str]) -> None:
         settings, report = self._settings, self._report
-        report.add("scopes", "note" if set(vetting.SCOPES) - profile.scopes else "ok", " ".join(sorted(profile.scopes)))
+        report.add("scopes", "ok", " ".join(sorted(profile.scopes)))
+        for shortfall in shortfalls(profile):
+            report.add("scopes", "warn", shortfall, "The desk's administrator can grant it.")
         report.add("states", "ok", ", ".join(f"{state} {number}" for state, number in profile.states.items()))
         if groups := ", ".join(f"{number} {name}" for number, name in list(profile.groups.items())[:40]):
             report.add("groups", "ok", groups)
@@ -106,21 +112,23 @@ class DeskExam:
         mapping, keys = self._mapping, self._report.keys
         pages = [self._reader.get("cases", **each, sort="updated", order="DESC", limit=25) for each in LISTINGS]
         keys["cases"] = outline(pages)
-        pending, unassigned, latest = (list(map(_metadata, rows)) for rows in mapping.listed("rows", pages))
+        pending, unassigned, latest = (list(map(metadata_of, rows)) for rows in mapping.listed("rows", pages))
         mapping.settle("total", [page for page in pages if isinstance(page, dict)])
         self._rows = [*pending, *(row for row in latest if row not in pending)]
         mapping.settle("id", self._rows)
         self._details = list(self._read_details())
         zoned = [each for each in self._details if isinstance(each, dict)]
-        contents = [each["user_content"] for each in zoned if "user_content" in each]
-        mapping.cases(self._rows, unassigned, [each.get("system_metadata") for each in zoned], contents)
+        zones = [each["user_content"] for each in zoned if "user_content" in each]
+        mapping.cases(self._rows, unassigned, [each.get("system_metadata") for each in zoned], zones)
         if not self._details:
             return
         keys["case"] = outline(self._details)
-        threads = [mapping.fields.of(each).items("comments") or [] for each in contents]
-        nested = dict(self._read_nested(mapping.fields.of(self._rows[-1]).number("id")))
+        threads = [mapping.fields.of(each).items("comments") or [] for each in zones]
+        # The last is the likeliest to have a thread.
+        nested = dict(self._read_nested(mapping.fields.of(metadata_of(self._details[-1])).number("id")))
         keys |= {operation: outline([answer]) for operation, answer in nested.items()}
-        threads += mapping.listed("entries", list(nested.values()))[:1]
+        self._thread = mapping.listed("entries", list(nested.values()))[0] if "comments" in nested else []
+        threads.append(self._thread)
         mapping.comments([each for thread in threads for each in thread if isinstance(each, dict)])
 
     def _read_nested(self, case_id: int | None) -> Iterator[tuple[str, Any]]:
@@ -167,6 +175,11 @@ class DeskExam:
             report.add(
                 "shapes", "warn", found, "If they have one on the desk, check `subject` and `comments` with --keys."
             )
+        if self._details and not then:
+            details = [Detail(each, mapping.fields) for each in self._details]
+            contents.check_comments(report, details[-1], self._thread)
+            contents.check_other_keys(report, details)
+            contents.check_policy(report, details, self._profile(capabilities, mapping.fields))
         if not self._rows and not then:
             report.add("shapes", "warn", "The desk shows no case, so none was read.", "File one, and run this again.")
 
@@ -189,10 +202,6 @@ class DeskExam:
         if self._rows and not self._details:
             return "id"
         return "state" if rows and not any(row.state for row in rows) else None
-
-
-def _metadata(row: Any) -> Any:
-    return row.get("system_metadata", row) if isinstance(row, dict) else row
 
 
 def _by_hand(fact: str) -> str:

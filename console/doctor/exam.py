@@ -13,6 +13,7 @@ from console.doctor.desk import DeskExam
 from console.doctor.reader import Reader
 from console.doctor.report import Report
 from console.fleet import Fleet, has_gateway, redis_trouble
+from console.learned_traits import HOW_TO_CLEAR, learned
 from console.machine import LOOPBACK
 from console.overview import CURES, GO_LIVE
 from console.phrases import plural
@@ -29,6 +30,7 @@ from shared.redis_link import try_writing
 from shared.roster import live_workers
 from shared.runbook import Runbook
 from shared.settings import FILE, Settings, load_settings, variable
+from shared.tenancy import UseAnotherDatabaseError
 
 OLDEST_REDIS = (6, 2)
 
@@ -108,12 +110,17 @@ def _check_redis(settings: Settings, report: Report) -> Redis | None:
         try_writing(fleet.redis)
         _check_server(fleet.redis, report)
         workers, halts = live_workers(fleet.redis), fleet.store.halts.current()
+    except UseAnotherDatabaseError as error:
+        report.add("redis", "fail", error)
+        return None
     except (RedisError, ValueError, FleetError) as error:
         report.add("redis", "fail", redis_trouble(settings, error))
         return None
     report.add("fleet", "ok" if workers else "note", f"{plural(len(workers), 'worker')} running.")
     for reason, message in halts.items():
         report.add("fleet", "warn", f"Stopped ({reason}). {message}", CURES["paused"] if reason == "paused" else "")
+    for sentence in learned(fleet.redis).adjustments():
+        report.add("learned", "note", sentence, HOW_TO_CLEAR)
     return fleet.redis
 
 

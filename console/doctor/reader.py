@@ -82,9 +82,11 @@ class Reader:
 
 def _explained(operation: str, answer: Answer) -> HeedAnswerError:
     code = "UNAUTHORIZED" if answer.status == 401 else answer.code
+    said = f"It says: {answer.said}" if answer.said else ""
     if code in CODES:
-        return HeedAnswerError(*CODES[code], code)
+        found, cure = CODES[code]
+        return HeedAnswerError(f"{found} {said}".strip(), cure, code)
     if code != NO_ANSWER:
-        return HeedAnswerError(f"The desk refuses `{operation}` with {code}.", ADDRESS, code)
+        return HeedAnswerError(f"The desk refuses `{operation}` with {code}. {said}".strip(), ADDRESS, code)
     cure = next((cure for sign, cure in CAUSES.items() if sign in answer.cause), ADDRESS)
     return HeedAnswerError(f"`{operation}` got no answer from the agent API ({answer.cause}).", cure)

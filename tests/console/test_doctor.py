@@ -1,5 +1,6 @@
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 from redis import Redis
@@ -13,6 +14,7 @@ from practice.server import serve
 from shared import halts
 from shared.bucket import BUCKET, GRANTS
 from shared.children import free_port
+from tests.fleet.tampering import edit
 
 
 @pytest.fixture
@@ -51,7 +53,7 @@ def test_a_good_desk_passes_with_no_model_and_no_worker_and_is_only_read(desk, h
     [
         ("token", "another", "CGIPassAuth"),
         ("enabled", False, "switch it on"),
-        ("scopes", SCOPES - {"status:write"}, "lacks the scope status:write"),
+        ("scopes", SCOPES - {"cases:claim"}, "lacks the scope cases:claim"),
         ("scopes", SCOPES - {"cases:read"}, "lacks the scope cases:read"),
         ("missing_states", ("En espera",), "configured_states_missing: En espera"),
     ],
@@ -147,3 +149,36 @@ def test_the_gateway_and_its_tokens_are_checked_when_it_runs(world):
     assert gateway(operator_token="another-token") == ["ok", "warn"]
     assert gateway(gateway_token="another-token") == ["fail"]
     assert gateway(gateway_url=f"http://127.0.0.1:{free_port()}") == ["fail"]
+
+
+def test_a_scope_that_stops_only_its_operation_is_a_warning_that_says_what_is_lost(desk):
+    desk.habits.scopes = SCOPES - {"status:write"}
+
+    assert not said("fail")
+    assert "status:write: the fleet hands over what it would repair" in said("warn")
+
+
+def test_a_total_that_leaves_out_internal_notes_fails_until_it_is_mapped_away(desk, tmp_path):
+    def public_only(data):
+        data["user_content"] |= {"comments": [], "comments_total": 0}
+
+    desk.note(*desk.cases.values(), "NO reiniciar.")
+    assert "lists 1 comment, and `comments` gives 1" in said("ok")
+
+    edit(SimpleNamespace(desk=desk), "case", public_only)
+    assert 'comments_total = "`null`"' in said("fail")
+
+    (tmp_path / "kleefleet.toml").write_text('[desk.fields]\ncomments_total = "`null`"')
+    assert not said("fail")
+
+
+def test_what_the_fleet_learned_is_shown_and_can_be_cleared(world):
+    rig, limit = world.rig, world.desk.habits.field_limit
+    world.desk.habits.field_limit = 150
+    case = world.handed_over()
+    world.desk.habits.field_limit = limit
+
+    assert rig.report("traits")["traits"]["corrections"][0]["remedy"] == "shorten"
+    assert all("is cut to" in rig.cli(command).stdout for command in ("status", "doctor"))
+    assert "PAYLOAD_TOO_LARGE" in rig.cli("case", case.number).stdout
+    assert not rig.report("traits", "--clear")["traits"]["corrections"]

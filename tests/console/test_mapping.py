@@ -110,7 +110,7 @@ def test_a_line_that_leaves_cases_with_no_description_is_warned_of():
     def warned(fields):
         return any("has a description" in each.found for each in examined(desk, fields).checks)
 
-    assert warned({"comments_total": "description"}) and not warned({})
+    assert warned({"description": "nowhere", "comments_total": "description"}) and not warned({})
 
 
 def test_a_key_that_may_be_somebody_s_data_is_not_shown():

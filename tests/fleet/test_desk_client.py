@@ -191,7 +191,9 @@ def test_text_that_the_desk_wraps_and_labels_is_read_without_the_labels():
 
 
 def test_comments_under_an_unknown_key_are_not_the_description():
-    assert read({"texto": "Hola.", "ultimos": [{"autor": "Luis", "mensaje": "Visto."}]}).description == "Hola."
+    case = read({"relato": "Hola.", "ultimos": [{"autor": "Luis", "mensaje": "Visto."}]})
+
+    assert (case.description, [each.text for each in case.comments]) == ("Hola.", ["Visto."])
 
 
 @pytest.mark.parametrize("facts", [{"Tecnico": "Sin asignar"}, {"Tecnico": "(pendiente)", "IdTecnico": "0"}])

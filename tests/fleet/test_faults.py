@@ -155,15 +155,6 @@ def test_such_a_desk_can_be_worked_by_letting_the_lease_run_out(make):
     assert (case.state, fleet.store.halts.current()) == ("resolved", {})
 
 
-def test_a_missing_scope_is_named_before_any_claim(make, habits):
-    fleet = make(habits | {"scopes": frozenset({"cases:read", "cases:claim", "comments:write", "status:write"})})
-    fleet.request()
-    fleet.run()
-
-    assert not fleet.desk.calls("POST")
-    assert "solutions:write, cases:escalate" in dict(fleet.alerts)["setup"]
-
-
 @pytest.mark.parametrize("condition", ["down", "paused"])
 def test_nothing_is_claimed_while_the_gateway_is_down_or_paused(fleet, condition):
     setattr(fleet.workshop, condition, True)
