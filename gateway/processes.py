@@ -139,7 +139,7 @@ class Processes:
             # The number may be another process's by now.
             if abs(process.create_time() - started) < 2 and os.getsid(pid) == pid:
                 log.warning("tool_orphaned", pid=pid)
-                await asyncio.sleep(started + seconds - time.time())
+                await asyncio.sleep(min(seconds, started + seconds - time.time()))  # The date may have gone back.
                 if process.is_running():
                     _end_group(pid)
         self._store.run("DELETE FROM tools WHERE pid = ? AND started = ?", pid, started)

@@ -144,6 +144,7 @@ class Server(uvicorn.Server):
                 if self.app.ready:
                     invocations.close_abandoned()
                     self.app.webhooks.resume_stored()
+                    services.cases.report_unrecorded()
                 metrics.PAUSED.set(services.controls.paused)
                 metrics.PENDING_APPROVALS.set(services.approvals.count_pending())
                 metrics.UNRESOLVED.set(len(unresolved(services.store)))
