@@ -33,6 +33,7 @@ HOOK = {
     "id": "noop",
     "execute-command": shutil.which("true"),
     "include-command-output-in-response": True,
+    "trigger-rule-mismatch-http-response-code": 403,  # By default it refuses with 200, which would count as a run.
     "trigger-rule": {
         "match": {
             "type": "value",

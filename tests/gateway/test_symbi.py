@@ -123,8 +123,11 @@ def test_a_mangled_file_is_refused_with_a_line_or_gives_rules_that_decide(edits)
         assert 1 <= agent.timeout <= 300
 
 
+ALLOWING = ['policy q { allow: "t" }', 'policy r { allow: ["t", "u"] if true }', 'capabilities = ["t"]']
+
+
 @settings(max_examples=EXAMPLES)
-@given(st.text())
+@given(st.text() | st.lists(st.sampled_from(ALLOWING), min_size=1, max_size=3).map("\n".join))
 def test_no_text_beside_a_denial_makes_it_an_allow(text):
     with suppress(SourceError):
         agent = parse_agent("a", f'agent a() {{ policy p {{ deny: "t" }}\n{text}\n}}')
