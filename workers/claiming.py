@@ -6,13 +6,13 @@ from shared import archive, tenancy, waivers
 from shared.bucket import Priority
 from shared.case import Row
 from shared.custody import WORKABLE, holder
-from shared.errors import TryLaterError
+from shared.errors import GiveBackError, TryLaterError
 from shared.marks import was_worked
 from shared.metrics import REOPENED
 from shared.repair import Approval
 from shared.run import Standing
 from shared.vetting import await_vetting
-from workers import leases, restores, writes
+from workers import closing, leases, restores, writes
 from workers.gateway_calls import latest_approval, report_reopened
 from workers.job import Job
 from workers.triage import Leave, Situation, Take, triage, words
@@ -36,6 +36,9 @@ def _wanted(job: Job) -> bool:
     if standing and standing.status == "waiting" and polled.version is None and job.clock() < job.queued_at + 1:
         # Polls of this desk go by dates in whole seconds, and would never show a reply in the second of the read.
         raise TryLaterError("its last change is too recent to be told from the next", 1)
+    if standing and _still_awaits_gateway(job, standing):
+        job.finish(standing, job.clock() + closing.GATEWAY_LOOK_SECONDS)
+        return False
     standing = _read(job, standing)
     _compare_names(job, polled)
     facts = _situation(job, standing)
@@ -48,7 +51,23 @@ def _wanted(job: Job) -> bool:
         _leave(job, decision, facts, current=polled.version is not None or polled.updated == job.case.updated)
         return False
     _take(job, decision, facts)
+    if not run.errand:
+        _check_gateway_can_repair(job)
     return True
+
+
+def _still_awaits_gateway(job: Job, standing: Standing) -> bool:
+    """Then reading the case again would only spend a request."""
+    if standing.awaits_runbook is None or job.run.entry.requeued:
+        return False
+    return job.kit.gateway_obstacle(standing.awaits_runbook) is not None
+
+
+def _check_gateway_can_repair(job: Job) -> None:
+    """A case that needs a repair is not claimed while the gateway cannot run it."""
+    if runbook := job.kit.awaited_runbook(job.case):
+        job.run.awaits_runbook = runbook
+        raise GiveBackError(job.kit.gateway_obstacle(runbook) or "the gateway is down")
 
 
 def _read(job: Job, standing: Standing | None) -> Standing | None:

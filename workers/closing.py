@@ -12,6 +12,7 @@ from workers.triage import next_look, words
 log = structlog.get_logger()
 MOST_FAILURES = 3
 LONGEST_BACKOFF_SECONDS = 900
+GATEWAY_LOOK_SECONDS = 5
 
 
 def close(job: Job) -> None:
@@ -34,6 +35,7 @@ def close(job: Job) -> None:
         errand=run.errand,
         was_waiting=run.was_waiting,
         waived=run.waived,
+        awaits_runbook=run.awaits_runbook if ending == "retry" else None,
         said=run.said if ending == "retry" else [],
         holds_lease=not run.released and (run.may_hold_lease or bool(heard and heard.holds_lease)),
         failures=run.failures,
@@ -87,6 +89,8 @@ def _look_at(job: Job, standing: Standing) -> float | None:
         return next_look(job.case, standing.at, standing.at, settings)
     if standing.status != "retry":
         return None
+    if standing.awaits_runbook:
+        return standing.at + GATEWAY_LOOK_SECONDS
     # A case that cannot even be escalated is never dropped, only tried less often.
     doublings = max(standing.failures - MOST_FAILURES, standing.delays - 1, 0)
     backoff = max(3 * settings.poll_seconds, 3) * 2 ** min(doublings, 12)

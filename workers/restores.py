@@ -39,7 +39,8 @@ def valid_standing(job: Job, standing: Standing | None) -> Standing | None:
     found = restores.found_by_read(job.case, standing, log_shows_fleet=log_shows_fleet)
     if found is None:
         return standing
-    announce(job, FOUND[found], known_at=standing.checked)
+    # A record that rests on no read, such as that of a case which had vanished, dates nothing.
+    announce(job, FOUND[found], known_at=standing.checked if standing.words else 0)
     job.later(*standings.forget(job.id))
     return None
 
