@@ -21,13 +21,13 @@ def is_same_case(before: Row, after: Row) -> bool:
     both_numbered = str(before.id) not in (before.number, after.number)
     if both_numbered and before.number != after.number:
         return False
-    return before.created is None or after.created is None or _is_same_moment(before.created, after.created)
+    return before.created is None or after.created is None or before.created == after.created
 
 
-def _is_same_moment(one: float, other: float) -> bool:
-    """A listing may leave out the seconds that the detail shows."""
-    earlier, later = sorted((int(one), int(other)))
-    return earlier in (later, later - later % 60)
+def may_be_row_of(row: Row, case: Row) -> bool:
+    """As `is_same_case`, for a row of a listing, which may leave out the seconds that the detail shows."""
+    to_the_minute = case.model_copy(update={"created": case.created and case.created - case.created % 60})
+    return is_same_case(row, case) or is_same_case(row, to_the_minute)
 
 
 def holder(row: Row, identity: str | None) -> Holder:

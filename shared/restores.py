@@ -9,7 +9,7 @@ from typing import Literal
 from redis import Redis
 
 from shared.case import Case, Row
-from shared.custody import is_same_case
+from shared.custody import is_same_case, may_be_row_of
 from shared.marks import CLAIMS, count, marks, was_worked
 from shared.run import Standing
 
@@ -46,7 +46,7 @@ def _is_untouched(case: Case) -> bool:
 def raises_doubt(row: Row, standing: Standing, now: float) -> bool:
     """Whether this row of a listing is hard to square with how the fleet left the case."""
     known = standing.entry.row
-    if not is_same_case(known, row):
+    if not may_be_row_of(row, known):
         return True
     if row.version is not None and _is_below(row.version, least_version(standing)):
         return True

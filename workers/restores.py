@@ -2,7 +2,7 @@
 
 from shared import archive, restores, standings
 from shared.case import Case, Row
-from shared.custody import is_same_case
+from shared.custody import is_same_case, may_be_row_of
 from shared.restores import Restore, Restores
 from shared.run import Entry, Standing
 from workers.job import Job
@@ -47,7 +47,8 @@ def valid_standing(job: Job, standing: Standing | None) -> Standing | None:
 
 def part_from_earlier_case(job: Job, queued: Row) -> None:
     """Let the case just read inherit nothing from another that had its Id: no re-queue, no age and no history."""
-    if not is_same_case(queued, job.case):
+    matches = is_same_case if job.run.entry.requeued else may_be_row_of  # A re-queue comes from a read.
+    if not matches(queued, job.case):
         job.run.entry = Entry(row=job.run.entry.row, first_seen=job.clock())
         # A task that comes after this one begins from the stored entry.
         job.later(("HSET", job.key, "entry", job.run.entry.model_dump_json()))

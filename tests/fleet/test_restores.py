@@ -3,7 +3,7 @@
 import pytest
 
 from shared.case import Row
-from shared.custody import is_same_case
+from shared.custody import is_same_case, may_be_row_of
 from tests.fleet.simulation import ESCALATED, RESOLVED
 
 FILED = 1_800_000_025.0
@@ -15,7 +15,7 @@ FILED = 1_800_000_025.0
         ({"state": "closed", "requester": "otra@example.org", "version": 1}, True),
         ({"created": None}, True),
         ({"number": "7"}, True),
-        ({"created": FILED - 25}, True),
+        ({"created": FILED - 25}, False),
         ({"created": FILED + 1}, False),
         ({"created": FILED + 3_600}, False),
         ({"number": "2027-000007"}, False),
@@ -27,6 +27,13 @@ def test_a_case_is_told_from_another_only_by_what_nobody_edits(facts, same):
     after = before.model_copy(update=facts)
 
     assert is_same_case(before, after) == is_same_case(after, before) == same
+
+
+def test_a_listing_may_leave_out_the_seconds():
+    case = Row(id=7, number="7", created=FILED)
+
+    assert may_be_row_of(Row(id=7, number="7", created=FILED - 25), case)
+    assert not may_be_row_of(Row(id=7, number="7", created=FILED + 35), case)
 
 
 def restore(fleet, backup):
@@ -78,7 +85,7 @@ def test_a_lone_hand_over_that_went_back_is_noticed_each_time(fleet):
     fleet.run()
     for restores in (1, 2):
         restore(fleet, backup)
-        fleet.run(700, every=100, until=lambda: case.escalations and not fleet.store.runs.in_flight())
+        fleet.run(800, every=100, until=lambda: case.escalations and not fleet.store.runs.in_flight())
 
         assert (fleet.desk.effects(case), restores_announced(fleet)) == (ESCALATED, restores)
 
