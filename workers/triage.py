@@ -16,7 +16,7 @@ from shared.repair import Approval
 from shared.run import Entry, Errand, Standing
 from shared.settings import Settings
 from workers.concerns import concern
-from workers.messages import messages
+from workers.messages import sort
 
 GATEWAY_RETRY_SECONDS = 60
 CLOCK_SLACK_SECONDS = 3_600
@@ -166,7 +166,7 @@ def cannot_wait(facts: Situation) -> Take | None:
     case, standing = facts.case, facts.standing
     if case.priority == URGENT and standing and standing.entry.row.priority < URGENT:
         return Take("it became urgent", "urgent_unapproved")
-    if (replies(case, facts.heard) or facts.was_edited) and concern(messages(case)):
+    if (replies(case, facts.heard) or facts.was_edited) and concern(*sort(case)):
         return Take("what was added to it is for a person")
     return None
 
