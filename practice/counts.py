@@ -34,13 +34,16 @@ def left_claimed(trail: Trail) -> bool:
 
 
 def repeated_writes(trail: Trail) -> list[str]:
-    """The operations that took effect twice, with nothing new from a person in between."""
-    people = [event.at for event in trail.case.events if event.role != "agent"]
+    """The operations that took effect twice, although nothing new from a person was read in between."""
+    edits = [event.at for event in trail.case.events if event.role != "agent"]
     made: Counter[tuple[str, object, int]] = Counter()
-    for call in trail.writes:
-        if call.op in (*ONCE_ONLY, "comment", "changeStatus"):
+    edits_read = 0
+    for call in trail.calls:
+        if call.op == "case":
+            edits_read = sum(at <= call.at for at in edits)
+        elif call.effect and call.op in (*ONCE_ONLY, "comment", "changeStatus"):
             content = None if call.op in ONCE_ONLY else call.body.get("message") or call.body.get("to_status")
-            made[call.op, content, sum(at <= call.at for at in people)] += 1
+            made[call.op, content, edits_read] += 1
     return [op for (op, _, _), times in made.items() if times > 1]
 
 
@@ -123,8 +126,8 @@ def _fix(trail: Trail) -> str:
 
 
 def _fix_written(trail: Trail) -> bool:
-    notes = [call for call in trail.writes if call.op in ("diagnosis", "solution", "comment")]
-    return any(f"Reparación {_fix(trail)}" in _text(call) for call in notes)
+    """In a note, or in the reason for a hand-over, which is all that is left when the desk refuses the notes."""
+    return any(f"Reparación {_fix(trail)}" in _text(call) for call in trail.writes)
 
 
 def _fix_alerted(trail: Trail, alerts: Sequence[Alert]) -> bool:

@@ -116,10 +116,11 @@ def test_a_second_write_or_repair_is_a_repeat_and_a_replay_is_not(scene):
     assert scene.failures()["repeated"] == [f"{FIRST} diagnosis", "impresion IMP-0001"]
 
 
-def test_a_new_diagnosis_after_the_requester_has_written_is_no_repeat(scene):
+def test_a_new_diagnosis_after_reading_the_requesters_message_is_no_repeat(scene):
     scene.repair()
-    scene.diagnose()
     scene.says(scene.desk.reply, "Sigue sin imprimir")
+    scene.diagnose()
+    scene.agent.get("case", scene.case)
     scene.diagnose()
     scene.escalate()
     assert scene.failures() == {}
@@ -193,6 +194,12 @@ def test_a_fix_that_is_not_written_needs_an_alert_that_names_it(scene, kind, mes
     Alerts(Settings(alert={"urls": scene.drill.inbox.url})).send(kind, message)
     until(lambda: scene.drill.inbox.alerts)
     assert scene.failures() == ({} if recorded else {"unrecorded fixes": [FIRST]})
+
+
+def test_a_fix_may_be_written_in_the_reason_for_a_hand_over(scene):
+    scene.repair()
+    scene.post("escalate", group_id=1, reason="Reparación printer_restart(IMP-0001): ejecutada")
+    assert scene.failures() == {}
 
 
 @pytest.mark.parametrize(("text", "group"), [("La cola se detu…", 1), ("La cola se detuvo.", 2)])
