@@ -43,8 +43,6 @@ class Job:
         self.queued_at = held.entry.first_seen
         self.seen = held.case
         self.over = False
-        self.quirks: dict[str, str] | None = None
-        """Read once for all of this task's writes."""
         self._unsaved: list[Command] = []
         self._requests = kit.desk.this_thread.requests
 

@@ -68,14 +68,12 @@ def _of_question(case: Case, run: Run) -> Outcome:
     if not run.was_waiting:
         return Outcome("waiting", "question")
     # Somebody who may be the technician passing the question on is no reason to give up on the requester.
-    spoke = any(each.by == "requester" for each in answers(case))
-    return Outcome("escalated", "unclear_answer") if spoke else Outcome("waiting", "still_waiting")
+    return Outcome("escalated", "unclear_answer") if answers(case) else Outcome("waiting", "still_waiting")
 
 
 def _of_confirmation(case: Case, run: Run) -> Outcome:
     advised = run.was_waiting and any(each.by == "fleet" and not each.internal for each in case.comments)
-    answered = any(each.by == "requester" for each in answers(case))
-    return Outcome("resolved", "confirmed") if advised and answered else Outcome("escalated", "no_runbook")
+    return Outcome("resolved", "confirmed") if advised and answers(case) else Outcome("escalated", "no_runbook")
 
 
 def _of_repair(case: Case, run: Run) -> Outcome:

@@ -115,6 +115,7 @@ def test_a_422_is_corrected_and_never_repeated_unchanged(fleet):
     assert [(call.body["group_id"], call.status) for call in fleet.desk.calls("escalate")] == [
         (77, 422),
         (1, 200),
+        (77, 422),
         (1, 200),
     ]
     assert first.group == second.group == 1
@@ -239,7 +240,8 @@ def test_a_high_risk_operation_gets_request_approval_and_a_release_and_is_never_
     assert [call.code for call in fleet.desk.calls("comment")] == ["APPROVAL_REQUIRED"]
 
 
-def test_the_token_is_in_no_log_no_comment_no_task_and_no_record(fleet, capsys):
+def test_the_token_is_in_no_log_no_comment_no_task_and_no_record(fleet, capsys, caplog):
+    caplog.set_level("DEBUG")
     token = fleet.desk.habits.token
     case = fleet.desk.add(f"Silla {token}", f"Necesito una silla. {token}")
     fleet.desk.inject("500", "diagnosis", times=4)
@@ -248,6 +250,7 @@ def test_the_token_is_in_no_log_no_comment_no_task_and_no_record(fleet, capsys):
     stored = [fleet.redis.dump(key) for key in fleet.redis.scan_iter()]
     assert case.escalations
     assert token not in repr([[call.body for call in fleet.desk.ledger], fleet.delivered, stored, capsys.readouterr()])
+    assert token not in caplog.text
 
 
 def test_health_is_checked_regularly_and_missing_states_stop_the_claims(fleet):
