@@ -46,6 +46,7 @@ _DATA_URI = re.compile(
 )
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{400,}+|(?:[A-Za-z0-9+/]{60,}+\r?\n){4,}+)=*+")
 _HUGE_ENTITY = re.compile(r"&#\d{12,}+;?")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}+m")
 _TAG_LETTERS = re.compile("[\U000e0020-\U000e007e]+")
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ud800-\udfff"
@@ -74,7 +75,7 @@ def readable(raw: str) -> str:
 
 
 def _readable(raw: str) -> str:
-    text = without_transfer_encoding(raw)
+    text = _TERMINAL_COLOUR.sub("", without_transfer_encoding(raw))
     text = _BASE64.sub(PICTURE, _DATA_URI.sub(PICTURE, _HUGE_ENTITY.sub("", text)))
     if _ESCAPED_MARKUP.search(text) and not MARKUP.search(text):
         text = html.unescape(text)  # PHP desks often store their editor's HTML escaped once more.

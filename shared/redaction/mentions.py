@@ -12,9 +12,9 @@ MAX_PHRASE_WORDS = 24
 SENTENCE_WORDS = 8
 """A longer run of words is a sentence, unless it was called a passphrase."""
 
-# Emphasis around a label, and tags that nobody took out.
+# Emphasis around a label, and tags and terminal colours that nobody took out.
 _MARKUP = re.compile(
-    r"(?i)</?(?:b|i|u|p|em|strong|span|code|font|div|td|br)\b[^<>]{0,200}+>|\[/?[biu]\]|&nbsp;"
+    r"(?i)</?(?:b|i|u|p|em|strong|span|code|font|div|td|br)\b[^<>]{0,200}+>|\[/?[biu]\]|&nbsp;|\x1b\[[\d;]{0,20}+m"
     r"|(?<=[:=])[*_`]{1,3}+(?!\S)|(?<![*_`])[*_`]{1,3}+(?= ?[:=])|(?<!\S)[*_`]{1,3}+(?!\S)"
 )
 _AFTER_NAME = re.compile(r"""[*_`]{1,3}(?!\w)|["']|\(s\)|""")
@@ -39,8 +39,6 @@ _PUNCTUATION = ".,;?!()"
 
 
 def find(text: str) -> Iterator[Span]:
-    if not NAMED.search(text):
-        return
     text = _MARKUP.sub(lambda found: " " * len(found[0]), text)  # Spaces keep every position as it was.
     names = list(NAMED.finditer(text))
     for name, end in zip(names, [*(each.end() + 40 for each in names[1:]), len(text)], strict=False):

@@ -25,6 +25,7 @@ SAID = [
     ("mi clave es sal y pimienta negra", "sal pimienta negra"),
     ("passphrase: singing in the rain forever", "singing rain forever"),
     ("a senha é cavalo bateria grampo 2026", "cavalo bateria grampo 2026"),
+    ("\x1b[1mPassword:\x1b[0m \x1b[32msunflower\x1b[0m", "sunflower"),
     ("New password: Xk3-abc", "Xk3 abc"),
     ("Password for ana has been reset to sunflower", "sunflower"),
     ("TemporaryPassword : sunflower\nEnabled : True", "sunflower"),
