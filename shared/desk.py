@@ -5,11 +5,13 @@ import math
 import threading
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import httpx
+from pydantic import ConfigDict, RootModel
 from redis import Redis
 
+from shared import records
 from shared.alerts import Alerts
 from shared.boilerplate import OTHER_CASES, Boilerplate
 from shared.bucket import Priority
@@ -30,6 +32,10 @@ from shared.wire import Wire
 NESTED_PAGE = 200
 PROFILE_SECONDS = 2
 PRIORITY_NAMES = ("Urgente", "Alta", "Media", "Baja")
+
+
+class Capabilities(RootModel[dict[str, Any]]):
+    model_config = ConfigDict(defer_build=True)
 
 
 class Page(NamedTuple):
@@ -60,8 +66,8 @@ class Desk:
         """Shared through Redis, so that a hundred processes cost one request."""
         with self._profile_lock:
             if self._profile is None or fresh or time.monotonic() - self._profile_at > PROFILE_SECONDS:
-                stored = None if fresh else cast(str | None, self._redis.get(CAPABILITIES))
-                data = json.loads(stored) if stored else self.get("capabilities", priority)
+                stored = None if fresh else records.read(self._redis, Capabilities, self._redis.get(CAPABILITIES))
+                data = stored.root if stored else self.get("capabilities", priority)
                 self._profile = read_profile(data, self.fields, self._settings.desk.per_minute)
                 self._profile_at = time.monotonic()
                 self.bucket.per_minute = self._profile.per_minute

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import cast
 
+from pydantic import ConfigDict, RootModel
 from redis import Redis
 
 from shared import records
@@ -21,6 +22,10 @@ SURE, ALIASES, SUSPECTS = "kf:identity:sure", "kf:identity:aliases", "kf:identit
 class Lesson(Value):
     at: float
     trait: DeskTraits
+
+
+class _Aliases(RootModel[dict[str, str]]):
+    model_config = ConfigDict(defer_build=True)
 
 
 class Lessons:
@@ -51,7 +56,8 @@ class Lessons:
 
     def aliases(self) -> dict[str | None, str]:
         """Other ways in which a row may name the fleet."""
-        return dict(json.loads(self._redis.get(ALIASES) or "{}"))
+        stored = records.read(self._redis, _Aliases, self._redis.get(ALIASES))
+        return dict(stored.root.items()) if stored else {}
 
     def learn_alias(self, alias: str, name: str) -> None:
         self._redis.set(ALIASES, json.dumps(self.aliases() | {alias: name}))
