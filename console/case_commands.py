@@ -46,7 +46,7 @@ def case(name: CaseName, as_json: Json = False) -> None:
     with running_fleet() as fleet:
         configure_logs(fleet.settings, "cli")
         found = dossier(fleet, name)
-    print_json(found.model_dump()) if as_json else show_dossier(found)
+    print_json(found.model_dump(mode="json")) if as_json else show_dossier(found)
 
 
 @app.command()
