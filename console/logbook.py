@@ -10,7 +10,7 @@ from shared.case import Value
 
 KEY = "kf:logbook"
 MOST, MOST_A_CASE = 1_000, 50
-Verb = Literal["requeue", "wake", "approve", "deny", "pause", "resume"]
+Verb = Literal["requeue", "wake", "approve", "deny", "pause", "resume", "clear_traits"]
 
 
 class Action(Value):
