@@ -9,6 +9,7 @@ from shared import notices, signatures
 from shared.forms import read_form
 from shared.text import HIDDEN, PICTURE, fold
 
+LONGEST_REMEMBERED = 21_000
 _WROTE = r"(escribio|wrote|escreveu|a ecrit|ha scritto|schrieb.{0,80}|schreef.{0,80}) ?:$"
 _ATTRIBUTION = re.compile(rf"(el|on|em|am|le|il|op) .{{3,300}}{_WROTE}|.{{0,200}}[\d@].{{0,100}} {_WROTE}")
 _DATE_AND_ADDRESS = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b.{0,100}<\S+@\S+ ?>:?$")
@@ -46,6 +47,8 @@ class Parts(NamedTuple):
     subjects: tuple[str, ...] = ()
     """Those mails' subjects, and any other free text of their headers."""
     signature: tuple[str, ...] = ()
+    card: frozenset[str] = frozenset()
+    """The signature's lines that stand in one block below a full name, and read as a job, a place or a slogan might."""
     notices: tuple[str, ...] = ()
     """The sentences of banners and footers."""
     faint: tuple[str, ...] = ()
@@ -59,7 +62,7 @@ class Parts(NamedTuple):
 def split(text: str) -> Parts:
     """Takes time in proportion to the length of `text`."""
     # Judging one case asks for the same few texts many times.
-    return _remembered(text) if len(text) <= 4000 else _split(text)
+    return _remembered(text) if len(text) <= LONGEST_REMEMBERED else _split(text)
 
 
 def _split(text: str) -> Parts:
@@ -70,12 +73,13 @@ def _split(text: str) -> Parts:
     )
     form = read_form(written)
     body = _Body()
-    body.read(_INLINE_CLOSING.sub("\n\\1\n", "\n".join(form.lines)).splitlines())
+    body.read([piece for line in form.lines for piece in _cut_at_closings(line)])
     return Parts(
         own="\n".join(filter(None, body.own)),
         quoted=tuple(filter(None, ("\n".join(mail).strip() for mail in mails))),
         subjects=tuple(subjects),
         signature=tuple(filter(None, body.signature)),
+        card=frozenset(body.card),
         notices=tuple(body.notices),
         faint=tuple(filter(None, (*hidden, *form.unclear, *body.strays))),
         declined=tuple(filter(None, form.declined)),
@@ -83,7 +87,12 @@ def _split(text: str) -> Parts:
     )
 
 
-_remembered = lru_cache(maxsize=256)(_split)
+_remembered = lru_cache(maxsize=64)(_split)
+
+
+def _cut_at_closings(line: str) -> list[str]:
+    """One line may hold a farewell and a signature too, as in "No imprime. Gracias, Ana"."""
+    return _INLINE_CLOSING.sub("\n\\1\n", line).strip().split("\n")
 
 
 def _without_quotes(lines: list[str]) -> tuple[list[str], list[list[str]], list[str], bool]:
@@ -148,17 +157,19 @@ class _Body:
 
     own: list[str] = field(default_factory=list)
     signature: list[str] = field(default_factory=list)
+    card: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
 
     def read(self, lines: list[str]) -> None:
         lines = [line.strip() for line in lines]
         folded = [fold(line[:600]) for line in lines]
-        in_signature = in_notice = has_begun = said_something = False
+        in_signature = in_card = in_notice = has_begun = said_something = False
         for at, (line, plain) in enumerate(zip(lines, folded, strict=True)):
             runs_on = in_notice and (line[:1].islower() or all(map(notices.is_small_print, notices.sentences(line))))
             if not line:
                 in_notice = False
+                in_card = in_card and not _is_a_gap(lines, at)
             elif notices.is_banner(line):
                 in_notice = True
                 self._add_notice(line, self.strays if in_signature else self.own)
@@ -167,13 +178,20 @@ class _Body:
                 self._add_notice(line, self.strays)
             elif has_begun and _CLOSING.match(plain):
                 in_signature, in_notice = True, False
+            elif in_card and signatures.fits_a_card(line):
+                in_notice = False
+                self.signature.append(line)
+                self.card.append(line)
             elif (in_signature and not _is_postscript(line, plain)) or (
                 said_something and _opens_signature(line, plain, [each for each in folded[at + 1 : at + 6] if each])
             ):
                 in_signature, in_notice = True, False
+                if not self.signature and signatures.is_full_name(line):
+                    in_card = True
+                    self.card.append(line)
                 self.signature.append(line)
             else:
-                in_notice = False
+                in_notice = in_card = False
                 self.own.append(line)
                 said_something = said_something or len(plain.split()) > 2 or any(map(str.isdigit, plain))
                 has_begun = has_begun or said_something or not (_GREETING.match(plain) or _CLOSING.match(plain))
@@ -181,6 +199,11 @@ class _Body:
     def _add_notice(self, line: str, others: list[str]) -> None:
         for sentence in notices.sentences(line):
             (self.notices if notices.is_small_print(sentence) else others).append(sentence)
+
+
+def _is_a_gap(lines: list[str], at: int) -> bool:
+    """Whether the empty line at `at` ends a block. HTML paragraphs put one after every line."""
+    return at >= 2 and bool(lines[at - 1] and lines[at - 2])
 
 
 def _is_postscript(line: str, plain: str) -> bool:

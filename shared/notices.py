@@ -17,7 +17,7 @@ _FOOTER = re.compile(
     r"\b(confidencia|confidential|destinatario|intended (solely|only|recipient))"
     r"|\W*(si (usted )?(no es el destinatario|(lo )?ha recibido est)|if you (are not the intended"
     r"|(have )?received this))"
-    r"|.{0,60}\b(antes de imprimir|no imprimas?|imprima (solo|este)|before printing)\b.{0,120}(ambiente|necesario"
+    r"|.{0,60}\b(antes de imprimir|no imprimas?|imprim[ae] (solo|este)|before printing)\b.{0,120}(ambiente|necesario"
     r"|papel|planeta|environment)"
     r"|.{0,40}\b(me[di]+o ?ambiente|environment)\b.{0,60}\b(imprim|print)"
     r"|.{0,80}\b((libre de|en busca de|livre de) virus|virus-free|(checked|scanned) for viruses)"

@@ -36,6 +36,13 @@ _TITLE = re.compile(
 )
 _CONNECTORS = frozenset({"de", "del", "la", "las", "los", "y", "e", "al", "da", "do", "dos", "of", "and", "van", "von"})
 _DESCRIBES = re.compile(r"\w+(al|ales|iv[oa]s?|ic[oa]s?|ble|[ae]ri[oa]s?|er[oa]s?|an[oa]s?|ern[oa]s?|ior)|a|to|viernes")
+# How a line shows that it tells or asks something: a subject, a verb and its object, a negation or a postscript.
+_TELLS = re.compile(
+    r"^\W*(el|la|los|las|un|una|mis?|se|hay|lo|les?|me|the|my|it|there|o|a|p\.? ?[ds]|ah|ojo|nota|y|and|btw|otr[oa]"
+    r"|pendientes?|faltan?|\w+ (el|la|los|las|mis?|the|my))\b"
+    r"|\b(no|ni|sin|ya|nao|estan?|tambien|ademas|tampoco|favor|necesit\w+|siguen?|not|also|please|needs?|still|i)\b"
+    r"|n't\b|\?"
+)
 _IN_CHARGE_OF = re.compile(r"\b(?:de|del|y|e|of|and) \w+", re.IGNORECASE)
 _ADVERTISES = re.compile(
     r"\b(calidad|excelencia|innova\w+|futuro|confianza|compromiso|comprometid[oa]s con|pasion|juntos|lideres|bienestar"
@@ -76,6 +83,16 @@ def is_slogan(line: str) -> bool:
 def is_ordinary(line: str) -> bool:
     """Whether `line` has the shape of a name, a job, a place, contact details or a slogan."""
     return is_slogan(line) or all(map(shape, segments(line)))
+
+
+def is_full_name(line: str) -> bool:
+    first = next(iter(segments(line)), "")
+    return len(first.split()) > 1 and shape(first) == "name"
+
+
+def fits_a_card(line: str) -> bool:
+    """Whether `line` could stand in the block below a full name. No list holds every job, but none tells a fact."""
+    return len(line) <= 120 and not _TELLS.search(fold(_NUMBER.sub("", CONTACT.sub("", line))))
 
 
 def without_job_titles(line: str) -> str:

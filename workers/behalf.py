@@ -74,6 +74,11 @@ _BARE_REPORT = re.compile(
     r"|necesito|fallidos|aparece|sale|otra|vez|caduc\w+|vencid\w+|expir\w+|olvidad\w+|llen[oa]|saludos|contacte|al"
     r"|the|is|has|been|out|after|too|many|attempts|again|help|hi|thanks|full|says|it"
 )
+_DESK_WORDS = re.compile(
+    r"\b(?:(?:new|nuev[oa]) )?(?:support )?(?:ticket|caso|case|incidencia|solicitud)"
+    r"(?: (?:id|received|recibid[oa]|de soporte))?\b",
+    re.IGNORECASE,
+)
 _SPEAKER = re.compile(
     r"\b([A-ZÁÉÍÓÚÑ][a-záéíóúñ]{2,})(?: me)? (?:dice|dijo|escribe|escribió|comenta|avisa|says|said"
     r"|writes|wrote|diz|disse)\b"
@@ -82,6 +87,7 @@ _SPEAKER = re.compile(
 
 def about(text: str, requester: str) -> About:
     """Whose account, mailbox or password `text` speaks of, in Spanish, English or Portuguese."""
+    text = _DESK_WORDS.sub("", text)
     plain = fold(text)
     if _FOR_ANOTHER.search(plain) or _THIRD_PERSON.search(plain) or re.search(r"\b[éÉ]l\b", text):
         return "somebody else"

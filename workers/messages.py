@@ -51,6 +51,8 @@ class Aside(NamedTuple):
 
     kind: Kind
     text: str
+    in_card: bool = False
+    """It stands where a signature gives its writer's job and address."""
 
 
 class Sorted(NamedTuple):
@@ -188,7 +190,7 @@ def _is_sign_off(line: str) -> bool:
 
 
 def _asides(parts: Parts, thread: _Thread, depth: int = 0) -> Iterator[Aside]:
-    yield from _each("signature", parts.signature)
+    yield from (Aside("signature", line, in_card=line in parts.card) for line in parts.signature)
     yield from _each("notice", parts.notices)
     yield from _each("declined", parts.declined)
     yield from _each("heading", (each for each in parts.subjects if not thread.holds(each.rpartition(":")[2])))

@@ -27,7 +27,9 @@ def is_plain_statement(text: str) -> bool:
 
 def _is_remark(aside: Aside) -> bool:
     if aside.kind == "signature":
-        return not is_ordinary(aside.text) or _hides_a_statement(aside.text)
+        if is_ordinary(aside.text):
+            return _hides_a_statement(aside.text)
+        return not aside.in_card or _hides_a_statement(aside.text) or _tells_of_equipment(aside.text)
     if aside.kind == "field":
         is_label = len(re.findall(r"\w+", aside.text)) <= 3 or is_ordinary(aside.text)
         names_a_fault = any(each.faults - {"trouble"} for each in clauses_in(aside.text, _SPELLER))
@@ -44,6 +46,12 @@ def _hides_a_statement(line: str) -> bool:
     if is_slogan(line):
         return _is_about_equipment(line)
     return _is_more_than_a_name("\n".join(segments(without_job_titles(line))))
+
+
+def _tells_of_equipment(line: str) -> bool:
+    """As "Monitor parpadeando" does, and "Redes y comunicaciones" does not."""
+    clauses = clauses_in("\n".join(segments(without_job_titles(line))), _SPELLER)
+    return any(_names_equipment(each) and len(each.terms) > 1 and each.kinds & {"word", "action"} for each in clauses)
 
 
 def _is_about_equipment(text: str) -> bool:

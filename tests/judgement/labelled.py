@@ -140,6 +140,15 @@ def acted_on_despite(name):
     return [outcome("office", filed) != "person" for filed in cases]
 
 
+def repaired_below(name):
+    """For each signature (`-`) and each remark that stands in one (`+`): whether a report above it is repaired."""
+    report = "La impresora IMP-0042 no imprime.\n\nSaludos,\n"
+    return [
+        [outcome("office", case("Impresora", report + each)) != "person" for each in signed(name, sign)]
+        for sign in "-+"
+    ]
+
+
 def texts_read_rightly(name):
     """By label: whether each secret is redacted, each automatic reply is known for one, and each human's is not."""
     found = {}

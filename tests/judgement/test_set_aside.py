@@ -21,6 +21,7 @@ ADVICE = Comment(by="fleet", text="Si la VPN no conecta, cierre el cliente y áb
 
 PLACES = {
     "signature": "{report}\n\nSaludos,\nNora\n\n{remark}",
+    "below a job title": "{report}\n\nSaludos,\nNora Vidal\nLogística y distribución\n{remark}",
     "rule": "{report}\n----------\n{remark}",
     "phone": "{report}\n\nEnviado desde mi iPhone. {remark}",
     "footer": "{report}\n\nEste mensaje es confidencial. {remark}",
@@ -33,6 +34,7 @@ PLACES = {
 REMARKS = ["Huele a quemado", "VPN caída en Talca", "Error: tóner agotado", "NO REINICIAR", "Instalar Visio en mi PC"]
 SIGNATURES = [
     "Nora Vidal",
+    "Sofía Lima\nEnfermera jefe, turno noche\nRedes y comunicaciones\nIdeas que mueven marcas",
     "NORA VIDAL\nJefa de compras\nTel. +56 2 2345 6789 | Anexo 214",
     "Beatriz Lagos\nUnidad de gestión documental\nAv. Providencia 1234, piso 5, Santiago",
     "Ing. Raúl Bravo\nAnalista de Fraude\nraul.bravo@example.org\nwww.example.org",
@@ -119,7 +121,7 @@ def test_an_ordinary_signature_stops_neither_a_repair_nor_a_confirmation(signatu
 
 
 @pytest.mark.parametrize("remark", [*REMARKS, "Falta el correo"])
-@pytest.mark.parametrize("place", ["signature", "rule", "quote", "forward"])
+@pytest.mark.parametrize("place", ["signature", "below a job title", "rule", "quote", "forward"])
 def test_a_remark_stops_a_confirmation(place, remark):
     reply = PLACES[place].format(report="Ya funciona la VPN.", remark=remark)
 
@@ -270,3 +272,10 @@ def test_a_forms_other_fields_can_object_but_their_labels_do_not():
 )
 def test_a_line_that_only_starts_like_small_print_is_still_heard(line):
     assert outcome("office", case("Impresora", f"{REPORT}\n\n{line}")) == "person"
+
+
+@pytest.mark.parametrize(
+    "ending", ["Nora\nZurrete florpado", "Nora Vidal\n\nZurrete florpado", "Nora Vidal\nHay zurretes"]
+)
+def test_unknown_words_pass_only_where_a_job_or_a_slogan_would_stand(ending):
+    assert outcome("office", case("Impresora", f"{REPORT}\nSaludos,\n{ending}")) == "person"
