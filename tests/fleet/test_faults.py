@@ -155,16 +155,26 @@ def test_such_a_desk_can_be_worked_by_letting_the_lease_run_out(make):
     assert (case.state, fleet.store.halts.current()) == ("resolved", {})
 
 
-@pytest.mark.parametrize("condition", ["down", "paused"])
-def test_nothing_is_claimed_while_the_gateway_is_down_or_paused(fleet, condition):
-    setattr(fleet.workshop, condition, True)
+def test_nothing_is_claimed_while_the_gateway_is_paused(fleet):
+    fleet.workshop.paused = True
     case, _ = fleet.outage()
     fleet.run(60)
     assert not fleet.desk.calls("POST")
 
-    setattr(fleet.workshop, condition, False)
+    fleet.workshop.paused = False
     fleet.run()
     assert fleet.desk.effects(case) == RESOLVED
+
+
+def test_a_gateway_that_is_down_holds_up_only_the_cases_that_need_it(fleet):
+    fleet.workshop.down = True
+    (outage, printer), request = fleet.outage(), fleet.request()
+    fleet.run(60)
+    assert (fleet.desk.effects(request), outage.escalations) == (ESCALATED, [])
+
+    fleet.workshop.down = False
+    fleet.run(120)
+    assert (outage.state, fleet.workshop.fixes[printer]) == ("resolved", 1)
 
 
 def test_a_model_outage_gives_the_case_back_and_never_counts_against_it(fleet):
