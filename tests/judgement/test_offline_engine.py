@@ -117,6 +117,14 @@ def test_any_text_gets_a_verdict_and_a_briefing_and_no_invented_value(text):
     assert all(value == REQUESTER or value in text for value in getattr(verdict, "params", {}).values())
 
 
+@given(st.from_regex(r"IMP-[0-9]{4}", fullmatch=True), st.sampled_from(["", "Hola. ", "Buenos días,\n"]))
+def test_a_repairs_value_is_the_one_in_the_case(code, greeting):
+    """Random text is never repaired, so the test above seldom has a value to look at."""
+    verdict, _ = judge_of("office").judge(case("Impresora", f"{greeting}La impresora {code} no imprime."), Usage())
+
+    assert list(verdict.params.values()) == [code]
+
+
 @pytest.mark.parametrize("remark", ["El zurrete está florpado.", "Hay zurretes.", "Se llevaron el zurrete."])
 def test_words_that_nobody_listed_block_a_repair(remark):
     assert verdict_on("Impresora", f"{REPORT} {remark}").kind == "referral"
