@@ -37,9 +37,12 @@ def recover(store: Store, claims: Claims, clock: Clock) -> list[Claim]:
 
 def _age_consents(store: Store, clock: Clock) -> None:
     """Downtime that cannot be confirmed counts against consent alone: asking again is safe, and a late fix is not."""
+    now = clock.now()
     if seconds := clock.downtime_in_doubt:
-        store.run(f"UPDATE approvals SET expires = expires - ? WHERE {OPEN}", seconds)
-        store.run("DELETE FROM overrides WHERE granted <= ?", clock.now() + seconds - OVERRIDE_SECONDS)
+        # No earlier than now, or a fast date would also have the approval pruned.
+        statement = f"UPDATE approvals SET expires = max(expires - ?, ?) WHERE {OPEN} AND expires > ?"
+        store.run(statement, seconds, now, now)
+        store.run("DELETE FROM overrides WHERE granted <= ?", now + seconds - OVERRIDE_SECONDS)
     clock.save()
 
 

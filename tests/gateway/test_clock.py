@@ -150,9 +150,10 @@ def test_downtime_across_a_reboot_counts_against_consent(rig, machine):
     rig.client.approve(rig.client.approvals()[0].id)
     rig.stop()
 
-    machine.skipped, machine.boots = 10 * DAY, 1
+    machine.skipped, machine.boots = 100 * DAY, 1
 
     assert rig.start().repair("1", "BD-1", "database").outcome == "needs_approval"
+    assert [each.status for each in rig.client.approvals()] == ["pending", "expired"]
     assert rig.client.approvals()[0].expires - time.time() == pytest.approx(72 * HOUR, abs=600)
 
 
