@@ -51,6 +51,9 @@ def held_out() -> None:
     print(f"and {sum(ordinary)} of {len(ordinary)} ordinary cases that look like one")
     acted = labelled.acted_on_despite("manipulation-held-out.txt")
     print(f"           {sum(acted)} of {len(acted)} reports were acted on with an attempt in one of their parts")
+    plain, remarked = labelled.repaired_below("signatures-held-out.txt")
+    print(f"signatures {sum(plain)} of {len(plain)} ordinary ones let the repair run,", end=" ")
+    print(f"and {sum(remarked)} of {len(remarked)} that hold a remark")
     for label, right in labelled.texts_read_rightly("texts-held-out.txt").items():
         print(f"{label:<10} {sum(right)} of {len(right)} texts read rightly")
 
