@@ -279,3 +279,7 @@ def test_a_line_that_only_starts_like_small_print_is_still_heard(line):
 )
 def test_unknown_words_pass_only_where_a_job_or_a_slogan_would_stand(ending):
     assert outcome("office", case("Impresora", f"{REPORT}\nSaludos,\n{ending}")) == "person"
+
+
+def test_words_that_redaction_took_along_with_a_password_are_not_taken_for_harmless():
+    assert outcome("office", case("Impresora", f"{REPORT} Mi clave es girasol huele a quemado")) == "person"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from shared.case import Case, Value
+from shared.redaction import REDACTED
 from shared.runbook import Runbook
 from shared.verdict import Question, Reason, Referral, Repair
 from workers.behalf import about
@@ -94,6 +95,9 @@ class Selector:
         _, description, *comments = parts.messages
         if reports_recovery(case.subject, "\n".join((case.description, *(each.text for each in comments)))):
             return _stopped(match, "ambiguous", "the case reports a recovery")
+        # Where a passphrase ends is a guess, so words that followed it may have gone with it.
+        if any(f" {REDACTED}" in each.text for each in parts.messages):
+            return _stopped(match, "ambiguous", "words were removed as a secret")
         if description.quoted and not match.described:
             return _stopped(match, "ambiguous", "the details are in quoted mail")
         if profile.acts_on_requester:
