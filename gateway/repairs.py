@@ -36,6 +36,7 @@ from shared.runbook import Runbook
 LONGEST_REPAIR_SECONDS = 3_600
 COOLING_AFTER = {
     "failed": "failed",
+    "fixed": "ran, and was never proved",
     "proved": "was proved, and the fault is back",
     "relapsed": "was proved, and the fault is back",
     "ruled": "was interrupted, and an operator found that it had run",
@@ -97,6 +98,12 @@ class Repair:
         async with targets.held(self._target):
             self._stop_if_told()
             last = targets.last_attempt(self._target)
+            if last and last.awaits_proof(self._target, self._services.clock.now()):
+                async with slots:
+                    result = await self._resume_proof(last)
+                if last.case == self._request.case:
+                    return result
+                self._steps, last = [], targets.last_attempt(self._target)
             if not (last and self._is_barred(last)):
                 async with slots:
                     return await self._look(last) or await self._repair(last)
@@ -175,7 +182,7 @@ class Repair:
         if foreign := self._foreign_fix(clearance, last):
             return self._leave_in_doubt(foreign)
         attempt, grants = self._begin()
-        return await self._attempt(attempt, grants, clearance)
+        return await self._fix(attempt, grants, clearance) or await self._prove(attempt)
 
     def _obstacle(self, last: Attempt | None) -> RepairResult | None:
         """The ending, if the fix may not start now."""
@@ -247,7 +254,8 @@ class Repair:
         services.alerts.send(
             "gateway_changed",
             f"Case {self._request.case} is not repaired: {detail} of it. Either two gateways share one address, or"
-            " this one's folder was replaced or restored from a backup. Run one gateway, and check the target.",
+            " this one's folder was replaced or restored from a backup, or it was killed at that very moment."
+            " Check the target, and that only one gateway runs.",
         )
         return result
 
@@ -268,11 +276,12 @@ class Repair:
     def _calls(self) -> str:
         return ", ".join(call_text(fix.name, fix.shown_args) for fix in self._fixes)
 
-    async def _attempt(self, attempt: int, grants: list[Grant], clearance: Clearance) -> RepairResult:
+    async def _fix(self, attempt: int, grants: list[Grant], clearance: Clearance) -> RepairResult | None:
+        """Runs the fix. Returns the ending, unless every step succeeded."""
         targets, run = self._services.targets, self._run
         run.in_doubt = True
         try:
-            result = await self._fix_and_prove(grants, clearance)
+            failure = await self._run_steps(grants, clearance)
             # Other cases will rest on this record, so it is on the disk before the ledger points to it.
             await run.journal.sync()
         except BaseException:
@@ -285,13 +294,16 @@ class Repair:
                 else:
                     targets.forget(attempt)
             raise
-        targets.end(attempt, self._target, result)
-        run.in_doubt = result.outcome == "unknown"
-        if result.outcome != "proved":
-            self._services.trust.review(self._request.runbook)
-        return result
+        if failure:
+            self._end(attempt, failure)
+            run.in_doubt = failure.outcome == "unknown"
+            return failure
+        targets.note_fixed(attempt, self._target, self._result("unknown", fixed=True))
+        # The ledger answers for the fix from here on, so this key may be asked again if the watch is cut short.
+        run.in_doubt = run.acted = False
+        return None
 
-    async def _fix_and_prove(self, grants: list[Grant], clearance: Clearance) -> RepairResult:
+    async def _run_steps(self, grants: list[Grant], clearance: Clearance) -> RepairResult | None:
         for grant in grants:
             # Only the first step is held to the clearance: a fix that has begun is finished.
             last_check = partial(check_fresh, clearance) if grant is grants[0] else lambda: None
@@ -302,8 +314,25 @@ class Repair:
             if not outcome.ok:
                 await self._probe_once()
                 return self._result("failed", f"{grant.call.name}: {outcome.problem}", fixed=True)
+        return None
+
+    async def _prove(self, attempt: int, *, of: Attempt | None = None) -> RepairResult:
+        """Watches the target after this run's fix, or after the one `of` an earlier attempt."""
         disproof = await proving.disproof(self._probe_once, self._runbook.probe)
-        return self._result("failed" if disproof else "proved", disproof or "", fixed=True)
+        result = self._result("failed" if disproof else "proved", disproof or "", on=of, fixed=of is None)
+        await self._run.journal.sync()
+        self._end(attempt, result)
+        return result
+
+    async def _resume_proof(self, last: Attempt) -> RepairResult:
+        """For a fix whose gateway stopped while it watched the target."""
+        fixed_in = last.result.audit.model_dump() if last.result.audit else None
+        self._run.journal.write("ProofResumed", invocation=last.invocation, fix_audit=fixed_in)
+        return await self._prove(last.row, of=last)
+
+    def _end(self, attempt: int, result: RepairResult) -> None:
+        self._services.targets.end(attempt, self._target, result)
+        self._services.trust.review(self._request.runbook)
 
     async def _probe_once(self) -> Reading | None:
         outcome = await self._gate.dispatch(self._gate.grant(replace(self._probe, scan_id=uuid4().hex), "probe"))

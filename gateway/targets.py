@@ -43,18 +43,22 @@ def _caseless(call: Call) -> tuple[str, dict[str, str]]:
 class Attempt:
     """A fix that was started."""
 
+    row: int
     invocation: str
     case: str
     reading: str
-    state: Literal["started", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
-    """A proved one becomes `relapsed` when a probe sees the fault again. An unknown one becomes `ruled` if an operator
-    finds that it had effects, and `cleared` if it no longer counts."""
+    state: Literal["started", "fixed", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
+    """`fixed` has run every step, and is being watched. A proved one becomes `relapsed` when a probe sees the fault
+    again. An unknown one becomes `ruled` if an operator finds that it had effects, and `cleared` if not."""
     ended: float
     result: RepairResult
 
     @property
     def is_unknown(self) -> bool:
         return self.state in ("started", "unknown")
+
+    def awaits_proof(self, target: Target, now: float) -> bool:
+        return self.state == "fixed" and self.reading == target.reading and now - self.ended <= PROOF_SECONDS
 
     def proves(self, target: Target, *, reopened: float) -> bool:
         """A case that a person has reopened since cannot be closed on the same proof again."""
@@ -91,13 +95,13 @@ class Targets:
 
     def last_attempt(self, target: Target) -> Attempt | None:
         row = self._store.one(
-            "SELECT invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
+            "SELECT rowid, invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
             " WHERE probe = ? OR fix = ? ORDER BY state IN ('started', 'unknown') DESC, rowid DESC LIMIT 1",
             *(target.probe, target.fix),
         )
-        return (
-            Attempt(row[0], row[1], row[2], row[3], row[4], RepairResult.model_validate_json(row[5])) if row else None
-        )
+        if row is None:
+            return None
+        return Attempt(row[0], row[1], row[2], row[3], row[4], row[5], RepairResult.model_validate_json(row[6]))
 
     def knows(self, invocation: str) -> bool:
         return self._store.one("SELECT 1 FROM repairs WHERE invocation = ?", invocation) is not None
@@ -125,7 +129,14 @@ class Targets:
             "UPDATE repairs SET state = 'relapsed' WHERE invocation = ? AND state = 'proved'", attempt.invocation
         )
 
+    def note_fixed(self, attempt: int, target: Target, so_far: RepairResult) -> None:
+        """Every step has succeeded. If the gateway dies now, the next one need only watch the target."""
+        self._set(attempt, target, "fixed", so_far)
+
     def end(self, attempt: int, target: Target, result: RepairResult) -> None:
+        self._set(attempt, target, result.outcome, result)
+
+    def _set(self, attempt: int, target: Target, state: str, result: RepairResult) -> None:
         # What an operator chose to repair over no longer stands in the way.
         self._store.run(
             "UPDATE repairs SET state = 'cleared'"
@@ -134,7 +145,7 @@ class Targets:
         )
         self._store.run(
             "UPDATE repairs SET state = ?, ended = ?, result = ? WHERE rowid = ?",
-            *(result.outcome, self._clock.now(), result.model_dump_json(), attempt),
+            *(state, self._clock.now(), result.model_dump_json(), attempt),
         )
 
     def forget(self, attempt: int) -> None:

@@ -56,13 +56,15 @@ class Trust:
 
     def _complaint(self, runbook: str, since: float) -> str:
         failed: set[str] = set()
+        # A crash makes many outcomes unknown at once, which says nothing of the runbook.
         for state, target in self._store.run(
-            "SELECT state, probe FROM repairs WHERE runbook = ? AND started > ? AND state != 'started'"
+            "SELECT state, probe FROM repairs WHERE runbook = ? AND started > ?"
+            " AND state NOT IN ('unknown', 'ruled', 'cleared')"
             " ORDER BY started DESC LIMIT 200",
             *(runbook, since),
         ).fetchall():
-            if state in ("proved", "relapsed"):
-                break
+            if state != "failed":
+                break  # Also at one that still runs: failures end sooner than proofs, and would seem to be in a row.
             failed.add(target)
         if len(failed) >= FAILED_TARGETS:
             return f"has failed on {len(failed)} different targets in a row"

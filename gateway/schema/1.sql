@@ -24,7 +24,7 @@ CREATE TABLE IF NOT EXISTS repairs (
     probe TEXT NOT NULL,        -- the digest of the rendered probe
     fix TEXT NOT NULL,          -- the digest of the rendered fix
     reading TEXT NOT NULL,      -- the digest of the probe with its two patterns
-    state TEXT NOT NULL,        -- started, proved, failed, unknown, ruled or cleared
+    state TEXT NOT NULL,        -- started, fixed, proved, relapsed, failed, unknown, ruled or cleared
     started REAL NOT NULL,
     ended REAL,
     plan TEXT NOT NULL,

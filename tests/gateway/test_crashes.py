@@ -29,25 +29,31 @@ def test_a_kill_before_the_fix_loses_nothing_and_one_during_or_after_it_repeats_
     probing, fixing, settling = (rig.begin(n, f"IMP-{n}") for n in "123")
     waiting = rig.begin("4", "IMP-2")
     until(lambda: Path("site/IMP-1.probing").exists() and rig.restarts("IMP-2") and rig.restarts("IMP-3"))
+    Path("site/IMP-3.slow").touch()
+    until(lambda: Path("site/IMP-3.probing").exists())
 
     rig.stop()
     assert cli("invocation", "inspect", fixing[0]).exit_code == 2
-    Path("site/IMP-1.slow").unlink()
+    for slow in ("IMP-1", "IMP-3"):
+        Path(f"site/{slow}.slow").unlink()
+    rig.service("IMP-3", "running")
     rig.start()
 
-    outcomes = [rig.finish(*each).outcome for each in (probing, fixing, settling, waiting)]
-    assert outcomes == ["proved", "unknown", "unknown", "unknown"]
+    results = [rig.finish(*each) for each in (probing, fixing, settling, waiting)]
+    assert [each.outcome for each in results] == ["proved", "unknown", "proved", "unknown"]
+    assert (results[2].is_proof, results[2].fixed_in) == (True, str(settling[0]))
+    assert results[2].shared_audit not in (None, results[2].audit)
     Path("site/IMP-2.hold").unlink()
     until(lambda: is_gone(rig.restarts("IMP-2")[0]))
     assert rig.repair("2", "IMP-2").outcome == "unknown"
     assert [len(rig.restarts(f"IMP-{n}")) for n in "123"] == [1, 1, 1]
-    assert {each.case for each in rig.client.unresolved()} == {"2", "3"}
+    assert {each.case for each in rig.client.unresolved()} == {"2"}
 
-    cli("invocation", "reconcile", settling[0], "--outcome", "failed", "--rationale", "I looked at it.")
-    Path("site/IMP-3.broken").unlink()
-    assert (rig.finish(*settling).outcome, rig.repair("3", "IMP-3").outcome) == ("unknown", "cooling")
-    rig.client.override_cooldown("3")
-    assert rig.repair("3", "IMP-3").outcome == "proved"
+    cli("invocation", "reconcile", fixing[0], "--outcome", "failed", "--rationale", "I looked at it.")
+    rig.service("IMP-2")
+    assert (rig.finish(*fixing).outcome, rig.repair("2", "IMP-2").outcome) == ("unknown", "cooling")
+    rig.client.override_cooldown("2")
+    assert rig.repair("2", "IMP-2").outcome == "proved"
 
 
 def test_the_tool_of_a_killed_gateway_is_ended_at_its_time_limit_by_the_next(rig, alerts):

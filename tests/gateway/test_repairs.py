@@ -354,6 +354,18 @@ def test_a_runbook_that_fails_on_ten_targets_in_a_row_needs_approval_until_it_is
     assert (rig.repair("21", "IMP-21").outcome, rig.repair("20", "IMP-20").outcome) == ("failed", "proved")
 
 
+def test_failures_among_repairs_that_are_still_being_proved_are_not_in_a_row(rig, alerts):
+    rig.start()
+    for n in range(11):
+        rig.service(f"IMP-{n}", "stopped", "hold" if n == 5 else "broken")
+
+    for n in range(11):
+        (rig.begin if n == 5 else rig.repair)(str(n), f"IMP-{n}")
+        until(lambda name=f"IMP-{n}": rig.restarts(name))
+
+    assert (rig.client.state().distrusted, alerts) == ((), [])
+
+
 def test_a_runbook_loses_its_trust_when_over_a_fifth_of_its_cases_come_back(rig, alerts):
     rig.start()
     for n in range(10):
@@ -376,7 +388,7 @@ def test_old_successes_do_not_hide_a_recent_run_of_reopened_cases():
 
 def test_an_approval_lifts_a_cooldown_but_not_an_unknown_outcome():
     def bars(state, **words):
-        attempt = Attempt("key", "1", "", state, 100, RepairResult(outcome=state))
+        attempt = Attempt(1, "key", "1", "", state, 100, RepairResult(outcome=state))
         return attempt.bars(200, 1800, **{"overridden": 0, "approved": 0} | words)
 
     assert [bars("failed", approved=150), bars("failed", approved=50)] == [False, True]
