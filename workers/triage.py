@@ -285,7 +285,9 @@ def _wait_has_ended(standing: Standing | None) -> bool:
 
 
 def words(case: Case) -> str:
-    return hashlib.sha256(f"{case.subject}\n{case.description}".encode()).hexdigest()[:12]
+    """A digest of the case's own text, by which an edit is noticed."""
+    parts = [case.subject, case.description, *([case.other_text] if case.other_text else [])]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
 
 
 def replies(case: Case, heard: int = 0) -> list[Comment]:
