@@ -8,11 +8,11 @@ import httpx
 from redis import Redis
 
 from benchmarks.fleet_kit import bench, file_cases, finished, timed
-from console.web import pulse
+from console.web import samples
 from practice.rig import Rig
-from shared import archive, standings
-from shared.backlog import BACKLOG, ENTRIES
-from shared.run import Standing
+from shared.run.record import CaseState
+from shared.store.cases import archive, states
+from shared.store.cases.backlog import BACKLOG, ENTRIES
 
 PENDING, FINISHED, TRIES = 100_000, 20_000, 11
 PAGES = (
@@ -37,8 +37,10 @@ def swell(redis: Redis) -> None:
         entry = model.entry.model_copy(update={"row": row})
         if n < FINISHED:
             run = model.model_copy(update={"entry": entry, "ended": now - 30 * n})
-            standing = Standing(entry=entry, status=run.ending or "left", at=now - 30 * n, checked=now, note=run.reason)
-            for command in (*archive.record(run), *standings.record(standing, None, failed=n % 50 == 0)):
+            standing = CaseState(
+                entry=entry, status=run.ending or "left", at=now - 30 * n, checked=now, note=run.reason
+            )
+            for command in (*archive.record(run), *states.record(standing, None, failed=n % 50 == 0)):
                 batch.execute_command(*command)
         else:
             batch.hset(ENTRIES, str(row.id), entry.model_dump_json())
@@ -47,7 +49,7 @@ def swell(redis: Redis) -> None:
             batch.execute()
     batch.execute()
     redis.lpush(
-        pulse.KEY, *(f"{now - back} {PENDING} 100" for back in range(0, pulse.KEPT_SECONDS, pulse.EVERY_SECONDS))
+        samples.KEY, *(f"{now - back} {PENDING} 100" for back in range(0, samples.KEPT_SECONDS, samples.EVERY_SECONDS))
     )
 
 

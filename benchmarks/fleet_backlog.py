@@ -10,7 +10,7 @@ from redis import Redis
 
 from benchmarks.fleet_kit import UNLIMITED, bench, mebibytes
 from benchmarks.fleet_operator import console_pages, median_ms
-from shared.backlog import BACKLOG
+from shared.store.cases.backlog import BACKLOG
 
 POLL_SECONDS = 1
 STEADY_SECONDS = 8

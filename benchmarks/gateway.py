@@ -19,9 +19,9 @@ from statistics import median
 from typing import NamedTuple
 from uuid import uuid4
 
-from gateway.claims import Claims
-from gateway.journal import Archive
-from gateway.store import Store, fsync
+from gateway.storage.db import Store, fsync
+from gateway.storage.idempotency import Claims
+from gateway.storage.journal import Archive
 
 CLAIMS = 100_000
 SECONDS = 2

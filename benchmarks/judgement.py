@@ -11,13 +11,13 @@ from collections import Counter
 from pathlib import Path
 
 import practice
-from shared.runbook import load_runbooks
+from judgement.mail.messages import messages
+from judgement.offline.clauses import words
+from judgement.offline.lexicon import stem
+from judgement.parameters import mentions
+from shared.project.runbook import load_runbooks
 from shared.verdict import Usage
-from tests.judgement import labelled
-from workers.messages import messages
-from workers.offline.clauses import words
-from workers.offline.lexicon import stem
-from workers.parameters import mentions
+from tests.unit.judgement import labelled
 
 HELD_OUT = "held-out.txt"
 

@@ -10,13 +10,13 @@ import statistics
 import time
 from itertools import accumulate
 
-from scheduler.closed_case import ClosedCase
-from scheduler.learning import train_apart
-from shared.articles import Article, Section
+from learning.artifact import decode
+from learning.history.closed_case import ClosedCase
+from learning.knowledge.articles import Article, Section
+from learning.knowledge.search import Knowledge
+from learning.refresh import train_apart
+from learning.retrieval import recall
 from shared.case import Case
-from shared.knowledge import Knowledge
-from shared.learned import decode
-from workers.memory import recall
 
 SYLLABLES = [first + second for first in "bcdfgjlmnprstvz" for second in ("a", "e", "i", "o", "u", "an", "es", "or")]
 

@@ -12,14 +12,14 @@ from pathlib import Path
 from fakeredis import FakeRedis
 
 import practice
+from judgement.judge import Judge
 from practice.model import ScriptedModel, verdict
-from shared.alerts import Alerts
 from shared.case import Case
-from shared.runbook import Runbook, load_runbooks
+from shared.project.runbook import Runbook, load_runbooks
+from shared.runtime.alerts import Alerts
 from shared.settings import Settings
-from shared.text import readable
+from shared.text.plain import readable
 from shared.verdict import Usage
-from workers.judge import Judge
 
 PRACTICE = Path(practice.__file__).parent
 

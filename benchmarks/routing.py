@@ -14,8 +14,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from scheduler.closed_case import ClosedCase
-from scheduler.router_training import fit_router
+from learning.history.closed_case import ClosedCase
+from learning.routing.training import fit_router
 
 Ticket = dict[str, str]
 TARGET = 0.95

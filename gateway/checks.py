@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from gateway.calls import prepare
-from gateway.canonical import cut
-from gateway.errors import FixCallError
+from gateway.errors import InvalidCallError
 from gateway.gate import DeniedError, Gate
 from gateway.invocations import Reason, Run
-from gateway.manifest import Manifest
-from gateway.policies import Principal
+from gateway.policy.cedar import Principal
 from gateway.project import Project
-from gateway.secrecy import without_named_secrets
 from gateway.services import Services
-from shared.runbook import as_text
+from gateway.storage.canonical import cut
+from gateway.tools.call import prepare
+from gateway.tools.manifest import Manifest
+from gateway.tools.secrecy import without_named_secrets
+from shared.project.runbook import as_text
 
 OUTPUT_BYTES = 8000
 
@@ -26,12 +26,12 @@ async def run_check(services: Services, tool: str, args: dict[str, Any], seconds
     shown = {name[:64]: str(as_text(value))[:256] for name, value in args.items()}
     try:
         if not (manifest := read_only_tools(services.project).get(tool)):
-            raise FixCallError("there is no read-only tool of that name")
+            raise InvalidCallError("there is no read-only tool of that name")
         call = prepare(manifest, args, services.project.scope)
         shown = {name: value for name, value in call.args.items() if value}
         async with services.effects.slots:
             output = (await gate.dispatch(gate.grant(call, "check"), seconds=seconds)).summary
-    except FixCallError as mistake:
+    except InvalidCallError as mistake:
         output = f"[Policy denied] {gate.denial(tool, 'check', str(mistake))}"
     except DeniedError as denial:
         output = f"[Policy denied] {denial}"

@@ -1,9 +1,9 @@
 """What can go wrong with one request."""
 
-from shared.errors import TryLaterError
+from shared.errors import UnavailableError
 
 
-class FixRequestError(Exception):
+class RequestRefusedError(Exception):
     """Refused before any claim was made."""
 
     def __init__(self, http: int, status: str, why: str) -> None:
@@ -11,13 +11,13 @@ class FixRequestError(Exception):
         self.http, self.status = http, status
 
 
-class FixCallError(ValueError):
+class InvalidCallError(ValueError):
     """A proposed tool call does not fit its manifest."""
 
 
-class StorageDownError(TryLaterError):
+class StorageDownError(UnavailableError):
     """The record cannot be kept, so nothing more may be done."""
 
 
-class PausedError(TryLaterError):
+class PausedError(UnavailableError):
     """Not saved under the key, so the same request can go on after `resume`."""

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from gateway import metrics
-from gateway.calls import Call
-from gateway.canonical import cut, sha256
 from gateway.invocations import Run
-from gateway.outputs import Outcome
-from gateway.policies import Principal
-from gateway.rules import Act, Agent
+from gateway.policy.cedar import Principal
+from gateway.policy.rules import Act, Agent
 from gateway.services import Services
-from shared.redaction import redact
+from gateway.storage.canonical import cut, sha256
+from gateway.tools.call import Call
+from gateway.tools.outputs import Outcome
+from shared.text.redaction import redact
 
 PREVIEW_BYTES = 2000
 

@@ -12,13 +12,13 @@ from uuid import NAMESPACE_URL, uuid5
 import structlog
 
 from gateway import metrics
-from gateway.canonical import digest, timestamp
-from gateway.claims import Claim
-from gateway.errors import FixRequestError, PausedError, StorageDownError
-from gateway.journal import Journal
+from gateway.errors import PausedError, RequestRefusedError, StorageDownError
 from gateway.services import Services
-from gateway.storage import StorageWatch
-from shared.errors import TryLaterError
+from gateway.storage.canonical import digest, timestamp
+from gateway.storage.health import StorageWatch
+from gateway.storage.idempotency import Claim
+from gateway.storage.journal import Journal
+from shared.errors import UnavailableError
 
 log = structlog.get_logger()
 
@@ -110,13 +110,13 @@ class Invocations:
         """Nothing may be awaited between `known` and this, which is what makes a claim exclusive."""
         settings = self._services.settings
         if self._services.stopping:
-            raise TryLaterError("the gateway is shutting down")
+            raise UnavailableError("the gateway is shutting down")
         if claim.kind == "agent":
             full = self.agent_runs >= settings.concurrency + (settings.backlog if claim.delivery else 0)
         else:
             full = len(self._live) - self.agent_runs >= MAX_FLEET_RUNS
         if full:
-            raise FixRequestError(429, "busy", "too many runs at once; send the same request later")
+            raise RequestRefusedError(429, "busy", "too many runs at once; send the same request later")
         self.storage.require()
         claim.created = self._services.clock.now()
         try:
@@ -172,7 +172,7 @@ class Invocations:
     async def _execute(self, run: Run, work: Work, seconds: float | None) -> Result:
         claim, journal, began = run.claim, run.journal, time.monotonic()
         if self._services.stopping:
-            raise TryLaterError("the gateway is shutting down")
+            raise UnavailableError("the gateway is shutting down")
         invocation = {"id": claim.id, "scope": SCOPE, "request_hash": claim.request_hash}
         journal.write("Started", execution_context={"invocation": invocation, "kind": claim.kind, "name": claim.name})
         self._claims.start(claim.id, journal.name)
@@ -180,7 +180,7 @@ class Invocations:
             reason = await self._work(run, work, seconds)
         except Exception as failure:
             with suppress(StorageDownError):
-                stated = str(failure) if isinstance(failure, TryLaterError) else "an internal error"
+                stated = str(failure) if isinstance(failure, UnavailableError) else "an internal error"
                 journal.write("Terminated", reason="UnconfirmedEffects" if run.in_doubt else error(stated))
             raise
         status = "unresolved" if run.in_doubt else "completed" if reason == "Completed" else "failed"
@@ -221,14 +221,14 @@ class Invocations:
                 return await work(run)
         except TimeoutError:
             if (run.claim.kind != "agent" and not run.in_doubt) or run.can_start_over:
-                raise TryLaterError(run.cancelled or "the run timed out") from None
+                raise UnavailableError(run.cancelled or "the run timed out") from None
             return error(f"cancelled: {run.cancelled}") if run.cancelled else "Timeout"
         finally:
             run.deadline = None
 
     def _abandon(self, run: Run, failure: Exception) -> Result:
         """The run could not be settled. Its key is free again only if it is certain that nothing was changed."""
-        expected = isinstance(failure, TryLaterError)
+        expected = isinstance(failure, UnavailableError)
         if not expected or isinstance(failure, StorageDownError):
             log.error("run_abandoned", invocation=run.claim.id, exc_info=failure)
         # An agent that has been to the model, or a stored delivery that trips a bug, must not go round again.

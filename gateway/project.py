@@ -9,19 +9,19 @@ from typing import Any
 
 from pydantic import field_validator
 
-from gateway.addresses import Scope, ScopeFile
-from gateway.errors import FixCallError
-from gateway.manifest import Manifest
-from gateway.policies import Policies, load_policies
-from gateway.rules import ANY, Agent
-from gateway.sandbox import sandbox_problem
-from shared.errors import FixSetupError
-from shared.gateway_settings import GatewaySettings
-from shared.placeholders import placeholders
-from shared.project_files import project_files
-from shared.runbook import Runbook, Step, load_runbooks
+from gateway.errors import InvalidCallError
+from gateway.policy.cedar import Policies, load_policies
+from gateway.policy.rules import ANY, Agent
+from gateway.tools.addresses import Scope, ScopeFile
+from gateway.tools.manifest import Manifest
+from gateway.tools.sandbox import sandbox_problem
+from shared.errors import SetupError
+from shared.project.files import project_files
+from shared.project.placeholders import placeholders
+from shared.project.runbook import Runbook, Step, load_runbooks
+from shared.project.toml_file import Table, load
 from shared.settings import FILE, Settings
-from shared.toml_file import Table, load
+from shared.settings.gateway import GatewaySettings
 
 TYPES_FILE = Path("toolclad.toml")
 SCOPE_FILE = Path("scope/scope.toml")
@@ -50,7 +50,7 @@ class Project:
 
 
 def load_project(settings: Settings) -> Project:
-    """Raises FixSetupError, with a line for each mistake."""
+    """Raises SetupError, with a line for each mistake."""
     scope = load(ScopeFile, SCOPE_FILE).scope if SCOPE_FILE.exists() else Scope()
     files = _load_tools()
     tools = {manifest.tool.name: manifest for manifest in files.values()}
@@ -62,7 +62,7 @@ def load_project(settings: Settings) -> Project:
         problems += [f"agents/{name}.symbi: {each}" for each in _agent_mistakes(agent, tools)]
     problems += [f"{FILE}: gateway.{each}" for each in _setting_mistakes(settings.gateway, agents)]
     if problems:
-        raise FixSetupError("\n".join(problems))
+        raise SetupError("\n".join(problems))
     warnings = tuple(f"{path}: {each}" for path, manifest in files.items() for each in _tool_warnings(manifest))
     return Project(tools, runbooks, agents, load_policies(), scope, warnings)
 
@@ -74,7 +74,7 @@ def _load_tools() -> dict[Path, Manifest]:
     for path in project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values():
         files[path] = load(Manifest, path, custom_types=types)
         if (first := homes.setdefault(files[path].tool.name, path)) != path:
-            raise FixSetupError(f"{path}: tool.name: {first} has the same name")
+            raise SetupError(f"{path}: tool.name: {first} has the same name")
     return files
 
 
@@ -82,7 +82,7 @@ def _load_agents() -> dict[str, Agent]:
     paths = project_files(Path("agents"), ".symbi", mistaken=(".dsl", ".symb"))
     if not paths:
         return {}
-    from gateway.symbi import load_agent  # A project without agents does not pay for the parser.
+    from gateway.agents.parser import load_agent  # A project without agents does not pay for the parser.
 
     return {name: load_agent(name, path) for name, path in paths.items()}
 
@@ -100,7 +100,7 @@ def _tool_mistakes(manifest: Manifest, scope: Scope) -> Iterator[str]:
 def _misfit(manifest: Manifest, name: str, value: str, scope: Scope) -> str:
     try:
         manifest.args[name].normalise(value, scope)
-    except FixCallError as error:
+    except InvalidCallError as error:
         return str(error)
     return ""
 

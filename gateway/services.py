@@ -3,25 +3,25 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gateway.approvals import Approvals
-from gateway.case_records import CaseRecords
-from gateway.claims import Claims
-from gateway.clearances import Clearances
-from gateway.clock import Clock
-from gateway.controls import Controls
-from gateway.effects import Effects
-from gateway.journal import Archive
-from gateway.limits import Limits
-from gateway.processes import Processes
+from gateway.policy.approvals import Approvals
+from gateway.policy.controls import Controls
 from gateway.project import Project
-from gateway.store import Store
-from gateway.targets import Targets
-from gateway.trust import Trust
-from shared.alerts import Alerts
+from gateway.repairs.case_records import CaseRecords
+from gateway.repairs.clearances import Clearances
+from gateway.repairs.ledger import Targets
+from gateway.repairs.limits import Limits
+from gateway.repairs.trust import Trust
+from gateway.storage.clock import Clock
+from gateway.storage.db import Store
+from gateway.storage.idempotency import Claims
+from gateway.storage.journal import Archive
+from gateway.tools.command import Processes
+from gateway.tools.executors import Effects
+from shared.runtime.alerts import Alerts
 from shared.settings import Settings
 
 if TYPE_CHECKING:
-    from shared.models import Model
+    from shared.llm.base import Model
 
 
 class Services:
@@ -45,7 +45,7 @@ class Services:
 
     @cached_property
     def model(self) -> "Model | None":
-        from shared.models import connect  # Only agents need a model, and its SDK takes a second to import.
+        from shared.llm.base import connect  # Only agents need a model, and its SDK takes a second to import.
 
         return connect(self._model_settings)
 

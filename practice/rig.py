@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from practice.desk import PracticeDesk
-from shared.children import (
+from shared.errors import FleetError, SetupError
+from shared.runtime.subprocesses import (
     HOW_TO_GET_REDIS,
     KLEEFLEET,
     MODEL_PREFIXES,
@@ -21,7 +22,6 @@ from shared.children import (
     redis_argv,
     redis_program,
 )
-from shared.errors import FixSetupError, FleetError
 
 Found = TypeVar("Found")
 LISTENERS = ("redis", "gateway", "console", "flower")
@@ -126,5 +126,5 @@ class Rig(Children):
 
     def _redis(self, name: str) -> list[str]:
         if not (program := redis_program()):
-            raise FixSetupError(f"redis-server is needed: {HOW_TO_GET_REDIS}")
+            raise SetupError(f"redis-server is needed: {HOW_TO_GET_REDIS}")
         return redis_argv(program, self.folder / name, self.ports.setdefault(name, free_port()))

@@ -11,8 +11,8 @@ from pydantic import Field
 from practice.desk import PracticeDesk
 from practice.records import DeskCase
 from practice.site import Site
-from shared.errors import FixSetupError
-from shared.toml_file import Table, load, read_toml
+from shared.errors import SetupError
+from shared.project.toml_file import Table, load, read_toml
 
 HERE = Path(__file__).parent
 SITE_URL = "http://127.0.0.1:8001/"
@@ -49,9 +49,9 @@ def empty_folder(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
-            raise FixSetupError(f"{folder}: is not empty; name a new folder")
+            raise SetupError(f"{folder}: is not empty; name a new folder")
     except OSError as error:
-        raise FixSetupError(f"{folder}: {error.strerror}") from None
+        raise SetupError(f"{folder}: {error.strerror}") from None
     return folder.absolute()
 
 

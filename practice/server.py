@@ -12,8 +12,8 @@ import httpx
 
 from practice.desk import PracticeDesk
 from practice.faults import Answer
-from shared.errors import FixSetupError
-from shared.toml_file import host_and_port
+from shared.errors import SetupError
+from shared.project.toml_file import host_and_port
 
 Responder = Callable[[str, str, str | None, bytes], Answer]
 """From a method, a target, an Authorization header and a body."""
@@ -68,7 +68,7 @@ class Server(ThreadingHTTPServer):
         try:
             super().__init__((host, port), _Handler)
         except OSError as error:
-            raise FixSetupError(f"cannot listen on {listen}: {error.strerror}") from None
+            raise SetupError(f"cannot listen on {listen}: {error.strerror}") from None
         self.respond, self.stopped = respond, False
         self.url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{self.server_port}/"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()

@@ -3,12 +3,13 @@
 import time
 from typing import get_args
 
-from shared import halts, standings
-from shared.desk import Desk
-from shared.metrics import FleetGauges
-from shared.roster import live_workers
+from shared.desk.client import Desk
+from shared.runtime.metrics import FleetGauges
 from shared.settings import Settings
 from shared.store import LAST_POLL, Store
+from shared.store.cases import states
+from shared.store.fleet import halts
+from shared.store.fleet.workers import live_workers
 
 
 class Gauges:
@@ -30,7 +31,7 @@ class Gauges:
         polled = float(store.redis.get(LAST_POLL) or 0)
         # By this host's clock, which is the nearest to the one that Prometheus compares it with.
         gauges.polled.set(polled and time.time() - (store.clock() - polled))
-        for listing in get_args(standings.Listing):
+        for listing in get_args(states.Listing):
             gauges.waiting.labels(listing).set(store.standings.count(listing))
         current = store.halts.current()
         for reason in get_args(halts.Reason):

@@ -1,14 +1,14 @@
 """Which rows of a listing are worth a worker's read. `pending` holds everything, and most of it is not the fleet's."""
 
-from shared.backlog import Place
 from shared.case import Row
-from shared.custody import WORKABLE, holder
-from shared.run import Standing
+from shared.ownership import WORKABLE, holder
+from shared.run.record import CaseState
+from shared.store.cases.backlog import Place
 
 OWN_WRITES_SECONDS = 60
 
 
-def place(row: Row, standing: Standing | None, *, identity: str | None, shadow: bool, asked_at: float) -> Place | None:
+def place(row: Row, standing: CaseState | None, *, identity: str | None, shadow: bool, asked_at: float) -> Place | None:
     """Where the case belongs in the backlog, if anywhere. `asked_at` is when the listing was requested."""
     if row.state not in WORKABLE or (standing and standing.checked > asked_at):
         return None
@@ -28,7 +28,7 @@ def place(row: Row, standing: Standing | None, *, identity: str | None, shadow: 
     return Place.BACK if only_ours else Place.IN_TURN
 
 
-def _changed(row: Row, standing: Standing) -> bool:
+def _changed(row: Row, standing: CaseState) -> bool:
     """Both signs count: on some desks a reply raises no version, and others list none."""
     seen = standing.entry.row
     pairs = [pair for pair in ((row.version, seen.version), (row.updated, seen.updated)) if None not in pair]
@@ -39,7 +39,7 @@ def _changed(row: Row, standing: Standing) -> bool:
     )
 
 
-def shows_own_writes(row: Row, standing: Standing) -> bool:
+def shows_own_writes(row: Row, standing: CaseState) -> bool:
     """The first row after the fleet's writes, at the version that they account for. Its date is theirs."""
     seen = standing.entry.row
     waits = standing.status in ("waiting", "approval")

@@ -5,15 +5,15 @@ from itertools import product
 from typing import Any
 
 from scheduler.intake import place, shows_own_writes
-from shared.backlog import Place
-from shared.bucket import Priority
 from shared.case import Row
-from shared.custody import WORKABLE, holder, in_scope
-from shared.desk import Desk, Page
-from shared.restores import Restores, raises_doubt
-from shared.run import Entry, Standing
+from shared.desk.client import Desk, Page
+from shared.ownership import WORKABLE, holder, in_scope
+from shared.run.record import CaseState, Entry
+from shared.run.restores import Restores, raises_doubt
 from shared.settings import Settings
 from shared.store import Store
+from shared.store.cases.backlog import Place
+from shared.store.fleet.rate_limit import Priority
 
 PAGE = 100
 UNDATED = "kf:poll:undated"
@@ -80,7 +80,7 @@ class Listing:
         if entries:
             store.backlog.admit()
 
-    def _is_in_doubt(self, row: Row, standing: Standing, asked_at: float) -> bool:
+    def _is_in_doubt(self, row: Row, standing: CaseState, asked_at: float) -> bool:
         """The row suggests that the desk was restored since the fleet left the case."""
         if standing.checked > asked_at or not raises_doubt(row, standing, asked_at):
             return False

@@ -5,12 +5,11 @@ from typing import Literal, cast
 
 from pydantic import BaseModel
 
-from scheduler import survey
+from scheduler import full_scan
 from scheduler.listing import PAGE, UNDATED, Lane, Listing
-from shared import records
-from shared.bucket import Priority
-from shared.runs import STARTING
-from shared.store import LAST_POLL
+from shared.store import LAST_POLL, records
+from shared.store.cases.runs import STARTING
+from shared.store.fleet.rate_limit import Priority
 
 NEXT_POLL, WATERMARKS = "kf:poll:next", "kf:poll:watermarks"
 OVERLAP_SECONDS = 3
@@ -55,7 +54,7 @@ def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
     stored = cast(str | None, store.redis.hget(WATERMARKS, name))
     mark = records.read(store.redis, Watermark, stored)
     if stored and not mark:
-        survey.ask_soon(store)  # Nobody knows how far down the polls had read.
+        full_scan.ask_soon(store)  # Nobody knows how far down the polls had read.
     began, totals = store.clock(), set()
     dates: list[float] = []
     for page in range(1, MOST_PAGES + 1):
@@ -67,12 +66,12 @@ def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
         if not (full and mark and dates and dates[-1] > mark.settled):
             break
     if page == MOST_PAGES or (page > 1 and (len(totals) > 1 or None in totals)) or (full and not dates):
-        survey.ask_soon(store)  # Rows may have slipped between two pages, or lie beyond them.
+        full_scan.ask_soon(store)  # Rows may have slipped between two pages, or lie beyond them.
     if dates:
         if mark and mark.total and (found.total or 0) > mark.total and max(dates) <= mark.top and full:
-            survey.ask_soon(store)  # A case has come in, and not at the top.
+            full_scan.ask_soon(store)  # A case has come in, and not at the top.
         if mark and full and max(dates) < mark.settled:
-            survey.ask_soon(store)  # The latest changes are gone. After a restore, their cases lie deeper.
+            full_scan.ask_soon(store)  # The latest changes are gone. After a restore, their cases lie deeper.
         moved = _moved(mark, dates, began, store.clock()).model_copy(update={"top": max(dates), "total": found.total})
         store.redis.hset(WATERMARKS, name, moved.model_dump_json())
     elif not mark:

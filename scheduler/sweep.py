@@ -2,14 +2,13 @@
 
 import structlog
 
-from shared import records
-from shared.backlog import Place
-from shared.gateway_client import Gateway
-from shared.roster import live_workers
-from shared.run import Entry, Standing
-from shared.runs import bare_entry
+from shared.gateway.client import Gateway
+from shared.run.record import CaseState, Entry
 from shared.settings import Settings
-from shared.store import Store
+from shared.store import Store, records
+from shared.store.cases.backlog import Place
+from shared.store.cases.runs import bare_entry
+from shared.store.fleet.workers import live_workers
 
 log = structlog.get_logger()
 
@@ -40,11 +39,11 @@ def _attend_unreadable(settings: Settings, store: Store) -> None:
         f"Records in Redis are damaged, or were written by a newer version. Copies are in {keys}."
         " The fleet goes on, and reads their cases from the desk again.",
     )
-    case_ids = [int(each.name) for each in found if each.kind == Standing.__name__ and each.name.isdecimal()]
+    case_ids = [int(each.name) for each in found if each.kind == CaseState.__name__ and each.name.isdecimal()]
     store.backlog.add((bare_entry(case_id, store.clock()), Place.IN_TURN) for case_id in case_ids)
 
 
-def _place(standing: Standing, settings: Settings, now: float) -> Place:
+def _place(standing: CaseState, settings: Settings, now: float) -> Place:
     """A look before the deadline is only a precaution."""
     early = standing.status == "waiting" and now < standing.at + settings.waiting_hours * 3600
     return Place.BACK if early else Place.IN_TURN

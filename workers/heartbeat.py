@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import structlog
 
-from shared.broker import LONGEST_COUNTDOWN
-from shared.desk_errors import CorrectRequestError, RefusedError
+from shared.desk.errors import InvalidRequestError, RefusedError
 from shared.errors import FleetError
-from shared.runs import BEATS, RUN, Hint, StopWorkingError
-from workers.kit import Kit
+from shared.runtime.broker import LONGEST_COUNTDOWN
+from shared.store.cases.runs import BEATS, RUN, RunLostError, TaskMessage
+from workers.dependencies import Dependencies
 
 log = structlog.get_logger()
 STALL_SECONDS = 600
@@ -19,13 +19,13 @@ def tick(lease_seconds: float) -> float:
     return min(lease_seconds / 3, LONGEST_COUNTDOWN)
 
 
-def beat(kit: Kit, case_id: int, link: int) -> None:
+def beat(kit: Dependencies, case_id: int, link: int) -> None:
     """`link` moves on at once, so a message that arrives twice cannot start a second chain."""
-    with suppress(StopWorkingError):
+    with suppress(RunLostError):
         _beat(kit, case_id, link)
 
 
-def _beat(kit: Kit, case_id: int, link: int) -> None:
+def _beat(kit: Dependencies, case_id: int, link: int) -> None:
     runs, key = kit.store.runs, f"{RUN}{case_id}"
     reading = ("HMGET", key, "entry", "agent", "lease", "renewed", "touched")
     moved = [("HINCRBY", key, "beat", 1), runs.deadline(case_id, RETRY_SECONDS, BEATS), reading]
@@ -52,14 +52,14 @@ def _beat(kit: Kit, case_id: int, link: int) -> None:
             wait = RETRY_SECONDS
         runs.commit(case_id, link, [counted, ("HSET", key, "renewed", renewed)], guard="beat")
     runs.commit(case_id, link, [runs.deadline(case_id, wait, BEATS)], guard="beat")
-    runs.send(Hint("heartbeat", case_id, link, runs.number(case_id, entry), wait))
+    runs.send(TaskMessage("heartbeat", case_id, link, runs.number(case_id, entry), wait))
 
 
-def _renew(kit: Kit, case_id: int, agent_id: str, minutes: int) -> None:
+def _renew(kit: Dependencies, case_id: int, agent_id: str, minutes: int) -> None:
     """A desk that refuses the length of a lease is left to choose it."""
     corrections = kit.store.lessons.traits().corrections
     if not any(each.remedy == "omit" and each.about == "lease_minutes" for each in corrections):
-        with suppress(CorrectRequestError):
+        with suppress(InvalidRequestError):
             kit.desk.write("heartbeat", case_id, {"agent_id": agent_id, "lease_minutes": minutes})
             return
     kit.desk.write("heartbeat", case_id, {"agent_id": agent_id})

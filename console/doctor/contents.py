@@ -4,9 +4,9 @@ from typing import Any
 
 from console.doctor.outline import KEY
 from console.doctor.report import Report
-from console.phrases import plural
-from shared.detail import Detail
-from shared.profile import Profile
+from console.operations.format import plural
+from shared.desk.capabilities import Profile
+from shared.desk.parsing.case import Detail
 
 
 def check_comments(report: Report, detail: Detail, thread: list[Any]) -> None:

@@ -6,19 +6,19 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from console.doctor import contents
-from console.doctor.mapping import Mapping
+from console.doctor.heuristics import entries
+from console.doctor.infer_fields import Mapping
 from console.doctor.outline import outline
-from console.doctor.reader import HeedAnswerError, Reader
+from console.doctor.reader import DeskCheckFailedError, Reader
 from console.doctor.report import Report
-from console.doctor.signs import entries
-from console.machine import LOOPBACK
-from console.phrases import plural
-from shared import vetting
+from console.local.plan import LOOPBACK
+from console.operations.format import plural
 from shared.case import Case, Row
-from shared.detail import Detail, metadata_of, read_row
-from shared.fields import Fields, MapFieldError
-from shared.permissions import shortfalls
-from shared.profile import Profile, read_profile
+from shared.desk import preflight
+from shared.desk.capabilities import Profile, read_profile
+from shared.desk.parsing.case import Detail, metadata_of, read_row
+from shared.desk.parsing.field_map import Fields, MissingFactError
+from shared.desk.permissions import shortfalls
 from shared.settings import Settings
 
 LISTINGS: tuple[dict[str, Any], ...] = ({"status": "pending"}, {"unassigned": 1}, {})
@@ -56,7 +56,7 @@ class DeskExam:
             capabilities = reader.get("capabilities")
             report.add("token", "ok", "The desk accepts it.")
             self._examine(health, capabilities)
-        except HeedAnswerError as error:
+        except DeskCheckFailedError as error:
             topic = {"UNAUTHORIZED": "token", "FORBIDDEN_SCOPE": "scopes"}.get(error.code, "desk")
             # The fleet waits a 429 out.
             report.add(topic, "warn" if error.code == "RATE_LIMITED" else "fail", error, error.cure)
@@ -66,7 +66,7 @@ class DeskExam:
         mapping, profile = self._mapping, None
         self._report.keys["capabilities"] = outline([capabilities])
         mapping.capabilities(capabilities)
-        with suppress(MapFieldError):  # The verdict on the shapes says so.
+        with suppress(MissingFactError):  # The verdict on the shapes says so.
             profile = self._profile(capabilities, mapping.fields)
             self._reader.pace(profile.per_minute)
         missing = mapping.fields.of(health).values("states_missing")
@@ -101,8 +101,8 @@ class DeskExam:
         if settings.public_comments and profile.high_risk_mode != "allow":
             found = f"public_comments is on, but the desk's high_risk_mode is {profile.high_risk_mode}."
             report.add("policy", "warn", found, "Nothing reaches a requester until its administrator sets allow.")
-        stopping = vetting.problems(settings, profile, lacking)
-        for problem in vetting.problems(settings.model_copy(update={"shadow": False}), profile, lacking):
+        stopping = preflight.problems(settings, profile, lacking)
+        for problem in preflight.problems(settings.model_copy(update={"shadow": False}), profile, lacking):
             if problem in stopping:
                 report.add("setup", "fail", problem)
             else:
@@ -136,7 +136,7 @@ class DeskExam:
         for operation in ("comments", "history", "attachments"):
             try:
                 yield operation, self._reader.get(operation, Id=case_id, limit=25)
-            except HeedAnswerError as error:
+            except DeskCheckFailedError as error:
                 if error.code not in ("FORBIDDEN_SCOPE", "CASE_NOT_FOUND"):
                     raise
 
@@ -146,7 +146,7 @@ class DeskExam:
         for case_id in dict.fromkeys(ids[:1] + ids[1 - DETAILS :]):
             try:
                 yield self._reader.get("case", Id=case_id)
-            except HeedAnswerError as error:
+            except DeskCheckFailedError as error:
                 if error.code != "CASE_NOT_FOUND":
                     raise
 
@@ -197,7 +197,7 @@ class DeskExam:
                 return "rows"
             rows: list[Row] = [*self._cases(capabilities, fields)]
             rows += [read_row(each, fields, profile) for each in self._rows[:1]]
-        except MapFieldError as error:
+        except MissingFactError as error:
             return error.fact
         if self._rows and not self._details:
             return "id"

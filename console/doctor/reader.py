@@ -8,10 +8,10 @@ from typing import Any
 from fakeredis import FakeRedis
 from redis import Redis
 
-from shared.bucket import Bucket, Priority
-from shared.errors import FleetError, TryLaterError
+from shared.desk.transport import NO_ANSWER, Answer, Transport, fingerprint
+from shared.errors import FleetError, UnavailableError
 from shared.settings import Settings, variable
-from shared.wire import NO_ANSWER, Answer, Wire, fingerprint
+from shared.store.fleet.rate_limit import Bucket, Priority
 
 ADDRESS = "desk.url must be the installation's public directory, where /?c=agentapi&a=health answers JSON."
 CODES = {
@@ -40,7 +40,7 @@ CAUSES = {
 }
 
 
-class HeedAnswerError(FleetError):
+class DeskCheckFailedError(FleetError):
     def __init__(self, found: str, cure: str, code: str = "") -> None:
         super().__init__(found)
         self.cure = cure
@@ -50,7 +50,7 @@ class HeedAnswerError(FleetError):
 class Reader:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
         """With a Redis, each request is paid from the fleet's own budget."""
-        self._wire = Wire(settings.desk, read_only=True, transport=None)
+        self._wire = Transport(settings.desk, read_only=True, transport=None)
         self._own = Bucket(FakeRedis(decode_responses=True))
         self._bucket = Bucket(redis) if redis else self._own
         # The limit that a fleet has put there is not the doctor's to change.
@@ -72,21 +72,21 @@ class Reader:
 
     def _await_turn(self, token: str) -> None:
         if self._bucket.spending().silent_for:
-            raise HeedAnswerError(*CODES["RATE_LIMITED"], "RATE_LIMITED")
+            raise DeskCheckFailedError(*CODES["RATE_LIMITED"], "RATE_LIMITED")
         try:
             self._bucket.take(token, Priority.POLL)
-        except TryLaterError:
+        except UnavailableError:
             # A halted fleet spends nothing, and the operator has come to learn whether the cause is gone.
             self._own.take(token, Priority.POLL)
 
 
-def _explained(operation: str, answer: Answer) -> HeedAnswerError:
+def _explained(operation: str, answer: Answer) -> DeskCheckFailedError:
     code = "UNAUTHORIZED" if answer.status == 401 else answer.code
     said = f"It says: {answer.said}" if answer.said else ""
     if code in CODES:
         found, cure = CODES[code]
-        return HeedAnswerError(f"{found} {said}".strip(), cure, code)
+        return DeskCheckFailedError(f"{found} {said}".strip(), cure, code)
     if code != NO_ANSWER:
-        return HeedAnswerError(f"The desk refuses `{operation}` with {code}. {said}".strip(), ADDRESS, code)
+        return DeskCheckFailedError(f"The desk refuses `{operation}` with {code}. {said}".strip(), ADDRESS, code)
     cure = next((cure for sign, cure in CAUSES.items() if sign in answer.cause), ADDRESS)
-    return HeedAnswerError(f"`{operation}` got no answer from the agent API ({answer.cause}).", cure)
+    return DeskCheckFailedError(f"`{operation}` got no answer from the agent API ({answer.cause}).", cure)

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from console.actions import Operator, ReadNotesError, Result
-from console.dossier import dossier
-from console.overview import overview
-from console.web.access import address
-from console.web.views import Site, ThisSite
+from console.operations.actions import Operator, ReadNotesError, Result
+from console.operations.case_detail import dossier
+from console.operations.status import overview
+from console.web.auth import address
+from console.web.rendering import Site, ThisSite
 
 STATUSES = {"done": 200, "partly": 502, "refused": 409, "missing": 404}
 router = APIRouter(prefix="/api/v1")

@@ -13,11 +13,11 @@ from prometheus_client import Counter
 from redis import RedisError
 from starlette.exceptions import HTTPException
 
-from console.fleet import Fleet, NameAnotherCaseError, redis_trouble
+from console.operations.client import Fleet, UnknownCaseError, redis_trouble
 from console.web import api, forms, pages
-from console.web.access import LogInError
-from console.web.views import Site, bare_page, redirect
-from shared.errors import FixSetupError, FleetError, TryLaterError
+from console.web.auth import LogInError
+from console.web.rendering import Site, bare_page, redirect
+from shared.errors import FleetError, SetupError, UnavailableError
 
 BODY_LIMIT = 16 * 1024
 HEADERS = {
@@ -63,12 +63,12 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _problem(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():
             return _problem(request, 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()))
-        case NameAnotherCaseError():
+        case UnknownCaseError():
             return _problem(request, 404, str(error))
-        case TryLaterError():
+        case UnavailableError():
             return _problem(request, 503, str(error), {"Retry-After": f"{max(error.wait, 1):.0f}"})
         case FleetError():
-            return _problem(request, 500 if isinstance(error, FixSetupError) else 409, str(error))
+            return _problem(request, 500 if isinstance(error, SetupError) else 409, str(error))
     return _problem(request, 503, redis_trouble(request.app.state.site.fleet.settings, error), {"Retry-After": "5"})
 
 

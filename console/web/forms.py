@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from console.actions import Operator, ReadNotesError, Result
-from console.phrases import stop
-from console.web.access import SESSION, address, same
-from console.web.views import ThisSite, bare_page, redirect
+from console.operations.actions import Operator, ReadNotesError, Result
+from console.operations.format import stop
+from console.web.auth import SESSION, address, same
+from console.web.rendering import ThisSite, bare_page, redirect
 from shared.errors import FleetError
 
 Text = Annotated[str, Form()]

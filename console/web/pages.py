@@ -4,16 +4,16 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from console.dossier import dossier
-from console.fleet import REFERENCE, Fleet
-from console.overview import GO_LIVE, meanwhile, overview, queue
+from console.operations.case_detail import dossier
+from console.operations.client import REFERENCE, Fleet
+from console.operations.status import GO_LIVE, meanwhile, overview, queue
+from console.web.rendering import ThisSite
 from console.web.trends import SHARE_DAYS, SPEND_DAYS, Period, trends
-from console.web.views import ThisSite
-from shared.archive import MOST_CASES
 from shared.errors import FleetError
-from shared.repair import Approval, Unresolved
-from shared.run import Run
-from shared.standings import Listing
+from shared.gateway.schemas import Approval, Unresolved
+from shared.run.record import Run
+from shared.store.cases.archive import MOST_CASES
+from shared.store.cases.states import Listing
 
 PAGE = 50
 

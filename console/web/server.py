@@ -9,13 +9,13 @@ import structlog
 import uvicorn
 from redis import RedisError
 
-from console.fleet import Fleet
-from console.web import pulse
+from console.operations.client import Fleet
+from console.web import samples
 from console.web.app import make_app
-from shared.connections import bounded_protocol
-from shared.listener import open_listener
+from shared.runtime.connections import bounded_protocol
+from shared.runtime.listener import open_listener
+from shared.runtime.telemetry import configure_logs, serve_metrics
 from shared.settings import Settings
-from shared.telemetry import configure_logs, serve_metrics
 
 log = structlog.get_logger()
 MOST_CONNECTIONS = 500
@@ -50,5 +50,5 @@ def serve(settings: Settings) -> None:
 def _keep_sampling(fleet: Fleet) -> None:
     while True:
         with suppress(RedisError):
-            pulse.take_sample(fleet)
-        time.sleep(pulse.EVERY_SECONDS)
+            samples.take_sample(fleet)
+        time.sleep(samples.EVERY_SECONDS)

@@ -3,13 +3,14 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from console.fleet import Fleet
-from console.overview import Overview
-from console.phrases import ENDINGS, moment, span
-from console.web import charts, pulse
+from console.operations.client import Fleet
+from console.operations.format import ENDINGS, moment, span
+from console.operations.status import Overview
+from console.web import charts
+from console.web import samples as pulse
 from console.web.charts import Chart
-from shared import spend
-from shared.archive import DAY, HOUR
+from shared.store.cases.archive import DAY, HOUR
+from shared.store.fleet import spend
 
 Period = Literal["day", "week", "month"]
 Slots = list[tuple[str, Counter[str]]]

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import httpx
 
-from shared.children import Children
+from shared.runtime.subprocesses import Children
 
 REPO = Path(__file__).parents[2]
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", sys.base_prefix)

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from practice import sample
-from shared.children import Children, free_port
+from shared.runtime.subprocesses import Children, free_port
 from tests.deployment.chart import CHART, EXAMPLES, LEAST, helm, project_values, template
 
 # The operators' own schemas are not at hand, so these kinds are only made known to the server.

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from practice.rig import Rig
 from practice.server import serve
-from shared.flower_settings import FlowerSettings
+from shared.settings.flower import FlowerSettings
 from tests.deployment.watched_fleet import CANARY
 
 

@@ -5,12 +5,12 @@ from typing import get_args
 import yaml
 from pydantic import BaseModel
 
-from shared.halts import Reason
 from shared.settings import Settings, variable
+from shared.store.fleet.halts import Reason
 from tests.deployment.chart import CHART
 from tests.deployment.containers import REPO
 
-PACKAGES = ("console", "gateway", "scheduler", "shared", "workers")
+PACKAGES = ("console", "gateway", "judgement", "learning", "scheduler", "shared", "workers")
 
 
 def variables(model=Settings, prefix=""):

@@ -1,0 +1,1 @@
+"""The `kleefleet` command, a file for each group of commands."""

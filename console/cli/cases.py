@@ -1,0 +1,187 @@
+"""Commands that show the fleet's work and step into it."""
+
+import getpass
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from console.cli.output import Json, print_json, running_fleet, say
+
+if TYPE_CHECKING:
+    from console.operations.actions import Operator, Result
+
+app = typer.Typer()
+
+CaseName = Annotated[str, Argument(metavar="CASE", help="An Id, or a number such as 2026-000240.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask, even on a terminal.")]
+Alike = Annotated[bool, Option("--alike", help="Also every other case that waits for the very same repair.")]
+
+
+@app.command()
+def status(
+    check: Annotated[bool, Option("--check", help="Exit 1 unless the fleet is taking cases.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show what the fleet is doing, and what waits for a person."""
+    from console.cli.case_output import show_overview
+    from console.operations.status import overview
+
+    with running_fleet() as fleet:
+        found = overview(fleet)
+    print_json(found.model_dump(mode="json")) if as_json else show_overview(found)
+    raise typer.Exit(int(check and not found.working))
+
+
+@app.command()
+def case(name: CaseName, as_json: Json = False) -> None:
+    """Explain one case: its timeline, decision, evidence, requests and cost."""
+    from console.cli.case_output import show_dossier
+    from console.operations.case_detail import dossier
+    from shared.runtime.telemetry import configure_logs
+
+    with running_fleet() as fleet:
+        configure_logs(fleet.settings, "cli")
+        found = dossier(fleet, name)
+    print_json(found.model_dump(mode="json")) if as_json else show_dossier(found)
+
+
+@app.command()
+def requeue(
+    names: Annotated[list[str] | None, Argument(metavar="CASE...", help="Ids or numbers.")] = None,
+    failed: Annotated[bool, Option("--failed", help="Every case whose last run failed.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Have cases worked again, unless a technician holds them."""
+    if not names and not failed:
+        raise typer.BadParameter("name a case, or give --failed")
+    results: list[Result] = []
+    with _operator() as operator:
+        try:
+            for name in dict.fromkeys([*(names or []), *(operator.failed() if failed else [])]):
+                results.append(operator.requeue(name))
+                if not as_json:
+                    _show(results[-1])
+        finally:  # An outage half-way must not hide what was done before it.
+            if as_json:
+                print_json([each.model_dump() for each in results])
+    if not results and not as_json:
+        say("No case has failed.")
+    raise typer.Exit(int(any(each.status != "done" for each in results)))
+
+
+@app.command()
+def approve(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
+    """Show what a case's repair will run, and allow it once."""
+    _decide(name, "approve", alike, yes, as_json)
+
+
+@app.command()
+def deny(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
+    """Refuse a case's repair, and hand the case to a person."""
+    _decide(name, "deny", alike, yes, as_json)
+
+
+@app.command()
+def pause(reason: Annotated[str, Option(help="Shown to other operators.")] = "", as_json: Json = False) -> None:
+    """Stop new claims and new repairs, until `resume`."""
+    with _operator() as operator:
+        _end(operator.pause(reason), as_json)
+
+
+@app.command()
+def resume(as_json: Json = False) -> None:
+    """Lift a pause, a refused token's silence, or any other stop."""
+    with _operator() as operator:
+        _end(operator.resume(), as_json)
+
+
+@app.command()
+def traits(
+    clear: Annotated[bool, Option("--clear", help="Forget it, so that it is found out again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show what the fleet has learned about the desk, such as its size limits."""
+    from console.cli.case_output import show_learned
+    from console.cli.traits import learned
+    from console.operations.audit_log import Action
+
+    with running_fleet() as fleet:
+        if clear:
+            fleet.store.lessons.clear()
+            fleet.logbook.record(Action(at=fleet.store.clock(), by=_user(), verb="clear_traits"))
+        found = learned(fleet.redis)
+    if as_json:
+        print_json(found.model_dump(mode="json"))
+    elif clear:
+        say("Cleared. The fleet finds it out again as it works.", "green")
+    else:
+        show_learned(found)
+
+
+@app.command()
+def console() -> None:
+    """Serve the web console and its JSON API."""
+    from console.web.server import serve
+    from shared.settings import load_settings
+
+    serve(load_settings())
+
+
+def _user() -> str:
+    user = "somebody"
+    with suppress(KeyError, OSError):  # A container's uid may have no name.
+        user = getpass.getuser()
+    return f"{user} (cli)"
+
+
+@contextmanager
+def _operator() -> Iterator["Operator"]:
+    from console.operations.actions import Operator
+    from shared.runtime.telemetry import configure_logs
+    from shared.settings import LogSettings
+
+    with running_fleet() as fleet:
+        configure_logs(fleet.settings.model_copy(update={"log": LogSettings(level="warning")}), "cli")
+        yield Operator(fleet, _user())
+
+
+def _decide(name: str, verb: Literal["approve", "deny"], alike: bool, yes: bool, as_json: bool) -> None:
+    from console.cli.case_output import show_request
+    from console.cli.review_output import show_review
+
+    with _operator() as operator:
+        request = operator.request(name)
+        others = operator.alike(request) if alike else []
+        reviews = {each.id: operator.review(each) for each in (request, *others) if verb == "approve"}
+        asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
+        if asks or not as_json:
+            show_request(request, err=asks)
+            if others:
+                say(f"The same goes for {', '.join(str(each.case) for each in others)}.", err=asks)
+        for each in (request, *others):
+            if each.id in reviews:
+                show_review(each.case, reviews[each.id], err=asks or as_json)
+        if asks:
+            typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
+        for other in others:
+            result = operator.decide_only(other, verb, reviews.get(other.id))
+            if not as_json:
+                say(result.message, "green" if result.status == "done" else "yellow")
+        shown = request.model_dump(exclude={"status", "decided"})
+        result = operator.decide(request, verb, reviews.get(request.id))
+        _end(result, as_json, approval=shown, alike=[each.case for each in others])
+
+
+def _show(result: "Result") -> None:
+    say(result.message, "green" if result.status == "done" else None, err=result.status in ("refused", "missing"))
+    for caveat in result.caveats:
+        say(f"  {caveat}", "yellow")
+
+
+def _end(result: "Result", as_json: bool, **more: object) -> None:
+    print_json(result.model_dump() | more) if as_json else _show(result)
+    raise typer.Exit(int(result.status != "done"))

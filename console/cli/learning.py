@@ -1,0 +1,72 @@
+"""Learning from closed cases, and scoring the fleet on them."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shared.errors import SetupError
+
+app = typer.Typer()
+runbook_app = typer.Typer(help="Try the project's runbooks.", no_args_is_help=True)
+app.add_typer(runbook_app, name="runbook")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write the HTML report.")]
+
+
+@app.command()
+def learn(
+    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Read every closed case again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn routing and similar cases from the desk's closed cases. It writes nothing to the desk."""
+    from console.evaluation import jobs
+
+    result = jobs.learn(from_scratch=from_scratch)
+    print(result.model_dump_json(indent=2) if as_json else jobs.describe_learning(result))
+
+
+@app.command()
+def replay(
+    cases: Annotated[
+        int | None, typer.Option(min=1, help="How many of the newest to replay. By default 30%, up to 1000.")
+    ] = None,
+    model: Annotated[bool, typer.Option("--model", help="Judge with the model, which costs money.")] = False,
+    output: Output = Path("replay.html"),
+    as_json: AsJson = False,
+) -> None:
+    """Score the fleet on the desk's closed cases, each as it arrived. It writes nothing to the desk."""
+    from console.evaluation import jobs
+
+    findings = jobs.score_history(cases, output, with_model=model)
+    print(findings.model_dump_json(indent=2) if as_json else jobs.describe_findings(findings, output))
+
+
+@app.command()
+def report(output: Output = Path("shadow.html"), as_json: AsJson = False) -> None:
+    """Report what the fleet would have done with the cases that it judged in shadow mode."""
+    from console.evaluation import jobs
+
+    findings = jobs.score_shadow(output)
+    print(findings.model_dump_json(indent=2) if as_json else jobs.describe_findings(findings, output))
+
+
+@runbook_app.command("test")
+def try_runbooks(
+    text: Annotated[list[str], typer.Argument(help="What a requester might write, or - to read standard input.")],
+    requester: Annotated[str, typer.Option(help="Who writes it.")] = "requester@example.org",
+    as_json: AsJson = False,
+) -> None:
+    """Show which runbook the offline engine selects for a text, and why. Nothing is run."""
+    from console.evaluation.runbook_test import describe, try_text
+    from shared.project.runbook import load_runbooks
+
+    if not (runbooks := load_runbooks()):
+        raise SetupError("runbooks/: no runbook here; run this in a project folder (`kleefleet init` makes one)")
+    raw = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == ["-"] else " ".join(text)
+    verdict, matches = try_text(raw, requester, runbooks)
+    shown = {"verdict": verdict.model_dump(), "runbooks": [match.model_dump() for match in matches]}
+    print(json.dumps(shown, indent=2, ensure_ascii=False) if as_json else describe(verdict, matches))

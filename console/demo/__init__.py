@@ -1,0 +1,1 @@
+"""The demo, the drill and the practice desk's command."""

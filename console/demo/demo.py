@@ -1,0 +1,181 @@
+"""`kleefleet demo`: a whole fleet on the practice desk, in a folder of its own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from pathlib import Path
+
+from rich.console import Console
+
+from console.demo import demo_output
+from console.local.plan import plan
+from console.local.supervisor import Supervisor, sole_use, stop_on_signals, write_variables
+from practice import outcomes, sample
+from practice.desk import PracticeDesk
+from practice.records import DeskCase
+from practice.server import serve
+from practice.site import Site
+from shared.errors import FleetError, SetupError
+from shared.runtime.subprocesses import KLEEFLEET, MODEL_PREFIXES
+from shared.settings import PREFIX, load_settings, variable
+
+# Everything else that the user has set is about their real desk.
+KEPT = tuple(map(variable, ("console.", "flower.", "gateway.listen", "metrics.listen", "operator.token", "log.")))
+STALL_SECONDS = 45
+
+
+def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
+    """Whether every outcome was right."""
+    stop_on_signals()
+    screen = Console(highlight=False, soft_wrap=True)
+    _forget_the_real_desk(keep_model=model)
+    with ExitStack() as stack:
+        litter = stack.enter_context(_guest_link())
+        home = sample.empty_folder(folder) if folder else Path(tempfile.mkdtemp(prefix="kleefleet-demo-"))
+        if folder is None:
+            stack.callback(shutil.rmtree, home, ignore_errors=True)
+        stack.enter_context(chdir(home))
+        desk = stack.enter_context(serve())
+        site = stack.enter_context(Site(home / "site"))
+        sample.write_project(home, site.url)
+        desk_variables = {variable("desk.url"): desk.url, variable("desk.token"): desk.habits.token}
+        os.environ.update(desk_variables)
+        settings = load_settings()
+        lock = stack.enter_context(sole_use(settings.state_dir))
+        machine = plan(settings, practice=True)
+        machine.variables |= desk_variables
+        supervisor = Supervisor(machine, settings.state_dir, lock, litter=[*litter, *([] if folder else [home])])
+        stack.callback(supervisor.stop, 4)
+        for path in litter:
+            write_variables(path, machine.variables)
+        show = Show(supervisor, desk, site, screen, once=once, offline=not model)
+        try:
+            show.open()
+            return show.watch(notes=notes)
+        except KeyboardInterrupt:
+            screen.print("Stopping...")
+            return not once
+
+
+def _forget_the_real_desk(*, keep_model: bool) -> None:
+    model = (*MODEL_PREFIXES, variable("model."))
+    if keep_model and not any(value for name, value in os.environ.items() if name.startswith(model)):
+        raise SetupError("--model needs a key, such as ANTHROPIC_API_KEY, in the environment")
+    for name in list(os.environ):
+        if name.upper().startswith((PREFIX, *MODEL_PREFIXES)) and not name.startswith(KEPT + model * keep_model):
+            del os.environ[name]
+    os.environ["no_proxy"] = ",".join(
+        filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])
+    )
+
+
+@contextmanager
+def _guest_link() -> Iterator[list[Path]]:
+    """A run.env in the current folder, so that `kleefleet status` works there. Never in a real project."""
+    state = Path(".kleefleet").absolute()
+    try:
+        usable = not any(Path(name).exists() for name in ("kleefleet.toml", ".env")) and not any(state.glob("*"))
+        if usable:
+            state.mkdir(mode=0o700, exist_ok=True)
+    except OSError:
+        usable = False
+    try:
+        yield [state / "run.env"] if usable else []
+    finally:
+        if usable:
+            (state / "run.env").unlink(missing_ok=True)
+            with suppress(OSError):
+                state.rmdir()
+
+
+class Show:
+    """Plays the people around the desk, and reports what the desk sees."""
+
+    def __init__(
+        self, supervisor: Supervisor, desk: PracticeDesk, site: Site, screen: Console, *, once: bool, offline: bool
+    ) -> None:
+        self.supervisor, self.desk, self.site, self.screen = supervisor, desk, site, screen
+        self.once, self.offline = once, offline
+        self.queue: list[tuple[sample.Story, DeskCase]] = []
+        self._played: set[int] = set()
+
+    def open(self) -> None:
+        closed = sample.file_history(self.desk)
+        self.screen.print(f"Starting a fleet on the practice desk, and learning from its {closed} closed cases...")
+        self.supervisor.launch()
+        self.supervisor.start("learn", (*KLEEFLEET, "learn"), self.supervisor.env)
+        self.supervisor.await_up()
+        self._finish("learn")
+        demo_output.introduce(self.screen, self.supervisor)
+        if not self.once:
+            self.desk.habits.latency_seconds = 0.4  # Slow enough to watch.
+        self.queue = sample.file_queue(self.desk, self.site)
+
+    def watch(self, *, notes: bool) -> bool:
+        with demo_output.Board(self.screen, self.desk, self.queue) as board:
+            while not self._settled():
+                self._step(board)
+        self.desk.habits.latency_seconds = 0
+        if notes:
+            demo_output.print_notes(self.screen, self.desk, self.queue)
+        wrong = self._mistakes()
+        demo_output.conclude(self.screen, self.desk, self.site, self.queue, wrong, once=self.once)
+        if not self.once:
+            with demo_output.Board(self.screen, self.desk, self.queue, live=False) as board:
+                while True:
+                    self._step(board)
+        return not wrong
+
+    def _step(self, board: demo_output.Board) -> None:
+        for line in self.supervisor.tend():
+            self.screen.print(line, style="yellow")
+        board.refresh()
+        for story, case in self.queue:
+            if case.id in self._played:
+                continue
+            if story.answer and outcomes.ending(case) == "waiting":
+                self._played.add(case.id)
+                self.desk.reply(case, story.answer)
+            elif story.approve and self.once and outcomes.ending(case) == "approval":
+                self._played.add(case.id)
+                self._approve(case)
+        time.sleep(0.1)
+
+    def _approve(self, case: DeskCase) -> None:
+        if self.site.repairs["carpeta", ""]:
+            raise FleetError("the repair that needs approval ran without it")
+        self.supervisor.start("approve", (*KLEEFLEET, "approve", case.number), self.supervisor.env)
+        self._finish("approve")
+
+    def _finish(self, name: str) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self.supervisor.named[name].process.wait(120)
+        if self.supervisor.named[name].process.returncode != 0:
+            raise FleetError(f"`kleefleet {name}` failed:\n{self.supervisor.last_words(name)}")
+
+    def _awaits_the_user(self, story: sample.Story, case: DeskCase) -> bool:
+        return story.approve and not self.once and outcomes.ending(case) is not None
+
+    def _settled(self) -> bool:
+        def is_over(story: sample.Story, case: DeskCase) -> bool:
+            final = ("resolved", "escalated", outcomes.expected(story))
+            return outcomes.ending(case) in final or self._awaits_the_user(story, case)
+
+        with self.desk.lock:
+            idle = time.time() - max(case.updated for _, case in self.queue)
+            return all(is_over(*each) for each in self.queue) or idle > STALL_SECONDS * (1 if self.offline else 4)
+
+    def _mistakes(self) -> list[str]:
+        wrong = [f"{target}: repaired more than once" for target in outcomes.repeated_repairs(self.site)]
+        for story, case in self.queue:
+            if not self._awaits_the_user(story, case):
+                found = outcomes.mistakes(story, case, self.site, offline=self.offline)
+                found += ["its fault is still there"] * outcomes.faults_left(story, case, self.site)
+                wrong += [f"{case.number} ({case.subject}): {mistake}" for mistake in found]
+        if not any(case.escalations and case.group != 1 for _, case in self.queue):
+            wrong.append("no case was routed to another group")
+        return wrong

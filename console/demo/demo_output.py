@@ -1,0 +1,133 @@
+"""What the demo prints. Every figure comes from the practice desk's own records."""
+
+from collections import Counter
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from console.local.plan import FLOWER_USER
+from console.local.supervisor import Supervisor
+from practice.desk import PracticeDesk
+from practice.outcomes import ending
+from practice.records import DeskCase
+from practice.sample import Story
+from practice.site import Site
+from shared.settings import variable
+
+Queue = list[tuple[Story, DeskCase]]
+STYLES = {"resolved": "green", "escalated": "cyan", "waiting": "yellow", "approval": "magenta", "working": "bold"}
+WRITTEN = ("summary", "diagnosis", "root_cause", "verification", "evidence", "message", "justification", "reason")
+
+
+def introduce(screen: Console, supervisor: Supervisor) -> None:
+    processes = supervisor.machine.processes
+    token = supervisor.machine.variables.get(variable("operator.token"), f"your {variable('operator.token')}")
+    password = f"your {variable('flower.password')}" if supervisor.env.get(variable("flower.password")) else "the token"
+    rows = {
+        "Console": f"{processes['console'].url}  log in with the token",
+        "Flower": f"{processes['flower'].url}  user {FLOWER_USER}, with {password}",
+        "Token": token,
+        "Metrics": " ".join(f"{processes[name].url}/metrics" for name in ("scheduler", "worker")),
+        "Project": supervisor.folder,
+    }
+    screen.print("", *(f"  {name:<8} {text}" for name, text in rows.items()), "", sep="\n", markup=False)
+
+
+def progress(desk: PracticeDesk, story: Story, case: DeskCase) -> tuple[str, str]:
+    """A stage, and what there is to say about it."""
+    stage = ending(case) or ("working" if case.lease else "queued")
+    if stage == "escalated":
+        written = str(case.diagnoses)
+        why = "manipulation noted; " if case.notes and not case.diagnoses else ""
+        cited = f"; cites {story.cites}" if story.cites and story.cites in written else ""
+        return stage, f"{why}to {desk.groups[case.group or 1]}{cited}"
+    return stage, {
+        "resolved": case.solutions[-1]["summary"] if case.solutions else "",
+        "waiting": "has a question for the requester",
+        "approval": "its repair needs an operator",
+    }.get(stage, "")
+
+
+class Board:
+    """A line for each case as it reaches an ending, and under them, on a terminal, the cases in hand."""
+
+    def __init__(self, screen: Console, desk: PracticeDesk, queue: Queue, *, live: bool = True) -> None:
+        self.screen, self.desk, self.queue = screen, desk, queue
+        self._told = {} if live else self._stages()
+        self._live = Live(console=screen, auto_refresh=False, transient=True) if live and screen.is_terminal else None
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._live.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.refresh()
+        if self._live:
+            self._live.stop()
+
+    def _stages(self) -> dict[int, tuple[str, str]]:
+        with self.desk.lock:
+            return {case.id: progress(self.desk, story, case) for story, case in self.queue}
+
+    def refresh(self) -> None:
+        stages = self._stages()
+        for _, case in self.queue:
+            stage, remark = stages[case.id]
+            if stage not in ("queued", "working") and stages[case.id] != self._told.get(case.id):
+                self._print(case, stage, remark)
+        self._told = stages
+        if self._live:
+            self._live.update(self._in_hand(stages), refresh=True)
+
+    def _print(self, case: DeskCase, stage: str, remark: str) -> None:
+        subject = Text(case.subject)
+        subject.truncate(34, overflow="ellipsis", pad=True)
+        line = Text.assemble(f"{case.number}  ", subject, (f"  {stage:<9}  ", STYLES.get(stage, "")), (remark, "dim"))
+        if self.screen.is_terminal:
+            line.truncate(self.screen.width, overflow="ellipsis")
+        self.screen.print(line)
+
+    def _in_hand(self, stages: dict[int, tuple[str, str]]) -> Panel:
+        table = Table.grid(padding=(0, 2))
+        for width in (11, 32, None):
+            table.add_column(width=width, no_wrap=True)
+        for case in [case for _, case in self.queue if stages[case.id][0] == "working"][:8]:
+            table.add_row(case.number, Text(case.subject), Text(" > ".join(self.desk.effects(case)[-3:]), "dim"))
+        counts = Counter(stage for stage, _ in stages.values())
+        title = "  ".join(f"[{STYLES.get(stage, 'dim')}]{n} {stage}[/]" for stage, n in sorted(counts.items()))
+        return Panel(table, title=title, title_align="left", border_style="dim")
+
+
+def print_notes(screen: Console, desk: PracticeDesk, queue: Queue) -> None:
+    for _, case in queue:
+        screen.rule(Text(f"{case.number} {case.subject}"), align="left")
+        screen.print(Text(case.description, "italic"))
+        for call in desk.calls("POST", case):
+            for name in WRITTEN if call.effect else ():
+                if call.body.get(name):
+                    screen.print(Text.assemble((f"{call.op}.{name}: ", "dim"), str(call.body[name])))
+
+
+def conclude(screen: Console, desk: PracticeDesk, site: Site, queue: Queue, wrong: list[str], *, once: bool) -> None:
+    cases = [case for _, case in queue]
+    ends = Counter(ending(case) or "unfinished" for case in cases)
+    routed = sum(bool(case.escalations) and case.group != 1 for case in cases)
+    requests = sum(len(desk.calls(case=case)) for case in cases)
+    lines = [
+        f"{len(cases)} cases: " + ", ".join(f"{n} {end}" for end, n in ends.most_common()) + ".",
+        f"{site.repairs.total()} repairs ran; the intranet's outage took {site.repairs['intranet', '']}.",
+        f"{routed} hand-overs went straight to a specialist group, as learned from the closed cases.",
+        f"{requests / len(cases):.1f} desk requests a case, polls aside.",
+    ]
+    screen.print("", *lines, sep="\n")
+    screen.print(Text("\n".join(["Wrong:", *wrong]), "red") if wrong else Text("Every outcome is right.", "green"))
+    if not once:
+        held = next((case for case in cases if ending(case) == "approval"), None)
+        tries = ["status", f"case {cases[0].number}", *([f"approve {held.number}"] if held else [])]
+        screen.print("\nThe fleet is still running. Open the console, or try these in the project's folder:")
+        screen.print(*(f"  kleefleet {each}" for each in tries), "Ctrl-C stops everything.", sep="\n")

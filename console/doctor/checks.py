@@ -1,0 +1,192 @@
+"""Every check in turn. One that cannot be made is reported, and the rest go on."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from redis import Redis, RedisError, ResponseError
+
+from console.cli.traits import HOW_TO_CLEAR, learned
+from console.doctor.desk import DeskExam
+from console.doctor.reader import Reader
+from console.doctor.report import Report
+from console.local.plan import LOOPBACK
+from console.operations.client import Fleet, has_gateway, redis_trouble
+from console.operations.format import plural
+from console.operations.status import CURES, GO_LIVE
+from console.starter.project import PLACEHOLDER
+from gateway.http.auth import Callers
+from gateway.project import Project, load_project
+from learning.knowledge.articles import load_articles
+from shared.errors import FleetError, UnavailableError
+from shared.gateway.client import Gateway
+from shared.llm import base
+from shared.project.runbook import Runbook
+from shared.runtime.alerts import Alerts
+from shared.runtime.subprocesses import HOW_TO_GET_REDIS, redis_program
+from shared.settings import FILE, Settings, load_settings, variable
+from shared.store.connection import try_writing
+from shared.store.fleet.workers import live_workers
+from shared.store.tenancy import ForeignDatabaseError
+
+OLDEST_REDIS = (6, 2)
+
+
+def examine(*, call_model: bool) -> Report:
+    report = Report()
+    with _failing(report, "settings"):
+        settings = load_settings()
+        _check_settings(settings, report)
+        with _failing(report, "project"):
+            _check_project(settings, report)
+        redis = _check_redis(settings, report)
+        with _failing(report, "desk"):
+            DeskExam(settings, Reader(settings, redis), report).run()
+        with _failing(report, "gateway"):
+            _check_gateway(settings, report, in_use=bool(redis and live_workers(redis)))
+        with _failing(report, "model"):
+            _check_model(settings, report, call=call_model)
+    return report
+
+
+@contextmanager
+def _failing(report: Report, topic: str) -> Iterator[None]:
+    """These errors carry their own cure."""
+    try:
+        yield
+    except (FleetError, RedisError) as error:
+        for line in str(error).splitlines():
+            report.add(topic, "fail", line)
+
+
+def _check_settings(settings: Settings, report: Report) -> None:
+    if FILE.exists():
+        report.add("settings", "ok", f"{FILE} is valid.")
+    else:
+        report.add("settings", "note", f"This folder has no {FILE}, so only the environment counts.")
+    if os.access(".env", os.R_OK) and Path(".env").stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+        report.add("settings", "warn", "Other users of this machine can read .env.", "chmod 600 .env")
+    with _failing(report, "settings"):
+        Alerts(settings)
+    report.add("mode", "note", f"Shadow. {GO_LIVE}" if settings.shadow else "Live: cases are claimed and repaired.")
+
+
+def _check_project(settings: Settings, report: Report) -> None:
+    project = load_project(settings)
+    if _gateway_is_here(settings):
+        Callers(settings, has_runbooks=False)  # `run` supplies the fleet's token if it is missing.
+    parts = {"runbook": len(project.runbooks), "tool": len(project.tools), "agent": len(project.agents)}
+    counts = [plural(count, noun) for noun, count in parts.items()]
+    report.add("project", "ok", ", ".join([*counts, plural(len(load_articles(Path("knowledge"))), "article")]) + ".")
+    blank = [runbook for runbook in project.runbooks.values() if _is_blank(runbook, project)]
+    if blank:
+        found = f"These runbooks still say {PLACEHOLDER}, and repair nothing: {', '.join(each.name for each in blank)}."
+        report.add("project", "warn", found, "Fill in their targets under tools/, or delete them.")
+    unused = tuple(f"tools/{step.tool}.clad.toml" for runbook in blank for step in runbook.steps().values())
+    for warning in project.warnings:
+        if not warning.startswith(unused):
+            report.add("project", "warn", warning, "It matters on the machine that runs the gateway.")
+
+
+def _is_blank(runbook: Runbook, project: Project) -> bool:
+    tools = (project.tools[step.tool].model_dump_json() for step in runbook.steps().values())
+    return any(PLACEHOLDER.lower() in text.lower() for text in (runbook.model_dump_json(), *tools))
+
+
+def _check_redis(settings: Settings, report: Report) -> Redis | None:
+    if not settings.redis.url:
+        if redis_program():
+            report.add("redis", "ok", "None is set, so `kleefleet run` starts a private, persistent one.")
+        else:
+            cure = f"Set {variable('redis.url')}, or get redis-server: {HOW_TO_GET_REDIS}."
+            report.add("redis", "fail", "None is set, and redis-server is not installed.", cure)
+        return None
+    try:
+        fleet = Fleet(settings)
+        fleet.redis.eval("return 1", 0)
+        try_writing(fleet.redis)
+        _check_server(fleet.redis, report)
+        workers, halts = live_workers(fleet.redis), fleet.store.halts.current()
+    except ForeignDatabaseError as error:
+        report.add("redis", "fail", error)
+        return None
+    except (RedisError, ValueError, FleetError) as error:
+        report.add("redis", "fail", redis_trouble(settings, error))
+        return None
+    report.add("fleet", "ok" if workers else "note", f"{plural(len(workers), 'worker')} running.")
+    for reason, message in halts.items():
+        report.add("fleet", "warn", f"Stopped ({reason}). {message}", CURES["paused"] if reason == "paused" else "")
+    for sentence in learned(fleet.redis).adjustments():
+        report.add("learned", "note", sentence, HOW_TO_CLEAR)
+    return fleet.redis
+
+
+def _check_server(redis: Redis, report: Report) -> None:
+    info = {}
+    with suppress(ResponseError):  # A managed Redis may keep INFO to itself.
+        info = redis.info()
+    version = str(info.get("redis_version", ""))
+    if version and tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
+        report.add("redis", "fail", f"Redis {version} lacks commands that the fleet uses.", "Use 6.2 or later.")
+    elif info.get("cluster_enabled") or info.get("role") == "slave":
+        report.add("redis", "fail", "It is a cluster or a replica.", "Name a single primary in redis.url.")
+    else:
+        report.add("redis", "ok", f"Redis {version}".strip() + " answers, and runs scripts.")
+    if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
+        report.add("redis", "warn", "It may evict runs in flight when full.", "Set maxmemory-policy noeviction.")
+    if info.get("aof_enabled") == 0:
+        report.add("redis", "warn", "A restart would lose the latest history of its cases.", "Set appendonly yes.")
+
+
+def _gateway_is_here(settings: Settings) -> bool:
+    return urlsplit(settings.gateway.url).hostname in LOOPBACK
+
+
+def _check_gateway(settings: Settings, report: Report, *, in_use: bool) -> None:
+    if not has_gateway(settings):
+        return report.add("gateway", "ok", "None is needed without runbooks or agents.")
+    may_be_down = _gateway_is_here(settings) and not in_use
+    later = "`kleefleet run` starts it, or run `kleefleet gateway`."
+    # Whatever listens at the default address is not known to be this project's, so it is shown no token.
+    if may_be_down and not (settings.gateway.token and "url" in settings.gateway.model_fields_set):
+        return report.add("gateway", "note", f"Not started yet. {later}")
+    gateway = Gateway(settings)
+    try:
+        state = gateway.state()
+    except UnavailableError as error:
+        if may_be_down:
+            return report.add("gateway", "note", f"Not running. {later}")
+        return report.add("gateway", "fail", error, "No case is claimed without it. Start it, or correct gateway.url.")
+    report.add("gateway", "ok", f"It answers at {settings.gateway.url}, and accepts the token.")
+    if state.paused:
+        report.add("gateway", "warn", "It is paused.", CURES["paused"])
+    for name in state.distrusted:
+        report.add("gateway", "warn", f"Runbook {name} has lost its trust.", f"kleefleet trust {name}")
+    try:
+        gateway.unresolved()
+    except FleetError as error:
+        report.add("gateway", "warn", "Nothing can be approved from here.", str(error))
+
+
+def _check_model(settings: Settings, report: Report, *, call: bool) -> None:
+    if not (model := base.connect(settings.model)):
+        return report.add("model", "note", "None, so the offline engine judges. For Claude, set ANTHROPIC_API_KEY.")
+    name = f"{model.name} ({model.provider})"
+    if not call:
+        return report.add("model", "note", f"{name} is set, and was not called.")
+    try:
+        model.complete(
+            system="Answer in one word.",
+            messages=[{"role": "user", "content": "ping"}],
+            tools=[],
+            seconds=min(settings.model.timeout_seconds, 30),
+            max_tokens=16,
+        )
+    except base.ModelDownError as error:
+        passing = error.status is not None and not error.needs_operator
+        cure = 'No case is claimed while the model is down. To do without it, set model.provider = "offline".'
+        return report.add("model", "warn" if passing else "fail", error, cure)
+    return report.add("model", "ok", f"{name} answers.")

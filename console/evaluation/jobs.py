@@ -1,0 +1,184 @@
+"""The work behind `learn`, `replay` and `report`, and what each says when it is done."""
+
+import math
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from console.evaluation.scores import Findings, add_up
+from console.evaluation.session import Study, progress_bars
+from console.operations.client import require_fleet
+from learning.history.harvest import Skipped
+from learning.knowledge.articles import READERS, files, read_folder
+from learning.refresh import is_stale, retrain
+from learning.retrieval import FOLDER
+from shared.errors import FleetError, SetupError
+from shared.project.runbook import load_runbooks
+from shared.settings import Settings, load_settings
+from shared.store import connection
+from shared.store.cases.archive import Archive
+from shared.store.fleet import learned
+from shared.store.fleet.learned import Summary
+
+DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".rst")
+SKIPPED_SHOWN = 10
+
+
+class Learning(Summary):
+    read: int
+    unreadable: int
+    skipped: tuple[Skipped, ...]
+    articles: int
+    drafts: tuple[str, ...]
+    not_articles: tuple[str, ...]
+    """Documents under `knowledge/` in a format that is not searched."""
+    in_redis: bool
+    saved_in: Path | None
+
+
+def learn(*, from_scratch: bool) -> Learning:
+    settings = load_settings()
+    articles = read_folder(FOLDER)
+    study = Study(settings)
+    if from_scratch:
+        study.desk.profile()  # Nothing is forgotten for a desk that cannot be read.
+        study.backup.forget()
+        study.history.forget()
+    with progress_bars() as bars:
+        reader = study.read_history(bars)
+        notes = study.history.notes()
+        trained = "summary" in notes and learned.digest(study.redis) and len(study.history) <= study.history.limit
+        if trained and not is_stale(notes, settings.learning.precision, now=math.inf):
+            summary = Summary.model_validate_json(notes["summary"])
+        else:
+            task = bars.add_task("Training", total=None)
+            summary = retrain(settings, study.redis, study.history)
+            bars.update(task, total=summary.cases, completed=summary.cases)
+    saved = study.backup.save()
+    if not saved and not settings.redis.url:
+        raise SetupError(f"state_dir: cannot write to {study.backup.folder}, and no Redis is set to keep the result")
+    return Learning(
+        **summary.model_dump(),
+        read=len(reader.read_ids),
+        unreadable=len(reader.skipped),
+        skipped=tuple(reader.skipped.values()),
+        articles=sum(map(bool, articles.values())),
+        drafts=tuple(str(path) for path, article in articles.items() if not article),
+        not_articles=tuple(str(path) for path in files(FOLDER) if path.suffix.lower() in DOCUMENTS),
+        in_redis=bool(settings.redis.url),
+        saved_in=study.backup.folder if saved else None,
+    )
+
+
+def _routing(result: Learning) -> str:
+    if result.precision is not None:
+        return (
+            f"Routing: {result.coverage:.0%} of cases among {result.groups} groups, {result.precision:.1%} of them"
+            f" rightly, by cross-validation (target {result.target:.0%})."
+        )
+    why = f"cannot support {result.target:.0%} precision" if result.groups else "does not hold two groups of 5 cases"
+    return f"Routing: off, since the history {why}. Cases keep their group, or go to fallback_group."
+
+
+def describe_learning(result: Learning) -> str:
+    lines = [
+        f"Read {result.read} closed cases. The history holds {result.cases}, {result.labelled} with a confirmed group.",
+        result.unreadable and f"Skipped what could not be read ({result.unreadable}):",
+        *(f"  {each.what}: {each.cause}" for each in result.skipped[:SKIPPED_SHOWN]),
+        result.unreadable > SKIPPED_SHOWN and "  --json lists them all.",
+        _routing(result),
+        f"Knowledge: {result.articles} articles in {FOLDER}/.",
+        *(f"Not searched: {path} (it is marked as a draft, or as not for requesters)." for path in result.drafts),
+        *(f"Not searched: {path} (save it as one of {', '.join(READERS)})." for path in result.not_articles),
+        "Running workers pick this up within seconds."
+        if result.in_redis
+        else f"No fleet is running here. It loads this from {result.saved_in} when it starts.",
+    ]
+    return "\n".join(str(line) for line in lines if line)
+
+
+def _check_writable(output: Path) -> None:
+    """Before the work, which may take hours."""
+    if output.is_dir() or not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
+        raise SetupError(f"{output}: cannot be written; give --output a file in a folder that you can write to")
+
+
+def _write(findings: Findings, settings: Settings, output: Path) -> Findings:
+    from console.evaluation.report import render
+
+    try:
+        output.write_text(render(findings, settings.language), encoding="utf-8")
+    except OSError as error:
+        raise SetupError(f"{output}: {error.strerror}") from None
+    return findings
+
+
+def score_history(count: int | None, output: Path, *, with_model: bool) -> Findings:
+    from console.evaluation.replay import Past, newest, replay
+    from console.evaluation.runbook_test import without_model
+    from judgement.judge import Judge
+
+    _check_writable(output)
+    settings, runbooks, past = load_settings(), load_runbooks(), Past()
+    if not with_model:
+        settings = without_model(settings)
+    study = Study(settings)
+    judge = Judge(study.settings, study.redis, runbooks, None, study.alerts, memory=past)
+    if with_model and judge.engine_name == "offline":
+        raise SetupError("--model: no model is set up; set ANTHROPIC_API_KEY or another provider's key")
+    with progress_bars() as bars:
+        if study.read_history(bars).read_ids:
+            study.backup.save()
+        if not (history := study.history.cases()):
+            raise FleetError("the desk shows no resolved or closed case, so there is nothing to replay")
+        cases = newest(history, count)
+        tried = replay(history, cases, judge, past, settings.learning.precision)
+        trials = list(bars.track(tried, len(cases), description="Replaying"))
+    findings = add_up(
+        trials,
+        mode="replay",
+        engine=judge.engine_name,
+        target=settings.learning.precision,
+        history=len(history),
+        group_names=study.desk.profile().groups,
+        runbooks=list(runbooks),
+    )
+    return _write(findings, settings, output)
+
+
+def score_shadow(output: Path) -> Findings:
+    from console.evaluation.replay import from_shadow
+
+    _check_writable(output)
+    settings = load_settings()
+    require_fleet(settings)
+    runs = [run for run in Archive(connection.connect(settings)).latest() if run.shadow and run.verdict][::-1]
+    if not runs:
+        raise FleetError("no case has been judged in shadow mode; `kleefleet replay` scores the closed cases instead")
+    study = Study(settings)
+    closed = study.history.find([run.entry.row.id for run in runs])
+    names: dict[int, str] = {}
+    with suppress(FleetError):  # With the desk down, groups are shown by their Ids.
+        names = study.desk.profile().groups
+    findings = add_up(
+        [from_shadow(run, closed.get(run.entry.row.id)) for run in runs],
+        mode="shadow",
+        engine=Counter(run.engine for run in runs).most_common(1)[0][0],
+        target=settings.learning.precision,
+        history=len(study.history),
+        group_names=names,
+        runbooks=list(load_runbooks()),
+    )
+    return _write(findings, settings, output)
+
+
+def describe_findings(findings: Findings, output: Path) -> str:
+    routing = findings.routing
+    checked = f", {routing.precision:.1%} of the {routing.checked} checked rightly" if routing.checked else ""
+    return (
+        f"Judged {len(findings.trials)} cases ({findings.engine}), for {findings.usage.usd:.2f} USD.\n"
+        f"Runbooks: one fits {sum(findings.runbooks.values())} of them.\n"
+        f"Routing: {routing.routed} of the other {routing.cases} routed ({routing.coverage or 0:.1%}){checked}.\n"
+        f"Report: {output}"
+    )

@@ -1,0 +1,118 @@
+"""Judging closed cases again as they arrived, and reading what shadow mode would have done with live ones."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from console.evaluation.scores import Action, Trial
+from judgement.judge import Judge
+from learning.artifact import Learned
+from learning.history.closed_case import ClosedCase
+from learning.knowledge.articles import load_articles
+from learning.knowledge.search import Knowledge
+from learning.retrieval import FOLDER, recall
+from shared.case import Case
+from shared.errors import RunFailedError, UnavailableError
+from shared.run.record import Run
+from shared.verdict import Briefing, Evidence, Manipulation, Question, Referral, Repair, Usage, Verdict
+
+DEFAULT_SHARE, DEFAULT_MOST = 0.3, 1000
+MODEL_TRIES = 6
+
+
+class Past:
+    """A memory that holds only what was known at one moment."""
+
+    def __init__(self) -> None:
+        self.learned: Learned | None = None
+        self._knowledge = Knowledge(load_articles(FOLDER))
+
+    def evidence(self, case: Case) -> Evidence:
+        return recall(self.learned, self._knowledge, case)
+
+
+def _arrival(case: ClosedCase) -> tuple[float, int]:
+    return case.created or case.closed or 0.0, case.id
+
+
+def newest(history: Sequence[ClosedCase], count: int | None) -> list[ClosedCase]:
+    """In order of arrival. By default most of the history is left to learn from."""
+    count = count or min(math.ceil(DEFAULT_SHARE * len(history)), DEFAULT_MOST)
+    return sorted(history, key=_arrival)[-count:]
+
+
+def known_before(history: Sequence[ClosedCase], first: ClosedCase) -> list[ClosedCase]:
+    """A case opened earlier and closed later had no answer yet."""
+    return [case for case in history if max(_arrival(case), case.recency) < _arrival(first)]
+
+
+def _action(verdict: Verdict | None, group: int | None) -> Action:
+    if verdict is None:
+        return "failed"
+    if isinstance(verdict, Repair | Question | Manipulation):
+        return verdict.kind
+    if isinstance(verdict, Referral) and verdict.reason in ("security", "danger", "wants_person"):
+        return "people"
+    return "unrouted" if group is None else "routed"
+
+
+def _trial(number: str, subject: str, verdict: Verdict | None, briefing: Briefing | None, usage: Usage) -> Trial:
+    briefing = briefing or Briefing(asked="")
+    return Trial(
+        number=number,
+        subject=subject,
+        action=_action(verdict, briefing.group),
+        runbook=verdict.runbook if isinstance(verdict, Repair | Question) else None,
+        routed=briefing.group,
+        guess=briefing.group,
+        chance=briefing.confidence,
+        sources=briefing.sources,
+        similar=len(briefing.similar),
+        usage=usage,
+    )
+
+
+def _judged(judge: Judge, case: Case) -> Trial:
+    verdict: Verdict | None = None
+    usage, tries = Usage(), 0
+    while True:
+        try:
+            if verdict is None:
+                verdict, usage = judge.judge(case, usage)
+            if isinstance(verdict, Repair | Question):
+                return _trial(case.number, case.subject, verdict, None, usage)
+            briefing, usage = judge.brief(case, verdict, usage, investigate=False)
+            return _trial(case.number, case.subject, verdict, briefing, usage)
+        except RunFailedError:
+            return _trial(case.number, case.subject, None, None, usage)
+        except UnavailableError as error:
+            if (tries := tries + 1) == MODEL_TRIES:
+                raise
+            time.sleep(min(error.wait, 60))
+
+
+def replay(
+    history: Sequence[ClosedCase], cases: Sequence[ClosedCase], judge: Judge, past: Past, target: float
+) -> Iterator[Trial]:
+    """`judge` remembers through `past`, which is trained again before each stretch of `cases`."""
+    from learning.routing.training import SMALL_HISTORY
+    from learning.train import train
+
+    def try_one(closed: ClosedCase) -> Trial:
+        case = closed.as_it_arrived()
+        known = {"actual": closed.group, "description": closed.description}
+        # The curve also needs the router's choice where it was not sure.
+        guess, chance = next(iter(past.evidence(case).candidates), (None, 0.0))
+        return _judged(judge, case).model_copy(update={**known, "guess": guess, "chance": chance})
+
+    stretch = math.ceil(len(cases) / (4 if len(history) <= SMALL_HISTORY else 1))
+    with ThreadPoolExecutor(1 if judge.engine_name == "offline" else 4, "replay") as pool:
+        for start in range(0, len(cases), stretch):
+            past.learned = train(known_before(history, cases[start]), target)
+            yield from pool.map(try_one, cases[start : start + stretch])
+
+
+def from_shadow(run: Run, closed: ClosedCase | None) -> Trial:
+    trial = _trial(run.entry.row.number, run.subject, run.verdict, run.briefing, run.usage)
+    return trial.model_copy(update={"actual": closed.group, "description": closed.description}) if closed else trial

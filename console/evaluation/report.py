@@ -1,0 +1,70 @@
+"""The findings as one HTML file that loads nothing from anywhere."""
+
+import math
+import tomllib
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.resources import files
+
+import jinja2
+
+from console.evaluation.scores import Findings
+
+MAX_LISTED = 500
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Places coverage and precision in the chart's own units."""
+
+    floor: float
+    """The lowest precision on the axis."""
+    left: int = 52
+    right: int = 624
+    top: int = 16
+    bottom: int = 270
+
+    def x(self, coverage: float) -> float:
+        return round(self.left + coverage * (self.right - self.left), 1)
+
+    def y(self, precision: float) -> float:
+        return round(self.top + min(1, (1 - precision) / (1 - self.floor)) * (self.bottom - self.top), 1)
+
+    @property
+    def ticks(self) -> list[float]:
+        step = 5 if self.floor >= 0.7 else 10
+        return [percent / 100 for percent in range(100, round(self.floor * 100) - 1, -step)]
+
+
+def _plot(findings: Findings) -> Plot:
+    # The first few cases swing widely, and must not flatten the rest.
+    settled = [precision for coverage, precision in findings.curve if coverage >= 0.1]
+    lowest = min([findings.target, findings.routing.precision or 1, *settled])
+    return Plot(floor=max(0, math.floor(lowest * 10 - 0.2) / 10))
+
+
+def render(findings: Findings, language: str) -> str:
+    folder = files("console.evaluation") / "report_page"
+    say = tomllib.loads((folder / f"{language}.toml").read_text(encoding="utf-8"))
+    marks = str.maketrans(",.", say["thousands"] + say["decimal"])
+
+    def number(value: float, places: int = 0) -> str:
+        return f"{value:,.{places}f}".translate(marks)
+
+    def percent(share: float | None, places: int = 1) -> str:
+        return "—" if share is None else number(100 * share, places) + say["percent"]
+
+    def group(id_: int | None) -> str:
+        return "—" if id_ is None else findings.group_names.get(id_) or f"{say['group']} {id_}"
+
+    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    pages.filters.update(number=number, percent=percent, group=group)
+    return pages.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
+        found=findings,
+        say=say,
+        language=language,
+        plot=_plot(findings),
+        wrong=[each for each in findings.trials if each.misrouted],
+        listed=findings.trials[::-1][:MAX_LISTED],
+        made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M"),
+    )

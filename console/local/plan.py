@@ -1,0 +1,134 @@
+"""The plan of a fleet on one machine: its processes, their addresses, and the settings that it supplies itself."""
+
+import secrets
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from shared.errors import SetupError
+from shared.project.files import project_files
+from shared.project.toml_file import host_and_port, read_text
+from shared.runtime.subprocesses import HOW_TO_GET_REDIS, KLEEFLEET, free_port, redis_argv, redis_program, write_private
+from shared.settings import Settings, variable
+
+FLOWER_USER = "operator"
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+@dataclass
+class Process:
+    argv: list[str]
+    host: str
+    port: int
+    """It listens here once it has started."""
+    variables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def near_host(self) -> str:
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+
+    @property
+    def url(self) -> str:
+        return f"http://{_address(self.near_host, self.port)}"
+
+
+@dataclass
+class Machine:
+    processes: dict[str, Process] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    """What every process, and every command run beside them, needs on top of the project's own settings."""
+
+
+def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> Machine:
+    """With `practice`, a busy port is never an error, and Redis may live in memory."""
+    machine = Machine()
+    if not settings.redis.url:
+        _add_redis(machine, settings, practice)
+    if not settings.operator.token and not _gateway_is_elsewhere(settings):
+        machine.variables[variable("operator.token")] = _kept_secret(settings, "operator")
+    if _needs_gateway() and not _gateway_is_elsewhere(settings):
+        _add_gateway(machine, settings, practice)
+    names = ["scheduler", "worker", *(f"worker-{n}" for n in range(2, workers + 1))]
+    host, first = host_and_port(settings.metrics.listen)
+    for n, name in enumerate(names):
+        port = _port("metrics.listen", host, first and first + n, may_move=practice)
+        machine.processes[name] = Process([*KLEEFLEET, name.partition("-")[0]], host, port)
+    for name, table in (("console", settings.console), ("flower", settings.flower)):
+        _add_listener(machine, name, table.listen, may_move=practice or "listen" not in table.model_fields_set)
+    # One address cannot serve every process, so they take consecutive ports.
+    others = [name for name in ("gateway", "console", "flower") if name in machine.processes]
+    for n, name in enumerate(names + others):
+        process = machine.processes[name]
+        port = process.port if name in names else first and _port("metrics.listen", host, first + n, may_move=practice)
+        process.variables[variable("metrics.listen")] = _address(host, port)
+    return machine
+
+
+def _needs_gateway() -> bool:
+    return bool(project_files(Path("runbooks"), ".toml") or project_files(Path("agents"), ".symbi"))
+
+
+def _gateway_is_elsewhere(settings: Settings) -> bool:
+    gateway = settings.gateway
+    return "listen" not in gateway.model_fields_set and urlsplit(gateway.url).hostname not in LOOPBACK
+
+
+def _add_gateway(machine: Machine, settings: Settings, practice: bool) -> None:
+    gateway, url = settings.gateway, urlsplit(settings.gateway.url)
+    given = gateway.model_fields_set
+    listen = gateway.listen if "listen" in given else _address(url.hostname or "", url.port or 80)
+    # Other systems know a gateway with callers by its port.
+    _add_listener(machine, "gateway", listen, may_move=practice or not given & {"listen", "url", "callers"})
+    if "url" not in given:
+        machine.variables[variable("gateway.url")] = machine.processes["gateway"].url
+    if not gateway.token:
+        machine.variables[variable("gateway.token")] = _kept_secret(settings, "gateway")
+
+
+def _add_listener(machine: Machine, name: str, listen: str, *, may_move: bool) -> None:
+    host, wanted = host_and_port(listen)
+    port = _port(f"{name}.listen", host, wanted, may_move=may_move)
+    machine.processes[name] = Process([*KLEEFLEET, name], host, port)
+    machine.variables[variable(f"{name}.listen")] = _address(host, port)
+
+
+def _add_redis(machine: Machine, settings: Settings, practice: bool) -> None:
+    port, login = free_port(), ""
+    if program := redis_program():
+        password = _kept_secret(settings, "redis")
+        argv, login = redis_argv(program, settings.state_dir / "redis", port, password), f":{password}@"
+    elif practice:
+        argv = [sys.executable, "-P", "-m", "practice.memory_redis", str(port)]
+    else:
+        raise SetupError(
+            f"a real desk's work must outlive a restart, so it needs redis-server: {HOW_TO_GET_REDIS}, "
+            f"or name a Redis that you already have in {variable('redis.url')}"
+        )
+    machine.processes["redis"] = Process(argv, "127.0.0.1", port)
+    machine.variables[variable("redis.url")] = f"redis://{login}127.0.0.1:{port}/0"
+
+
+def _port(key: str, host: str, wanted: int, *, may_move: bool) -> int:
+    try:
+        port = free_port(host, wanted)
+    except (OSError, OverflowError) as error:
+        raise SetupError(f"{key}: cannot listen on {_address(host, wanted)}: {error}") from None
+    if wanted and port != wanted and not may_move:
+        raise SetupError(f"{key}: cannot listen on {_address(host, wanted)}: it is in use, or needs privileges")
+    return port
+
+
+def _address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def secret_path(settings: Settings, name: str) -> Path:
+    return settings.state_dir / f"{name}.token"
+
+
+def _kept_secret(settings: Settings, name: str) -> str:
+    path = secret_path(settings, name)
+    if not path.exists() or not read_text(path).strip():
+        write_private(path, secrets.token_hex(20) + "\n")
+    return read_text(path).strip()

@@ -1,0 +1,111 @@
+"""Starts a machine's processes, starts again any that dies, and stops them in order."""
+
+import fcntl
+import os
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from console.local.plan import Machine
+from shared.errors import SetupError
+from shared.runtime.subprocesses import Children, listening, write_private
+
+LONGEST_BACKOFF = 30
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def sole_use(state_dir: Path) -> Iterator[int]:
+    """Two supervisors in one folder would run two Redis servers on one file."""
+    try:
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (state_dir / "run.lock").open("a")
+        (state_dir / ".gitignore").write_text("*\n", encoding="utf-8")
+    except OSError as error:
+        raise SetupError(f"state_dir: cannot write in {state_dir}: {error.strerror}") from None
+    with lock:
+        # The children of a supervisor that was killed take a few seconds to go.
+        deadline = time.monotonic() + 5
+        while not _locks(lock.fileno()):
+            if time.monotonic() > deadline:
+                raise SetupError(f"another kleefleet is already running on {state_dir.absolute()}")
+            time.sleep(0.1)
+        (state_dir / "run.env").unlink(missing_ok=True)
+        yield lock.fileno()
+
+
+def _locks(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def stop_on_signals() -> None:
+    """A service manager's SIGTERM and a closed terminal end things as Ctrl-C does."""
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, signal.default_int_handler)
+
+
+def write_variables(path: Path, variables: dict[str, str]) -> None:
+    lines = (f"{name}='{value}'\n" for name, value in variables.items())
+    write_private(
+        path, "# Version 1. It lets other commands find the running fleet, and goes with it.\n" + "".join(lines)
+    )
+
+
+class Supervisor(Children):
+    def __init__(self, machine: Machine, state_dir: Path, lock: int, *, litter: Sequence[Path] = ()) -> None:
+        self.run_env = state_dir.absolute() / "run.env"
+        super().__init__(Path.cwd(), state_dir.absolute() / "logs", litter=[self.run_env, *litter], locks=[lock])
+        self.machine = machine
+        self.env = dict(os.environ) | machine.variables
+        self._deaths: dict[str, int] = {}
+        self._due: dict[str, float] = {}
+
+    def launch(self) -> None:
+        write_variables(self.run_env, self.machine.variables)
+        for name, process in self.machine.processes.items():
+            self.start(name, process.argv, self.env | process.variables)
+            if name == "redis":
+                self.await_up(name)
+
+    def await_up(self, *names: str) -> None:
+        for name in names or self.machine.processes:
+            process = self.machine.processes[name]
+            self.await_start(name, partial(listening, process.port, process.near_host))
+
+    def tend(self) -> list[str]:
+        """Start again what has died, sooner or later by how long it lived. Gives a line for each new death."""
+        news, now = [], time.monotonic()
+        for name in self.machine.processes:
+            if self.alive(name):
+                continue
+            child = self.named[name]
+            if name not in self._due:
+                self._deaths[name] = self._deaths.get(name, 0) + 1 if now - child.started < 60 else 1
+                wait = min(2 ** (self._deaths[name] - 1) - 1, LONGEST_BACKOFF)
+                self._due[name] = now + wait
+                news.append(f"{name} ended with code {child.process.returncode}; starting it again in {wait} s")
+            if now >= self._due[name]:
+                del self._due[name]
+                self.restart(name)
+        return news
+
+    def stop(self, grace: float) -> None:
+        """Workers hand their cases over while the gateway and Redis still answer. A second Ctrl-C ends all at once."""
+        try:
+            last = [name for name in ("gateway", "redis") if name in self.named]
+            self.terminate(*(name for name in self.named if name not in last), grace=grace)
+            for name in last:
+                self.terminate(name, grace=grace)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            self.close()
+            self.run_env.unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""What operators did, for the fleet as a whole and for each case."""
+
+from typing import Literal
+
+from redis import Redis
+
+from shared.case import Value
+from shared.store import records
+from shared.store.cases.archive import ACTIONS
+
+KEY = "kf:logbook"
+MOST, MOST_A_CASE = 1_000, 50
+Verb = Literal["requeue", "wake", "approve", "deny", "pause", "resume", "clear_traits"]
+
+
+class Action(Value):
+    format: Literal[1] = 1
+    at: float
+    by: str
+    verb: Verb
+    case: str | None = None
+    detail: str = ""
+
+
+class AuditLog:
+    def __init__(self, redis: Redis, keep_days: float) -> None:
+        self._redis = redis
+        self._seconds = max(1, int(keep_days * 86_400))
+
+    def record(self, action: Action, case_id: int | None = None) -> None:
+        with self._redis.pipeline() as batch:
+            # A desk may wake a case on every edit, which would push out what people did.
+            if action.verb != "wake":
+                batch.lpush(KEY, action.model_dump_json())
+                batch.ltrim(KEY, 0, MOST - 1)
+            if case_id is not None:
+                key = f"{ACTIONS}{case_id}"
+                batch.lpush(key, action.model_dump_json())
+                batch.ltrim(key, 0, MOST_A_CASE - 1)
+                batch.expire(key, self._seconds)
+            batch.execute()
+
+    def latest(self, limit: int = MOST, case_id: int | None = None) -> list[Action]:
+        """Newest first."""
+        key = KEY if case_id is None else f"{ACTIONS}{case_id}"
+        return records.read_all(self._redis, Action, (("", each) for each in self._redis.lrange(key, 0, limit - 1)))

@@ -1,0 +1,121 @@
+"""An operator's hold on a running fleet. The desk and the gateway are imported and reached only when they are used."""
+
+import json
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from console.operations.audit_log import AuditLog
+from shared.case import Case, Row
+from shared.errors import FleetError, UnavailableError
+from shared.project.files import project_files
+from shared.settings import Settings, variable
+from shared.store import Store, connection, tenancy
+
+if TYPE_CHECKING:
+    from shared.desk.client import Desk
+    from shared.gateway.client import Gateway
+
+REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}")
+
+
+class UnknownCaseError(FleetError):
+    """There is no such case."""
+
+
+def has_gateway(settings: Settings) -> bool:
+    files = (project_files(Path("runbooks"), ".toml"), project_files(Path("agents"), ".symbi"))
+    return "url" in settings.gateway.model_fields_set or any(files)
+
+
+def redis_trouble(settings: Settings, error: Exception) -> str:
+    place = connection.url(settings).rpartition("@")[2].partition("?")[0]
+    return f"Redis at {place} cannot be used: {str(error).rstrip('.')}. Is the fleet running, and is redis.url right?"
+
+
+def require_fleet(settings: Settings) -> None:
+    """`run` leaves its Redis's address in the folder only while it runs."""
+    if not settings.redis.url:
+        raise UnavailableError(
+            "no fleet is running in this folder. Start it with `kleefleet run`, or go to its project's folder."
+            f" For a fleet that runs elsewhere, set redis.url or {variable('redis.url')}."
+        )
+
+
+def reference(typed: str) -> str:
+    """A case's Id or number, as people paste it."""
+    name = typed.strip().removeprefix("#")
+    if not REFERENCE.fullmatch(name):
+        raise UnknownCaseError(f"{typed[:40]!r} is not a case's Id or number, such as 240 or 2026-000240")
+    return name
+
+
+class Fleet:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.redis = connection.connect(settings)
+        tenancy.check(settings, self.redis)
+        self.store = Store(settings, self.redis)
+        self.logbook = AuditLog(self.redis, settings.keep_days)
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from shared.desk.client import Desk
+
+        return Desk(self.settings, self.redis, self.store.alerts)
+
+    @cached_property
+    def gateway(self) -> "Gateway | None":
+        if not has_gateway(self.settings):
+            return None
+        from shared.gateway.client import Gateway
+
+        return Gateway(self.settings)
+
+    def known(self, typed: str) -> Row | None:
+        """The case as the fleet last saw it. It costs the desk nothing."""
+        store, name = self.store, reference(typed)
+        if (case_id := store.archive.case_id(name)) is None:
+            return None
+        found = store.runs.get(case_id) or store.standings.get(case_id)
+        row = found.entry.row if found else store.archive.last_row(case_id)
+        return row if row and _is_named(row, name) else None
+
+    def read(self, typed: str, *, whole: bool = True) -> Case:
+        """The case as the desk has it now."""
+        from shared.desk.errors import CaseNotFoundError, InvalidRequestError
+        from shared.store.fleet.rate_limit import Priority
+
+        name = reference(typed)
+        try:
+            case_id = self.store.archive.case_id(name)
+            case = self.desk.case(case_id or name, Priority.POLL, comments=whole)
+            if case_id and not _is_named(case, name):  # A restored desk has given the Id to another case.
+                return self.desk.case(name, Priority.POLL, comments=whole)
+            return case
+        except (CaseNotFoundError, InvalidRequestError):
+            raise UnknownCaseError(f"the desk has no case {name}, or does not show it to this credential") from None
+
+    def group_names(self) -> dict[int, str]:
+        """From what the fleet already holds, or none."""
+        from shared.desk.capabilities import read_profile
+        from shared.desk.parsing.field_map import Fields
+        from shared.store.fleet.halts import CAPABILITIES
+
+        desk, stored = self.settings.desk, self.redis.get(CAPABILITIES)
+        with suppress(FleetError):
+            return read_profile(json.loads(stored or "{}"), Fields(desk.fields), desk.per_minute).groups
+        return {}
+
+    def row(self, typed: str) -> Row:
+        return self.known(typed) or as_row(self.read(typed, whole=False))
+
+
+def _is_named(row: Row, name: str) -> bool:
+    return name == row.number or (name.isdecimal() and int(name) == row.id)
+
+
+def as_row(case: Case) -> Row:
+    return Row.model_validate(dict(case) | {"subject": case.subject[:200]})

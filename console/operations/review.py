@@ -1,0 +1,42 @@
+"""What an operator should read before approving a repair: the notes on the desk that approving would overrule."""
+
+from console.operations.client import Fleet, UnknownCaseError
+from shared.case import Value
+from shared.errors import SetupError, UnavailableError
+from shared.gateway.schemas import Approval
+from shared.ownership import is_same_case, obstacle
+
+
+class Review(Value):
+    notes: tuple[str, ...] = ()
+    """What technicians have written on the case, oldest first. It is untrusted text."""
+    comments: int = 0
+    """How many comments of any kind the case had. A later one is not overruled."""
+    trouble: str = ""
+    """Why the desk could not be read."""
+    objection: str = ""
+    """Why approving could not lead to the repair."""
+
+
+def review(fleet: Fleet, approval: Approval) -> Review:
+    """Reads the case from the desk."""
+    if not (number := approval.case):
+        return Review()
+    known = fleet.known(number)
+    try:
+        case = fleet.read(number)
+    except UnknownCaseError as error:
+        return Review(objection=str(error))
+    except (UnavailableError, SetupError) as error:
+        return Review(trouble=str(error))
+    if known and not is_same_case(known, case):
+        fleet.store.backlog.wake(known)
+        return Review(objection="the desk was restored from a backup, and another case has this number now")
+    if why := obstacle(case, fleet.store.lessons.identity()):
+        return Review(objection=why)
+    standing = fleet.store.standings.get(case.id)
+    in_hand = case.id in fleet.store.runs.in_flight()
+    if standing and standing.status in ("escalated", "released") and not in_hand:
+        return Review(objection=f"it has gone to a person since it asked; `kleefleet requeue {number}` takes it back")
+    notes = tuple(each.text for each in case.comments if each.by == "technician")
+    return Review(notes=notes, comments=len(case.comments))

@@ -1,0 +1,1 @@
+"""`kleefleet init`, and the files that it writes."""

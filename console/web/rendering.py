@@ -1,0 +1,87 @@
+"""What every route shares: the fleet, the templates, and the way back after an action."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, get_args
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from console.operations import format
+from console.operations.actions import Result
+from console.operations.case_detail import ending
+from console.operations.client import Fleet
+from console.web.auth import NOTICE, Access
+from shared.store.cases.states import Listing
+
+LOCAL_PATH = re.compile(r"/(?!/)[\w/.%?=&+~-]*", re.ASCII)
+NOTICE_LINES, NOTICE_LENGTH = 6, 350
+
+
+def _with_code(message: str) -> Markup:
+    """Messages put commands in backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+templates = Environment(
+    loader=PackageLoader("console.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.globals |= {"phrases": format, "ending": ending}
+templates.filters |= {"span": format.span, "moment": format.moment, "count": "{:,}".format, "with_code": _with_code}
+
+
+class Site:
+    def __init__(self, fleet: Fleet) -> None:
+        self.fleet = fleet
+        self.access = Access(fleet.settings)
+
+    def page(self, request: Request, name: str, **context: Any) -> Response:
+        store = self.fleet.store
+        response = bare_page(
+            name,
+            csrf=self.access.csrf(request),
+            here=f"{request.url.path}?{request.url.query}".rstrip("?"),
+            notice=self.access.notice(request),
+            now=store.clock(),
+            waiting_count=sum(map(store.standings.count, get_args(Listing))),
+            **context,
+        )
+        if NOTICE in request.cookies:
+            response.delete_cookie(NOTICE)
+        return response
+
+    def back(self, request: Request, path: str, results: Sequence[Result]) -> Response:
+        """The outcome travels in a cookie, which holds about 4 KB."""
+        ordered = sorted(results, key=lambda result: result.status == "done")
+        lines = list(dict.fromkeys(line for result in ordered for line in (result.message, *result.caveats)))
+        more = [f"And {len(lines) - NOTICE_LINES} more."] if len(lines) > NOTICE_LINES else []
+        notice = {
+            "good": all(result.status == "done" for result in results),
+            "lines": [line[:NOTICE_LENGTH] for line in lines[:NOTICE_LINES]] + more,
+        }
+        response = redirect(path)
+        self.access.leave_notice(request, response, notice)
+        return response
+
+
+def bare_page(name: str, status: int = 200, **context: Any) -> Response:
+    return HTMLResponse(templates.get_template(f"{name}.html").render(page=name, **context), status)
+
+
+def redirect(path: str) -> Response:
+    return RedirectResponse(path if LOCAL_PATH.fullmatch(path) else "/", 303)
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+ThisSite = Annotated[Site, Depends(_site)]

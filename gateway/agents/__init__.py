@@ -1,0 +1,1 @@
+"""Agents: their `.symbi` source, their prompts, and the loop that runs them."""

@@ -1,0 +1,136 @@
+"""The route that other systems call: authenticate, read, route, claim, and run an agent."""
+
+from functools import partial
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.agents.loop import Delivery, run_agent
+from gateway.errors import RequestRefusedError
+from gateway.http import requests, signatures
+from gateway.http.auth import Caller, Callers, unauthorised
+from gateway.http.requests import Preference
+from gateway.http.responses import internal_error, invocation_headers, invocation_reply, json_reply, outcome
+from gateway.http.routing import agent_for, is_served
+from gateway.invocations import Invocations, Reason, Result, Run, Work, error
+from gateway.policy.rules import Agent
+from gateway.services import Services
+from gateway.storage.canonical import digest
+from gateway.storage.idempotency import Claim
+from shared.errors import UnavailableError
+from shared.settings import FILE
+
+NO_MODEL = "no model provider is configured; set ANTHROPIC_API_KEY, OPENROUTER_API_KEY, OPENAI_API_KEY or [model]"
+
+
+class Webhooks:
+    def __init__(self, services: Services, callers: Callers, invocations: Invocations) -> None:
+        self._services, self._settings = services, services.settings
+        self._callers, self._invocations = callers, invocations
+
+    async def handle(self, request: Request) -> Response:
+        if not is_served(self._settings, request.scope["path"]):
+            raise RequestRefusedError(404, "not_found", "nothing is served at this path")
+        if request.method != "POST":
+            raise RequestRefusedError(405, "method_not_allowed", "webhooks are POSTed")
+        caller, body = await self._admit(request)
+        if caller.sender and (greeting := signatures.handshake(caller.sender, request.headers, body)):
+            return json_reply(greeting)
+        agent = self._route(caller, request, body)
+        forwarded = {name: ", ".join(request.headers.getlist(name)) for name in self._settings.forward_headers}
+        headers = {name: value[:1024] for name, value in forwarded.items() if value}
+        delivery = Delivery(caller=caller.name, body=body, headers=headers, unattended=bool(caller.sender))
+        if caller.sender:
+            key = signatures.delivery_key(caller.sender, caller.name, request.headers, body)
+            request.state.invocation = key
+            # Senders change the body from one try to the next, so their claim is bound to the delivery's id alone.
+            return await self._store(Claim(key, "agent", agent.name, caller.identity, digest(key)), agent, delivery)
+        uri = [request.scope["path"], request.scope["query_string"].decode("latin-1")]
+        bound = digest({"version": 1, "route": uri, "target": [agent.name, agent.source_hash], "input": body})
+        claim = Claim(requests.idempotency_key(request), "agent", agent.name, caller.identity, bound)
+        return await self._invoke(request, claim, agent, delivery)
+
+    async def _admit(self, request: Request) -> tuple[Caller, Any]:
+        if not (candidates := self._callers.candidates(request.headers)):
+            raise unauthorised()
+        raw = await requests.read_body(request, self._settings.max_body_bytes)
+        if not (caller := next((each for each in candidates if each.signed(request.headers, raw)), None)):
+            raise unauthorised()
+        request.state.caller = caller.name
+        is_form = "x-www-form-urlencoded" in request.headers.get("content-type", "") and raw.lstrip()[:1] != b"{"
+        return caller, requests.parse_form(raw) if caller.sender and is_form else requests.parse_json(raw)
+
+    def _route(self, caller: Caller, request: Request, body: Any) -> Agent:
+        name = agent_for(self._settings, caller, request.scope["path"], request.headers, body)
+        agents = self._services.project.agents
+        if name in caller.agents:
+            return agents[name]
+        if name in agents or (agents and not name and not caller.agents):
+            raise RequestRefusedError(403, "forbidden", _how_to_allow(caller, name or "NAME"))
+        paths = ", ".join(f"{self._settings.path.rstrip('/')}/{each}" for each in caller.agents)
+        why = "there is no such agent in agents/" if name else "no agent is named, and gateway.agent is not set"
+        raise RequestRefusedError(404, "not_found", why + (f"; this caller may POST to {paths}" if paths else ""))
+
+    def _work(self, agent: Agent, delivery: Delivery) -> Work:
+        if not self._services.model:
+            raise UnavailableError(NO_MODEL)
+        return partial(run_agent, self._services, self._services.model, agent, delivery)
+
+    async def _store(self, claim: Claim, agent: Agent, delivery: Delivery) -> Response:
+        """A sender learns that its delivery is on the disk, and nothing of the run."""
+        repeated = self._services.claims.find(claim.id) is not None
+        if not repeated:
+            claim.delivery = delivery.model_dump_json()
+            self._invocations.begin(claim, self._work(agent, delivery), agent.timeout)
+        await self._services.store.sync()
+        return invocation_reply(claim.id, {"status": "accepted", "replayed": repeated}, status=202)
+
+    async def _invoke(self, request: Request, claim: Claim, agent: Agent, delivery: Delivery) -> Response:
+        prefer = requests.preference(request)
+        request.state.invocation = claim.id
+        result = self._invocations.known(claim)
+        if not result:
+            claim.delivery = delivery.model_dump_json() if prefer.is_async else None
+            self._invocations.begin(claim, self._work(agent, delivery), agent.timeout)
+        if not result or (prefer.is_async and result["status"] == "in_progress"):
+            result = await outcome(self._invocations, claim.id, prefer.wait, None if prefer.is_async else request)
+            await self._services.store.sync()
+        return self._controlled(claim.id, result, prefer, delivery.body)
+
+    def _controlled(self, key: str, result: Result, prefer: Preference, body: Any) -> Response:
+        """Response control shapes a completed run and an unclassified error, and no other state."""
+        settings = self._settings
+        if result["status"] == "error":
+            echo = {"input": body} if settings.echo_input_on_error else {}
+            return internal_error(settings.error_status, **echo)
+        if result["status"] != "completed":
+            return invocation_reply(key, result, prefer)
+        if settings.default_status in (204, 205):
+            return Response(None, settings.default_status, invocation_headers(key, result))
+        if not settings.agent_output_to_json:
+            return Response("OK", settings.default_status, invocation_headers(key, result), "text/plain")
+        return invocation_reply(key, result, prefer, settings.default_status)
+
+    def resume_stored(self) -> None:
+        """Deliveries that were accepted and never began, under the agents and callers as they now are."""
+        for claim in self._invocations.stored():
+            delivery = Delivery.model_validate_json(claim.delivery or "")
+            caller = self._callers.by_name.get(delivery.caller)
+            if not caller or claim.name not in caller.agents:
+                self._invocations.resume(claim, partial(_withdrawn, delivery), None)
+            elif self._services.model:
+                agent = self._services.project.agents[claim.name]
+                self._invocations.resume(claim, self._work(agent, delivery), agent.timeout)
+
+
+def _how_to_allow(caller: Caller, agent: str) -> str:
+    if caller.role == "operator":
+        return "the operator token calls no agent; use the gateway's token or a caller's"
+    key = "fleet_agents under [gateway]" if caller.role == "fleet" else f"agents under [gateway.callers.{caller.name}]"
+    return f'this credential may not call that agent; add "{agent}" to the list {key} in {FILE}, and restart'
+
+
+async def _withdrawn(delivery: Delivery, run: Run) -> Reason:
+    run.unattended = delivery.unattended
+    return error("the agent was removed, or taken from this caller, while the delivery waited")

@@ -1,0 +1,1 @@
+"""What may run: Cedar policies, an agent's own rules, approvals and the operator's controls."""

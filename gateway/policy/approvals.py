@@ -1,0 +1,130 @@
+"""Approvals: durable, for exact calls, used once, and expiring."""
+
+import json
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from gateway.errors import RequestRefusedError
+from gateway.storage.canonical import digest
+from gateway.storage.clock import Clock
+from gateway.storage.db import Store
+from gateway.tools.call import Call
+from shared.gateway.schemas import Approval
+
+OPEN = "status IN ('pending', 'approved')"
+LEAST_SECONDS_TO_USE = 3600
+
+
+def plan_of(calls: Sequence[Call]) -> str:
+    return json.dumps([(call.name, call.shown_args) for call in calls], ensure_ascii=False)
+
+
+def _fingerprint(calls: Sequence[Call], target: str) -> str:
+    return digest([target, *(call.fingerprint for call in calls)])
+
+
+def case_holder(case: str) -> str:
+    return f"case {case}"
+
+
+class Approvals:
+    """A holder, which is a case or an agent's caller, has one open approval at most."""
+
+    def __init__(self, store: Store, clock: Clock, hours: float) -> None:
+        self._store, self._clock, self._seconds = store, clock, hours * 3600
+
+    def standing(self, holder: str, calls: Sequence[Call], target: str = "") -> Approval | None:
+        """The holder's open approval of exactly these calls, or a denial of them that has not lapsed."""
+        now = self._clock.now()
+        row = self._store.one(
+            "SELECT * FROM approvals WHERE holder = ? AND fingerprint = ? AND expires > ?"
+            " AND status IN ('pending', 'approved', 'denied') ORDER BY rowid DESC LIMIT 1",
+            *(holder, _fingerprint(calls, target), now),
+        )
+        return _approval(row, now) if row else None
+
+    def ask(
+        self,
+        holder: str,
+        calls: Sequence[Call],
+        target: str = "",
+        *,
+        case: str | None = None,
+        runbook: str | None = None,
+        agent: str | None = None,
+    ) -> Approval:
+        id, now = secrets.token_hex(8), self._clock.now()
+        self.withdraw(holder)
+        self._store.run(
+            "INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, NULL)",
+            *(id, holder, _fingerprint(calls, target), case, runbook, agent, plan_of(calls), now, now + self._seconds),
+        )
+        return self.get(id)
+
+    def is_first_of_its_kind(self, approval: Approval) -> bool:
+        """False if another case already waits for the very same calls, as the cases of one outage do."""
+        twin = self._store.one(
+            f"SELECT 1 FROM approvals WHERE {OPEN} AND expires > ? AND id != ?"
+            " AND fingerprint = (SELECT fingerprint FROM approvals WHERE id = ?)",
+            *(self._clock.now(), approval.id, approval.id),
+        )
+        return twin is None
+
+    def withdraw(self, holder: str) -> None:
+        self._store.run(f"UPDATE approvals SET status = 'expired' WHERE holder = ? AND {OPEN}", holder)
+
+    def lift_denials(self, holder: str) -> None:
+        self._store.run("UPDATE approvals SET expires = decided WHERE holder = ? AND status = 'denied'", holder)
+
+    def get(self, id: str) -> Approval:
+        now = self._clock.now()
+        if not (row := self._store.one("SELECT * FROM approvals WHERE id = ?", id)):
+            raise RequestRefusedError(404, "not_found", "there is no approval with that id")
+        return _approval(row, now)
+
+    def decide(self, id: str, *, approve: bool) -> Approval:
+        """An approval that has not been used yet can still be denied.
+
+        An agent's denial can be taken back too, since it has no case whose re-queue would lift it.
+        """
+        asked, now = self.get(id), self._clock.now()
+        status = asked.status
+        reversible = (status == "denied" and asked.agent and asked.expires > now) if approve else status == "approved"
+        if status == "expired":
+            raise RequestRefusedError(
+                410, status, f"approval {id} has expired; re-queue its case or send its request again"
+            )
+        if status != "pending" and not reversible:
+            raise RequestRefusedError(409, status, f"approval {id} is already {status}")
+        self._store.run(
+            "UPDATE approvals SET status = ?, decided = ?, expires = max(expires, ?) WHERE id = ?",
+            *("approved" if approve else "denied", now, now + min(self._seconds, LEAST_SECONDS_TO_USE), id),
+        )
+        return self.get(id)
+
+    def use(self, id: str) -> bool:
+        statement = "UPDATE approvals SET status = 'used' WHERE id = ? AND status = 'approved' AND expires > ?"
+        return self._store.run(statement, id, self._clock.now()).rowcount == 1
+
+    def listed(self, case: str | None) -> list[Approval]:
+        now = self._clock.now()
+        if case:
+            rows = self._store.run("SELECT * FROM approvals WHERE holder = ? ORDER BY rowid DESC", case_holder(case))
+        else:
+            rows = self._store.run(
+                f"SELECT * FROM approvals WHERE rowid IN (SELECT rowid FROM approvals WHERE {OPEN} AND expires > ?"
+                " UNION SELECT * FROM (SELECT rowid FROM approvals ORDER BY rowid DESC LIMIT 100)) ORDER BY rowid DESC",
+                now,
+            )
+        return [_approval(row, now) for row in rows]
+
+    def count_pending(self) -> int:
+        statement = f"SELECT count(*) FROM approvals WHERE {OPEN} AND status = 'pending' AND expires > ?"
+        return int(self._store.run(statement, self._clock.now()).fetchall()[0][0])
+
+
+def _approval(row: Any, now: float) -> Approval:
+    lapsed = row["status"] in ("pending", "approved") and row["expires"] <= now
+    read = {"case": row["case_number"], "steps": json.loads(row["steps"])}
+    return Approval.model_validate(dict(row) | read | ({"status": "expired"} if lapsed else {}))

@@ -1,0 +1,52 @@
+"""Watching a target after its fix: it must turn healthy in time, and then stay so."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+
+from shared.gateway.schemas import HELD_PROBES, Reading
+from shared.project.runbook import Probe
+
+FIRST_SETTLE_PAUSE = 0.1
+LONGEST_SETTLE_PAUSE = 5.0
+MOST_HELD_PROBES = 20
+
+Look = Callable[[], Awaitable[Reading | None]]
+
+
+async def disproof(look: Look, probe: Probe) -> str | None:
+    """Why the fix is not proved, or None if it is."""
+    saw = await _settle(look, probe.settle_seconds)
+    if saw != "healthy":
+        return "the fault is still there" if saw else "the probe no longer shows either state"
+    # One relapse is final. With second chances, a service that flaps would pass in the end.
+    if not await _holds(look, probe.hold_seconds):
+        return "it turned healthy, and did not stay so"
+    return None
+
+
+def hold_schedule(seconds: float) -> list[float]:
+    """When to probe again, in seconds after the first healthy probe: about once a second, and last at `seconds`."""
+    count = min(max(math.ceil(seconds) + 1, HELD_PROBES), MOST_HELD_PROBES) - 1
+    return [seconds * n / count for n in range(1, count + 1)]
+
+
+async def _settle(look: Look, seconds: float) -> Reading | None:
+    deadline, pause = time.monotonic() + seconds, FIRST_SETTLE_PAUSE
+    while (saw := await look()) != "healthy" and (left := deadline - time.monotonic()) > 0:
+        await asyncio.sleep(min(pause, left))
+        pause = min(pause * 2, LONGEST_SETTLE_PAUSE)
+    return saw
+
+
+async def _holds(look: Look, seconds: float) -> bool:
+    began = time.monotonic()
+    for healthy, due in enumerate(hold_schedule(seconds), 2):
+        await asyncio.sleep(began + due - time.monotonic())
+        is_past_hold = time.monotonic() - began >= seconds
+        if await look() != "healthy":
+            return False
+        if is_past_hold and healthy >= HELD_PROBES:
+            break  # A slow probe has used up the time with fewer turns.
+    return True

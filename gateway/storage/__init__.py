@@ -1,0 +1,1 @@
+"""The gateway's private folder: its database, its signed journals, and their upkeep."""

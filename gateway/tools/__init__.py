@@ -1,0 +1,1 @@
+"""Tools: their manifests, their arguments, and running one call."""

@@ -1,0 +1,105 @@
+"""Every call that a worker makes to a model: counted, capped, and told apart from an outage when it fails."""
+
+import time
+
+from prometheus_client import Counter
+from redis import Redis
+
+from judgement.llm.breaker import PING_SECONDS, Breaker
+from judgement.llm.prompt import VERDICT_TOOL
+from shared.errors import RunFailedError
+from shared.llm.base import Json, Model, ModelDownError, ModelRefusedRequestError, Reply
+from shared.runtime.alerts import Alerts
+from shared.settings.model import ModelSettings
+from shared.store.fleet import spend
+from shared.verdict import Usage
+
+CALLS = Counter("kleefleet_model_calls", "Calls to the model, by how they ended.", ["outcome"])
+TOKENS = Counter("kleefleet_model_tokens", "Tokens that the model read and wrote.", ["kind"])
+USD = Counter("kleefleet_model_usd", "What the calls cost, at the prices in the settings.")
+_OUTCOMES = {"tool_use": "ok", "end_turn": "ok", "refusal": "refusal", "max_tokens": "cut_off"}
+
+
+class Calls:
+    def __init__(self, model: Model, system: str, settings: ModelSettings, redis: Redis, alerts: Alerts) -> None:
+        self._model, self._system, self._settings = model, system, settings
+        self._redis, self._alerts = redis, alerts
+        self._breaker = Breaker(redis, alerts)
+
+    def check_ready(self) -> None:
+        try:
+            self._breaker.check(self._ping)
+        except ModelDownError:
+            if self.affordable(Usage()):  # Past the day's cap the model is not needed.
+                raise
+
+    def affordable(self, spent: Usage) -> bool:
+        [(day, usd)] = spend.spent_by_day(self._redis, 1).items()
+        for cap, used, limit in (("day", usd, self._settings.day_usd), ("case", spent.usd, self._settings.case_usd)):
+            if used >= limit:
+                if self._redis.set(f"kf:spend:v1:{day}:told:{cap}", 1, nx=True, ex=86_400):
+                    message = f"On {day} a {cap} reached its cap of {limit:g} USD (model.{cap}_usd)."
+                    self._alerts.send("spend_cap", f"{message} The offline engine carries on.")
+                return False
+        return True
+
+    def ask(self, messages: list[Json], tools: list[Json], seconds: float) -> Reply:
+        """Raises ModelDownError for an outage, and RunFailedError if only this request fails."""
+        deadline = time.monotonic() + seconds
+        self._breaker.check(self._ping)
+        try:
+            return self._attempt(messages, tools, seconds)
+        except RunFailedError as error:
+            left = deadline - time.monotonic()
+            if isinstance(error, ModelRefusedRequestError) or left < seconds / 2:
+                raise
+        return self._attempt(messages, tools, left)
+
+    def _attempt(self, messages: list[Json], tools: list[Json], seconds: float) -> Reply:
+        try:
+            return self._send(messages, tools, seconds, self._settings.max_tokens)
+        except ModelDownError as error:
+            if error.needs_operator or error.status == 429:
+                raise self._breaker.open(error) from None
+            failure = RunFailedError(f"{error}, though the model is up")
+        except ModelRefusedRequestError as error:
+            failure = error
+        # If the same prompt without the case goes through, the case is to blame.
+        self._breaker.check(self._ping)
+        try:
+            self._ping()
+        except ModelDownError as error:
+            raise self._breaker.open(error) from None
+        raise failure
+
+    def _ping(self) -> None:
+        seconds = min(PING_SECONDS, self._settings.timeout_seconds)
+        try:
+            self._send([{"role": "user", "content": "ping"}], [VERDICT_TOOL], seconds, 16, ping=True)
+        except ModelRefusedRequestError as error:
+            raise ModelDownError(
+                f"{error} even with no case in the request: check model.name and the credit", status=402
+            ) from None
+
+    def _send(self, messages: list[Json], tools: list[Json], seconds: float, most: int, *, ping: bool = False) -> Reply:
+        try:
+            reply = self._model.complete(
+                system=self._system, messages=messages, tools=tools, seconds=seconds, max_tokens=most
+            )
+        except ModelDownError as error:
+            CALLS.labels("rate_limited" if error.status == 429 else "down").inc()
+            raise
+        except ModelRefusedRequestError:
+            CALLS.labels("rejected").inc()
+            raise
+        usage = reply.usage
+        CALLS.labels("ping" if ping else _OUTCOMES.get(reply.stop_reason, "invalid")).inc()
+        for kind, count in (
+            ("input", usage.input_tokens),
+            ("cached", usage.cached_tokens),
+            ("output", usage.output_tokens),
+        ):
+            TOKENS.labels(kind).inc(count)
+        USD.inc(usage.usd)
+        spend.add(self._redis, usage.usd)
+        return reply

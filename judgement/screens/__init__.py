@@ -1,0 +1,1 @@
+"""Checks that no engine can overrule."""

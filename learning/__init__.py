@@ -1,0 +1,1 @@
+"""From closed cases and articles to the router, similar cases and knowledge."""

@@ -1,0 +1,58 @@
+"""What was learned, and its stored form: a NumPy archive of plain arrays, which cannot carry code."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from learning.routing.router import Router
+from learning.similar import CaseIndex
+from shared.errors import FleetError
+from shared.store.fleet.learned import FORMAT, Summary
+
+
+@dataclass(frozen=True)
+class Learned:
+    summary: Summary
+    router: Router | None
+    index: CaseIndex | None
+
+
+def _flatten(name: str, part: Any) -> dict[str, Any]:
+    if not is_dataclass(part):
+        return {} if part is None else {name: part}
+    inner = (_flatten(f"{name}.{each.name}", getattr(part, each.name)) for each in fields(part))
+    return {key: value for arrays in inner for key, value in arrays.items()}
+
+
+def _build(name: str, kind: Any, archive: Any) -> Any:
+    if kind in (int, float):
+        return kind(archive[name])
+    if not is_dataclass(kind):
+        return archive[name]
+    parts = {each: _build(f"{name}.{each}", hint, archive) for each, hint in get_type_hints(kind).items()}
+    return kind(**parts)  # type: ignore[operator]
+
+
+def encode(learned: Learned) -> bytes:
+    arrays = _flatten("router", learned.router) | _flatten("index", learned.index)
+    blob = io.BytesIO()
+    np.savez_compressed(blob, format=FORMAT, summary=learned.summary.model_dump_json(), **arrays)
+    return blob.getvalue()
+
+
+def decode(blob: bytes) -> Learned:
+    try:
+        with np.load(io.BytesIO(blob), allow_pickle=False) as archive:
+            if archive["format"] != FORMAT:
+                raise FleetError("what was learned is in another version's format; run `kleefleet learn`")
+            return Learned(
+                Summary.model_validate_json(str(archive["summary"])),
+                _build("router", Router, archive) if "router.groups" in archive else None,
+                _build("index", CaseIndex, archive) if "index.cards" in archive else None,
+            )
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise FleetError("what was learned is damaged; run `kleefleet learn`") from None

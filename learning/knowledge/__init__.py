@@ -1,0 +1,1 @@
+"""The articles in `knowledge/`: reading them, and searching them."""

@@ -1,0 +1,96 @@
+"""Keeping what the fleet has learned in step with the desk's closed cases."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import IO, cast
+
+import structlog
+from redis import Redis
+
+from learning.backup import Backup
+from learning.history.harvest import Reader
+from learning.history.progress import History
+from shared.desk.client import Desk
+from shared.errors import FleetError, UnavailableError
+from shared.runtime.subprocesses import MODEL_PREFIXES, environment_without
+from shared.settings import PREFIX, Settings
+from shared.store.fleet import learned
+from shared.store.fleet.learned import Summary
+
+log = structlog.get_logger()
+
+RESTING = "kf:closed:resting"
+"""While it exists, no refresh is due: one has just ended, or is under way somewhere."""
+TRAINING_SECONDS = 900
+RETRAIN_SHARE = 0.01
+RETRAIN_SECONDS = 86_400
+
+
+def train_apart(lines: Iterable[str], target: float) -> tuple[Summary, bytes]:
+    """In a process of its own, which holds no secret and gives all its memory back."""
+    argv = [sys.executable, "-P", "-m", "learning.train", str(target)]
+    env = environment_without(PREFIX, *MODEL_PREFIXES) | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as child:
+        try:
+            with suppress(BrokenPipeError):  # Its exit code says more.
+                cast("IO[bytes]", child.stdin).writelines(line.encode() + b"\n" for line in lines)
+            output, _ = child.communicate(timeout=TRAINING_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise FleetError(f"training took over {TRAINING_SECONDS} s; lower learning.max_cases") from None
+        finally:
+            child.kill()
+    if child.returncode:
+        raise FleetError(f"training ended with code {child.returncode}; if memory ran out, lower learning.max_cases")
+    summary, _, blob = output.partition(b"\n")
+    return Summary.model_validate_json(summary), blob
+
+
+def retrain(settings: Settings, redis: Redis, history: History) -> Summary:
+    """Train on the whole history, and hand the result to every worker."""
+    history.trim()
+    changes = history.notes().get("changes", "0")
+    summary, blob = train_apart(history.lines(), settings.learning.precision)
+    learned.publish(redis, blob)
+    history.note({"trained_changes": changes, "trained_at": str(time.time()), "summary": summary.model_dump_json()})
+    return summary
+
+
+def is_stale(notes: dict[str, str], target: float, now: float) -> bool:
+    """A few new cases change little, so they wait for company or for the next day."""
+    summary = Summary.model_validate_json(notes["summary"])
+    new = int(notes.get("changes", 0)) - int(notes["trained_changes"])
+    overdue = now - float(notes["trained_at"]) > RETRAIN_SECONDS
+    return summary.target != target or new > (0 if overdue else RETRAIN_SHARE * summary.cases)
+
+
+def restore(settings: Settings, redis: Redis) -> None:
+    Backup(settings, redis, History(redis, settings.learning.max_cases)).restore()
+
+
+def refresh(settings: Settings, redis: Redis, desk: Desk, *, seconds: float) -> None:
+    """Read newly closed cases for about `seconds` of spare budget, and train again if that is worth it."""
+    history = History(redis, settings.learning.max_cases)
+    backup = Backup(settings, redis, history)
+    backup.restore()
+    minutes = settings.learning.refresh_minutes
+    if not minutes or "summary" not in history.notes():
+        return
+    if not redis.set(RESTING, 1, nx=True, ex=int(seconds) + TRAINING_SECONDS):
+        return
+    rest = 60 * minutes
+    try:
+        try:
+            Reader(settings, redis, desk, history, until=time.monotonic() + seconds).read()
+        except UnavailableError:
+            rest = 0  # The next call carries on from where this one stopped.
+        unpublished = not learned.digest(redis)
+        if unpublished or (rest and is_stale(history.notes(), settings.learning.precision, time.time())):
+            log.info("learning_refreshed", **retrain(settings, redis, history).model_dump())
+            backup.save()
+    except FleetError as error:
+        log.warning("learning_not_refreshed", cause=str(error))
+    finally:
+        redis.pexpire(RESTING, int(1000 * rest))

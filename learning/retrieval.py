@@ -1,0 +1,87 @@
+"""What the desk's history and the knowledge folder say of a case. Both are picked up while the worker runs."""
+
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+from redis import Redis, RedisError
+
+from learning.knowledge.articles import files, load_articles
+from learning.knowledge.search import Knowledge
+from shared.case import Case
+from shared.errors import FleetError
+from shared.settings import Settings
+from shared.store.fleet import learned as learned_store
+from shared.verdict import Evidence
+
+if TYPE_CHECKING:
+    from learning.artifact import Learned
+
+log = structlog.get_logger()
+
+FOLDER = Path("knowledge")
+LOOK_SECONDS = 2.0
+
+
+def recall(learned: "Learned | None", knowledge: Knowledge, case: Case) -> Evidence:
+    router, index = (learned.router, learned.index) if learned else (None, None)
+    group, candidates = router.route(case.subject, case.description) if router else (None, ())
+    return Evidence(
+        group=group,
+        candidates=candidates,
+        similar=index.search(case.subject, case.description, but=case.number) if index else (),
+        passages=knowledge.search(case.subject, case.description),
+    )
+
+
+def _stamps() -> list[tuple[Path, int, int]]:
+    return [(path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in files(FOLDER)]
+
+
+class Memory:
+    def __init__(self, settings: Settings, redis: Redis | None) -> None:
+        """A bad article stops the start. Without Redis there is only the knowledge folder."""
+        self._redis = redis
+        self._stamps = _stamps()
+        self._knowledge = Knowledge(load_articles(FOLDER))
+        self._learned: Learned | None = None
+        self._digest: str | None = None
+        self._next_look = 0.0
+        self._looking = threading.Lock()
+
+    def evidence(self, case: Case) -> Evidence:
+        self._keep_current()
+        return recall(self._learned, self._knowledge, case)
+
+    def cites(self, source: str) -> bool:
+        return source in self._knowledge.sources
+
+    def _keep_current(self) -> None:
+        # Other threads wait for a load: a case routed without it would go to the fallback group for good.
+        with self._looking:
+            if time.monotonic() < self._next_look:
+                return
+            for reload in (self._reload_learned, self._reload_knowledge):
+                try:
+                    reload()
+                except (FleetError, RedisError, OSError) as error:
+                    log.warning("memory_not_reloaded", cause=str(error))
+            self._next_look = time.monotonic() + LOOK_SECONDS
+
+    def _reload_learned(self) -> None:
+        """If Redis was lost, what this worker holds is still right."""
+        if self._redis is None or (digest := learned_store.digest(self._redis)) in (None, self._digest):
+            return
+        if blob := learned_store.fetch(self._redis):
+            from learning.artifact import decode  # NumPy is paid for only once something is learned.
+
+            self._digest = digest
+            self._learned = decode(blob)
+            log.info("learned_loaded", cases=self._learned.summary.cases)
+
+    def _reload_knowledge(self) -> None:
+        if (stamps := _stamps()) != self._stamps:
+            self._stamps = stamps
+            self._knowledge = Knowledge(load_articles(FOLDER))

@@ -1,0 +1,1 @@
+"""Choosing a group for a case, and training the model that does."""

@@ -1,0 +1,159 @@
+"""`kleefleet scheduler`: Celery beat, and the consumer of its ticks. Any number may run, and a short lock picks one."""
+
+import threading
+from collections.abc import Callable
+
+import structlog
+from celery import Celery
+from celery import beat as celery_beat
+
+from learning import refresh
+from scheduler import full_scan, poll, sweep
+from scheduler.gauges import Gauges
+from scheduler.listing import Listing
+from shared.desk import preflight
+from shared.desk.client import Desk
+from shared.desk.parsing.field_map import MissingFactError
+from shared.errors import FleetError, UnavailableError
+from shared.gateway.client import Gateway
+from shared.runtime import broker
+from shared.runtime.consumer import consume, ignoring_redis_errors
+from shared.settings import Settings
+from shared.store import MODE, Store, connection, tenancy
+from shared.store.cases import reopenings
+from shared.store.fleet.halts import VETTED
+
+log = structlog.get_logger()
+LOCK_SECONDS = 8
+
+
+class Scheduler:
+    def __init__(self, settings: Settings, store: Store, desk: Desk) -> None:
+        self.settings = settings
+        self.store = store
+        self.desk = desk
+        self.listing = Listing(settings, store, desk)
+        self.gateway = Gateway(settings) if settings.gateway.token else None
+        self.revived: Callable[[int], None] = lambda count: None
+        self._started = False
+
+    def duties(self) -> dict[str, tuple[Callable[[], None], float]]:
+        """Each with the seconds between its ticks. A tick with nothing to do costs the desk nothing."""
+        return {
+            "poll": (self.poll, min(self.settings.poll_seconds, 1)),
+            "survey": (self.survey, 1),
+            "sweep": (self.sweep, 1),
+            "approvals": (self.approvals, 5),
+            "reopenings": (self.reopenings, 5),
+            "learn": (self.learn, 60),
+        }
+
+    def poll(self) -> None:
+        store = self.store
+        if not self._started or not store.redis.exists(poll.WATERMARKS):
+            # Before any case is queued, or the first ones would be handed over unrouted.
+            refresh.restore(self.settings, store.redis)
+        if not self._started:
+            # The settings may be new: the scope, the field map, or the end of shadow mode.
+            store.halts.end("fields")
+            preflight.vet(self.settings, self.desk, store.redis, store.halts, fresh=True)
+            full_scan.start_afresh(store)
+            self._started = True
+        elif store.redis.ttl(VETTED) < 30:
+            preflight.vet(self.settings, self.desk, store.redis, store.halts)
+        if self._may_list():
+            poll.poll(self.listing)
+
+    def survey(self) -> None:
+        if self._started and self.store.redis.exists(poll.WATERMARKS) and self._may_list():
+            full_scan.go_on(self.listing)
+
+    def sweep(self) -> None:
+        self.store.redis.set(MODE, "shadow" if self.settings.shadow else "live", ex=30)
+        self.revived(sweep.sweep(self.settings, self.store))
+
+    def approvals(self) -> None:
+        if self.gateway:
+            sweep.wake_decided(self.store, self.gateway)
+
+    def reopenings(self) -> None:
+        if self.gateway:
+            reopenings.report_all(self.store.redis, self.gateway)
+
+    def learn(self) -> None:
+        refresh.refresh(self.settings, self.store.redis, self.desk, seconds=30)
+
+    def _may_list(self) -> bool:
+        return not {"setup", "fields"} & self.store.halts.current().keys()
+
+    def attend(self, name: str, duty: Callable[[], None]) -> None:
+        try:
+            tenancy.occupy(self.settings, self.store.redis)
+            duty()
+        except tenancy.ForeignDatabaseError:
+            return  # The process is about to stop and say why. Until then it leaves the other desk's records alone.
+        except UnavailableError as error:
+            log.debug("duty_put_off", duty=name, why=str(error))
+        except MissingFactError as error:
+            self.store.halts.begin("fields", f"No case is claimed: {error}")
+        except FleetError as error:
+            self.store.alerts.send("scheduler", f"The scheduler's `{name}` fails: {error}.")
+            self.store.redis.set(f"kf:duty:{name}", 1, ex=30)
+
+
+def serve(settings: Settings) -> None:
+    app = broker.make_app(settings)
+    redis = connection.connect(settings)
+    store = Store(settings, redis, broker.sender(app))
+    scheduler = Scheduler(settings, store, Desk(settings, redis, store.alerts))
+    gauges = Gauges(settings, store, scheduler.desk)
+    scheduler.revived = gauges.count_resent
+    running: set[str] = set()
+    duties = scheduler.duties()
+    for name, (duty, seconds) in duties.items():
+        _schedule(app, scheduler, running, name, duty, seconds)
+    # The plain scheduler keeps its times in memory: it writes no file, and it outlives Redis.
+    beat = threading.Thread(target=celery_beat.Service(app, 1, scheduler_cls=celery_beat.Scheduler).start, daemon=True)
+    beat.start()
+
+    def keep() -> None:
+        for name in running.copy():
+            redis.expire(f"kf:duty:{name}", LOCK_SECONDS)
+        gauges.update()
+
+    consume(
+        app,
+        settings,
+        redis,
+        role="scheduler",
+        queues=[broker.SCHEDULER],
+        threads=len(duties) + 2,
+        every_two_seconds=keep,
+        alive=beat.is_alive,
+    )
+
+
+def _schedule(
+    app: Celery, scheduler: Scheduler, running: set[str], name: str, duty: Callable[[], None], seconds: float
+) -> None:
+    redis, lock = scheduler.store.redis, f"kf:duty:{name}"
+
+    # Ticks would crowd the cases out of Flower.
+    @app.task(name=name, send_events=False)
+    def _() -> None:
+        with ignoring_redis_errors():
+            if name in running or not redis.set(lock, 1, nx=True, ex=LOCK_SECONDS):
+                return
+            running.add(name)
+            try:
+                scheduler.attend(name, duty)
+            finally:
+                running.discard(name)
+                if redis.ttl(lock) <= LOCK_SECONDS:  # A duty that failed keeps it longer, to rest.
+                    redis.delete(lock)
+
+    app.conf.beat_schedule[name] = {
+        "task": name,
+        "schedule": broker.every(seconds),
+        "options": {"queue": broker.SCHEDULER},
+    }

@@ -1,0 +1,208 @@
+"""The operations of the desk's agent API, in the fleet's own types."""
+
+import json
+import math
+import threading
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import httpx
+from pydantic import ConfigDict, RootModel
+from redis import Redis
+
+from shared.case import Case, Row
+from shared.desk.capabilities import Profile, read_profile
+from shared.desk.errors import RefusedError
+from shared.desk.parsing.boilerplate import OTHER_CASES, Boilerplate
+from shared.desk.parsing.case import Detail, metadata_of, read_row, unnamed_priority
+from shared.desk.parsing.comments import COMMENT_LIMIT
+from shared.desk.parsing.field_map import Fields, MissingFactError, as_list
+from shared.desk.parsing.user_content import Text
+from shared.desk.retry import Request, RetryPolicy, Tries
+from shared.desk.transport import Transport
+from shared.errors import RunFailedError
+from shared.runtime.alerts import Alerts
+from shared.settings import Settings
+from shared.store import records
+from shared.store.fleet.desk_traits import LearnedTraits
+from shared.store.fleet.halts import CAPABILITIES
+from shared.store.fleet.rate_limit import Priority
+
+NESTED_PAGE = 200
+PROFILE_SECONDS = 2
+PRIORITY_NAMES = ("Urgente", "Alta", "Media", "Baja")
+
+
+class Capabilities(RootModel[dict[str, Any]]):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    total: int | None
+
+
+class Desk:
+    def __init__(
+        self, settings: Settings, redis: Redis, alerts: Alerts, transport: httpx.BaseTransport | None = None
+    ) -> None:
+        self.fields = Fields(settings.desk.fields)
+        courier = RetryPolicy(
+            Transport(settings.desk, read_only=settings.shadow, transport=transport), self.fields, redis, alerts
+        )
+        self.bucket, self.this_thread, self.took_effect = courier.bucket, courier.this_thread, courier.took_effect
+        self._deliver = courier.deliver
+        self._settings = settings
+        self._redis = redis
+        self._lessons = LearnedTraits(redis)
+        self._boilerplate = Boilerplate(redis)
+        self._sample_lock = threading.Lock()
+        self._profile: Profile | None = None
+        self._profile_at = -math.inf
+        self._profile_lock = threading.Lock()
+
+    def profile(self, priority: Priority = Priority.POLL, *, fresh: bool = False) -> Profile:
+        """Shared through Redis, so that a hundred processes cost one request."""
+        with self._profile_lock:
+            if self._profile is None or fresh or time.monotonic() - self._profile_at > PROFILE_SECONDS:
+                stored = None if fresh else records.read(self._redis, Capabilities, self._redis.get(CAPABILITIES))
+                data = stored.root if stored else self.get("capabilities", priority)
+                self._profile = read_profile(data, self.fields, self._settings.desk.per_minute)
+                self._profile_at = time.monotonic()
+                self.bucket.per_minute = self._profile.per_minute
+                if not stored:
+                    self._redis.set(CAPABILITIES, json.dumps(data), ex=600)
+            return self._profile
+
+    def lease_minutes(self) -> int:
+        """What the fleet asks for. It costs no request, and holds once `profile` has been called."""
+        wanted = self._settings.desk.lease_minutes
+        return min(wanted, (self._profile and self._profile.max_lease_minutes) or wanted)
+
+    def health(self, priority: Priority = Priority.POLL) -> list[str]:
+        """The configured states that the desk lacks."""
+        found = self.fields.of(self.get("health", priority)).values("states_missing")
+        return [str(name) for names in found if names for name in ([names] if isinstance(names, str) else names)]
+
+    def cases(self, priority: Priority = Priority.WORK, **filters: Any) -> Page:
+        """`filters` are the guide's, with its `priority` spelt `of_priority`."""
+        profile = self.profile()
+        if "of_priority" in filters:
+            filters["priority"] = filters.pop("of_priority")
+        listed, total = self._listing(self._deliver(Request("cases", filters, priority)), "rows", "cases")
+        profile = self._naming_priorities(profile, listed, priority)
+        rows = []
+        for position, each in enumerate(listed, 1):
+            try:
+                rows.append(read_row(each, self.fields, profile))
+            except MissingFactError:
+                if not rows and position == len(listed):
+                    raise  # One odd row is passed over; a page of them is a shape that needs mapping.
+        aliases = self._lessons.aliases()
+        named = (
+            row.model_copy(update={"assignee": aliases[row.assignee]}) if row.assignee in aliases else row
+            for row in rows
+        )
+        return Page(list(named), total)
+
+    def case(
+        self, case: int | str, priority: Priority = Priority.WORK, *, comments: bool = True, order: float | None = None
+    ) -> Case:
+        """One request, unless the detail lacks a part. With `comments=False`, no part is read."""
+        profile = self.profile()
+        data = self._deliver(Request("case", {"Id": case}, priority, order))
+        detail = Detail(data, self.fields)
+        # A read that has begun is finished before another begins.
+        priority = Priority.WORK if priority is Priority.CLAIM else priority
+        if comments and detail.lacks_comments():
+            detail.comments = self.entries("comments", case, priority, order)
+        if comments and detail.log is None:
+            detail.log = self.entries("history", case, priority, order)
+        if comments and detail.attachments is None and "attachments:read" in profile.scopes:
+            detail.attachments = self.entries("attachments", case, priority, order)
+        return detail.case(
+            self._naming_priorities(profile, [data], priority),
+            self._lessons.identity(),
+            public_comments=self._settings.public_comments,
+            shadow=self._settings.shadow,
+            boilerplate=self._boilerplate_of(detail, case, priority),
+        )
+
+    def _boilerplate_of(self, detail: Detail, case: int | str, priority: Priority) -> set[Text]:
+        if not (texts := detail.content.unknown()):
+            return set()
+        with self._sample_lock:  # One thread samples for all.
+            return self._boilerplate.within(texts, lambda: self._other_cases_texts(str(case), priority))
+
+    def _other_cases_texts(self, case: str, priority: Priority) -> list[list[Text]]:
+        """From the oldest cases, which have least to do with this one. A case that cannot be read is passed over."""
+        found = []
+        with suppress(RunFailedError):
+            rows = self.cases(priority, sort="created", order="ASC", limit=10).rows
+            for row in [each for each in rows if case not in (str(each.id), each.number)][:OTHER_CASES]:
+                with suppress(RunFailedError, MissingFactError):
+                    found.append(Detail(self.get("case", priority, Id=row.id), self.fields).content.unknown())
+        return found
+
+    def _naming_priorities(self, profile: Profile, answers: list[Any], priority: Priority) -> Profile:
+        """With no catalogue of priorities, the listing's filter by name shows which Id is which."""
+
+        def is_enough(known: Profile) -> bool:
+            return not any(unnamed_priority(each, self.fields, known) for each in answers)
+
+        def with_lessons() -> Profile:
+            return profile.model_copy(update={"priorities": self._lessons.traits().priorities})
+
+        if profile.priorities or is_enough(profile):
+            return profile
+        if not is_enough(with_lessons()) and self._lessons.may_learn_priorities():
+            ids = {name: self._priority_ids(name, priority) for name in PRIORITY_NAMES}
+            for name, found in ids.items():
+                # A desk that ignores the filter shows several Ids for a name, or the same for all.
+                if len(found) == 1 and list(ids.values()).count(found) == 1:
+                    self._lessons.learn_priority(min(found), name)
+        return with_lessons()
+
+    def _priority_ids(self, name: str, priority: Priority) -> set[int]:
+        try:
+            answer = self._deliver(Request("cases", {"priority": name, "limit": 10}, priority))
+        except RefusedError:
+            return set()
+        listed, _ = self._listing(answer, "rows", "cases")
+        return {number for each in listed if (number := self.fields.of(metadata_of(each)).number("priority"))}
+
+    def entries(
+        self, operation: str, case: int | str, priority: Priority = Priority.WORK, order: float | None = None
+    ) -> list[Any]:
+        """A case's `comments`, `history` or `attachments`, oldest first. Past the limit, the oldest are left out."""
+        found: list[Any] = []
+        while len(found) <= COMMENT_LIMIT:
+            query = {"Id": case, "limit": NESTED_PAGE, "offset": len(found), "order": "desc"}
+            page, total = self._listing(self._deliver(Request(operation, query, priority, order)), "entries", operation)
+            found += page
+            if not page or (len(page) < NESTED_PAGE if total is None else len(found) >= total):
+                break
+        return found[::-1]
+
+    def download(self, attachment: int | str) -> Any:
+        """High risk: the desk's policy decides."""
+        return self.get("attachmentDownload", Id=attachment)
+
+    def get(self, operation: str, priority: Priority = Priority.WORK, **query: Any) -> Any:
+        return self._deliver(Request(operation, query, priority))
+
+    def write(
+        self, operation: str, case: int, body: dict[str, Any], order: float | None = None, tries: Tries | None = None
+    ) -> Any:
+        """Any of the guide's writes. The caller saves `body`, with its `request_id`, before calling."""
+        priority = Priority.LEASE if operation in ("heartbeat", "release") else Priority.WORK
+        return self._deliver(Request(operation, {"Id": case}, priority, order, body, tries or Tries()))
+
+    def _listing(self, data: Any, fact: str, operation: str) -> tuple[list[Any], int | None]:
+        facts = self.fields.of(data)
+        listed = facts.items(fact)
+        listed = as_list(data) if listed is None else listed
+        if listed is None and facts.number("total") != 0:
+            raise MissingFactError(fact, operation)
+        return listed or [], facts.number("total")

@@ -1,0 +1,40 @@
+"""What the desk said of an error, as one line that is safe to log, to show and to write on the case."""
+
+import json
+import re
+from typing import Any
+
+from shared.desk.parsing.field_map import fold
+from shared.markers import without_marks
+from shared.text.redaction import redact
+
+LIMIT = 400
+READ_LIMIT = 10_000
+REFERENCE_KEY = re.compile("correla|trace|errorid|referen")
+REFERENCE = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+
+
+def error_text(envelope: dict[str, Any]) -> str:
+    """The correlation id comes first, so that no cut loses it. Then the message, and the details."""
+    error = envelope.get("error")
+    if not isinstance(error, dict):
+        error = {"message": error}
+    details = error.get("details")
+    reference = _reference(details, error, envelope)
+    if isinstance(details, dict):
+        details = {key: value for key, value in details.items() if value != reference}
+    parts = (each if isinstance(each, str) else _json(each) for each in (error.get("message"), details) if each)
+    printable = "".join(letter if letter.isprintable() else " " for letter in " ".join(parts)[:READ_LIMIT])
+    words = without_marks(" ".join(redact(printable).split()))
+    line = f"(correlation id {reference}) {words}".strip() if reference else words
+    return line if len(line) <= LIMIT else f"{line[: LIMIT - 1]}…"
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _reference(*holders: Any) -> str:
+    pairs = (pair for holder in holders if isinstance(holder, dict) for pair in holder.items())
+    candidates = (str(value) for key, value in pairs if value and REFERENCE_KEY.search(fold(key[:100])))
+    return next(filter(REFERENCE.fullmatch, candidates), "")

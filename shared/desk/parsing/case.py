@@ -1,0 +1,202 @@
+"""From the desk's rows and details to the fleet's own `Row` and `Case`, within the size limits."""
+
+from collections.abc import Collection
+from typing import Any
+
+from shared.case import Case, Comment, Row
+from shared.desk.capabilities import Profile
+from shared.desk.parsing.comments import in_order, read_thread
+from shared.desk.parsing.field_map import Facts, Fields, MissingFactError, as_list, fold
+from shared.desk.parsing.prose import GAP, clean, strings, written
+from shared.desk.parsing.user_content import THREAD_KEY, Text, Thread, UserContent, threads
+from shared.desk.permissions import allowed_endings
+from shared.markers import AGENT_PREFIX, CLAIMS, MARK
+from shared.text.plain import readable
+
+ATTACHMENT_LIMIT = 200
+LOG_LIMIT = 400
+MEDIUM = 2
+NO_THREADS = ("user_content", "agent_history", "attachments", "policy")
+NOBODY = ("", "na", "none", "null", "nadie", "ninguno", "unassigned", "noasignado", "sinasignar", "sintecnico")
+
+
+def _assignee(facts: Facts) -> str | None:
+    """SQL's COALESCE turns nobody into a name."""
+    name, ids = facts.name("assignee"), facts.values("assignee_id")
+    return None if fold(name) in NOBODY or (ids and not facts.name("assignee_id")) else name
+
+
+def _row_facts(facts: Facts, profile: Profile, operation: str) -> dict[str, Any]:
+    number = facts.number("id")
+    if number is None or not facts.text("state"):
+        raise MissingFactError("id" if number is None else "state", operation)
+    return {
+        "id": number,
+        "number": facts.name("number") or str(number),
+        "state": profile.state_of(facts.text("state")),
+        "priority": next(filter(None, map(profile.priority_of, facts.texts("priority"))), MEDIUM),
+        "group": next(filter(None, map(profile.group_of, facts.texts("group"))), None),
+        "category": facts.number("category") or None,
+        "type": facts.name("type") or None,
+        "assignee": _assignee(facts),
+        "assignee_is_agent": facts.flag("assignee_is_agent"),
+        "requester": facts.name("requester"),
+        "version": facts.number("version"),
+        "created": facts.moment("created"),
+        "updated": facts.moment("updated"),
+        "sla_due": facts.moment("sla_due"),
+    }
+
+
+def unnamed_priority(data: Any, fields: Fields, profile: Profile) -> bool:
+    """This row or detail gives its priority only as an Id, which nothing names yet."""
+    facts = fields.of(metadata_of(data))
+    number = facts.number("priority")
+    named = number in profile.priorities or any(map(profile.priority_of, facts.texts("priority")))
+    return number is not None and not named
+
+
+def metadata_of(data: Any) -> Any:
+    return data.get("system_metadata", data) if isinstance(data, dict) else data
+
+
+def _is_among(words: str, held: set[str]) -> bool:
+    """A detail may show only the start of a long comment."""
+    return words in held or (len(words) >= 40 and any(each.startswith(words) for each in held))
+
+
+def _prose(parts: list[str]) -> str:
+    return clean("\n".join(map(readable, parts)))
+
+
+def read_row(data: Any, fields: Fields, profile: Profile) -> Row:
+    """Without the subject: polling needs no text, and cleaning it would be most of a poll's work."""
+    return Row(**_row_facts(fields.of(metadata_of(data)), profile, "cases"))
+
+
+class Detail:
+    """The answer to `case`, in the guide's zones. The client fills in the parts that it shows only partly."""
+
+    def __init__(self, data: Any, fields: Fields) -> None:
+        zones = data if isinstance(data, dict) else {}
+        for zone in ("system_metadata", "user_content"):
+            if zone not in zones:
+                raise MissingFactError(zone, "case")
+        self._fields = fields
+        self._zones = zones
+        self._metadata = fields.of(zones["system_metadata"])
+        self.content = UserContent(zones["user_content"], fields)
+        self._content = self.content.facts
+        shown = [found for zone in (self._content, fields.of(zones)) if (found := zone.items("comments")) is not None]
+        self.comments: list[Any] | None = shown[0] if shown else None
+        self._threads = self._find_threads()
+        self.log = self._listed("agent_history")
+        self.attachments = self._listed("attachments")
+
+    def _listed(self, zone: str) -> list[Any] | None:
+        found = as_list(self._zones.get(zone))
+        return found if found is not None else self._fields.of(self._zones.get(zone)).items("entries")
+
+    def _find_threads(self) -> list[Thread]:
+        """Every list of comments that the detail shows, under any key."""
+        elsewhere = {name: zone for name, zone in self._zones.items() if name not in NO_THREADS}
+        found = [thread for _, thread in threads(self._content.data, self._fields)]
+        return found + [thread for key, thread in threads(elsewhere, self._fields) if THREAD_KEY.search(key)]
+
+    def lacks_comments(self) -> bool:
+        """Only a total proves the list whole: a detail may show a page of it, or leave out the internal notes."""
+        totals = (facts.number("comments_total") for facts in (self._content, self._metadata))
+        total = next((each for each in totals if each is not None), None)
+        return total != len(self.comments or ()) or bool(self._strays())
+
+    def _strays(self) -> list[Thread]:
+        """The comments that the detail shows, and `comments` does not hold."""
+        others = [thread for thread in self._threads if thread.entries != self.comments]
+        held = set(map(self._words, self.comments or ())) if others else set()
+        lists = (
+            ([each for each in entries if not _is_among(self._words(each), held)], flag) for entries, flag in others
+        )
+        return [Thread(entries, internal) for entries, internal in lists if entries]
+
+    def _words(self, comment: Any) -> str:
+        """Its letters alone, since one list may show a comment plain and another as HTML."""
+        text = written(self._fields.of(comment).values("comment_text") or [comment], self._fields)
+        return fold(readable(text[:10_000].encode(errors="replace").decode()))[:1_000]
+
+    def _comments(self, requesters: list[str], identity: str | None) -> tuple[tuple[Comment, ...], bool]:
+        comments, whole = read_thread(self.comments or [], self._fields, requesters, identity)
+        for thread in self._strays():
+            # Last, where no operator's waiver covers them.
+            more, all_kept = self._read_stray(thread, requesters, identity)
+            comments, whole = comments + more, whole and all_kept
+        return comments, whole
+
+    def _read_stray(
+        self, thread: Thread, requesters: list[str], identity: str | None
+    ) -> tuple[tuple[Comment, ...], bool]:
+        """Where its entries do not say whether they are internal, the list's key does."""
+        entries, internal = thread
+        try:
+            comments, whole = read_thread(entries, self._fields, requesters, identity)
+        except MissingFactError:
+            texts = (written(self._fields.of(each).values("comment_text") or [each], self._fields) for each in entries)
+            comments, whole = (Comment(by="other", text=clean(MARK.sub("", "\n".join(texts)))),), True
+        if internal:
+            note = {"by": "technician", "internal": True}
+            comments = tuple(each if each.by == "fleet" else each.model_copy(update=note) for each in comments)
+        return comments, whole
+
+    def case(
+        self,
+        profile: Profile,
+        identity: str | None,
+        *,
+        public_comments: bool,
+        shadow: bool = False,
+        boilerplate: Collection[Text] = (),
+    ) -> Case:
+        facts = _row_facts(self._metadata, profile, "case")
+        if facts["version"] is None:
+            raise MissingFactError("version", "case")
+        subject = written(self._content.values("subject") + self._metadata.values("subject"), self._fields)
+        rest = [each.text for each in self.content.unknown() if each not in boilerplate]
+        described = self.content.described()
+        description, other_text = _prose(described or rest), _prose(rest if described else [])
+        named = self._metadata if facts["requester"] else self.content.requester()
+        facts["requester"] = named.name("requester")
+        requesters = named.texts("requester") + named.texts("requester_name") + self._metadata.texts("requester_name")
+        comments, whole = self._comments(requesters, identity)
+        policy = self._fields.of(self._zones.get("policy"))
+        mode = policy.text("high_risk_mode").lower() or profile.high_risk_mode
+        endings = allowed_endings(policy, facts["state"], profile, shadow=shadow)
+        texts = (description, other_text, *(each.text for each in comments))
+        return Case(
+            **facts,
+            assignee_aliases=tuple(self._metadata.texts("assignee")),
+            subject=clean(subject, 1_000),
+            description=description,
+            other_text=other_text,
+            comments=comments,
+            attachments=tuple(self._file_name(each) for each in (self.attachments or [])[:ATTACHMENT_LIMIT]),
+            abridged=not whole or any(GAP in text for text in texts),
+            public_allowed=public_comments and mode == profile.high_risk_mode == "allow",
+            may_resolve=endings.resolve,
+            may_wait=endings.wait,
+            log=self._log(f"{subject} {description} {other_text}"),
+        )
+
+    def _file_name(self, attachment: Any) -> str:
+        return clean(written([*self._fields.of(attachment).values("attachment_name"), attachment], self._fields), 500)
+
+    def _log(self, quotable: str) -> tuple[str, ...]:
+        """An entry may quote the case, and the fleet needs only its action and its own signs."""
+        lines = []
+        for entry in in_order(self.log or [], self._fields):
+            words = " ".join(strings(entry.data, self._fields))
+            marks = (mark[0] for mark in MARK.finditer(words) if mark[0] not in quotable)
+            action = fold(entry.text("log_action") or words[:100])
+            lines.append(" ".join([action, *[AGENT_PREFIX] * (AGENT_PREFIX in words), *marks]))
+        # Dates tie, but an agent's work begins with a claim.
+        first, last = (any(stem in line for line in end for stem in CLAIMS) for end in (lines[:1], lines[-1:]))
+        tied = len({self._fields.of(each).moment("comment_at") for each in self.log or []}) == 1
+        return tuple(lines[::-1] if tied and last and not first else lines)[-LOG_LIMIT:]

@@ -1,0 +1,178 @@
+"""Getting one request through to the desk: it pays the bucket, and its answer is treated as the guide's table says."""
+
+import random
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import structlog
+from redis import Redis
+
+from shared.desk.errors import REFUSALS, RefusedError, WriteInFlightError
+from shared.desk.parsing.field_map import Fields, fold
+from shared.desk.transport import NO_ANSWER, Answer, Transport, fingerprint
+from shared.errors import RunFailedError, UnavailableError
+from shared.runtime.alerts import Alerts
+from shared.runtime.shutdown import nap
+from shared.store.fleet import halts
+from shared.store.fleet.rate_limit import Bucket, Priority
+
+log = structlog.get_logger()
+HEALTH_IS_UP = "kf:health_is_up"
+"""`health` has answered since the API was last seen switched off, so only a real read can say more."""
+RETRIES = 3
+BACKOFF_SECONDS = 0.5
+FINISHED = ("complet", "done", "succe", "ok", "exit", "finish", "finaliz", "termin", "aplic", "appli", "20")
+
+
+class Tries(NamedTuple):
+    """How often a request has failed, and where to save that count so that a crash does not reset it."""
+
+    failed: int = 0
+    save: Callable[[int], None] = lambda failed: None
+    check: Callable[[], None] = lambda: None
+    """Called at the last moment before each try, and may raise."""
+
+
+class Request(NamedTuple):
+    operation: str
+    query: dict[str, Any]
+    priority: Priority = Priority.WORK
+    order: float | None = None
+    body: dict[str, Any] | None = None
+    tries: Tries = Tries()
+
+
+HEALTH = Request("health", {})
+# `health` may need no database, so only a real read shows that the desk works.
+SIGN_OF_LIFE = Request("cases", {"status": "pending", "limit": 10}, Priority.POLL)
+
+
+class _Count(threading.local):
+    requests = 0
+
+
+class RetryPolicy:
+    def __init__(self, wire: Transport, fields: Fields, redis: Redis, alerts: Alerts) -> None:
+        self.bucket = Bucket(redis)
+        self.this_thread = _Count()
+        self._wire = wire
+        self._fields = fields
+        self._redis = redis
+        self._alerts = alerts
+        self._halts = halts.Halts(redis, alerts)
+        self._accepted_token = ""
+
+    def deliver(self, request: Request) -> Any:
+        """The envelope's `data`, or None for a write that took effect and whose answer was lost."""
+        failed, cause = request.tries.failed, "it failed before a restart"
+        while failed <= RETRIES:
+            answer = self._send(request)
+            if answer.code == "OK":
+                return answer.data
+            if answer.code == "DUPLICATE_REQUEST_IN_FLIGHT":
+                return self._await(request)
+            if answer.code != NO_ANSWER and answer.status < 500:
+                raise REFUSALS.get(answer.code, RefusedError)(request.operation, answer.code, answer.data, answer.said)
+            failed, cause = failed + 1, answer.cause
+            log.warning("request_failed", operation=request.operation, cause=cause, tries=failed)
+            request.tries.save(failed)
+            if failed <= RETRIES:
+                nap(BACKOFF_SECONDS * 2 ** (failed - 1) * random.uniform(0.8, 1.2))
+        return self._after_retries(request, f"`{request.operation}` failed {failed} times ({cause})")
+
+    def took_effect(self, request_id: str) -> bool | None:
+        """What `operation` says of a write. None when the desk knows the request, and its answer says no more."""
+        try:
+            facts = self._fields.of(self.deliver(Request("operation", {"RequestId": request_id})))
+        except RefusedError:
+            return False
+        state, status = fold(facts.text("operation_state")), facts.number("operation_status")
+        if status:
+            return status < 300
+        return state.startswith(FINISHED) if state else None
+
+    def _landed(self, request: Request) -> bool:
+        request_id = (request.body or {}).get("request_id")
+        return bool(request_id and self.took_effect(request_id))
+
+    def _await(self, request: Request) -> None:
+        nap(BACKOFF_SECONDS)
+        if not self._landed(request):
+            raise WriteInFlightError("the desk is still carrying out the write")
+
+    def _after_retries(self, request: Request, cause: str) -> None:
+        """Either the desk is down, which is no fault of this case, or this request cannot succeed."""
+        if request is SIGN_OF_LIFE or request.operation in ("health", "capabilities"):
+            raise self._down(cause)
+        try:
+            self.deliver(SIGN_OF_LIFE)
+        except UnavailableError:
+            if "unreachable" in self._halts.current():
+                request.tries.save(0)
+            raise
+        if not self._landed(request):
+            raise RunFailedError(cause)
+
+    def _send(self, request: Request) -> Answer:
+        claims = request.operation == "claim"
+        while True:
+            token = self._wire.token()
+            turn = self.bucket.take(fingerprint(token), request.priority, order=request.order, claims=claims)
+            if turn == "go":
+                request.tries.check()
+                self.this_thread.requests += 1
+                return self._exchange(request, token)
+            self._probe(token, disabled=turn == "probe disabled")
+
+    def _probe(self, token: str, *, disabled: bool) -> None:
+        """Only a real read ends a halt, since `health` may answer while the API is off."""
+        asks_health = disabled and not self._redis.exists(HEALTH_IS_UP)
+        answer = self._exchange(HEALTH if asks_health else SIGN_OF_LIFE, token)
+        if answer.code == NO_ANSWER or answer.status >= 500:
+            return
+        if asks_health:
+            self._redis.set(HEALTH_IS_UP, 1, ex=3_600)
+            self.bucket.probe_soon()
+        else:
+            self._redis.delete(HEALTH_IS_UP)
+            self._halts.end("disabled", "unreachable")
+
+    def _exchange(self, request: Request, token: str) -> Answer:
+        return self._heeded(self._wire.exchange(token, request.operation, request.query, request.body), token)
+
+    def _heeded(self, answer: Answer, token: str) -> Answer:
+        """Act on the answers that concern the whole fleet."""
+        if answer.status == 401:
+            message = (
+                "The desk refused the token (401), so the fleet sends nothing more. Replace the token, or run"
+                " `kleefleet resume`. If the token is good, Apache may be dropping the header: set CGIPassAuth On."
+            )
+            self._halts.begin("unauthorized", _with_words(message, answer), token=fingerprint(token))
+            raise UnavailableError(message)
+        if answer.status == 429:
+            wait = min(max(answer.retry_after or self._fields.of(answer.data).number("retry_after") or 60, 1), 3600)
+            self.bucket.slow_down(wait)
+            self._alerts.send("rate_limited", "The desk answered 429. The fleet waits as asked, then goes slower.")
+            raise UnavailableError("the desk asked the fleet to slow down", wait)
+        if answer.code == "SERVICE_DISABLED":
+            message = "The desk's agent API is switched off (503). The fleet goes on by itself when it is back."
+            if self._halts.begin("disabled", _with_words(message, answer)):
+                self.bucket.probe_soon()
+            raise UnavailableError(message)
+        if answer.code == "FORBIDDEN_SCOPE":
+            self._redis.delete(*halts.CLEARANCES)
+        if answer.code == "OK" and token != self._accepted_token:
+            self._accepted_token = token
+            self._halts.supersede(fingerprint(token))
+        return answer
+
+    def _down(self, cause: str) -> UnavailableError:
+        message = f"The desk is not answering: {cause}. Check desk.url. The fleet goes on by itself when it is back."
+        if self._halts.begin("unreachable", message):
+            self.bucket.probe_soon()
+        return UnavailableError(message)
+
+
+def _with_words(message: str, answer: Answer) -> str:
+    return f"{message} The desk said: {answer.said}" if answer.said else message

@@ -1,0 +1,175 @@
+"""One HTTP exchange with the desk. This is the only place that sees the token or an httpx error."""
+
+import hashlib
+import json
+import re
+import time
+from contextlib import ExitStack, suppress
+from email.utils import parsedate_to_datetime
+from itertools import islice
+from typing import Any, NamedTuple
+
+import httpx
+
+from shared.desk import large_answers
+from shared.desk.error_text import error_text
+from shared.errors import FleetError, SetupError
+from shared.project.toml_file import read_text
+from shared.runtime.metrics import DESK_REQUESTS, DESK_SECONDS
+from shared.settings import DeskSettings, missing
+
+ANSWER_LIMIT = 64 * 2**20
+CASE_PARTS = ("case", "comments", "history", "attachments")
+NO_ANSWER = "NO_ANSWER"
+# What a web server or proxy may say before the request reaches the desk's own code.
+BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"}
+
+
+class Answer(NamedTuple):
+    status: int
+    code: str
+    """`OK`, the envelope's error code, or NO_ANSWER when no envelope came back."""
+    data: Any = None
+    """The envelope's `data`, or its error's `details`."""
+    retry_after: float | None = None
+    cause: str = ""
+    said: str = ""
+    """An error's own words, fit to log and to show."""
+
+
+class Transport:
+    def __init__(self, settings: DeskSettings, *, read_only: bool, transport: httpx.BaseTransport | None) -> None:
+        if not settings.url:
+            raise missing("desk.url", "the fleet needs the desk's address")
+        self._url = settings.url
+        self._settings = settings
+        self._read_only = read_only
+        self._token = ""
+        self.token()
+        self._http = httpx.Client(
+            timeout=httpx.Timeout(settings.timeout_seconds, connect=min(5, settings.timeout_seconds)),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=16, keepalive_expiry=4),
+            # One compressed chunk can grow a thousandfold before its size can be checked.
+            headers={"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "kleefleet"},
+            transport=transport,
+        )
+
+    def token(self) -> str:
+        """Read each time, so that a rotated file needs no restart."""
+        try:
+            self._token = self._stored_token()
+        except SetupError:
+            if not self._token:
+                raise  # Later on, the file is only missing or empty while it is being replaced.
+        return self._token
+
+    def _stored_token(self) -> str:
+        file, literal = self._settings.token_file, self._settings.token
+        if not file and not literal:
+            raise missing("desk.token", "the fleet needs the credential's token (or desk.token_file)")
+        token = read_text(file) if file else literal.get_secret_value() if literal else ""
+        token = token.strip().removeprefix("Bearer ")
+        if not re.fullmatch(r"[!-~]+", token):
+            raise SetupError(f"{file or 'desk.token'}: must hold the token alone, with no spaces or accents")
+        return token
+
+    def exchange(self, token: str, operation: str, query: dict[str, Any], body: dict[str, Any] | None) -> Answer:
+        if body is not None and self._read_only:
+            raise FleetError(f"shadow mode refuses to send `{operation}`")
+        with DESK_SECONDS.time():
+            try:
+                answer = self._exchange(token, {"c": "agentapi", "a": operation, **query}, body)
+            except httpx.HTTPError as error:
+                answer = Answer(0, NO_ANSWER, cause=f"{type(error).__name__}: {error}")
+        DESK_REQUESTS.labels(operation, str(answer.status)).inc()
+        return answer
+
+    def _exchange(self, token: str, query: dict[str, Any], body: dict[str, Any] | None) -> Answer:
+        # httpx times each read, so a trickle would never end by itself.
+        deadline = time.monotonic() + self._settings.timeout_seconds
+        method, headers = "GET" if body is None else "POST", {"Authorization": f"Bearer {token}"}
+        received, whole = bytearray(), {"trace": _send_whole}
+        with (
+            ExitStack() as turn,
+            self._http.stream(
+                method, self._url, params=query, json=body, headers=headers, extensions=whole
+            ) as response,
+        ):
+            for chunk in response.iter_bytes():
+                if len(received) <= large_answers.BIG_BYTES < len(received) + len(chunk):
+                    deadline += turn.enter_context(large_answers.turn_to_read(self._settings.timeout_seconds))
+                received += chunk
+                if len(received) > ANSWER_LIMIT:
+                    return Answer(response.status_code, "ANSWER_TOO_LARGE")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the answer took too long")
+            if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
+                return Answer(response.status_code, "OK", bytes(received))
+            try:
+                return _answer(response, _parsed(received, token, query["a"]))
+            except large_answers.TooLargeError:
+                return Answer(response.status_code, "ANSWER_TOO_LARGE")
+
+
+def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] | None:
+    if len(received) <= large_answers.SMALL_BYTES:
+        return _envelope(received.decode(errors="replace").replace(token, "[token]"))
+    with large_answers.turn_to_parse():
+        envelope = _envelope(large_answers.slimmed(received).decode(errors="replace").replace(token, "[token]"))
+        if operation in CASE_PARTS:  # A listing is never pruned: each of its rows is a case.
+            large_answers.prune(envelope)
+        return envelope
+
+
+def _send_whole(event: str, info: dict[str, Any]) -> None:
+    """httpx writes a request's head and body apart. Killed between the two, it leaves the desk a write with no body."""
+    if not event.endswith(("connect_tcp.complete", "start_tls.complete")):
+        return
+    stream, held = info["return_value"], bytearray()
+    write, read = stream.write, stream.read
+
+    def flush_and_read(max_bytes: int, timeout: float | None = None) -> Any:
+        if held:
+            request = bytes(held)
+            held.clear()
+            write(request, timeout)
+        return read(max_bytes, timeout)
+
+    stream.write, stream.read = lambda buffer, timeout=None: held.extend(buffer), flush_and_read
+
+
+def fingerprint(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()[:12]
+
+
+def _envelope(text: str) -> dict[str, Any] | None:
+    """PHP may print notices before and after the JSON."""
+    for start in islice(re.finditer(r'\{\s*"(success|request_id|data|error|replayed)"', text), 5):
+        with suppress(ValueError, RecursionError):
+            found, _ = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+            if "success" in found and ("data" in found or "error" in found):
+                return dict(found)
+    return None
+
+
+def _answer(response: httpx.Response, envelope: dict[str, Any] | None) -> Answer:
+    status, wait = response.status_code, _retry_after(response.headers)
+    if envelope is None:
+        return Answer(status, BARE_CODES.get(status, NO_ANSWER), None, wait, f"HTTP {status} without the envelope")
+    if envelope["success"] in (True, "1", "true"):
+        return Answer(status, "OK", envelope.get("data"))
+    error = envelope["error"] if isinstance(envelope.get("error"), dict) else {}
+    code = re.sub(r"\W", "", str(error.get("code") or BARE_CODES.get(status, status)))[:60]
+    said = error_text(envelope)
+    return Answer(status, code, error.get("details"), wait, f"HTTP {status} {code}: {said}".removesuffix(": "), said)
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    value = headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    with suppress(ValueError):
+        # Against the desk's own clock, which may be far from ours.
+        sent = parsedate_to_datetime(headers["Date"]).timestamp() if "Date" in headers else time.time()
+        return parsedate_to_datetime(value).timestamp() - sent + 1
+    return None

@@ -1,0 +1,177 @@
+"""The fleet's and the operator's client of the gateway."""
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+from urllib.parse import quote
+from uuid import UUID
+
+import httpx
+
+from shared.errors import FleetError, SetupError, UnavailableError
+from shared.gateway.schemas import Approval, Clearance, GatewayState, RepairRequest, RepairResult, Ticket, Unresolved
+from shared.settings import Settings, missing, variable
+from shared.settings.secrets import bearer_token
+from shared.verdict import Check
+
+Role = Literal["gateway", "operator"]
+GRACE_SECONDS = 10
+QUICK_SECONDS = 2
+
+
+class GatewayUnreachableError(UnavailableError):
+    """No connection was made, so the request certainly did nothing."""
+
+
+class Progress(NamedTuple):
+    """How a repair stands. With neither a result nor a ticket it is still running."""
+
+    boot: str
+    """The gateway process that answered."""
+    result: RepairResult | None = None
+    ticket: Ticket | None = None
+    replayed: bool = False
+    """The result was there before this request."""
+
+
+class Gateway:
+    """Thread-safe. An outage raises UnavailableError, and a wrong or missing token SetupError."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._url = settings.gateway.url
+        self._secrets = {"gateway": settings.gateway.token, "operator": settings.operator.token}
+        self._tokens: dict[Role, str] = {}
+        self._either: Role = "operator" if settings.operator.token and not settings.gateway.token else "gateway"
+
+    def repair(self, key: UUID, request: RepairRequest, *, now: float, wait: float = 4) -> Progress:
+        """Begins the repair, or asks after it. Call again with the same key and request. `now` is the fleet's clock."""
+        reply = self._invoke("repairs", key, request.model_dump(), wait, {"Fleet-Clock": repr(now)})
+        ticket = Ticket.model_validate(reply["ticket"]) if "ticket" in reply else None
+        return Progress(reply.get("boot", ""), _repair_result(key, reply), ticket, reply.get("replayed", False))
+
+    def start(self, key: UUID, clearance: Clearance) -> bool:
+        """Clears a fix that waits. False if that started nothing."""
+        try:
+            return bool(self._ask("POST", f"repairs/{key}/start", "gateway", json=clearance.model_dump())["started"])
+        except GatewayUnreachableError:
+            return False
+
+    def withdraw(self, key: UUID) -> None:
+        """Ends a repair that waits to be cleared, so that other cases of its target need not wait for it."""
+        self._ask("POST", f"repairs/{key}/withdraw", "gateway", patience=QUICK_SECONDS)
+
+    def report_recorded(self, case: str, invocation: str) -> None:
+        """The fix is written on its case, or somebody has been told that it is not."""
+        self._ask("POST", "recorded", "gateway", json={"case": case, "invocation": invocation}, patience=QUICK_SECONDS)
+
+    def read_only_tools(self) -> list[dict[str, Any]]:
+        tools: list[dict[str, Any]] = self._ask("GET", "tools", self._either)
+        return tools
+
+    def check(self, key: UUID, tool: str, args: dict[str, Any], *, wait: float) -> Check:
+        """Runs a read-only tool for at most `wait` seconds. A refusal or a failure is said in the output."""
+        reply = self._invoke("checks", key, {"tool": tool, "args": args}, wait, {})
+        if "check" in reply:
+            return Check.model_validate(reply["check"])
+        shown = {name: str(value) for name, value in args.items()}
+        return Check(tool=tool, args=shown, output=f"[Failed] {reply['error']}")
+
+    def state(self, *, patience: float = GRACE_SECONDS) -> GatewayState:
+        return GatewayState.model_validate(self._ask("GET", "state", self._either, patience=patience))
+
+    def approvals(self, case: str | None = None) -> list[Approval]:
+        """Newest first: all that are still open, and the latest hundred of the rest."""
+        found = self._ask("GET", "approvals", self._either, params={"case": case} if case else {})
+        return [Approval.model_validate(each) for each in found]
+
+    def report_reopened(self, case: str) -> None:
+        self._ask("POST", "reopened", self._either, json={"case": case})
+
+    def pause(self) -> None:
+        self._ask("POST", "pause", self._either)
+
+    def resume(self) -> None:
+        self._ask("POST", "resume", "operator")
+
+    def approve(self, id: str) -> None:
+        self._decide(id, "approve", "approved")
+
+    def deny(self, id: str) -> None:
+        self._decide(id, "deny", "denied")
+
+    def override_cooldown(self, case: str) -> None:
+        """The case's next repair ignores the cooldown, an unknown outcome and a denial that stand now."""
+        self._ask("POST", "overrides", "operator", json={"case": case})
+
+    def trust(self, runbook: str) -> None:
+        self._ask("POST", "trust", "operator", json={"runbook": runbook})
+
+    def unresolved(self) -> list[Unresolved]:
+        return [Unresolved.model_validate(each) for each in self._ask("GET", "unresolved", "operator")]
+
+    def _decide(self, id: str, verb: str, wanted: str) -> None:
+        status, reply = self._send("POST", f"approvals/{quote(id, safe='')}/{verb}", "operator")
+        if status != 200 and reply["status"] != wanted:
+            raise FleetError(reply["error"])
+
+    def _invoke(self, path: str, key: UUID, body: dict[str, Any], wait: float, headers: dict[str, str]) -> Any:
+        headers = headers | {"Idempotency-Key": str(key), "Prefer": f"respond-async, wait={max(wait, 0.001):.3f}"}
+        return self._send("POST", path, "gateway", patience=max(wait, 0) + GRACE_SECONDS, json=body, headers=headers)[1]
+
+    def _ask(self, method: str, path: str, role: Role, **request: Any) -> Any:
+        status, reply = self._send(method, path, role, **request)
+        if status != 200:
+            raise FleetError(reply["error"])
+        return reply
+
+    def _send(
+        self, method: str, path: str, role: Role, patience: float = GRACE_SECONDS, **request: Any
+    ) -> tuple[int, Any]:
+        headers = request.pop("headers", {}) | {"Authorization": f"Bearer {self._token(role)}"}
+        try:
+            response = self._http.request(
+                method, f"{self._url}/api/v1/{path}", headers=headers, timeout=patience, **request
+            )
+        except httpx.HTTPError as error:
+            kind = GatewayUnreachableError if isinstance(error, httpx.ConnectError) else UnavailableError
+            raise kind(f"the gateway at {self._url} does not answer ({type(error).__name__})") from None
+        status, is_ours = response.status_code, "Kleefleet-Gateway" in response.headers
+        try:
+            reply = response.json() if is_ours else {}
+        except ValueError:
+            raise UnavailableError(f"the reply of the gateway at {self._url} is garbled (HTTP {status})") from None
+        if status == 429 or status >= 500:
+            raise UnavailableError(
+                f"the gateway at {self._url} is unavailable ({reply.get('error', f'HTTP {status}')})"
+            )
+        if not is_ours:
+            raise SetupError(f"gateway.url: what answers at {self._url} is not a kleefleet gateway (HTTP {status})")
+        if status in (401, 403):
+            raise SetupError(f"the gateway refused {variable(f'{role}.token')}: it must be the same on both sides")
+        return status, reply
+
+    def _token(self, role: Role) -> str:
+        if role not in self._tokens:
+            if not (secret := self._secrets[role]):
+                raise missing(f"{role}.token", "the gateway asks for it")
+            self._tokens[role] = bearer_token(secret, f"{role}.token")
+        return self._tokens[role]
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        # A long poll holds a connection, so their number is not capped. Loading certificates takes 20 ms, and
+        # plain HTTP needs none. A proxy in the environment is for the outside world, and must not see the token.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
+        verify = httpx.create_ssl_context() if self._url.startswith("https") else False
+        return httpx.Client(limits=limits, verify=verify, trust_env=False)
+
+
+def _repair_result(key: UUID, reply: dict[str, Any]) -> RepairResult | None:
+    if "repair" in reply:
+        return RepairResult.model_validate(reply["repair"])
+    if reply["status"] == "in_progress":
+        return None
+    if reply["status"] == "paused":
+        return RepairResult(outcome="paused", detail=reply["error"])
+    if reply["status"] in ("unresolved", "conflict", "reconciled"):
+        return RepairResult(outcome="unknown", detail=reply["error"], audit=reply.get("audit"), fixed_in=str(key))
+    return RepairResult(outcome="refused", detail=reply["error"])

@@ -1,0 +1,1 @@
+"""One way to call a language model, whoever provides it."""

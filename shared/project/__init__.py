@@ -1,0 +1,1 @@
+"""The files that an operator writes in the project folder."""

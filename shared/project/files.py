@@ -1,0 +1,26 @@
+"""Finding an operator's files in a project folder, among whatever else editors and people leave there."""
+
+from pathlib import Path
+
+from shared.errors import SetupError
+
+LEFTOVERS = ("~", "#", ".bak", ".orig", ".old", ".swp", ".tmp", ".rej", ".disabled", ".example", ":zone.identifier")
+
+
+def project_files(folder: Path, suffix: str, *, mistaken: tuple[str, ...] = ()) -> dict[str, Path]:
+    """Files by their name without `suffix`. One that was surely meant to load and would not is an error."""
+    try:
+        paths = sorted(folder.iterdir()) if folder.exists() else []
+    except OSError as error:
+        raise SetupError(f"{folder}: {error.strerror}") from None
+    found: dict[str, Path] = {}
+    for path in paths:
+        lower = path.name.lower()
+        if lower.startswith((".", "~")) or lower.endswith(LEFTOVERS) or path.is_dir():
+            continue
+        if lower.endswith(suffix):
+            if found.setdefault(path.name[: -len(suffix)], path) != path:
+                raise SetupError(f"{path}: another file has the same name")
+        elif f"{suffix}." in lower or lower.endswith(mistaken):
+            raise SetupError(f"{path}: would not be loaded; its name must end in {suffix} (or .disabled to skip it)")
+    return found

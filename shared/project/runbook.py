@@ -1,0 +1,151 @@
+"""Runbooks: a fault that the operator has described, how to see it, and how to repair it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice, product
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+
+from shared.project.files import project_files
+from shared.project.placeholders import fill, placeholders
+from shared.project.toml_file import Table, load
+
+MAX_VALUE = 256
+MAX_SPELLINGS = 4096
+
+
+def _compiled(pattern: Any) -> Any:
+    """Pydantic's own error would not say what is wrong with the expression."""
+    try:
+        return re.compile(pattern) if isinstance(pattern, str) else pattern
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+
+
+def as_text(value: Any) -> Any:
+    """Arguments are text, and people write `port = 631` and `force = true`."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+Regex = Annotated[re.Pattern[str], BeforeValidator(_compiled)]
+Text = Annotated[str, BeforeValidator(as_text)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(as_text)]
+
+
+class Param(Table):
+    pattern: Regex | None = None
+    one_of: list[Words] = []
+    bind: Literal["requester"] | None = None
+    ask: str = ""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(map(bool, (self.pattern, self.one_of, self.bind))) != 1:
+            raise ValueError("needs exactly one of pattern, one_of and bind")
+        if not self.bind and not self.ask.strip():
+            raise ValueError("needs ask, the question for a requester who did not give this value")
+        if self.pattern and self.pattern.fullmatch(""):
+            raise ValueError("pattern matches empty text, so every case would seem to give this value")
+        return self
+
+    def canonical(self, value: str) -> str | None:
+        """`value` in the letter case that the runbook spells it in, or None if it does not fit."""
+        value = value.strip()
+        if not 0 < len(value) <= MAX_VALUE:
+            return None
+        if self.one_of:
+            alike = (each for each in self.one_of if each.casefold() == value.casefold())
+            return value if value in self.one_of else next(alike, None)
+        if not self.pattern:
+            return value
+        if not re.fullmatch(self.pattern.pattern, value, self.pattern.flags | re.IGNORECASE):
+            return None
+        return next(filter(self.pattern.fullmatch, _spellings(value, self.pattern.pattern)), None)
+
+
+def _spellings(value: str, pattern: str) -> Iterator[str]:
+    """The whole value in one case, then word by word, with the pattern's own words (`PrintSrv`) among the choices."""
+    yield from (value, value.upper(), value.lower())
+    literals = re.findall(r"[^\W\d_]{2,}", pattern)
+
+    def choices(word: str) -> dict[str, None]:
+        plain = [word.upper(), word.lower(), word.capitalize()]
+        starts = [each for each in literals if word.lower().startswith(each.lower())]
+        return dict.fromkeys(plain + [start + each[len(start) :] for start in starts for each in plain])
+
+    yield from map("".join, islice(product(*map(choices, re.split(r"([^\W\d_]+)", value))), MAX_SPELLINGS))
+
+
+class Step(Table):
+    tool: str
+    args: dict[str, Text] = {}
+
+    def filled(self, params: Mapping[str, str]) -> dict[str, str]:
+        return {name: fill(template, params.__getitem__) for name, template in self.args.items()}
+
+
+class Probe(Step):
+    faulty: Regex
+    healthy: Regex
+    settle_seconds: float = Field(10, ge=0, le=600)
+    hold_seconds: float = Field(5, ge=0, le=600)
+
+    @model_validator(mode="after")
+    def _tells_states_apart(self) -> Self:
+        if self.faulty == self.healthy or not self.faulty.pattern or not self.healthy.pattern:
+            raise ValueError("faulty and healthy must be two different, non-empty patterns")
+        return self
+
+    def reads(self, output: str) -> Literal["faulty", "healthy"] | None:
+        """Output that matches both patterns, or neither, says nothing."""
+        faulty, healthy = (bool(pattern.search(output.strip())) for pattern in (self.faulty, self.healthy))
+        return None if faulty == healthy else "faulty" if faulty else "healthy"
+
+
+class Runbook(Table):
+    name: str
+    title: Words
+    cause: str = ""
+    symptoms: list[Words] = Field(min_length=1)
+    params: dict[str, Param] = {}
+    probe: Probe
+    fix: list[Step] = Field(min_length=1, max_length=20)
+    cooldown_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
+    repairs_per_hour: int | None = Field(None, ge=0)
+    repairs_per_target_week: int = Field(2, ge=1)
+
+    @field_validator("name")
+    @classmethod
+    def _is_one_word(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+            raise ValueError("the file's name must be up to 64 letters, digits, dots, dashes or underscores")
+        return name
+
+    @field_validator("fix", mode="before")
+    @classmethod
+    def _may_be_one_table(cls, fix: Any) -> Any:
+        return [fix] if isinstance(fix, dict) else fix
+
+    @model_validator(mode="after")
+    def _uses_its_params(self) -> Self:
+        unused = set(self.params)
+        for key, step in self.steps().items():
+            for arg, template in step.args.items():
+                for name in placeholders(template):
+                    if name not in self.params:
+                        raise ValueError(f"{key}.args.{arg}: {{{name}}} names no [params.{name}]")
+                    unused.discard(name)
+        if unused:
+            raise ValueError(f"params.{min(unused)}: no step uses {{{min(unused)}}}")
+        return self
+
+    def steps(self) -> dict[str, Step]:
+        """Each step by its key in the file."""
+        return {"probe": self.probe} | {f"fix.{position}": step for position, step in enumerate(self.fix)}
+
+
+def load_runbooks(folder: Path = Path("runbooks")) -> dict[str, Runbook]:
+    paths = project_files(folder, ".toml", mistaken=(".yaml", ".yml", ".json", ".tml", ".ini"))
+    return {name: load(Runbook, path, name=name) for name, path in paths.items()}

@@ -1,0 +1,1 @@
+"""One attempt at one case, and what the fleet remembers of a case between attempts."""

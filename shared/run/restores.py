@@ -1,0 +1,99 @@
+"""Noticing that the desk was restored from a backup: an Id now names another case, or a case has gone back in time.
+
+A listing can only raise a doubt. A read of the case settles it.
+"""
+
+import hashlib
+from typing import Literal
+
+from redis import Redis
+
+from shared.case import Case, Row
+from shared.markers import CLAIMS, count, marks, was_worked
+from shared.ownership import is_same_case, may_be_row_of
+from shared.run.record import CaseState
+
+Restore = Literal["another_case", "went_back"]
+NOTICED, DOUBTED = "kf:restored", "kf:doubted:"
+WRITTEN = ("resolved", "escalated", "waiting", "approval")
+DAY = 86_400
+TIE_SECONDS = 600
+WHOLE_LOG_ENTRIES = 10
+"""A longer log may be only the latest page of one."""
+
+
+def found_by_read(case: Case, standing: CaseState, *, log_shows_fleet: bool) -> Restore | None:
+    """What has become of the case that `standing` remembers, if the desk no longer has it as it was left."""
+    if not is_same_case(standing.entry.row, case):
+        return "another_case"
+    if _is_below(case.version, least_version(standing)):
+        return "went_back"
+    # People may have edited it since, so that its version has caught up.
+    return "went_back" if standing.status in WRITTEN and log_shows_fleet and _is_untouched(case) else None
+
+
+def least_version(standing: CaseState) -> int | None:
+    return standing.entry.row.version if standing.least_version is None else standing.least_version
+
+
+def _is_untouched(case: Case) -> bool:
+    """No agent has ever worked it, by all that the desk shows."""
+    if marks(case) or was_worked(case) or count(case.log, CLAIMS) or any(each.by == "fleet" for each in case.comments):
+        return False
+    return case.state == "new" or 0 < len(case.log) < WHOLE_LOG_ENTRIES
+
+
+def raises_doubt(row: Row, standing: CaseState, now: float) -> bool:
+    """Whether this row of a listing is hard to square with how the fleet left the case."""
+    known = standing.entry.row
+    if not may_be_row_of(row, known):
+        return True
+    if row.version is not None and _is_below(row.version, least_version(standing)):
+        return True
+    if row.state == "new" and known.state != "new":
+        return True
+    if _is_below(row.updated, known.updated or standing.read_updated):
+        return True
+    # The fleet's writes left no mark on the date. Mostly they fell in the same second, so that read can wait.
+    tied = row.version is None and row.updated is not None and row.updated == standing.read_updated
+    return tied and now - standing.checked > TIE_SECONDS
+
+
+def _is_below(value: float | None, least: float | None) -> bool:
+    return value is not None and least is not None and value < least
+
+
+class Restores:
+    """What the fleet's processes share about a restore."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def notice(self, now: float, *, known_at: float) -> bool:
+        """Record that what the fleet knew at `known_at` is void. True unless a restore since then explains it."""
+        before = self.noticed()
+        if known_at < before:
+            return False
+        # Of the workers that find out together, one is first.
+        if not self._redis.set(f"{NOTICED}:after:{before}", 1, nx=True, ex=60):
+            return False
+        self._redis.set(NOTICED, now)
+        return True
+
+    def noticed(self) -> float:
+        """When the latest restore was noticed, or 0."""
+        return float(self._redis.get(NOTICED) or 0)
+
+    def is_new_doubt(self, row: Row, standing: CaseState) -> bool:
+        """Rows that always differ from the detail would otherwise cost a read at every poll."""
+        return not self._redis.exists(_doubt_key(row, standing))
+
+    def doubted(self, row: Row, standing: CaseState) -> None:
+        self._redis.set(_doubt_key(row, standing), 1, ex=DAY)
+
+
+def _doubt_key(row: Row, standing: CaseState) -> str:
+    # The same backup may be restored again, after the fleet has worked the case anew.
+    worked = standing.at if standing.status in WRITTEN else 0
+    facts = f"{row.model_dump_json()} {worked}"
+    return DOUBTED + hashlib.sha256(facts.encode()).hexdigest()[:16]

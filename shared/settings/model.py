@@ -1,0 +1,29 @@
+"""The `[model]` table. Keys are not in it: they come from the providers' own environment variables."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from shared.project.toml_file import Table
+
+
+class ModelSettings(Table):
+    provider: Literal["auto", "anthropic", "openrouter", "openai", "local", "offline"] = Field(
+        "auto", description="`auto` takes the first key set: Anthropic, OpenRouter, OpenAI. `offline` uses no model."
+    )
+    name: str | None = Field(None, description="The model, if not the provider's default.")
+    url: str | None = Field(
+        None,
+        pattern=r"^https?://[^\s/]+",
+        description="The provider's base URL. `local` needs one that speaks OpenAI's chat completions.",
+    )
+    timeout_seconds: float = Field(60, gt=0, le=600, description="The longest that one call may take, whole.")
+    max_tokens: int = Field(4096, ge=256, le=20_000, description="The most that one reply may hold, thinking included.")
+    min_confidence: float = Field(0.8, ge=0, le=1, description="A model less sure than this selects no runbook.")
+    max_checks: int = Field(4, ge=0, le=20, description="Read-only tool calls in one investigation. 0 turns it off.")
+    investigation_seconds: float = Field(90, gt=0, le=600, description="The longest that one investigation may take.")
+    case_usd: float = Field(0.25, ge=0, description="Once a case has cost this, the offline engine carries it on.")
+    day_usd: float = Field(25, ge=0, description="Once a UTC day has cost this, the offline engine carries on.")
+    input_price: float = Field(3, ge=0, description="USD for a million input tokens. Set it to what you pay.")
+    cached_price: float = Field(0.3, ge=0, description="USD for a million input tokens read from the cache.")
+    output_price: float = Field(15, ge=0, description="USD for a million output tokens.")

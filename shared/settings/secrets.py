@@ -1,0 +1,62 @@
+"""Secrets given by reference. One that does not resolve is an error: the reference itself is never the secret."""
+
+import os
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from shared.errors import SetupError
+from shared.project.toml_file import read_text
+
+
+def reveal(secret: SecretStr, key: str) -> str:
+    """`key` names the setting in errors."""
+    scheme, is_reference, place = secret.get_secret_value().strip().partition("://")
+    readers = {"env": _from_environment, "file": lambda path: read_text(Path(path)), "vault": _from_vault}
+    if is_reference and scheme not in readers:
+        raise SetupError(f"{key}: a reference starts with file://, env:// or vault://")
+    try:
+        value = readers[scheme](place).strip() if is_reference else scheme
+    except SetupError as error:
+        raise SetupError(f"{key}: {error}") from None
+    if not value:
+        raise SetupError(f"{key}: is empty")
+    return value
+
+
+def bearer_token(secret: SecretStr, key: str) -> str:
+    """People paste the whole header value, so `Bearer ` may lead."""
+    token = reveal(secret, key).removeprefix("Bearer ").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError(f"{key}: must be one line of ASCII, since it travels in a header")
+    return token
+
+
+def _from_environment(name: str) -> str:
+    if name not in os.environ:
+        raise SetupError(f"the variable {name} is not set")
+    return os.environ[name]
+
+
+def _from_vault(place: str) -> str:
+    """`PATH/FIELD` or `PATH#FIELD`, in the KV version 2 engine at VAULT_MOUNT."""
+    import hvac  # Slow to import, and rarely used.
+
+    path, _, field = place.rpartition("#" if "#" in place else "/")
+    if not path or not field:
+        raise SetupError("write a Vault reference as vault://PATH/FIELD")
+    client = hvac.Client(
+        url=_from_environment("VAULT_ADDR"),
+        token=_from_environment("VAULT_TOKEN"),
+        namespace=os.environ.get("VAULT_NAMESPACE"),
+        timeout=10,
+    )
+    try:
+        found = client.secrets.kv.v2.read_secret_version(
+            path, mount_point=os.environ.get("VAULT_MOUNT", "secret"), raise_on_deleted_version=True
+        )
+        return str(found["data"]["data"][field])
+    except (KeyError, TypeError, hvac.exceptions.InvalidPath):
+        raise SetupError(f"Vault has no field {field} at {path}") from None
+    except (hvac.exceptions.VaultError, OSError) as error:
+        raise SetupError(f"Vault did not give {path}: {type(error).__name__}") from None

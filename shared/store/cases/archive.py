@@ -1,0 +1,117 @@
+"""Finished runs, for people to read. They expire, and nothing that the fleet decides depends on them."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import cast
+
+from redis import Redis
+
+from shared.case import Row
+from shared.run.record import Run
+from shared.store import records
+from shared.store.cases.runs import Command
+
+HISTORY, FINISHED, TITLES, NUMBERS = "kf:history:", "kf:finished", "kf:titles", "kf:numbers"
+TALLY, SEEN = "kf:tally:", "kf:seen:"
+ACTIONS = "kf:logbook:"
+"""What operators did to each case."""
+MOST_CASES = 20_000
+RUNS_A_CASE = 10
+HOUR, DAY = 3_600, 86_400
+TALLY_DAYS = 35
+
+
+def _searchable(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
+
+
+def count(name: str, at: float, amount: int = 1) -> Iterator[Command]:
+    hour = f"{TALLY}{int(at // HOUR)}"
+    yield "HINCRBY", hour, name, amount
+    yield "EXPIRE", hour, TALLY_DAYS * DAY
+
+
+def record(run: Run) -> Iterator[Command]:
+    row, ended = run.entry.row, run.ended or run.started
+    yield "LPUSH", f"{HISTORY}{row.id}", run.model_dump_json()
+    yield "LTRIM", f"{HISTORY}{row.id}", 0, RUNS_A_CASE - 1
+    yield "ZADD", FINISHED, ended, row.id
+    yield "HSET", TITLES, row.id, f"{row.number}\t{_searchable(run.subject)}"
+    yield "HSET", NUMBERS, row.number, row.id
+    yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
+    yield from count("requests", ended, run.requests)
+
+
+def forget(row: Row) -> Iterator[Command]:
+    """Another case has this one's Id now, and must not be shown with its past."""
+    yield "DEL", f"{HISTORY}{row.id}", f"{ACTIONS}{row.id}"
+    yield "ZREM", FINISHED, row.id
+    yield "HDEL", TITLES, row.id
+    yield "HDEL", NUMBERS, row.number
+
+
+class Archive:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def case_id(self, id_or_number: str) -> int | None:
+        known = self._redis.hget(NUMBERS, id_or_number)
+        return int(known) if known else int(id_or_number) if id_or_number.isdecimal() else None
+
+    def runs(self, case_id: int) -> list[Run]:
+        """Newest first."""
+        stored = self._redis.lrange(f"{HISTORY}{case_id}", 0, -1)
+        return records.read_all(self._redis, Run, ((case_id, each) for each in stored))
+
+    def last_row(self, case_id: int) -> Row | None:
+        """The case as the last run under this Id saw it."""
+        return next((run.entry.row for run in self._last_runs([str(case_id)])), None)
+
+    def latest(self, limit: int = MOST_CASES, offset: int = 0) -> list[Run]:
+        """The last run of each case, newest first."""
+        return self._last_runs(cast(list[str], self._redis.zrevrange(FINISHED, offset, offset + limit - 1)))
+
+    def search(self, words: str, limit: int = 50) -> list[Run]:
+        """By number and subject, the highest case Ids first."""
+        wanted = _searchable(words).split()
+        titles = cast(dict[str, str], self._redis.hgetall(TITLES)).items()
+        found = (case_id for case_id, title in titles if all(word in title.lower() for word in wanted))
+        return self._last_runs(sorted(found, key=int, reverse=True)[:limit])
+
+    def _last_runs(self, case_ids: list[str]) -> list[Run]:
+        with self._redis.pipeline(transaction=False) as batch:
+            for case_id in case_ids:
+                batch.lindex(HISTORY + case_id, 0)
+            return records.read_all(self._redis, Run, zip(case_ids, batch.execute(), strict=True))
+
+    def tallies(self, now: float, hours: int) -> dict[float, Counter[str]]:
+        """By the start of each hour: runs by ending (`shadow:` first in shadow mode), `reopened` and `requests`."""
+        span = range(int(now // HOUR) - hours + 1, int(now // HOUR) + 1)
+        with self._redis.pipeline(transaction=False) as batch:
+            for hour in span:
+                batch.hgetall(f"{TALLY}{hour}")
+            counts = [Counter({name: int(n) for name, n in each.items()}) for each in batch.execute()]
+        return {hour * HOUR: each for hour, each in zip(span, counts, strict=True)}
+
+    def saw(self, case_ids: list[int], now: float) -> None:
+        if case_ids:
+            self._redis.pfadd(f"{SEEN}{int(now // DAY)}", *case_ids)
+            self._redis.expire(f"{SEEN}{int(now // DAY)}", TALLY_DAYS * DAY)
+
+    def seen(self, now: float, days: int) -> int:
+        """Pending cases that polls showed in these UTC days, whoever holds them. Within about 1%."""
+        return self._redis.pfcount(*(f"{SEEN}{int(now // DAY) - back}" for back in range(days)))
+
+    def expire(self, before: float) -> None:
+        excess = max(self._redis.zcount(FINISHED, 0, before), self._redis.zcard(FINISHED) - MOST_CASES)
+        if excess <= 0:
+            return
+        case_ids = cast(list[str], self._redis.zrange(FINISHED, 0, min(excess, 1_000) - 1))
+        titles = cast(list[str | None], self._redis.hmget(TITLES, case_ids))
+        with self._redis.pipeline() as batch:
+            batch.delete(*(HISTORY + case_id for case_id in case_ids))
+            batch.hdel(NUMBERS, *((title or "").partition("\t")[0] for title in titles))
+            batch.hdel(TITLES, *case_ids)
+            batch.zrem(FINISHED, *case_ids)
+            batch.execute()

@@ -1,0 +1,64 @@
+"""The cases that wait for a worker, by urgency. They enter Celery only when a worker has room for them."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import cast
+
+from redis import Redis
+
+from shared.case import URGENT, Case, Row
+from shared.run.record import Entry
+from shared.store import records
+from shared.store.cases.runs import DUE, GRACE_SECONDS, RUN, STARTING, Runs, TaskMessage
+from shared.store.connection import script
+from shared.store.fleet.workers import WORKERS
+
+BACKLOG, ENTRIES = "kf:backlog", "kf:backlog:entries"
+BAND = 1e11  # Wider than any date in seconds.
+
+
+class Place(Enum):
+    FRONT = "an operator waits for it"
+    IN_TURN = "by priority, then SLA, then age"
+    BACK = "it probably needs nothing"
+
+
+def urgency(row: Row, place: Place) -> float:
+    """The least goes first."""
+    band = {Place.FRONT: -1, Place.IN_TURN: URGENT - row.priority, Place.BACK: URGENT}[place]
+    return band * BAND + min(max(row.sla_due or BAND / 2 + (row.created or row.id), 0), BAND - 1)
+
+
+class Backlog:
+    def __init__(self, redis: Redis, runs: Runs) -> None:
+        self._redis = redis
+        self._runs = runs
+        self._admit = script(redis, "cases/admit")
+
+    def add(self, entries: Iterable[tuple[Entry, Place]]) -> None:
+        """A case already here can only move forward, and keeps its entry unless an operator re-queues it."""
+        with self._redis.pipeline() as batch:
+            for entry, place in entries:
+                (batch.hset if entry.requeued else batch.hsetnx)(ENTRIES, str(entry.row.id), entry.model_dump_json())
+                batch.zadd(BACKLOG, {str(entry.row.id): urgency(entry.row, place)}, lt=True)
+            batch.execute()
+
+    def wake(self, row: Row, *, requeued: bool = False) -> None:
+        """Look at this case now. With `requeued`, work it even if the fleet has handed it over."""
+        comments = len(row.comments) if isinstance(row, Case) else None
+        self.add([(Entry(row=row, first_seen=self._runs.clock(), requeued=requeued, comments=comments), Place.FRONT)])
+        self.admit()
+
+    def admit(self) -> None:
+        at = self._runs.clock()
+        fence = int(at * 1000)  # Never one that an earlier run of the case had, even if Redis was emptied.
+        arguments = (at, at + GRACE_SECONDS, fence, RUN, BAND)
+        for case_id, stored in self._admit((BACKLOG, ENTRIES, DUE, STARTING, WORKERS), arguments):
+            entry = records.read(self._redis, Entry, stored, case_id)
+            self._runs.send(TaskMessage("claim", int(case_id), fence, entry.row.number if entry else case_id))
+
+    def position(self, case_id: int) -> int | None:
+        return cast(int | None, self._redis.zrank(BACKLOG, str(case_id)))
+
+    def __len__(self) -> int:
+        return self._redis.zcard(BACKLOG)

@@ -1,0 +1,1 @@
+"""What Redis holds about the fleet as a whole."""

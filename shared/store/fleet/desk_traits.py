@@ -1,0 +1,141 @@
+"""What the fleet has found out about this desk, so that each thing is paid for once. All of it can be learned again."""
+
+import json
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from pydantic import ConfigDict, RootModel
+from redis import Redis
+
+from shared.case import State, Value
+from shared.store import records
+from shared.traits import Correction, DeskTraits
+
+DAY = 86_400
+TRAITS = "kf:traits"
+BOILERPLATE, NOT_BOILERPLATE = "kf:boilerplate", "kf:boilerplate:varied"
+IDENTITY, DISPROVED = "kf:identity", "?"
+SURE, ALIASES, SUSPECTS = "kf:identity:sure", "kf:identity:aliases", "kf:identity:suspects"
+
+
+class Lesson(Value):
+    at: float
+    trait: DeskTraits
+
+
+class _Aliases(RootModel[dict[str, str]]):
+    model_config = ConfigDict(defer_build=True)
+
+
+class LearnedTraits:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._identity: str | None = None
+
+    def identity(self) -> str | None:
+        """The technician that a case shows while the fleet holds it: "" for none, None while unknown."""
+        stored = cast(str | None, self._redis.get(IDENTITY))
+        if stored is not None:
+            self._identity = None if stored == DISPROVED else stored
+        elif self._identity is not None:
+            self._redis.set(IDENTITY, self._identity, nx=True)  # Redis was emptied, and this process remembers.
+        return self._identity
+
+    def is_sure_of_identity(self) -> bool:
+        """A credential can be renamed or replaced, so the name is looked at again daily, and whenever it is doubted."""
+        return bool(self._redis.exists(SURE))
+
+    def may_learn_identity(self) -> bool:
+        """One run looks for all."""
+        return bool(self._redis.set(f"{IDENTITY}:looking", 1, nx=True, ex=3))
+
+    def learn_identity(self, name: str, aliases: Sequence[str] = ()) -> None:
+        self._redis.mset({IDENTITY: name, ALIASES: json.dumps(dict.fromkeys(set(aliases) - {name}, name))})
+        self._redis.set(SURE, 1, ex=DAY)
+
+    def aliases(self) -> dict[str | None, str]:
+        """Other ways in which a row may name the fleet."""
+        stored = records.read(self._redis, _Aliases, self._redis.get(ALIASES))
+        return dict(stored.root.items()) if stored else {}
+
+    def learn_alias(self, alias: str, name: str) -> None:
+        self._redis.set(ALIASES, json.dumps(self.aliases() | {alias: name}))
+
+    def suspects(self) -> set[str]:
+        """While the identity is unknown: the names seen on cases that the fleet has worked."""
+        return set() if self.identity() is not None else cast(set[str], self._redis.smembers(SUSPECTS))
+
+    def suspect(self, name: str) -> None:
+        self._redis.sadd(SUSPECTS, name)
+        self._redis.expire(SUSPECTS, DAY)
+
+    def doubt_identity(self) -> None:
+        self._redis.delete(SURE)
+
+    def forget_identity(self) -> None:
+        self._redis.set(IDENTITY, DISPROVED)
+        self._redis.delete(SURE, ALIASES)
+
+    def versions_added(self, writes: str) -> int | None:
+        """How far this sequence of the fleet's own writes raises a case's version, once two cases agree.
+
+        The least is kept, because an unseen edit can only add. Too few costs a conflict; too many would hide a person.
+        """
+        least = cast(list[tuple[str, float]], self._redis.zrange(f"kf:versions:{writes}", 0, 1, withscores=True))
+        return int(least[0][1]) if len(least) == 2 and least[0][1] == least[1][1] else None
+
+    def saw_versions_added(self, writes: str, case_id: int, added: int) -> None:
+        key = f"kf:versions:{writes}"
+        with self._redis.pipeline() as batch:
+            batch.zadd(key, {str(case_id): added}, lt=True)
+            batch.zremrangebyrank(key, 2, -1)
+            batch.expire(key, DAY)
+            batch.execute()
+
+    def traits(self) -> DeskTraits:
+        stored = cast(dict[str, str], self._redis.hgetall(TRAITS))
+        lessons = records.read_all(self._redis, Lesson, sorted(stored.items()))
+        known = [each.trait for each in lessons if time.time() - each.at < DAY]
+        return DeskTraits(
+            corrections=tuple(correction for each in known for correction in each.corrections),
+            anonymous_log=any(each.anonymous_log for each in known),
+            release_keeps=tuple(state for each in known for state in each.release_keeps),
+            priorities={number: name for each in known for number, name in each.priorities.items()},
+        )
+
+    def learn_correction(self, correction: Correction) -> None:
+        self._keep(correction.topic, DeskTraits(corrections=(correction,)))
+
+    def learn_anonymous_log(self) -> None:
+        self._keep("anonymous_log", DeskTraits(anonymous_log=True))
+
+    def learn_release_keeps(self, state: State) -> None:
+        self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=(state,)))
+
+    def doubt_release_keeps(self, state: State) -> None:
+        self._redis.hdel(TRAITS, f"release_keeps:{state}")
+
+    def may_learn_priorities(self) -> bool:
+        """It takes four requests, so one process asks for all, and not often."""
+        return bool(self._redis.set(f"{TRAITS}:priorities", 1, nx=True, ex=120))
+
+    def learn_priority(self, number: int, name: str) -> None:
+        self._keep(f"priority:{number}", DeskTraits(priorities={number: name}))
+
+    def boilerplate_keys(self) -> list[str]:
+        """Each member of that set is a key of `user_content`, "=" and a digest of its text."""
+        members = cast(set[str], self._redis.smembers(BOILERPLATE))
+        return sorted({each.rpartition("=")[0] for each in members if "=" in each})
+
+    def clear(self) -> None:
+        """All but the fleet's own name on the desk, by which it knows its cases. That is only looked at again."""
+        versions = self._redis.scan_iter("kf:versions:*", count=1_000)
+        self._redis.delete(TRAITS, f"{TRAITS}:priorities", SURE, BOILERPLATE, NOT_BOILERPLATE, *versions)
+
+    def _keep(self, topic: str, trait: DeskTraits) -> None:
+        """Each in a field of its own, so that two workers who learn at once lose nothing."""
+        with self._redis.pipeline() as batch:
+            batch.hset(TRAITS, topic, Lesson(at=time.time(), trait=trait).model_dump_json(exclude_defaults=True))
+            batch.expire(TRAITS, DAY)
+            batch.execute()

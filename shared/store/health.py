@@ -1,0 +1,49 @@
+"""Telling a person that Redis takes no writes, which stops the whole fleet."""
+
+import time
+from contextlib import suppress
+
+import structlog
+from redis import Redis, RedisError
+
+from shared.runtime.alerts import Alerts
+from shared.store.connection import try_writing
+
+log = structlog.get_logger()
+
+
+def takes_writes(redis: Redis) -> bool:
+    with suppress(RedisError):
+        try_writing(redis)
+        return True
+    return False
+
+
+class RedisWatch:
+    """Alerts once in each outage that lasts `patience` seconds. It remembers that itself, since Redis cannot."""
+
+    def __init__(self, redis: Redis, alerts: Alerts, patience: float) -> None:
+        self._redis = redis
+        self._alerts = alerts
+        self._patience = patience
+        self._failing_since: float | None = None
+        self._told = False
+
+    def check(self) -> None:
+        began = time.monotonic()
+        try:
+            try_writing(self._redis)
+        except RedisError as error:
+            self._failed(began, f"{type(error).__name__}: {str(error)[:200].rstrip('.')}")
+            return
+        if self._failing_since is not None:
+            log.info("redis_back", after=round(began - self._failing_since))
+        self._failing_since, self._told = None, False
+
+    def _failed(self, at: float, cause: str) -> None:
+        if self._failing_since is None:
+            self._failing_since = at
+        if not self._told and time.monotonic() - self._failing_since >= self._patience:
+            self._told = True
+            message = f"Redis takes no writes, so no case is worked ({cause}). The fleet goes on when it does."
+            self._alerts.send("redis_down", message)

@@ -1,0 +1,1 @@
+"""People's text: decoded, made plain, and free of secrets."""

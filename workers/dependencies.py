@@ -1,0 +1,70 @@
+"""What a worker process works with. One kit serves all of its threads."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from judgement.judge import Judge
+from shared.case import Case
+from shared.desk.client import Desk
+from shared.gateway.client import Gateway
+from shared.markers import new_agent_id
+from shared.project.runbook import Runbook, load_runbooks
+from shared.settings import Settings, missing
+from shared.store import Store
+from shared.store.cases.cleared_fixes import ClearedFixes
+from workers.gateway_io.watch import GatewayWatch
+
+if TYPE_CHECKING:
+    from workers.context import RunContext
+
+
+@dataclass
+class Dependencies:
+    settings: Settings
+    store: Store
+    desk: Desk
+    judge: Judge
+    runbooks: dict[str, Runbook]
+    gateway: Gateway | None
+    agent_id: str = field(default_factory=new_agent_id)
+    held: dict[int, tuple[int, float]] = field(default_factory=dict)
+    """The runs that this process's threads own now: each case's fence, and when its task began."""
+    interrupted: deque["RunContext"] = field(default_factory=lambda: deque(maxlen=2_048))
+    """Runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
+
+    @cached_property
+    def cleared_fixes(self) -> ClearedFixes:
+        return ClearedFixes(self.store.redis)
+
+    def __post_init__(self) -> None:
+        self._watch = GatewayWatch(self.gateway, self.store.alerts) if self.gateway else None
+
+    def check_gateway(self) -> None:
+        """A case is not claimed only to meet the pause that the gateway keeps."""
+        if self._watch:
+            self._watch.check_not_paused()
+
+    def gateway_obstacle(self, runbook: str) -> str | None:
+        """Why the gateway cannot run this runbook now."""
+        return self._watch.obstacle(runbook) if self._watch else None
+
+    def awaited_runbook(self, case: Case) -> str | None:
+        """The runbook that the case is likely to need, if the gateway cannot run it now."""
+        if not self._watch or not any(map(self._watch.is_lacking, self.runbooks)):
+            return None
+        best = next(iter(self.judge.explain(case)), None)
+        needs_gateway = best is not None and best.selected and not best.missing
+        return best.runbook if best and needs_gateway and self._watch.is_lacking(best.runbook) else None
+
+
+def assemble(settings: Settings, store: Store) -> Dependencies:
+    runbooks = load_runbooks()
+    if runbooks and not settings.gateway.token:
+        raise missing("gateway.token", "runbooks are run by the gateway")
+    gateway = Gateway(settings) if settings.gateway.token else None
+    desk = Desk(settings, store.redis, store.alerts)
+    judge = Judge(settings, store.redis, runbooks, gateway, store.alerts)
+    # Without runbooks the fleet never waits for a gateway, though a model may still use its read-only tools.
+    return Dependencies(settings, store, desk, judge, runbooks, gateway if runbooks else None)

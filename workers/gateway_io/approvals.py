@@ -1,0 +1,45 @@
+"""What the `claim` stage asks of the gateway. A gateway that is down or frozen must hold up no other case."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from shared.errors import FleetError, UnavailableError
+from shared.gateway.schemas import Approval
+from shared.store.cases import reopenings
+from workers.dependencies import Dependencies
+
+SILENT = "kf:gateway:silent"
+PATIENCE_SECONDS = 2
+REST_SECONDS = 8
+Answer = TypeVar("Answer")
+
+
+def latest_approval(kit: Dependencies, number: str) -> Approval | None:
+    """The case's latest request for approval. Raises UnavailableError within moments if the gateway does not say."""
+    if not (gateway := kit.gateway):
+        return None
+    return next(iter(_briefly(kit, lambda: gateway.approvals(number))), None)
+
+
+def report_reopened(kit: Dependencies, number: str) -> None:
+    """Tell the gateway now if it answers. Otherwise the scheduler does, once it is back."""
+    if gateway := kit.gateway:
+        reopenings.record(kit.store.redis, number)
+        with suppress(UnavailableError):
+            _briefly(kit, lambda: reopenings.report(kit.store.redis, gateway, number))
+
+
+def _briefly(kit: Dependencies, call: Callable[[], Answer]) -> Answer:
+    """The call runs in a thread of its own, since the client would wait much longer than a claim can."""
+    if kit.store.redis.exists(SILENT):
+        raise UnavailableError("the gateway does not answer")
+    caller = ThreadPoolExecutor(1, thread_name_prefix="gateway")
+    try:
+        return caller.submit(call).result(PATIENCE_SECONDS)
+    except (FleetError, TimeoutError):
+        kit.store.redis.set(SILENT, 1, ex=REST_SECONDS)  # The next cases need not find out one by one.
+        raise UnavailableError("the gateway does not answer") from None
+    finally:
+        caller.shutdown(wait=False)

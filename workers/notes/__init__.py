@@ -1,0 +1,1 @@
+"""What the fleet writes on the desk."""

@@ -1,0 +1,177 @@
+"""What the fleet writes on the desk. Only the gateway's record says what was done, and what matters comes first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import Any
+
+from judgement.mail.replies import own_words
+from shared.case import Case
+from shared.gateway.schemas import ToolRun, call_text
+from shared.markers import Mark, without_marks
+from shared.project.runbook import Runbook
+from shared.run.record import Run
+from shared.text.plain import shorten
+from shared.text.redaction import redact
+from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair
+from workers.notes.wording import Language, say
+
+MOST_TIMES = 8
+SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
+
+
+def _line(text: str, width: int) -> str:
+    """Text from a tool, a case or a model, as one short line that holds no secret and no mark."""
+    return shorten(" ".join(without_marks(redact(text[: 20 * width])).split()), width)
+
+
+def call_label(tool: str, args: dict[str, str]) -> str:
+    return _line(call_text(tool, args), 100)
+
+
+def step_lines(language: Language, steps: Iterable[ToolRun]) -> list[str]:
+    """Every probe and fix with its time. Steps in a row with the same result share a line."""
+    lines = []
+    for what, alike in groupby(steps, key=partial(_step_text, language)):
+        first, *later = [step.at for step in alike]
+        times = [f"{first[:10]} {first[11:19]}", *(at[11:19] for at in later)]
+        when = ", ".join(times) if len(times) <= MOST_TIMES else f"{times[0]} – {times[-1]}"
+        count = f" {say(language, 'times', len(times))}" if later else ""
+        lines.append(f"{what}{count}, {when} UTC")
+    return lines
+
+
+def _step_text(language: Language, step: ToolRun) -> str:
+    if step.saw:
+        result = f"{step.saw}_seen"
+    elif not step.ok:
+        result = "errored"
+    else:
+        result = "ran" if step.role == "fix" else "unclear"
+    output = f" «{_line(step.output, 80)}»" if step.output.strip() else ""
+    return f"{say(language, step.role)} {call_label(step.tool, step.args)}: {say(language, result)}{output}"
+
+
+@dataclass(frozen=True)
+class Notes:
+    language: Language
+    case: Case
+    run: Run
+    runbook: Runbook | None
+    reason: str
+    mark: Mark
+
+    def why(self) -> str:
+        return self._say(self.reason)
+
+    def marked(self) -> str:
+        """The mark leads, since a desk's log may keep only the start of a reason."""
+        return f"{self.mark} {self.why()}"
+
+    def diagnosis(self) -> dict[str, Any]:
+        opening = ": ".join(filter(None, (self.case.subject, own_words(self.case.description))))
+        run, briefing = self.run, self.run.briefing or Briefing(asked=shorten(opening, 160))
+        seen = any(step.saw == "faulty" for step in self._steps)
+        is_explained = seen and self.reason not in ("failed", "relapsed", "recurring")
+        cause = self.runbook.cause if self.runbook and is_explained else briefing.likely_cause
+        confidence = run.verdict.confidence if isinstance(run.verdict, Repair) else briefing.confidence
+        return {
+            "summary": self._title() if seen else _line(briefing.asked, 180) or self.why(),
+            "diagnosis": "\n".join(self._findings(briefing, cause)),
+            "root_cause": (_line(cause, 250) if is_explained else "") or self._say("cause_unknown"),
+            "actions_performed": self._actions(briefing.checks),
+            "evidence": self._journals() or self._say("case_text"),
+            "confidence": round(min(max(confidence, 0), 1), 2),
+        }
+
+    def solution(self) -> dict[str, Any]:
+        if isinstance(self.run.verdict, Confirmed):
+            verification = self._say("quote", _line(self.run.verdict.quote, 300))
+            return {
+                "summary": self.why(),
+                "applied": True,
+                "verification": verification,
+                "actions_performed": [self._say("advised")],
+                "evidence": verification,
+            }
+        return {
+            "summary": f"{self._title()}. {self.why()}",
+            "applied": True,
+            "verification": "\n".join(self._record()),
+            "actions_performed": [call_label(step.tool, step.args) for step in self._steps if step.role == "fix"],
+            "evidence": self._journals(),
+        }
+
+    def question(self) -> str:
+        text = self.run.verdict.text if isinstance(self.run.verdict, Question) else ""
+        return f"{text if self.case.public_allowed else self._say('question_note', self._title(), text)}\n{self.mark}"
+
+    def advice(self) -> str:
+        return f"{self._say('advice_note', self.run.briefing and self.run.briefing.advice)}\n{self.mark}"
+
+    def approval(self) -> str:
+        return f"{self._say('approval_note', self._title(), self.case.number)}\n{self.mark}"
+
+    def manipulation(self) -> str:
+        where = self.run.verdict.where if isinstance(self.run.verdict, Manipulation) else "description"
+        return "\n".join([self._say("manipulation_note", self._say(f"in_{where}")), *self._record(), str(self.mark)])
+
+    @property
+    def _steps(self) -> list[ToolRun]:
+        results = (each for each in (self.run.repair, self.run.relapse) if each)
+        return [step for result in results for step in result.steps]
+
+    def _say(self, key: str, *values: object) -> str:
+        return say(self.language, key, *values)
+
+    def _title(self) -> str:
+        params = self.run.verdict.params.values() if isinstance(self.run.verdict, Repair) else ()
+        title = self.runbook.title if self.runbook else self.case.subject
+        return _line(f"{title} ({', '.join(params)})" if params else title, 180)
+
+    def _findings(self, briefing: Briefing, cause: str) -> list[str]:
+        escalated = self.mark.ending == "escalated"
+        checks = self._record() + [f"{call_label(c.tool, c.args)}: {_line(c.output, 160)}" for c in briefing.checks]
+        detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
+        reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
+        lines = [self._say("asked", _line(briefing.asked, 300))] if briefing.asked else []
+        lines.append(f"{self._say('why', self.why()) if escalated else self.why()} {_line(detail, 200)}".strip())
+        if self.runbook:
+            lines.append(self._say("runbook", self._title()))
+        if checks:
+            lines += [self._say("checked"), *(f"- {check}" for check in checks)]
+        if cause:
+            lines.append(self._say("cause", _line(cause, 400)))
+        if reply and escalated:
+            lines.append(self._say("reply", without_marks(redact(reply))[:1500]))
+        if briefing.sources:
+            lines.append(self._say("sources", _line(", ".join(briefing.sources), 300)))
+        if briefing.similar:
+            lines.append(self._say("similar"))
+            for outcome in dict.fromkeys(each.outcome for each in briefing.similar[:3]):
+                alike = [each for each in briefing.similar[:3] if each.outcome == outcome]
+                ended = f" → {_line(outcome, 160)}" if outcome else ""
+                lines.append(f"- {', '.join(each.number for each in alike)} ({_line(alike[0].subject, 70)}){ended}")
+        return lines
+
+    def _record(self) -> list[str]:
+        repair = self.run.repair
+        if not (repair and repair.shared_with):
+            return step_lines(self.language, self._steps)
+        # A shared result ends with the one probe that was made for this case.
+        own_from = len(repair.steps) - 1
+        theirs, own = (step_lines(self.language, part) for part in (self._steps[:own_from], self._steps[own_from:]))
+        return [*theirs, self._say("shared", repair.shared_with), *own]
+
+    def _actions(self, checks: Iterable[Check]) -> list[str]:
+        steps = (f"{self._say(step.role)} {call_label(step.tool, step.args)}" for step in self._steps)
+        actions = [*(action for action, _ in groupby(steps)), *(call_label(check.tool, check.args) for check in checks)]
+        return actions or [self._say("read_case")]
+
+    def _journals(self) -> str:
+        repair = self.run.repair
+        audits = [each for each in (repair.shared_audit, repair.audit) if each] if repair else []
+        keys = dict.fromkeys(self._say("key", each.public_key) for each in audits)
+        return "\n".join([*(self._say("journal", PurePosixPath(each.path).name) for each in audits), *keys])
