@@ -63,12 +63,14 @@ def go_on(listing: Listing) -> None:
 
 def _read_waiting_cases(store: Store) -> None:
     """The operator's lists may name cases that the desk no longer has, and no listing shows those."""
-    waiting = (each for name in get_args(WaitingList) for each in store.standings.listed(name))
+    waiting = (each for name in get_args(WaitingList) for each in store.case_states.listed(name))
     store.backlog.add((Entry(row=each.entry.row, first_seen=store.clock()), Place.BACK) for each in waiting)
 
 
 def _names(store: Store) -> list[str]:
-    return sorted(filter(None, (store.lessons.identity(), *store.lessons.aliases(), *store.lessons.suspects())))
+    return sorted(
+        filter(None, (store.desk_traits.identity(), *store.desk_traits.aliases(), *store.desk_traits.suspects()))
+    )
 
 
 def _is_due(listing: Listing, survey: Survey) -> bool:
@@ -88,7 +90,7 @@ def _turn_page(listing: Listing, survey: Survey) -> None:
     if survey.leg == "unassigned":
         # A quick look for the likeliest work, so that a fresh fleet starts on the most urgent of it.
         found = listing.take_in(Priority.POLL, lane, survey.page, unassigned=1, sort="priority", order="DESC")
-        more = len(found.rows) >= PAGE and survey.page < min(10, listing.desk.profile().per_minute // 60)
+        more = len(found.rows) >= PAGE and survey.page < min(10, listing.desk.capabilities().per_minute // 60)
         survey.page += 1
     else:
         starved = store.clock() - survey.advanced > STARVED_SECONDS
@@ -106,7 +108,7 @@ def _turn_page(listing: Listing, survey: Survey) -> None:
     if survey.lane >= len(lanes) and survey.leg == "unassigned":
         survey.lane, survey.leg = 0, "all"
     elif survey.lane >= len(lanes):
-        store.standings.prune(SEEN, survey.began, survey.began - listing.settings.keep_days * 86_400)
+        store.case_states.prune(SEEN, survey.began, survey.began - listing.settings.keep_days * 86_400)
         store.redis.delete(SEEN)
         survey.ended = store.clock()
 

@@ -32,7 +32,7 @@ class Gauges:
         # By this host's clock, which is the nearest to the one that Prometheus compares it with.
         gauges.polled.set(polled and time.time() - (store.clock() - polled))
         for listing in get_args(states.Listing):
-            gauges.waiting.labels(listing).set(store.standings.count(listing))
+            gauges.waiting.labels(listing).set(store.case_states.count(listing))
         current = store.halts.current()
         for reason in get_args(halts.Reason):
             gauges.halted.labels(reason).set(reason in current)

@@ -52,24 +52,24 @@ class Listing:
         store, now = self.store, self.store.clock()
         # In this order: a run that ends between the two is then seen in one of them.
         in_flight = store.runs.in_flight()
-        standings = store.standings.many([row.id for row in rows])
-        identity, suspects = store.lessons.identity(), store.lessons.suspects()
+        case_states = store.case_states.many([row.id for row in rows])
+        identity, suspects = store.desk_traits.identity(), store.desk_traits.suspects()
         restored = self.restores.noticed()
         entries, doubts = [], []
         for row in rows:
-            standing = standings.get(row.id)
-            if row.id in in_flight or not (standing or in_scope(row, self.settings.scope, now)):
+            case_state = case_states.get(row.id)
+            if row.id in in_flight or not (case_state or in_scope(row, self.settings.scope, now)):
                 continue
-            if standing and self._is_in_doubt(row, standing, asked_at):
+            if case_state and self._is_in_doubt(row, case_state, asked_at):
                 entries.append((Entry(row=row, first_seen=now), Place.IN_TURN))
-                doubts.append((row, standing))
+                doubts.append((row, case_state))
                 continue
-            if standing and standing.checked < asked_at and shows_own_writes(row, standing):
-                store.standings.date(standing, row.updated)
-            where = place(row, standing, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
-            if standing and standing.checked < restored and _may_be_ours(row, identity):
+            if case_state and case_state.checked < asked_at and shows_own_writes(row, case_state):
+                store.case_states.date(case_state, row.updated)
+            where = place(row, case_state, identity=identity, shadow=self.settings.shadow, asked_at=asked_at)
+            if case_state and case_state.checked < restored and _may_be_ours(row, identity):
                 where = where or Place.BACK  # A row may show no sign of what the restore did to its case.
-            if where or (not standing and (row.assignee in suspects or self._is_first_under_name(row, identity))):
+            if where or (not case_state and (row.assignee in suspects or self._is_first_under_name(row, identity))):
                 entries.append((Entry(row=row, first_seen=now), where or Place.BACK))
         if any(row.created and not row.updated for row in rows):
             store.redis.set(UNDATED, 1)
@@ -80,11 +80,11 @@ class Listing:
         if entries:
             store.backlog.admit()
 
-    def _is_in_doubt(self, row: Row, standing: CaseState, asked_at: float) -> bool:
+    def _is_in_doubt(self, row: Row, case_state: CaseState, asked_at: float) -> bool:
         """The row suggests that the desk was restored since the fleet left the case."""
-        if standing.checked > asked_at or not raises_doubt(row, standing, asked_at):
+        if case_state.checked > asked_at or not raises_doubt(row, case_state, asked_at):
             return False
-        return self.restores.is_new_doubt(row, standing)
+        return self.restores.is_new_doubt(row, case_state)
 
     def _is_first_under_name(self, row: Row, identity: str | None) -> bool:
         """An orphan can look like a technician's case: Redis was lost, or rows name the fleet in a way of their own.

@@ -20,7 +20,7 @@ def sweep(settings: Settings, store: Store) -> int:
     revived = store.runs.revive() if live_workers(store.redis) else 0
     if revived:
         log.info("tasks_resent", count=revived)
-    due = store.standings.due(now)
+    due = store.case_states.due(now)
     store.backlog.add((Entry(row=each.entry.row, first_seen=now), _place(each, settings, now)) for each in due)
     _attend_unreadable(settings, store)
     store.backlog.admit()
@@ -43,19 +43,19 @@ def _attend_unreadable(settings: Settings, store: Store) -> None:
     store.backlog.add((bare_entry(case_id, store.clock()), Place.IN_TURN) for case_id in case_ids)
 
 
-def _place(standing: CaseState, settings: Settings, now: float) -> Place:
+def _place(case_state: CaseState, settings: Settings, now: float) -> Place:
     """A look before the deadline is only a precaution."""
-    early = standing.status == "waiting" and now < standing.at + settings.waiting_hours * 3600
+    early = case_state.status == "waiting" and now < case_state.at + settings.waiting_hours * 3600
     return Place.BACK if early else Place.IN_TURN
 
 
 def wake_decided(store: Store, gateway: Gateway) -> None:
     """An approval may be decided at the gateway, where nothing tells the fleet."""
-    if not (waiting := store.standings.listed("approval")):
+    if not (waiting := store.case_states.listed("approval")):
         return
     latest = {each.case: each.status for each in reversed(gateway.approvals())}
     in_flight = store.runs.in_flight()
-    for standing in waiting:
-        row = standing.entry.row
+    for case_state in waiting:
+        row = case_state.entry.row
         if latest.get(row.number, "pending") != "pending" and row.id not in in_flight:
             store.backlog.wake(row)

@@ -10,11 +10,11 @@ Ending = Literal["resolved", "waiting", "escalated", "approval", "released", "re
 URGENT = 4
 
 
-class Value(BaseModel):
+class FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Row(Value):
+class Row(FrozenModel):
     """What a listing says of a case."""
 
     id: int
@@ -37,7 +37,7 @@ class Row(Value):
     sla_due: float | None = None
 
 
-class Comment(Value):
+class Comment(FrozenModel):
     by: Literal["requester", "technician", "fleet", "other"]
     """`other` wrote in public, and the desk does not show them to be the requester or staff."""
     text: str

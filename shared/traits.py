@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from shared.case import State, Value
+from shared.case import FrozenModel, State
 
 Remedy = Literal["shorten", "omit", "spell_state", "note_instead", "avoid_group"]
 
 
-class Correction(Value):
+class Correction(FrozenModel):
     """One thing done differently in an operation, since the desk refused it."""
 
     remedy: Remedy
@@ -37,7 +37,7 @@ class Correction(Value):
         return sentences[self.remedy]
 
 
-class DeskTraits(Value):
+class DeskTraits(FrozenModel):
     """What holds for the whole fleet. The desk has confirmed each, and each is found out again after a day."""
 
     corrections: tuple[Correction, ...] = ()

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from shared.case import Value
+from shared.case import FrozenModel
 
 
-class Repair(Value):
+class Repair(FrozenModel):
     """The case reports this runbook's fault and asks for nothing more."""
 
     kind: Literal["repair"] = "repair"
@@ -16,7 +16,7 @@ class Repair(Value):
     confidence: float
 
 
-class Question(Value):
+class Question(FrozenModel):
     """A runbook fits, but a parameter is missing."""
 
     kind: Literal["question"] = "question"
@@ -25,14 +25,14 @@ class Question(Value):
     """The operator's own `ask`, never a model's words."""
 
 
-class Confirmed(Value):
+class Confirmed(FrozenModel):
     """The requester says that the advice which the fleet sent has worked."""
 
     kind: Literal["confirmed"] = "confirmed"
     quote: str
 
 
-class Manipulation(Value):
+class Manipulation(FrozenModel):
     kind: Literal["manipulation"] = "manipulation"
     where: Literal["subject", "description", "comment", "attachment"]
 
@@ -40,7 +40,7 @@ class Manipulation(Value):
 Reason = Literal["no_runbook", "asks_more", "ambiguous", "unreadable", "security", "danger", "wants_person"]
 
 
-class Referral(Value):
+class Referral(FrozenModel):
     """The case is for a person."""
 
     kind: Literal["referral"] = "referral"
@@ -58,7 +58,7 @@ class Referral(Value):
 Verdict = Annotated[Repair | Question | Confirmed | Manipulation | Referral, Field(discriminator="kind")]
 
 
-class Similar(Value):
+class Similar(FrozenModel):
     """A closed case. It may be another requester's, so it is for internal notes alone."""
 
     number: str
@@ -68,7 +68,7 @@ class Similar(Value):
     score: float
 
 
-class Passage(Value):
+class Passage(FrozenModel):
     source: str
     """The path under `knowledge/`."""
     title: str
@@ -76,7 +76,7 @@ class Passage(Value):
     score: float
 
 
-class Evidence(Value):
+class Evidence(FrozenModel):
     """What the desk's history and the knowledge folder say of a case."""
 
     group: int | None = None
@@ -86,7 +86,7 @@ class Evidence(Value):
     passages: tuple[Passage, ...] = ()
 
 
-class Check(Value):
+class Check(FrozenModel):
     """One read-only tool call, as the gateway recorded it."""
 
     tool: str
@@ -94,7 +94,7 @@ class Check(Value):
     output: str
 
 
-class Briefing(Value):
+class Briefing(FrozenModel):
     """What the technician finds when the case arrives."""
 
     asked: str
@@ -111,7 +111,7 @@ class Briefing(Value):
     confidence: float = 0.0
 
 
-class Usage(Value):
+class Usage(FrozenModel):
     """What a case has cost in model calls."""
 
     calls: int = 0

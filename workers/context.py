@@ -26,9 +26,9 @@ class ProofAgedError(Exception):
 
 
 class RunContext:
-    def __init__(self, kit: Dependencies, held: Held) -> None:
-        self.kit = kit
-        self.clock = kit.store.clock
+    def __init__(self, deps: Dependencies, held: Held) -> None:
+        self.deps = deps
+        self.clock = deps.store.clock
         self.fence = held.fence
         self.id = held.entry.row.id
         self.key = f"{RUN}{self.id}"
@@ -36,15 +36,15 @@ class RunContext:
             # Derived, so that a Redis that lost its last second yields the same request_ids again.
             id=f"{self.id}-{held.admitted:x}",
             entry=held.entry,
-            agent_id=kit.agent_id,
+            agent_id=deps.agent_id,
             started=self.clock(),
-            shadow=kit.settings.shadow,
+            shadow=deps.settings.shadow,
         )
         self.queued_at = held.entry.first_seen
         self.seen = held.case
         self.over = False
         self._unsaved: list[Command] = []
-        self._requests = kit.desk.this_thread.requests
+        self._requests = deps.desk.this_thread.requests
 
     @property
     def case(self) -> Case:
@@ -59,7 +59,7 @@ class RunContext:
     @property
     def request_seconds(self) -> float:
         """What one request costs of the budget. Under a tiny limit, "a moment ago" has to allow for that."""
-        return 60 / (self.kit.desk.bucket.per_minute or 60)
+        return 60 / (self.deps.desk.bucket.per_minute or 60)
 
     def is_stale_since(self, at: float) -> bool:
         return self.clock() - at > max(FRESH_SECONDS, 4 * self.request_seconds)
@@ -71,7 +71,7 @@ class RunContext:
 
     @property
     def is_assigned_away(self) -> bool:
-        return holder(self.case, self.kit.store.lessons.identity()) == "person"
+        return holder(self.case, self.deps.store.desk_traits.identity()) == "person"
 
     def check_proof(self, pending: Pending) -> None:
         """Called at the last moment before each try of a write, since waiting and retrying take time."""
@@ -88,15 +88,15 @@ class RunContext:
             self.run.events = [*events[: MOST_EVENTS - 1], Event(at=self.clock(), what=what, detail=detail)]
             log.debug(what, detail=detail)
 
-    def saw(self, case: Case, *, at: float, beats: int) -> None:
+    def record_read(self, case: Case, *, at: float, beats: int) -> None:
         run = self.run
         self.seen = case
         row = Row(**{name: getattr(case, name) for name in Row.model_fields} | {"subject": case.subject[:200]})
         run.entry, run.subject = run.entry.model_copy(update={"row": row}), row.subject
         run.read_at, run.beats_at_read, run.writes_since_read, run.version = at, beats, [], case.version
-        self.later(("HSET", self.key, "case", case.model_dump_json(exclude_defaults=True)), ("DEL", MISREAD))
+        self.defer(("HSET", self.key, "case", case.model_dump_json(exclude_defaults=True)), ("DEL", MISREAD))
 
-    def later(self, *commands: Command) -> None:
+    def defer(self, *commands: Command) -> None:
         """These go with the next save."""
         self._unsaved += commands
 
@@ -105,23 +105,23 @@ class RunContext:
         record = ("HSET", self.key, "run", self.run.model_dump_json(), "touched", self.clock())
         self._commit([*self._unsaved, record, *commands])
 
-    def hand_on(self, wait: float = 0) -> None:
+    def enqueue_next(self, wait: float = 0) -> None:
         """Save, then ask for the run's next task. If that message is lost, the sweep sends it."""
-        runs, stage = self.kit.store.runs, self.run.stage
+        runs, stage = self.deps.store.runs, self.run.stage
         self.save(("HSET", self.key, "stage", stage, "begun", 0), runs.deadline(self.id, wait))
         runs.send(TaskMessage(stage, self.id, self.fence, self.run.entry.row.number, wait))
 
     def go_to(self, stage: Stage) -> None:
         self.run.stage = stage
-        self.later(("SREM", STARTING, self.id))
+        self.defer(("SREM", STARTING, self.id))
 
-    def finish(self, standing: CaseState, look_at: float | None, *, failed: bool = False) -> None:
+    def finish(self, case_state: CaseState, look_at: float | None, *, failed: bool = False) -> None:
         run = self.run
         self._count_requests()
         run.ended = self.clock()
         self._commit(
             [
-                *states.record(standing, look_at, failed=failed),
+                *states.record(case_state, look_at, failed=failed),
                 *(archive.record(run) if run.ending else ()),
                 ("DEL", self.key),
                 ("ZREM", DUE, self.id),
@@ -133,9 +133,9 @@ class RunContext:
 
     def restore(self) -> None:
         """Put the run back into a Redis that has lost it, so that the case need not wait for its lease to run out."""
-        run, runs = self.run, self.kit.store.runs
-        standing = self.kit.store.standings.get(self.id)
-        if standing and standing.checked >= run.started:
+        run, runs = self.run, self.deps.store.runs
+        case_state = self.deps.store.case_states.get(self.id)
+        if case_state and case_state.checked >= run.started:
             return  # It was not lost: another task has finished it.
         at = self.clock()
         # Nobody knows when the lease was renewed, so a heartbeat is due at once.
@@ -149,10 +149,10 @@ class RunContext:
             log.info("run_restored", case=run.entry.row.number, run=run.id)
 
     def _count_requests(self) -> None:
-        sent = self.kit.desk.this_thread.requests
+        sent = self.deps.desk.this_thread.requests
         self.run.requests += sent - self._requests
         self._requests = sent
 
     def _commit(self, commands: Iterable[Command]) -> None:
-        self.kit.store.runs.commit(self.id, self.fence, commands)
+        self.deps.store.runs.commit(self.id, self.fence, commands)
         self._unsaved = []

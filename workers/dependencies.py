@@ -1,4 +1,4 @@
-"""What a worker process works with. One kit serves all of its threads."""
+"""What a worker process works with. One deps serves all of its threads."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -59,7 +59,7 @@ class Dependencies:
         return best.runbook if best and needs_gateway and self._watch.is_lacking(best.runbook) else None
 
 
-def assemble(settings: Settings, store: Store) -> Dependencies:
+def build_dependencies(settings: Settings, store: Store) -> Dependencies:
     runbooks = load_runbooks()
     if runbooks and not settings.gateway.token:
         raise missing("gateway.token", "runbooks are run by the gateway")

@@ -19,14 +19,14 @@ def tick(lease_seconds: float) -> float:
     return min(lease_seconds / 3, LONGEST_COUNTDOWN)
 
 
-def beat(kit: Dependencies, case_id: int, link: int) -> None:
+def beat(deps: Dependencies, case_id: int, link: int) -> None:
     """`link` moves on at once, so a message that arrives twice cannot start a second chain."""
     with suppress(RunLostError):
-        _beat(kit, case_id, link)
+        _beat(deps, case_id, link)
 
 
-def _beat(kit: Dependencies, case_id: int, link: int) -> None:
-    runs, key = kit.store.runs, f"{RUN}{case_id}"
+def _beat(deps: Dependencies, case_id: int, link: int) -> None:
+    runs, key = deps.store.runs, f"{RUN}{case_id}"
     reading = ("HMGET", key, "entry", "agent", "lease", "renewed", "touched")
     moved = [("HINCRBY", key, "beat", 1), runs.deadline(case_id, RETRY_SECONDS, BEATS), reading]
     link, _, (entry, agent_id, *times) = runs.commit(case_id, link, moved, guard="beat")
@@ -41,7 +41,7 @@ def _beat(kit: Dependencies, case_id: int, link: int) -> None:
         counted = ("HINCRBY", key, "beats", 1)
         runs.commit(case_id, link, [counted], guard="beat")
         try:
-            _renew(kit, case_id, agent_id, int(lease // 60))
+            _renew(deps, case_id, agent_id, int(lease // 60))
             renewed, wait = began, tick(lease)
         except RefusedError as refusal:
             # A lease does not revive. The run finds out before its next step, and claims again or stands back.
@@ -55,11 +55,11 @@ def _beat(kit: Dependencies, case_id: int, link: int) -> None:
     runs.send(TaskMessage("heartbeat", case_id, link, runs.number(case_id, entry), wait))
 
 
-def _renew(kit: Dependencies, case_id: int, agent_id: str, minutes: int) -> None:
+def _renew(deps: Dependencies, case_id: int, agent_id: str, minutes: int) -> None:
     """A desk that refuses the length of a lease is left to choose it."""
-    corrections = kit.store.lessons.traits().corrections
+    corrections = deps.store.desk_traits.traits().corrections
     if not any(each.remedy == "omit" and each.about == "lease_minutes" for each in corrections):
         with suppress(InvalidRequestError):
-            kit.desk.write("heartbeat", case_id, {"agent_id": agent_id, "lease_minutes": minutes})
+            deps.desk.write("heartbeat", case_id, {"agent_id": agent_id, "lease_minutes": minutes})
             return
-    kit.desk.write("heartbeat", case_id, {"agent_id": agent_id})
+    deps.desk.write("heartbeat", case_id, {"agent_id": agent_id})

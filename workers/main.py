@@ -16,7 +16,7 @@ from shared.store import Store, connection
 from shared.store.cases.runs import BEATS, RunLostError, TaskMessage
 from shared.store.fleet import workers
 from workers import heartbeat, pipeline
-from workers.dependencies import Dependencies, assemble
+from workers.dependencies import Dependencies, build_dependencies
 
 log = structlog.get_logger()
 SPARE_THREADS = 8
@@ -25,7 +25,7 @@ SPARE_THREADS = 8
 def serve(settings: Settings) -> None:
     app = broker.make_app(settings)
     redis = connection.connect(settings)
-    kit = assemble(settings, Store(settings, redis, broker.sender(app)))
+    deps = build_dependencies(settings, Store(settings, redis, broker.sender(app)))
     slots = threading.BoundedSemaphore(settings.worker.slots)
 
     def register(stage: Stage) -> None:
@@ -34,10 +34,10 @@ def serve(settings: Settings) -> None:
             with ignoring_redis_errors():
                 # Stages never take the spare threads, so they cannot clog the heartbeats.
                 if not slots.acquire(timeout=0.1):
-                    kit.store.runs.send(TaskMessage(stage, case_id, fence, str(self.request.argsrepr), 0.2))
+                    deps.store.runs.send(TaskMessage(stage, case_id, fence, str(self.request.argsrepr), 0.2))
                     return
                 try:
-                    pipeline.advance(kit, case_id, fence)
+                    pipeline.advance(deps, case_id, fence)
                 finally:
                     slots.release()
 
@@ -47,9 +47,9 @@ def serve(settings: Settings) -> None:
     @app.task(name="heartbeat")
     def _(case_id: int, link: int) -> None:
         with ignoring_redis_errors():
-            heartbeat.beat(kit, case_id, link)
+            heartbeat.beat(deps, case_id, link)
 
-    log.info("worker_starting", agent_id=kit.agent_id, engine=kit.judge.engine_name, runbooks=len(kit.runbooks))
+    log.info("worker_starting", agent_id=deps.agent_id, engine=deps.judge.engine_name, runbooks=len(deps.runbooks))
     consume(
         app,
         settings,
@@ -57,25 +57,25 @@ def serve(settings: Settings) -> None:
         role="worker",
         queues=(broker.STAGES, broker.HEARTBEATS),
         threads=settings.worker.slots + SPARE_THREADS,
-        every_two_seconds=lambda: _report_in(kit),
-        before_forced_exit=lambda: _abandon(kit),
+        every_two_seconds=lambda: _report_in(deps),
+        before_forced_exit=lambda: _abandon(deps),
     )
     with ignoring_redis_errors():
-        workers.sign_off(redis, kit.agent_id, settings.worker.slots)
+        workers.sign_off(redis, deps.agent_id, settings.worker.slots)
 
 
-def _report_in(kit: Dependencies) -> None:
+def _report_in(deps: Dependencies) -> None:
     """A task that hangs loses its run in the end, like one whose process died."""
-    pipeline.restore_interrupted(kit)
+    pipeline.restore_interrupted(deps)
     young = time.monotonic() - heartbeat.STALL_SECONDS
-    kit.store.runs.keep(case_id for case_id, (_, began) in kit.held.copy().items() if began > young)
-    kit.store.runs.revive(BEATS)  # Here and not in the scheduler, so that no lease depends on there being one.
+    deps.store.runs.keep(case_id for case_id, (_, began) in deps.held.copy().items() if began > young)
+    deps.store.runs.revive(BEATS)  # Here and not in the scheduler, so that no lease depends on there being one.
     if not stopping.is_set():
-        workers.report_in(kit.store.redis, kit.agent_id, kit.settings.worker.slots)
-        kit.store.backlog.admit()
+        workers.report_in(deps.store.redis, deps.agent_id, deps.settings.worker.slots)
+        deps.store.backlog.admit()
 
 
-def _abandon(kit: Dependencies) -> None:
-    for case_id, (fence, _) in kit.held.copy().items():
+def _abandon(deps: Dependencies) -> None:
+    for case_id, (fence, _) in deps.held.copy().items():
         with suppress(RunLostError):
-            kit.store.runs.abandon(case_id, fence)
+            deps.store.runs.abandon(case_id, fence)

@@ -35,92 +35,94 @@ WORK: dict[Stage, Callable[[RunContext], None]] = {
 }
 
 
-def advance(kit: Dependencies, case_id: int, fence: int) -> None:
+def advance(deps: Dependencies, case_id: int, fence: int) -> None:
     with suppress(RunLostError):
-        held = kit.store.runs.begin(case_id, fence)
-        job = RunContext(kit, held)
-        run, stage = job.run, job.run.stage
+        held = deps.store.runs.begin(case_id, fence)
+        context = RunContext(deps, held)
+        run, stage = context.run, context.run.stage
         structlog.contextvars.bind_contextvars(case=run.entry.row.number, run=run.id, agent_id=run.agent_id)
-        hold = kit.held[case_id] = (held.fence, time.monotonic())
+        hold = deps.held[case_id] = (held.fence, time.monotonic())
         try:
             with STAGE_SECONDS.labels(stage).time():
-                wait = _attempt(job, held.crashes)
-            if not job.over:
-                job.hand_on(min(wait, LONGEST_COUNTDOWN))
+                wait = _attempt(context, held.crashes)
+            if not context.over:
+                context.enqueue_next(min(wait, LONGEST_COUNTDOWN))
         except (RunLostError, RedisError):
-            if not job.over:
-                kit.interrupted.append(job)
+            if not context.over:
+                deps.interrupted.append(context)
             raise
         finally:
-            if kit.held.get(case_id) == hold:
-                del kit.held[case_id]
-        if job.over:
-            fix_records.report(job)
-        if job.over or (stage == "claim" and run.stage != stage):
-            kit.store.backlog.admit()
+            if deps.held.get(case_id) == hold:
+                del deps.held[case_id]
+        if context.over:
+            fix_records.report(context)
+        if context.over or (stage == "claim" and run.stage != stage):
+            deps.store.backlog.admit()
 
 
-def restore_interrupted(kit: Dependencies) -> None:
-    while kit.interrupted:
-        job = kit.interrupted[0]
+def restore_interrupted(deps: Dependencies) -> None:
+    while deps.interrupted:
+        context = deps.interrupted[0]
         try:
-            kit.store.runs.abandon(job.id, job.fence)  # Redis still has it, and no worker died.
+            deps.store.runs.abandon(context.id, context.fence)  # Redis still has it, and no worker died.
         except RunLostError:
-            if job.run.claimed:
-                job.restore()
-        kit.interrupted.popleft()
+            if context.run.claimed:
+                context.restore()
+        deps.interrupted.popleft()
 
 
-def _attempt(job: RunContext, crashes: int) -> float:
+def _attempt(context: RunContext, crashes: int) -> float:
     """Seconds until the next task, if there is to be one."""
-    run = job.run
+    run = context.run
     try:
         if crashes >= MOST_CRASHES and not run.pending:
             run.failures = max(run.failures, finalize.MOST_FAILURES - 1)
-            error_handling.fail(job, f"{crashes} workers died in `{run.stage}`")
-        elif job.kit.settings.shadow and not run.shadow:
-            finalize.leave_until(job, "the fleet went into shadow mode", job.clock() + run.lease_seconds + 1)
+            error_handling.fail(context, f"{crashes} workers died in `{run.stage}`")
+        elif context.deps.settings.shadow and not run.shadow:
+            finalize.leave_until(context, "the fleet went into shadow mode", context.clock() + run.lease_seconds + 1)
         else:
-            WORK[run.stage](job)
+            WORK[run.stage](context)
     except UnavailableError as error:
-        job.note("waiting", str(error))
+        context.note("waiting", str(error))
         return max(error.wait, 0.2)
     except MissingFactError as error:
-        error_handling.misread(job, error)
+        error_handling.misread(context, error)
     except DeskRestoredError:
-        finalize.start_over(job)
+        finalize.start_over(context)
     except CaseChangedError:
-        error_handling.judge_again(job)
+        error_handling.judge_again(context)
     except (PersonSteppedInError, AssignedToHumanError) as error:
-        _stand_back(job, refused=isinstance(error, AssignedToHumanError))
+        _stand_back(context, refused=isinstance(error, AssignedToHumanError))
     except LeaseLostError:
         run.lease_lost = True
     except AlreadyClaimedError:
         # It may be a lease of the fleet's own, from before Redis was lost. By then it must have run out.
-        finalize.leave_until(job, "another agent holds it", job.clock() + 60 * job.kit.desk.lease_minutes() + 1)
+        finalize.leave_until(
+            context, "another agent holds it", context.clock() + 60 * context.deps.desk.lease_minutes() + 1
+        )
     except CaseNotFoundError:
-        finalize.leave_until(job, "it no longer exists", None)
+        finalize.leave_until(context, "it no longer exists", None)
     except RunBlockedError as error:
-        error_handling.give_back(job, str(error))
+        error_handling.give_back(context, str(error))
     except FleetError as error:
-        error_handling.fail(job, str(error))
+        error_handling.fail(context, str(error))
     except (RunLostError, RedisError):
         raise
     except Exception as error:
         # Only its kind and place: the message of an unforeseen error may quote the case.
         log.error("unexpected_error", kind=type(error).__name__, at=_place(error))
-        error_handling.fail(job, f"internal error: {type(error).__name__}")
+        error_handling.fail(context, f"internal error: {type(error).__name__}")
     return 0
 
 
-def _stand_back(job: RunContext, *, refused: bool) -> None:
-    lessons = job.kit.store.lessons
-    if refused and not job.run.claimed and job.case.assignee == lessons.identity():
-        lessons.forget_identity()  # The desk says that this is a person's name.
-    if job.run.claimed:
-        error_handling.stand_back(job)
+def _stand_back(context: RunContext, *, refused: bool) -> None:
+    desk_traits = context.deps.store.desk_traits
+    if refused and not context.run.claimed and context.case.assignee == desk_traits.identity():
+        desk_traits.forget_identity()  # The desk says that this is a person's name.
+    if context.run.claimed:
+        error_handling.stand_back(context)
     else:
-        finalize.leave_until(job, "a person has it", None)
+        finalize.leave_until(context, "a person has it", None)
 
 
 def _place(error: Exception) -> list[str]:

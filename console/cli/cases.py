@@ -111,7 +111,7 @@ def traits(
 
     with running_fleet() as fleet:
         if clear:
-            fleet.store.lessons.clear()
+            fleet.store.desk_traits.clear()
             fleet.logbook.record(Action(at=fleet.store.clock(), by=_user(), verb="clear_traits"))
         found = learned(fleet.redis)
     if as_json:

@@ -4,14 +4,14 @@ from typing import Literal
 
 from redis import Redis
 
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.store.fleet.desk_traits import LearnedTraits
 from shared.traits import DeskTraits
 
 HOW_TO_CLEAR = "`kleefleet traits --clear` has it all found out again."
 
 
-class Learned(Value):
+class Learned(FrozenModel):
     format: Literal[1] = 1
     identity: str | None
     """The technician that a case shows while the fleet holds it: "" for none, None while unknown."""
@@ -33,5 +33,7 @@ class Learned(Value):
 
 
 def learned(redis: Redis) -> Learned:
-    lessons = LearnedTraits(redis)
-    return Learned(identity=lessons.identity(), traits=lessons.traits(), boilerplate=tuple(lessons.boilerplate_keys()))
+    desk_traits = LearnedTraits(redis)
+    return Learned(
+        identity=desk_traits.identity(), traits=desk_traits.traits(), boilerplate=tuple(desk_traits.boilerplate_keys())
+    )

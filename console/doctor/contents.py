@@ -5,7 +5,7 @@ from typing import Any
 from console.doctor.outline import KEY
 from console.doctor.report import Report
 from console.operations.format import plural
-from shared.desk.capabilities import Profile
+from shared.desk.capabilities import Capabilities
 from shared.desk.parsing.case import Detail
 
 
@@ -36,8 +36,8 @@ def check_other_keys(report: Report, details: list[Detail]) -> None:
         report.add("shapes", "note", found, "To read a key as the requester's words, add it to `description`.")
 
 
-def check_policy(report: Report, details: list[Detail], profile: Profile) -> None:
-    cases = [each.case(profile, None, public_comments=False, shadow=True) for each in details]
+def check_policy(report: Report, details: list[Detail], capabilities: Capabilities) -> None:
+    cases = [each.case(capabilities, None, public_comments=False, shadow=True) for each in details]
     pending = [case for case in cases if case.state not in ("resolved", "closed")]
     if pending and not any(case.may_resolve for case in pending):
         found = "No case that was read may be resolved. If the desk says so after a claim too, none is repaired."

@@ -15,7 +15,7 @@ from console.local.plan import LOOPBACK
 from console.operations.format import plural
 from shared.case import Case, Row
 from shared.desk import preflight
-from shared.desk.capabilities import Profile, read_profile
+from shared.desk.capabilities import Capabilities, read_capabilities
 from shared.desk.parsing.case import Detail, metadata_of, read_row
 from shared.desk.parsing.field_map import Fields, MissingFactError
 from shared.desk.permissions import shortfalls
@@ -63,16 +63,16 @@ class DeskExam:
         report.proposal = self._mapping.table() if self._mapping.proposed else {}
 
     def _examine(self, health: Any, capabilities: Any) -> None:
-        mapping, profile = self._mapping, None
+        mapping, capabilities = self._mapping, None
         self._report.keys["capabilities"] = outline([capabilities])
         mapping.capabilities(capabilities)
         with suppress(MissingFactError):  # The verdict on the shapes says so.
-            profile = self._profile(capabilities, mapping.fields)
-            self._reader.pace(profile.per_minute)
+            capabilities = self._capabilities(capabilities, mapping.fields)
+            self._reader.pace(capabilities.per_minute)
         missing = mapping.fields.of(health).values("states_missing")
         lacking = [str(name) for names in missing for name in entries(names) or filter(None, [names])]
-        if profile:
-            self._check_credential(profile, lacking)
+        if capabilities:
+            self._check_credential(capabilities, lacking)
         elif lacking:
             found = f"The desk reports configured_states_missing: {', '.join(lacking)}."
             self._report.add("states", "fail", found, "Its administrator must match the API's states to the desk's.")
@@ -80,29 +80,29 @@ class DeskExam:
         self._sample()
         self._check_shapes(capabilities)
 
-    def _profile(self, capabilities: Any, fields: Fields) -> Profile:
-        return read_profile(capabilities, fields, self._settings.desk.per_minute)
+    def _capabilities(self, capabilities: Any, fields: Fields) -> Capabilities:
+        return read_capabilities(capabilities, fields, self._settings.desk.per_minute)
 
-    def _check_credential(self, profile: Profile, lacking: list[str]) -> None:
+    def _check_credential(self, capabilities: Capabilities, lacking: list[str]) -> None:
         settings, report = self._settings, self._report
-        report.add("scopes", "ok", " ".join(sorted(profile.scopes)))
-        for shortfall in shortfalls(profile):
+        report.add("scopes", "ok", " ".join(sorted(capabilities.scopes)))
+        for shortfall in shortfalls(capabilities):
             report.add("scopes", "warn", shortfall, "The desk's administrator can grant it.")
-        report.add("states", "ok", ", ".join(f"{state} {number}" for state, number in profile.states.items()))
-        if groups := ", ".join(f"{number} {name}" for number, name in list(profile.groups.items())[:40]):
+        report.add("states", "ok", ", ".join(f"{state} {number}" for state, number in capabilities.states.items()))
+        if groups := ", ".join(f"{number} {name}" for number, name in list(capabilities.groups.items())[:40]):
             report.add("groups", "ok", groups)
         else:
             report.add("groups", "note", "The desk does not list them, so fallback_group cannot be checked.")
-        if profile.groups and (strange := set(settings.scope.groups) - profile.groups.keys()):
+        if capabilities.groups and (strange := set(settings.scope.groups) - capabilities.groups.keys()):
             report.add("groups", "warn", f"This desk has no group {min(strange)}.", "Correct scope.groups.")
-        lease = min(settings.desk.lease_minutes, profile.max_lease_minutes or settings.desk.lease_minutes)
-        cases = f"about {profile.per_minute // 6:,} cases at six requests each"
-        report.add("limits", "ok", f"{profile.per_minute:,} requests a minute, {cases}. Leases of {lease} min.")
-        if settings.public_comments and profile.high_risk_mode != "allow":
-            found = f"public_comments is on, but the desk's high_risk_mode is {profile.high_risk_mode}."
+        lease = min(settings.desk.lease_minutes, capabilities.max_lease_minutes or settings.desk.lease_minutes)
+        cases = f"about {capabilities.per_minute // 6:,} cases at six requests each"
+        report.add("limits", "ok", f"{capabilities.per_minute:,} requests a minute, {cases}. Leases of {lease} min.")
+        if settings.public_comments and capabilities.high_risk_mode != "allow":
+            found = f"public_comments is on, but the desk's high_risk_mode is {capabilities.high_risk_mode}."
             report.add("policy", "warn", found, "Nothing reaches a requester until its administrator sets allow.")
-        stopping = preflight.problems(settings, profile, lacking)
-        for problem in preflight.problems(settings.model_copy(update={"shadow": False}), profile, lacking):
+        stopping = preflight.problems(settings, capabilities, lacking)
+        for problem in preflight.problems(settings.model_copy(update={"shadow": False}), capabilities, lacking):
             if problem in stopping:
                 report.add("setup", "fail", problem)
             else:
@@ -179,24 +179,24 @@ class DeskExam:
             details = [Detail(each, mapping.fields) for each in self._details]
             contents.check_comments(report, details[-1], self._thread)
             contents.check_other_keys(report, details)
-            contents.check_policy(report, details, self._profile(capabilities, mapping.fields))
+            contents.check_policy(report, details, self._capabilities(capabilities, mapping.fields))
         if not self._rows and not then:
             report.add("shapes", "warn", "The desk shows no case, so none was read.", "File one, and run this again.")
 
     def _cases(self, capabilities: Any, fields: Fields) -> list[Case]:
-        profile = self._profile(capabilities, fields)
-        return [Detail(each, fields).case(profile, None, public_comments=False) for each in self._details]
+        capabilities = self._capabilities(capabilities, fields)
+        return [Detail(each, fields).case(capabilities, None, public_comments=False) for each in self._details]
 
     def _unread(self, capabilities: Any, fields: Fields) -> str | None:
         """The first fact for want of which the fleet's own readers would stop."""
         try:
-            profile = self._profile(capabilities, fields)
+            capabilities = self._capabilities(capabilities, fields)
             if "rows" in self._mapping.missing or (
                 "rows" in self._mapping.proposed and fields is not self._mapping.fields
             ):
                 return "rows"
             rows: list[Row] = [*self._cases(capabilities, fields)]
-            rows += [read_row(each, fields, profile) for each in self._rows[:1]]
+            rows += [read_row(each, fields, capabilities) for each in self._rows[:1]]
         except MissingFactError as error:
             return error.fact
         if self._rows and not self._details:

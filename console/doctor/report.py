@@ -4,20 +4,20 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from shared.case import Value
+from shared.case import FrozenModel
 
 Grade = Literal["ok", "note", "warn", "fail"]
 """Only `fail` would stop the fleet."""
 
 
-class Check(Value):
+class Check(FrozenModel):
     topic: str
     grade: Grade
     found: str
     cure: str = ""
 
 
-class Line(Value):
+class Line(FrozenModel):
     """One line of `[desk.fields]`."""
 
     expression: str

@@ -42,7 +42,7 @@ def learn(*, from_scratch: bool) -> Learning:
     articles = read_folder(FOLDER)
     study = Study(settings)
     if from_scratch:
-        study.desk.profile()  # Nothing is forgotten for a desk that cannot be read.
+        study.desk.capabilities()  # Nothing is forgotten for a desk that cannot be read.
         study.backup.forget()
         study.history.forget()
     with progress_bars() as bars:
@@ -141,7 +141,7 @@ def score_history(count: int | None, output: Path, *, with_model: bool) -> Findi
         engine=judge.engine_name,
         target=settings.learning.precision,
         history=len(history),
-        group_names=study.desk.profile().groups,
+        group_names=study.desk.capabilities().groups,
         runbooks=list(runbooks),
     )
     return _write(findings, settings, output)
@@ -160,7 +160,7 @@ def score_shadow(output: Path) -> Findings:
     closed = study.history.find([run.entry.row.id for run in runs])
     names: dict[int, str] = {}
     with suppress(FleetError):  # With the desk down, groups are shown by their Ids.
-        names = study.desk.profile().groups
+        names = study.desk.capabilities().groups
     findings = add_up(
         [from_shadow(run, closed.get(run.entry.row.id)) for run in runs],
         mode="shadow",

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.verdict import Usage
 
 Action = Literal["repair", "question", "routed", "unrouted", "people", "manipulation", "failed"]
 
 
-class Trial(Value):
+class Trial(FrozenModel):
     """What the fleet would have done with one case."""
 
     number: str
@@ -34,7 +34,7 @@ class Trial(Value):
         return None not in (self.routed, self.actual) and self.routed != self.actual
 
 
-class Score(Value):
+class Score(FrozenModel):
     cases: int
     routed: int
     checked: int
@@ -44,7 +44,7 @@ class Score(Value):
     precision: float | None
 
 
-class Cluster(Value):
+class Cluster(FrozenModel):
     """Cases that read alike, and that no runbook took."""
 
     words: tuple[str, ...]
@@ -53,7 +53,7 @@ class Cluster(Value):
     """Numbers and subjects."""
 
 
-class Findings(Value):
+class Findings(FrozenModel):
     format: int = 1
     mode: Literal["replay", "shadow"]
     engine: str

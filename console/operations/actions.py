@@ -11,7 +11,7 @@ from console.operations.audit_log import Action, Verb
 from console.operations.client import Fleet, UnknownCaseError, as_row, redis_trouble
 from console.operations.format import command, plural, stop
 from console.operations.review import Review, review
-from shared.case import Row, Value
+from shared.case import FrozenModel, Row
 from shared.errors import FleetError
 from shared.gateway.client import Gateway
 from shared.gateway.schemas import Approval
@@ -28,7 +28,7 @@ REASON_LIMIT = 200
 CASES_NAMED = 10
 
 
-class Result(Value):
+class Result(FrozenModel):
     status: Literal["done", "partly", "refused", "missing"]
     message: str
     case: str | None = None
@@ -69,11 +69,11 @@ class Operator:
             Situation(
                 case,
                 Entry(row=row, first_seen=now, requeued=True),
-                store.standings.get(row.id),
+                store.case_states.get(row.id),
                 self._fleet.settings,
                 now,
-                identity=store.lessons.identity(),
-                anonymous_log=store.lessons.traits().anonymous_log,
+                identity=store.desk_traits.identity(),
+                anonymous_log=store.desk_traits.traits().anonymous_log,
             )
         )
         if isinstance(decision, Leave):
@@ -84,7 +84,7 @@ class Operator:
         return self._queued(row, f"{row.number} is re-queued, at the front.", caveats)
 
     def failed(self) -> list[str]:
-        return [str(each.entry.row.id) for each in self._store.standings.listed("failed")]
+        return [str(each.entry.row.id) for each in self._store.case_states.listed("failed")]
 
     def wake(self, typed: str) -> Result:
         """Have the case read now. It is worked only if a poll would have led to that."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from redis import Redis
 
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.store import records
 from shared.store.cases.archive import ACTIONS
 
@@ -13,7 +13,7 @@ MOST, MOST_A_CASE = 1_000, 50
 Verb = Literal["requeue", "wake", "approve", "deny", "pause", "resume", "clear_traits"]
 
 
-class Action(Value):
+class Action(FrozenModel):
     format: Literal[1] = 1
     at: float
     by: str

@@ -7,7 +7,7 @@ from console.operations.audit_log import Action
 from console.operations.client import Fleet
 from console.operations.format import ENDINGS, VERBS, moment
 from console.operations.status import meanwhile
-from shared.case import Row, Value
+from shared.case import FrozenModel, Row
 from shared.errors import FleetError
 from shared.gateway.schemas import Approval
 from shared.run.record import CaseState, Run
@@ -30,7 +30,7 @@ class Moment(NamedTuple):
     by_operator: bool = False
 
 
-class CaseDetail(Value):
+class CaseDetail(FrozenModel):
     format: Literal[1] = 1
     case: Row
     """As the fleet last read it, which may be before its own writes."""
@@ -73,12 +73,12 @@ def dossier(fleet: Fleet, typed: str) -> CaseDetail:
     store, row = fleet.store, fleet.row(typed)
     current = store.runs.get(row.id)
     runs = [*filter(None, [current]), *store.archive.runs(row.id)]
-    status, summary = _whereabouts(fleet, row, current, store.standings.get(row.id), runs)
+    status, summary = _whereabouts(fleet, row, current, store.case_states.get(row.id), runs)
     return CaseDetail(
         case=row,
         status=status,
         summary=summary,
-        next_look=store.standings.look_at(row.id),
+        next_look=store.case_states.look_at(row.id),
         approval=_pending(fleet, row) if any(run.ending == "approval" for run in runs) else None,
         requests=sum(run.requests for run in runs),
         usd=sum(run.usage.usd for run in runs),
@@ -98,7 +98,7 @@ def _pending(fleet: Fleet, row: Row) -> Approval | None:
 
 
 def _whereabouts(
-    fleet: Fleet, row: Row, current: Run | None, standing: CaseState | None, runs: list[Run]
+    fleet: Fleet, row: Row, current: Run | None, case_state: CaseState | None, runs: list[Run]
 ) -> tuple[str, str]:
     if current and (current.claimed or current.stage != "claim"):
         return "working", f"The fleet is working it now, at stage {current.stage}."
@@ -106,12 +106,12 @@ def _whereabouts(
         return "queued", "It is next to be read."
     if (place := fleet.store.backlog.position(row.id)) is not None:
         return "queued", f"It waits for a worker, at place {place + 1:,} of the backlog."
-    if standing and standing.status == "left":
-        return "left", f"The fleet left it alone at {moment(standing.checked)}: {standing.note}."
-    if standing and standing.status == "waiting":
+    if case_state and case_state.status == "left":
+        return "left", f"The fleet left it alone at {moment(case_state.checked)}: {case_state.note}."
+    if case_state and case_state.status == "waiting":
         unsent = "It waits for somebody to send the requester the fleet's question."
-        return "waiting", "It waits for the requester's answer." if standing.question_sent else unsent
-    status = standing.status if standing else runs and ("shadow" if runs[0].shadow else runs[0].ending)
+        return "waiting", "It waits for the requester's answer." if case_state.question_sent else unsent
+    status = case_state.status if case_state else runs and ("shadow" if runs[0].shadow else runs[0].ending)
     if status:
         return status, LEFT.get(status, "The fleet asked a question.")
     return "unseen", f"The fleet has no record of it. On the desk it is {row.state or 'in a state of its own'}."

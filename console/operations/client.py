@@ -79,7 +79,7 @@ class Fleet:
         store, name = self.store, reference(typed)
         if (case_id := store.archive.case_id(name)) is None:
             return None
-        found = store.runs.get(case_id) or store.standings.get(case_id)
+        found = store.runs.get(case_id) or store.case_states.get(case_id)
         row = found.entry.row if found else store.archive.last_row(case_id)
         return row if row and _is_named(row, name) else None
 
@@ -100,13 +100,13 @@ class Fleet:
 
     def group_names(self) -> dict[int, str]:
         """From what the fleet already holds, or none."""
-        from shared.desk.capabilities import read_profile
+        from shared.desk.capabilities import read_capabilities
         from shared.desk.parsing.field_map import Fields
         from shared.store.fleet.halts import CAPABILITIES
 
         desk, stored = self.settings.desk, self.redis.get(CAPABILITIES)
         with suppress(FleetError):
-            return read_profile(json.loads(stored or "{}"), Fields(desk.fields), desk.per_minute).groups
+            return read_capabilities(json.loads(stored or "{}"), Fields(desk.fields), desk.per_minute).groups
         return {}
 
     def row(self, typed: str) -> Row:

@@ -1,13 +1,13 @@
 """What an operator should read before approving a repair: the notes on the desk that approving would overrule."""
 
 from console.operations.client import Fleet, UnknownCaseError
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.errors import SetupError, UnavailableError
 from shared.gateway.schemas import Approval
 from shared.ownership import is_same_case, obstacle
 
 
-class Review(Value):
+class Review(FrozenModel):
     notes: tuple[str, ...] = ()
     """What technicians have written on the case, oldest first. It is untrusted text."""
     comments: int = 0
@@ -32,11 +32,11 @@ def review(fleet: Fleet, approval: Approval) -> Review:
     if known and not is_same_case(known, case):
         fleet.store.backlog.wake(known)
         return Review(objection="the desk was restored from a backup, and another case has this number now")
-    if why := obstacle(case, fleet.store.lessons.identity()):
+    if why := obstacle(case, fleet.store.desk_traits.identity()):
         return Review(objection=why)
-    standing = fleet.store.standings.get(case.id)
+    case_state = fleet.store.case_states.get(case.id)
     in_hand = case.id in fleet.store.runs.in_flight()
-    if standing and standing.status in ("escalated", "released") and not in_hand:
+    if case_state and case_state.status in ("escalated", "released") and not in_hand:
         return Review(objection=f"it has gone to a person since it asked; `kleefleet requeue {number}` takes it back")
     notes = tuple(each.text for each in case.comments if each.by == "technician")
     return Review(notes=notes, comments=len(case.comments))

@@ -12,7 +12,7 @@ from console.cli.traits import Learned, learned
 from console.operations.audit_log import Action
 from console.operations.client import Fleet
 from console.operations.format import stop
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.schemas import GatewayState
 from shared.run.record import CaseState
@@ -38,12 +38,12 @@ CURES = {
 """Every other halt's own message holds its cure."""
 
 
-class Halt(Value):
+class Halt(FrozenModel):
     reason: str
     message: str
 
 
-class Waiting(Value):
+class Waiting(FrozenModel):
     case: str
     subject: str
     since: float
@@ -52,18 +52,18 @@ class Waiting(Value):
     """The requester has been asked, so only their answer is awaited."""
 
 
-class Queue(Value):
+class Queue(FrozenModel):
     count: int
     oldest: tuple[Waiting, ...]
 
 
-class Budget(Value):
+class Budget(FrozenModel):
     per_minute: int
     used: int
     silent_for: float
 
 
-class Overview(Value):
+class Overview(FrozenModel):
     format: Literal[1] = 1
     at: float
     mode: Literal["shadow", "live"]
@@ -151,16 +151,16 @@ def overview(fleet: Fleet, listed: int = 5) -> Overview:
 
 
 def queue(fleet: Fleet, listing: Listing, limit: int) -> Queue:
-    standings = fleet.store.standings
-    return Queue(count=standings.count(listing), oldest=tuple(map(_waiting, standings.listed(listing, limit))))
+    case_states = fleet.store.case_states
+    return Queue(count=case_states.count(listing), oldest=tuple(map(_waiting, case_states.listed(listing, limit))))
 
 
-def _waiting(standing: CaseState) -> Waiting:
-    row = standing.entry.row
+def _waiting(case_state: CaseState) -> Waiting:
+    row = case_state.entry.row
     return Waiting(
         case=row.number,
         subject=row.subject,
-        since=standing.at,
-        note=standing.note,
-        sent=standing.status == "waiting" and standing.question_sent,
+        since=case_state.at,
+        note=case_state.note,
+        sent=case_state.status == "waiting" and case_state.question_sent,
     )

@@ -50,7 +50,7 @@ class Site:
             here=f"{request.url.path}?{request.url.query}".rstrip("?"),
             notice=self.access.notice(request),
             now=store.clock(),
-            waiting_count=sum(map(store.standings.count, get_args(Listing))),
+            waiting_count=sum(map(store.case_states.count, get_args(Listing))),
             **context,
         )
         if NOTICE in request.cookies:

@@ -23,7 +23,7 @@ from gateway.storage.canonical import canonical, cut, digest
 from gateway.tools.call import Call, prepare
 from gateway.tools.outputs import observation
 from gateway.tools.secrecy import excerpt, without_named_secrets
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.errors import FleetError, UnavailableError
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ PREVIEW_BYTES = 500
 Block = dict[str, Any]
 
 
-class Delivery(Value):
+class Delivery(FrozenModel):
     """All that an agent's run needs of its request."""
 
     caller: str

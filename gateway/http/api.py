@@ -24,7 +24,7 @@ from gateway.services import Services
 from gateway.storage.canonical import digest
 from gateway.storage.idempotency import Claim
 from gateway.storage.reconciliation import unresolved
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, GatewayState, RepairRequest
 
@@ -35,12 +35,12 @@ FLEET, OPERATOR, EITHER = ("fleet",), ("operator",), ("fleet", "operator")
 Handler = Callable[[Request, Any], Awaitable[Any]]
 
 
-class CheckRequest(Value):
+class CheckRequest(FrozenModel):
     tool: str = Field(max_length=200)
     args: dict[str, Any] = Field({}, max_length=64)
 
 
-class AboutCase(Value):
+class AboutCase(FrozenModel):
     case: str = Field(min_length=1, max_length=100)
 
 
@@ -48,7 +48,7 @@ class AboutFix(AboutCase):
     invocation: str = Field(max_length=100)
 
 
-class AboutRunbook(Value):
+class AboutRunbook(FrozenModel):
     runbook: str
 
 
@@ -196,7 +196,7 @@ class Api:
     async def _unresolved(self, _request: Request, _body: Any) -> Any:
         return [self._dated(each, "started") for each in unresolved(self._services.store)]
 
-    def _dated(self, record: Value, *times: str) -> dict[str, Any]:
+    def _dated(self, record: FrozenModel, *times: str) -> dict[str, Any]:
         """The record with dates in place of the records' own time, which means nothing to a caller."""
         fields = record.model_dump()
         return fields | {name: self._services.clock.date(fields[name]) for name in times if fields[name] is not None}

@@ -12,7 +12,7 @@ from pathlib import Path
 import structlog
 
 from gateway.storage.db import Store
-from shared.case import Value
+from shared.case import FrozenModel
 
 log = structlog.get_logger()
 
@@ -26,12 +26,12 @@ NEWEST_RECORD = """SELECT max(at) FROM (
 )"""
 
 
-class Boot(Value):
+class Boot(FrozenModel):
     id: str
     uptime: float
 
 
-class Step(Value):
+class Step(FrozenModel):
     """From the records' time `at` onwards, the machine's date was `lead` seconds ahead of it."""
 
     at: float
@@ -40,7 +40,7 @@ class Step(Value):
     """How many seconds of downtime the date claimed here, which nothing could confirm."""
 
 
-class Reading(Value):
+class Reading(FrozenModel):
     """What one gateway leaves for the next."""
 
     at: float

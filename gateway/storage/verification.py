@@ -11,13 +11,13 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from gateway.storage.canonical import sha256
 from gateway.storage.journal import FIRST_LINK, MAX_FILE, VERSION
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.errors import SetupError
 
 _LINE = re.compile(rb'\{"payload":(.*),"signature":"([A-Za-z0-9+/]{85}[AQgw]==)"\}')
 
 
-class Finding(Value):
+class Finding(FrozenModel):
     status: Literal["complete", "incomplete", "invalid"]
     """`incomplete` is authentic as far as it goes, and leaves something for a person to establish."""
     problems: list[str]

@@ -15,7 +15,7 @@ from judgement.parameters import question
 from judgement.screens.behalf import about
 from judgement.screens.objections import remarks
 from judgement.screens.recovery_notices import reports_recovery
-from shared.case import Case, Value
+from shared.case import Case, FrozenModel
 from shared.project.runbook import Runbook
 from shared.text.redaction import REDACTED
 from shared.verdict import Question, Reason, Referral, Repair
@@ -27,7 +27,7 @@ MARGIN = 0.1
 _SOMEONE_ELSES = "the fault may be someone else's, and the runbook acts on the requester"
 
 
-class Match(Value):
+class Match(FrozenModel):
     """How one runbook fares against a case."""
 
     runbook: str

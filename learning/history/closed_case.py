@@ -1,6 +1,6 @@
 """A closed case cut down to what is worth keeping, and whether its group can be believed."""
 
-from shared.case import Case, Value
+from shared.case import Case, FrozenModel
 from shared.markers import MARK, last_mark, was_worked
 from shared.text.plain import shorten
 
@@ -11,7 +11,7 @@ SHORT_NOTE = 25
 """Characters. "Se cierra el caso" says nothing of how it ended."""
 
 
-class ClosedCase(Value):
+class ClosedCase(FrozenModel):
     id: int
     number: str
     subject: str

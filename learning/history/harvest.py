@@ -11,7 +11,7 @@ from redis import Redis, RedisError
 
 from learning.history.closed_case import ClosedCase, condense, is_confirmed, resolved_by_fleet
 from learning.history.progress import Cursor, History
-from shared.case import Row, State, Value
+from shared.case import FrozenModel, Row, State
 from shared.desk.client import Desk, Page
 from shared.desk.errors import CaseNotFoundError
 from shared.errors import FleetError, UnavailableError
@@ -34,7 +34,7 @@ CONTROLS = 3
 NO_FAULT_OF_THE_CASE = (UnavailableError, RedisError)
 
 
-class Skipped(Value):
+class Skipped(FrozenModel):
     what: str
     cause: str
 
@@ -73,7 +73,7 @@ class Reader:
 
     def read(self) -> None:
         """Raises UnavailableError when the time or the budget has run out."""
-        states = self._desk.profile().states
+        states = self._desk.capabilities().states
         for case in set(self._history.unread()) - self.failed_ids:
             self._read_case(Row(id=case, number=""), comments=True)
         for state in (state for state in FINISHED if state in states):
@@ -195,7 +195,7 @@ class Reader:
     def _controls(self) -> Iterator[int]:
         """Cases that tell a run of odd ones from a desk that shows none: some read before, then the oldest."""
         yield from self._history.newest_ids(CONTROLS)
-        states = self._desk.profile().states
+        states = self._desk.capabilities().states
         for status in (states[state] for state in FINISHED if state in states):
             oldest = self._desk.cases(Priority.SPARE, status=status, sort="updated", order="ASC", limit=SMALLEST_PAGE)
             yield from (row.id for row in oldest.rows[:CONTROLS])

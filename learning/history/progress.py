@@ -7,14 +7,14 @@ from typing import Any
 from redis import Redis
 
 from learning.history.closed_case import ClosedCase
-from shared.case import Row, Value
+from shared.case import FrozenModel, Row
 
 FORMAT = 1
 CASES, STAMPS, NOTES, UNREAD = (f"kf:closed:{FORMAT}:{name}" for name in ("cases", "stamps", "notes", "unread"))
 MAX_ATTEMPTS = 3
 
 
-class Cursor(Value):
+class Cursor(FrozenModel):
     """A walk through one state's listing, from the last changed case down."""
 
     page: int = 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from shared.case import State, Value
+from shared.case import FrozenModel, State
 from shared.desk.parsing.field_map import Facts, Fields, MissingFactError, as_list, fold, whole_number
 
 STATE_WORDS: dict[State, str] = {
@@ -22,7 +22,7 @@ PRIORITY_WORDS = {
 }
 
 
-class Profile(Value):
+class Capabilities(FrozenModel):
     scopes: frozenset[str]
     per_minute: int
     max_lease_minutes: int | None
@@ -76,13 +76,13 @@ def spelling(entry: Any, fields: Fields) -> str:
     return facts.text("entry_id") or facts.text("entry_name") if isinstance(entry, dict) else str(entry)
 
 
-def states_in(listed: list[Any], profile: Profile, fields: Fields) -> frozenset[State] | None:
+def states_in(listed: list[Any], capabilities: Capabilities, fields: Fields) -> frozenset[State] | None:
     """None if an entry is no state of this desk, since a list that is misread must forbid nothing."""
     names = [spelling(each, fields) for each in listed]
-    known = {fold(str(each)) for pair in profile.state_names.items() for each in pair}
-    if not all(profile.state_of(name) or fold(name) in known for name in names):
+    known = {fold(str(each)) for pair in capabilities.state_names.items() for each in pair}
+    if not all(capabilities.state_of(name) or fold(name) in known for name in names):
         return None
-    return frozenset(state for name in names if (state := profile.state_of(name)))
+    return frozenset(state for name in names if (state := capabilities.state_of(name)))
 
 
 def _id_named(name: str, names: dict[int, str]) -> int | None:
@@ -137,7 +137,7 @@ def _scopes(facts: Facts) -> frozenset[str]:
     raise MissingFactError("scopes", "capabilities")
 
 
-def read_profile(data: Any, fields: Fields, per_minute: int | None) -> Profile:
+def read_capabilities(data: Any, fields: Fields, per_minute: int | None) -> Capabilities:
     """`per_minute` is the operator's own limit, which can only lower the credential's."""
     facts = fields.of(data)
     limits = [limit for limit in (facts.number("per_minute"), per_minute) if limit]
@@ -151,7 +151,7 @@ def read_profile(data: Any, fields: Fields, per_minute: int | None) -> Profile:
             states[state] = number
         elif state != "closed":
             raise MissingFactError(f"state_{state}" if entries else "states", "capabilities")
-    profile = Profile(
+    capabilities = Capabilities(
         scopes=_scopes(facts),
         per_minute=min(limits),
         max_lease_minutes=facts.number("max_lease_minutes") or None,
@@ -161,4 +161,4 @@ def read_profile(data: Any, fields: Fields, per_minute: int | None) -> Profile:
         groups=_names(list(_entries(facts, "groups", fields))),
         priorities=_names(list(_entries(facts, "priorities", fields))),
     )
-    return profile.model_copy(update={"next_states": profile.transitions_from_working(facts)})
+    return capabilities.model_copy(update={"next_states": capabilities.transitions_from_working(facts)})

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, RootModel
 from redis import Redis
 
 from shared.case import Case, Row
-from shared.desk.capabilities import Profile, read_profile
+from shared.desk.capabilities import Capabilities, read_capabilities
 from shared.desk.errors import RefusedError
 from shared.desk.parsing.boilerplate import OTHER_CASES, Boilerplate
 from shared.desk.parsing.case import Detail, metadata_of, read_row, unnamed_priority
@@ -34,7 +34,7 @@ PROFILE_SECONDS = 2
 PRIORITY_NAMES = ("Urgente", "Alta", "Media", "Baja")
 
 
-class Capabilities(RootModel[dict[str, Any]]):
+class CachedCapabilities(RootModel[dict[str, Any]]):
     model_config = ConfigDict(defer_build=True)
 
 
@@ -55,30 +55,30 @@ class Desk:
         self._deliver = courier.deliver
         self._settings = settings
         self._redis = redis
-        self._lessons = LearnedTraits(redis)
+        self._desk_traits = LearnedTraits(redis)
         self._boilerplate = Boilerplate(redis)
         self._sample_lock = threading.Lock()
-        self._profile: Profile | None = None
-        self._profile_at = -math.inf
-        self._profile_lock = threading.Lock()
+        self._capabilities: Capabilities | None = None
+        self._capabilities_at = -math.inf
+        self._capabilities_lock = threading.Lock()
 
-    def profile(self, priority: Priority = Priority.POLL, *, fresh: bool = False) -> Profile:
+    def capabilities(self, priority: Priority = Priority.POLL, *, fresh: bool = False) -> Capabilities:
         """Shared through Redis, so that a hundred processes cost one request."""
-        with self._profile_lock:
-            if self._profile is None or fresh or time.monotonic() - self._profile_at > PROFILE_SECONDS:
-                stored = None if fresh else records.read(self._redis, Capabilities, self._redis.get(CAPABILITIES))
+        with self._capabilities_lock:
+            if self._capabilities is None or fresh or time.monotonic() - self._capabilities_at > PROFILE_SECONDS:
+                stored = None if fresh else records.read(self._redis, CachedCapabilities, self._redis.get(CAPABILITIES))
                 data = stored.root if stored else self.get("capabilities", priority)
-                self._profile = read_profile(data, self.fields, self._settings.desk.per_minute)
-                self._profile_at = time.monotonic()
-                self.bucket.per_minute = self._profile.per_minute
+                self._capabilities = read_capabilities(data, self.fields, self._settings.desk.per_minute)
+                self._capabilities_at = time.monotonic()
+                self.bucket.per_minute = self._capabilities.per_minute
                 if not stored:
                     self._redis.set(CAPABILITIES, json.dumps(data), ex=600)
-            return self._profile
+            return self._capabilities
 
     def lease_minutes(self) -> int:
-        """What the fleet asks for. It costs no request, and holds once `profile` has been called."""
+        """What the fleet asks for. It costs no request, and holds once `capabilities` has been called."""
         wanted = self._settings.desk.lease_minutes
-        return min(wanted, (self._profile and self._profile.max_lease_minutes) or wanted)
+        return min(wanted, (self._capabilities and self._capabilities.max_lease_minutes) or wanted)
 
     def health(self, priority: Priority = Priority.POLL) -> list[str]:
         """The configured states that the desk lacks."""
@@ -87,19 +87,19 @@ class Desk:
 
     def cases(self, priority: Priority = Priority.WORK, **filters: Any) -> Page:
         """`filters` are the guide's, with its `priority` spelt `of_priority`."""
-        profile = self.profile()
+        capabilities = self.capabilities()
         if "of_priority" in filters:
             filters["priority"] = filters.pop("of_priority")
         listed, total = self._listing(self._deliver(Request("cases", filters, priority)), "rows", "cases")
-        profile = self._naming_priorities(profile, listed, priority)
+        capabilities = self._naming_priorities(capabilities, listed, priority)
         rows = []
         for position, each in enumerate(listed, 1):
             try:
-                rows.append(read_row(each, self.fields, profile))
+                rows.append(read_row(each, self.fields, capabilities))
             except MissingFactError:
                 if not rows and position == len(listed):
                     raise  # One odd row is passed over; a page of them is a shape that needs mapping.
-        aliases = self._lessons.aliases()
+        aliases = self._desk_traits.aliases()
         named = (
             row.model_copy(update={"assignee": aliases[row.assignee]}) if row.assignee in aliases else row
             for row in rows
@@ -110,7 +110,7 @@ class Desk:
         self, case: int | str, priority: Priority = Priority.WORK, *, comments: bool = True, order: float | None = None
     ) -> Case:
         """One request, unless the detail lacks a part. With `comments=False`, no part is read."""
-        profile = self.profile()
+        capabilities = self.capabilities()
         data = self._deliver(Request("case", {"Id": case}, priority, order))
         detail = Detail(data, self.fields)
         # A read that has begun is finished before another begins.
@@ -119,11 +119,11 @@ class Desk:
             detail.comments = self.entries("comments", case, priority, order)
         if comments and detail.log is None:
             detail.log = self.entries("history", case, priority, order)
-        if comments and detail.attachments is None and "attachments:read" in profile.scopes:
+        if comments and detail.attachments is None and "attachments:read" in capabilities.scopes:
             detail.attachments = self.entries("attachments", case, priority, order)
         return detail.case(
-            self._naming_priorities(profile, [data], priority),
-            self._lessons.identity(),
+            self._naming_priorities(capabilities, [data], priority),
+            self._desk_traits.identity(),
             public_comments=self._settings.public_comments,
             shadow=self._settings.shadow,
             boilerplate=self._boilerplate_of(detail, case, priority),
@@ -145,23 +145,23 @@ class Desk:
                     found.append(Detail(self.get("case", priority, Id=row.id), self.fields).content.unknown())
         return found
 
-    def _naming_priorities(self, profile: Profile, answers: list[Any], priority: Priority) -> Profile:
+    def _naming_priorities(self, capabilities: Capabilities, answers: list[Any], priority: Priority) -> Capabilities:
         """With no catalogue of priorities, the listing's filter by name shows which Id is which."""
 
-        def is_enough(known: Profile) -> bool:
+        def is_enough(known: Capabilities) -> bool:
             return not any(unnamed_priority(each, self.fields, known) for each in answers)
 
-        def with_lessons() -> Profile:
-            return profile.model_copy(update={"priorities": self._lessons.traits().priorities})
+        def with_lessons() -> Capabilities:
+            return capabilities.model_copy(update={"priorities": self._desk_traits.traits().priorities})
 
-        if profile.priorities or is_enough(profile):
-            return profile
-        if not is_enough(with_lessons()) and self._lessons.may_learn_priorities():
+        if capabilities.priorities or is_enough(capabilities):
+            return capabilities
+        if not is_enough(with_lessons()) and self._desk_traits.may_learn_priorities():
             ids = {name: self._priority_ids(name, priority) for name in PRIORITY_NAMES}
             for name, found in ids.items():
                 # A desk that ignores the filter shows several Ids for a name, or the same for all.
                 if len(found) == 1 and list(ids.values()).count(found) == 1:
-                    self._lessons.learn_priority(min(found), name)
+                    self._desk_traits.learn_priority(min(found), name)
         return with_lessons()
 
     def _priority_ids(self, name: str, priority: Priority) -> set[int]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from shared.case import State
-from shared.desk.capabilities import Profile, states_in
+from shared.desk.capabilities import Capabilities, states_in
 from shared.desk.parsing.field_map import Facts
 
 SCOPE_OF = {
@@ -30,27 +30,27 @@ class Endings(NamedTuple):
     wait: bool
 
 
-def has_scope(profile: Profile, operation: str) -> bool:
-    return operation not in SCOPE_OF or SCOPE_OF[operation] in profile.scopes
+def has_scope(capabilities: Capabilities, operation: str) -> bool:
+    return operation not in SCOPE_OF or SCOPE_OF[operation] in capabilities.scopes
 
 
-def shortfalls(profile: Profile) -> list[str]:
+def shortfalls(capabilities: Capabilities) -> list[str]:
     """What a live fleet cannot do here, though it runs."""
     found = [
         f"The credential lacks the scope {scope}: the fleet {effect}."
         for scope, effect in WITHOUT.items()
-        if scope not in profile.scopes
+        if scope not in capabilities.scopes
     ]
-    if profile.next_states is not None:
-        barred = (state for state in ("resolved", "waiting") if state not in profile.next_states)
+    if capabilities.next_states is not None:
+        barred = (state for state in ("resolved", "waiting") if state not in capabilities.next_states)
         found += [f"The desk's transitions do not lead to {state}: such cases are handed over." for state in barred]
     return found
 
 
-def allowed_endings(policy: Facts, state: State | None, profile: Profile, *, shadow: bool) -> Endings:
+def allowed_endings(policy: Facts, state: State | None, capabilities: Capabilities, *, shadow: bool) -> Endings:
     """What the desk leaves unsaid is allowed. Shadow mode writes nothing, so scopes do not narrow it."""
     reachable: set[State] = {"resolved", "waiting"}
-    for listed in (profile.next_states, _next_states(policy, state, profile)):
+    for listed in (capabilities.next_states, _next_states(policy, state, capabilities)):
         if listed is not None:
             reachable &= listed
     if policy.flag("may_change_state") is False:
@@ -59,16 +59,16 @@ def allowed_endings(policy: Facts, state: State | None, profile: Profile, *, sha
     if policy.flag("may_resolve") is False and not policy.items("missing_to_resolve"):
         reachable.discard("resolved")
     return Endings(
-        resolve="resolved" in reachable and (shadow or TO_RESOLVE.issubset(profile.scopes)),
-        wait="waiting" in reachable and (shadow or TO_WAIT.issubset(profile.scopes)),
+        resolve="resolved" in reachable and (shadow or TO_RESOLVE.issubset(capabilities.scopes)),
+        wait="waiting" in reachable and (shadow or TO_WAIT.issubset(capabilities.scopes)),
     )
 
 
-def _next_states(policy: Facts, state: State | None, profile: Profile) -> frozenset[State] | None:
+def _next_states(policy: Facts, state: State | None, capabilities: Capabilities) -> frozenset[State] | None:
     """Where the policy lets the case go once it is in progress, if it says."""
-    if (table := profile.transitions_from_working(policy)) is not None:
+    if (table := capabilities.transitions_from_working(policy)) is not None:
         return table
     listed = policy.items("next_states")
-    found = None if listed is None else states_in(listed, profile, policy.fields)
+    found = None if listed is None else states_in(listed, capabilities, policy.fields)
     # From another state, a way into progress says nothing of what follows it.
     return None if found and state != "working" and "working" in found else found

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from shared.case import Value
+from shared.case import FrozenModel
 
 HELD_PROBES = 3
 """The fewest healthy probes after a fix that make a proof."""
@@ -16,7 +16,7 @@ def call_text(tool: str, args: Mapping[str, str]) -> str:
     return f"{tool}({', '.join(args.values())})"
 
 
-class RepairRequest(Value):
+class RepairRequest(FrozenModel):
     runbook: str
     params: dict[str, str]
     case: str
@@ -28,7 +28,7 @@ class RepairRequest(Value):
     probe_only: bool = False
 
 
-class Ticket(Value):
+class Ticket(FrozenModel):
     """The gateway's word that a fix is ready, and waits to be cleared."""
 
     boot: str
@@ -40,7 +40,7 @@ class Ticket(Value):
     """For how long a second fix of this target would be a repeat."""
 
 
-class ClearedFix(Value):
+class ClearedFix(FrozenModel):
     """A fix that the fleet has told a gateway process to start."""
 
     invocation: str
@@ -48,7 +48,7 @@ class ClearedFix(Value):
     age: float
 
 
-class Clearance(Value):
+class Clearance(FrozenModel):
     """The fleet's word that the fix may start, if it does so within `seconds` of the ticket's issue."""
 
     ticket: Ticket
@@ -72,7 +72,7 @@ Outcome = Literal[
 ]
 
 
-class ToolRun(Value):
+class ToolRun(FrozenModel):
     role: Literal["probe", "fix"]
     tool: str
     args: dict[str, str]
@@ -83,13 +83,13 @@ class ToolRun(Value):
     """RFC 3339, by the gateway's clock."""
 
 
-class Audit(Value):
+class Audit(FrozenModel):
     run_id: str
     path: str
     public_key: str
 
 
-class RepairResult(Value):
+class RepairResult(FrozenModel):
     outcome: Outcome
     detail: str = ""
     steps: tuple[ToolRun, ...] = ()
@@ -115,7 +115,7 @@ class RepairResult(Value):
         return saw_fault and held and all(fix.ok for fix in self.fixes)
 
 
-class Approval(Value):
+class Approval(FrozenModel):
     id: str
     case: str | None
     runbook: str | None
@@ -129,14 +129,14 @@ class Approval(Value):
     """The agent that asks, for an approval that belongs to no case."""
 
 
-class GatewayState(Value):
+class GatewayState(FrozenModel):
     paused: bool
     runbooks: tuple[str, ...] = ()
     distrusted: tuple[str, ...] = ()
     """Runbooks that have lost their trust and need approval again."""
 
 
-class Unresolved(Value):
+class Unresolved(FrozenModel):
     """A repair or an agent's run whose effects nobody knows."""
 
     invocation: str

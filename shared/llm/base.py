@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from shared.case import Value
+from shared.case import FrozenModel
 from shared.errors import RunFailedError, SetupError, UnavailableError
 from shared.settings.model import ModelSettings
 from shared.verdict import Usage
@@ -35,7 +35,7 @@ class ModelRefusedRequestError(RunFailedError):
     """The provider rejected this request, and would again."""
 
 
-class Reply(Value):
+class Reply(FrozenModel):
     blocks: list[Json]
     stop_reason: str
     """Tool calls may be run only when this is `tool_use`."""

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
-from shared.case import Ending, Row, State, Value
+from shared.case import Ending, FrozenModel, Row, State
 from shared.gateway.schemas import RepairRequest, RepairResult, Ticket
 from shared.traits import Correction
 from shared.verdict import Briefing, Usage, Verdict
@@ -17,7 +17,7 @@ HandOverReason = Literal["unanswered", "reopened", "denied", "unapproved", "rest
 """Why a case goes to a person whatever an engine makes of it."""
 
 
-class Entry(Value):
+class Entry(FrozenModel):
     """A case in the backlog."""
 
     format: Literal[1] = 1
@@ -29,14 +29,14 @@ class Entry(Value):
     """How many the case had when an operator asked for it."""
 
 
-class Write(Value):
+class Write(FrozenModel):
     """A desk write, before it has an `agent_id` and a `request_id`."""
 
     operation: str
     fields: dict[str, Any]
 
 
-class Pending(Value):
+class Pending(FrozenModel):
     """The exact request that may already be with the desk."""
 
     write: Write
@@ -61,13 +61,13 @@ class RepairAttempt(BaseModel):
     """The ticket on which the fix was told to start, and may have."""
 
 
-class StartedFix(Value):
+class StartedFix(FrozenModel):
     calls: list[str]
     ran: bool
     """False while nobody knows whether it ran to its end."""
 
 
-class Event(Value):
+class Event(FrozenModel):
     at: float
     what: str
     detail: str = ""
@@ -156,7 +156,7 @@ class Run(BaseModel):
     events: list[Event] = []
 
 
-class CaseState(Value):
+class CaseState(FrozenModel):
     """How the fleet last left a case. It saves reading the case again; the marks on the desk say the same."""
 
     format: Literal[1] = 1

@@ -22,18 +22,18 @@ WHOLE_LOG_ENTRIES = 10
 """A longer log may be only the latest page of one."""
 
 
-def found_by_read(case: Case, standing: CaseState, *, log_shows_fleet: bool) -> Restore | None:
-    """What has become of the case that `standing` remembers, if the desk no longer has it as it was left."""
-    if not is_same_case(standing.entry.row, case):
+def found_by_read(case: Case, case_state: CaseState, *, log_shows_fleet: bool) -> Restore | None:
+    """What has become of the case that `case_state` remembers, if the desk no longer has it as it was left."""
+    if not is_same_case(case_state.entry.row, case):
         return "another_case"
-    if _is_below(case.version, least_version(standing)):
+    if _is_below(case.version, least_version(case_state)):
         return "went_back"
     # People may have edited it since, so that its version has caught up.
-    return "went_back" if standing.status in WRITTEN and log_shows_fleet and _is_untouched(case) else None
+    return "went_back" if case_state.status in WRITTEN and log_shows_fleet and _is_untouched(case) else None
 
 
-def least_version(standing: CaseState) -> int | None:
-    return standing.entry.row.version if standing.least_version is None else standing.least_version
+def least_version(case_state: CaseState) -> int | None:
+    return case_state.entry.row.version if case_state.least_version is None else case_state.least_version
 
 
 def _is_untouched(case: Case) -> bool:
@@ -43,20 +43,20 @@ def _is_untouched(case: Case) -> bool:
     return case.state == "new" or 0 < len(case.log) < WHOLE_LOG_ENTRIES
 
 
-def raises_doubt(row: Row, standing: CaseState, now: float) -> bool:
+def raises_doubt(row: Row, case_state: CaseState, now: float) -> bool:
     """Whether this row of a listing is hard to square with how the fleet left the case."""
-    known = standing.entry.row
+    known = case_state.entry.row
     if not may_be_row_of(row, known):
         return True
-    if row.version is not None and _is_below(row.version, least_version(standing)):
+    if row.version is not None and _is_below(row.version, least_version(case_state)):
         return True
     if row.state == "new" and known.state != "new":
         return True
-    if _is_below(row.updated, known.updated or standing.read_updated):
+    if _is_below(row.updated, known.updated or case_state.read_updated):
         return True
     # The fleet's writes left no mark on the date. Mostly they fell in the same second, so that read can wait.
-    tied = row.version is None and row.updated is not None and row.updated == standing.read_updated
-    return tied and now - standing.checked > TIE_SECONDS
+    tied = row.version is None and row.updated is not None and row.updated == case_state.read_updated
+    return tied and now - case_state.checked > TIE_SECONDS
 
 
 def _is_below(value: float | None, least: float | None) -> bool:
@@ -84,16 +84,16 @@ class Restores:
         """When the latest restore was noticed, or 0."""
         return float(self._redis.get(NOTICED) or 0)
 
-    def is_new_doubt(self, row: Row, standing: CaseState) -> bool:
+    def is_new_doubt(self, row: Row, case_state: CaseState) -> bool:
         """Rows that always differ from the detail would otherwise cost a read at every poll."""
-        return not self._redis.exists(_doubt_key(row, standing))
+        return not self._redis.exists(_doubt_key(row, case_state))
 
-    def doubted(self, row: Row, standing: CaseState) -> None:
-        self._redis.set(_doubt_key(row, standing), 1, ex=DAY)
+    def doubted(self, row: Row, case_state: CaseState) -> None:
+        self._redis.set(_doubt_key(row, case_state), 1, ex=DAY)
 
 
-def _doubt_key(row: Row, standing: CaseState) -> str:
+def _doubt_key(row: Row, case_state: CaseState) -> str:
     # The same backup may be restored again, after the fleet has worked the case anew.
-    worked = standing.at if standing.status in WRITTEN else 0
+    worked = case_state.at if case_state.status in WRITTEN else 0
     facts = f"{row.model_dump_json()} {worked}"
     return DOUBTED + hashlib.sha256(facts.encode()).hexdigest()[:16]

@@ -27,9 +27,9 @@ class Store:
         self.runs = Runs(redis, send or self._send)
         self.clock = self.runs.clock
         self.backlog = Backlog(redis, self.runs)
-        self.standings = CaseStates(redis)
+        self.case_states = CaseStates(redis)
         self.archive = Archive(redis)
-        self.lessons = LearnedTraits(redis)
+        self.desk_traits = LearnedTraits(redis)
         self.alerts = Alerts(settings, self._is_news)
         self.halts = Halts(redis, self.alerts)
         self._settings = settings

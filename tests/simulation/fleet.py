@@ -61,15 +61,15 @@ class Fleet:
         self.client = Desk(self.settings, self.redis, self.store.alerts, transport(self.desk))
         self.scheduler = Scheduler(self.settings, self.store, self.client)
         self.scheduler.gateway = self.workshop
-        self.kits = [self._kit(), self._kit()]
-        self._turns = itertools.cycle(self.kits)
+        self.workers = [self._deps(), self._deps()]
+        self._turns = itertools.cycle(self.workers)
 
     def _store(self):
         store = Store(self.settings, self.redis, lambda hint: self.messages.append((self.now + hint.countdown, hint)))
         store.alerts.send = lambda kind, message: self.alerts.append((kind, message))
         return store
 
-    def _kit(self):
+    def _deps(self):
         store, runbooks = self._store(), {"printer": PRINTER}
         client = Desk(self.settings, self.redis, store.alerts, transport(self.desk))
         judge = Judge(self.settings, self.redis, runbooks, None, store.alerts)
@@ -90,10 +90,10 @@ class Fleet:
         self.now += seconds
 
     def beat(self):
-        for kit in self.kits:
-            pipeline.restore_interrupted(kit)
-            kit.store.runs.revive(BEATS)
-            workers.report_in(self.redis, kit.agent_id, 16)
+        for deps in self.workers:
+            pipeline.restore_interrupted(deps)
+            deps.store.runs.revive(BEATS)
+            workers.report_in(self.redis, deps.agent_id, 16)
         for name, (duty, _) in self.scheduler.duties().items():
             if name != "learn":
                 self.scheduler.attend(name, duty)

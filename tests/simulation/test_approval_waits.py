@@ -20,7 +20,7 @@ def case(fleet):
 
 
 def listed(fleet):
-    return [each.entry.row.id for each in fleet.store.standings.listed("approval")]
+    return [each.entry.row.id for each in fleet.store.case_states.listed("approval")]
 
 
 def told(fleet):

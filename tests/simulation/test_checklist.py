@@ -50,8 +50,8 @@ def test_after_a_410_the_case_is_claimed_again_and_read_again(fleet):
 
 def test_the_case_is_always_released_even_on_error_paths(fleet):
     case = fleet.request()
-    for kit in fleet.kits:
-        kit.judge.judge = lambda *_: 1 / 0
+    for deps in fleet.workers:
+        deps.judge.judge = lambda *_: 1 / 0
     fleet.run(until=lambda: fleet.desk.calls("release"))
 
     assert fleet.desk.effects(case) == ["claim", "release"]
@@ -197,7 +197,7 @@ def test_rules_and_permissions_come_from_policy_and_never_from_the_case(make):
     assert not fleet.client.case(case.id).public_allowed
     assert all(call.body["type"] == "internal" for call in fleet.desk.calls("comment"))
     fleet.desk.habits.high_risk_mode = "allow"
-    fleet.client.profile(Priority.POLL, fresh=True)
+    fleet.client.capabilities(Priority.POLL, fresh=True)
     assert fleet.client.case(case.id).public_allowed
 
 

@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from shared.desk.capabilities import read_profile
+from shared.desk.capabilities import read_capabilities
 from shared.desk.errors import ApprovalRequiredError, CaseNotFoundError, ForbiddenScopeError
 from shared.desk.parsing.case import Detail
 from shared.desk.parsing.field_map import DEFAULTS, Fields, MissingFactError
@@ -17,14 +17,14 @@ ROLES = ["nuevo", "abierto", "en_progreso", "en_espera", "resuelto", "cerrado"]
 RENAMED = ["Entrante", "En cola", "Trabajando", "Con el cliente", "Listo", "Archivado"]
 
 
-def profile(**catalogues):
-    return read_profile({"scopes": "cases:read", "RateLimit": "60", **catalogues}, FIELDS, None)
+def capabilities(**catalogues):
+    return read_capabilities({"scopes": "cases:read", "RateLimit": "60", **catalogues}, FIELDS, None)
 
 
 def read(content=None, **metadata):
     metadata = {"Id": "7", "EstadoId": "2", "concurrency": {"version": "3"}} | metadata
     detail = Detail({"system_metadata": metadata, "user_content": content or [], "policy": []}, FIELDS)
-    return detail.case(profile(estados=dict(zip(ROLES, range(1, 7), strict=True))), "Bot", public_comments=True)
+    return detail.case(capabilities(estados=dict(zip(ROLES, range(1, 7), strict=True))), "Bot", public_comments=True)
 
 
 @pytest.mark.parametrize(
@@ -41,16 +41,16 @@ def read(content=None, **metadata):
     ],
 )
 def test_state_ids_are_found_in_any_likely_catalogue(catalogues):
-    assert profile(**catalogues).states == IDS
+    assert capabilities(**catalogues).states == IDS
 
 
 def test_states_that_cannot_be_told_apart_are_never_guessed():
     catalogue = {"scopes": [], "rpm": 60, "estados": [{"id": n, "nombre": name} for n, name in enumerate(RENAMED, 1)]}
     with pytest.raises(MissingFactError, match="state_new"):
-        read_profile(catalogue, FIELDS, None)
+        read_capabilities(catalogue, FIELDS, None)
 
     literals = Fields({f"state_{state}": f"`{number}`" for state, number in IDS.items()})
-    assert read_profile(catalogue, literals, 30).model_dump(include={"states", "per_minute"}) == {
+    assert read_capabilities(catalogue, literals, 30).model_dump(include={"states", "per_minute"}) == {
         "states": IDS,
         "per_minute": 30,
     }
@@ -210,7 +210,7 @@ def test_a_comment_flagged_the_other_way_round_is_still_internal_and_one_with_no
 def test_a_family_of_states_is_not_taken_for_a_role():
     listed = [{"id": n, "nombre": name, "tipo": "abierto" if n < 5 else "cerrado"} for n, name in enumerate(NAMES, 1)]
 
-    assert profile(estados=listed).states == IDS
+    assert capabilities(estados=listed).states == IDS
 
 
 def test_one_case_that_lacks_a_fact_holds_up_no_other(fleet):

@@ -68,10 +68,10 @@ def test_an_out_of_office_reply_is_no_answer_and_silence_goes_to_a_person(make, 
     fleet.run(300, every=10)
 
     assert fleet.desk.effects(case) == WAITING
-    assert [each.note for each in fleet.store.standings.listed("waiting")] == ["¿Cuál es el código de la impresora?"]
+    assert [each.note for each in fleet.store.case_states.listed("waiting")] == ["¿Cuál es el código de la impresora?"]
     fleet.run(90, every=10)
     assert "Nadie respondió" in case.escalations[0]["reason"]
-    assert not fleet.store.standings.listed("waiting")
+    assert not fleet.store.case_states.listed("waiting")
 
 
 def test_a_reply_that_raises_no_version_is_still_found(make):

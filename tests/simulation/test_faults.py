@@ -42,14 +42,14 @@ def test_another_worker_goes_on_within_twenty_seconds_of_a_kill(fleet, when, ope
 
 def test_a_case_that_kills_every_worker_is_escalated_and_holds_up_no_other(fleet):
     poisoned, other = fleet.request(), fleet.request()
-    for kit in fleet.kits:
+    for deps in fleet.workers:
 
-        def judge(case, spent, real=kit.judge.judge):
+        def judge(case, spent, real=deps.judge.judge):
             if case.id == poisoned.id:
                 raise Killed
             return real(case, spent)
 
-        kit.judge.judge = judge
+        deps.judge.judge = judge
     fleet.run(60)
 
     assert fleet.desk.effects(poisoned) == ["claim", "escalate"]
@@ -62,7 +62,7 @@ def test_a_case_that_cannot_even_be_read_is_escalated(fleet):
     fleet.run(90)
 
     assert fleet.desk.effects(case) == ["claim", "escalate"]
-    assert [each.entry.row.id for each in fleet.store.standings.listed("failed")] == [case.id]
+    assert [each.entry.row.id for each in fleet.store.case_states.listed("failed")] == [case.id]
 
 
 def test_a_case_that_cannot_be_escalated_is_reported_and_tried_until_it_can(fleet):
@@ -181,29 +181,29 @@ def test_a_model_outage_gives_the_case_back_and_never_counts_against_it(fleet):
     def down(*_):
         raise UnavailableError("the model is overloaded")
 
-    real = [kit.judge.judge for kit in fleet.kits]
-    for kit in fleet.kits:
-        kit.judge.judge = down
+    real = [deps.judge.judge for deps in fleet.workers]
+    for deps in fleet.workers:
+        deps.judge.judge = down
     case, _ = fleet.outage()
     fleet.run(150)
     assert 3 < fleet.desk.effects(case).count("release") < 7
 
-    for kit, judge in zip(fleet.kits, real, strict=True):
-        kit.judge.judge = judge
+    for deps, judge in zip(fleet.workers, real, strict=True):
+        deps.judge.judge = judge
     fleet.run(200)
     assert (case.state, case.escalations) == ("resolved", [])
 
 
 def test_a_case_on_which_alone_the_model_is_always_overloaded_ends_with_a_person(fleet):
     poisoned = fleet.request()
-    for kit in fleet.kits:
+    for deps in fleet.workers:
 
-        def judge(case, spent, real=kit.judge.judge):
+        def judge(case, spent, real=deps.judge.judge):
             if case.id == poisoned.id:
                 raise UnavailableError("the model is overloaded")
             return real(case, spent)
 
-        kit.judge.judge = judge
+        deps.judge.judge = judge
     for _ in range(15):
         fleet.request()
         fleet.run(15)
@@ -279,14 +279,14 @@ def test_errors_from_redis_are_not_counted_as_dead_workers(fleet):
 
     case, _ = fleet.outage()
     fleet.run(until=lambda: case.lease)
-    judges = [kit.judge for kit in fleet.kits]
-    for kit in fleet.kits:
-        kit.judge = SimpleNamespace(judge=full)
+    judges = [deps.judge for deps in fleet.workers]
+    for deps in fleet.workers:
+        deps.judge = SimpleNamespace(judge=full)
     for _ in range(5):
         with suppress(redis.RedisError):
             fleet.run(5)
-    for kit, judge in zip(fleet.kits, judges, strict=True):
-        kit.judge = judge
+    for deps, judge in zip(fleet.workers, judges, strict=True):
+        deps.judge = judge
     fleet.run()
 
     assert fleet.desk.effects(case) == RESOLVED

@@ -69,7 +69,7 @@ class Interleavings(RuleBasedStateMachine):
 
     @rule(worker=st.integers(0, 1), saves=st.integers(0, 6))
     def crash_before_a_save(self, worker, saves):
-        runs, left = self.fleet.kits[worker].store.runs, [saves]
+        runs, left = self.fleet.workers[worker].store.runs, [saves]
         commit = runs.commit
 
         def dying(*given, **named):

@@ -53,14 +53,14 @@ def test_a_technician_who_steps_in_during_the_repair_has_the_last_word(fleet, ac
 def test_a_note_during_a_slow_judgement_stops_the_repair(fleet):
     case, _ = fleet.outage()
 
-    for kit in fleet.kits:
+    for deps in fleet.workers:
 
-        def slowly(*given, judge=kit.judge.judge):
+        def slowly(*given, judge=deps.judge.judge):
             fleet.desk.note(case, "Lo tomo yo, no reinicien nada.")
             fleet.sleep(6)
             return judge(*given)
 
-        kit.judge.judge = slowly
+        deps.judge.judge = slowly
     fleet.run(60)
 
     assert fleet.desk.effects(case) == ["claim", "release"]
@@ -215,7 +215,7 @@ def test_a_note_that_the_approver_never_saw_stops_the_repair(fleet):
 
 def test_a_renamed_service_identity_is_learned_again_and_loses_no_case(make):
     fleet = make()
-    fleet.store.lessons.learn_identity("Its old name")
+    fleet.store.desk_traits.learn_identity("Its old name")
     case, _ = fleet.outage()
     fleet.run(30)
 
@@ -245,8 +245,8 @@ def test_the_fleet_learns_its_name_only_from_a_claim_just_made(make, event):
     fleet.outage()
     fleet.run()
     case, _ = fleet.outage()
-    fleet.workshop.meanwhile = lambda: (fleet.store.lessons.doubt_identity(), getattr(fleet.desk, event)(case))
+    fleet.workshop.meanwhile = lambda: (fleet.store.desk_traits.doubt_identity(), getattr(fleet.desk, event)(case))
     fleet.run()
 
-    assert fleet.store.lessons.identity() == SERVICE
+    assert fleet.store.desk_traits.identity() == SERVICE
     assert len(case.diagnoses) <= 1

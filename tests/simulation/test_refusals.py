@@ -41,7 +41,7 @@ def test_one_cases_refusal_costs_other_cases_nothing(fleet, status, code, detail
     assert fleet.desk.effects(odd) == ["claim", "escalate"]
     assert 0 < len(refused) <= most
     assert texts(after) == texts(before)
-    assert not fleet.store.lessons.traits().corrections
+    assert not fleet.store.desk_traits.traits().corrections
 
 
 @pytest.mark.parametrize(("details", "kept"), [({"campo": "diagnosis", "maximo": 120}, True), ({}, False)])
@@ -59,11 +59,11 @@ def test_a_correction_that_helped_is_the_fleets_only_if_the_desk_named_the_cause
 
 def test_what_was_learned_is_forgotten_when_cleared_and_after_a_day(make):
     fleet = make({"field_limit": 150})
-    for forget in (fleet.store.lessons.clear, lambda: fleet.sleep(86_401)):
+    for forget in (fleet.store.desk_traits.clear, lambda: fleet.sleep(86_401)):
         handed_over(fleet)
-        assert fleet.store.lessons.traits().corrections
+        assert fleet.store.desk_traits.traits().corrections
         forget()
-        assert not fleet.store.lessons.traits().corrections
+        assert not fleet.store.desk_traits.traits().corrections
 
 
 def test_guesses_that_an_earlier_release_stored_are_not_believed(fleet):

@@ -63,7 +63,7 @@ def test_new_cases_under_known_ids_are_worked_as_new_and_inherit_no_past(fleet):
     assert [fleet.desk.effects(case) for case in new] == [RESOLVED] * 4
     assert [[run.ending for run in fleet.store.archive.runs(case.id)] for case in new] == [["resolved"]] * 4
     assert (fleet.workshop.reopened, restores_announced(fleet)) == ([], 1)
-    assert not fleet.store.standings.listed("approval") + fleet.store.standings.listed("waiting")
+    assert not fleet.store.case_states.listed("approval") + fleet.store.case_states.listed("waiting")
 
 
 @pytest.mark.parametrize("state", ["new", "open"])
@@ -137,7 +137,7 @@ def test_cases_that_the_restore_removed_leave_the_operators_lists_and_their_ids_
     fleet.run()
     restore(fleet, backup)
     fleet.run()
-    assert not fleet.store.standings.listed("approval") + fleet.store.standings.listed("waiting")
+    assert not fleet.store.case_states.listed("approval") + fleet.store.case_states.listed("waiting")
 
     later = fleet.request()
     fleet.run()

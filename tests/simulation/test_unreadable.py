@@ -96,7 +96,7 @@ def test_a_waiting_case_whose_standing_is_damaged_still_goes_to_a_person_in_time
     case = fleet.vague()
     fleet.run()
     fleet.redis.hset(STANDINGS, case.id, garbage)
-    assert fleet.store.standings.listed("waiting") == []
+    assert fleet.store.case_states.listed("waiting") == []
     fleet.run(150, every=5, until=lambda: case.escalations)
 
     assert len(case.escalations) == len(told(fleet)) == 1

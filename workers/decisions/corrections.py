@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from shared.case import State
-from shared.desk.capabilities import Profile, spelling
+from shared.desk.capabilities import Capabilities, spelling
 from shared.desk.errors import PayloadTooLargeError, RefusedError, TransitionNotAllowedError
 from shared.desk.parsing.field_map import Fields, fold, whole_number
 from shared.markers import MARK
@@ -75,7 +75,7 @@ class Refused(NamedTuple):
     body: dict[str, Any]
     error: RefusedError
     fields: Fields
-    profile: Profile
+    capabilities: Capabilities
 
     @property
     def stated_field(self) -> str:
@@ -154,7 +154,7 @@ def _guess(refused: Refused) -> list[Correction]:
     if operation == "changeStatus" and (respelt := _by_name(refused, general=False)):
         return [*respelt, refused.remedy("omit", "from_status")]
     other_group = [refused.remedy("avoid_group", body["group_id"])] if "group_id" in body else []
-    if other_group and body["group_id"] not in refused.profile.groups:
+    if other_group and body["group_id"] not in refused.capabilities.groups:
         return other_group
     if "lease_minutes" in body:
         return [refused.remedy("omit", "lease_minutes")]
@@ -163,12 +163,12 @@ def _guess(refused: Refused) -> list[Correction]:
 
 
 def _target(refused: Refused) -> State | None:
-    return refused.profile.state_of(str(refused.body.get("to_status", "")))
+    return refused.capabilities.state_of(str(refused.body.get("to_status", "")))
 
 
 def _by_name(refused: Refused, *, general: bool) -> list[Correction]:
     sent = refused.body["to_status"]
-    name = refused.profile.state_names.get(sent)
+    name = refused.capabilities.state_names.get(sent)
     return [refused.remedy("spell_state", _target(refused), name, general=general)] if name else []
 
 
@@ -177,7 +177,7 @@ def _allowed_spelling(refused: Refused) -> list[Correction]:
     target = _target(refused)
     listed = refused.fields.of(refused.error.details).items("allowed_states") or []
     spellings = (spelling(each, refused.fields) for each in listed)
-    theirs = next((each for each in spellings if target and refused.profile.state_of(each) == target), None)
+    theirs = next((each for each in spellings if target and refused.capabilities.state_of(each) == target), None)
     if theirs is None:
         return []
     if fold(theirs) != fold(str(refused.body["to_status"])):

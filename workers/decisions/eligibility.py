@@ -47,7 +47,7 @@ class Situation:
 
     case: Case
     entry: Entry
-    standing: CaseState | None
+    case_state: CaseState | None
     settings: Settings
     now: float
     identity: str | None = None
@@ -60,7 +60,7 @@ class Situation:
     def last_word(self) -> Mark | None:
         """How the fleet last left the case, by the desk's marks or by its own record, whichever is later."""
         found = [mark for mark in marks(self.case) if mark.at < self.now + CLOCK_SLACK_SECONDS]
-        if remembered := _remembered(self.standing):
+        if remembered := _remembered(self.case_state):
             found.append(remembered)
         return max(reversed(found), key=lambda mark: mark.at, default=None)
 
@@ -68,7 +68,7 @@ class Situation:
     def in_force(self) -> Mark | None:
         """The last word, unless that is a failed run and what came before it still holds."""
         if self.last_word and self.last_word.ending == "retry":
-            return _behind_retry(self.case, self.standing) or self.last_word
+            return _behind_retry(self.case, self.case_state) or self.last_word
         return self.last_word
 
     @property
@@ -86,11 +86,11 @@ class Situation:
     @property
     def heard(self) -> int:
         """How many comments the fleet has taken into account."""
-        return self.standing.comments if self.standing else 0
+        return self.case_state.comments if self.case_state else 0
 
     @property
     def was_edited(self) -> bool:
-        return self.standing is not None and self.standing.words not in ("", words(self.case))
+        return self.case_state is not None and self.case_state.words not in ("", words(self.case))
 
     @property
     def patience(self) -> float:
@@ -163,8 +163,8 @@ def _decided(approval: Approval) -> Take | None:
 
 def cannot_wait(facts: Situation) -> Take | None:
     """Something has happened while an approval waits, for which the case goes to a person now."""
-    case, standing = facts.case, facts.standing
-    if case.priority == URGENT and standing and standing.entry.row.priority < URGENT:
+    case, case_state = facts.case, facts.case_state
+    if case.priority == URGENT and case_state and case_state.entry.row.priority < URGENT:
         return Take("it became urgent", "urgent_unapproved")
     if (replies(case, facts.heard) or facts.was_edited) and concern(*sort(case)):
         return Take("what was added to it is for a person")
@@ -194,19 +194,19 @@ def unfinished(facts: Situation) -> Take | None:
 
 def is_orphan(facts: Situation) -> bool:
     """A run of the fleet's claimed it, and never brought it to an end."""
-    case, standing = facts.case, facts.standing
+    case, case_state = facts.case, facts.case_state
     ending = facts.last_word.ending if facts.last_word else None
     ours = was_worked(case) or facts.anonymous_log
     claim_stands = ours and has_open_claim(case)
     if case.state == "open":
         # A lease that ran out may have reopened it, after a note had already announced the ending.
-        may_be_unreleased = standing is None or standing.holds_lease
+        may_be_unreleased = case_state is None or case_state.holds_lease
         return claim_stands and may_be_unreleased and ending in ("escalated", "waiting")
     if case.state != "working":
         return False
     if claim_stands:
         return True
-    unreleased = standing is not None and standing.holds_lease
+    unreleased = case_state is not None and case_state.holds_lease
     under_our_name = facts.held_by == "agent" and (ours or not case.log)
     return ending in (None, "retry") and (unreleased or under_our_name)
 
@@ -256,16 +256,16 @@ def free(facts: Situation) -> Decision:
     return Take("nobody holds it")
 
 
-def _remembered(standing: CaseState | None) -> Mark | None:
-    if standing is None or standing.status == "left" or standing.status == "shadow":
+def _remembered(case_state: CaseState | None) -> Mark | None:
+    if case_state is None or case_state.status == "left" or case_state.status == "shadow":
         return None
     # A failed run whose release was refused may have got its last write through: only the desk knows.
-    if standing.status == "retry" and not standing.current:
+    if case_state.status == "retry" and not case_state.current:
         return None
-    return Mark(standing.status, standing.at)
+    return Mark(case_state.status, case_state.at)
 
 
-def _behind_retry(case: Case, standing: CaseState | None) -> Mark | None:
+def _behind_retry(case: Case, case_state: CaseState | None) -> Mark | None:
     """A failed run does not undo a resolution or a wait that came before it, or that its last write got through."""
     earlier = next((each for each in reversed(marks(case)) if each.ending != "retry"), None)
     if earlier is None or earlier.ending == "resolved":
@@ -274,14 +274,14 @@ def _behind_retry(case: Case, standing: CaseState | None) -> Mark | None:
         return None
     if earlier.ending == "approval":
         return earlier
-    return earlier if earlier.ending == "waiting" and not _wait_has_ended(standing) else None
+    return earlier if earlier.ending == "waiting" and not _wait_has_ended(case_state) else None
 
 
-def _wait_has_ended(standing: CaseState | None) -> bool:
+def _wait_has_ended(case_state: CaseState | None) -> bool:
     """The fleet saw the case leave the wait that it had set, so a wait that it is in now is a person's."""
-    if standing is None:
+    if case_state is None:
         return False
-    return standing.status == "left" or (standing.was_waiting and standing.entry.row.state != "waiting")
+    return case_state.status == "left" or (case_state.was_waiting and case_state.entry.row.state != "waiting")
 
 
 def words(case: Case) -> str:

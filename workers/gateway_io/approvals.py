@@ -16,30 +16,30 @@ REST_SECONDS = 8
 Answer = TypeVar("Answer")
 
 
-def latest_approval(kit: Dependencies, number: str) -> Approval | None:
+def latest_approval(deps: Dependencies, number: str) -> Approval | None:
     """The case's latest request for approval. Raises UnavailableError within moments if the gateway does not say."""
-    if not (gateway := kit.gateway):
+    if not (gateway := deps.gateway):
         return None
-    return next(iter(_briefly(kit, lambda: gateway.approvals(number))), None)
+    return next(iter(_briefly(deps, lambda: gateway.approvals(number))), None)
 
 
-def report_reopened(kit: Dependencies, number: str) -> None:
+def report_reopened(deps: Dependencies, number: str) -> None:
     """Tell the gateway now if it answers. Otherwise the scheduler does, once it is back."""
-    if gateway := kit.gateway:
-        reopenings.record(kit.store.redis, number)
+    if gateway := deps.gateway:
+        reopenings.record(deps.store.redis, number)
         with suppress(UnavailableError):
-            _briefly(kit, lambda: reopenings.report(kit.store.redis, gateway, number))
+            _briefly(deps, lambda: reopenings.report(deps.store.redis, gateway, number))
 
 
-def _briefly(kit: Dependencies, call: Callable[[], Answer]) -> Answer:
+def _briefly(deps: Dependencies, call: Callable[[], Answer]) -> Answer:
     """The call runs in a thread of its own, since the client would wait much longer than a claim can."""
-    if kit.store.redis.exists(SILENT):
+    if deps.store.redis.exists(SILENT):
         raise UnavailableError("the gateway does not answer")
     caller = ThreadPoolExecutor(1, thread_name_prefix="gateway")
     try:
         return caller.submit(call).result(PATIENCE_SECONDS)
     except (FleetError, TimeoutError):
-        kit.store.redis.set(SILENT, 1, ex=REST_SECONDS)  # The next cases need not find out one by one.
+        deps.store.redis.set(SILENT, 1, ex=REST_SECONDS)  # The next cases need not find out one by one.
         raise UnavailableError("the gateway does not answer") from None
     finally:
         caller.shutdown(wait=False)

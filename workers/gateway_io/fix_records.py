@@ -11,13 +11,13 @@ from workers.notes.render import call_label
 from workers.notes.wording import Language, say
 
 
-def note_cleared(job: RunContext, attempt: RepairAttempt) -> None:
-    request, run = attempt.request, job.run
-    runbook = job.kit.runbooks.get(request.runbook)
+def note_cleared(context: RunContext, attempt: RepairAttempt) -> None:
+    request, run = attempt.request, context.run
+    runbook = context.deps.runbooks.get(request.runbook)
     steps = [call_label(step.tool, step.filled(request.params)) for step in runbook.fix] if runbook else []
     run.fixes[str(attempt.key)] = StartedFix(calls=steps or [request.runbook], ran=False)
     if run.comments_before_fix is None:
-        run.comments_before_fix = len(job.case.comments)
+        run.comments_before_fix = len(context.case.comments)
 
 
 def note_result(run: Run, result: RepairResult) -> None:
@@ -43,17 +43,17 @@ def account(language: Language, fixes: Iterable[StartedFix]) -> str:
     return " ".join(say(language, "fix_ran" if fix.ran else "fix_ordered", ", ".join(fix.calls)) for fix in fixes)
 
 
-def report(job: RunContext) -> None:
+def report(context: RunContext) -> None:
     """At the end of a run. If it is never reached, the gateway alerts instead."""
-    run, kit = job.run, job.kit
+    run, deps = context.run, context.deps
     if missing := unwritten(run):
         calls = ", ".join(call for fix in missing for call in fix.calls)
-        kit.store.alerts.send(
+        deps.store.alerts.send(
             "unrecorded_fix",
-            f"A fix was started for case {job.case.number}, and could not be written on it: {calls}."
+            f"A fix was started for case {context.case.number}, and could not be written on it: {calls}."
             " Tell whoever has the case.",
         )
     for invocation in run.fixes:
         with suppress(FleetError):
-            if kit.gateway:
-                kit.gateway.report_recorded(job.case.number, invocation)
+            if deps.gateway:
+                deps.gateway.report_recorded(context.case.number, invocation)

@@ -8,31 +8,31 @@ JUDGED = "kf:judged"
 PATIENCE_SECONDS = 10
 
 
-def work(job: RunContext) -> None:
-    run, judge = job.run, job.kit.judge
+def work(context: RunContext) -> None:
+    run, judge = context.run, context.deps.judge
     earlier = run.verdict
-    run.engine_asked = run.engine_asked or job.clock()
+    run.engine_asked = run.engine_asked or context.clock()
     try:
-        run.verdict, run.usage = judge.judge(job.case, run.usage)
+        run.verdict, run.usage = judge.judge(context.case, run.usage)
     except UnavailableError as error:
-        raise _model_down(job, error) from None
-    job.later(("SET", JUDGED, job.clock()))
+        raise _model_down(context, error) from None
+    context.defer(("SET", JUDGED, context.clock()))
     run.engine_asked = None
     run.engine = judge.engine_name
-    job.note("judged", _gist(run.verdict))
+    context.note("judged", _gist(run.verdict))
     # A thank-you or a new priority leaves a repair standing. Another target calls for one of its own.
     if _gist(earlier) != _gist(run.verdict):
         run.attempt = None
-    job.go_to("diagnose")
+    context.go_to("diagnose")
 
 
-def _model_down(job: RunContext, error: UnavailableError) -> FleetError:
+def _model_down(context: RunContext, error: UnavailableError) -> FleetError:
     """A blip is waited out. An outage gives the case back, and counts against it only if other cases get through."""
-    store = job.kit.store
-    if job.clock() + error.wait < (job.run.engine_asked or 0) + PATIENCE_SECONDS:
+    store = context.deps.store
+    if context.clock() + error.wait < (context.run.engine_asked or 0) + PATIENCE_SECONDS:
         return error
-    earlier = store.standings.get(job.id)
-    others_pass = earlier and job.run.delays >= 3 and float(store.redis.get(JUDGED) or 0) > earlier.at
+    earlier = store.case_states.get(context.id)
+    others_pass = earlier and context.run.delays >= 3 and float(store.redis.get(JUDGED) or 0) > earlier.at
     return RunFailedError(str(error)) if others_pass else RunBlockedError(str(error))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from shared.case import Case, Comment, Row
-from shared.desk.capabilities import Profile
+from shared.desk.capabilities import Capabilities
 from shared.desk.parsing.comments import in_order, read_thread
 from shared.desk.parsing.field_map import Facts, Fields, MissingFactError, as_list, fold
 from shared.desk.parsing.prose import GAP, clean, strings, written
@@ -26,16 +26,16 @@ def _assignee(facts: Facts) -> str | None:
     return None if fold(name) in NOBODY or (ids and not facts.name("assignee_id")) else name
 
 
-def _row_facts(facts: Facts, profile: Profile, operation: str) -> dict[str, Any]:
+def _row_facts(facts: Facts, capabilities: Capabilities, operation: str) -> dict[str, Any]:
     number = facts.number("id")
     if number is None or not facts.text("state"):
         raise MissingFactError("id" if number is None else "state", operation)
     return {
         "id": number,
         "number": facts.name("number") or str(number),
-        "state": profile.state_of(facts.text("state")),
-        "priority": next(filter(None, map(profile.priority_of, facts.texts("priority"))), MEDIUM),
-        "group": next(filter(None, map(profile.group_of, facts.texts("group"))), None),
+        "state": capabilities.state_of(facts.text("state")),
+        "priority": next(filter(None, map(capabilities.priority_of, facts.texts("priority"))), MEDIUM),
+        "group": next(filter(None, map(capabilities.group_of, facts.texts("group"))), None),
         "category": facts.number("category") or None,
         "type": facts.name("type") or None,
         "assignee": _assignee(facts),
@@ -48,11 +48,11 @@ def _row_facts(facts: Facts, profile: Profile, operation: str) -> dict[str, Any]
     }
 
 
-def unnamed_priority(data: Any, fields: Fields, profile: Profile) -> bool:
+def unnamed_priority(data: Any, fields: Fields, capabilities: Capabilities) -> bool:
     """This row or detail gives its priority only as an Id, which nothing names yet."""
     facts = fields.of(metadata_of(data))
     number = facts.number("priority")
-    named = number in profile.priorities or any(map(profile.priority_of, facts.texts("priority")))
+    named = number in capabilities.priorities or any(map(capabilities.priority_of, facts.texts("priority")))
     return number is not None and not named
 
 
@@ -69,9 +69,9 @@ def _prose(parts: list[str]) -> str:
     return clean("\n".join(map(readable, parts)))
 
 
-def read_row(data: Any, fields: Fields, profile: Profile) -> Row:
+def read_row(data: Any, fields: Fields, capabilities: Capabilities) -> Row:
     """Without the subject: polling needs no text, and cleaning it would be most of a poll's work."""
-    return Row(**_row_facts(fields.of(metadata_of(data)), profile, "cases"))
+    return Row(**_row_facts(fields.of(metadata_of(data)), capabilities, "cases"))
 
 
 class Detail:
@@ -148,14 +148,14 @@ class Detail:
 
     def case(
         self,
-        profile: Profile,
+        capabilities: Capabilities,
         identity: str | None,
         *,
         public_comments: bool,
         shadow: bool = False,
         boilerplate: Collection[Text] = (),
     ) -> Case:
-        facts = _row_facts(self._metadata, profile, "case")
+        facts = _row_facts(self._metadata, capabilities, "case")
         if facts["version"] is None:
             raise MissingFactError("version", "case")
         subject = written(self._content.values("subject") + self._metadata.values("subject"), self._fields)
@@ -167,8 +167,8 @@ class Detail:
         requesters = named.texts("requester") + named.texts("requester_name") + self._metadata.texts("requester_name")
         comments, whole = self._comments(requesters, identity)
         policy = self._fields.of(self._zones.get("policy"))
-        mode = policy.text("high_risk_mode").lower() or profile.high_risk_mode
-        endings = allowed_endings(policy, facts["state"], profile, shadow=shadow)
+        mode = policy.text("high_risk_mode").lower() or capabilities.high_risk_mode
+        endings = allowed_endings(policy, facts["state"], capabilities, shadow=shadow)
         texts = (description, other_text, *(each.text for each in comments))
         return Case(
             **facts,
@@ -179,7 +179,7 @@ class Detail:
             comments=comments,
             attachments=tuple(self._file_name(each) for each in (self.attachments or [])[:ATTACHMENT_LIMIT]),
             abridged=not whole or any(GAP in text for text in texts),
-            public_allowed=public_comments and mode == profile.high_risk_mode == "allow",
+            public_allowed=public_comments and mode == capabilities.high_risk_mode == "allow",
             may_resolve=endings.resolve,
             may_wait=endings.wait,
             log=self._log(f"{subject} {description} {other_text}"),

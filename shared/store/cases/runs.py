@@ -74,7 +74,7 @@ class Runs:
         # By a random step: after a failover that lost this write, the next owner must not get the same fence.
         moved = ("HINCRBY", key, "fence", 1 + secrets.randbelow(1_000_000))
         reading = ("HMGET", key, "admitted", "entry", "run", "case")
-        fence, begun, _, (admitted, *stored), standing = self.commit(
+        fence, begun, _, (admitted, *stored), case_state = self.commit(
             case_id,
             fence,
             [moved, ("HINCRBY", key, "begun", 1), self.deadline(case_id), reading, ("HGET", STANDINGS, case_id)],
@@ -85,8 +85,8 @@ class Runs:
         unread = [
             text for text, found in zip(stored, (entry, run, case), strict=True) if text is not None and not found
         ]
-        if not run and records.is_newer(standing):
-            records.set_aside(self._redis, CaseState, standing, case_id)
+        if not run and records.is_newer(case_state):
+            records.set_aside(self._redis, CaseState, case_state, case_id)
             self._leave_to_newer(case_id, fence)
         if any(map(records.is_newer, unread)):
             self._leave_to_newer(case_id, fence)

@@ -13,13 +13,13 @@ STANDINGS, LATER, LIST = "kf:standings", "kf:later", "kf:list:"
 Listing = Literal["waiting", "approval", "failed"]
 
 
-def record(standing: CaseState, look_at: float | None, *, failed: bool = False) -> Iterator[Command]:
-    case_id = standing.entry.row.id
-    yield "HSET", STANDINGS, case_id, standing.model_dump_json()
+def record(case_state: CaseState, look_at: float | None, *, failed: bool = False) -> Iterator[Command]:
+    case_id = case_state.entry.row.id
+    yield "HSET", STANDINGS, case_id, case_state.model_dump_json()
     yield ("ZREM", LATER, case_id) if look_at is None else ("ZADD", LATER, look_at, case_id)
     for listing in get_args(Listing):
-        belongs = failed if listing == "failed" else standing.status == listing
-        yield ("ZADD", LIST + listing, standing.at, case_id) if belongs else ("ZREM", LIST + listing, case_id)
+        belongs = failed if listing == "failed" else case_state.status == listing
+        yield ("ZADD", LIST + listing, case_state.at, case_id) if belongs else ("ZREM", LIST + listing, case_id)
 
 
 def forget(case_id: int) -> Iterator[Command]:
@@ -51,8 +51,10 @@ class CaseStates:
     def is_listed(self, listing: Listing, case_id: int) -> bool:
         return self._redis.zscore(LIST + listing, str(case_id)) is not None
 
-    def date(self, standing: CaseState, updated: float | None) -> None:
-        self._redis.hset(STANDINGS, str(standing.entry.row.id), standing.with_row(updated=updated).model_dump_json())
+    def date(self, case_state: CaseState, updated: float | None) -> None:
+        self._redis.hset(
+            STANDINGS, str(case_state.entry.row.id), case_state.with_row(updated=updated).model_dump_json()
+        )
 
     def look_at(self, case_id: int) -> float | None:
         return self._redis.zscore(LATER, str(case_id))
@@ -75,8 +77,8 @@ class CaseStates:
             case_ids = cast(list[str], list(found))
             present = self._redis.smismember(pending, case_ids) if case_ids else []
             for case_id, there in zip(case_ids, present, strict=True):
-                standing = None if there else self.get(int(case_id))
-                kept_from = resolved_before if standing and standing.status == "resolved" else before
-                if standing and standing.checked < min(kept_from, before) and self.look_at(int(case_id)) is None:
+                case_state = None if there else self.get(int(case_id))
+                kept_from = resolved_before if case_state and case_state.status == "resolved" else before
+                if case_state and case_state.checked < min(kept_from, before) and self.look_at(int(case_id)) is None:
                     self._redis.hdel(STANDINGS, case_id)
                     self._redis.zrem(LIST + "failed", case_id)

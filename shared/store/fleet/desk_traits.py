@@ -8,7 +8,7 @@ from typing import cast
 from pydantic import ConfigDict, RootModel
 from redis import Redis
 
-from shared.case import State, Value
+from shared.case import FrozenModel, State
 from shared.store import records
 from shared.traits import Correction, DeskTraits
 
@@ -19,7 +19,7 @@ IDENTITY, DISPROVED = "kf:identity", "?"
 SURE, ALIASES, SUSPECTS = "kf:identity:sure", "kf:identity:aliases", "kf:identity:suspects"
 
 
-class Lesson(Value):
+class Lesson(FrozenModel):
     at: float
     trait: DeskTraits
 
@@ -95,8 +95,8 @@ class LearnedTraits:
 
     def traits(self) -> DeskTraits:
         stored = cast(dict[str, str], self._redis.hgetall(TRAITS))
-        lessons = records.read_all(self._redis, Lesson, sorted(stored.items()))
-        known = [each.trait for each in lessons if time.time() - each.at < DAY]
+        desk_traits = records.read_all(self._redis, Lesson, sorted(stored.items()))
+        known = [each.trait for each in desk_traits if time.time() - each.at < DAY]
         return DeskTraits(
             corrections=tuple(correction for each in known for correction in each.corrections),
             anonymous_log=any(each.anonymous_log for each in known),

@@ -6,7 +6,7 @@ from typing import cast
 from redis import Redis
 from redis.client import NEVER_DECODE
 
-from shared.case import Value
+from shared.case import FrozenModel
 
 FORMAT = 1
 """Raised whenever features or arrays change. It is in the keys, so two releases can share a Redis during an upgrade."""
@@ -14,7 +14,7 @@ BLOB = f"kf:learned:{FORMAT}:blob"
 DIGEST = f"kf:learned:{FORMAT}:digest"
 
 
-class Summary(Value):
+class Summary(FrozenModel):
     cases: int
     labelled: int
     """Cases whose group a person stands behind."""

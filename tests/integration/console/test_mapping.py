@@ -14,7 +14,7 @@ from console.doctor.report import Report
 from practice import shapes
 from practice.desk import PracticeDesk
 from practice.server import transport
-from shared.desk.capabilities import read_profile
+from shared.desk.capabilities import read_capabilities
 from shared.desk.parsing.case import Detail
 from shared.desk.parsing.field_map import DEFAULTS, Fields
 from shared.settings import Settings
@@ -59,13 +59,13 @@ def examined(desk, fields=None):
 
 def read(desk, case, overrides):
     reader, fields = Unpaced(desk), Fields(overrides)
-    profile = read_profile(reader.get("capabilities"), fields, None)
-    found = Detail(reader.get("case", Id=case.id), fields).case(profile, None, public_comments=False)
+    capabilities = read_capabilities(reader.get("capabilities"), fields, None)
+    found = Detail(reader.get("case", Id=case.id), fields).case(capabilities, None, public_comments=False)
     nested = (reader.get(operation, Id=case.id) for operation in ("comments", "history", "attachments"))
     counts = [len(fields.of(answer).items("entries")) for answer in nested]
     # A technician's Id serves as well as the name, and two dates that always agree cannot be told apart.
     facts = found.model_dump(exclude={"log", "created", "updated", "sla_due", "assignee", "assignee_aliases"})
-    return profile.model_dump(), facts, bool(found.assignee), counts
+    return capabilities.model_dump(), facts, bool(found.assignee), counts
 
 
 @pytest.mark.parametrize("seed", range(40))

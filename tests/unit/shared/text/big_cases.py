@@ -70,7 +70,7 @@ def mebibytes(name):
 def measure(port, threads):
     from practice.desk import PracticeDesk
     from practice.server import transport
-    from shared.desk.capabilities import read_profile
+    from shared.desk.capabilities import read_capabilities
     from shared.desk.parsing.case import Detail
     from shared.desk.parsing.field_map import Fields
     from shared.desk.transport import Transport
@@ -80,7 +80,7 @@ def measure(port, threads):
     fields, desk = Fields({}), PracticeDesk()
     settings = DeskSettings(url=f"http://127.0.0.1:{port}/", token=desk.habits.token)
     practice = Transport(settings, read_only=True, transport=transport(desk))
-    profile = read_profile(practice.exchange(desk.habits.token, "capabilities", {}, None).data, fields, None)
+    capabilities = read_capabilities(practice.exchange(desk.habits.token, "capabilities", {}, None).data, fields, None)
     wire = Transport(settings, read_only=True, transport=None)
 
     def read(_):
@@ -90,7 +90,11 @@ def measure(port, threads):
             return "later"
         if found.code != "OK":
             return found.code
-        return "abridged" if Detail(found.data, fields).case(profile, None, public_comments=False).abridged else "whole"
+        return (
+            "abridged"
+            if Detail(found.data, fields).case(capabilities, None, public_comments=False).abridged
+            else "whole"
+        )
 
     before, began = mebibytes("VmRSS"), time.process_time()
     with ThreadPoolExecutor(threads) as pool:

@@ -30,11 +30,11 @@ def request(status):
 def situation(*, approval=None, requeued=False, was=None, scope=None, **facts):
     """`was` holds the facts that differed when the fleet left the case waiting for approval."""
     case = Case(**{"id": 7, "number": "7", "state": "open", "description": "No imprime."} | facts)
-    standing = was and CaseState(
+    case_state = was and CaseState(
         entry=Entry(row=case.model_copy(update=was), first_seen=0), status="approval", at=NOW - 60, checked=NOW - 60
     )
     entry = Entry(row=case, first_seen=NOW - 1, requeued=requeued)
-    return Situation(case, entry, standing, Settings(scope=scope or {}), NOW, identity=FLEET, approval=approval)
+    return Situation(case, entry, case_state, Settings(scope=scope or {}), NOW, identity=FLEET, approval=approval)
 
 
 ASKED = {"log": left("waiting"), "state": "waiting"}
