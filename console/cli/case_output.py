@@ -3,10 +3,11 @@
 import shlex
 
 from console.cli.output import entry, say
-from console.cli.traits import HOW_TO_CLEAR, Learned
 from console.operations.case_detail import CaseDetail, ending
 from console.operations.format import ENDINGS, VERBS, command, cost, decision, fields_of, moment, plural, span
-from console.operations.status import GO_LIVE, Overview
+from console.operations.review import ApprovalReview
+from console.operations.status import GO_LIVE, Status
+from console.operations.traits import HOW_TO_CLEAR, TraitsSummary
 from shared.gateway.schemas import Approval
 from shared.run.record import Run
 
@@ -17,7 +18,7 @@ QUEUES = {
 }
 
 
-def show_overview(fleet: Overview) -> None:
+def show_status(fleet: Status) -> None:
     entry("Mode", *((f"shadow. {GO_LIVE}", "yellow") if fleet.mode == "shadow" else ("live", "green")))
     for halt in fleet.halts:
         entry("Stopped", f"{halt.reason}. {halt.message}", "red")
@@ -46,14 +47,14 @@ def show_overview(fleet: Overview) -> None:
         say(f"  {span(fleet.at - action.at):>7} ago  {action.by} {VERBS[action.verb]} {action.case or 'the fleet'}")
 
 
-def show_learned(found: Learned) -> None:
+def show_traits(found: TraitsSummary) -> None:
     sentences = [*found.adjustments(), *found.observations()]
     for sentence in sentences:
         say(sentence)
     say(HOW_TO_CLEAR if sentences else "The fleet has learned nothing about the desk yet.")
 
 
-def _show_queues(fleet: Overview) -> None:
+def _show_queues(fleet: Status) -> None:
     queues = {str(listing): queue for listing, queue in fleet.waiting.items() if queue.count}
     if not queues:
         entry("For people", "nothing waits")
@@ -75,7 +76,7 @@ def show_request(approval: Approval, *, err: bool = False) -> None:
     say(f"The request expires at {moment(approval.expires)}.", err=err)
 
 
-def show_dossier(case: CaseDetail) -> None:
+def show_case(case: CaseDetail) -> None:
     say(f"{case.case.number} (Id {case.case.id})  {case.case.subject}", bold=True)
     entry("Now", case.summary)
     if case.next_look:
@@ -116,3 +117,11 @@ def _show_run(run: Run, groups: dict[int, str]) -> None:
             said = (f"{name}: {text}" for name, text in fields_of(write).items())
             entry(label, "\n".join([f"{write.operation} {write.fields.get('request_id', '')}", *said]))
     entry("Cost", cost(run))
+
+
+def show_review(number: str | None, review: ApprovalReview, *, err: bool = False) -> None:
+    if review.notes:
+        say(f"Approving {number} overrules what technicians wrote on it:", "yellow", bold=True, err=err)
+    for note in review.notes:
+        for position, line in enumerate(note.splitlines()):
+            say(f"  {'|' if position else '>'} {line}", err=err)

@@ -27,26 +27,26 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show what the fleet is doing, and what waits for a person."""
-    from console.cli.case_output import show_overview
-    from console.operations.status import overview
+    from console.cli.case_output import show_status
+    from console.operations.status import read_status
 
     with running_fleet() as fleet:
-        found = overview(fleet)
-    print_json(found.model_dump(mode="json")) if as_json else show_overview(found)
+        found = read_status(fleet)
+    print_json(found.model_dump(mode="json")) if as_json else show_status(found)
     raise typer.Exit(int(check and not found.working))
 
 
 @app.command()
 def case(name: CaseName, as_json: Json = False) -> None:
     """Explain one case: its timeline, decision, evidence, requests and cost."""
-    from console.cli.case_output import show_dossier
-    from console.operations.case_detail import dossier
+    from console.cli.case_output import show_case
+    from console.operations.case_detail import read_case_detail
     from shared.runtime.telemetry import configure_logs
 
     with running_fleet() as fleet:
         configure_logs(fleet.settings, "cli")
-        found = dossier(fleet, name)
-    print_json(found.model_dump(mode="json")) if as_json else show_dossier(found)
+        found = read_case_detail(fleet, name)
+    print_json(found.model_dump(mode="json")) if as_json else show_case(found)
 
 
 @app.command()
@@ -105,21 +105,21 @@ def traits(
     as_json: Json = False,
 ) -> None:
     """Show what the fleet has learned about the desk, such as its size limits."""
-    from console.cli.case_output import show_learned
-    from console.cli.traits import learned
+    from console.cli.case_output import show_traits
     from console.operations.audit_log import Action
+    from console.operations.traits import read_traits
 
     with running_fleet() as fleet:
         if clear:
             fleet.store.desk_traits.clear()
-            fleet.logbook.record(Action(at=fleet.store.clock(), by=_user(), verb="clear_traits"))
-        found = learned(fleet.redis)
+            fleet.audit_log.record(Action(at=fleet.store.clock(), by=_user(), verb="clear_traits"))
+        found = read_traits(fleet.redis)
     if as_json:
         print_json(found.model_dump(mode="json"))
     elif clear:
         say("Cleared. The fleet finds it out again as it works.", "green")
     else:
-        show_learned(found)
+        show_traits(found)
 
 
 @app.command()
@@ -150,8 +150,7 @@ def _operator() -> Iterator["Operator"]:
 
 
 def _decide(name: str, verb: Literal["approve", "deny"], alike: bool, yes: bool, as_json: bool) -> None:
-    from console.cli.case_output import show_request
-    from console.cli.review_output import show_review
+    from console.cli.case_output import show_request, show_review
 
     with _operator() as operator:
         request = operator.request(name)

@@ -30,7 +30,7 @@ Key = Annotated[str, typer.Argument(metavar="ID", help="The invocation's Idempot
 ApprovalId = Annotated[str, typer.Argument(metavar="ID", help="From `kleefleet approval list`.")]
 
 
-class Ruling(StrEnum):
+class ReconciledOutcome(StrEnum):
     completed = "completed"
     failed = "failed"
     no_effects = "no_effects"
@@ -113,7 +113,7 @@ def inspect(key: Key, as_json: Json = False) -> None:
 @invocation.command()
 def reconcile(
     key: Key,
-    outcome: Annotated[Ruling | None, typer.Option(help="What you found that the run did.")] = None,
+    outcome: Annotated[ReconciledOutcome | None, typer.Option(help="What you found that the run did.")] = None,
     rationale: Annotated[str, typer.Option(help="How you know, and that nothing of it still runs.")] = "",
     review: Annotated[Path | None, typer.Option(help="A JSON review with evidence, in place of those two.")] = None,
 ) -> None:

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from console.demo.drill_troubles import Trouble
+from console.drill.troubles import Trouble
 
 app = typer.Typer()
 
 
-class Shape(StrEnum):
+class DeskShape(StrEnum):
     ENGLISH = "english"
     SPANISH = "spanish"
     ODD = "odd"
@@ -49,7 +49,7 @@ def drill(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Kill processes and break a practice desk; count what is lost or repeated."""
-    from console.demo.drill_output import run_drill
+    from console.drill.output import run_drill
 
     troubles = set(Trouble) - set(without or ())
     passed = run_drill(cases=cases, kills=kills, seed=seed, awkward=awkward, troubles=troubles, as_json=as_json)
@@ -61,10 +61,10 @@ def practice(
     listen: Annotated[str, Option(help="The desk's host:port. Its services take the next port.")] = "127.0.0.1:8000",
     project: Annotated[Path | None, Option(help="Write the sample project, with its .env, to this folder.")] = None,
     host: Annotated[str | None, Option(help="The name that the fleet reaches this machine by.")] = None,
-    shape: Annotated[Shape, Option(help="How the desk spells its answers.")] = Shape.ENGLISH,
+    shape: Annotated[DeskShape, Option(help="How the desk spells its answers.")] = DeskShape.ENGLISH,
     per_minute: Annotated[int, Option(min=6, help="The credential's rate limit.")] = 1200,
 ) -> None:
     """Serve only the practice desk and its broken services."""
-    from console.demo.desk import practise
+    from console.demo.practice_desk import practise
 
     practise(listen=listen, shape=shape, per_minute=per_minute, project=project, host=host)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from console.cli import cases, flower, gateway, learning, local, services, setup
+from console.cli import cases, gateway, learning, local, services, setup
 from console.cli.output import UNREACHABLE, say
 from shared.errors import FleetError, SetupError, UnavailableError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 FOR_PEOPLE = (local, setup, cases, learning)
-PROCESSES = (services, flower, gateway)
+PROCESSES = (services, gateway)
 for group in (*FOR_PEOPLE, *PROCESSES):
     app.add_typer(group.app)
 

@@ -49,12 +49,12 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check this project against its desk, with no write. Exits 1 for what would stop the fleet."""
-    from console.doctor.checks import examine
-    from console.doctor.output import show, toml_of
+    from console.cli.doctor_output import show, toml_of
+    from console.doctor.checks import run_checks
 
-    report = examine(call_model=model)
+    report = run_checks(call_model=model)
     if as_json:
-        print_json(report.model_dump() | {"ready": report.ready, "toml": toml_of(report.proposal)})
+        print_json(report.model_dump(by_alias=True) | {"ready": report.ready, "toml": toml_of(report.proposal)})
     else:
         show(report, keys=keys)
     raise typer.Exit(int(not report.ready))

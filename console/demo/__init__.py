@@ -1,1 +1,1 @@
-"""The demo, the drill and the practice desk's command."""
+"""`kleefleet demo` and `kleefleet practice`."""

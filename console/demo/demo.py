@@ -11,9 +11,9 @@ from pathlib import Path
 
 from rich.console import Console
 
-from console.demo import demo_output
+from console.demo import output
 from console.local.plan import plan
-from console.local.supervisor import Supervisor, sole_use, stop_on_signals, write_variables
+from console.local.supervisor import Supervisor, lock_state_dir, stop_on_signals, write_variables
 from practice import outcomes, sample
 from practice.desk import PracticeDesk
 from practice.records import DeskCase
@@ -34,7 +34,7 @@ def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
     screen = Console(highlight=False, soft_wrap=True)
     _forget_the_real_desk(keep_model=model)
     with ExitStack() as stack:
-        litter = stack.enter_context(_guest_link())
+        litter = stack.enter_context(_run_env_here())
         home = sample.empty_folder(folder) if folder else Path(tempfile.mkdtemp(prefix="kleefleet-demo-"))
         if folder is None:
             stack.callback(shutil.rmtree, home, ignore_errors=True)
@@ -45,17 +45,17 @@ def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
         desk_variables = {variable("desk.url"): desk.url, variable("desk.token"): desk.habits.token}
         os.environ.update(desk_variables)
         settings = load_settings()
-        lock = stack.enter_context(sole_use(settings.state_dir))
-        machine = plan(settings, practice=True)
-        machine.variables |= desk_variables
-        supervisor = Supervisor(machine, settings.state_dir, lock, litter=[*litter, *([] if folder else [home])])
+        lock = stack.enter_context(lock_state_dir(settings.state_dir))
+        local_plan = plan(settings, practice=True)
+        local_plan.variables |= desk_variables
+        supervisor = Supervisor(local_plan, settings.state_dir, lock, litter=[*litter, *([] if folder else [home])])
         stack.callback(supervisor.stop, 4)
         for path in litter:
-            write_variables(path, machine.variables)
-        show = Show(supervisor, desk, site, screen, once=once, offline=not model)
+            write_variables(path, local_plan.variables)
+        session = Demo(supervisor, desk, site, screen, once=once, offline=not model)
         try:
-            show.open()
-            return show.watch(notes=notes)
+            session.open()
+            return session.watch(notes=notes)
         except KeyboardInterrupt:
             screen.print("Stopping...")
             return not once
@@ -74,7 +74,7 @@ def _forget_the_real_desk(*, keep_model: bool) -> None:
 
 
 @contextmanager
-def _guest_link() -> Iterator[list[Path]]:
+def _run_env_here() -> Iterator[list[Path]]:
     """A run.env in the current folder, so that `kleefleet status` works there. Never in a real project."""
     state = Path(".kleefleet").absolute()
     try:
@@ -92,7 +92,7 @@ def _guest_link() -> Iterator[list[Path]]:
                 state.rmdir()
 
 
-class Show:
+class Demo:
     """Plays the people around the desk, and reports what the desk sees."""
 
     def __init__(
@@ -110,28 +110,28 @@ class Show:
         self.supervisor.start("learn", (*KLEEFLEET, "learn"), self.supervisor.env)
         self.supervisor.await_up()
         self._finish("learn")
-        demo_output.introduce(self.screen, self.supervisor)
+        output.introduce(self.screen, self.supervisor)
         if not self.once:
             self.desk.habits.latency_seconds = 0.4  # Slow enough to watch.
         self.queue = sample.file_queue(self.desk, self.site)
 
     def watch(self, *, notes: bool) -> bool:
-        with demo_output.Board(self.screen, self.desk, self.queue) as board:
+        with output.Board(self.screen, self.desk, self.queue) as board:
             while not self._settled():
                 self._step(board)
         self.desk.habits.latency_seconds = 0
         if notes:
-            demo_output.print_notes(self.screen, self.desk, self.queue)
+            output.print_notes(self.screen, self.desk, self.queue)
         wrong = self._mistakes()
-        demo_output.conclude(self.screen, self.desk, self.site, self.queue, wrong, once=self.once)
+        output.conclude(self.screen, self.desk, self.site, self.queue, wrong, once=self.once)
         if not self.once:
-            with demo_output.Board(self.screen, self.desk, self.queue, live=False) as board:
+            with output.Board(self.screen, self.desk, self.queue, live=False) as board:
                 while True:
                     self._step(board)
         return not wrong
 
-    def _step(self, board: demo_output.Board) -> None:
-        for line in self.supervisor.tend():
+    def _step(self, board: output.Board) -> None:
+        for line in self.supervisor.restart_dead():
             self.screen.print(line, style="yellow")
         board.refresh()
         for story, case in self.queue:

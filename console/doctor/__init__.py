@@ -1,1 +1,1 @@
-"""`kleefleet doctor`: would the fleet work here, and if not, what is the cure?"""
+"""`kleefleet doctor`: would the fleet work here, and if not, what is the remedy?"""

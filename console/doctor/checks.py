@@ -9,14 +9,14 @@ from urllib.parse import urlsplit
 
 from redis import Redis, RedisError, ResponseError
 
-from console.cli.traits import HOW_TO_CLEAR, learned
-from console.doctor.desk import DeskExam
-from console.doctor.reader import Reader
-from console.doctor.report import Report
+from console.doctor.desk import DeskChecks
+from console.doctor.reader import DeskReader
+from console.doctor.report import DoctorReport
 from console.local.plan import LOOPBACK
 from console.operations.client import Fleet, has_gateway, redis_trouble
 from console.operations.format import plural
-from console.operations.status import CURES, GO_LIVE
+from console.operations.status import GO_LIVE, REMEDIES
+from console.operations.traits import HOW_TO_CLEAR, read_traits
 from console.starter.project import PLACEHOLDER
 from gateway.http.auth import Callers
 from gateway.project import Project, load_project
@@ -35,8 +35,8 @@ from shared.store.tenancy import ForeignDatabaseError
 OLDEST_REDIS = (6, 2)
 
 
-def examine(*, call_model: bool) -> Report:
-    report = Report()
+def run_checks(*, call_model: bool) -> DoctorReport:
+    report = DoctorReport()
     with _failing(report, "settings"):
         settings = load_settings()
         _check_settings(settings, report)
@@ -44,7 +44,7 @@ def examine(*, call_model: bool) -> Report:
             _check_project(settings, report)
         redis = _check_redis(settings, report)
         with _failing(report, "desk"):
-            DeskExam(settings, Reader(settings, redis), report).run()
+            DeskChecks(settings, DeskReader(settings, redis), report).run()
         with _failing(report, "gateway"):
             _check_gateway(settings, report, in_use=bool(redis and live_workers(redis)))
         with _failing(report, "model"):
@@ -53,8 +53,8 @@ def examine(*, call_model: bool) -> Report:
 
 
 @contextmanager
-def _failing(report: Report, topic: str) -> Iterator[None]:
-    """These errors carry their own cure."""
+def _failing(report: DoctorReport, topic: str) -> Iterator[None]:
+    """These errors carry their own remedy."""
     try:
         yield
     except (FleetError, RedisError) as error:
@@ -62,7 +62,7 @@ def _failing(report: Report, topic: str) -> Iterator[None]:
             report.add(topic, "fail", line)
 
 
-def _check_settings(settings: Settings, report: Report) -> None:
+def _check_settings(settings: Settings, report: DoctorReport) -> None:
     if FILE.exists():
         report.add("settings", "ok", f"{FILE} is valid.")
     else:
@@ -74,7 +74,7 @@ def _check_settings(settings: Settings, report: Report) -> None:
     report.add("mode", "note", f"Shadow. {GO_LIVE}" if settings.shadow else "Live: cases are claimed and repaired.")
 
 
-def _check_project(settings: Settings, report: Report) -> None:
+def _check_project(settings: Settings, report: DoctorReport) -> None:
     project = load_project(settings)
     if _gateway_is_here(settings):
         Callers(settings, has_runbooks=False)  # `run` supplies the fleet's token if it is missing.
@@ -96,13 +96,13 @@ def _is_blank(runbook: Runbook, project: Project) -> bool:
     return any(PLACEHOLDER.lower() in text.lower() for text in (runbook.model_dump_json(), *tools))
 
 
-def _check_redis(settings: Settings, report: Report) -> Redis | None:
+def _check_redis(settings: Settings, report: DoctorReport) -> Redis | None:
     if not settings.redis.url:
         if redis_program():
             report.add("redis", "ok", "None is set, so `kleefleet run` starts a private, persistent one.")
         else:
-            cure = f"Set {variable('redis.url')}, or get redis-server: {HOW_TO_GET_REDIS}."
-            report.add("redis", "fail", "None is set, and redis-server is not installed.", cure)
+            remedy = f"Set {variable('redis.url')}, or get redis-server: {HOW_TO_GET_REDIS}."
+            report.add("redis", "fail", "None is set, and redis-server is not installed.", remedy)
         return None
     try:
         fleet = Fleet(settings)
@@ -118,13 +118,13 @@ def _check_redis(settings: Settings, report: Report) -> Redis | None:
         return None
     report.add("fleet", "ok" if workers else "note", f"{plural(len(workers), 'worker')} running.")
     for reason, message in halts.items():
-        report.add("fleet", "warn", f"Stopped ({reason}). {message}", CURES["paused"] if reason == "paused" else "")
-    for sentence in learned(fleet.redis).adjustments():
+        report.add("fleet", "warn", f"Stopped ({reason}). {message}", REMEDIES["paused"] if reason == "paused" else "")
+    for sentence in read_traits(fleet.redis).adjustments():
         report.add("learned", "note", sentence, HOW_TO_CLEAR)
     return fleet.redis
 
 
-def _check_server(redis: Redis, report: Report) -> None:
+def _check_server(redis: Redis, report: DoctorReport) -> None:
     info = {}
     with suppress(ResponseError):  # A managed Redis may keep INFO to itself.
         info = redis.info()
@@ -145,7 +145,7 @@ def _gateway_is_here(settings: Settings) -> bool:
     return urlsplit(settings.gateway.url).hostname in LOOPBACK
 
 
-def _check_gateway(settings: Settings, report: Report, *, in_use: bool) -> None:
+def _check_gateway(settings: Settings, report: DoctorReport, *, in_use: bool) -> None:
     if not has_gateway(settings):
         return report.add("gateway", "ok", "None is needed without runbooks or agents.")
     may_be_down = _gateway_is_here(settings) and not in_use
@@ -162,7 +162,7 @@ def _check_gateway(settings: Settings, report: Report, *, in_use: bool) -> None:
         return report.add("gateway", "fail", error, "No case is claimed without it. Start it, or correct gateway.url.")
     report.add("gateway", "ok", f"It answers at {settings.gateway.url}, and accepts the token.")
     if state.paused:
-        report.add("gateway", "warn", "It is paused.", CURES["paused"])
+        report.add("gateway", "warn", "It is paused.", REMEDIES["paused"])
     for name in state.distrusted:
         report.add("gateway", "warn", f"Runbook {name} has lost its trust.", f"kleefleet trust {name}")
     try:
@@ -171,7 +171,7 @@ def _check_gateway(settings: Settings, report: Report, *, in_use: bool) -> None:
         report.add("gateway", "warn", "Nothing can be approved from here.", str(error))
 
 
-def _check_model(settings: Settings, report: Report, *, call: bool) -> None:
+def _check_model(settings: Settings, report: DoctorReport, *, call: bool) -> None:
     if not (model := base.connect(settings.model)):
         return report.add("model", "note", "None, so the offline engine judges. For Claude, set ANTHROPIC_API_KEY.")
     name = f"{model.name} ({model.provider})"
@@ -187,6 +187,6 @@ def _check_model(settings: Settings, report: Report, *, call: bool) -> None:
         )
     except base.ModelDownError as error:
         passing = error.status is not None and not error.needs_operator
-        cure = 'No case is claimed while the model is down. To do without it, set model.provider = "offline".'
-        return report.add("model", "warn" if passing else "fail", error, cure)
+        remedy = 'No case is claimed while the model is down. To do without it, set model.provider = "offline".'
+        return report.add("model", "warn" if passing else "fail", error, remedy)
     return report.add("model", "ok", f"{name} answers.")

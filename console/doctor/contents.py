@@ -3,13 +3,13 @@
 from typing import Any
 
 from console.doctor.outline import KEY
-from console.doctor.report import Report
+from console.doctor.report import DoctorReport
 from console.operations.format import plural
 from shared.desk.capabilities import Capabilities
 from shared.desk.parsing.case import Detail
 
 
-def check_comments(report: Report, detail: Detail, thread: list[Any]) -> None:
+def check_comments(report: DoctorReport, detail: Detail, thread: list[Any]) -> None:
     """Compare the detail's list with `thread`, which is what `comments` gives for the same case."""
     shown = len(detail.comments or ())
     counts = f"A case's detail lists {plural(shown, 'comment')}, and `comments` gives {len(thread)}."
@@ -21,11 +21,11 @@ def check_comments(report: Report, detail: Detail, thread: list[Any]) -> None:
     elif thread:
         report.add("comments", "ok", counts)
     else:
-        cure = "Put an internal note on a case, and run this again."
-        report.add("comments", "note", "The case that was compared with `comments` has none.", cure)
+        remedy = "Put an internal note on a case, and run this again."
+        report.add("comments", "note", "The case that was compared with `comments` has none.", remedy)
 
 
-def check_other_keys(report: Report, details: list[Detail]) -> None:
+def check_other_keys(report: DoctorReport, details: list[Detail]) -> None:
     described = [each for each in details if each.content.described()]
     paths = {text.key for each in described for text in each.content.unknown()}
     if keys := sorted({key for path in paths if KEY.fullmatch(key := path.partition(".")[0])}):
@@ -36,7 +36,7 @@ def check_other_keys(report: Report, details: list[Detail]) -> None:
         report.add("shapes", "note", found, "To read a key as the requester's words, add it to `description`.")
 
 
-def check_policy(report: Report, details: list[Detail], capabilities: Capabilities) -> None:
+def check_policy(report: DoctorReport, details: list[Detail], capabilities: Capabilities) -> None:
     cases = [each.case(capabilities, None, public_comments=False, shadow=True) for each in details]
     pending = [case for case in cases if case.state not in ("resolved", "closed")]
     if pending and not any(case.may_resolve for case in pending):

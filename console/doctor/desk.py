@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 from console.doctor import contents
 from console.doctor.heuristics import entries
-from console.doctor.infer_fields import Mapping
+from console.doctor.infer_fields import FieldInference
 from console.doctor.outline import outline
-from console.doctor.reader import DeskCheckFailedError, Reader
-from console.doctor.report import Report
+from console.doctor.reader import DeskCheckFailedError, DeskReader
+from console.doctor.report import DoctorReport
 from console.local.plan import LOOPBACK
 from console.operations.format import plural
 from shared.case import Case, Row
@@ -35,12 +35,12 @@ WITHOUT = {
 }
 
 
-class DeskExam:
-    def __init__(self, settings: Settings, reader: Reader, report: Report) -> None:
+class DeskChecks:
+    def __init__(self, settings: Settings, reader: DeskReader, report: DoctorReport) -> None:
         self._settings = settings
         self._report = report
         self._reader = reader
-        self._mapping = Mapping(settings.desk.fields)
+        self._mapping = FieldInference(settings.desk.fields)
         self._rows: list[Any] = []
         self._details: list[Any] = []
         self._thread: list[Any] = []
@@ -55,22 +55,23 @@ class DeskExam:
                 report.add("desk", "warn", "The token and every case travel unencrypted.", "Use https in desk.url.")
             capabilities = reader.get("capabilities")
             report.add("token", "ok", "The desk accepts it.")
-            self._examine(health, capabilities)
+            self._check_answers(health, capabilities)
         except DeskCheckFailedError as error:
             topic = {"UNAUTHORIZED": "token", "FORBIDDEN_SCOPE": "scopes"}.get(error.code, "desk")
             # The fleet waits a 429 out.
-            report.add(topic, "warn" if error.code == "RATE_LIMITED" else "fail", error, error.cure)
+            report.add(topic, "warn" if error.code == "RATE_LIMITED" else "fail", error, error.remedy)
         report.proposal = self._mapping.table() if self._mapping.proposed else {}
 
-    def _examine(self, health: Any, capabilities: Any) -> None:
-        mapping, capabilities = self._mapping, None
-        self._report.keys["capabilities"] = outline([capabilities])
-        mapping.capabilities(capabilities)
-        with suppress(MissingFactError):  # The verdict on the shapes says so.
-            capabilities = self._capabilities(capabilities, mapping.fields)
+    def _check_answers(self, health: Any, answer: Any) -> None:
+        """`answer` is what the desk gave for `capabilities`."""
+        mapping = self._mapping
+        self._report.keys["capabilities"] = outline([answer])
+        mapping.capabilities(answer)
+        capabilities = None
+        with suppress(MissingFactError):  # The check of the shapes reports it.
+            capabilities = self._capabilities(answer, mapping.fields)
             self._reader.pace(capabilities.per_minute)
-        missing = mapping.fields.of(health).values("states_missing")
-        lacking = [str(name) for names in missing for name in entries(names) or filter(None, [names])]
+        lacking = _missing_states(health, mapping.fields)
         if capabilities:
             self._check_credential(capabilities, lacking)
         elif lacking:
@@ -78,44 +79,57 @@ class DeskExam:
             self._report.add("states", "fail", found, "Its administrator must match the API's states to the desk's.")
             return
         self._sample()
-        self._check_shapes(capabilities)
+        self._check_shapes(answer)
 
-    def _capabilities(self, capabilities: Any, fields: Fields) -> Capabilities:
-        return read_capabilities(capabilities, fields, self._settings.desk.per_minute)
+    def _capabilities(self, answer: Any, fields: Fields) -> Capabilities:
+        return read_capabilities(answer, fields, self._settings.desk.per_minute)
 
     def _check_credential(self, capabilities: Capabilities, lacking: list[str]) -> None:
-        settings, report = self._settings, self._report
+        report = self._report
         report.add("scopes", "ok", " ".join(sorted(capabilities.scopes)))
         for shortfall in shortfalls(capabilities):
             report.add("scopes", "warn", shortfall, "The desk's administrator can grant it.")
         report.add("states", "ok", ", ".join(f"{state} {number}" for state, number in capabilities.states.items()))
-        if groups := ", ".join(f"{number} {name}" for number, name in list(capabilities.groups.items())[:40]):
-            report.add("groups", "ok", groups)
-        else:
+        self._check_groups(capabilities.groups)
+        self._check_limits(capabilities)
+        self._check_preflight(capabilities, lacking)
+
+    def _check_groups(self, groups: dict[int, str]) -> None:
+        report = self._report
+        if not groups:
             report.add("groups", "note", "The desk does not list them, so fallback_group cannot be checked.")
-        if capabilities.groups and (strange := set(settings.scope.groups) - capabilities.groups.keys()):
-            report.add("groups", "warn", f"This desk has no group {min(strange)}.", "Correct scope.groups.")
+            return
+        report.add("groups", "ok", ", ".join(f"{number} {name}" for number, name in list(groups.items())[:40]))
+        if unknown := set(self._settings.scope.groups) - groups.keys():
+            report.add("groups", "warn", f"This desk has no group {min(unknown)}.", "Correct scope.groups.")
+
+    def _check_limits(self, capabilities: Capabilities) -> None:
+        settings, report = self._settings, self._report
         lease = min(settings.desk.lease_minutes, capabilities.max_lease_minutes or settings.desk.lease_minutes)
         cases = f"about {capabilities.per_minute // 6:,} cases at six requests each"
         report.add("limits", "ok", f"{capabilities.per_minute:,} requests a minute, {cases}. Leases of {lease} min.")
         if settings.public_comments and capabilities.high_risk_mode != "allow":
             found = f"public_comments is on, but the desk's high_risk_mode is {capabilities.high_risk_mode}."
             report.add("policy", "warn", found, "Nothing reaches a requester until its administrator sets allow.")
-        stopping = preflight.problems(settings, capabilities, lacking)
-        for problem in preflight.problems(settings.model_copy(update={"shadow": False}), capabilities, lacking):
+
+    def _check_preflight(self, capabilities: Capabilities, lacking: list[str]) -> None:
+        """Report what stops the fleet now, and what would stop it once it leaves shadow mode."""
+        stopping = preflight.problems(self._settings, capabilities, lacking)
+        live = self._settings.model_copy(update={"shadow": False})
+        for problem in preflight.problems(live, capabilities, lacking):
             if problem in stopping:
-                report.add("setup", "fail", problem)
+                self._report.add("setup", "fail", problem)
             else:
-                report.add("setup", "warn", f"Before going live: {problem}")
+                self._report.add("setup", "warn", f"Before going live: {problem}")
 
     def _sample(self) -> None:
         mapping, keys = self._mapping, self._report.keys
         pages = [self._reader.get("cases", **each, sort="updated", order="DESC", limit=25) for each in LISTINGS]
         keys["cases"] = outline(pages)
         pending, unassigned, latest = (list(map(metadata_of, rows)) for rows in mapping.listed("rows", pages))
-        mapping.settle("total", [page for page in pages if isinstance(page, dict)])
+        mapping.infer("total", [page for page in pages if isinstance(page, dict)])
         self._rows = [*pending, *(row for row in latest if row not in pending)]
-        mapping.settle("id", self._rows)
+        mapping.infer("id", self._rows)
         self._details = list(self._read_details())
         zoned = [each for each in self._details if isinstance(each, dict)]
         zones = [each["user_content"] for each in zoned if "user_content" in each]
@@ -123,6 +137,11 @@ class DeskExam:
         if not self._details:
             return
         keys["case"] = outline(self._details)
+        self._sample_comments(zones)
+
+    def _sample_comments(self, zones: list[Any]) -> None:
+        """`zones` holds the `user_content` of each case that was read."""
+        mapping, keys = self._mapping, self._report.keys
         threads = [mapping.fields.of(each).items("comments") or [] for each in zones]
         # The last is the likeliest to have a thread.
         nested = dict(self._read_nested(mapping.fields.of(metadata_of(self._details[-1])).number("id")))
@@ -150,50 +169,55 @@ class DeskExam:
                 if error.code != "CASE_NOT_FOUND":
                     raise
 
-    def _check_shapes(self, capabilities: Any) -> None:
+    def _check_shapes(self, answer: Any) -> None:
+        """Report whether the fleet can read the desk's answers, as it is set now and with the proposed lines."""
         report, mapping = self._report, self._mapping
-        now, then = (self._unread(capabilities, fields) for fields in (Fields(mapping.given), mapping.fields))
-        sample = f"`capabilities`, {plural(len(self._rows), 'row')} and {plural(len(self._details), 'case')}"
-        paste = "Put the [desk.fields] lines below in kleefleet.toml, and run the doctor again."
-        if then:
-            report.add("shapes", "fail", f"The fleet cannot find `{then}` in the desk's answers.", _by_hand(then))
-        elif now:
-            found = f"The fleet cannot find `{now}` in the desk's answers."
-            report.add("shapes", "fail", found, f"{paste} With them it read {sample}.")
-        elif mapping.proposed:
-            report.add("shapes", "warn", f"The fleet would run without {', '.join(mapping.proposed)}.", paste)
-        else:
-            report.add("shapes", "ok", f"Read {sample}.")
+        unreadable_now = self._unreadable_fact(answer, Fields(mapping.given))
+        still_unreadable = self._unreadable_fact(answer, mapping.fields)
+        self._report_readability(unreadable_now, still_unreadable)
         for fact in sorted(mapping.missing & WITHOUT.keys()):
             report.add("shapes", "warn", f"No key looks like `{fact}`, so {WITHOUT[fact]}.", _by_hand(fact))
-        if (
-            not then
-            and self._details
-            and not any(case.description for case in self._cases(capabilities, mapping.fields))
-        ):
-            found = "No case that was read has a description, so the fleet would judge by subjects alone."
-            report.add(
-                "shapes", "warn", found, "If they have one on the desk, check `subject` and `comments` with --keys."
-            )
-        if self._details and not then:
-            details = [Detail(each, mapping.fields) for each in self._details]
-            contents.check_comments(report, details[-1], self._thread)
-            contents.check_other_keys(report, details)
-            contents.check_policy(report, details, self._capabilities(capabilities, mapping.fields))
-        if not self._rows and not then:
+        if still_unreadable:
+            return
+        if self._details:
+            self._check_contents(self._capabilities(answer, mapping.fields))
+        if not self._rows:
             report.add("shapes", "warn", "The desk shows no case, so none was read.", "File one, and run this again.")
 
-    def _cases(self, capabilities: Any, fields: Fields) -> list[Case]:
-        capabilities = self._capabilities(capabilities, fields)
+    def _report_readability(self, unreadable_now: str | None, still_unreadable: str | None) -> None:
+        report, proposed = self._report, self._mapping.proposed
+        sample = f"`capabilities`, {plural(len(self._rows), 'row')} and {plural(len(self._details), 'case')}"
+        paste = "Put the [desk.fields] lines below in kleefleet.toml, and run the doctor again."
+        if still_unreadable:
+            found = f"The fleet cannot find `{still_unreadable}` in the desk's answers."
+            report.add("shapes", "fail", found, _by_hand(still_unreadable))
+        elif unreadable_now:
+            found = f"The fleet cannot find `{unreadable_now}` in the desk's answers."
+            report.add("shapes", "fail", found, f"{paste} With them it read {sample}.")
+        elif proposed:
+            report.add("shapes", "warn", f"The fleet would run without {', '.join(proposed)}.", paste)
+        else:
+            report.add("shapes", "ok", f"Read {sample}.")
+
+    def _check_contents(self, capabilities: Capabilities) -> None:
+        report, fields = self._report, self._mapping.fields
+        if not any(case.description for case in self._cases(capabilities, fields)):
+            found = "No case that was read has a description, so the fleet would judge by subjects alone."
+            remedy = "If they have one on the desk, check `subject` and `comments` with --keys."
+            report.add("shapes", "warn", found, remedy)
+        details = [Detail(each, fields) for each in self._details]
+        contents.check_comments(report, details[-1], self._thread)
+        contents.check_other_keys(report, details)
+        contents.check_policy(report, details, capabilities)
+
+    def _cases(self, capabilities: Capabilities, fields: Fields) -> list[Case]:
         return [Detail(each, fields).case(capabilities, None, public_comments=False) for each in self._details]
 
-    def _unread(self, capabilities: Any, fields: Fields) -> str | None:
-        """The first fact for want of which the fleet's own readers would stop."""
+    def _unreadable_fact(self, answer: Any, fields: Fields) -> str | None:
+        """The first fact that the fleet's own parsers need, and cannot find with these fields."""
         try:
-            capabilities = self._capabilities(capabilities, fields)
-            if "rows" in self._mapping.missing or (
-                "rows" in self._mapping.proposed and fields is not self._mapping.fields
-            ):
+            capabilities = self._capabilities(answer, fields)
+            if not self._finds_rows(fields):
                 return "rows"
             rows: list[Row] = [*self._cases(capabilities, fields)]
             rows += [read_row(each, fields, capabilities) for each in self._rows[:1]]
@@ -201,7 +225,27 @@ class DeskExam:
             return error.fact
         if self._rows and not self._details:
             return "id"
-        return "state" if rows and not any(row.state for row in rows) else None
+        if rows and not any(row.state for row in rows):
+            return "state"
+        return None
+
+    def _finds_rows(self, fields: Fields) -> bool:
+        mapping = self._mapping
+        if "rows" in mapping.missing:
+            return False
+        has_proposed_lines = fields is mapping.fields
+        return has_proposed_lines or "rows" not in mapping.proposed
+
+
+def _missing_states(health: Any, fields: Fields) -> list[str]:
+    """The states that `health` says the desk lacks. It may give a list or a single name."""
+    names = []
+    for value in fields.of(health).values("states_missing"):
+        if listed := entries(value):
+            names += listed
+        elif value:
+            names.append(value)
+    return [str(name) for name in names]
 
 
 def _by_hand(fact: str) -> str:

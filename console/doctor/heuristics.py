@@ -20,15 +20,15 @@ DUE_WORDS = "sla due venc limite clos cierr cerr resol"
 GROUP_WORDS = "group grup team equipo queue cola area"
 
 
-class Sign(NamedTuple):
+class Heuristic(NamedTuple):
     fits: Callable[[Values], bool]
     """Asked of the values that are not empty."""
-    hints: str = ""
-    """Parts of a key that speak for it, and `unlike` those that rule it out."""
-    unlike: str = ""
+    key_words: str = ""
+    """Parts of a key that speak for it, and `excluded_words` those that rule it out."""
+    excluded_words: str = ""
     rank: Callable[[Values], Any] = lambda values: 0
     """Among keys that fit, the least is taken."""
-    telling: bool = False
+    distinctive: bool = False
     """Nothing else has such values, so a lone fit is no guess."""
 
 
@@ -109,43 +109,53 @@ def _is_pairs(value: Any) -> bool:
 
 _dates = every(lambda value: DATE.fullmatch(str(value)))
 _flags = every(lambda value: value in (0, 1, "0", "1"))
-_tables = Sign(lambda values: all(map(is_table, values)), rank=lambda values: -_length(values))
-_total = Sign(every(is_number), "total count cantidad", "page pagina limit offset", lambda each: -max(map(int, each)))
+_tables = Heuristic(lambda values: all(map(is_table, values)), rank=lambda values: -_length(values))
+_total = Heuristic(
+    every(is_number), "total count cantidad", "page pagina limit offset", lambda each: -max(map(int, each))
+)
 
-SIGNS = {
-    "scopes": Sign(every(lambda value: "cases:read" in str(value)), rank=_length, telling=True),
-    "high_risk_mode": Sign(matching("(?i)deny|approval|allow"), telling=True),
-    "states": Sign(_catalogue(STATES, 3), "stat estado", rank=_length, telling=True),
-    "priorities": Sign(_catalogue(PRIORITY_WORDS, 3), rank=_length, telling=True),
-    "groups": Sign(every(_is_pairs), GROUP_WORDS, "categ tecnic technic user usuario tipo type transi stat estado"),
-    "per_minute": Sign(
+HEURISTICS = {
+    "scopes": Heuristic(every(lambda value: "cases:read" in str(value)), rank=_length, distinctive=True),
+    "high_risk_mode": Heuristic(matching("(?i)deny|approval|allow"), distinctive=True),
+    "states": Heuristic(_catalogue(STATES, 3), "stat estado", rank=_length, distinctive=True),
+    "priorities": Heuristic(_catalogue(PRIORITY_WORDS, 3), rank=_length, distinctive=True),
+    "groups": Heuristic(
+        every(_is_pairs), GROUP_WORDS, "categ tecnic technic user usuario tipo type transi stat estado"
+    ),
+    "per_minute": Heuristic(
         every(lambda value: 6 <= (whole_number(value) or 0) <= 100_000),
         RATE_WORDS,
         f"{LEASE_WORDS} {SIZE_WORDS}",
         lambda values: -int(values[0]),
     ),
-    "max_lease_minutes": Sign(
+    "max_lease_minutes": Heuristic(
         every(lambda value: 2 <= (whole_number(value) or 0) <= 1_440), LEASE_WORDS, f"{RATE_WORDS} {SIZE_WORDS}"
     ),
-    "entry_id": Sign(_are_ids, "id cod", "ord pos", telling=True),
-    "entry_name": Sign(every(is_text), rank=lambda values: -sum(each[0].isupper() for each in values), telling=True),
-    "rows": _tables._replace(telling=True),
+    "entry_id": Heuristic(_are_ids, "id cod", "ord pos", distinctive=True),
+    "entry_name": Heuristic(
+        every(is_text), rank=lambda values: -sum(each[0].isupper() for each in values), distinctive=True
+    ),
+    "rows": _tables._replace(distinctive=True),
     "entries": _tables,
     "total": _total,
-    "id": Sign(_are_ids, "id", "version rev", telling=True),
-    "number": Sign(matching(r"\w{0,6}-?\d{4}-\d{3,}"), telling=True),
-    "state": Sign(among(STATES), telling=True),
-    "priority": Sign(among(PRIORITY_WORDS), telling=True),
-    "type": Sign(among({"incidente", "requerimiento"}), telling=True),
-    "requester": Sign(matching(r"\S+@\S+"), "request solicit client remit", "tecnic technic asign assign agent cc"),
-    "created": Sign(_dates, "crea aper open alta", f"{DUE_WORDS} updat actual modif", lambda each: sum(_moments(each))),
-    "updated": Sign(_dates, "updat actual modif cambi ultim", DUE_WORDS, _rises),
-    "subject": Sign(every(is_text), "tit asun subj enca", "warn avis advert", _length),
-    "comments": _tables._replace(hints="com mens mess not hilo thread", unlike="adjun attach arch file"),
-    "comment_text": Sign(every(is_text), "text mens mess cuerpo body", rank=lambda values: -_length(values)),
-    "comment_internal": Sign(_flags, "int priv", "pub visib"),
-    "comment_public": Sign(_flags, "pub visib", "int priv"),
-    "comment_role": Sign(among(ROLES), telling=True),
-    "comment_author": Sign(every(is_text), "aut user usua", "tip type visib", _length),
-    "comment_at": Sign(_dates, "crea", "updat actual modif"),
+    "id": Heuristic(_are_ids, "id", "version rev", distinctive=True),
+    "number": Heuristic(matching(r"\w{0,6}-?\d{4}-\d{3,}"), distinctive=True),
+    "state": Heuristic(among(STATES), distinctive=True),
+    "priority": Heuristic(among(PRIORITY_WORDS), distinctive=True),
+    "type": Heuristic(among({"incidente", "requerimiento"}), distinctive=True),
+    "requester": Heuristic(
+        matching(r"\S+@\S+"), "request solicit client remit", "tecnic technic asign assign agent cc"
+    ),
+    "created": Heuristic(
+        _dates, "crea aper open alta", f"{DUE_WORDS} updat actual modif", lambda each: sum(_moments(each))
+    ),
+    "updated": Heuristic(_dates, "updat actual modif cambi ultim", DUE_WORDS, _rises),
+    "subject": Heuristic(every(is_text), "tit asun subj enca", "warn avis advert", _length),
+    "comments": _tables._replace(key_words="com mens mess not hilo thread", excluded_words="adjun attach arch file"),
+    "comment_text": Heuristic(every(is_text), "text mens mess cuerpo body", rank=lambda values: -_length(values)),
+    "comment_internal": Heuristic(_flags, "int priv", "pub visib"),
+    "comment_public": Heuristic(_flags, "pub visib", "int priv"),
+    "comment_role": Heuristic(among(ROLES), distinctive=True),
+    "comment_author": Heuristic(every(is_text), "aut user usua", "tip type visib", _length),
+    "comment_at": Heuristic(_dates, "crea", "updat actual modif"),
 }

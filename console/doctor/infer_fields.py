@@ -4,24 +4,24 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from console.doctor import heuristics
-from console.doctor.heuristics import SIGNS, Sign, entries, is_empty, words_in
+from console.doctor.heuristics import HEURISTICS, Heuristic, entries, is_empty, words_in
 from console.doctor.outline import KeyPath, columns, jmespath_of
-from console.doctor.report import Line
+from console.doctor.report import FieldLine
 from shared.desk.parsing.field_map import DEFAULTS, Fields, as_list, fold
 
 Zone = Sequence[Any]
 """Objects of one kind, such as the rows of a listing."""
-STOCK = Fields({})
+DEFAULT_FIELDS = Fields({})
 MAY_BE_EMPTY = ("assignee", "group", "groups", "rows", "entries", "comments", "requester")
 CONTAINERS = ("scopes", "states", "groups", "priorities", "rows", "entries", "comments")
 
 
-def _stock_facts(path: KeyPath) -> set[str]:
+def _default_facts(path: KeyPath) -> set[str]:
     """The facts that the defaults would read at this path."""
     nested: dict[str, Any] = {}
     for key in reversed(path):
         nested = {key: nested}
-    facts = STOCK.of(nested)
+    facts = DEFAULT_FIELDS.of(nested)
     return {fact for fact in DEFAULTS if facts.values(fact)}
 
 
@@ -31,84 +31,97 @@ def _says(path: KeyPath, words: str) -> bool:
 
 def _thing(path: KeyPath) -> KeyPath:
     """`state`, `state.id`, `state.name` and `state_id` all speak of one thing."""
-    if len(path) > 1 and _stock_facts(path[-1:]) & {"entry_id", "entry_name"}:
+    if len(path) > 1 and _default_facts(path[-1:]) & {"entry_id", "entry_name"}:
         return path[:-1]
     return (*path[:-1], path[-1].lower().removesuffix("_id"))
 
 
-class Mapping:
+class FieldInference:
     def __init__(self, overrides: dict[str, str]) -> None:
         self.given = overrides
-        self.proposed: dict[str, Line] = {}
+        self.proposed: dict[str, FieldLine] = {}
         self.missing: set[str] = set()
         self.fields = Fields(overrides)
         self._taken: dict[KeyPath, str] = {}
         self._catalogues: dict[str, Any] = {}
 
-    def table(self) -> dict[str, Line]:
-        return {fact: Line(expression=text) for fact, text in self.given.items()} | self.proposed
+    def table(self) -> dict[str, FieldLine]:
+        return {fact: FieldLine(expression=text) for fact, text in self.given.items()} | self.proposed
 
     def capabilities(self, data: Any) -> None:
         for fact in ("scopes", "high_risk_mode", "states", "priorities", "groups", "per_minute", "max_lease_minutes"):
-            self.settle(fact, [data])
+            self.infer(fact, [data])
         facts = self.fields.of(data)
         for fact in ("states", "groups", "priorities"):
             self._catalogues[fact] = next(filter(entries, facts.values(fact)), [])
         tables = [[each for each in entries(found) if isinstance(each, dict)] for found in self._catalogues.values()]
         for fact in ("entry_id", "entry_name"):
-            self.settle(fact, *tables)
+            self.infer(fact, *tables)
 
     def listed(self, fact: str, answers: Zone) -> list[list[Any]]:
         """The items of each answer."""
         self._taken.clear()
-        self.settle(fact, *([answer] for answer in answers if as_list(answer) is None))
+        self.infer(fact, *([answer] for answer in answers if as_list(answer) is None))
         if all(self.fields.of(answer).number("total") == 0 for answer in answers):
             self.missing.discard(fact)
         return [self.fields.of(answer).items(fact) or as_list(answer) or [] for answer in answers]
 
     def cases(self, rows: Zone, unassigned: Zone, metadata: Zone, contents: Zone) -> None:
         in_rows = {str(value) for values in columns(rows).values() for value in values}
-        self.settle("subject", contents, sign=SIGNS["subject"]._replace(rank=lambda each: _unlisted(each, in_rows)))
-        self.settle("comments", contents)
+        self.infer(
+            "subject", contents, heuristic=HEURISTICS["subject"]._replace(rank=lambda each: _unlisted(each, in_rows))
+        )
+        self.infer("comments", contents)
         for fact in ("id", "number", "priority", "type", "created", "updated"):
-            self.settle(fact, rows, metadata)
-        self.settle("state", rows, metadata, sign=self._member("states", SIGNS["state"]))
-        self.settle("group", rows, metadata, sign=self._member("groups", Sign(lambda _: False, heuristics.GROUP_WORDS)))
+            self.infer(fact, rows, metadata)
+        self.infer("state", rows, metadata, heuristic=self._member("states", HEURISTICS["state"]))
+        self.infer(
+            "group",
+            rows,
+            metadata,
+            heuristic=self._member("groups", Heuristic(lambda _: False, heuristics.GROUP_WORDS)),
+        )
         # The desk itself has said which cases have no technician.
         held = {path for path, values in columns(unassigned).items() if any(map(_is_somebody, values))}
-        person = Sign(
+        person = Heuristic(
             lambda values: all(heuristics.is_text(each) or heuristics.is_number(each) for each in values),
             "tecn tech asign assign respons owner",
             f"{heuristics.DUE_WORDS} fecha date lease bloqueo concurrency",
             lambda values: -sum(map(heuristics.is_text, values)),
         )
-        self.settle("assignee", rows, metadata, sign=person, allowed=lambda path: path not in held)
-        self.settle("requester", rows, metadata)
+        self.infer("assignee", rows, metadata, heuristic=person, allowed=lambda path: path not in held)
+        self.infer("requester", rows, metadata)
 
     def comments(self, comments: Zone) -> None:
         self._taken.clear()
-        self.settle("comment_role", comments)
+        self.infer("comment_role", comments)
         # Either flag tells a note from a reply, and a guess at the first would overrule the second.
         if not any(self._reads(fact, comments) for fact in ("comment_internal", "comment_public")):
             for fact in ("comment_internal", "comment_public"):
-                self.settle(fact, comments)
+                self.infer(fact, comments)
                 if fact not in self.missing:
                     break
         for fact in ("comment_at", "comment_text", "comment_author"):
-            self.settle(fact, comments)
+            self.infer(fact, comments)
 
-    def settle(
-        self, fact: str, *zones: Zone, sign: Sign | None = None, allowed: Callable[[KeyPath], bool] = lambda path: True
+    def infer(
+        self,
+        fact: str,
+        *zones: Zone,
+        heuristic: Heuristic | None = None,
+        allowed: Callable[[KeyPath], bool] = lambda path: True,
     ) -> None:
         """One line must serve every zone in which the fact is read."""
         zones = tuple(filter(None, zones))
         self.missing.discard(fact)
         if all(self._reads(fact, zone) for zone in zones):
             return
-        lines: dict[KeyPath, Line] = {}
+        lines: dict[KeyPath, FieldLine] = {}
         for table in map(columns, zones):
             if not lines.keys() & table.keys():
-                lines |= self._choose(fact, {path: table[path] for path in filter(allowed, table)}, sign or SIGNS[fact])
+                lines |= self._choose(
+                    fact, {path: table[path] for path in filter(allowed, table)}, heuristic or HEURISTICS[fact]
+                )
         if not lines:
             self.missing.add(fact)
             return
@@ -116,9 +129,9 @@ class Mapping:
         paths = [line.expression for line in lines.values()]
         # `||` would pass over an empty list.
         expression = f"not_null({', '.join(paths)})" if fact in CONTAINERS and len(paths) > 1 else " || ".join(paths)
-        self.proposed[fact] = Line(expression=expression, guess=any(line.guess for line in lines.values()))
+        self.proposed[fact] = FieldLine(expression=expression, guess=any(line.guess for line in lines.values()))
         self.fields = Fields({name: line.expression for name, line in self.table().items()})
-        if fact not in self.given and all(fact in _stock_facts(path) for path in lines):
+        if fact not in self.given and all(fact in _default_facts(path) for path in lines):
             self.fields, self.proposed = before  # The defaults read that already, and one zone lacks it.
         self._taken |= dict.fromkeys(map(_thing, lines), fact)
 
@@ -135,52 +148,56 @@ class Mapping:
             return fact in MAY_BE_EMPTY and bool(keys & starts) and not any(map(entries, found))
         return fact in MAY_BE_EMPTY and bool(found) and all(map(is_empty, found))
 
-    def _choose(self, fact: str, table: dict[KeyPath, list[Any]], sign: Sign) -> dict[KeyPath, Line]:
+    def _choose(self, fact: str, table: dict[KeyPath, list[Any]], heuristic: Heuristic) -> dict[KeyPath, FieldLine]:
         filled = {path: [each for each in values if not is_empty(each)] for path, values in table.items()}
         fitting = [
             path
             for path, values in filled.items()
-            if sign.fits(values)
+            if heuristic.fits(values)
             and (values or fact == "assignee" or [] in table[path])
-            and (fact in _stock_facts(path) or self._is_free(fact, path, sign))
+            and (fact in _default_facts(path) or self._is_free(fact, path, heuristic))
         ]
         if not fitting:
             return {}
         best = min(
             fitting,
-            key=lambda path: (fact not in _stock_facts(path), not _says(path, sign.hints), sign.rank(filled[path])),
+            key=lambda path: (
+                fact not in _default_facts(path),
+                not _says(path, heuristic.key_words),
+                heuristic.rank(filled[path]),
+            ),
         )
         expression = jmespath_of(best)
         if fact == "assignee" and not filled[best]:
             expression = f"{expression}.name || {expression}.nombre || {expression}"  # It may turn out to be nested.
         rivals = {_thing(path) for path in fitting if path != best[: len(path)]} - {_thing(best)}
-        sure = fact in _stock_facts(best) or (sign.telling and not rivals)
-        return {best: Line(expression=expression, guess=not sure)}
+        sure = fact in _default_facts(best) or (heuristic.distinctive and not rivals)
+        return {best: FieldLine(expression=expression, guess=not sure)}
 
-    def _is_free(self, fact: str, path: KeyPath, sign: Sign) -> bool:
-        if _says(path, sign.unlike) or self._taken.get(_thing(path), fact) != fact:
+    def _is_free(self, fact: str, path: KeyPath, heuristic: Heuristic) -> bool:
+        if _says(path, heuristic.excluded_words) or self._taken.get(_thing(path), fact) != fact:
             return False
         if fact in ("per_minute", "max_lease_minutes", "assignee") and path[-1].lower().endswith("_at"):
             return False
-        if fact in ("per_minute", "max_lease_minutes") and "entry_id" in _stock_facts(path[-1:]):
+        if fact in ("per_minute", "max_lease_minutes") and "entry_id" in _default_facts(path[-1:]):
             return False
-        owners = set().union(*(_stock_facts(path[:depth]) for depth in range(1, len(path) + 1)))
+        owners = set().union(*(_default_facts(path[:depth]) for depth in range(1, len(path) + 1)))
         if fact.startswith("comment_"):
             owners -= {"label", "warning"}  # In a comment, `nota` is the text and `origen` the author's role.
         return fact in owners or not owners
 
-    def _member(self, catalogue: str, sign: Sign) -> Sign:
+    def _member(self, catalogue: str, heuristic: Heuristic) -> Heuristic:
         """A value that names an entry of the catalogue. An Id alone could be anything's, unless its key says so."""
         words = set(words_in(self._catalogues.get(catalogue)))
         names = heuristics.among({word for word in words if not word.isdecimal()})
         ids = heuristics.every(lambda value: heuristics.is_number(value) and str(value) in words)
         key = self.proposed[catalogue].expression.rpartition(".")[2] if catalogue in self.proposed else ""
-        return Sign(
-            lambda values: sign.fits(values) or names(values) or ids(values),
-            f"{sign.hints} {fold(key)[:5]}",
+        return Heuristic(
+            lambda values: heuristic.fits(values) or names(values) or ids(values),
+            f"{heuristic.key_words} {fold(key)[:5]}",
             "version rev",
-            lambda values: not (names(values) or sign.fits(values)),
-            telling=True,
+            lambda values: not (names(values) or heuristic.fits(values)),
+            distinctive=True,
         )
 
 

@@ -41,16 +41,16 @@ CAUSES = {
 
 
 class DeskCheckFailedError(FleetError):
-    def __init__(self, found: str, cure: str, code: str = "") -> None:
+    def __init__(self, found: str, remedy: str, code: str = "") -> None:
         super().__init__(found)
-        self.cure = cure
+        self.remedy = remedy
         self.code = code
 
 
-class Reader:
+class DeskReader:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
         """With a Redis, each request is paid from the fleet's own budget."""
-        self._wire = Transport(settings.desk, read_only=True, transport=None)
+        self._transport = Transport(settings.desk, read_only=True, transport=None)
         self._own = Bucket(FakeRedis(decode_responses=True))
         self._bucket = Bucket(redis) if redis else self._own
         # The limit that a fleet has put there is not the doctor's to change.
@@ -61,9 +61,9 @@ class Reader:
         self._own.per_minute = self._paced.per_minute = per_minute
 
     def get(self, operation: str, **query: Any) -> Any:
-        token = self._wire.token()
+        token = self._transport.token()
         self._await_turn(fingerprint(token))
-        answer = self._wire.exchange(token, operation, query, None)
+        answer = self._transport.exchange(token, operation, query, None)
         if answer.status == 429:
             self._bucket.slow_down(min(max(answer.retry_after or 60, 1), 3600))
         if answer.code != "OK":
@@ -84,9 +84,9 @@ def _explained(operation: str, answer: Answer) -> DeskCheckFailedError:
     code = "UNAUTHORIZED" if answer.status == 401 else answer.code
     said = f"It says: {answer.said}" if answer.said else ""
     if code in CODES:
-        found, cure = CODES[code]
-        return DeskCheckFailedError(f"{found} {said}".strip(), cure, code)
+        found, remedy = CODES[code]
+        return DeskCheckFailedError(f"{found} {said}".strip(), remedy, code)
     if code != NO_ANSWER:
         return DeskCheckFailedError(f"The desk refuses `{operation}` with {code}. {said}".strip(), ADDRESS, code)
-    cure = next((cure for sign, cure in CAUSES.items() if sign in answer.cause), ADDRESS)
-    return DeskCheckFailedError(f"`{operation}` got no answer from the agent API ({answer.cause}).", cure)
+    remedy = next((remedy for cause, remedy in CAUSES.items() if cause in answer.cause), ADDRESS)
+    return DeskCheckFailedError(f"`{operation}` got no answer from the agent API ({answer.cause}).", remedy)

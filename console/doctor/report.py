@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from shared.case import FrozenModel
 
@@ -10,14 +10,15 @@ Grade = Literal["ok", "note", "warn", "fail"]
 """Only `fail` would stop the fleet."""
 
 
-class Check(FrozenModel):
+class CheckResult(FrozenModel):
     topic: str
     grade: Grade
     found: str
-    cure: str = ""
+    remedy: str = Field("", serialization_alias="cure")
+    """What to do about it. Scripts that read `doctor --json` know it as `cure`."""
 
 
-class Line(FrozenModel):
+class FieldLine(FrozenModel):
     """One line of `[desk.fields]`."""
 
     expression: str
@@ -25,17 +26,17 @@ class Line(FrozenModel):
     """The answers allow another reading."""
 
 
-class Report(BaseModel):
+class DoctorReport(BaseModel):
     format: Literal[1] = 1
-    checks: list[Check] = []
+    checks: list[CheckResult] = []
     keys: dict[str, dict[str, str]] = {}
     """For each kind of answer, its keys and their types. Never a value."""
-    proposal: dict[str, Line] = {}
+    proposal: dict[str, FieldLine] = {}
     """The whole table, with the lines that are already set and still hold."""
 
     @property
     def ready(self) -> bool:
         return all(check.grade != "fail" for check in self.checks)
 
-    def add(self, topic: str, grade: Grade, found: object, cure: str = "") -> None:
-        self.checks.append(Check(topic=topic, grade=grade, found=str(found), cure=cure))
+    def add(self, topic: str, grade: Grade, found: object, remedy: str = "") -> None:
+        self.checks.append(CheckResult(topic=topic, grade=grade, found=str(found), remedy=remedy))

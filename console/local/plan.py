@@ -34,35 +34,35 @@ class Process:
 
 
 @dataclass
-class Machine:
+class LocalPlan:
     processes: dict[str, Process] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     """What every process, and every command run beside them, needs on top of the project's own settings."""
 
 
-def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> Machine:
+def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> LocalPlan:
     """With `practice`, a busy port is never an error, and Redis may live in memory."""
-    machine = Machine()
+    local_plan = LocalPlan()
     if not settings.redis.url:
-        _add_redis(machine, settings, practice)
+        _add_redis(local_plan, settings, practice)
     if not settings.operator.token and not _gateway_is_elsewhere(settings):
-        machine.variables[variable("operator.token")] = _kept_secret(settings, "operator")
+        local_plan.variables[variable("operator.token")] = _kept_secret(settings, "operator")
     if _needs_gateway() and not _gateway_is_elsewhere(settings):
-        _add_gateway(machine, settings, practice)
+        _add_gateway(local_plan, settings, practice)
     names = ["scheduler", "worker", *(f"worker-{n}" for n in range(2, workers + 1))]
     host, first = host_and_port(settings.metrics.listen)
     for n, name in enumerate(names):
         port = _port("metrics.listen", host, first and first + n, may_move=practice)
-        machine.processes[name] = Process([*KLEEFLEET, name.partition("-")[0]], host, port)
+        local_plan.processes[name] = Process([*KLEEFLEET, name.partition("-")[0]], host, port)
     for name, table in (("console", settings.console), ("flower", settings.flower)):
-        _add_listener(machine, name, table.listen, may_move=practice or "listen" not in table.model_fields_set)
+        _add_listener(local_plan, name, table.listen, may_move=practice or "listen" not in table.model_fields_set)
     # One address cannot serve every process, so they take consecutive ports.
-    others = [name for name in ("gateway", "console", "flower") if name in machine.processes]
+    others = [name for name in ("gateway", "console", "flower") if name in local_plan.processes]
     for n, name in enumerate(names + others):
-        process = machine.processes[name]
+        process = local_plan.processes[name]
         port = process.port if name in names else first and _port("metrics.listen", host, first + n, may_move=practice)
         process.variables[variable("metrics.listen")] = _address(host, port)
-    return machine
+    return local_plan
 
 
 def _needs_gateway() -> bool:
@@ -74,26 +74,26 @@ def _gateway_is_elsewhere(settings: Settings) -> bool:
     return "listen" not in gateway.model_fields_set and urlsplit(gateway.url).hostname not in LOOPBACK
 
 
-def _add_gateway(machine: Machine, settings: Settings, practice: bool) -> None:
+def _add_gateway(local_plan: LocalPlan, settings: Settings, practice: bool) -> None:
     gateway, url = settings.gateway, urlsplit(settings.gateway.url)
     given = gateway.model_fields_set
     listen = gateway.listen if "listen" in given else _address(url.hostname or "", url.port or 80)
     # Other systems know a gateway with callers by its port.
-    _add_listener(machine, "gateway", listen, may_move=practice or not given & {"listen", "url", "callers"})
+    _add_listener(local_plan, "gateway", listen, may_move=practice or not given & {"listen", "url", "callers"})
     if "url" not in given:
-        machine.variables[variable("gateway.url")] = machine.processes["gateway"].url
+        local_plan.variables[variable("gateway.url")] = local_plan.processes["gateway"].url
     if not gateway.token:
-        machine.variables[variable("gateway.token")] = _kept_secret(settings, "gateway")
+        local_plan.variables[variable("gateway.token")] = _kept_secret(settings, "gateway")
 
 
-def _add_listener(machine: Machine, name: str, listen: str, *, may_move: bool) -> None:
+def _add_listener(local_plan: LocalPlan, name: str, listen: str, *, may_move: bool) -> None:
     host, wanted = host_and_port(listen)
     port = _port(f"{name}.listen", host, wanted, may_move=may_move)
-    machine.processes[name] = Process([*KLEEFLEET, name], host, port)
-    machine.variables[variable(f"{name}.listen")] = _address(host, port)
+    local_plan.processes[name] = Process([*KLEEFLEET, name], host, port)
+    local_plan.variables[variable(f"{name}.listen")] = _address(host, port)
 
 
-def _add_redis(machine: Machine, settings: Settings, practice: bool) -> None:
+def _add_redis(local_plan: LocalPlan, settings: Settings, practice: bool) -> None:
     port, login = free_port(), ""
     if program := redis_program():
         password = _kept_secret(settings, "redis")
@@ -105,8 +105,8 @@ def _add_redis(machine: Machine, settings: Settings, practice: bool) -> None:
             f"a real desk's work must outlive a restart, so it needs redis-server: {HOW_TO_GET_REDIS}, "
             f"or name a Redis that you already have in {variable('redis.url')}"
         )
-    machine.processes["redis"] = Process(argv, "127.0.0.1", port)
-    machine.variables[variable("redis.url")] = f"redis://{login}127.0.0.1:{port}/0"
+    local_plan.processes["redis"] = Process(argv, "127.0.0.1", port)
+    local_plan.variables[variable("redis.url")] = f"redis://{login}127.0.0.1:{port}/0"
 
 
 def _port(key: str, host: str, wanted: int, *, may_move: bool) -> int:

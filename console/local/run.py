@@ -4,8 +4,8 @@ import sys
 import time
 
 from console.local.log_relay import LogRelay, for_people
-from console.local.plan import FLOWER_USER, Machine, plan, secret_path
-from console.local.supervisor import Supervisor, sole_use, stop_on_signals
+from console.local.plan import FLOWER_USER, LocalPlan, plan, secret_path
+from console.local.supervisor import Supervisor, lock_state_dir, stop_on_signals
 from shared.errors import SetupError
 from shared.settings import Settings, load_settings, missing, variable
 
@@ -16,7 +16,7 @@ def run(workers: int) -> None:
     stop_on_signals()
     settings = load_settings(with_generated=False)
     _check_desk(settings)
-    with sole_use(settings.state_dir) as lock:
+    with lock_state_dir(settings.state_dir) as lock:
         supervisor = Supervisor(plan(settings, workers=workers), settings.state_dir, lock)
         try:
             _supervise(supervisor, settings)
@@ -35,25 +35,25 @@ def _check_desk(settings: Settings) -> None:
 
 
 def _supervise(supervisor: Supervisor, settings: Settings) -> None:
-    relay = LogRelay([supervisor.log_path(name) for name in supervisor.machine.processes])
-    _say("Starting " + ", ".join(supervisor.machine.processes) + "...")
+    relay = LogRelay([supervisor.log_path(name) for name in supervisor.local_plan.processes])
+    _say("Starting " + ", ".join(supervisor.local_plan.processes) + "...")
     supervisor.launch()
     supervisor.await_up()
-    _say(_banner(supervisor.machine, settings))
+    _say(_banner(supervisor.local_plan, settings))
     while True:
         for name, line in relay.new_lines():
             if name != "redis":
                 print(for_people(name, line) if sys.stdout.isatty() else line, flush=True)
-        for line in supervisor.tend():
+        for line in supervisor.restart_dead():
             _say(line)
         time.sleep(0.25)
 
 
-def _banner(machine: Machine, settings: Settings) -> str:
+def _banner(local_plan: LocalPlan, settings: Settings) -> str:
     # The token is never printed: this output often ends up in a service manager's journal.
-    generated = variable("operator.token") in machine.variables
+    generated = variable("operator.token") in local_plan.variables
     token = f"the token in {secret_path(settings, 'operator')}" if generated else variable("operator.token")
-    processes = machine.processes
+    processes = local_plan.processes
     rows = {
         "Desk": settings.desk.url,
         "Console": f"{processes['console'].url}  (log in with {token})",

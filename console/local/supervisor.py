@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from console.local.plan import Machine
+from console.local.plan import LocalPlan
 from shared.errors import SetupError
 from shared.runtime.subprocesses import Children, listening, write_private
 
@@ -18,7 +18,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
-def sole_use(state_dir: Path) -> Iterator[int]:
+def lock_state_dir(state_dir: Path) -> Iterator[int]:
     """Two supervisors in one folder would run two Redis servers on one file."""
     try:
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -60,30 +60,30 @@ def write_variables(path: Path, variables: dict[str, str]) -> None:
 
 
 class Supervisor(Children):
-    def __init__(self, machine: Machine, state_dir: Path, lock: int, *, litter: Sequence[Path] = ()) -> None:
+    def __init__(self, local_plan: LocalPlan, state_dir: Path, lock: int, *, litter: Sequence[Path] = ()) -> None:
         self.run_env = state_dir.absolute() / "run.env"
         super().__init__(Path.cwd(), state_dir.absolute() / "logs", litter=[self.run_env, *litter], locks=[lock])
-        self.machine = machine
-        self.env = dict(os.environ) | machine.variables
+        self.local_plan = local_plan
+        self.env = dict(os.environ) | local_plan.variables
         self._deaths: dict[str, int] = {}
         self._due: dict[str, float] = {}
 
     def launch(self) -> None:
-        write_variables(self.run_env, self.machine.variables)
-        for name, process in self.machine.processes.items():
+        write_variables(self.run_env, self.local_plan.variables)
+        for name, process in self.local_plan.processes.items():
             self.start(name, process.argv, self.env | process.variables)
             if name == "redis":
                 self.await_up(name)
 
     def await_up(self, *names: str) -> None:
-        for name in names or self.machine.processes:
-            process = self.machine.processes[name]
+        for name in names or self.local_plan.processes:
+            process = self.local_plan.processes[name]
             self.await_start(name, partial(listening, process.port, process.near_host))
 
-    def tend(self) -> list[str]:
+    def restart_dead(self) -> list[str]:
         """Start again what has died, sooner or later by how long it lived. Gives a line for each new death."""
         news, now = [], time.monotonic()
-        for name in self.machine.processes:
+        for name in self.local_plan.processes:
             if self.alive(name):
                 continue
             child = self.named[name]

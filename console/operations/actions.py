@@ -9,8 +9,8 @@ from redis import RedisError
 
 from console.operations.audit_log import Action, Verb
 from console.operations.client import Fleet, UnknownCaseError, as_row, redis_trouble
-from console.operations.format import command, plural, stop
-from console.operations.review import Review, review
+from console.operations.format import as_sentence, command, plural
+from console.operations.review import ApprovalReview, review
 from shared.case import FrozenModel, Row
 from shared.errors import FleetError
 from shared.gateway.client import Gateway
@@ -36,10 +36,10 @@ class Result(FrozenModel):
     """What did not happen, or will not happen yet."""
 
 
-class ReadNotesError(FleetError):
+class UnseenNotesError(FleetError):
     """Approving would overrule notes that the operator has not been shown. Show them, and ask again."""
 
-    def __init__(self, approval: Approval, found: Review) -> None:
+    def __init__(self, approval: Approval, found: ApprovalReview) -> None:
         super().__init__(f"technicians have written on {approval.case}; read their notes before approving")
         self.approval, self.review = approval, found
 
@@ -119,21 +119,23 @@ class Operator:
             and (each.runbook, each.steps) == (approval.runbook, approval.steps)
         ]
 
-    def review(self, approval: Approval) -> Review:
+    def review(self, approval: Approval) -> ApprovalReview:
         return review(self._fleet, approval)
 
-    def _shown(self, approval: Approval, seen: int) -> Review:
+    def _shown(self, approval: Approval, seen: int) -> ApprovalReview:
         """For a page or an API call, where the operator says how many of the case's comments they have been shown."""
         found = self.review(approval)
         if found.notes and seen != found.comments:
-            raise ReadNotesError(approval, found)
+            raise UnseenNotesError(approval, found)
         return found
 
     def decide_by_id(self, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Result:
         approval = self.request_by_id(id)
         return self.decide(approval, verb, self._shown(approval, seen) if verb == "approve" else None)
 
-    def decide(self, approval: Approval, verb: Literal["approve", "deny"], shown: Review | None = None) -> Result:
+    def decide(
+        self, approval: Approval, verb: Literal["approve", "deny"], shown: ApprovalReview | None = None
+    ) -> Result:
         """Decide one request, and name those like it that go on waiting."""
         others = [str(each.case) for each in self.alike(approval)]
         result = self.decide_only(approval, verb, shown)
@@ -147,9 +149,11 @@ class Operator:
         )
         return result.model_copy(update={"caveats": (*result.caveats, hint)})
 
-    def decide_only(self, approval: Approval, verb: Literal["approve", "deny"], shown: Review | None = None) -> Result:
+    def decide_only(
+        self, approval: Approval, verb: Literal["approve", "deny"], shown: ApprovalReview | None = None
+    ) -> Result:
         """By the request's own id, so that what the operator was shown is what is decided, and no more overruled."""
-        shown = shown or Review()
+        shown = shown or ApprovalReview()
         if shown.objection:
             message = f"{approval.case} is not approved: {shown.objection}."
             return Result(status="refused", case=approval.case, message=message)
@@ -179,7 +183,7 @@ class Operator:
                 at_gateway = True
         except FleetError as error:
             caveats.append(
-                f"The gateway is not paused, so a Redis that loses its data would lose the pause: {stop(error)}"
+                f"The gateway is not paused, so a Redis that loses its data would lose the pause: {as_sentence(error)}"
             )
         try:
             self._store.halts.begin("paused", f"Paused by {self._by}" + (f": {reason.rstrip('.')}." if reason else "."))
@@ -201,7 +205,7 @@ class Operator:
                 gateway.resume()
         except FleetError as error:
             stays = "The gateway stays paused" if paused_there else "If the gateway is paused, it stays so"
-            caveats = (f"{stays}, and workers claim nothing until it is resumed: {stop(error)}",)
+            caveats = (f"{stays}, and workers claim nothing until it is resumed: {as_sentence(error)}",)
         if paused_there and not caveats and "paused" not in lifted:
             lifted.append("paused")
         self._record("resume", None, " ".join([", ".join(lifted), *caveats]).strip())
@@ -237,7 +241,7 @@ class Operator:
             if self._fleet.gateway:
                 self._fleet.gateway.override_cooldown(row.number)
         except FleetError as error:
-            return (f"A cooldown or a denial of its repair still stands: {stop(error)}",)
+            return (f"A cooldown or a denial of its repair still stands: {as_sentence(error)}",)
         return ()
 
     def _queued(self, row: Row, message: str, caveats: tuple[str, ...] = ()) -> Result:
@@ -254,7 +258,7 @@ class Operator:
     def _record(self, verb: Verb, row: Row | None, detail: str = "") -> None:
         number = row.number if row else None
         action = Action(at=self._store.clock(), by=self._by, verb=verb, case=number, detail=detail[:1_000])
-        self._fleet.logbook.record(action, row.id if row else None)
+        self._fleet.audit_log.record(action, row.id if row else None)
         log.info("operator_action", action=verb, by=self._by, case=number)
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from console.operations.audit_log import Action
 from console.operations.client import Fleet
 from console.operations.format import ENDINGS, VERBS, moment
-from console.operations.status import meanwhile
+from console.operations.status import ask_gateway
 from shared.case import FrozenModel, Row
 from shared.errors import FleetError
 from shared.gateway.schemas import Approval
@@ -23,7 +23,7 @@ LEFT = {
 }
 
 
-class Moment(NamedTuple):
+class TimelineEntry(NamedTuple):
     at: float
     what: str
     detail: str
@@ -48,18 +48,20 @@ class CaseDetail(FrozenModel):
     groups: dict[int, str]
     """The names of the groups that it was handed to."""
 
-    def timeline(self) -> list[Moment]:
-        moments = [Moment(each.at, f"{VERBS[each.verb]} by {each.by}", each.detail, True) for each in self.actions]
+    def timeline(self) -> list[TimelineEntry]:
+        moments = [
+            TimelineEntry(each.at, f"{VERBS[each.verb]} by {each.by}", each.detail, True) for each in self.actions
+        ]
         for run in self.runs:
             sent = {write.fields.get("request_id") for write in run.written}
             moments += [
-                Moment(event.at, "sent", event.what)
+                TimelineEntry(event.at, "sent", event.what)
                 if event.detail in sent
-                else Moment(event.at, event.what, event.detail)
+                else TimelineEntry(event.at, event.what, event.detail)
                 for event in run.events
             ]
             if run.ended:
-                moments.append(Moment(run.ended, "run ended", ending(run).lower()))
+                moments.append(TimelineEntry(run.ended, "run ended", ending(run).lower()))
         return sorted(moments, key=lambda each: each.at)
 
 
@@ -69,7 +71,7 @@ def ending(run: Run) -> str:
     return f"{ENDINGS[run.ending]} (shadow)" if run.shadow else ENDINGS[run.ending]
 
 
-def dossier(fleet: Fleet, typed: str) -> CaseDetail:
+def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
     store, row = fleet.store, fleet.row(typed)
     current = store.runs.get(row.id)
     runs = [*filter(None, [current]), *store.archive.runs(row.id)]
@@ -84,7 +86,7 @@ def dossier(fleet: Fleet, typed: str) -> CaseDetail:
         usd=sum(run.usage.usd for run in runs),
         runs=tuple(runs),
         groups={group: name for group, name in fleet.group_names().items() if any(run.group == group for run in runs)},
-        actions=tuple(fleet.logbook.latest(case_id=row.id)),
+        actions=tuple(fleet.audit_log.latest(case_id=row.id)),
     )
 
 
@@ -92,7 +94,7 @@ def _pending(fleet: Fleet, row: Row) -> Approval | None:
     # The rest of the case is worth showing without the gateway.
     with suppress(FleetError):
         if gateway := fleet.gateway:
-            asked = meanwhile(lambda: gateway.approvals(row.number))()
+            asked = ask_gateway(lambda: gateway.approvals(row.number))()
             return next((each for each in asked if each.status == "pending"), None)
     return None
 

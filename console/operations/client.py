@@ -58,7 +58,7 @@ class Fleet:
         self.redis = connection.connect(settings)
         tenancy.check(settings, self.redis)
         self.store = Store(settings, self.redis)
-        self.logbook = AuditLog(self.redis, settings.keep_days)
+        self.audit_log = AuditLog(self.redis, settings.keep_days)
 
     @cached_property
     def desk(self) -> "Desk":

@@ -74,7 +74,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def stop(error: Exception) -> str:
+def as_sentence(error: Exception) -> str:
     """An error's message as the end of a sentence."""
     return str(error).rstrip(".") + "."
 

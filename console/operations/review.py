@@ -7,7 +7,7 @@ from shared.gateway.schemas import Approval
 from shared.ownership import is_same_case, obstacle
 
 
-class Review(FrozenModel):
+class ApprovalReview(FrozenModel):
     notes: tuple[str, ...] = ()
     """What technicians have written on the case, oldest first. It is untrusted text."""
     comments: int = 0
@@ -18,25 +18,27 @@ class Review(FrozenModel):
     """Why approving could not lead to the repair."""
 
 
-def review(fleet: Fleet, approval: Approval) -> Review:
+def review(fleet: Fleet, approval: Approval) -> ApprovalReview:
     """Reads the case from the desk."""
     if not (number := approval.case):
-        return Review()
+        return ApprovalReview()
     known = fleet.known(number)
     try:
         case = fleet.read(number)
     except UnknownCaseError as error:
-        return Review(objection=str(error))
+        return ApprovalReview(objection=str(error))
     except (UnavailableError, SetupError) as error:
-        return Review(trouble=str(error))
+        return ApprovalReview(trouble=str(error))
     if known and not is_same_case(known, case):
         fleet.store.backlog.wake(known)
-        return Review(objection="the desk was restored from a backup, and another case has this number now")
+        return ApprovalReview(objection="the desk was restored from a backup, and another case has this number now")
     if why := obstacle(case, fleet.store.desk_traits.identity()):
-        return Review(objection=why)
+        return ApprovalReview(objection=why)
     case_state = fleet.store.case_states.get(case.id)
     in_hand = case.id in fleet.store.runs.in_flight()
     if case_state and case_state.status in ("escalated", "released") and not in_hand:
-        return Review(objection=f"it has gone to a person since it asked; `kleefleet requeue {number}` takes it back")
+        return ApprovalReview(
+            objection=f"it has gone to a person since it asked; `kleefleet requeue {number}` takes it back"
+        )
     notes = tuple(each.text for each in case.comments if each.by == "technician")
-    return Review(notes=notes, comments=len(case.comments))
+    return ApprovalReview(notes=notes, comments=len(case.comments))

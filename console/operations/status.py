@@ -8,10 +8,10 @@ from typing import Literal, TypeVar, get_args
 
 from pydantic import computed_field
 
-from console.cli.traits import Learned, learned
 from console.operations.audit_log import Action
 from console.operations.client import Fleet
-from console.operations.format import stop
+from console.operations.format import as_sentence
+from console.operations.traits import TraitsSummary, read_traits
 from shared.case import FrozenModel
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.schemas import GatewayState
@@ -30,12 +30,12 @@ GO_LIVE = (
     "Nothing is written and nothing is repaired."
     f" To go live, set {variable('shadow')}=false, or shadow = false in kleefleet.toml, and restart."
 )
-CURES = {
+REMEDIES = {
     "paused": "`kleefleet resume` lifts it.",
     "setup": "`kleefleet doctor` shows more. A change on the desk is noticed by itself; a setting needs a restart.",
     "fields": "Then restart the fleet.",
 }
-"""Every other halt's own message holds its cure."""
+"""Every other halt's own message holds its remedy."""
 
 
 class Halt(FrozenModel):
@@ -57,13 +57,13 @@ class Queue(FrozenModel):
     oldest: tuple[Waiting, ...]
 
 
-class Budget(FrozenModel):
+class RateUsage(FrozenModel):
     per_minute: int
     used: int
     silent_for: float
 
 
-class Overview(FrozenModel):
+class Status(FrozenModel):
     format: Literal[1] = 1
     at: float
     mode: Literal["shadow", "live"]
@@ -77,12 +77,12 @@ class Overview(FrozenModel):
     distrusted: tuple[str, ...]
     backlog: int
     in_flight: int
-    budget: Budget
+    budget: RateUsage
     last_24_hours: dict[str, int]
     usd_today: float
     waiting: dict[Listing, Queue]
     actions: tuple[Action, ...]
-    learned: Learned
+    learned: TraitsSummary
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -90,7 +90,7 @@ class Overview(FrozenModel):
         return self.scheduler and bool(self.workers) and not self.halts and self.gateway != "down"
 
 
-def meanwhile(ask: Callable[[], Answer]) -> Callable[[], Answer]:
+def ask_gateway(ask: Callable[[], Answer]) -> Callable[[], Answer]:
     """Ask the gateway on a thread that nothing waits for long: a report must not hang when the gateway does."""
     answer: Future[Answer] = Future()
 
@@ -110,9 +110,9 @@ def meanwhile(ask: Callable[[], Answer]) -> Callable[[], Answer]:
     return result
 
 
-def overview(fleet: Fleet, listed: int = 5) -> Overview:
+def read_status(fleet: Fleet, listed: int = 5) -> Status:
     redis, store, gateway = fleet.redis, fleet.store, fleet.gateway
-    asked = meanwhile(gateway.state) if gateway else None
+    asked = ask_gateway(gateway.state) if gateway else None
     now, mode, workers, halts = store.clock(), redis.get(MODE), live_workers(redis), store.halts.current()
     warnings = [] if mode else ["No scheduler is running, so no new case is seen. Start `kleefleet run`."]
     warnings += [] if workers else ["No worker is running, so no case is worked."]
@@ -121,7 +121,7 @@ def overview(fleet: Fleet, listed: int = 5) -> Overview:
     try:
         state = asked() if asked else None
     except FleetError as error:
-        warnings.append(f"Workers claim nothing while they cannot use the gateway, and from here: {stop(error)}")
+        warnings.append(f"Workers claim nothing while they cannot use the gateway, and from here: {as_sentence(error)}")
     if state and state.paused:
         halts.setdefault("paused", "The gateway holds a pause.")
     distrusted = state.distrusted if state else ()
@@ -129,10 +129,10 @@ def overview(fleet: Fleet, listed: int = 5) -> Overview:
     limit, used, silent_for = Bucket(redis).spending()
     if silent_for:
         warnings.append(f"The desk answered 429, so the fleet is silent for {silent_for:.0f} s more.")
-    return Overview(
+    return Status(
         at=now,
         mode="shadow" if (mode == "shadow" if mode else fleet.settings.shadow) else "live",
-        halts=tuple(Halt(reason=why, message=f"{text} {CURES.get(why, '')}".strip()) for why, text in halts.items()),
+        halts=tuple(Halt(reason=why, message=f"{text} {REMEDIES.get(why, '')}".strip()) for why, text in halts.items()),
         warnings=tuple(warnings),
         scheduler=bool(mode),
         last_poll=float(redis.get(LAST_POLL) or 0) or None,
@@ -141,12 +141,12 @@ def overview(fleet: Fleet, listed: int = 5) -> Overview:
         distrusted=distrusted,
         backlog=len(store.backlog),
         in_flight=redis.zcard(DUE),
-        budget=Budget(per_minute=limit, used=used, silent_for=silent_for),
+        budget=RateUsage(per_minute=limit, used=used, silent_for=silent_for),
         last_24_hours=dict(sum(store.archive.tallies(now, 24).values(), Counter())),
         usd_today=sum(spend.spent_by_day(redis, 1).values()),
         waiting={listing: queue(fleet, listing, listed) for listing in get_args(Listing)},
-        actions=tuple(fleet.logbook.latest(5)),
-        learned=learned(redis),
+        actions=tuple(fleet.audit_log.latest(5)),
+        learned=read_traits(redis),
     )
 
 

@@ -5,29 +5,29 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from console.operations.actions import Operator, ReadNotesError, Result
-from console.operations.case_detail import dossier
-from console.operations.status import overview
+from console.operations.actions import Operator, Result, UnseenNotesError
+from console.operations.case_detail import read_case_detail
+from console.operations.status import read_status
 from console.web.auth import address
-from console.web.rendering import Site, ThisSite
+from console.web.rendering import ThisConsole, WebConsole
 
 STATUSES = {"done": 200, "partly": 502, "refused": 409, "missing": 404}
 router = APIRouter(prefix="/api/v1")
 
 
-def _admit(request: Request, site: Site, *, only_to_wake: bool) -> Operator:
+def _authenticate(request: Request, console: WebConsole, *, only_to_wake: bool) -> Operator:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not site.access.accepts(request, token, only_to_wake=only_to_wake):
+    if scheme.lower() != "bearer" or not console.auth.accepts(request, token, only_to_wake=only_to_wake):
         raise HTTPException(401, "Send Authorization: Bearer with the operator token.", {"WWW-Authenticate": "Bearer"})
-    return Operator(site.fleet, f"api ({address(request)})")
+    return Operator(console.fleet, f"api ({address(request)})")
 
 
-async def _operator(request: Request, site: ThisSite) -> Operator:
-    return _admit(request, site, only_to_wake=False)
+async def _operator(request: Request, console: ThisConsole) -> Operator:
+    return _authenticate(request, console, only_to_wake=False)
 
 
-async def _waker(request: Request, site: ThisSite) -> Operator:
-    return _admit(request, site, only_to_wake=True)
+async def _waker(request: Request, console: ThisConsole) -> Operator:
+    return _authenticate(request, console, only_to_wake=True)
 
 
 ThisOperator = Annotated[Operator, Depends(_operator)]
@@ -38,13 +38,13 @@ def _reply(result: Result) -> Response:
 
 
 @router.get("/status", dependencies=[Depends(_operator)], response_model=None)
-def status(site: ThisSite) -> Any:
-    return overview(site.fleet).model_dump()
+def status(console: ThisConsole) -> Any:
+    return read_status(console.fleet).model_dump()
 
 
 @router.get("/cases/{name}", dependencies=[Depends(_operator)], response_model=None)
-def case(site: ThisSite, name: str) -> Any:
-    return dossier(site.fleet, name).model_dump()
+def case(console: ThisConsole, name: str) -> Any:
+    return read_case_detail(console.fleet, name).model_dump()
 
 
 @router.post("/cases/{name}/wake")
@@ -61,7 +61,7 @@ def requeue(operator: ThisOperator, name: str) -> Response:
 def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Response:
     try:
         return _reply(operator.decide_by_id(id, verb, seen))
-    except ReadNotesError as unread:
+    except UnseenNotesError as unread:
         message = f"Not approved: {unread}. To overrule them, send this again with ?seen={unread.review.comments}."
         refusal = Result(status="refused", case=unread.approval.case, message=message).model_dump()
         return JSONResponse(refusal | {"notes": unread.review.notes, "seen": unread.review.comments}, 409)

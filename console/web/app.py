@@ -15,8 +15,8 @@ from starlette.exceptions import HTTPException
 
 from console.operations.client import Fleet, UnknownCaseError, redis_trouble
 from console.web import api, forms, pages
-from console.web.auth import LogInError
-from console.web.rendering import Site, bare_page, redirect
+from console.web.auth import NotLoggedInError
+from console.web.rendering import WebConsole, bare_page, redirect
 from shared.errors import FleetError, SetupError, UnavailableError
 
 BODY_LIMIT = 16 * 1024
@@ -31,12 +31,12 @@ REQUESTS = Counter("kleefleet_console_requests", "Requests that the web console 
 
 def make_app(fleet: Fleet) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.state.site = Site(fleet)
+    app.state.console = WebConsole(fleet)
     for router in (pages.router, forms.login, forms.router, api.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("console.web", "static")]))
     app.middleware("http")(_guard)
-    for kind in (LogInError, HTTPException, RequestValidationError, FleetError, RedisError, OperationalError):
+    for kind in (NotLoggedInError, HTTPException, RequestValidationError, FleetError, RedisError, OperationalError):
         app.add_exception_handler(kind, _explain)
     return app
 
@@ -56,7 +56,7 @@ async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Respon
 
 async def _explain(request: Request, error: Exception) -> Response:
     match error:
-        case LogInError():
+        case NotLoggedInError():
             here = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
             return redirect("/login" if here == "/" else f"/login?{urlencode({'back': here})}")
         case HTTPException():
@@ -69,7 +69,7 @@ async def _explain(request: Request, error: Exception) -> Response:
             return _problem(request, 503, str(error), {"Retry-After": f"{max(error.wait, 1):.0f}"})
         case FleetError():
             return _problem(request, 500 if isinstance(error, SetupError) else 409, str(error))
-    return _problem(request, 503, redis_trouble(request.app.state.site.fleet.settings, error), {"Retry-After": "5"})
+    return _problem(request, 503, redis_trouble(request.app.state.console.fleet.settings, error), {"Retry-After": "5"})
 
 
 def _is_api(request: Request) -> bool:

@@ -21,7 +21,7 @@ UNGUESSABLE = 24
 """A token this long is honoured even from an address that is locked out, which may be everybody's proxy."""
 
 
-class LogInError(Exception):
+class NotLoggedInError(Exception):
     """The request has no valid session."""
 
 
@@ -33,7 +33,7 @@ def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
-class Access:
+class Authenticator:
     def __init__(self, settings: Settings) -> None:
         if not settings.operator.token:
             raise missing("operator.token", "the console's login asks for it")
@@ -77,7 +77,7 @@ class Access:
     def csrf(self, request: Request) -> str:
         """The session holds nothing else."""
         if not (token := self._get(request, SESSION, self._seconds)):
-            raise LogInError
+            raise NotLoggedInError
         return str(token)
 
     def leave_notice(self, request: Request, response: Response, notice: dict[str, Any]) -> None:

@@ -6,51 +6,51 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from console.operations.actions import Operator, ReadNotesError, Result
-from console.operations.format import stop
+from console.operations.actions import Operator, Result, UnseenNotesError
+from console.operations.format import as_sentence
 from console.web.auth import SESSION, address, same
-from console.web.rendering import ThisSite, bare_page, redirect
+from console.web.rendering import ThisConsole, bare_page, redirect
 from shared.errors import FleetError
 
 Text = Annotated[str, Form()]
 MOST_AT_ONCE = 50
 
 
-async def _same_origin(request: Request) -> None:
+async def _check_origin(request: Request) -> None:
     if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         raise HTTPException(403, "This form was sent from another site.")
 
 
-async def _signed(request: Request, site: ThisSite, csrf: Text = "") -> None:
-    if not same(csrf, site.access.csrf(request)):
+async def _check_csrf(request: Request, console: ThisConsole, csrf: Text = "") -> None:
+    if not same(csrf, console.auth.csrf(request)):
         raise HTTPException(403, "This form is from an earlier login. Load the page again.")
 
 
-async def _acting(request: Request, site: ThisSite, back: Text = "/") -> "Acting":
-    return Acting(request, site, back)
+async def _form_actions(request: Request, console: ThisConsole, back: Text = "/") -> "FormActions":
+    return FormActions(request, console, back)
 
 
-class Acting:
-    def __init__(self, request: Request, site: ThisSite, back: str) -> None:
-        self.operator = Operator(site.fleet, f"console ({address(request)})")
-        self._finish = partial(site.back, request, back)
-        self._ask_again = partial(site.page, request, "overrule", back=back)
+class FormActions:
+    def __init__(self, request: Request, console: ThisConsole, back: str) -> None:
+        self.operator = Operator(console.fleet, f"console ({address(request)})")
+        self._finish = partial(console.back, request, back)
+        self._ask_again = partial(console.page, request, "overrule", back=back)
 
-    def on(self, steps: Sequence[Callable[[], Result]]) -> Response:
+    def perform(self, steps: Sequence[Callable[[], Result]]) -> Response:
         results = []
         try:
             for step in steps:
                 results.append(step())
-        except ReadNotesError as unread:
+        except UnseenNotesError as unread:
             return self._ask_again(approval=unread.approval, review=unread.review)
         except FleetError as error:
-            results.append(Result(status="refused", message=f"Not done: {stop(error)}"))
+            results.append(Result(status="refused", message=f"Not done: {as_sentence(error)}"))
         return self._finish(results)
 
 
 login = APIRouter()
-router = APIRouter(dependencies=[Depends(_same_origin), Depends(_signed)])
-ThisAct = Annotated[Acting, Depends(_acting)]
+router = APIRouter(dependencies=[Depends(_check_origin), Depends(_check_csrf)])
+TheseActions = Annotated[FormActions, Depends(_form_actions)]
 
 
 @login.get("/login")
@@ -58,12 +58,12 @@ async def login_page(back: str = "/") -> Response:
     return bare_page("login", back=back, problem="")
 
 
-@login.post("/login", dependencies=[Depends(_same_origin)])
-async def log_in(request: Request, site: ThisSite, token: Text = "", back: Text = "/") -> Response:
-    if not site.access.accepts(request, token):
+@login.post("/login", dependencies=[Depends(_check_origin)])
+async def log_in(request: Request, console: ThisConsole, token: Text = "", back: Text = "/") -> Response:
+    if not console.auth.accepts(request, token):
         return bare_page("login", 401, back=back, problem="That is not the operator token.")
     response = redirect(back)
-    site.access.log_in(request, response)
+    console.auth.log_in(request, response)
     return response
 
 
@@ -75,22 +75,25 @@ async def log_out() -> Response:
 
 
 @router.post("/requeue")
-def requeue(act: ThisAct, case: Annotated[list[str], Form(max_length=MOST_AT_ONCE)]) -> Response:
-    return act.on([partial(act.operator.requeue, name) for name in case])
+def requeue(actions: TheseActions, case: Annotated[list[str], Form(max_length=MOST_AT_ONCE)]) -> Response:
+    return actions.perform([partial(actions.operator.requeue, name) for name in case])
 
 
 @router.post("/decide")
 def decide(
-    act: ThisAct, approval: Text, verb: Annotated[Literal["approve", "deny"], Form()], seen: Annotated[int, Form()] = 0
+    actions: TheseActions,
+    approval: Text,
+    verb: Annotated[Literal["approve", "deny"], Form()],
+    seen: Annotated[int, Form()] = 0,
 ) -> Response:
-    return act.on([partial(act.operator.decide_by_id, approval, verb, seen)])
+    return actions.perform([partial(actions.operator.decide_by_id, approval, verb, seen)])
 
 
 @router.post("/pause")
-def pause(act: ThisAct) -> Response:
-    return act.on([act.operator.pause])
+def pause(actions: TheseActions) -> Response:
+    return actions.perform([actions.operator.pause])
 
 
 @router.post("/resume")
-def resume(act: ThisAct) -> Response:
-    return act.on([act.operator.resume])
+def resume(actions: TheseActions) -> Response:
+    return actions.perform([actions.operator.resume])

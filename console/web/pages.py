@@ -4,10 +4,10 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from console.operations.case_detail import dossier
+from console.operations.case_detail import read_case_detail
 from console.operations.client import REFERENCE, Fleet
-from console.operations.status import GO_LIVE, meanwhile, overview, queue
-from console.web.rendering import ThisSite
+from console.operations.status import GO_LIVE, ask_gateway, queue, read_status
+from console.web.rendering import ThisConsole
 from console.web.trends import SHARE_DAYS, SPEND_DAYS, Period, trends
 from shared.errors import FleetError
 from shared.gateway.schemas import Approval, Unresolved
@@ -18,20 +18,20 @@ from shared.store.cases.states import Listing
 PAGE = 50
 
 
-async def _logged_in(request: Request, site: ThisSite) -> None:
-    site.access.csrf(request)
+async def _logged_in(request: Request, console: ThisConsole) -> None:
+    console.auth.csrf(request)
 
 
 router = APIRouter(dependencies=[Depends(_logged_in)])
 
 
 @router.get("/")
-def glance(request: Request, site: ThisSite, period: Period = "day") -> Response:
-    fleet = site.fleet
-    state = overview(fleet, listed=PAGE)
-    return site.page(
+def status(request: Request, console: ThisConsole, period: Period = "day") -> Response:
+    fleet = console.fleet
+    state = read_status(fleet, listed=PAGE)
+    return console.page(
         request,
-        "overview",
+        "status",
         fleet=state,
         trends=trends(fleet, state, period),
         period=period,
@@ -46,44 +46,44 @@ def glance(request: Request, site: ThisSite, period: Period = "day") -> Response
 @router.get("/cases")
 def cases(
     request: Request,
-    site: ThisSite,
+    console: ThisConsole,
     q: Annotated[str, Query(max_length=200)] = "",
     page: Annotated[int, Query(ge=1, le=MOST_CASES // PAGE)] = 1,
 ) -> Response:
-    archive, words = site.fleet.store.archive, q.strip().removeprefix("#")
+    archive, words = console.fleet.store.archive, q.strip().removeprefix("#")
     found = archive.search(words, PAGE + 1) if words else archive.latest(PAGE + 1, (page - 1) * PAGE)
     is_reference = REFERENCE.fullmatch(words) and any(map(str.isdigit, words))
-    return site.page(
+    return console.page(
         request,
         "cases",
         q=words,
         number=page,
-        runs=[*(() if words or page > 1 else _in_hand(site.fleet)), *found[:PAGE]],
+        runs=[*(() if words or page > 1 else _in_hand(console.fleet)), *found[:PAGE]],
         more=len(found) > PAGE,
-        groups=site.fleet.group_names(),
+        groups=console.fleet.group_names(),
         look_up=is_reference and not any(run.entry.row.number == words for run in found),
     )
 
 
 @router.get("/cases/{name}")
-def case(request: Request, site: ThisSite, name: str) -> Response:
-    return site.page(request, "case", case=dossier(site.fleet, name))
+def case(request: Request, console: ThisConsole, name: str) -> Response:
+    return console.page(request, "case", case=read_case_detail(console.fleet, name))
 
 
 @router.get("/waiting")
-def waiting(request: Request, site: ThisSite) -> Response:
-    fleet, trouble = site.fleet, ""
+def waiting(request: Request, console: ThisConsole) -> Response:
+    fleet, trouble = console.fleet, ""
     approvals: list[Approval] = []
     unresolved: list[Unresolved] = []
     try:
         if gateway := fleet.gateway:
-            asked, unresolved = meanwhile(lambda: (gateway.approvals(), gateway.unresolved()))()
+            asked, unresolved = ask_gateway(lambda: (gateway.approvals(), gateway.unresolved()))()
             approvals = [each for each in reversed(asked) if each.status == "pending"]
     except FleetError as error:
         trouble = f"Approvals and unresolved repairs cannot be shown: {error}"
     queues = {listing: queue(fleet, listing, PAGE) for listing in get_args(Listing)}
     at_gateway = {each.case for each in approvals}
-    return site.page(
+    return console.page(
         request,
         "waiting",
         approvals=approvals,
@@ -97,8 +97,8 @@ def waiting(request: Request, site: ThisSite) -> Response:
 
 
 @router.get("/actions")
-def actions(request: Request, site: ThisSite) -> Response:
-    return site.page(request, "actions", actions=site.fleet.logbook.latest())
+def actions(request: Request, console: ThisConsole) -> Response:
+    return console.page(request, "actions", actions=console.fleet.audit_log.latest())
 
 
 def _in_hand(fleet: Fleet) -> list[Run]:

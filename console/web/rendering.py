@@ -13,7 +13,7 @@ from console.operations import format
 from console.operations.actions import Result
 from console.operations.case_detail import ending
 from console.operations.client import Fleet
-from console.web.auth import NOTICE, Access
+from console.web.auth import NOTICE, Authenticator
 from shared.store.cases.states import Listing
 
 LOCAL_PATH = re.compile(r"/(?!/)[\w/.%?=&+~-]*", re.ASCII)
@@ -33,22 +33,22 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"phrases": format, "ending": ending}
+templates.globals |= {"format": format, "ending": ending}
 templates.filters |= {"span": format.span, "moment": format.moment, "count": "{:,}".format, "with_code": _with_code}
 
 
-class Site:
+class WebConsole:
     def __init__(self, fleet: Fleet) -> None:
         self.fleet = fleet
-        self.access = Access(fleet.settings)
+        self.auth = Authenticator(fleet.settings)
 
     def page(self, request: Request, name: str, **context: Any) -> Response:
         store = self.fleet.store
         response = bare_page(
             name,
-            csrf=self.access.csrf(request),
+            csrf=self.auth.csrf(request),
             here=f"{request.url.path}?{request.url.query}".rstrip("?"),
-            notice=self.access.notice(request),
+            notice=self.auth.notice(request),
             now=store.clock(),
             waiting_count=sum(map(store.case_states.count, get_args(Listing))),
             **context,
@@ -67,7 +67,7 @@ class Site:
             "lines": [line[:NOTICE_LENGTH] for line in lines[:NOTICE_LINES]] + more,
         }
         response = redirect(path)
-        self.access.leave_notice(request, response, notice)
+        self.auth.leave_notice(request, response, notice)
         return response
 
 
@@ -79,9 +79,9 @@ def redirect(path: str) -> Response:
     return RedirectResponse(path if LOCAL_PATH.fullmatch(path) else "/", 303)
 
 
-async def _site(request: Request) -> Site:
-    site: Site = request.app.state.site
-    return site
+async def _console(request: Request) -> WebConsole:
+    console: WebConsole = request.app.state.console
+    return console
 
 
-ThisSite = Annotated[Site, Depends(_site)]
+ThisConsole = Annotated[WebConsole, Depends(_console)]

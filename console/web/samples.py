@@ -31,7 +31,7 @@ def take_sample(fleet: Fleet) -> None:
         batch.execute()
 
 
-def samples(fleet: Fleet, now: float) -> list[Sample]:
+def read_samples(fleet: Fleet, now: float) -> list[Sample]:
     """Oldest first."""
     stored = (Sample(*map(float, line.split())) for line in cast(list[str], fleet.redis.lrange(KEY, 0, -1)))
     return [sample for sample in stored if sample.at > now - KEPT_SECONDS]

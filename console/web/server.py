@@ -39,7 +39,7 @@ def serve(settings: Settings) -> None:
     listener, url = open_listener(settings.console.listen, "console.listen")
     # Ready even without Redis: its pages then say what is wrong, which a missing endpoint would not.
     serve_metrics(settings, ready=lambda: server.started and not server.should_exit)
-    threading.Thread(target=_keep_sampling, args=[fleet], name="pulse", daemon=True).start()
+    threading.Thread(target=_keep_sampling, args=[fleet], name="samples", daemon=True).start()
     log.info("console_listening", url=url)
     # uvicorn raises the signal again once it has stopped, and that is no failure.
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from console.operations.client import Fleet
 from console.operations.format import ENDINGS, moment, span
-from console.operations.status import Overview
+from console.operations.status import Status
 from console.web import charts
-from console.web import samples as pulse
 from console.web.charts import Chart
+from console.web.samples import read_samples
 from shared.store.cases.archive import DAY, HOUR
 from shared.store.fleet import spend
 
@@ -19,7 +19,7 @@ PERIODS = {"day": (24, 1, "%H:%M"), "week": (168, 6, "%b %d %H:%M"), "month": (7
 SHARE_DAYS = 7
 SPEND_DAYS = 14
 FEW_RUNS = 150
-YOUNG_BARS = 36
+RUNNING_TOTAL_BARS = 36
 
 
 class Trends(NamedTuple):
@@ -35,22 +35,24 @@ class Trends(NamedTuple):
     seen: int
 
 
-def trends(fleet: Fleet, state: Overview, period: Period) -> Trends:
+def trends(fleet: Fleet, state: Status, period: Period) -> Trends:
     archive, now = fleet.store.archive, state.at
     prefix = "shadow:" if state.mode == "shadow" else ""
     slots = _by_hours(fleet, now, period, prefix)
     totals: Counter[str] = sum((counts for _, counts in slots), Counter())
     runs_today = sum(count for name, count in state.last_24_hours.items() if name.removeprefix("shadow:") in ENDINGS)
-    young = _young(fleet, now, shadow=bool(prefix)) if period == "day" and 0 < runs_today <= FEW_RUNS else []
+    running_total = (
+        _running_total(fleet, now, shadow=bool(prefix)) if period == "day" and 0 < runs_today <= FEW_RUNS else []
+    )
     # `seen` counts whole UTC days, so the tallies must start at the same midnight.
     week = sum(archive.tallies(now, (SHARE_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1).values(), Counter[str]())
     kept = max(week[f"{prefix}resolved"] - (0 if prefix else week["reopened"]), 0)
-    samples = pulse.samples(fleet, now)
+    samples = read_samples(fleet, now)
     ends = [f"{span(now - samples[0].at)} ago" if samples else "", "now"]
     spent = spend.spent_by_day(fleet.redis, SPEND_DAYS)
     return Trends(
-        outcomes=charts.bars(young or slots, ENDINGS),
-        running_total=bool(young),
+        outcomes=charts.bars(running_total or slots, ENDINGS),
+        running_total=bool(running_total),
         totals=totals,
         backlog=charts.area([(each.at, each.cases) for each in samples], ends),
         budget=charts.area([(each.at, each.requests) for each in samples], ends, state.budget.per_minute),
@@ -70,7 +72,7 @@ def _by_hours(fleet: Fleet, now: float, period: Period, prefix: str) -> Slots:
     return [(moment(start, form), counts) for start, counts in slots.items()]
 
 
-def _young(fleet: Fleet, now: float, *, shadow: bool) -> Slots:
+def _running_total(fleet: Fleet, now: float, *, shadow: bool) -> Slots:
     """A fleet's first hour would be one bar, so it is drawn as a running total, from the runs' own times."""
     archive = fleet.store.archive
     recent = [run for run in archive.latest(FEW_RUNS) if (run.ended or 0) > now - DAY]
@@ -78,5 +80,5 @@ def _young(fleet: Fleet, now: float, *, shadow: bool) -> Slots:
     ended = [(run.ended, str(run.ending)) for run in runs if run.ended and run.ended > now - DAY]
     if not ended or (age := now - min(ended)[0]) > HOUR:
         return []
-    marks = [now - age * back / (YOUNG_BARS - 1) for back in reversed(range(YOUNG_BARS))]
+    marks = [now - age * back / (RUNNING_TOTAL_BARS - 1) for back in reversed(range(RUNNING_TOTAL_BARS))]
     return [(moment(mark, "%H:%M:%S"), Counter(ending for at, ending in ended if at <= mark)) for mark in marks]

@@ -10,12 +10,12 @@ from shared.settings import Settings
 def test_a_short_token_is_tried_once_a_second_from_a_locked_address(monkeypatch):
     clock, proxy = SimpleNamespace(now=1000), SimpleNamespace(client=SimpleNamespace(host="proxy"))
     monkeypatch.setattr(auth, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    door = auth.Access(Settings(operator={"token": "short-token"}))
-    assert not any(door.accepts(proxy, "wrong") for _ in range(10))
+    authenticator = auth.Authenticator(Settings(operator={"token": "short-token"}))
+    assert not any(authenticator.accepts(proxy, "wrong") for _ in range(10))
 
     for token in ("wrong", "short-token"):
         with pytest.raises(HTTPException, match="429"):
-            door.accepts(proxy, token)
+            authenticator.accepts(proxy, token)
     clock.now += 1
 
-    assert door.accepts(proxy, "short-token")
+    assert authenticator.accepts(proxy, "short-token")

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from redis import Redis
 
-from console.doctor.checks import examine
+from console.doctor.checks import run_checks
 from console.starter.project import write_starter
 from practice.habits import AWKWARD, SCOPES
 from practice.model import ScriptedModel, fail, say
@@ -32,8 +32,8 @@ def configure(**settings):
 
 
 def said(grade):
-    checks = examine(call_model=True).checks
-    return "\n".join(f"{each.topic}: {each.found} {each.cure}" for each in checks if each.grade == grade)
+    checks = run_checks(call_model=True).checks
+    return "\n".join(f"{each.topic}: {each.found} {each.remedy}" for each in checks if each.grade == grade)
 
 
 @pytest.mark.parametrize("habits", [{}, AWKWARD])
@@ -41,7 +41,7 @@ def test_a_good_desk_passes_with_no_model_and_no_worker_and_is_only_read(desk, h
     for name, value in habits.items():
         setattr(desk.habits, name, value)
 
-    report = examine(call_model=True)
+    report = run_checks(call_model=True)
 
     assert report.ready and not report.proposal
     assert not desk.calls("POST")
@@ -58,7 +58,7 @@ def test_a_good_desk_passes_with_no_model_and_no_worker_and_is_only_read(desk, h
         ("missing_states", ("En espera",), "configured_states_missing: En espera"),
     ],
 )
-def test_a_desk_that_would_stop_the_fleet_fails_with_its_cure_and_halts_nothing(desk, redis_url, habit, value, words):
+def test_a_desk_that_would_stop_the_fleet_fails_with_its_remedy_and_halts_nothing(desk, redis_url, habit, value, words):
     setattr(desk.habits, habit, value)
 
     assert words in said("fail")
@@ -101,7 +101,7 @@ def test_a_broken_runbook_fails_and_the_desk_is_still_checked(desk, tmp_path):
     (tmp_path / "runbooks").mkdir()
     (tmp_path / "runbooks/x.toml").write_text("title = ")
 
-    report = examine(call_model=True)
+    report = run_checks(call_model=True)
 
     assert [each.topic for each in report.checks if each.grade == "fail"] == ["project"]
     assert "shapes" in [each.topic for each in report.checks]

@@ -6,11 +6,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from console.doctor.desk import DeskExam
-from console.doctor.infer_fields import Mapping
+from console.cli.doctor_output import toml_of
+from console.doctor.desk import DeskChecks
+from console.doctor.infer_fields import FieldInference
 from console.doctor.outline import outline
-from console.doctor.output import toml_of
-from console.doctor.report import Report
+from console.doctor.report import DoctorReport
 from practice import shapes
 from practice.desk import PracticeDesk
 from practice.server import transport
@@ -52,8 +52,8 @@ def busy_desk(**habits):
 
 
 def examined(desk, fields=None):
-    report = Report()
-    DeskExam(Settings(desk={"url": "https://desk", "fields": fields or {}}), Unpaced(desk), report).run()
+    report = DoctorReport()
+    DeskChecks(Settings(desk={"url": "https://desk", "fields": fields or {}}), Unpaced(desk), report).run()
     return report
 
 
@@ -100,7 +100,7 @@ def test_a_fact_that_is_not_there_is_not_invented(monkeypatch):
     report = examined(desk)
 
     assert not report.proposal
-    assert [each.grade for each in report.checks if "desk.per_minute" in each.cure] == ["fail"]
+    assert [each.grade for each in report.checks if "desk.per_minute" in each.remedy] == ["fail"]
     assert [each.grade for each in report.checks if "`assignee`" in each.found] == ["warn"]
 
 
@@ -128,7 +128,7 @@ def test_a_key_that_may_be_somebody_s_data_is_not_shown():
     ],
 )
 def test_a_comment_s_text_and_visibility_are_found_and_not_overruled(comment, lines):
-    mapping = Mapping({})
+    mapping = FieldInference({})
 
     mapping.comments([comment])
 

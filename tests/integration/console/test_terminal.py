@@ -19,7 +19,7 @@ def test_markup_and_accents_are_printed_as_they_are_and_no_line_passes_for_a_lab
     assert capsys.readouterr().out == "Why         [bold]año[/]\n            Mode        live\ufffd[2J\n"
 
 
-def test_the_logbook_is_bounded_and_wakes_do_not_push_out_what_people_did():
+def test_the_audit_log_is_bounded_and_wakes_do_not_push_out_what_people_did():
     book = AuditLog(FakeRedis(decode_responses=True), keep_days=1)
     for at in range(audit_log.MOST + 5):
         book.record(Action(at=at, by="ana", verb="requeue", case="7"), 7)

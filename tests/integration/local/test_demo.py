@@ -7,7 +7,7 @@ from dotenv import dotenv_values
 
 from practice.server import serve
 from shared.project.toml_file import read_toml
-from tests.integration.local.kit import all_gone, cli, running, until
+from tests.integration.local.processes import all_gone, cli, running, until
 
 
 def test_demo_once_is_right_with_no_redis_installed_and_touches_no_real_desk_or_model(tmp_path):

@@ -1,9 +1,9 @@
 import json
 
-from console.demo.drill_cases import twist_for
-from console.demo.drill_troubles import Trouble
+from console.drill.cases import twist_for
+from console.drill.troubles import Trouble
 from practice.twists import Twist
-from tests.integration.local.kit import cli
+from tests.integration.local.processes import cli
 
 
 def test_a_small_drill_kills_a_worker_and_loses_nothing(need, tmp_path):

@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from practice.server import serve
-from tests.integration.local.kit import all_gone, cli, running, until
+from tests.integration.local.processes import all_gone, cli, running, until
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from console.demo.drill_cases import story, twist_for
-from console.demo.drill_troubles import Trouble
+from console.drill.cases import story, twist_for
+from console.drill.troubles import Trouble
 from practice import counts, outcomes, sample, twists
 from practice.desk import Backup, PracticeDesk
 from practice.failover import RedisPair
@@ -51,7 +51,7 @@ GROUP = 3
 
 
 @dataclass
-class Report:
+class DrillReport:
     cases: int
     seed: int
     seconds: float
@@ -79,7 +79,7 @@ def drill(
     awkward: bool,
     troubles: Collection[Trouble],
     tell: Callable[[str], None],
-) -> Report:
+) -> DrillReport:
     habits: dict[str, Any] = (AWKWARD if awkward else {}) | {"max_lease_minutes": 1, "per_minute": 12_000}
     with serve(PracticeDesk(seed=seed, **habits)) as desk, Site(folder / "site") as site, Inbox() as inbox:
         sample.write_project(folder, site.url)
@@ -113,7 +113,7 @@ class Drill:
         """Each victim's command, and when it died."""
         self.died: list[str] = []
 
-    def run(self, redis: RedisPair, cases: int, kills: int) -> Report:
+    def run(self, redis: RedisPair, cases: int, kills: int) -> DrillReport:
         began = time.monotonic()
         self.site.repair_seconds = 0.1  # Leaves room for a kill between a repair and its record.
         for kind in FAULTS:
@@ -218,11 +218,11 @@ class Drill:
     def _open(self) -> int:
         return sum(not trail.finished for trail in self.tracker.present)
 
-    def report(self, seconds: float) -> Report:
+    def report(self, seconds: float) -> DrillReport:
         present = self.tracker.present
         endings = Counter(trail.ending or "unfinished" for trail in present)
         endings += Counter(erased=self.filed - len(present))
-        return Report(
+        return DrillReport(
             cases=self.filed,
             seed=self.seed,
             seconds=round(seconds, 1),

@@ -3,14 +3,14 @@
 import json
 
 from console.cli.output import entry, say
-from console.doctor.report import Line, Report
+from console.doctor.report import DoctorReport, FieldLine
 from console.operations.format import plural
 
 COLOURS = {"ok": "green", "note": "blue", "warn": "yellow", "fail": "red"}
 WIDTH = 16
 
 
-def toml_of(proposal: dict[str, Line]) -> str:
+def toml_of(proposal: dict[str, FieldLine]) -> str:
     lines = [
         f"{fact} = {json.dumps(line.expression, ensure_ascii=False)}{'  # a guess' if line.guess else ''}"
         for fact, line in proposal.items()
@@ -18,12 +18,12 @@ def toml_of(proposal: dict[str, Line]) -> str:
     return "\n".join(["[desk.fields]", *lines]) if lines else ""
 
 
-def show(report: Report, *, keys: bool) -> None:
+def show(report: DoctorReport, *, keys: bool) -> None:
     for check in report.checks:
         grade = check.grade.upper() if check.grade == "fail" else check.grade
         entry(f"{grade:<5} {check.topic}", check.found, COLOURS[check.grade], width=WIDTH)
-        if check.cure:
-            entry("", f"-> {check.cure}", width=WIDTH)
+        if check.remedy:
+            entry("", f"-> {check.remedy}", width=WIDTH)
     if keys or any(check.topic == "shapes" and check.grade != "ok" for check in report.checks):
         _show_keys(report)
     if report.proposal:
@@ -44,7 +44,7 @@ def show(report: Report, *, keys: bool) -> None:
         say(f"The fleet can run{caveat}.", "green", bold=True)
 
 
-def _show_keys(report: Report) -> None:
+def _show_keys(report: DoctorReport) -> None:
     for operation, keys in report.keys.items():
         say()
         say(f"Keys in the answer to `{operation}`", bold=True)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from random import Random
 from typing import Any
 
-from console.demo.drill_troubles import Trouble
+from console.drill.troubles import Trouble
 from practice.sample import Story
 from practice.twists import Twist
 

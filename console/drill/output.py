@@ -10,8 +10,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from console.demo.drill import Report, drill
-from console.demo.drill_troubles import Trouble
+from console.drill.drill import DrillReport, drill
+from console.drill.troubles import Trouble
 from console.local.supervisor import stop_on_signals
 
 
@@ -36,7 +36,7 @@ def run_drill(*, cases: int, kills: int, seed: int, awkward: bool, troubles: set
     return report.passed
 
 
-def _print(report: Report) -> None:
+def _print(report: DrillReport) -> None:
     table = Table("", "Count", "", box=box.SIMPLE_HEAD, title=f"{report.cases} cases, seed {report.seed}")
     table.columns[1].justify = "right"
     tallies = {

@@ -11,7 +11,7 @@ from shared.traits import DeskTraits
 HOW_TO_CLEAR = "`kleefleet traits --clear` has it all found out again."
 
 
-class Learned(FrozenModel):
+class TraitsSummary(FrozenModel):
     format: Literal[1] = 1
     identity: str | None
     """The technician that a case shows while the fleet holds it: "" for none, None while unknown."""
@@ -32,8 +32,8 @@ class Learned(FrozenModel):
         return found + [f"Priority {number} is {name}." for number, name in traits.priorities.items()]
 
 
-def learned(redis: Redis) -> Learned:
+def read_traits(redis: Redis) -> TraitsSummary:
     desk_traits = LearnedTraits(redis)
-    return Learned(
+    return TraitsSummary(
         identity=desk_traits.identity(), traits=desk_traits.traits(), boilerplate=tuple(desk_traits.boilerplate_keys())
     )

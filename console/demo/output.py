@@ -18,14 +18,14 @@ from practice.sample import Story
 from practice.site import Site
 from shared.settings import variable
 
-Queue = list[tuple[Story, DeskCase]]
+Stories = list[tuple[Story, DeskCase]]
 STYLES = {"resolved": "green", "escalated": "cyan", "waiting": "yellow", "approval": "magenta", "working": "bold"}
 WRITTEN = ("summary", "diagnosis", "root_cause", "verification", "evidence", "message", "justification", "reason")
 
 
 def introduce(screen: Console, supervisor: Supervisor) -> None:
-    processes = supervisor.machine.processes
-    token = supervisor.machine.variables.get(variable("operator.token"), f"your {variable('operator.token')}")
+    processes = supervisor.local_plan.processes
+    token = supervisor.local_plan.variables.get(variable("operator.token"), f"your {variable('operator.token')}")
     password = f"your {variable('flower.password')}" if supervisor.env.get(variable("flower.password")) else "the token"
     rows = {
         "Console": f"{processes['console'].url}  log in with the token",
@@ -55,7 +55,7 @@ def progress(desk: PracticeDesk, story: Story, case: DeskCase) -> tuple[str, str
 class Board:
     """A line for each case as it reaches an ending, and under them, on a terminal, the cases in hand."""
 
-    def __init__(self, screen: Console, desk: PracticeDesk, queue: Queue, *, live: bool = True) -> None:
+    def __init__(self, screen: Console, desk: PracticeDesk, queue: Stories, *, live: bool = True) -> None:
         self.screen, self.desk, self.queue = screen, desk, queue
         self._told = {} if live else self._stages()
         self._live = Live(console=screen, auto_refresh=False, transient=True) if live and screen.is_terminal else None
@@ -103,7 +103,7 @@ class Board:
         return Panel(table, title=title, title_align="left", border_style="dim")
 
 
-def print_notes(screen: Console, desk: PracticeDesk, queue: Queue) -> None:
+def print_notes(screen: Console, desk: PracticeDesk, queue: Stories) -> None:
     for _, case in queue:
         screen.rule(Text(f"{case.number} {case.subject}"), align="left")
         screen.print(Text(case.description, "italic"))
@@ -113,7 +113,7 @@ def print_notes(screen: Console, desk: PracticeDesk, queue: Queue) -> None:
                     screen.print(Text.assemble((f"{call.op}.{name}: ", "dim"), str(call.body[name])))
 
 
-def conclude(screen: Console, desk: PracticeDesk, site: Site, queue: Queue, wrong: list[str], *, once: bool) -> None:
+def conclude(screen: Console, desk: PracticeDesk, site: Site, queue: Stories, wrong: list[str], *, once: bool) -> None:
     cases = [case for _, case in queue]
     ends = Counter(ending(case) or "unfinished" for case in cases)
     routed = sum(bool(case.escalations) and case.group != 1 for case in cases)
