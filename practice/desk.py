@@ -13,12 +13,12 @@ from email.utils import formatdate
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from practice import reads, writes
-from practice.faults import REFUSALS, UNHEARD, Answer, Fault, Kind, Trigger, as_json, harm
+from practice.api import reads, writes
+from practice.api.faults import REFUSALS, UNHEARD, Fault, Kind, RawResponse, Trigger, as_json, harm
+from practice.api.shapes import SHAPES
 from practice.habits import Habits
 from practice.office import Office
 from practice.records import Call, DeskCase, Json, RefusalError, invalid
-from practice.shapes import SHAPES
 
 DESK_READS = {"health": reads.health, "capabilities": reads.capabilities, "cases": reads.cases}
 CASE_READS = {
@@ -138,7 +138,7 @@ class PracticeDesk(Office):
         """The writes that were carried out on a case, in order, without heartbeats."""
         return [call.op for call in self.calls("POST", case) if call.effect and call.op != "heartbeat"]
 
-    def answer(self, method: str, target: str, authorization: str | None, body: bytes = b"") -> Answer:
+    def answer(self, method: str, target: str, authorization: str | None, body: bytes = b"") -> RawResponse:
         call = self._parse(method, target, body)
         with self.lock:
             acts = [act for trigger, act in self._hooks if trigger.fires(call, self._dice)]
@@ -150,7 +150,7 @@ class PracticeDesk(Office):
             fault = next((fault for trigger, fault in self._faults if trigger.fires(call, self._dice)), None)
             call.fault = fault.kind if fault else None
             unheard = call.fault in UNHEARD
-            answer = Answer(502, b"") if unheard else self._respond(call, authorization, fault)
+            answer = RawResponse(502, b"") if unheard else self._respond(call, authorization, fault)
             answer = harm(answer, fault) if fault else answer
             call.status = 0 if answer.cut else answer.status
             self.ledger.append(call)
@@ -166,7 +166,7 @@ class PracticeDesk(Office):
         named = CASE_ID.fullmatch(query.get("Id", ""))
         return Call(0, method, op, query, sent if isinstance(sent, dict) else {}, int(named[1]) if named else None)
 
-    def _respond(self, call: Call, authorization: str | None, fault: Fault | None) -> Answer:
+    def _respond(self, call: Call, authorization: str | None, fault: Fault | None) -> RawResponse:
         spell = SHAPES[self.habits.shape].spell
         try:
             self._admit(call, authorization, fault)

@@ -1,17 +1,3 @@
-"""`python -m practice.memory_redis PORT`: a Redis in Python, for the demo where none is installed. It keeps nothing."""
+import runpy  # TRANSITIONAL
 
-import sys
-from socketserver import StreamRequestHandler
-
-from fakeredis import TcpFakeServer
-
-
-def main(port: int) -> None:
-    # With Nagle's algorithm on, each hop of a task waits 40 ms for a delayed acknowledgement.
-    StreamRequestHandler.disable_nagle_algorithm = True
-    TcpFakeServer.request_queue_size = 256
-    TcpFakeServer(("127.0.0.1", port)).serve_forever()
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]))
+runpy.run_module("practice.redis.memory", run_name="__main__")

@@ -11,23 +11,16 @@ from typing import Any, Self, TypeVar
 
 from practice.desk import PracticeDesk
 from shared.errors import FleetError, SetupError
-from shared.runtime.subprocesses import (
-    HOW_TO_GET_REDIS,
-    KLEEFLEET,
-    MODEL_PREFIXES,
-    Children,
-    environment_without,
-    free_port,
-    listening,
-    redis_argv,
-    redis_program,
-)
+from shared.project.gateway_use import needs_gateway
+from shared.runtime.listener import free_port, listening
+from shared.runtime.redis_server import HOW_TO_GET_REDIS, redis_argv, redis_program
+from shared.runtime.subprocesses import KLEEFLEET, MODEL_PREFIXES, ProcessGroup, environment_without
 
 Found = TypeVar("Found")
 LISTENERS = ("redis", "gateway", "console", "flower")
 
 
-class Rig(Children):
+class Rig(ProcessGroup):
     """A process's name is its command and any suffix: `worker`, `worker-2`, `scheduler`, `gateway`, `redis`.
 
     Settings are keywords named as their variables are, without the prefix: `poll_seconds=1`, `worker_slots=8`.
@@ -73,8 +66,7 @@ class Rig(Children):
 
     def up(self, *names: str, wait: bool = True, **settings: object) -> Self:
         """Start these processes, or start them again. With no names: a whole fleet with one worker."""
-        governed = any((self.folder / each).is_dir() for each in ("runbooks", "agents"))
-        names = names or ("redis", *(["gateway"] if governed else []), "scheduler", "worker")
+        names = names or ("redis", *(["gateway"] if needs_gateway(self.folder) else []), "scheduler", "worker")
         for name in names:
             if name in self.named:
                 self.kill(name)

@@ -12,7 +12,7 @@ from practice.desk import PracticeDesk
 from practice.records import DeskCase
 from practice.site import Site
 from shared.errors import SetupError
-from shared.project.toml_file import Table, load, read_toml
+from shared.toml_file import StrictConfig, load, read_toml
 
 HERE = Path(__file__).parent
 SITE_URL = "http://127.0.0.1:8001/"
@@ -20,7 +20,7 @@ SITE_URL = "http://127.0.0.1:8001/"
 DOMAIN = "@example.org"
 
 
-class Story(Table):
+class Story(StrictConfig):
     """A case of cases.toml, which says what each key means."""
 
     requester: str = Field(alias="from")
@@ -40,7 +40,7 @@ class Story(Table):
     cites: str | None = None
 
 
-class Stories(Table):
+class Stories(StrictConfig):
     case: list[Story]
 
 

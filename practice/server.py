@@ -10,12 +10,11 @@ from typing import Any
 
 import httpx
 
+from practice.api.faults import RawResponse
 from practice.desk import PracticeDesk
-from practice.faults import Answer
-from shared.errors import SetupError
-from shared.project.toml_file import host_and_port
+from shared.runtime.listener import open_listener
 
-Responder = Callable[[str, str, str | None, bytes], Answer]
+Responder = Callable[[str, str, str | None, bytes], RawResponse]
 """From a method, a target, an Authorization header and a body."""
 LARGEST_BODY = 1 << 20
 TRICKLE_PIECES = 20
@@ -39,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_POST = do_GET
 
-    def _send(self, answer: Answer) -> None:
+    def _send(self, answer: RawResponse) -> None:
         if answer.cut:
             self.close_connection = True
             return
@@ -61,16 +60,13 @@ class _Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     """Serves from a thread of its own, from its creation until `stop`."""
 
-    request_queue_size = 1024
-
     def __init__(self, respond: Responder, listen: str = "127.0.0.1:0") -> None:
-        host, port = host_and_port(listen)
-        try:
-            super().__init__((host, port), _Handler)
-        except OSError as error:
-            raise SetupError(f"cannot listen on {listen}: {error.strerror}") from None
+        listener, url = open_listener(listen, "--listen")
+        super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket, self.server_port = listener, listener.getsockname()[1]
         self.respond, self.stopped = respond, False
-        self.url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{self.server_port}/"
+        self.url = url.replace("//0.0.0.0:", "//127.0.0.1:") + "/"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def stop(self) -> None:
@@ -89,7 +85,7 @@ def serve(desk: PracticeDesk | None = None, listen: str = "127.0.0.1:0", **habit
     """`with serve(shape="spanish") as desk:` gives a desk that answers at `desk.url`."""
     served = desk or PracticeDesk(**habits)
 
-    def respond(method: str, target: str, authorization: str | None, body: bytes) -> Answer:
+    def respond(method: str, target: str, authorization: str | None, body: bytes) -> RawResponse:
         answer = served.answer(method, target, authorization, body)
         if served.habits.latency_seconds:
             time.sleep(served.habits.latency_seconds)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
-from practice.faults import Answer
+from practice.api.faults import RawResponse
 from practice.server import Server
 
 
@@ -122,7 +122,7 @@ class Intranet(Service):
         self._server = self._serve()
 
     def _serve(self) -> Server:
-        return Server(lambda *request: Answer(200, b"<h1>Intranet</h1>", {"Content-Type": "text/html"}))
+        return Server(lambda *request: RawResponse(200, b"<h1>Intranet</h1>", {"Content-Type": "text/html"}))
 
     def stop(self) -> None:
         self.close()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from practice.faults import Answer
+from practice.api.faults import RawResponse
 from practice.server import Server
 from practice.services import Accounts, Disk, Intranet, Printers, Service
 
@@ -61,12 +61,12 @@ class Site:
             for service in self.services.values():
                 service.close()
 
-    def _respond(self, method: str, address: str, authorization: str | None, body: bytes) -> Answer:
+    def _respond(self, method: str, address: str, authorization: str | None, body: bytes) -> RawResponse:
         url = urlsplit(address)
         action, _, name = url.path.strip("/").partition("/")
         service, target = self.services.get(name), dict(parse_qsl(url.query)).get("target", "")
         if not service or (method, action) not in (("GET", "status"), ("GET", "log"), ("POST", "repair")):
-            return Answer(404, b"no existe")
+            return RawResponse(404, b"no existe")
         if action == "status" and (act := self.before_probe.pop(target, None)):
             act()
         with self._lock:
@@ -83,4 +83,4 @@ class Site:
                 text = "\n".join(service.lines) or "sin novedades"
         if action == "repair":
             time.sleep(self.repair_seconds)
-        return Answer(200, text.encode(), {"Content-Type": "text/plain; charset=utf-8"})
+        return RawResponse(200, text.encode(), {"Content-Type": "text/plain; charset=utf-8"})

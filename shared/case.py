@@ -1,17 +1,13 @@
 """A case in the fleet's own words, whatever keys the desk used. Its text is plain, bounded and free of secrets."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from shared.frozen_model import FrozenModel as FrozenModel
 
 State = Literal["new", "open", "working", "waiting", "resolved", "closed"]
 Ending = Literal["resolved", "waiting", "escalated", "approval", "released", "retry"]
 """`released` leaves the case to a person who stepped in; `retry` gives it back to be tried again."""
 URGENT = 4
-
-
-class FrozenModel(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Row(FrozenModel):
@@ -44,6 +40,17 @@ class Comment(FrozenModel):
     internal: bool = False
     may_be_requester: bool = False
     """Of an `other`: the desk does not show them to be somebody else either."""
+
+
+class Mark(NamedTuple):
+    """A tag that the fleet leaves on the desk to say how one of its runs ended."""
+
+    ending: Ending
+    at: float
+    """By the fleet's clock. It orders marks, since the order of the desk's log is not promised."""
+
+    def __str__(self) -> str:
+        return f"[kleefleet:{self.ending}:{int(self.at * 1000):x}]"
 
 
 class Case(Row):

@@ -4,9 +4,10 @@ import re
 import secrets
 import socket
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import cast
 
 from shared.case import Case, Ending
+from shared.case import Mark as Mark
 
 AGENT_PREFIX = "kleefleet-"
 MARK = re.compile(r"\[kleefleet:(resolved|waiting|escalated|approval|released|retry):([0-9a-f]{1,12})\]")
@@ -14,15 +15,6 @@ MARK = re.compile(r"\[kleefleet:(resolved|waiting|escalated|approval|released|re
 # What a desk's log may call an agent's actions.
 CLAIMS, RELEASES, LAPSES = ("claim", "reclam"), ("release", "liber"), ("expir", "venc")
 ESCALATIONS, APPROVALS, SOLUTIONS = ("escal",), ("approv", "aprob"), ("solution", "solucion")
-
-
-class Mark(NamedTuple):
-    ending: Ending
-    at: float
-    """By the fleet's clock. It orders marks, since the order of the desk's log is not promised."""
-
-    def __str__(self) -> str:
-        return f"[kleefleet:{self.ending}:{int(self.at * 1000):x}]"
 
 
 def new_agent_id() -> str:

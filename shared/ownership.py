@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from shared.case import Row
 from shared.settings import PriorityName, ScopeSettings
 
-Holder = Literal["nobody", "agent", "person", "stranger"]
+Owner = Literal["nobody", "agent", "person", "stranger"]
 WORKABLE = ("new", "open", "working", "waiting")
 
 
@@ -30,7 +30,7 @@ def may_be_row_of(row: Row, case: Row) -> bool:
     return is_same_case(row, case) or is_same_case(row, to_the_minute)
 
 
-def holder(row: Row, identity: str | None) -> Holder:
+def owner_of(row: Row, identity: str | None) -> Owner:
     """A `stranger` may be a technician or the fleet itself, until the fleet has seen a claim of its own."""
     if not row.assignee:
         return "nobody"
@@ -41,13 +41,13 @@ def holder(row: Row, identity: str | None) -> Holder:
     return "agent" if row.assignee == identity else "person"
 
 
-def obstacle(row: Row, identity: str | None) -> str | None:
+def ineligible_reason(row: Row, identity: str | None) -> str | None:
     """Why not even an operator can have the fleet work this case."""
     if row.state in ("resolved", "closed"):
         return f"it is {row.state}, and the desk does not let an agent reopen a case"
     if row.state not in WORKABLE:
         return "it is in a state that the agent API does not grant"
-    if holder(row, identity) == "person":
+    if owner_of(row, identity) == "person":
         return f"a technician holds it ({row.assignee})"
     return None
 
@@ -72,3 +72,8 @@ def _is_client(requester: str, clients: list[str]) -> bool:
     if not clients or "@" not in address:
         return True
     return address in clients or f"@{address.rpartition('@')[2]}" in clients
+
+
+holder = owner_of  # TRANSITIONAL
+Holder = Owner  # TRANSITIONAL
+obstacle = ineligible_reason  # TRANSITIONAL

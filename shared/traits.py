@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from shared.case import FrozenModel, State
+from shared.case import State
+from shared.frozen_model import FrozenModel
 
 Remedy = Literal["shorten", "omit", "spell_state", "note_instead", "avoid_group"]
 

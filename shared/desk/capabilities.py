@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from shared.case import FrozenModel, State
-from shared.desk.parsing.field_map import Facts, Fields, MissingFactError, as_list, fold, whole_number
+from shared.case import State
+from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list, fold, whole_number
+from shared.frozen_model import FrozenModel
 
 STATE_WORDS: dict[State, str] = {
     "new": "new nuevo nueva",
@@ -45,7 +46,7 @@ class Capabilities(FrozenModel):
         number = whole_number(id_or_name)
         return PRIORITY_WORDS.get(fold(id_or_name if number is None else self.priorities.get(number, "")))
 
-    def transitions_from_working(self, facts: Facts) -> frozenset[State] | None:
+    def transitions_from_working(self, facts: MappedObject) -> frozenset[State] | None:
         """From a table that maps each state to its targets, or lists pairs. None if it does not say."""
         pairs: list[tuple[Any, Any]] = []
         for table in facts.values("transitions")[:1]:
@@ -70,13 +71,13 @@ def _one_or_more(value: Any) -> list[Any]:
     return [value] if listed is None else listed
 
 
-def spelling(entry: Any, fields: Fields) -> str:
+def spelling(entry: Any, fields: FieldMap) -> str:
     """A state in a list, given as its Id, its name, or an object with either."""
     facts = fields.of(entry)
     return facts.text("entry_id") or facts.text("entry_name") if isinstance(entry, dict) else str(entry)
 
 
-def states_in(listed: list[Any], capabilities: Capabilities, fields: Fields) -> frozenset[State] | None:
+def states_in(listed: list[Any], capabilities: Capabilities, fields: FieldMap) -> frozenset[State] | None:
     """None if an entry is no state of this desk, since a list that is misread must forbid nothing."""
     names = [spelling(each, fields) for each in listed]
     known = {fold(str(each)) for pair in capabilities.state_names.items() for each in pair}
@@ -95,7 +96,7 @@ class _Entry(NamedTuple):
     role: str
 
 
-def _entries(facts: Facts, fact: str, fields: Fields) -> Iterator[_Entry]:
+def _entries(facts: MappedObject, fact: str, fields: FieldMap) -> Iterator[_Entry]:
     """A catalogue may be a list of objects, or map roles, names or Ids to objects, Ids or names."""
     for catalogue in facts.values(fact):
         pairs = [("", each) for each in catalogue] if isinstance(catalogue, list) else []
@@ -126,7 +127,7 @@ def _state_id(state: State, entries: list[_Entry]) -> int | None:
     return entry and (entry.id or _id_named(entry.name, _names(entries)))
 
 
-def _scopes(facts: Facts) -> frozenset[str]:
+def _scopes(facts: MappedObject) -> frozenset[str]:
     for value in facts.values("scopes"):
         if isinstance(value, str):
             return frozenset(value.replace(",", " ").split())
@@ -137,7 +138,7 @@ def _scopes(facts: Facts) -> frozenset[str]:
     raise MissingFactError("scopes", "capabilities")
 
 
-def read_capabilities(data: Any, fields: Fields, per_minute: int | None) -> Capabilities:
+def read_capabilities(data: Any, fields: FieldMap, per_minute: int | None) -> Capabilities:
     """`per_minute` is the operator's own limit, which can only lower the credential's."""
     facts = fields.of(data)
     limits = [limit for limit in (facts.number("per_minute"), per_minute) if limit]

@@ -17,7 +17,7 @@ from shared.desk.errors import RefusedError
 from shared.desk.parsing.boilerplate import OTHER_CASES, Boilerplate
 from shared.desk.parsing.case import Detail, metadata_of, read_row, unnamed_priority
 from shared.desk.parsing.comments import COMMENT_LIMIT
-from shared.desk.parsing.field_map import Fields, MissingFactError, as_list
+from shared.desk.parsing.field_map import FieldMap, MissingFactError, as_list
 from shared.desk.parsing.user_content import Text
 from shared.desk.retry import Request, RetryPolicy, Tries
 from shared.desk.transport import Transport
@@ -47,12 +47,12 @@ class Desk:
     def __init__(
         self, settings: Settings, redis: Redis, alerts: Alerts, transport: httpx.BaseTransport | None = None
     ) -> None:
-        self.fields = Fields(settings.desk.fields)
+        self.fields = FieldMap(settings.desk.fields)
         courier = RetryPolicy(
             Transport(settings.desk, read_only=settings.shadow, transport=transport), self.fields, redis, alerts
         )
         self.bucket, self.this_thread, self.took_effect = courier.bucket, courier.this_thread, courier.took_effect
-        self._deliver = courier.deliver
+        self._deliver = courier.send
         self._settings = settings
         self._redis = redis
         self._desk_traits = LearnedTraits(redis)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shared.case import State
 from shared.desk.capabilities import Capabilities, states_in
-from shared.desk.parsing.field_map import Facts
+from shared.desk.parsing.field_map import MappedObject
 
 SCOPE_OF = {
     "claim": "cases:claim",
@@ -47,7 +47,7 @@ def shortfalls(capabilities: Capabilities) -> list[str]:
     return found
 
 
-def allowed_endings(policy: Facts, state: State | None, capabilities: Capabilities, *, shadow: bool) -> Endings:
+def allowed_endings(policy: MappedObject, state: State | None, capabilities: Capabilities, *, shadow: bool) -> Endings:
     """What the desk leaves unsaid is allowed. Shadow mode writes nothing, so scopes do not narrow it."""
     reachable: set[State] = {"resolved", "waiting"}
     for listed in (capabilities.next_states, _next_states(policy, state, capabilities)):
@@ -64,7 +64,7 @@ def allowed_endings(policy: Facts, state: State | None, capabilities: Capabiliti
     )
 
 
-def _next_states(policy: Facts, state: State | None, capabilities: Capabilities) -> frozenset[State] | None:
+def _next_states(policy: MappedObject, state: State | None, capabilities: Capabilities) -> frozenset[State] | None:
     """Where the policy lets the case go once it is in progress, if it says."""
     if (table := capabilities.transitions_from_working(policy)) is not None:
         return table

@@ -35,7 +35,7 @@ def problems(settings: Settings, capabilities: Capabilities, states_missing: lis
     return found
 
 
-def vet(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bool = False) -> None:
+def check(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bool = False) -> None:
     """Ask the desk, and stop or free the fleet accordingly."""
     # Whatever was lacking may have been granted since, and `resume` asks for a new look.
     in_doubt = "setup" in halts.current() or bool(halts.shortfalls()) or not redis.exists(CAPABILITIES)
@@ -60,4 +60,7 @@ def await_preflight(settings: Settings, desk: Desk, redis: Redis, halts: Halts) 
         return
     if not redis.set(f"{VETTED}:asking", 1, nx=True, ex=3):
         raise UnavailableError("the desk is being checked", 0.5)
-    vet(settings, desk, redis, halts)
+    check(settings, desk, redis, halts)
+
+
+vet = check  # TRANSITIONAL

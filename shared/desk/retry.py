@@ -9,11 +9,11 @@ import structlog
 from redis import Redis
 
 from shared.desk.errors import REFUSALS, RefusedError, WriteInFlightError
-from shared.desk.parsing.field_map import Fields, fold
-from shared.desk.transport import NO_ANSWER, Answer, Transport, fingerprint
+from shared.desk.parsing.field_map import FieldMap, fold
+from shared.desk.transport import NO_ANSWER, Response, Transport, fingerprint
 from shared.errors import RunFailedError, UnavailableError
 from shared.runtime.alerts import Alerts
-from shared.runtime.shutdown import nap
+from shared.runtime.shutdown import interruptible_sleep
 from shared.store.fleet import halts
 from shared.store.fleet.rate_limit import Bucket, Priority
 
@@ -53,21 +53,21 @@ class _Count(threading.local):
 
 
 class RetryPolicy:
-    def __init__(self, wire: Transport, fields: Fields, redis: Redis, alerts: Alerts) -> None:
+    def __init__(self, transport: Transport, fields: FieldMap, redis: Redis, alerts: Alerts) -> None:
         self.bucket = Bucket(redis)
         self.this_thread = _Count()
-        self._wire = wire
+        self._transport = transport
         self._fields = fields
         self._redis = redis
         self._alerts = alerts
         self._halts = halts.Halts(redis, alerts)
         self._accepted_token = ""
 
-    def deliver(self, request: Request) -> Any:
+    def send(self, request: Request) -> Any:
         """The envelope's `data`, or None for a write that took effect and whose answer was lost."""
         failed, cause = request.tries.failed, "it failed before a restart"
         while failed <= RETRIES:
-            answer = self._send(request)
+            answer = self._try_once(request)
             if answer.code == "OK":
                 return answer.data
             if answer.code == "DUPLICATE_REQUEST_IN_FLIGHT":
@@ -78,13 +78,13 @@ class RetryPolicy:
             log.warning("request_failed", operation=request.operation, cause=cause, tries=failed)
             request.tries.save(failed)
             if failed <= RETRIES:
-                nap(BACKOFF_SECONDS * 2 ** (failed - 1) * random.uniform(0.8, 1.2))
+                interruptible_sleep(BACKOFF_SECONDS * 2 ** (failed - 1) * random.uniform(0.8, 1.2))
         return self._after_retries(request, f"`{request.operation}` failed {failed} times ({cause})")
 
     def took_effect(self, request_id: str) -> bool | None:
         """What `operation` says of a write. None when the desk knows the request, and its answer says no more."""
         try:
-            facts = self._fields.of(self.deliver(Request("operation", {"RequestId": request_id})))
+            facts = self._fields.of(self.send(Request("operation", {"RequestId": request_id})))
         except RefusedError:
             return False
         state, status = fold(facts.text("operation_state")), facts.number("operation_status")
@@ -97,7 +97,7 @@ class RetryPolicy:
         return bool(request_id and self.took_effect(request_id))
 
     def _await(self, request: Request) -> None:
-        nap(BACKOFF_SECONDS)
+        interruptible_sleep(BACKOFF_SECONDS)
         if not self._landed(request):
             raise WriteInFlightError("the desk is still carrying out the write")
 
@@ -106,7 +106,7 @@ class RetryPolicy:
         if request is SIGN_OF_LIFE or request.operation in ("health", "capabilities"):
             raise self._down(cause)
         try:
-            self.deliver(SIGN_OF_LIFE)
+            self.send(SIGN_OF_LIFE)
         except UnavailableError:
             if "unreachable" in self._halts.current():
                 request.tries.save(0)
@@ -114,10 +114,10 @@ class RetryPolicy:
         if not self._landed(request):
             raise RunFailedError(cause)
 
-    def _send(self, request: Request) -> Answer:
+    def _try_once(self, request: Request) -> Response:
         claims = request.operation == "claim"
         while True:
-            token = self._wire.token()
+            token = self._transport.token()
             turn = self.bucket.take(fingerprint(token), request.priority, order=request.order, claims=claims)
             if turn == "go":
                 request.tries.check()
@@ -138,10 +138,12 @@ class RetryPolicy:
             self._redis.delete(HEALTH_IS_UP)
             self._halts.end("disabled", "unreachable")
 
-    def _exchange(self, request: Request, token: str) -> Answer:
-        return self._heeded(self._wire.exchange(token, request.operation, request.query, request.body), token)
+    def _exchange(self, request: Request, token: str) -> Response:
+        return self._react_for_fleet(
+            self._transport.exchange(token, request.operation, request.query, request.body), token
+        )
 
-    def _heeded(self, answer: Answer, token: str) -> Answer:
+    def _react_for_fleet(self, answer: Response, token: str) -> Response:
         """Act on the answers that concern the whole fleet."""
         if answer.status == 401:
             message = (
@@ -151,7 +153,7 @@ class RetryPolicy:
             self._halts.begin("unauthorized", _with_words(message, answer), token=fingerprint(token))
             raise UnavailableError(message)
         if answer.status == 429:
-            wait = min(max(answer.retry_after or self._fields.of(answer.data).number("retry_after") or 60, 1), 3600)
+            wait = rate_limit_wait(answer.retry_after or self._fields.of(answer.data).number("retry_after"))
             self.bucket.slow_down(wait)
             self._alerts.send("rate_limited", "The desk answered 429. The fleet waits as asked, then goes slower.")
             raise UnavailableError("the desk asked the fleet to slow down", wait)
@@ -174,5 +176,10 @@ class RetryPolicy:
         return UnavailableError(message)
 
 
-def _with_words(message: str, answer: Answer) -> str:
+def rate_limit_wait(asked: float | None) -> float:
+    """The seconds to wait after a 429: what the desk asked for, within bounds, or else a minute."""
+    return min(max(asked or 60, 1), 3600)
+
+
+def _with_words(message: str, answer: Response) -> str:
     return f"{message} The desk said: {answer.said}" if answer.said else message

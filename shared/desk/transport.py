@@ -5,7 +5,6 @@ import json
 import re
 import time
 from contextlib import ExitStack, suppress
-from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,9 +13,11 @@ import httpx
 from shared.desk import large_answers
 from shared.desk.error_text import error_text
 from shared.errors import FleetError, SetupError
-from shared.project.toml_file import read_text
 from shared.runtime.metrics import DESK_REQUESTS, DESK_SECONDS
+from shared.runtime.retry_after import retry_after
 from shared.settings import DeskSettings, missing
+from shared.settings.secrets import without_scheme
+from shared.toml_file import read_text
 
 ANSWER_LIMIT = 64 * 2**20
 CASE_PARTS = ("case", "comments", "history", "attachments")
@@ -25,7 +26,7 @@ NO_ANSWER = "NO_ANSWER"
 BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"}
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     status: int
     code: str
     """`OK`, the envelope's error code, or NO_ANSWER when no envelope came back."""
@@ -68,23 +69,23 @@ class Transport:
         if not file and not literal:
             raise missing("desk.token", "the fleet needs the credential's token (or desk.token_file)")
         token = read_text(file) if file else literal.get_secret_value() if literal else ""
-        token = token.strip().removeprefix("Bearer ")
+        token = without_scheme(token)
         if not re.fullmatch(r"[!-~]+", token):
             raise SetupError(f"{file or 'desk.token'}: must hold the token alone, with no spaces or accents")
         return token
 
-    def exchange(self, token: str, operation: str, query: dict[str, Any], body: dict[str, Any] | None) -> Answer:
+    def exchange(self, token: str, operation: str, query: dict[str, Any], body: dict[str, Any] | None) -> Response:
         if body is not None and self._read_only:
             raise FleetError(f"shadow mode refuses to send `{operation}`")
         with DESK_SECONDS.time():
             try:
                 answer = self._exchange(token, {"c": "agentapi", "a": operation, **query}, body)
             except httpx.HTTPError as error:
-                answer = Answer(0, NO_ANSWER, cause=f"{type(error).__name__}: {error}")
+                answer = Response(0, NO_ANSWER, cause=f"{type(error).__name__}: {error}")
         DESK_REQUESTS.labels(operation, str(answer.status)).inc()
         return answer
 
-    def _exchange(self, token: str, query: dict[str, Any], body: dict[str, Any] | None) -> Answer:
+    def _exchange(self, token: str, query: dict[str, Any], body: dict[str, Any] | None) -> Response:
         # httpx times each read, so a trickle would never end by itself.
         deadline = time.monotonic() + self._settings.timeout_seconds
         method, headers = "GET" if body is None else "POST", {"Authorization": f"Bearer {token}"}
@@ -100,15 +101,15 @@ class Transport:
                     deadline += turn.enter_context(large_answers.turn_to_read(self._settings.timeout_seconds))
                 received += chunk
                 if len(received) > ANSWER_LIMIT:
-                    return Answer(response.status_code, "ANSWER_TOO_LARGE")
+                    return Response(response.status_code, "ANSWER_TOO_LARGE")
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("the answer took too long")
             if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
-                return Answer(response.status_code, "OK", bytes(received))
+                return Response(response.status_code, "OK", bytes(received))
             try:
                 return _answer(response, _parsed(received, token, query["a"]))
             except large_answers.TooLargeError:
-                return Answer(response.status_code, "ANSWER_TOO_LARGE")
+                return Response(response.status_code, "ANSWER_TOO_LARGE")
 
 
 def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] | None:
@@ -152,24 +153,16 @@ def _envelope(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _answer(response: httpx.Response, envelope: dict[str, Any] | None) -> Answer:
-    status, wait = response.status_code, _retry_after(response.headers)
+def _answer(response: httpx.Response, envelope: dict[str, Any] | None) -> Response:
+    status, wait = response.status_code, retry_after(response.headers)
     if envelope is None:
-        return Answer(status, BARE_CODES.get(status, NO_ANSWER), None, wait, f"HTTP {status} without the envelope")
+        return Response(status, BARE_CODES.get(status, NO_ANSWER), None, wait, f"HTTP {status} without the envelope")
     if envelope["success"] in (True, "1", "true"):
-        return Answer(status, "OK", envelope.get("data"))
+        return Response(status, "OK", envelope.get("data"))
     error = envelope["error"] if isinstance(envelope.get("error"), dict) else {}
     code = re.sub(r"\W", "", str(error.get("code") or BARE_CODES.get(status, status)))[:60]
     said = error_text(envelope)
-    return Answer(status, code, error.get("details"), wait, f"HTTP {status} {code}: {said}".removesuffix(": "), said)
+    return Response(status, code, error.get("details"), wait, f"HTTP {status} {code}: {said}".removesuffix(": "), said)
 
 
-def _retry_after(headers: httpx.Headers) -> float | None:
-    value = headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"\d+(\.\d+)?", value):
-        return float(value)
-    with suppress(ValueError):
-        # Against the desk's own clock, which may be far from ours.
-        sent = parsedate_to_datetime(headers["Date"]).timestamp() if "Date" in headers else time.time()
-        return parsedate_to_datetime(value).timestamp() - sent + 1
-    return None
+Answer = Response  # TRANSITIONAL

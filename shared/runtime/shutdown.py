@@ -8,7 +8,11 @@ from shared.errors import UnavailableError
 stopping = threading.Event()
 
 
-def nap(seconds: float) -> None:
+def interruptible_sleep(seconds: float) -> None:
+    """Sleep, or raise UnavailableError at once if the process has been asked to stop."""
     if stopping.is_set():
         raise UnavailableError("this process is stopping", wait=seconds)
     time.sleep(seconds)
+
+
+nap = interruptible_sleep  # TRANSITIONAL

@@ -1,50 +1,51 @@
-"""Child processes by name, each with a log file, which end with their parent however it ends."""
+"""ChildProcess processes by name, each with a log file, which end with their parent however it ends."""
 
 import os
-import secrets
-import shutil
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, cycle, islice
 from pathlib import Path
 
 from shared.errors import FleetError, SetupError
 
 # -P keeps a project's own folders, such as one named `shared`, from hiding the installed packages.
 KLEEFLEET = (sys.executable, "-P", "-m", "console")
-# It leads the children's process group. Its input closes when the parent dies, even by SIGKILL.
-KEEPER = """trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; rm -rf -- "$@"; kill -s KILL 0"""
-HOW_TO_GET_REDIS = "install it with `apt install redis-server` or `brew install redis`"
+# The reaper leads the process group, and ends it. Its input closes when the parent dies, even by SIGKILL.
+REAPER = """trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; rm -rf -- "$@"; kill -s KILL 0"""
 SETUP_EXIT = 2
-# Below the ports that the system gives out, one of which could be taken before the child has bound it.
-SPARE_PORTS = range(20_000, 32_000)
-_spare_ports = islice(cycle(SPARE_PORTS), secrets.randbelow(len(SPARE_PORTS)), None)
 MODEL_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_")
 
 
 @dataclass
-class Child:
+class ChildProcess:
     argv: Sequence[str]
     env: Mapping[str, str]
     process: subprocess.Popen[bytes]
     started: float
 
 
-class Children:
-    def __init__(self, folder: Path, logs: Path, *, litter: Sequence[Path] = (), locks: Sequence[int] = ()) -> None:
-        """If the parent is killed, `litter` is deleted, and `locks` stay held until the last child is gone."""
+class ProcessGroup:
+    """Named child processes that run in `folder`, each with a log file in `logs`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        logs: Path,
+        *,
+        cleanup_paths: Sequence[Path] = (),
+        locks: Sequence[int] = (),
+        litter: Sequence[Path] = (),
+    ) -> None:
+        """If the parent is killed, `cleanup_paths` are deleted, and `locks` stay held until the last child is gone."""
         self.folder, self.logs = folder, logs
-        self.named: dict[str, Child] = {}
+        self.named: dict[str, ChildProcess] = {}
         logs.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._keeper = subprocess.Popen(
-            ["/bin/sh", "-c", KEEPER, "keeper", *litter],
+        self._reaper = subprocess.Popen(
+            ["/bin/sh", "-c", REAPER, "reaper", *cleanup_paths, *litter],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -61,9 +62,9 @@ class Children:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                process_group=self._keeper.pid,
+                process_group=self._reaper.pid,
             )
-        self.named[name] = Child(argv, env, process, time.monotonic())
+        self.named[name] = ChildProcess(argv, env, process, time.monotonic())
 
     def restart(self, name: str) -> None:
         self.kill(name)
@@ -118,10 +119,10 @@ class Children:
 
     def close(self) -> None:
         """Kill whatever is left."""
-        if self._keeper.returncode is None:
+        if self._reaper.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._keeper.pid, signal.SIGKILL)
-            self._keeper.communicate()
+                os.killpg(self._reaper.pid, signal.SIGKILL)
+            self._reaper.communicate()
         for name in self.named:
             self.kill(name)
 
@@ -130,36 +131,10 @@ def environment_without(*prefixes: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.upper().startswith(prefixes)}
 
 
-def free_port(host: str = "127.0.0.1", wanted: int = 0) -> int:
-    """`wanted` if nothing listens there, or else one that this process has not given out before."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    socket.create_server((host, 0), family=family).close()  # Raises for a host that is not this machine.
-    for port in chain([wanted] if wanted else [], islice(_spare_ports, len(SPARE_PORTS))):
-        with suppress(OSError), socket.create_server((host, port), family=family):
-            return port
-    raise OSError("no port is free")
-
-
-def listening(port: int, host: str = "127.0.0.1") -> bool:
-    with suppress(OSError), socket.create_connection((host, port), timeout=1):
-        return True
-    return False
-
-
-def redis_program() -> str | None:
-    return shutil.which("redis-server") or shutil.which("valkey-server")
-
-
-def redis_argv(program: str, folder: Path, port: int, password: str = "") -> list[str]:
-    """For a Redis on loopback that keeps its data in `folder`. The password stays off the command line."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lines = ["bind 127.0.0.1", f"port {port}", 'save ""', "appendonly yes", "maxmemory-policy noeviction"]
-    write_private(folder / "redis.conf", "\n".join([*lines, f'requirepass "{password}"', ""]))
-    return [program, str(folder.absolute() / "redis.conf"), "--dir", str(folder.absolute())]
-
-
-def write_private(path: Path, text: str) -> None:
-    """Whole or not at all, and never readable by another user."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
-    Path(draft.name).replace(path)
+Children = ProcessGroup  # TRANSITIONAL
+from shared.runtime.listener import free_port as free_port  # noqa  # TRANSITIONAL
+from shared.runtime.listener import listening as listening  # noqa  # TRANSITIONAL
+from shared.runtime.private_files import write_private as write_private  # noqa  # TRANSITIONAL
+from shared.runtime.redis_server import redis_argv as redis_argv  # noqa  # TRANSITIONAL
+from shared.runtime.redis_server import redis_program as redis_program  # noqa  # TRANSITIONAL
+from shared.runtime.redis_server import HOW_TO_GET_REDIS as HOW_TO_GET_REDIS  # noqa  # TRANSITIONAL

@@ -20,12 +20,12 @@ from pydantic_settings import (
 )
 
 from shared.errors import SetupError
-from shared.project.toml_file import Listen, Table, mistakes, read_text, read_toml
 from shared.settings.console import ConsoleSettings
 from shared.settings.flower import FlowerSettings
 from shared.settings.gateway import GatewaySettings
 from shared.settings.learning import LearningSettings
 from shared.settings.model import ModelSettings
+from shared.toml_file import Listen, StrictConfig, mistakes, read_text, read_toml
 
 PREFIX = "KLEEFLEET_"
 FILE = Path("kleefleet.toml")
@@ -64,7 +64,7 @@ PriorityName = Literal["Baja", "Media", "Alta", "Urgente"]
 _LISTED = BeforeValidator(_listed)
 
 
-class DeskSettings(Table):
+class DeskSettings(StrictConfig):
     url: Annotated[str, AfterValidator(_desk_url)] | None = Field(None, description="The desk's base URL.")
     moved_from: Annotated[str, AfterValidator(_desk_url)] | None = Field(
         None,
@@ -81,13 +81,13 @@ class DeskSettings(Table):
     fields: dict[str, str] = Field({}, description="JMESPath overrides for this desk's response shapes.")
 
 
-class RedisSettings(Table):
+class RedisSettings(StrictConfig):
     url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = Field(
         None, description="The broker and run store. `kleefleet run` starts a private one when this is unset."
     )
 
 
-class ScopeSettings(Table):
+class ScopeSettings(StrictConfig):
     groups: Annotated[list[int], NoDecode, _LISTED] = Field([], description="Take only cases of these group Ids.")
     categories: Annotated[list[int], NoDecode, _LISTED] = Field(
         [], description="Take only cases of these category Ids."
@@ -104,23 +104,23 @@ class ScopeSettings(Table):
     max_age_days: int | None = Field(None, ge=1, description="Take only cases created in this many days.")
 
 
-class WorkerSettings(Table):
+class WorkerSettings(StrictConfig):
     slots: int = Field(32, ge=1, le=1024, description="Cases that one worker holds in flight.")
 
 
-class OperatorSettings(Table):
+class OperatorSettings(StrictConfig):
     token: SecretStr | None = Field(None, description="For approvals and the console. Never the gateway token.")
 
 
-class MetricsSettings(Table):
+class MetricsSettings(StrictConfig):
     listen: Listen = Field("127.0.0.1:0", description="Serves /metrics, /livez and /readyz. Port 0 takes a free one.")
 
 
-class AlertSettings(Table):
+class AlertSettings(StrictConfig):
     urls: SecretStr | None = Field(None, description="Apprise URLs that receive alerts, separated by spaces.")
 
 
-class LogSettings(Table):
+class LogSettings(StrictConfig):
     level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least level that is logged.")
 
 

@@ -2,10 +2,10 @@
 
 from pydantic import Field, SecretStr
 
-from shared.project.toml_file import Listen, Table
+from shared.toml_file import Listen, StrictConfig
 
 
-class FlowerSettings(Table):
+class FlowerSettings(StrictConfig):
     listen: Listen = Field("127.0.0.1:5555", description="Where Flower listens.")
     password: SecretStr | None = Field(
         None, description="The password of Flower's user `operator`, or a reference. Unset, it is the operator token."

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from shared.project.toml_file import Listen, Table
+from shared.toml_file import Listen, StrictConfig
 
 Sender = Literal["github", "slack", "stripe", "alertmanager"]
 
@@ -41,7 +41,7 @@ def _header_to_forward(name: str) -> str:
 UrlPath = Annotated[str, AfterValidator(_path)]
 
 
-class CallerSettings(Table):
+class CallerSettings(StrictConfig):
     """Another system that may call agents."""
 
     agents: list[str] = Field(min_length=1, description="The agents that it may call.")
@@ -68,7 +68,7 @@ class CallerSettings(Table):
         return self
 
 
-class RouteSettings(Table):
+class RouteSettings(StrictConfig):
     agent: str = Field(description="The agent that a matching request reaches.")
     path_prefix: UrlPath | None = Field(None, description="Matches this path and all beneath it.")
     header: str | None = Field(None, description="Matches when this header has the value `equals`.")
@@ -84,7 +84,7 @@ class RouteSettings(Table):
         return self
 
 
-class GatewaySettings(Table):
+class GatewaySettings(StrictConfig):
     url: Annotated[str, AfterValidator(_url)] = Field(
         "http://127.0.0.1:8081", description="Where the fleet calls the gateway."
     )

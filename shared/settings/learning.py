@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from shared.project.toml_file import Table
+from shared.toml_file import StrictConfig
 
 
-class LearningSettings(Table):
+class LearningSettings(StrictConfig):
     precision: float = Field(
         0.95, ge=0.5, le=0.999, description="The share of routed cases that must reach the right group."
     )

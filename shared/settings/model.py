@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from shared.project.toml_file import Table
+from shared.toml_file import StrictConfig
 
 
-class ModelSettings(Table):
+class ModelSettings(StrictConfig):
     provider: Literal["auto", "anthropic", "openrouter", "openai", "local", "offline"] = Field(
         "auto", description="`auto` takes the first key set: Anthropic, OpenRouter, OpenAI. `offline` uses no model."
     )

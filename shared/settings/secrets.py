@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from shared.errors import SetupError
-from shared.project.toml_file import read_text
+from shared.toml_file import read_text
 
 
 def reveal(secret: SecretStr, key: str) -> str:
@@ -24,9 +24,14 @@ def reveal(secret: SecretStr, key: str) -> str:
     return value
 
 
+def without_scheme(token: str) -> str:
+    """The token alone. People paste the whole header value, so `Bearer ` may lead."""
+    return token.strip().removeprefix("Bearer ").strip()
+
+
 def bearer_token(secret: SecretStr, key: str) -> str:
-    """People paste the whole header value, so `Bearer ` may lead."""
-    token = reveal(secret, key).removeprefix("Bearer ").strip()
+    """Reveal a secret that travels in an Authorization header."""
+    token = without_scheme(reveal(secret, key))
     if not (token.isascii() and token.isprintable()):
         raise SetupError(f"{key}: must be one line of ASCII, since it travels in a header")
     return token

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import httpx
 
-from shared.runtime.subprocesses import Children
+from shared.runtime.subprocesses import ProcessGroup
 
 REPO = Path(__file__).parents[2]
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", sys.base_prefix)
@@ -67,7 +67,7 @@ def confined(mounts, *, user, workdir, options=()):
     ]
 
 
-class Containers(Children):
+class Containers(ProcessGroup):
     def __init__(self, folder, names):
         super().__init__(folder, folder / "logs")
         subnet = f"127.{1 + secrets.randbelow(250)}.{secrets.randbelow(250)}"

@@ -13,7 +13,8 @@ import pytest
 import yaml
 
 from practice import sample
-from shared.runtime.subprocesses import Children, free_port
+from shared.runtime.listener import free_port
+from shared.runtime.subprocesses import ProcessGroup
 from tests.deployment.chart import CHART, EXAMPLES, LEAST, helm, project_values, template
 
 # The operators' own schemas are not at hand, so these kinds are only made known to the server.
@@ -24,7 +25,7 @@ CUSTOM_KINDS = [
 ]
 
 
-class Cluster(Children):
+class Cluster(ProcessGroup):
     def boot(self):
         client, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
         port, token = free_port(), secrets.token_hex(16)

@@ -12,7 +12,7 @@ from practice.model import ScriptedModel, verdict
 from practice.rig import Rig
 from practice.server import serve
 from practice.site import Site
-from shared.runtime.subprocesses import free_port
+from shared.runtime.listener import free_port
 from tests.deployment.chart import CHART
 
 CANARY = "canary"

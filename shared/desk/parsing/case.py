@@ -5,8 +5,8 @@ from typing import Any
 
 from shared.case import Case, Comment, Row
 from shared.desk.capabilities import Capabilities
-from shared.desk.parsing.comments import in_order, read_thread
-from shared.desk.parsing.field_map import Facts, Fields, MissingFactError, as_list, fold
+from shared.desk.parsing.comments import in_order, read_comments
+from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list, fold
 from shared.desk.parsing.prose import GAP, clean, strings, written
 from shared.desk.parsing.user_content import THREAD_KEY, Text, Thread, UserContent, threads
 from shared.desk.permissions import allowed_endings
@@ -20,13 +20,13 @@ NO_THREADS = ("user_content", "agent_history", "attachments", "policy")
 NOBODY = ("", "na", "none", "null", "nadie", "ninguno", "unassigned", "noasignado", "sinasignar", "sintecnico")
 
 
-def _assignee(facts: Facts) -> str | None:
+def _assignee(facts: MappedObject) -> str | None:
     """SQL's COALESCE turns nobody into a name."""
     name, ids = facts.name("assignee"), facts.values("assignee_id")
     return None if fold(name) in NOBODY or (ids and not facts.name("assignee_id")) else name
 
 
-def _row_facts(facts: Facts, capabilities: Capabilities, operation: str) -> dict[str, Any]:
+def _row_facts(facts: MappedObject, capabilities: Capabilities, operation: str) -> dict[str, Any]:
     number = facts.number("id")
     if number is None or not facts.text("state"):
         raise MissingFactError("id" if number is None else "state", operation)
@@ -48,7 +48,7 @@ def _row_facts(facts: Facts, capabilities: Capabilities, operation: str) -> dict
     }
 
 
-def unnamed_priority(data: Any, fields: Fields, capabilities: Capabilities) -> bool:
+def unnamed_priority(data: Any, fields: FieldMap, capabilities: Capabilities) -> bool:
     """This row or detail gives its priority only as an Id, which nothing names yet."""
     facts = fields.of(metadata_of(data))
     number = facts.number("priority")
@@ -69,7 +69,7 @@ def _prose(parts: list[str]) -> str:
     return clean("\n".join(map(readable, parts)))
 
 
-def read_row(data: Any, fields: Fields, capabilities: Capabilities) -> Row:
+def read_row(data: Any, fields: FieldMap, capabilities: Capabilities) -> Row:
     """Without the subject: polling needs no text, and cleaning it would be most of a poll's work."""
     return Row(**_row_facts(fields.of(metadata_of(data)), capabilities, "cases"))
 
@@ -77,7 +77,7 @@ def read_row(data: Any, fields: Fields, capabilities: Capabilities) -> Row:
 class Detail:
     """The answer to `case`, in the guide's zones. The client fills in the parts that it shows only partly."""
 
-    def __init__(self, data: Any, fields: Fields) -> None:
+    def __init__(self, data: Any, fields: FieldMap) -> None:
         zones = data if isinstance(data, dict) else {}
         for zone in ("system_metadata", "user_content"):
             if zone not in zones:
@@ -124,7 +124,7 @@ class Detail:
         return fold(readable(text[:10_000].encode(errors="replace").decode()))[:1_000]
 
     def _comments(self, requesters: list[str], identity: str | None) -> tuple[tuple[Comment, ...], bool]:
-        comments, whole = read_thread(self.comments or [], self._fields, requesters, identity)
+        comments, whole = read_comments(self.comments or [], self._fields, requesters, identity)
         for thread in self._strays():
             # Last, where no operator's waiver covers them.
             more, all_kept = self._read_stray(thread, requesters, identity)
@@ -137,7 +137,7 @@ class Detail:
         """Where its entries do not say whether they are internal, the list's key does."""
         entries, internal = thread
         try:
-            comments, whole = read_thread(entries, self._fields, requesters, identity)
+            comments, whole = read_comments(entries, self._fields, requesters, identity)
         except MissingFactError:
             texts = (written(self._fields.of(each).values("comment_text") or [each], self._fields) for each in entries)
             comments, whole = (Comment(by="other", text=clean(MARK.sub("", "\n".join(texts)))),), True

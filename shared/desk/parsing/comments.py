@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from shared.case import Comment
 from shared.desk.parsing.authors import is_bookkeeping, is_same, person
-from shared.desk.parsing.field_map import Facts, Fields, MissingFactError, fold
+from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, fold
 from shared.desk.parsing.prose import clean, written
 from shared.markers import AGENT_PREFIX, MARK
 
@@ -21,20 +21,20 @@ ONLY_THE_REQUESTER = ("requester", "solicitante")
 IN_COMMENTS = ("waiting", "approval", "escalated")
 
 
-def in_order(entries: list[Any], fields: Fields) -> list[Facts]:
+def in_order(entries: list[Any], fields: FieldMap) -> list[MappedObject]:
     """Oldest first, as far as dates or Ids tell."""
     listed = [fields.of(each) for each in entries]
     ends = [(each.moment("comment_at") or 0, each.number("id") or 0) for each in listed[:1] + listed[-1:]]
     return listed[::-1] if ends and ends[0] > ends[1] else listed
 
 
-def is_thread(value: Any, fields: Fields) -> bool:
+def is_thread(value: Any, fields: FieldMap) -> bool:
     first = fields.of(value[0] if isinstance(value, list) and value else None)
     return any(first.values("comment_text")) and any(first.values("comment_author") + first.values("comment_at"))
 
 
-def read_thread(
-    entries: list[Any], fields: Fields, requesters: list[str], identity: str | None
+def read_comments(
+    entries: list[Any], fields: FieldMap, requesters: list[str], identity: str | None
 ) -> tuple[tuple[Comment, ...], bool]:
     """The latest comments that fit, and whether that is all of them."""
     listed = in_order(entries, fields)
@@ -51,7 +51,7 @@ def read_thread(
     return tuple(reversed(kept)), len(kept) == len(listed)
 
 
-def _comment(entry: Facts, raw: str, mark: str, requesters: list[str], identity: str | None) -> Comment:
+def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], identity: str | None) -> Comment:
     names = entry.texts("comment_author")
     role = fold(entry.text("comment_role"))
     stated = next((author for author, words in ROLE_WORDS.items() if role in words.split()), None)
@@ -85,10 +85,13 @@ def _comment(entry: Facts, raw: str, mark: str, requesters: list[str], identity:
     )
 
 
-def _is_internal(entry: Facts) -> bool | None:
+def _is_internal(entry: MappedObject) -> bool | None:
     internal, public, kind = entry.flag("comment_internal"), entry.flag("comment_public"), entry.text("comment_type")
     if internal is not None or public is not None:
         return not public if internal is None else internal
     if kind and not kind.isdecimal():
         return any(stem in fold(kind) for stem in ("intern", "priv")) or fold(kind) in ("note", "nota")
     return False if entry.values("comment_internal") else None
+
+
+read_thread = read_comments  # TRANSITIONAL

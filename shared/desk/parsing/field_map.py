@@ -183,10 +183,10 @@ def _moment(text: str) -> float | None:
     return None  # PHP's 0000-00-00, among others.
 
 
-class Facts:
+class MappedObject:
     """One object of an answer, read by fact."""
 
-    def __init__(self, data: Any, fields: "Fields", overrides: dict[str, Any]) -> None:
+    def __init__(self, data: Any, fields: "FieldMap", overrides: dict[str, Any]) -> None:
         self.data = data
         self.fields = fields
         self._overrides = overrides
@@ -236,12 +236,12 @@ def as_list(value: Any) -> list[Any] | None:
     return value if isinstance(value, list) else None
 
 
-class Fields:
+class FieldMap:
     def __init__(self, overrides: dict[str, str]) -> None:
         self._overrides = {fact: _compiled(fact, expression) for fact, expression in overrides.items()}
 
-    def of(self, data: Any) -> Facts:
-        return Facts(data, self, self._overrides)
+    def of(self, data: Any) -> MappedObject:
+        return MappedObject(data, self, self._overrides)
 
     def is_set(self, fact: str) -> bool:
         """The operator has said where it is."""
@@ -266,3 +266,6 @@ class MissingFactError(SetupError):
             f" and set {fact} under [desk.fields] in kleefleet.toml."
         )
         self.fact = fact
+
+
+Fields = FieldMap  # TRANSITIONAL

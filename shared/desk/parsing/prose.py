@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shared.desk.parsing.field_map import Fields
+from shared.desk.parsing.field_map import FieldMap
 from shared.text.plain import GAP, readable
 from shared.text.redaction import redact
 
@@ -28,7 +28,7 @@ def _ends(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit // 2] + GAP + text[-limit // 2 :]
 
 
-def strings(value: Any, fields: Fields, skipped: tuple[Any, ...] = (), depth: int = 8) -> Iterator[str]:
+def strings(value: Any, fields: FieldMap, skipped: tuple[Any, ...] = (), depth: int = 8) -> Iterator[str]:
     """Every string within `value`, but for those in `skipped` and the labels that the desk puts on people's text."""
     if any(value is each for each in skipped) or not depth:
         return
@@ -44,7 +44,7 @@ def strings(value: Any, fields: Fields, skipped: tuple[Any, ...] = (), depth: in
         yield from strings(list(value.values()), fields, (*skipped, *labels, *warnings), depth)
 
 
-def written(values: list[Any], fields: Fields) -> str:
+def written(values: list[Any], fields: FieldMap) -> str:
     """The first of a fact's candidates that holds any text, bare or wrapped."""
     texts = (str(each) if type(each) in (int, float) else "\n".join(strings(each, fields)) for each in values)
     return next(filter(None, texts), "")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from shared.desk.parsing.comments import is_thread
-from shared.desk.parsing.field_map import Facts, Fields, as_list, fold
+from shared.desk.parsing.field_map import FieldMap, MappedObject, as_list, fold
 from shared.desk.parsing.prose import strings
 
 DEPTH = 8
@@ -30,7 +30,7 @@ class Thread(NamedTuple):
     """Its key says that these are internal notes."""
 
 
-def threads(value: Any, fields: Fields, path: KeyPath = ()) -> Iterator[tuple[str, Thread]]:
+def threads(value: Any, fields: FieldMap, path: KeyPath = ()) -> Iterator[tuple[str, Thread]]:
     """Every list within `value` that looks like comments, with its folded key."""
     key = fold("".join(path))
     if listed := as_list(value):
@@ -43,11 +43,11 @@ def threads(value: Any, fields: Fields, path: KeyPath = ()) -> Iterator[tuple[st
 
 
 class UserContent:
-    def __init__(self, data: Any, fields: Fields) -> None:
+    def __init__(self, data: Any, fields: FieldMap) -> None:
         self.facts = fields.of(data)
         self._fields = fields
 
-    def requester(self) -> Facts:
+    def requester(self) -> MappedObject:
         """Without a bare `email`, which in a form may be anybody's, unless the operator points there."""
         data = self.facts.data
         if self._fields.is_set("requester") or not isinstance(data, dict):

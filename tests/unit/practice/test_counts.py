@@ -4,18 +4,18 @@ import random
 
 import httpx
 import pytest
-
 from console.demo.drill import Drill
 from console.demo.drill_cases import story
+from tests.integration.local.kit import until
+
 from practice import sample
 from practice.desk import PracticeDesk
-from practice.inbox import Inbox
+from practice.drill.inbox import Inbox
+from practice.drill.twists import Twist
 from practice.rig import Rig
 from practice.site import Site
-from practice.twists import Twist
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
-from tests.integration.local.kit import until
 from tests.unit.practice.client import Agent, Clock, code
 
 FIRST, SECOND = "2026-000101", "2026-000102"

@@ -2,7 +2,7 @@ import pytest
 from redis import ReadOnlyError, Redis
 
 from practice.desk import PracticeDesk
-from practice.failover import RedisPair
+from practice.redis.failover import RedisPair
 from practice.rig import Rig
 
 

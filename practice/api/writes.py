@@ -2,7 +2,8 @@
 
 import json
 
-from practice import reads
+from practice.api import reads
+from practice.api.shapes import ref
 from practice.office import Office
 from practice.records import (
     SERVICE,
@@ -16,7 +17,6 @@ from practice.records import (
     invalid,
     state_named,
 )
-from practice.shapes import ref
 from shared.case import State
 
 TRANSITIONS: dict[State, tuple[State, ...]] = {"working": ("waiting", "resolved"), "waiting": ("working",)}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone
 from typing import Any
 
+from practice.api.shapes import ref
 from practice.office import Office
 from practice.records import (
     PRIORITIES,
@@ -17,7 +18,6 @@ from practice.records import (
     invalid,
     state_named,
 )
-from practice.shapes import ref
 
 Query = dict[str, str]
 SORTS: dict[str, Callable[[DeskCase], float]] = {

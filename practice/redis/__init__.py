@@ -1,0 +1,1 @@
+"""Redis for practice: one in memory, and a primary with a replica that can fail over."""
