@@ -6,7 +6,7 @@ from typing import Protocol
 from redis import Redis
 
 from judgement.advice import confirmation
-from judgement.briefing import STRAIGHT_TO_PEOPLE, WORDING, briefing
+from judgement.briefing import STRAIGHT_TO_PEOPLE, briefing
 from judgement.llm.engine import ModelEngine
 from judgement.mail.messages import sort
 from judgement.offline.engine import Match, Selector
@@ -18,6 +18,7 @@ from shared.desk.parsing.prose import clean
 from shared.errors import SetupError
 from shared.gateway.client import Gateway
 from shared.llm import base
+from shared.locales import translate
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
@@ -97,7 +98,9 @@ class Judge:
         for match in self._selector.matches(case)[:1]:
             if match.reported:
                 runbook = self._runbooks[match.runbook]
-                return WORDING[self._language].like_runbook.format(title=runbook.title, cause=runbook.cause).strip()
+                return translate(
+                    self._language, "briefing.like_runbook", title=runbook.title, cause=runbook.cause
+                ).strip()
         return ""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shared.project.runbook import Param, Runbook
-from shared.text.plain import fold
+from shared.text.normalize import fold
 from shared.verdict import Question
 
 _TOKEN = re.compile(r"[a-z0-9](?:[\w.@/\\:+-]*[a-z0-9])?", re.IGNORECASE)

@@ -1,14 +1,15 @@
 """The findings as one HTML file that loads nothing from anywhere."""
 
 import math
-import tomllib
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from importlib.resources import files
 
 import jinja2
 
 from console.evaluation.scores import Findings
+from shared.locales import translate
 
 MAX_LISTED = 500
 
@@ -45,23 +46,24 @@ def _plot(findings: Findings) -> Plot:
 
 def render(findings: Findings, language: str) -> str:
     folder = files("console.evaluation") / "report_page"
-    say = tomllib.loads((folder / f"{language}.toml").read_text(encoding="utf-8"))
-    marks = str.maketrans(",.", say["thousands"] + say["decimal"])
+    marks = str.maketrans(
+        {",": translate(language, "language.thousands"), ".": translate(language, "language.decimal")}
+    )
 
     def number(value: float, places: int = 0) -> str:
         return f"{value:,.{places}f}".translate(marks)
 
     def percent(share: float | None, places: int = 1) -> str:
-        return "—" if share is None else number(100 * share, places) + say["percent"]
+        return "—" if share is None else number(100 * share, places) + translate(language, "language.percent")
 
     def group(id_: int | None) -> str:
-        return "—" if id_ is None else findings.group_names.get(id_) or f"{say['group']} {id_}"
+        return "—" if id_ is None else findings.group_names.get(id_) or f"{translate(language, 'report.group')} {id_}"
 
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(number=number, percent=percent, group=group)
     return pages.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
         found=findings,
-        say=say,
+        translate=partial(translate, language),
         language=language,
         plot=_plot(findings),
         wrong=[each for each in findings.trials if each.misrouted],

@@ -9,6 +9,7 @@ from judgement.mail.messages import Kind, sort
 from judgement.mail.signatures import CONTACT
 from shared.case import Case
 from shared.llm.base import Json
+from shared.locales import translate
 from shared.project.runbook import Param, Runbook
 from shared.text.plain import shorten
 from shared.text.redaction import redact
@@ -136,7 +137,7 @@ def system_prompt(runbooks: Mapping[str, Runbook], language: str) -> str:
         for name, each in sorted(runbooks.items())
     )
     catalogue = "\n".join(map(_json, entries)) or "There are none."
-    return RULES.format(language={"es": "Spanish", "en": "English"}[language], catalogue=catalogue)
+    return RULES.format(language=translate(language, "language.name"), catalogue=catalogue)
 
 
 def _described(param: Param) -> Json:

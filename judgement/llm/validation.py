@@ -15,7 +15,8 @@ from judgement.screens.injection import is_manipulation
 from shared.case import Case
 from shared.llm.base import Reply
 from shared.project.runbook import Runbook
-from shared.text.plain import fold, readable, shorten
+from shared.text.normalize import fold
+from shared.text.plain import readable, shorten
 from shared.text.redaction import redact
 from shared.verdict import Evidence, Manipulation, Question, Reason, Referral, Repair
 

@@ -9,7 +9,7 @@ from judgement.mail.parts import Parts, split
 from judgement.mail.replies import is_automatic, says_only_away
 from judgement.mail.signatures import is_ordinary
 from shared.case import Case, Comment
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 DEEPEST_QUOTE = 3
 _FORWARD = re.compile(r"\W*(?:\w+\] *)?(?:re *: *)*(?:rv|fwd?|enc|reenv\w*) *:", re.IGNORECASE)

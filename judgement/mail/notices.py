@@ -2,7 +2,7 @@
 
 import re
 
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 _LEGAL = re.compile(
     r"\b(destinatarios?|remitente|remetente|proteccion de datos|datos personales|recipients?|sender|privileged"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from judgement.mail import notices, signatures
 from judgement.mail.forms import read_form
-from shared.text.plain import HIDDEN, PICTURE, fold
+from shared.text.normalize import fold
+from shared.text.plain import HIDDEN, PICTURE
 
 LONGEST_REMEMBERED = 21_000
 _WROTE = r"(escribio|wrote|escreveu|a ecrit|ha scritto|schrieb.{0,80}|schreef.{0,80}) ?:$"

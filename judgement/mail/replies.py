@@ -4,7 +4,7 @@ import re
 
 from judgement.mail.parts import split
 from judgement.mail.signatures import CONTACT, is_ordinary
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 _AUTOMATIC = re.compile(
     r"\b(respuesta automatica|auto-?respuesta|(mensaje|correo|aviso) (generado )?automatic"

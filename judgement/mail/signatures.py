@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 Shape = Literal["name", "title"]
 

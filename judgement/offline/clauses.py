@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from judgement.offline.lexicon import IDIOMS, IMPLIES, Speller, Term, stem, terms
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 NOUNS = frozenset({"thing", "generic", "doc", "value", "word"})
 VERBS = frozenset({"action", "state", "neg", "can", "have", "be", "was", "says", "tried", "chore"}) | {

@@ -11,7 +11,7 @@ from judgement.offline.lexicon import Term, is_everyday
 from judgement.offline.roles import Line, Role
 from judgement.offline.topic import Topic
 from judgement.offline.wishes import before_errand
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 _NAME = r"[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:[A-Z][a-z]+)?"
 # A capital proves nothing at the start of a sentence, unless another name or the end of the line follows.

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import threading
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,9 +9,10 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-import Stemmer
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+
+from shared.text import normalize
 
 _WRITTEN, _LISTS = (
     tomllib.loads(files("judgement.offline").joinpath(name).read_text(encoding="utf-8"))
@@ -31,8 +31,6 @@ _SOUNDS_ALIKE = [("n(?=[pb])", "m"), ("v", "b"), ("cc|cs|x|z|c(?=[ei])", "s"), (
 _VERB_ENDING = re.compile(r"(ndo|ing|[aei]r(se|l[oa]s?)?|[ae]n)$")
 _GUESSED = "tried", "guessed"
 """A past form made by rule. Any listed word outranks it: "bloqueada" is a fault, not something tried."""
-_stemmers = Stemmer.Stemmer("english"), Stemmer.Stemmer("spanish")
-_stemming = threading.Lock()
 
 
 class Term(NamedTuple):
@@ -51,9 +49,8 @@ class _Node:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    word = re.sub(r"(?<=\w{3})(?:(a)|i(e))ndo$", r"\1\2", word)  # The stemmer leaves short verbs' gerunds whole.
-    with _stemming:
-        return str(_stemmers[1].stemWord(_stemmers[0].stemWord(word)))
+    """The shared stem, but of a gerund's root: the stemmer leaves short verbs' gerunds whole."""
+    return normalize.stem(re.sub(r"(?<=\w{3})(?:(a)|i(e))ndo$", r"\1\2", word))
 
 
 @cache

@@ -17,7 +17,8 @@ from judgement.mail.parts import split
 from judgement.mail.replies import own_words
 from judgement.mail.signatures import is_ordinary
 from shared.case import Case
-from shared.text.plain import HIDDEN, fold
+from shared.text.normalize import fold
+from shared.text.plain import HIDDEN
 from shared.verdict import Manipulation
 
 ENOUGH = 8

@@ -2,7 +2,7 @@
 
 import re
 
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 _WELL = (
     r"(?:recovery|recovered|resolved|ok|up|cleared|clear|closed|healthy|restored|normal"

@@ -4,7 +4,7 @@ import re
 
 from judgement.mail.messages import Aside, Message
 from judgement.mail.signatures import without_job_titles
-from shared.text.plain import fold
+from shared.text.normalize import fold
 from shared.verdict import Reason
 
 _PERSON = (

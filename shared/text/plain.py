@@ -7,8 +7,6 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import nullcontext
 
-from anyascii import anyascii
-
 from shared.text.decoding import without_mojibake, without_transfer_encoding
 from shared.text.markup import (
     HIDDEN,
@@ -23,6 +21,7 @@ from shared.text.markup import (
     struck,
     without_markup,
 )
+from shared.text.normalize import INVISIBLE, fold
 
 __all__ = ["GAP", "HIDDEN", "PICTURE", "TICKED", "UNTICKED", "fold", "readable", "shorten", "without_struck"]
 
@@ -48,19 +47,6 @@ _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{400,}+|(?:[A-Za-z0-9+/
 _HUGE_ENTITY = re.compile(r"&#\d{12,}+;?")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}+m")
 _TAG_LETTERS = re.compile("[\U000e0020-\U000e007e]+")
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ud800-\udfff"
-    "\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
-)
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-# Letters of other alphabets that pass for Latin ones. Transliteration goes by sound, which would miss them.
-_LOOK_ALIKES = dict(
-    zip(
-        "авсԁеһніјкморԛѕтухүԝпгαβεικνορτυχηυζμ",
-        "abcdehhijkmopqstyxywnrabeikvoptuxnuzm",
-        strict=True,
-    )
-)
 
 
 def readable(raw: str) -> str:
@@ -81,7 +67,7 @@ def _readable(raw: str) -> str:
         text = html.unescape(text)  # PHP desks often store their editor's HTML escaped once more.
     text = without_mojibake(html.unescape(without_markup(_MARKS.sub("", text))))
     text = _TAG_LETTERS.sub(lambda run: hidden("".join(chr(ord(each) - 0xE0000) for each in run[0])), text)
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", re.sub("([\u0300-\u036f]{4})[\u0300-\u036f]+", r"\1", text)))
+    text = unicodedata.normalize("NFC", INVISIBLE.sub("", re.sub("([\u0300-\u036f]{4})[\u0300-\u036f]+", r"\1", text)))
     lines = (each for line in _with_strikes_marked(text).splitlines() for each in _tidied(line))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
@@ -91,22 +77,10 @@ def without_struck(text: str) -> str:
     return _MARKS.sub("", _STRUCK.sub("", _with_strikes_marked(_MARKS.sub("", text))))
 
 
-def fold(text: str) -> str:
-    """Lower-case ASCII, for comparing words whatever their accents, width or alphabet. Emoji become spaces."""
-    return _NOT_ASCII.sub(lambda found: _ascii(found[0]), _INVISIBLE.sub("", text).lower())
-
-
 def shorten(text: str, most: int) -> str:
     """One line of at most `most` characters."""
     line = " ".join(text[: most * 4].split())
     return line if len(line) <= most else line[: most - 1].rsplit(" ", 1)[0] + "…"
-
-
-def _ascii(character: str) -> str:
-    if unicodedata.category(character) == "So":
-        spelt = anyascii(character)
-        return spelt.lower() if len(spelt) == 1 else " "
-    return "" if character in "¿¡" else _LOOK_ALIKES.get(character) or anyascii(character).lower()
 
 
 def _with_strikes_marked(text: str) -> str:

@@ -1,16 +1,8 @@
 """Text as search terms. The steps are the same for Spanish and English, since one ticket often mixes them."""
 
-import re
-import threading
-import unicodedata
-from functools import lru_cache
+from shared.text.normalize import stem, words
 
-import Stemmer
-
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W_]{1,40}")
-_ENGLISH, _SPANISH = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("spanish", 0)
-_STEMMING = threading.Lock()  # A stemmer keeps state between calls.
+__all__ = ["FILLER", "OF_ANY_CASE", "meaningful", "term", "terms", "words"]
 
 _FILLER = """
 a ahora al algo alguien alguna alguno ante antes aqui asi atentamente aun ayer ayuda ayudar ayudarme bien buen buena
@@ -38,17 +30,6 @@ restart reiniciar reboot, change cambiar, forgot forgotten olvidar, locked bloqu
 slow lento, expired caducar vencer expirar, scan escanear escaneo escaner, delete borrar eliminar, send enviar,
 recover recuperar restore restaurar, guest invitado visitante visitor, remote remoto, camera camara, full lleno
 """
-
-
-def words(text: str) -> list[str]:
-    """In lower case and without accents, which people type or leave out at will."""
-    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
-
-
-@lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
-    with _STEMMING:
-        return str(_SPANISH.stemWord(_ENGLISH.stemWord(word)))
 
 
 _SYNONYMS = {stem(word): stem(same.split()[0]) for same in _SAME.split(",") for word in same.split()}

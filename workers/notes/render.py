@@ -10,13 +10,13 @@ from typing import Any
 from judgement.mail.replies import own_words
 from shared.case import Case
 from shared.gateway.schemas import ToolRun, call_text
+from shared.locales import translate
 from shared.markers import Mark, without_marks
 from shared.project.runbook import Runbook
 from shared.run.record import Run
 from shared.text.plain import shorten
 from shared.text.redaction import redact
 from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair
-from workers.notes.wording import Language, say
 
 MOST_TIMES = 8
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
@@ -31,32 +31,37 @@ def call_label(tool: str, args: dict[str, str]) -> str:
     return _line(call_text(tool, args), 100)
 
 
-def step_lines(language: Language, steps: Iterable[ToolRun]) -> list[str]:
+def step_lines(language: str, steps: Iterable[ToolRun]) -> list[str]:
     """Every probe and fix with its time. Steps in a row with the same result share a line."""
     lines = []
     for what, alike in groupby(steps, key=partial(_step_text, language)):
         first, *later = [step.at for step in alike]
         times = [f"{first[:10]} {first[11:19]}", *(at[11:19] for at in later)]
         when = ", ".join(times) if len(times) <= MOST_TIMES else f"{times[0]} – {times[-1]}"
-        count = f" {say(language, 'times', len(times))}" if later else ""
+        count = f" {translate(language, 'step.times', count=len(times))}" if later else ""
         lines.append(f"{what}{count}, {when} UTC")
     return lines
 
 
-def _step_text(language: Language, step: ToolRun) -> str:
+def _step_text(language: str, step: ToolRun) -> str:
     if step.saw:
-        result = f"{step.saw}_seen"
+        result = translate(language, f"step.{step.saw}")
     elif not step.ok:
-        result = "errored"
+        result = translate(language, "step.errored")
     else:
-        result = "ran" if step.role == "fix" else "unclear"
+        result = translate(language, "step.ran" if step.role == "fix" else "step.unclear")
     output = f" «{_line(step.output, 80)}»" if step.output.strip() else ""
-    return f"{say(language, step.role)} {call_label(step.tool, step.args)}: {say(language, result)}{output}"
+    return f"{_step_label(language, step)}: {result}{output}"
+
+
+def _step_label(language: str, step: ToolRun) -> str:
+    role = translate(language, f"step.{step.role}")
+    return f"{role} {call_label(step.tool, step.args)}"
 
 
 @dataclass(frozen=True)
 class Notes:
-    language: Language
+    language: str
     case: Case
     run: Run
     runbook: Runbook | None
@@ -64,7 +69,7 @@ class Notes:
     mark: Mark
 
     def why(self) -> str:
-        return self._say(self.reason)
+        return self._translate(f"reason.{self.reason}")
 
     def marked(self) -> str:
         """The mark leads, since a desk's log may keep only the start of a reason."""
@@ -80,20 +85,20 @@ class Notes:
         return {
             "summary": self._title() if seen else _line(briefing.asked, 180) or self.why(),
             "diagnosis": "\n".join(self._findings(briefing, cause)),
-            "root_cause": (_line(cause, 250) if is_explained else "") or self._say("cause_unknown"),
+            "root_cause": (_line(cause, 250) if is_explained else "") or self._translate("diagnosis.cause_unknown"),
             "actions_performed": self._actions(briefing.checks),
-            "evidence": self._journals() or self._say("case_text"),
+            "evidence": self._journals() or self._translate("diagnosis.case_text"),
             "confidence": round(min(max(confidence, 0), 1), 2),
         }
 
     def solution(self) -> dict[str, Any]:
         if isinstance(self.run.verdict, Confirmed):
-            verification = self._say("quote", _line(self.run.verdict.quote, 300))
+            verification = self._translate("diagnosis.quote", quote=_line(self.run.verdict.quote, 300))
             return {
                 "summary": self.why(),
                 "applied": True,
                 "verification": verification,
-                "actions_performed": [self._say("advised")],
+                "actions_performed": [self._translate("diagnosis.advised")],
                 "evidence": verification,
             }
         return {
@@ -106,25 +111,33 @@ class Notes:
 
     def question(self) -> str:
         text = self.run.verdict.text if isinstance(self.run.verdict, Question) else ""
-        return f"{text if self.case.public_allowed else self._say('question_note', self._title(), text)}\n{self.mark}"
+        if not self.case.public_allowed:
+            text = self._translate("note.question", title=self._title(), question=text)
+        return f"{text}\n{self.mark}"
 
     def advice(self) -> str:
-        return f"{self._say('advice_note', self.run.briefing and self.run.briefing.advice)}\n{self.mark}"
+        return f"{self._translate('note.advice', advice=self.run.briefing and self.run.briefing.advice)}\n{self.mark}"
 
     def approval(self) -> str:
-        return f"{self._say('approval_note', self._title(), self.case.number)}\n{self.mark}"
+        return f"{self._translate('note.approval', title=self._title(), case=self.case.number)}\n{self.mark}"
 
     def manipulation(self) -> str:
         where = self.run.verdict.where if isinstance(self.run.verdict, Manipulation) else "description"
-        return "\n".join([self._say("manipulation_note", self._say(f"in_{where}")), *self._record(), str(self.mark)])
+        return "\n".join(
+            [
+                self._translate("note.manipulation", place=self._translate(f"place.{where}")),
+                *self._record(),
+                str(self.mark),
+            ]
+        )
 
     @property
     def _steps(self) -> list[ToolRun]:
         results = (each for each in (self.run.repair, self.run.relapse) if each)
         return [step for result in results for step in result.steps]
 
-    def _say(self, key: str, *values: object) -> str:
-        return say(self.language, key, *values)
+    def _translate(self, key: str, **values: object) -> str:
+        return translate(self.language, key, **values)
 
     def _title(self) -> str:
         params = self.run.verdict.params.values() if isinstance(self.run.verdict, Repair) else ()
@@ -136,20 +149,21 @@ class Notes:
         checks = self._record() + [f"{call_label(c.tool, c.args)}: {_line(c.output, 160)}" for c in briefing.checks]
         detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
         reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
-        lines = [self._say("asked", _line(briefing.asked, 300))] if briefing.asked else []
-        lines.append(f"{self._say('why', self.why()) if escalated else self.why()} {_line(detail, 200)}".strip())
+        lines = [self._translate("diagnosis.asked", text=_line(briefing.asked, 300))] if briefing.asked else []
+        why = self._translate("diagnosis.why", reason=self.why()) if escalated else self.why()
+        lines.append(f"{why} {_line(detail, 200)}".strip())
         if self.runbook:
-            lines.append(self._say("runbook", self._title()))
+            lines.append(self._translate("diagnosis.runbook", title=self._title()))
         if checks:
-            lines += [self._say("checked"), *(f"- {check}" for check in checks)]
+            lines += [self._translate("diagnosis.checked"), *(f"- {check}" for check in checks)]
         if cause:
-            lines.append(self._say("cause", _line(cause, 400)))
+            lines.append(self._translate("diagnosis.cause", cause=_line(cause, 400)))
         if reply and escalated:
-            lines.append(self._say("reply", without_marks(redact(reply))[:1500]))
+            lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(reply))[:1500]))
         if briefing.sources:
-            lines.append(self._say("sources", _line(", ".join(briefing.sources), 300)))
+            lines.append(self._translate("diagnosis.sources", sources=_line(", ".join(briefing.sources), 300)))
         if briefing.similar:
-            lines.append(self._say("similar"))
+            lines.append(self._translate("diagnosis.similar"))
             for outcome in dict.fromkeys(each.outcome for each in briefing.similar[:3]):
                 alike = [each for each in briefing.similar[:3] if each.outcome == outcome]
                 ended = f" → {_line(outcome, 160)}" if outcome else ""
@@ -163,15 +177,17 @@ class Notes:
         # A shared result ends with the one probe that was made for this case.
         own_from = len(repair.steps) - 1
         theirs, own = (step_lines(self.language, part) for part in (self._steps[:own_from], self._steps[own_from:]))
-        return [*theirs, self._say("shared", repair.shared_with), *own]
+        return [*theirs, self._translate("diagnosis.shared", case=repair.shared_with), *own]
 
     def _actions(self, checks: Iterable[Check]) -> list[str]:
-        steps = (f"{self._say(step.role)} {call_label(step.tool, step.args)}" for step in self._steps)
+        steps = (_step_label(self.language, step) for step in self._steps)
         actions = [*(action for action, _ in groupby(steps)), *(call_label(check.tool, check.args) for check in checks)]
-        return actions or [self._say("read_case")]
+        return actions or [self._translate("diagnosis.read_case")]
 
     def _journals(self) -> str:
         repair = self.run.repair
         audits = [each for each in (repair.shared_audit, repair.audit) if each] if repair else []
-        keys = dict.fromkeys(self._say("key", each.public_key) for each in audits)
-        return "\n".join([*(self._say("journal", PurePosixPath(each.path).name) for each in audits), *keys])
+        keys = dict.fromkeys(self._translate("diagnosis.key", public_key=each.public_key) for each in audits)
+        return "\n".join(
+            [*(self._translate("diagnosis.journal", name=PurePosixPath(each.path).name) for each in audits), *keys]
+        )

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from shared.text.plain import HIDDEN, fold
+from shared.text.normalize import fold
+from shared.text.plain import HIDDEN
 from shared.text.redaction.words import (
     ARTICLES,
     GOES_ON,

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from shared.text.plain import HIDDEN, fold
+from shared.text.normalize import fold
+from shared.text.plain import HIDDEN
 from shared.text.redaction.words import GOES_ON, NAMED, ORDINARY, PASSWORD, Span
 
 _LINE = re.compile(r"^[> ]*+([^\r\n]*[^\s])", re.MULTILINE)

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgement.mail.replies import is_automatic, own_words
-from shared.text.plain import fold, readable
+from shared.text.normalize import fold
+from shared.text.plain import readable
 from shared.text.redaction import redact
 from tests.unit.judgement.labelled import texts_read_rightly
 
