@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 
 
 class Repair(FrozenModel):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 from shared.verdict import Usage
 
 Action = Literal["repair", "question", "routed", "unrouted", "people", "manipulation", "failed"]

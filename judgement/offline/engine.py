@@ -15,7 +15,8 @@ from judgement.parameters import question
 from judgement.screens.behalf import about
 from judgement.screens.objections import remarks
 from judgement.screens.recovery_notices import reports_recovery
-from shared.case import Case, FrozenModel
+from shared.case import Case
+from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
 from shared.text.redaction import REDACTED
 from shared.verdict import Question, Reason, Referral, Repair

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from shared.case import FrozenModel
 from shared.errors import RunFailedError, SetupError, UnavailableError
+from shared.frozen_model import FrozenModel
 from shared.settings.model import ModelSettings
 from shared.verdict import Usage
 

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from judgement.mail.replies import own_words
-from shared.case import Case
+from shared.case import Case, Mark
 from shared.gateway.schemas import ToolRun, call_text
 from shared.locales import translate
-from shared.markers import Mark, without_marks
+from shared.markers import without_marks
 from shared.project.runbook import Runbook
 from shared.run.record import Run
 from shared.text.plain import shorten

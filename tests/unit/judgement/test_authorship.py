@@ -4,8 +4,8 @@ import pytest
 
 from practice.model import verdict
 from shared.case import Comment
-from shared.desk.parsing.comments import read_thread
-from shared.desk.parsing.field_map import Fields
+from shared.desk.parsing.comments import read_comments
+from shared.desk.parsing.field_map import FieldMap
 from shared.verdict import Usage
 from tests.unit.judgement.labelled import case, judge_of
 
@@ -13,7 +13,7 @@ NORA = ["nora.vidal@example.org", "Nora Vidal"]
 
 
 def comment(requesters, **entry):
-    [read], _ = read_thread([{"message": "Hola", "type": "public"} | entry], Fields({}), requesters, None)
+    [read], _ = read_comments([{"message": "Hola", "type": "public"} | entry], FieldMap({}), requesters, None)
     return read
 
 

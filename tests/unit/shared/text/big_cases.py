@@ -72,12 +72,12 @@ def measure(port, threads):
     from practice.server import transport
     from shared.desk.capabilities import read_capabilities
     from shared.desk.parsing.case import Detail
-    from shared.desk.parsing.field_map import Fields
+    from shared.desk.parsing.field_map import FieldMap
     from shared.desk.transport import Transport
     from shared.errors import UnavailableError
     from shared.settings import DeskSettings
 
-    fields, desk = Fields({}), PracticeDesk()
+    fields, desk = FieldMap({}), PracticeDesk()
     settings = DeskSettings(url=f"http://127.0.0.1:{port}/", token=desk.habits.token)
     practice = Transport(settings, read_only=True, transport=transport(desk))
     capabilities = read_capabilities(practice.exchange(desk.habits.token, "capabilities", {}, None).data, fields, None)
