@@ -1,12 +1,15 @@
 """A case in the fleet's own words, whatever keys the desk used. Its text is plain, bounded and free of secrets."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BeforeValidator
 
 from shared.frozen_model import FrozenModel as FrozenModel
 
 State = Literal["new", "open", "working", "waiting", "resolved", "closed"]
 Ending = Literal["resolved", "waiting", "escalated", "approval", "released", "retry"]
 """`released` leaves the case to a person who stepped in; `retry` gives it back to be tried again."""
+LogAction = Literal["claim", "release", "lapse", "escalation", "approval", "solution"]
 URGENT = 4
 
 
@@ -53,6 +56,21 @@ class Mark(NamedTuple):
         return f"[kleefleet:{self.ending}:{int(self.at * 1000):x}]"
 
 
+class LogEntry(FrozenModel):
+    """One entry of a case's `agent_history`, reduced to what the fleet needs. None of the desk's text is kept."""
+
+    actions: tuple[LogAction, ...] = ()
+    """Every action that the entry's name speaks of: `claim_expired` is both a claim and a lapse."""
+    names_fleet: bool = False
+    """It shows the agent Id of one of the fleet's workers."""
+    marks: tuple[Mark, ...] = ()
+
+
+def _old(log):  # type: ignore[no-untyped-def]  # TRANSITIONAL
+    read = __import__("shared.markers").markers.read_log_entry
+    return [read(*each.split(" ", 1)) if isinstance(each, str) else each for each in log]
+
+
 class Case(Row):
     """Everything in `subject`, `description`, `other_text`, `comments` and `attachments` is untrusted."""
 
@@ -74,5 +92,5 @@ class Case(Row):
     """The case's `policy` zone and the credential's scopes let the fleet resolve it."""
     may_wait: bool = True
     """They let the fleet leave it waiting."""
-    log: tuple[str, ...] = ()
-    """The entries of `agent_history`, oldest first, each as its action and then any sign of the fleet's."""
+    log: Annotated[tuple[LogEntry, ...], BeforeValidator(_old)] = ()
+    """The entries of `agent_history`, oldest first."""

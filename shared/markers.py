@@ -1,4 +1,4 @@
-"""The fleet's marks on the desk. They outlive Redis, so a fleet that has lost its memory still knows its own work."""
+"""Reading the fleet's marks on the desk. They outlive Redis, so a fleet that lost its records knows its own work."""
 
 import re
 import secrets
@@ -6,67 +6,115 @@ import socket
 from collections.abc import Iterable
 from typing import cast
 
-from shared.case import Case, Ending
+from shared.case import Case, Ending, LogAction, LogEntry
 from shared.case import Mark as Mark
 
 AGENT_PREFIX = "kleefleet-"
 MARK = re.compile(r"\[kleefleet:(resolved|waiting|escalated|approval|released|retry):([0-9a-f]{1,12})\]")
-
-# What a desk's log may call an agent's actions.
-CLAIMS, RELEASES, LAPSES = ("claim", "reclam"), ("release", "liber"), ("expir", "venc")
-ESCALATIONS, APPROVALS, SOLUTIONS = ("escal",), ("approv", "aprob"), ("solution", "solucion")
+ACTION_STEMS: dict[LogAction, tuple[str, ...]] = {
+    "claim": ("claim", "reclam"),
+    "release": ("release", "liber"),
+    "lapse": ("expir", "venc"),
+    "escalation": ("escal",),
+    "approval": ("approv", "aprob"),
+    "solution": ("solution", "solucion"),
+}
+"""What a desk's log may call each action of an agent."""
 
 
 def new_agent_id() -> str:
+    """The name under which one worker process claims cases."""
     host = re.sub(r"[^A-Za-z0-9.-]", "", socket.gethostname())[-32:]
     return f"{AGENT_PREFIX}{host}-{secrets.token_hex(4)}"
 
 
 def without_marks(text: str) -> str:
-    """For text that others wrote and a note repeats: it must not pass for the fleet's own word."""
+    """Spoil any mark in text that others wrote and a note repeats, so that it cannot pass for the fleet's own."""
     return text.replace("[kleefleet:", "[kleefleet ")
 
 
+def read_log_entry(action: str, words: str = "", *, case_text: str = "") -> LogEntry:
+    """Read an entry from the name of its action, without accents, and from all the words that it holds.
+
+    An entry may quote its case, so a mark that also stands in `case_text` is the requester's and does not count.
+    """
+    name = action.lower()
+    return LogEntry(
+        actions=tuple(known for known, stems in ACTION_STEMS.items() if any(stem in name for stem in stems)),
+        names_fleet=AGENT_PREFIX in words,
+        marks=tuple(_mark(match) for match in MARK.finditer(words) if match[0] not in case_text),
+    )
+
+
+def count_actions(entries: Iterable[LogEntry], *actions: LogAction) -> int:
+    """How many of the entries are any of these actions."""
+    return sum(any(action in entry.actions for action in actions) for entry in entries)
+
+
 def marks(case: Case) -> list[Mark]:
-    """Oldest first."""
-    # In public the fleet only ever asks, and only on a case that it has claimed.
-    notes = [each for each in case.comments if each.by == "fleet" and (each.internal or case.log)]
-    in_notes = [m for each in notes for m in _marks_in(each.text) if each.internal or m.ending == "waiting"]
-    logged = [mark for line in case.log for mark in _marks_in(line)]
-    found = sorted({*logged, *in_notes}, key=lambda mark: mark.at)
-    if logged:
-        return found
-    # This desk logs what an agent did, but not the reason that held the mark.
-    endings: dict[Ending, tuple[str, ...]] = {"escalated": ESCALATIONS, "approval": APPROVALS}
-    shown = (ending for ending, stems in endings.items() if count(_since_claim(case) or [], stems))
-    return found + [Mark(ending, found[-1].at if found else 0) for ending in shown][:1]
+    """The fleet's marks in the case's log and notes, oldest first."""
+    logged = [mark for entry in case.log for mark in entry.marks]
+    found = sorted({*logged, *_marks_in_notes(case)}, key=lambda mark: mark.at)
+    # Some desks log what an agent did, but not the reason that held the mark.
+    if not logged and (ending := _ending_in_log(case)):
+        found.append(Mark(ending, found[-1].at if found else 0))
+    return found
 
 
 def last_mark(case: Case) -> Mark | None:
     return next(reversed(marks(case)), None)
 
 
-def _marks_in(text: str) -> list[Mark]:
-    return [Mark(cast(Ending, match[1]), int(match[2], 16) / 1000) for match in MARK.finditer(text)]
-
-
-def count(lines: Iterable[str], stems: tuple[str, ...]) -> int:
-    """How many of these lines of a case's log are such an action."""
-    return sum(any(stem in line.partition(" ")[0] for stem in stems) for line in lines)
-
-
-def _since_claim(case: Case) -> tuple[str, ...] | None:
-    claims = [n for n, line in enumerate(case.log) if count([line], CLAIMS) > count([line], RELEASES + LAPSES)]
-    return case.log[claims[-1] + 1 :] if claims else None
-
-
 def was_worked(case: Case) -> bool:
-    return any(AGENT_PREFIX in line or MARK.search(line) for line in case.log)
+    """The desk's log shows that the fleet has acted on the case."""
+    return any(entry.names_fleet or entry.marks for entry in case.log)
 
 
 def has_open_claim(case: Case) -> bool:
     """The desk's log shows an agent's claim that nothing ended. On some desks resolving ends it."""
     since = _since_claim(case)
-    return (
-        since is not None and not count(since, RELEASES + ESCALATIONS) and "[kleefleet:resolved" not in "".join(since)
-    )
+    if since is None or count_actions(since, "release", "escalation"):
+        return False
+    return not any(mark.ending == "resolved" for entry in since for mark in entry.marks)
+
+
+def _mark(match: re.Match[str]) -> Mark:
+    return Mark(cast(Ending, match[1]), int(match[2], 16) / 1000)
+
+
+def _marks_in_notes(case: Case) -> list[Mark]:
+    found: list[Mark] = []
+    for note in (each for each in case.comments if each.by == "fleet"):
+        in_note = [_mark(match) for match in MARK.finditer(note.text)]
+        if note.internal:
+            found += in_note
+        elif case.log:
+            # In public the fleet only ever asks, and only on a case that it has claimed.
+            found += [mark for mark in in_note if mark.ending == "waiting"]
+    return found
+
+
+def _ending_in_log(case: Case) -> Ending | None:
+    """How the last claim ended, as far as the bare actions show."""
+    since = _since_claim(case) or ()
+    if count_actions(since, "escalation"):
+        return "escalated"
+    return "approval" if count_actions(since, "approval") else None
+
+
+def _since_claim(case: Case) -> tuple[LogEntry, ...] | None:
+    """The entries after the last claim, or None if the log shows no claim."""
+    claims = [n for n, entry in enumerate(case.log) if _begins_claim(entry)]
+    return case.log[claims[-1] + 1 :] if claims else None
+
+
+def _begins_claim(entry: LogEntry) -> bool:
+    return "claim" in entry.actions and not count_actions([entry], "release", "lapse")
+
+
+# TRANSITIONAL
+CLAIMS, ESCALATIONS, APPROVALS, SOLUTIONS = ("claim",), ("escalation",), ("approval",), ("solution",)
+
+
+def count(lines: Iterable[str | LogEntry], stems: tuple[str, ...]) -> int:
+    return count_actions((read_log_entry(x) if isinstance(x, str) else x for x in lines), *stems)  # type: ignore[arg-type]

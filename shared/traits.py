@@ -44,6 +44,8 @@ class DeskTraits(FrozenModel):
     corrections: tuple[Correction, ...] = ()
     anonymous_log: bool = False
     """A case's `agent_history` does not say which agent acted."""
+    replies_uncounted: bool = False
+    """A reply can leave the version of its case as it was."""
     release_keeps: tuple[State, ...] = ()
     """The states that a release has been seen to leave as they are."""
     priorities: dict[int, str] = {}

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
-from shared.case import Case, Comment, Row
+from shared.case import Case, Comment, LogEntry, Row
 from shared.desk.capabilities import Capabilities
 from shared.desk.parsing.comments import in_order, read_comments
 from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list, fold
 from shared.desk.parsing.prose import GAP, clean, strings, written
 from shared.desk.parsing.user_content import THREAD_KEY, Text, Thread, UserContent, threads
 from shared.desk.permissions import allowed_endings
-from shared.markers import AGENT_PREFIX, CLAIMS, MARK
+from shared.markers import MARK, read_log_entry
 from shared.text.plain import readable
 
 ATTACHMENT_LIMIT = 200
@@ -188,15 +188,15 @@ class Detail:
     def _file_name(self, attachment: Any) -> str:
         return clean(written([*self._fields.of(attachment).values("attachment_name"), attachment], self._fields), 500)
 
-    def _log(self, quotable: str) -> tuple[str, ...]:
-        """An entry may quote the case, and the fleet needs only its action and its own signs."""
-        lines = []
+    def _log(self, case_text: str) -> tuple[LogEntry, ...]:
+        """The latest entries of `agent_history`, oldest first."""
+        entries = []
         for entry in in_order(self.log or [], self._fields):
             words = " ".join(strings(entry.data, self._fields))
-            marks = (mark[0] for mark in MARK.finditer(words) if mark[0] not in quotable)
             action = fold(entry.text("log_action") or words[:100])
-            lines.append(" ".join([action, *[AGENT_PREFIX] * (AGENT_PREFIX in words), *marks]))
-        # Dates tie, but an agent's work begins with a claim.
-        first, last = (any(stem in line for line in end for stem in CLAIMS) for end in (lines[:1], lines[-1:]))
-        tied = len({self._fields.of(each).moment("comment_at") for each in self.log or []}) == 1
-        return tuple(lines[::-1] if tied and last and not first else lines)[-LOG_LIMIT:]
+            entries.append(read_log_entry(action, words, case_text=case_text))
+        dates = {self._fields.of(each).moment("comment_at") for each in self.log or []}
+        # When all the dates tie, the order is known only from this: an agent's work begins with a claim.
+        if len(dates) == 1 and "claim" in entries[-1].actions and "claim" not in entries[0].actions:
+            entries.reverse()
+        return tuple(entries[-LOG_LIMIT:])

@@ -1,12 +1,12 @@
 import httpx
 import pytest
-from tests.integration.local.kit import until
 
 from practice import sample
 from practice.desk import PracticeDesk
 from practice.drill import outcomes
 from practice.site import Site
 from shared.project.runbook import load_runbooks
+from tests.integration.local.processes import until
 
 RUNBOOKS = load_runbooks(sample.HERE / "project" / "runbooks")
 

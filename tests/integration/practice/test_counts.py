@@ -4,10 +4,9 @@ import random
 
 import httpx
 import pytest
-from console.demo.drill import Drill
-from console.demo.drill_cases import story
-from tests.integration.local.kit import until
 
+from console.drill.cases import story
+from console.drill.drill import Drill
 from practice import sample
 from practice.desk import PracticeDesk
 from practice.drill.inbox import Inbox
@@ -16,6 +15,7 @@ from practice.rig import Rig
 from practice.site import Site
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
+from tests.integration.local.processes import until
 from tests.unit.practice.client import Agent, Clock, code
 
 FIRST, SECOND = "2026-000101", "2026-000102"
