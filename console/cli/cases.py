@@ -4,7 +4,7 @@ import getpass
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,7 +12,9 @@ from typer import Argument, Option
 from console.cli.output import Json, print_json, running_fleet, say
 
 if TYPE_CHECKING:
-    from console.operations.actions import Operator, Result
+    from console.operations.actions import ApprovalVerb, Operator, Result
+    from console.operations.review import ApprovalReview
+    from shared.gateway.schemas import Approval
 
 app = typer.Typer()
 
@@ -27,12 +29,15 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show what the fleet is doing, and what waits for a person."""
-    from console.cli.case_output import show_status
+    from console.cli.status_output import show_status
     from console.operations.status import read_status
 
     with running_fleet() as fleet:
         found = read_status(fleet)
-    print_json(found.model_dump(mode="json")) if as_json else show_status(found)
+    if as_json:
+        print_json(found.model_dump(mode="json"))
+    else:
+        show_status(found)
     raise typer.Exit(int(check and not found.working))
 
 
@@ -46,7 +51,10 @@ def case(name: CaseName, as_json: Json = False) -> None:
     with running_fleet() as fleet:
         configure_logs(fleet.settings, "cli")
         found = read_case_detail(fleet, name)
-    print_json(found.model_dump(mode="json")) if as_json else show_case(found)
+    if as_json:
+        print_json(found.model_dump(mode="json"))
+    else:
+        show_case(found)
 
 
 @app.command()
@@ -105,19 +113,18 @@ def traits(
     as_json: Json = False,
 ) -> None:
     """Show what the fleet has learned about the desk, such as its size limits."""
-    from console.cli.case_output import show_traits
-    from console.operations.audit_log import Action
+    from console.cli.status_output import show_traits
     from console.operations.traits import read_traits
 
+    if clear:
+        with _operator() as operator:
+            cleared = operator.clear_traits()
     with running_fleet() as fleet:
-        if clear:
-            fleet.store.desk_traits.clear()
-            fleet.audit_log.record(Action(at=fleet.store.clock(), by=_user(), verb="clear_traits"))
         found = read_traits(fleet.redis)
     if as_json:
         print_json(found.model_dump(mode="json"))
     elif clear:
-        say("Cleared. The fleet finds it out again as it works.", "green")
+        _show(cleared)
     else:
         show_traits(found)
 
@@ -149,21 +156,13 @@ def _operator() -> Iterator["Operator"]:
         yield Operator(fleet, _user())
 
 
-def _decide(name: str, verb: Literal["approve", "deny"], alike: bool, yes: bool, as_json: bool) -> None:
-    from console.cli.case_output import show_request, show_review
-
+def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bool) -> None:
     with _operator() as operator:
         request = operator.request(name)
         others = operator.alike(request) if alike else []
-        reviews = {each.id: operator.review(each) for each in (request, *others) if verb == "approve"}
+        reviews = {each.id: operator.review(each) for each in (request, *others)} if verb == "approve" else {}
         asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
-        if asks or not as_json:
-            show_request(request, err=asks)
-            if others:
-                say(f"The same goes for {', '.join(str(each.case) for each in others)}.", err=asks)
-        for each in (request, *others):
-            if each.id in reviews:
-                show_review(each.case, reviews[each.id], err=asks or as_json)
+        _preview(request, others, reviews, asks=asks, as_json=as_json)
         if asks:
             typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
         for other in others:
@@ -175,6 +174,21 @@ def _decide(name: str, verb: Literal["approve", "deny"], alike: bool, yes: bool,
         _end(result, as_json, approval=shown, alike=[each.case for each in others])
 
 
+def _preview(
+    request: "Approval", others: list["Approval"], reviews: dict[str, "ApprovalReview"], *, asks: bool, as_json: bool
+) -> None:
+    """Show what is about to be decided. Beside a prompt or JSON, it goes to standard error."""
+    from console.cli.case_output import show_request, show_review
+
+    if asks or not as_json:
+        show_request(request, err=asks)
+        if others:
+            say(f"The same goes for {', '.join(str(each.case) for each in others)}.", err=asks)
+    for each in (request, *others):
+        if each.id in reviews:
+            show_review(each.case, reviews[each.id], err=asks or as_json)
+
+
 def _show(result: "Result") -> None:
     say(result.message, "green" if result.status == "done" else None, err=result.status in ("refused", "missing"))
     for caveat in result.caveats:
@@ -182,5 +196,8 @@ def _show(result: "Result") -> None:
 
 
 def _end(result: "Result", as_json: bool, **more: object) -> None:
-    print_json(result.model_dump() | more) if as_json else _show(result)
+    if as_json:
+        print_json(result.model_dump() | more)
+    else:
+        _show(result)
     raise typer.Exit(int(result.status != "done"))

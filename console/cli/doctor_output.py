@@ -1,6 +1,7 @@
 """The doctor's report as text."""
 
 import json
+from collections import Counter
 
 from console.cli.output import entry, say
 from console.doctor.report import DoctorReport, FieldLine
@@ -27,20 +28,25 @@ def show(report: DoctorReport, *, keys: bool) -> None:
     if keys or any(check.topic == "shapes" and check.grade != "ok" for check in report.checks):
         _show_keys(report)
     if report.proposal:
-        say()
-        say(
-            "For the end of kleefleet.toml, in place of any such table. Confirm each guess before going live.",
-            bold=True,
-        )
-        say()
-        for line in toml_of(report.proposal).splitlines():
-            say(line)
+        _show_proposal(report.proposal)
+    _show_conclusion(report)
+
+
+def _show_proposal(proposal: dict[str, FieldLine]) -> None:
     say()
-    failures, warnings = (sum(check.grade == grade for check in report.checks) for grade in ("fail", "warn"))
-    if failures:
-        say(f"{plural(failures, 'problem')} would stop the fleet.", "red", bold=True)
+    say("For the end of kleefleet.toml, in place of any such table. Confirm each guess before going live.", bold=True)
+    say()
+    for line in toml_of(proposal).splitlines():
+        say(line)
+
+
+def _show_conclusion(report: DoctorReport) -> None:
+    grades = Counter(check.grade for check in report.checks)
+    say()
+    if grades["fail"]:
+        say(f"{plural(grades['fail'], 'problem')} would stop the fleet.", "red", bold=True)
     else:
-        caveat = f", with {plural(warnings, 'warning')}" if warnings else ""
+        caveat = f", with {plural(grades['warn'], 'warning')}" if grades["warn"] else ""
         say(f"The fleet can run{caveat}.", "green", bold=True)
 
 

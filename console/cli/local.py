@@ -65,6 +65,6 @@ def practice(
     per_minute: Annotated[int, Option(min=6, help="The credential's rate limit.")] = 1200,
 ) -> None:
     """Serve only the practice desk and its broken services."""
-    from console.demo.practice_desk import practise
+    from console.demo.practice_desk import serve_practice_desk
 
-    practise(listen=listen, shape=shape, per_minute=per_minute, project=project, host=host)
+    serve_practice_desk(listen=listen, shape=shape, per_minute=per_minute, project=project, host=host)

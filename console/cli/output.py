@@ -17,7 +17,14 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def plain(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in text)
+    """The text with every character that is not printable replaced."""
+    return "".join(map(_printable, text))
+
+
+def _printable(character: str) -> str:
+    if character.isprintable():
+        return character
+    return " " if character.isspace() else "\ufffd"
 
 
 def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False) -> None:

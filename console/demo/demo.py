@@ -29,7 +29,7 @@ STALL_SECONDS = 45
 
 
 def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
-    """Whether every outcome was right."""
+    """Run the demo, and return whether every outcome was right."""
     stop_on_signals()
     screen = Console(highlight=False, soft_wrap=True)
     _forget_the_real_desk(keep_model=model)
@@ -65,8 +65,9 @@ def _forget_the_real_desk(*, keep_model: bool) -> None:
     model = (*MODEL_PREFIXES, variable("model."))
     if keep_model and not any(value for name, value in os.environ.items() if name.startswith(model)):
         raise SetupError("--model needs a key, such as ANTHROPIC_API_KEY, in the environment")
+    kept = (*KEPT, *model) if keep_model else KEPT
     for name in list(os.environ):
-        if name.upper().startswith((PREFIX, *MODEL_PREFIXES)) and not name.startswith(KEPT + model * keep_model):
+        if name.upper().startswith((PREFIX, *MODEL_PREFIXES)) and not name.startswith(kept):
             del os.environ[name]
     os.environ["no_proxy"] = ",".join(
         filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])
@@ -174,7 +175,8 @@ class Demo:
         for story, case in self.queue:
             if not self._awaits_the_user(story, case):
                 found = outcomes.mistakes(story, case, self.site, offline=self.offline)
-                found += ["its fault is still there"] * outcomes.faults_left(story, case, self.site)
+                if outcomes.faults_left(story, case, self.site):
+                    found.append("its fault is still there")
                 wrong += [f"{case.number} ({case.subject}): {mistake}" for mistake in found]
         if not any(case.escalations and case.group != 1 for _, case in self.queue):
             wrong.append("no case was routed to another group")

@@ -115,19 +115,27 @@ def print_notes(screen: Console, desk: PracticeDesk, queue: Stories) -> None:
 
 def conclude(screen: Console, desk: PracticeDesk, site: Site, queue: Stories, wrong: list[str], *, once: bool) -> None:
     cases = [case for _, case in queue]
+    screen.print("", *_totals(desk, site, cases), sep="\n")
+    screen.print(Text("\n".join(["Wrong:", *wrong]), "red") if wrong else Text("Every outcome is right.", "green"))
+    if not once:
+        _suggest_commands(screen, cases)
+
+
+def _totals(desk: PracticeDesk, site: Site, cases: list[DeskCase]) -> list[str]:
     ends = Counter(ending(case) or "unfinished" for case in cases)
     routed = sum(bool(case.escalations) and case.group != 1 for case in cases)
     requests = sum(len(desk.calls(case=case)) for case in cases)
-    lines = [
+    return [
         f"{len(cases)} cases: " + ", ".join(f"{n} {end}" for end, n in ends.most_common()) + ".",
         f"{site.repairs.total()} repairs ran; the intranet's outage took {site.repairs['intranet', '']}.",
         f"{routed} hand-overs went straight to a specialist group, as learned from the closed cases.",
         f"{requests / len(cases):.1f} desk requests a case, polls aside.",
     ]
-    screen.print("", *lines, sep="\n")
-    screen.print(Text("\n".join(["Wrong:", *wrong]), "red") if wrong else Text("Every outcome is right.", "green"))
-    if not once:
-        held = next((case for case in cases if ending(case) == "approval"), None)
-        tries = ["status", f"case {cases[0].number}", *([f"approve {held.number}"] if held else [])]
-        screen.print("\nThe fleet is still running. Open the console, or try these in the project's folder:")
-        screen.print(*(f"  kleefleet {each}" for each in tries), "Ctrl-C stops everything.", sep="\n")
+
+
+def _suggest_commands(screen: Console, cases: list[DeskCase]) -> None:
+    commands = ["status", f"case {cases[0].number}"]
+    if held := next((case for case in cases if ending(case) == "approval"), None):
+        commands.append(f"approve {held.number}")
+    screen.print("\nThe fleet is still running. Open the console, or try these in the project's folder:")
+    screen.print(*(f"  kleefleet {each}" for each in commands), "Ctrl-C stops everything.", sep="\n")

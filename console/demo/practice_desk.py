@@ -17,7 +17,7 @@ from shared.settings import variable
 HABITS = {"english": {}, "spanish": AWKWARD, "odd": {"shape": "odd"}}
 
 
-def practise(*, listen: str, shape: str, per_minute: int, project: Path | None, host: str | None) -> None:
+def serve_practice_desk(*, listen: str, shape: str, per_minute: int, project: Path | None, host: str | None) -> None:
     try:
         bind, port = host_and_port(listen)
     except ValueError as error:

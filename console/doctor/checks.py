@@ -54,7 +54,7 @@ def run_checks(*, call_model: bool) -> DoctorReport:
 
 @contextmanager
 def _failing(report: DoctorReport, topic: str) -> Iterator[None]:
-    """These errors carry their own remedy."""
+    """Report an error as a failed check, and go on. Its message holds its remedy."""
     try:
         yield
     except (FleetError, RedisError) as error:
@@ -159,7 +159,8 @@ def _check_gateway(settings: Settings, report: DoctorReport, *, in_use: bool) ->
     except UnavailableError as error:
         if may_be_down:
             return report.add("gateway", "note", f"Not running. {later}")
-        return report.add("gateway", "fail", error, "No case is claimed without it. Start it, or correct gateway.url.")
+        remedy = "Cases that need a repair wait for it. Start it, or correct gateway.url."
+        return report.add("gateway", "fail", error, remedy)
     report.add("gateway", "ok", f"It answers at {settings.gateway.url}, and accepts the token.")
     if state.paused:
         report.add("gateway", "warn", "It is paused.", REMEDIES["paused"])

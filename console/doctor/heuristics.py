@@ -1,4 +1,4 @@
-"""How each fact gives itself away by its values, whatever a desk calls it."""
+"""How to recognise each fact by its values, whatever a desk calls its key."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -24,8 +24,9 @@ class Heuristic(NamedTuple):
     fits: Callable[[Values], bool]
     """Asked of the values that are not empty."""
     key_words: str = ""
-    """Parts of a key that speak for it, and `excluded_words` those that rule it out."""
+    """Parts of a key that speak for it."""
     excluded_words: str = ""
+    """Parts of a key that rule it out."""
     rank: Callable[[Values], Any] = lambda values: 0
     """Among keys that fit, the least is taken."""
     distinctive: bool = False
@@ -64,7 +65,10 @@ def is_table(value: Any) -> bool:
 
 
 def entries(catalogue: Any) -> list[Any]:
-    return list(catalogue.values()) if isinstance(catalogue, dict) else catalogue if isinstance(catalogue, list) else []
+    """The items of a list, or the values of an object. Anything else has none."""
+    if isinstance(catalogue, dict):
+        return list(catalogue.values())
+    return catalogue if isinstance(catalogue, list) else []
 
 
 def words_in(value: Any, depth: int = 2) -> Iterator[str]:

@@ -30,13 +30,15 @@ def _says(path: KeyPath, words: str) -> bool:
 
 
 def _thing(path: KeyPath) -> KeyPath:
-    """`state`, `state.id`, `state.name` and `state_id` all speak of one thing."""
+    """What a key is about: the same for `state`, `state.id`, `state.name` and `state_id`."""
     if len(path) > 1 and _default_facts(path[-1:]) & {"entry_id", "entry_name"}:
         return path[:-1]
     return (*path[:-1], path[-1].lower().removesuffix("_id"))
 
 
 class FieldInference:
+    """Gathers the proposed lines, and the facts that no key seems to hold, as it is shown the desk's answers."""
+
     def __init__(self, overrides: dict[str, str]) -> None:
         self.given = overrides
         self.proposed: dict[str, FieldLine] = {}
@@ -111,7 +113,7 @@ class FieldInference:
         heuristic: Heuristic | None = None,
         allowed: Callable[[KeyPath], bool] = lambda path: True,
     ) -> None:
-        """One line must serve every zone in which the fact is read."""
+        """Propose a line for the fact, unless it is read already. One line must serve every zone."""
         zones = tuple(filter(None, zones))
         self.missing.discard(fact)
         if all(self._reads(fact, zone) for zone in zones):
@@ -119,62 +121,65 @@ class FieldInference:
         lines: dict[KeyPath, FieldLine] = {}
         for table in map(columns, zones):
             if not lines.keys() & table.keys():
-                lines |= self._choose(
-                    fact, {path: table[path] for path in filter(allowed, table)}, heuristic or HEURISTICS[fact]
-                )
-        if not lines:
+                candidates = {path: table[path] for path in filter(allowed, table)}
+                lines |= self._choose(fact, candidates, heuristic or HEURISTICS[fact])
+        if lines:
+            self._propose(fact, lines)
+        else:
             self.missing.add(fact)
-            return
-        before = self.fields, dict(self.proposed)
-        paths = [line.expression for line in lines.values()]
-        # `||` would pass over an empty list.
-        expression = f"not_null({', '.join(paths)})" if fact in CONTAINERS and len(paths) > 1 else " || ".join(paths)
-        self.proposed[fact] = FieldLine(expression=expression, guess=any(line.guess for line in lines.values()))
-        self.fields = Fields({name: line.expression for name, line in self.table().items()})
-        if fact not in self.given and all(fact in _default_facts(path) for path in lines):
-            self.fields, self.proposed = before  # The defaults read that already, and one zone lacks it.
+
+    def _propose(self, fact: str, lines: dict[KeyPath, FieldLine]) -> None:
         self._taken |= dict.fromkeys(map(_thing, lines), fact)
+        if fact not in self.given and all(fact in _default_facts(path) for path in lines):
+            return  # The defaults read that already, and one zone lacks it.
+        self.proposed[fact] = _combined(fact, list(lines.values()))
+        self.fields = Fields({name: line.expression for name, line in self.table().items()})
 
     def _reads(self, fact: str, zone: Zone) -> bool:
+        """Whether the fields, as they are now, find the fact in this zone."""
         found = [value for each in zone for value in self.fields.of(each).values(fact)]
-        if any(not is_empty(value) and (fact in CONTAINERS or not entries(value)) for value in found):
+        if any(_is_value_of(fact, value) for value in found):
             return True
-        if fact in MAY_BE_EMPTY and [] in found:
+        return fact in MAY_BE_EMPTY and self._reads_as_empty(fact, zone, found)
+
+    def _reads_as_empty(self, fact: str, zone: Zone, found: list[Any]) -> bool:
+        """Whether the fact's key is there, and only holds nothing."""
+        if [] in found:
             return True
-        if fact in self.given or fact in self.proposed:
-            # A line yields null whether its key is empty or misspelt.
-            keys = {jmespath_of(path[:1]) for path in columns(zone)}
-            starts = {part.strip().partition(".")[0] for part in self.table()[fact].expression.split("||")}
-            return fact in MAY_BE_EMPTY and bool(keys & starts) and not any(map(entries, found))
-        return fact in MAY_BE_EMPTY and bool(found) and all(map(is_empty, found))
+        if fact not in self.table():
+            return bool(found) and all(map(is_empty, found))
+        # A line yields null whether its key is empty or misspelt.
+        keys = {jmespath_of(path[:1]) for path in columns(zone)}
+        starts = {part.strip().partition(".")[0] for part in self.table()[fact].expression.split("||")}
+        return bool(keys & starts) and not any(map(entries, found))
 
     def _choose(self, fact: str, table: dict[KeyPath, list[Any]], heuristic: Heuristic) -> dict[KeyPath, FieldLine]:
-        filled = {path: [each for each in values if not is_empty(each)] for path, values in table.items()}
-        fitting = [
-            path
-            for path, values in filled.items()
-            if heuristic.fits(values)
-            and (values or fact == "assignee" or [] in table[path])
-            and (fact in _default_facts(path) or self._is_free(fact, path, heuristic))
-        ]
+        """The key that is likeliest to hold the fact, with its line. Empty if none fits."""
+        fitting = [path for path, values in table.items() if self._fits(fact, path, values, heuristic)]
         if not fitting:
             return {}
-        best = min(
-            fitting,
-            key=lambda path: (
-                fact not in _default_facts(path),
-                not _says(path, heuristic.key_words),
-                heuristic.rank(filled[path]),
-            ),
-        )
+
+        def preference(path: KeyPath) -> tuple[bool, bool, Any]:
+            is_default, is_named = fact in _default_facts(path), _says(path, heuristic.key_words)
+            return not is_default, not is_named, heuristic.rank(_filled(table[path]))
+
+        best = min(fitting, key=preference)
         expression = jmespath_of(best)
-        if fact == "assignee" and not filled[best]:
+        if fact == "assignee" and not _filled(table[best]):
             expression = f"{expression}.name || {expression}.nombre || {expression}"  # It may turn out to be nested.
         rivals = {_thing(path) for path in fitting if path != best[: len(path)]} - {_thing(best)}
         sure = fact in _default_facts(best) or (heuristic.distinctive and not rivals)
         return {best: FieldLine(expression=expression, guess=not sure)}
 
+    def _fits(self, fact: str, path: KeyPath, values: list[Any], heuristic: Heuristic) -> bool:
+        filled = _filled(values)
+        may_be_empty = fact == "assignee" or [] in values
+        if not heuristic.fits(filled) or not (filled or may_be_empty):
+            return False
+        return fact in _default_facts(path) or self._is_free(fact, path, heuristic)
+
     def _is_free(self, fact: str, path: KeyPath, heuristic: Heuristic) -> bool:
+        """Whether nothing suggests that this key holds another fact."""
         if _says(path, heuristic.excluded_words) or self._taken.get(_thing(path), fact) != fact:
             return False
         if fact in ("per_minute", "max_lease_minutes", "assignee") and path[-1].lower().endswith("_at"):
@@ -199,6 +204,23 @@ class FieldInference:
             lambda values: not (names(values) or heuristic.fits(values)),
             distinctive=True,
         )
+
+
+def _filled(values: list[Any]) -> list[Any]:
+    return [each for each in values if not is_empty(each)]
+
+
+def _is_value_of(fact: str, value: Any) -> bool:
+    """Only a container's value may be a list or an object."""
+    return not is_empty(value) and (fact in CONTAINERS or not entries(value))
+
+
+def _combined(fact: str, lines: list[FieldLine]) -> FieldLine:
+    """One line that reads the first of these that is present."""
+    paths = [line.expression for line in lines]
+    # `||` would pass over an empty list.
+    expression = f"not_null({', '.join(paths)})" if fact in CONTAINERS and len(paths) > 1 else " || ".join(paths)
+    return FieldLine(expression=expression, guess=any(line.guess for line in lines))
 
 
 def _is_somebody(value: Any) -> bool:

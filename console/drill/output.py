@@ -16,7 +16,7 @@ from console.local.supervisor import stop_on_signals
 
 
 def run_drill(*, cases: int, kills: int, seed: int, awkward: bool, troubles: set[Trouble], as_json: bool) -> bool:
-    """Whether it passed. The logs and the ledger of one that failed are kept."""
+    """Run a drill, and return whether it passed. The logs and the ledger of one that failed are kept."""
     stop_on_signals()
     folder, report, aside = Path(tempfile.mkdtemp(prefix="kleefleet-drill-")), None, Console(stderr=True)
     try:

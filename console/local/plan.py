@@ -2,7 +2,9 @@
 
 import secrets
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count, repeat
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -41,28 +43,39 @@ class LocalPlan:
 
 
 def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> LocalPlan:
-    """With `practice`, a busy port is never an error, and Redis may live in memory."""
+    """Plan the processes that this project needs here.
+
+    With `practice`, a busy port is never an error, and Redis may live in memory.
+    """
     local_plan = LocalPlan()
     if not settings.redis.url:
         _add_redis(local_plan, settings, practice)
-    if not settings.operator.token and not _gateway_is_elsewhere(settings):
-        local_plan.variables[variable("operator.token")] = _kept_secret(settings, "operator")
-    if _needs_gateway() and not _gateway_is_elsewhere(settings):
-        _add_gateway(local_plan, settings, practice)
-    names = ["scheduler", "worker", *(f"worker-{n}" for n in range(2, workers + 1))]
-    host, first = host_and_port(settings.metrics.listen)
-    for n, name in enumerate(names):
-        port = _port("metrics.listen", host, first and first + n, may_move=practice)
-        local_plan.processes[name] = Process([*KLEEFLEET, name.partition("-")[0]], host, port)
+    if not _gateway_is_elsewhere(settings):
+        if not settings.operator.token:
+            local_plan.variables[variable("operator.token")] = _kept_secret(settings, "operator")
+        if _needs_gateway():
+            _add_gateway(local_plan, settings, practice)
+    has_fixed_port = host_and_port(settings.metrics.listen)[1] != 0
+    metrics = _metrics_addresses(settings, may_move=practice)
+    for name in ("scheduler", "worker", *(f"worker-{n}" for n in range(2, workers + 1))):
+        host, port = next(metrics)  # These listen for nothing else.
+        variables = {variable("metrics.listen"): _address(host, port)}
+        local_plan.processes[name] = Process([*KLEEFLEET, name.partition("-")[0]], host, port, variables)
     for name, table in (("console", settings.console), ("flower", settings.flower)):
         _add_listener(local_plan, name, table.listen, may_move=practice or "listen" not in table.model_fields_set)
-    # One address cannot serve every process, so they take consecutive ports.
-    others = [name for name in ("gateway", "console", "flower") if name in local_plan.processes]
-    for n, name in enumerate(names + others):
-        process = local_plan.processes[name]
-        port = process.port if name in names else first and _port("metrics.listen", host, first + n, may_move=practice)
-        process.variables[variable("metrics.listen")] = _address(host, port)
+    for name in ("gateway", "console", "flower"):
+        if process := local_plan.processes.get(name):
+            # Nothing here needs to know this port, so unless it is fixed the process picks its own.
+            address = _address(*next(metrics)) if has_fixed_port else settings.metrics.listen
+            process.variables[variable("metrics.listen")] = address
     return local_plan
+
+
+def _metrics_addresses(settings: Settings, *, may_move: bool) -> Iterator[tuple[str, int]]:
+    """A host and port for each process in turn: consecutive ports from a fixed one, or else any that are free."""
+    host, first = host_and_port(settings.metrics.listen)
+    for wanted in count(first) if first else repeat(0):
+        yield host, _port("metrics.listen", host, wanted, may_move=may_move)
 
 
 def _needs_gateway() -> bool:
@@ -128,6 +141,7 @@ def secret_path(settings: Settings, name: str) -> Path:
 
 
 def _kept_secret(settings: Settings, name: str) -> str:
+    """The secret of this name in `state_dir`, which is generated the first time."""
     path = secret_path(settings, name)
     if not path.exists() or not read_text(path).strip():
         write_private(path, secrets.token_hex(20) + "\n")

@@ -1,4 +1,4 @@
-"""Starts a machine's processes, starts again any that dies, and stops them in order."""
+"""Starts a local plan's processes, starts again any that dies, and stops them in order."""
 
 import fcntl
 import os
@@ -14,12 +14,13 @@ from shared.errors import SetupError
 from shared.runtime.subprocesses import Children, listening, write_private
 
 LONGEST_BACKOFF = 30
+STABLE_SECONDS = 60
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
 def lock_state_dir(state_dir: Path) -> Iterator[int]:
-    """Two supervisors in one folder would run two Redis servers on one file."""
+    """Hold the folder's lock, and yield its descriptor. Two supervisors would run two Redis servers on one file."""
     try:
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (state_dir / "run.lock").open("a")
@@ -46,7 +47,7 @@ def _locks(descriptor: int) -> bool:
 
 
 def stop_on_signals() -> None:
-    """A service manager's SIGTERM and a closed terminal end things as Ctrl-C does."""
+    """Make a service manager's SIGTERM and a closed terminal raise KeyboardInterrupt, as Ctrl-C does."""
     for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, signal.default_int_handler)
@@ -88,7 +89,8 @@ class Supervisor(Children):
                 continue
             child = self.named[name]
             if name not in self._due:
-                self._deaths[name] = self._deaths.get(name, 0) + 1 if now - child.started < 60 else 1
+                died_young = now - child.started < STABLE_SECONDS
+                self._deaths[name] = self._deaths.get(name, 0) + 1 if died_young else 1
                 wait = min(2 ** (self._deaths[name] - 1) - 1, LONGEST_BACKOFF)
                 self._due[name] = now + wait
                 news.append(f"{name} ended with code {child.process.returncode}; starting it again in {wait} s")
@@ -98,7 +100,7 @@ class Supervisor(Children):
         return news
 
     def stop(self, grace: float) -> None:
-        """Workers hand their cases over while the gateway and Redis still answer. A second Ctrl-C ends all at once."""
+        """Stop the gateway and Redis last, so that workers can hand their cases over. Ctrl-C ends all at once."""
         try:
             last = [name for name in ("gateway", "redis") if name in self.named]
             self.terminate(*(name for name in self.named if name not in last), grace=grace)

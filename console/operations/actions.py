@@ -11,6 +11,8 @@ from console.operations.audit_log import Action, Verb
 from console.operations.client import Fleet, UnknownCaseError, as_row, redis_trouble
 from console.operations.format import as_sentence, command, plural
 from console.operations.review import ApprovalReview, review
+from console.operations.waiting import undecided
+from console.operations.whereabouts import is_being_worked
 from shared.case import FrozenModel, Row
 from shared.errors import FleetError
 from shared.gateway.client import Gateway
@@ -21,6 +23,8 @@ from shared.store import MODE
 from shared.store.cases import waivers
 from shared.store.fleet.workers import live_workers
 from workers.decisions.eligibility import Leave, Situation, triage
+
+ApprovalVerb = Literal["approve", "deny"]
 
 log = structlog.get_logger()
 SETTLE_SECONDS = 3
@@ -45,7 +49,10 @@ class UnseenNotesError(FleetError):
 
 
 class Operator:
-    """An outage raises UnavailableError or RedisError, and a wrong setting SetupError."""
+    """Carries out and records one operator's actions.
+
+    An outage raises UnavailableError or RedisError, and a wrong setting SetupError.
+    """
 
     def __init__(self, fleet: Fleet, by: str) -> None:
         self._fleet = fleet
@@ -53,6 +60,7 @@ class Operator:
         self._by = by
 
     def requeue(self, typed: str) -> Result:
+        """Have the case worked again, ahead of the backlog, unless a worker would leave it alone."""
         store = self._store
         try:
             known = self._fleet.known(typed)
@@ -80,7 +88,8 @@ class Operator:
             return _refused(row, decision.why)
         caveats = self._override_cooldown(row)  # First, or the worker could reach the gateway before it.
         self._record("requeue", row, " ".join(caveats))
-        store.backlog.wake(row, requeued=True)
+        # With its comments, so that a note written from now on is not overruled.
+        store.backlog.wake(case.model_copy(update={"subject": row.subject}), requeued=True)
         return self._queued(row, f"{row.number} is re-queued, at the front.", caveats)
 
     def failed(self) -> list[str]:
@@ -111,31 +120,29 @@ class Operator:
 
     def alike(self, approval: Approval) -> list[Approval]:
         """Other cases' requests for the very same repair, as one outage makes. The oldest is first."""
-        return [
+        same_repair = (
             each
             for each in reversed(self._gateway().approvals())
-            if each.status == "pending"
-            and each.case not in (None, approval.case)
+            if each.case not in (None, approval.case)
             and (each.runbook, each.steps) == (approval.runbook, approval.steps)
-        ]
+        )
+        return undecided(self._fleet, same_repair)
 
     def review(self, approval: Approval) -> ApprovalReview:
         return review(self._fleet, approval)
 
     def _shown(self, approval: Approval, seen: int) -> ApprovalReview:
-        """For a page or an API call, where the operator says how many of the case's comments they have been shown."""
+        """Review the case, and raise unless the operator has `seen` that many of its comments."""
         found = self.review(approval)
         if found.notes and seen != found.comments:
             raise UnseenNotesError(approval, found)
         return found
 
-    def decide_by_id(self, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Result:
+    def decide_by_id(self, id: str, verb: ApprovalVerb, seen: int = 0) -> Result:
         approval = self.request_by_id(id)
         return self.decide(approval, verb, self._shown(approval, seen) if verb == "approve" else None)
 
-    def decide(
-        self, approval: Approval, verb: Literal["approve", "deny"], shown: ApprovalReview | None = None
-    ) -> Result:
+    def decide(self, approval: Approval, verb: ApprovalVerb, shown: ApprovalReview | None = None) -> Result:
         """Decide one request, and name those like it that go on waiting."""
         others = [str(each.case) for each in self.alike(approval)]
         result = self.decide_only(approval, verb, shown)
@@ -143,16 +150,14 @@ class Operator:
             return result
         named = ", ".join(others[:CASES_NAMED]) + (", ..." if len(others) > CASES_NAMED else "")
         once = " It still runs only once." if verb == "approve" else ""
-        hint = (
+        reminder = (
             f"Still waiting for the same repair: {named}. {verb.capitalize()} each,"
             f" or all with `kleefleet {verb} {others[0]} --alike`.{once}"
         )
-        return result.model_copy(update={"caveats": (*result.caveats, hint)})
+        return result.model_copy(update={"caveats": (*result.caveats, reminder)})
 
-    def decide_only(
-        self, approval: Approval, verb: Literal["approve", "deny"], shown: ApprovalReview | None = None
-    ) -> Result:
-        """By the request's own id, so that what the operator was shown is what is decided, and no more overruled."""
+    def decide_only(self, approval: Approval, verb: ApprovalVerb, shown: ApprovalReview | None = None) -> Result:
+        """Decide one request by its id, so that exactly what the operator was shown is decided and overruled."""
         shown = shown or ApprovalReview()
         if shown.objection:
             message = f"{approval.case} is not approved: {shown.objection}."
@@ -160,9 +165,11 @@ class Operator:
         gateway, row = self._gateway(), self._fleet.row(approval.case) if approval.case else None
         if shown.comments:  # First, or a worker could act on the approval without it.
             waivers.record(self._fleet.redis, approval, shown.comments)
-        (gateway.approve if verb == "approve" else gateway.deny)(approval.id)
-        overruled = [f"overruling {plural(len(shown.notes), 'note')}"] if shown.notes else []
-        self._record(verb, row, "; ".join([*(command(*step) for step in approval.steps), *overruled]))
+        if verb == "approve":
+            gateway.approve(approval.id)
+        else:
+            gateway.deny(approval.id)
+        self._record(verb, row, _decision_detail(approval, shown))
         if not row:
             word = "approved" if verb == "approve" else "denied"
             return Result(status="done", message=f"The request of agent {approval.agent} is {word}.")
@@ -174,7 +181,7 @@ class Operator:
         return self._queued(row, f"{row.number} is denied. Nothing runs, and the case goes to a person.")
 
     def pause(self, reason: str = "") -> Result:
-        """Either half stops new repairs, so each is tried whatever became of the other."""
+        """Pause at the gateway and in Redis. Either stops new repairs, so each is tried even if the other fails."""
         fleet, reason, caveats = self._fleet, reason.strip()[:REASON_LIMIT], []
         at_gateway = False
         try:
@@ -196,23 +203,30 @@ class Operator:
         return Result(status="partly" if caveats else "done", message=message, caveats=tuple(caveats))
 
     def resume(self) -> Result:
+        """Lift every halt in Redis, and the gateway's pause."""
         lifted = list(self._store.halts.current())
         self._store.halts.resume()
         gateway, paused_there = self._fleet.gateway, "paused" in lifted
         caveats: tuple[str, ...] = ()
         try:
-            if gateway and (paused_there := gateway.state().paused):
-                gateway.resume()
+            if gateway:
+                paused_there = gateway.state().paused
+                if paused_there:
+                    gateway.resume()
         except FleetError as error:
             stays = "The gateway stays paused" if paused_there else "If the gateway is paused, it stays so"
             caveats = (f"{stays}, and workers claim nothing until it is resumed: {as_sentence(error)}",)
         if paused_there and not caveats and "paused" not in lifted:
             lifted.append("paused")
         self._record("resume", None, " ".join([", ".join(lifted), *caveats]).strip())
-        message = f"Lifted: {', '.join(lifted)}." if lifted else "Nothing had stopped the fleet."
-        if set(lifted) - {"paused"}:
-            message += " A cause that is still there stops the fleet again."
-        return Result(status="partly" if caveats and paused_there else "done", message=message, caveats=caveats)
+        status: Literal["done", "partly"] = "partly" if caveats and paused_there else "done"
+        return Result(status=status, message=_lifted_message(lifted), caveats=caveats)
+
+    def clear_traits(self) -> Result:
+        """Forget what the fleet has learned about the desk."""
+        self._store.desk_traits.clear()
+        self._record("clear_traits", None)
+        return Result(status="done", message="Cleared. The fleet finds it out again as it works.")
 
     def _gateway(self) -> Gateway:
         if not self._fleet.gateway:
@@ -222,12 +236,15 @@ class Operator:
         return self._fleet.gateway
 
     def _being_worked(self, case_id: int) -> bool:
-        """A run that has only been admitted is no obstacle: the re-queue waits behind it."""
+        """Whether a run has the case. A re-queue can wait behind one that has only been admitted."""
         run = self._store.runs.get(case_id)
-        return run is not None and (run.claimed or run.stage != "claim")
+        return run is not None and is_being_worked(run)
 
     def _settles(self, case_id: int) -> bool:
-        """The desk shows a run's ending a moment before the run is over."""
+        """Whether the case is out of the fleet's hands, after a short wait for a run that is just ending.
+
+        The desk shows a run's ending a moment before the run is over.
+        """
         deadline = time.monotonic() + SETTLE_SECONDS
         while self._being_worked(case_id):
             run = self._store.runs.get(case_id)
@@ -248,6 +265,7 @@ class Operator:
         return Result(status="done", case=row.number, message=message, caveats=(*caveats, *self._delays()))
 
     def _delays(self) -> Iterator[str]:
+        """What keeps a queued case from being worked at once."""
         if halts := self._store.halts.current():
             yield f"It waits until the fleet goes on ({', '.join(halts)})."
         if not live_workers(self._fleet.redis):
@@ -260,6 +278,22 @@ class Operator:
         action = Action(at=self._store.clock(), by=self._by, verb=verb, case=number, detail=detail[:1_000])
         self._fleet.audit_log.record(action, row.id if row else None)
         log.info("operator_action", action=verb, by=self._by, case=number)
+
+
+def _decision_detail(approval: Approval, shown: ApprovalReview) -> str:
+    parts = [command(*step) for step in approval.steps]
+    if shown.notes:
+        parts.append(f"overruling {plural(len(shown.notes), 'note')}")
+    return "; ".join(parts)
+
+
+def _lifted_message(lifted: list[str]) -> str:
+    if not lifted:
+        return "Nothing had stopped the fleet."
+    message = f"Lifted: {', '.join(lifted)}."
+    if set(lifted) - {"paused"}:
+        message += " A cause that is still there stops the fleet again."
+    return message
 
 
 def _refused(row: Row, why: str) -> Result:

@@ -1,11 +1,14 @@
-"""An operator's hold on a running fleet. The desk and the gateway are imported and reached only when they are used."""
+"""An operator's client of a running fleet: its store, and its desk and gateway, which load only when they are used."""
 
 import json
 import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from console.operations.audit_log import AuditLog
 from shared.case import Case, Row
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from shared.desk.client import Desk
     from shared.gateway.client import Gateway
 
+T = TypeVar("T")
+GATEWAY_SECONDS = 2
 REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}")
 
 
@@ -30,13 +35,38 @@ def has_gateway(settings: Settings) -> bool:
     return "url" in settings.gateway.model_fields_set or any(files)
 
 
+def ask_gateway(call: Callable[[], T]) -> Callable[[], T]:
+    """Start the call in the background, and return a function that waits briefly for its result.
+
+    A report must not hang when the gateway does.
+    """
+    answer: Future[T] = Future()
+
+    def attend() -> None:
+        try:
+            answer.set_result(call())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=attend, daemon=True).start()
+
+    def result() -> T:
+        try:
+            return answer.result(GATEWAY_SECONDS)
+        except TimeoutError:
+            raise UnavailableError(f"the gateway did not answer in {GATEWAY_SECONDS} s") from None
+
+    return result
+
+
 def redis_trouble(settings: Settings, error: Exception) -> str:
+    """Say which Redis failed, without its password."""
     place = connection.url(settings).rpartition("@")[2].partition("?")[0]
     return f"Redis at {place} cannot be used: {str(error).rstrip('.')}. Is the fleet running, and is redis.url right?"
 
 
 def require_fleet(settings: Settings) -> None:
-    """`run` leaves its Redis's address in the folder only while it runs."""
+    """Raise unless a Redis is set. `run` leaves its Redis's address in the folder only while it runs."""
     if not settings.redis.url:
         raise UnavailableError(
             "no fleet is running in this folder. Start it with `kleefleet run`, or go to its project's folder."
@@ -99,7 +129,7 @@ class Fleet:
             raise UnknownCaseError(f"the desk has no case {name}, or does not show it to this credential") from None
 
     def group_names(self) -> dict[int, str]:
-        """From what the fleet already holds, or none."""
+        """The desk's groups by Id, from the stored capabilities. Empty if there are none."""
         from shared.desk.capabilities import read_capabilities
         from shared.desk.parsing.field_map import Fields
         from shared.store.fleet.halts import CAPABILITIES
@@ -110,6 +140,7 @@ class Fleet:
         return {}
 
     def row(self, typed: str) -> Row:
+        """The case from the fleet's own records, or else from the desk."""
         return self.known(typed) or as_row(self.read(typed, whole=False))
 
 

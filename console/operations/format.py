@@ -1,7 +1,9 @@
 """Words that the terminal and the web console share."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from shared.gateway.schemas import Outcome, RepairResult, ToolRun
 from shared.run.record import Run, Write
 from shared.verdict import Confirmed, Manipulation, Question, Referral, Repair, Verdict
 
@@ -21,6 +23,19 @@ REFERRALS = {
     "security": "it concerns security",
     "danger": "it reports a danger",
     "wants_person": "the requester wants a person",
+}
+REPAIR_OUTCOMES: dict[Outcome, str] = {
+    "proved": "The probe saw the fault, the fix ran, and the probe then saw it gone.",
+    "faulty": "The probe saw the fault. No fix was run.",
+    "healthy": "The probe found no fault, so no fix was run.",
+    "inconclusive": "The probe could not tell whether the fault is there, so no fix was run.",
+    "failed": "The fix was tried, and the fault is not proved gone.",
+    "cooling": "The fault is there, but this target was repaired too recently to try again.",
+    "recurring": "The fault keeps coming back on this target, so it was not repaired again.",
+    "unknown": "A fix of this target started, and nobody knows how it ended.",
+    "needs_approval": "The fault is there, and the fix needs an operator's approval.",
+    "refused": "The gateway refused the repair.",
+    "paused": "The fleet was paused, so no fix was run.",
 }
 VERBS = {
     "requeue": "re-queued",
@@ -52,6 +67,46 @@ def decision(verdict: Verdict | None) -> str:
     return "Not judged."
 
 
+def repair_summary(repair: RepairResult) -> str:
+    """How a repair ended, with the gateway's own detail if it gave one."""
+    summary = REPAIR_OUTCOMES[repair.outcome]
+    if not repair.detail:
+        return summary
+    return f"{summary} {as_sentence(repair.detail[0].upper() + repair.detail[1:])}"
+
+
+def proof_withdrawn(run: Run) -> str:
+    """Why a repair that was proved did not resolve its case. Empty for any other run."""
+    if run.relapse:
+        return "The proof did not hold: a later probe no longer saw the target healthy."
+    if run.repair and run.repair.is_proof and run.ending == "escalated":
+        return "The repair was proved, but the case needs a person all the same, so it was not resolved."
+    return ""
+
+
+def approval_reason(runs: Sequence[Run]) -> str:
+    """Why the latest request for approval was made, if not by the project's own policy. `runs` is newest first."""
+    repair = next((run.repair for run in runs if run.ending == "approval"), None)
+    if repair is None or repair.outcome != "needs_approval" or not repair.detail:
+        return ""
+    return f"It needs approval because {as_sentence(repair.detail)}"
+
+
+def step_result(step: ToolRun) -> str:
+    """What a probe saw, or how a fix went, in one word."""
+    if step.saw:
+        return step.saw
+    if not step.ok:
+        return "failed"
+    return "done" if step.role == "fix" else "unclear"
+
+
+def ending(run: Run) -> str:
+    if not run.ended or not run.ending:
+        return f"In hand ({run.stage})"
+    return f"{ENDINGS[run.ending]} (shadow)" if run.shadow else ENDINGS[run.ending]
+
+
 def cost(run: Run) -> str:
     usage = run.usage
     tokens = f"{usage.input_tokens:,} tokens in, {usage.cached_tokens:,} cached, {usage.output_tokens:,} out"
@@ -60,8 +115,9 @@ def cost(run: Run) -> str:
 
 
 def span(seconds: float) -> str:
-    for unit, size, least in (("d", 86_400, 2), ("h", 3_600, 2), ("min", 60, 2)):
-        if seconds >= size * least:
+    """A duration in the largest unit of which it has at least two."""
+    for unit, size in (("d", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{max(seconds, 0):.0f} s"
 
@@ -74,9 +130,9 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def as_sentence(error: Exception) -> str:
-    """An error's message as the end of a sentence."""
-    return str(error).rstrip(".") + "."
+def as_sentence(message: object) -> str:
+    """A message, or an error's, with exactly one full stop."""
+    return str(message).rstrip(".") + "."
 
 
 def fields_of(write: Write) -> dict[str, str]:

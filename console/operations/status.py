@@ -1,21 +1,19 @@
 """The fleet at a glance. It asks the desk nothing, and its cost does not grow with the backlog."""
 
-import threading
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Literal, TypeVar, get_args
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import computed_field
 
 from console.operations.audit_log import Action
-from console.operations.client import Fleet
+from console.operations.client import Fleet, ask_gateway
 from console.operations.format import as_sentence
 from console.operations.traits import TraitsSummary, read_traits
+from console.operations.waiting import WaitingList, read_waiting_list
 from shared.case import FrozenModel
-from shared.errors import FleetError, UnavailableError
+from shared.errors import FleetError
 from shared.gateway.schemas import GatewayState
-from shared.run.record import CaseState
 from shared.settings import variable
 from shared.store import LAST_POLL, MODE
 from shared.store.cases.runs import DUE
@@ -24,8 +22,7 @@ from shared.store.fleet import spend
 from shared.store.fleet.rate_limit import Bucket
 from shared.store.fleet.workers import live_workers
 
-Answer = TypeVar("Answer")
-GATEWAY_SECONDS = 2
+GatewayHealth = Literal["none", "up", "paused", "down"]
 GO_LIVE = (
     "Nothing is written and nothing is repaired."
     f" To go live, set {variable('shadow')}=false, or shadow = false in kleefleet.toml, and restart."
@@ -41,20 +38,6 @@ REMEDIES = {
 class Halt(FrozenModel):
     reason: str
     message: str
-
-
-class Waiting(FrozenModel):
-    case: str
-    subject: str
-    since: float
-    note: str
-    sent: bool
-    """The requester has been asked, so only their answer is awaited."""
-
-
-class Queue(FrozenModel):
-    count: int
-    oldest: tuple[Waiting, ...]
 
 
 class RateUsage(FrozenModel):
@@ -73,94 +56,101 @@ class Status(FrozenModel):
     last_poll: float | None
     workers: dict[str, int]
     """Each live worker's slots."""
-    gateway: Literal["none", "up", "paused", "down"]
+    gateway: GatewayHealth
     distrusted: tuple[str, ...]
     backlog: int
     in_flight: int
     budget: RateUsage
     last_24_hours: dict[str, int]
     usd_today: float
-    waiting: dict[Listing, Queue]
+    waiting: dict[Listing, WaitingList]
     actions: tuple[Action, ...]
     learned: TraitsSummary
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def working(self) -> bool:
+        """Whether every kind of case can be worked now."""
         return self.scheduler and bool(self.workers) and not self.halts and self.gateway != "down"
 
 
-def ask_gateway(ask: Callable[[], Answer]) -> Callable[[], Answer]:
-    """Ask the gateway on a thread that nothing waits for long: a report must not hang when the gateway does."""
-    answer: Future[Answer] = Future()
-
-    def attend() -> None:
-        try:
-            answer.set_result(ask())
-        except Exception as error:
-            answer.set_exception(error)
-
-    def result() -> Answer:
-        try:
-            return answer.result(GATEWAY_SECONDS)
-        except TimeoutError:
-            raise UnavailableError(f"the gateway did not answer in {GATEWAY_SECONDS} s") from None
-
-    threading.Thread(target=attend, daemon=True).start()
-    return result
+class GatewayReport(NamedTuple):
+    health: GatewayHealth
+    distrusted: tuple[str, ...] = ()
+    trouble: str = ""
+    """Why it could not be asked."""
 
 
 def read_status(fleet: Fleet, listed: int = 5) -> Status:
-    redis, store, gateway = fleet.redis, fleet.store, fleet.gateway
-    asked = ask_gateway(gateway.state) if gateway else None
+    """`listed` is how many of the oldest cases each waiting list shows."""
+    redis, store = fleet.redis, fleet.store
+    # First, so that the gateway answers while Redis is read.
+    gateway_state = ask_gateway(fleet.gateway.state) if fleet.gateway else None
     now, mode, workers, halts = store.clock(), redis.get(MODE), live_workers(redis), store.halts.current()
-    warnings = [] if mode else ["No scheduler is running, so no new case is seen. Start `kleefleet run`."]
-    warnings += [] if workers else ["No worker is running, so no case is worked."]
-    warnings += store.halts.shortfalls()
-    state: GatewayState | None = None
-    try:
-        state = asked() if asked else None
-    except FleetError as error:
-        warnings.append(f"Workers claim nothing while they cannot use the gateway, and from here: {as_sentence(error)}")
-    if state and state.paused:
-        halts.setdefault("paused", "The gateway holds a pause.")
-    distrusted = state.distrusted if state else ()
-    warnings += [f"Runbook {name} needs approval again, until `kleefleet trust {name}`." for name in distrusted]
     limit, used, silent_for = Bucket(redis).spending()
-    if silent_for:
-        warnings.append(f"The desk answered 429, so the fleet is silent for {silent_for:.0f} s more.")
+    gateway = _gateway_report(gateway_state)
+    if gateway.health == "paused":
+        halts.setdefault("paused", "The gateway holds a pause.")
+    # A scheduler's word counts, since this command may run with other settings than the fleet's.
+    is_shadow = mode == "shadow" if mode else fleet.settings.shadow
     return Status(
         at=now,
-        mode="shadow" if (mode == "shadow" if mode else fleet.settings.shadow) else "live",
-        halts=tuple(Halt(reason=why, message=f"{text} {REMEDIES.get(why, '')}".strip()) for why, text in halts.items()),
-        warnings=tuple(warnings),
+        mode="shadow" if is_shadow else "live",
+        halts=tuple(_with_remedy(reason, message) for reason, message in halts.items()),
+        warnings=warnings(
+            has_scheduler=bool(mode),
+            has_workers=bool(workers),
+            shortfalls=store.halts.shortfalls(),
+            gateway=gateway,
+            silent_for=silent_for,
+        ),
         scheduler=bool(mode),
         last_poll=float(redis.get(LAST_POLL) or 0) or None,
         workers=workers,
-        gateway="none" if not gateway else "down" if not state else "paused" if state.paused else "up",
-        distrusted=distrusted,
+        gateway=gateway.health,
+        distrusted=gateway.distrusted,
         backlog=len(store.backlog),
         in_flight=redis.zcard(DUE),
         budget=RateUsage(per_minute=limit, used=used, silent_for=silent_for),
         last_24_hours=dict(sum(store.archive.tallies(now, 24).values(), Counter())),
         usd_today=sum(spend.spent_by_day(redis, 1).values()),
-        waiting={listing: queue(fleet, listing, listed) for listing in get_args(Listing)},
+        waiting={listing: read_waiting_list(fleet, listing, listed) for listing in get_args(Listing)},
         actions=tuple(fleet.audit_log.latest(5)),
         learned=read_traits(redis),
     )
 
 
-def queue(fleet: Fleet, listing: Listing, limit: int) -> Queue:
-    case_states = fleet.store.case_states
-    return Queue(count=case_states.count(listing), oldest=tuple(map(_waiting, case_states.listed(listing, limit))))
+def warnings(
+    *, has_scheduler: bool, has_workers: bool, shortfalls: Sequence[str], gateway: GatewayReport, silent_for: float
+) -> tuple[str, ...]:
+    """What holds work up, short of a halt."""
+    found = []
+    if not has_scheduler:
+        found.append("No scheduler is running, so no new case is seen. Start `kleefleet run`.")
+    if not has_workers:
+        found.append("No worker is running, so no case is worked.")
+    found += shortfalls
+    if gateway.health == "down":
+        found.append(
+            "Cases that need a repair wait for the gateway, and the others go on."
+            f" Asked from here: {as_sentence(gateway.trouble)}"
+        )
+    for runbook in gateway.distrusted:
+        found.append(f"Runbook {runbook} needs approval again, until `kleefleet trust {runbook}`.")
+    if silent_for:
+        found.append(f"The desk answered 429, so the fleet is silent for {silent_for:.0f} s more.")
+    return tuple(found)
 
 
-def _waiting(case_state: CaseState) -> Waiting:
-    row = case_state.entry.row
-    return Waiting(
-        case=row.number,
-        subject=row.subject,
-        since=case_state.at,
-        note=case_state.note,
-        sent=case_state.status == "waiting" and case_state.question_sent,
-    )
+def _gateway_report(await_state: Callable[[], GatewayState] | None) -> GatewayReport:
+    if await_state is None:
+        return GatewayReport("none")
+    try:
+        state = await_state()
+    except FleetError as error:
+        return GatewayReport("down", trouble=str(error))
+    return GatewayReport("paused" if state.paused else "up", state.distrusted)
+
+
+def _with_remedy(reason: str, message: str) -> Halt:
+    return Halt(reason=reason, message=f"{message} {REMEDIES.get(reason, '')}".strip())

@@ -50,6 +50,7 @@ class Authenticator:
         self._lock = threading.Lock()
 
     def accepts(self, request: Request, token: str, *, only_to_wake: bool = False) -> bool:
+        """Whether the token is good for this request. Raises 429 for a wrong one from an address that is guessing."""
         with self._lock:
             if time.monotonic() - self._minute > 60 or len(self._wrong) > MOST_ADDRESSES:
                 self._wrong, self._minute = Counter(), time.monotonic()
@@ -65,7 +66,7 @@ class Authenticator:
             return False
 
     def _takes_turn(self) -> bool:
-        """A short token could be found by trying, so all locked addresses share one try a second."""
+        """Take the one try a second that all locked addresses share, since a short token could be guessed."""
         if time.monotonic() < self._next_try:
             return False
         self._next_try = time.monotonic() + 1
@@ -75,7 +76,7 @@ class Authenticator:
         self._set(request, response, SESSION, secrets.token_urlsafe(24), self._seconds)
 
     def csrf(self, request: Request) -> str:
-        """The session holds nothing else."""
+        """The session's CSRF token, which is all that a session holds. Raises if there is no session."""
         if not (token := self._get(request, SESSION, self._seconds)):
             raise NotLoggedInError
         return str(token)

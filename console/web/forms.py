@@ -97,3 +97,8 @@ def pause(actions: TheseActions) -> Response:
 @router.post("/resume")
 def resume(actions: TheseActions) -> Response:
     return actions.perform([actions.operator.resume])
+
+
+@router.post("/traits/clear")
+def clear_traits(actions: TheseActions) -> Response:
+    return actions.perform([actions.operator.clear_traits])

@@ -5,8 +5,10 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from console.operations.case_detail import read_case_detail
-from console.operations.client import REFERENCE, Fleet
-from console.operations.status import GO_LIVE, ask_gateway, queue, read_status
+from console.operations.client import REFERENCE, Fleet, ask_gateway
+from console.operations.status import GO_LIVE, read_status
+from console.operations.traits import read_traits
+from console.operations.waiting import read_waiting_list, undecided
 from console.web.rendering import ThisConsole
 from console.web.trends import SHARE_DAYS, SPEND_DAYS, Period, trends
 from shared.errors import FleetError
@@ -53,12 +55,14 @@ def cases(
     archive, words = console.fleet.store.archive, q.strip().removeprefix("#")
     found = archive.search(words, PAGE + 1) if words else archive.latest(PAGE + 1, (page - 1) * PAGE)
     is_reference = REFERENCE.fullmatch(words) and any(map(str.isdigit, words))
+    is_first_page = not words and page == 1
+    in_hand = _in_hand(console.fleet) if is_first_page else []
     return console.page(
         request,
         "cases",
         q=words,
         number=page,
-        runs=[*(() if words or page > 1 else _in_hand(console.fleet)), *found[:PAGE]],
+        runs=[*in_hand, *found[:PAGE]],
         more=len(found) > PAGE,
         groups=console.fleet.group_names(),
         look_up=is_reference and not any(run.entry.row.number == words for run in found),
@@ -78,22 +82,27 @@ def waiting(request: Request, console: ThisConsole) -> Response:
     try:
         if gateway := fleet.gateway:
             asked, unresolved = ask_gateway(lambda: (gateway.approvals(), gateway.unresolved()))()
-            approvals = [each for each in reversed(asked) if each.status == "pending"]
+            approvals = undecided(fleet, reversed(asked))
     except FleetError as error:
         trouble = f"Approvals and unresolved repairs cannot be shown: {error}"
-    queues = {listing: queue(fleet, listing, PAGE) for listing in get_args(Listing)}
+    queues = {listing: read_waiting_list(fleet, listing, PAGE) for listing in get_args(Listing)}
     at_gateway = {each.case for each in approvals}
     return console.page(
         request,
         "waiting",
         approvals=approvals,
-        subjects={each.case: each.subject for each in queues["approval"].oldest},
+        cases={each.case: each for each in queues["approval"].oldest},
         elsewhere=[each for each in queues["approval"].oldest if each.case not in at_gateway],
         unresolved=unresolved,
         queues=queues,
         trouble=trouble,
         most=PAGE,
     )
+
+
+@router.get("/traits")
+def traits(request: Request, console: ThisConsole) -> Response:
+    return console.page(request, "traits", traits=read_traits(console.fleet.redis))
 
 
 @router.get("/actions")

@@ -11,7 +11,6 @@ from markupsafe import Markup, escape
 
 from console.operations import format
 from console.operations.actions import Result
-from console.operations.case_detail import ending
 from console.operations.client import Fleet
 from console.web.auth import NOTICE, Authenticator
 from shared.store.cases.states import Listing
@@ -21,7 +20,7 @@ NOTICE_LINES, NOTICE_LENGTH = 6, 350
 
 
 def _with_code(message: str) -> Markup:
-    """Messages put commands in backticks."""
+    """Escape a message, and set what it has in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
@@ -33,7 +32,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"format": format, "ending": ending}
+templates.globals |= {"format": format}
 templates.filters |= {"span": format.span, "moment": format.moment, "count": "{:,}".format, "with_code": _with_code}
 
 
@@ -58,7 +57,7 @@ class WebConsole:
         return response
 
     def back(self, request: Request, path: str, results: Sequence[Result]) -> Response:
-        """The outcome travels in a cookie, which holds about 4 KB."""
+        """Redirect to `path`, and show the results there. They travel in a cookie, which holds about 4 KB."""
         ordered = sorted(results, key=lambda result: result.status == "done")
         lines = list(dict.fromkeys(line for result in ordered for line in (result.message, *result.caveats)))
         more = [f"And {len(lines) - NOTICE_LINES} more."] if len(lines) > NOTICE_LINES else []

@@ -40,13 +40,8 @@ def trends(fleet: Fleet, state: Status, period: Period) -> Trends:
     prefix = "shadow:" if state.mode == "shadow" else ""
     slots = _by_hours(fleet, now, period, prefix)
     totals: Counter[str] = sum((counts for _, counts in slots), Counter())
-    runs_today = sum(count for name, count in state.last_24_hours.items() if name.removeprefix("shadow:") in ENDINGS)
-    running_total = (
-        _running_total(fleet, now, shadow=bool(prefix)) if period == "day" and 0 < runs_today <= FEW_RUNS else []
-    )
-    # `seen` counts whole UTC days, so the tallies must start at the same midnight.
-    week = sum(archive.tallies(now, (SHARE_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1).values(), Counter[str]())
-    kept = max(week[f"{prefix}resolved"] - (0 if prefix else week["reopened"]), 0)
+    running_total = _running_total(fleet, state) if period == "day" else []
+    kept = _resolved_and_kept(fleet, state)
     samples = read_samples(fleet, now)
     ends = [f"{span(now - samples[0].at)} ago" if samples else "", "now"]
     spent = spend.spent_by_day(fleet.redis, SPEND_DAYS)
@@ -63,6 +58,16 @@ def trends(fleet: Fleet, state: Status, period: Period) -> Trends:
     )
 
 
+def _resolved_and_kept(fleet: Fleet, state: Status) -> int:
+    """How many cases the fleet resolved in the last SHARE_DAYS, less those that were reopened."""
+    # `seen` counts whole UTC days, so the tallies must start at the same midnight.
+    hours = (SHARE_DAYS - 1) * 24 + int(state.at % DAY // HOUR) + 1
+    week = sum(fleet.store.archive.tallies(state.at, hours).values(), Counter[str]())
+    if state.mode == "shadow":
+        return week["shadow:resolved"]
+    return max(week["resolved"] - week["reopened"], 0)
+
+
 def _by_hours(fleet: Fleet, now: float, period: Period, prefix: str) -> Slots:
     hours, width, form = PERIODS[period]
     slots: dict[float, Counter[str]] = {}
@@ -72,13 +77,22 @@ def _by_hours(fleet: Fleet, now: float, period: Period, prefix: str) -> Slots:
     return [(moment(start, form), counts) for start, counts in slots.items()]
 
 
-def _running_total(fleet: Fleet, now: float, *, shadow: bool) -> Slots:
-    """A fleet's first hour would be one bar, so it is drawn as a running total, from the runs' own times."""
-    archive = fleet.store.archive
-    recent = [run for run in archive.latest(FEW_RUNS) if (run.ended or 0) > now - DAY]
-    runs = [run for last in recent for run in archive.runs(last.entry.row.id) if run.shadow == shadow]
-    ended = [(run.ended, str(run.ending)) for run in runs if run.ended and run.ended > now - DAY]
+def _running_total(fleet: Fleet, state: Status) -> Slots:
+    """A fleet's first hour as a running total, since it would be a single bar. Empty for an older or busier fleet."""
+    now = state.at
+    runs_today = sum(count for name, count in state.last_24_hours.items() if name.removeprefix("shadow:") in ENDINGS)
+    if not 0 < runs_today <= FEW_RUNS:
+        return []
+    ended = _endings_since(fleet, now - DAY, shadow=state.mode == "shadow")
     if not ended or (age := now - min(ended)[0]) > HOUR:
         return []
     marks = [now - age * back / (RUNNING_TOTAL_BARS - 1) for back in reversed(range(RUNNING_TOTAL_BARS))]
     return [(moment(mark, "%H:%M:%S"), Counter(ending for at, ending in ended if at <= mark)) for mark in marks]
+
+
+def _endings_since(fleet: Fleet, start: float, *, shadow: bool) -> list[tuple[float, str]]:
+    """When and how each run of the latest cases ended."""
+    archive = fleet.store.archive
+    recent = [run for run in archive.latest(FEW_RUNS) if (run.ended or 0) > start]
+    runs = [run for last in recent for run in archive.runs(last.entry.row.id) if run.shadow == shadow]
+    return [(run.ended, str(run.ending)) for run in runs if run.ended and run.ended > start]
