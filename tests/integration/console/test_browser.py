@@ -27,7 +27,7 @@ def page(world, browser):
 
 def test_an_operator_finds_a_case_and_requeues_it(world, page):
     case = world.handed_over("Teclado pegajoso", "Quiero otro teclado")
-    expect(page.get_by_role("link", name=case.number)).to_be_visible()  # The overview refreshes itself.
+    expect(page.get_by_role("link", name=case.number)).to_be_visible()  # The status page refreshes itself.
 
     page.get_by_role("searchbox").fill("PEGAJOSO")
     page.keyboard.press("Enter")
@@ -59,7 +59,7 @@ def test_no_page_is_wider_than_a_phone_and_logging_out_ends_the_session(world, p
     case = world.handed_over("W" * 180)
     page.set_viewport_size({"width": 360, "height": 740})
 
-    for path in ("/", "/cases", f"/cases/{case.number}", "/waiting", "/actions"):
+    for path in ("/", "/cases", f"/cases/{case.number}", "/waiting", "/traits", "/actions"):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
 

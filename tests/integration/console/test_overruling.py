@@ -14,6 +14,12 @@ def console(world):
         yield client
 
 
+def log_in(world, console):
+    """Returns the session's CSRF token."""
+    console.post("/login", data={"token": world.rig.settings["operator_token"]})
+    return re.search(r'name="csrf" value="([^"]+)"', console.get("/actions").text)[1]
+
+
 def test_a_case_that_has_gone_to_a_person_is_not_said_to_be_approved(world):
     case = world.awaiting_approval()
     world.desk.take_over(case)
@@ -23,13 +29,40 @@ def test_a_case_that_has_gone_to_a_person_is_not_said_to_be_approved(world):
     assert done.returncode == 1 and "a technician holds it" in done.stderr
 
 
+@pytest.mark.parametrize("fate", ["take_over", "delete", "close"])
+def test_a_request_whose_case_has_gone_leaves_the_waiting_page(world, console, fate):
+    rig, case = world.rig, world.awaiting_approval()
+    log_in(world, console)
+    assert case.number in console.get("/waiting").text
+
+    getattr(world.desk, fate)(case)
+    console.post(f"/api/v1/cases/{case.id}/wake", headers={"Authorization": "Bearer only-wakes"})
+
+    rig.until(lambda: case.number not in console.get("/waiting").text)
+    assert rig.report("case", case.number)["approval"] is None
+
+
+def test_a_note_written_after_a_requeue_still_stops_the_repair(world):
+    rig, printer = world.rig, "IMP-0103"
+    case = world.handed_over("No imprime", f"La impresora {printer} no imprime")  # The probe finds no fault.
+    world.site.printers.stop(printer)
+    repairs = world.site.repairs.total()
+
+    rig.cli("pause")
+    assert rig.cli("requeue", case.number).returncode == 0
+    world.desk.note(case, "No reinicien la cola: hay un trabajo de nóminas dentro.")
+    rig.cli("resume")
+
+    rig.until(lambda: len(case.escalations) == 2 or case.state == "resolved")
+    assert case.state != "resolved" and world.site.repairs.total() == repairs
+
+
 # Last, since its repair starts the share's cooldown.
 def test_the_console_and_the_api_show_the_notes_first_and_the_command_prints_them(world, console):
     rig, case, token = world.rig, world.awaiting_approval(), world.rig.settings["operator_token"]
     world.desk.note(case, NOTE)
     approval = rig.report("case", case.number)["approval"]["id"]
-    console.post("/login", data={"token": token})
-    csrf = re.search(r'name="csrf" value="([^"]+)"', console.get("/actions").text)[1]
+    csrf = log_in(world, console)
 
     page = console.post("/decide", data={"csrf": csrf, "approval": approval, "verb": "approve"}).text
     assert "no purguen I&amp;D" in page and "Approve anyway" in page

@@ -1,17 +1,23 @@
 """What the pages show in states that a healthy live fleet is seldom in."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
 
+from console.cli.case_output import show_case
+from console.cli.status_output import show_status
+from console.operations.case_detail import read_case_detail
 from console.operations.client import Fleet
+from console.operations.status import read_status
 from console.web.app import make_app
 from shared.case import Row
-from shared.gateway.schemas import Approval, GatewayState, Unresolved
+from shared.gateway.schemas import Approval, Audit, GatewayState, RepairResult, ToolRun, Unresolved
 from shared.run.record import CaseState, Entry, Run, Write
 from shared.settings import Settings
 from shared.store.cases import archive, states
+from shared.traits import Correction
 
 ENTRY = Entry(row=Row(id=7, number="2026-000007", subject="Sin red"), first_seen=0)
 
@@ -74,3 +80,71 @@ def test_failed_cases_unknown_repairs_and_agents_requests_wait_for_a_person(flee
 
     assert "Agent guardia" in shown and "invocation inspect k1" in shown and "Falló tres veces." in shown
     assert "<code>kleefleet trust cola</code>" in page(fleet, "/")
+
+
+def step(role, saw=None):
+    return ToolRun(role=role, tool="unit", args={}, ok=True, output="", saw=saw, at="2026-01-01T00:00:00Z")
+
+
+PROOF = RepairResult(
+    outcome="proved",
+    steps=(step("probe", "faulty"), step("fix"), *[step("probe", "healthy")] * 3),
+    audit=Audit(run_id="r", path="r.jsonl", public_key="00"),
+)
+RELAPSE = RepairResult(outcome="faulty", steps=(step("probe", "faulty"),))
+RECURRING = RepairResult(outcome="recurring", detail="3 repairs in 7 days")
+
+
+def printed(capsys):
+    return " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("facts", "words"),
+    [
+        ({"repair": RECURRING}, "keeps coming back on this target, so it was not repaired again. 3 repairs in 7 days."),
+        ({"repair": PROOF, "relapse": RELAPSE}, "The proof did not hold"),
+        ({"repair": PROOF}, "the case needs a person all the same"),
+    ],
+    ids=["recurring", "relapsed", "disputed"],
+)
+def test_a_repair_that_did_not_resolve_its_case_is_explained_and_not_called_proof(fleet, capsys, facts, words):
+    shown = page(fleet, "/cases/7", *finished(fleet, ending="escalated", **facts))
+    show_case(read_case_detail(fleet, "7"))
+
+    assert words in shown and "<h3>Proof</h3>" not in shown
+    assert words in printed(capsys)
+
+
+def test_the_hourly_limit_is_given_as_the_reason_wherever_an_approval_shows(fleet, capsys):
+    why = "the runbook has reached its limit of repairs an hour"
+    asked = Approval(id="a1", case=ENTRY.row.number, runbook="cola", steps=(), status="pending", created=0, expires=1)
+    fleet.gateway = SimpleNamespace(
+        approvals=lambda case=None: [asked], unresolved=list, state=lambda: GatewayState(paused=False)
+    )
+    run = finished(fleet, ending="approval", repair=RepairResult(outcome="needs_approval", detail=why))
+    waiting = states.record(CaseState(entry=ENTRY, status="approval", at=0, checked=0), None)
+
+    shown = [page(fleet, "/waiting", *run, *waiting), page(fleet, "/cases/7")]
+    show_status(read_status(fleet))
+    shown.append(printed(capsys))
+    show_case(read_case_detail(fleet, "7"))
+    shown.append(printed(capsys))
+
+    assert [f"It needs approval because {why}." in each for each in shown] == [True] * 4
+
+
+def test_what_was_learned_about_the_desk_is_shown_as_text_and_can_be_cleared(fleet):
+    correction = Correction(
+        remedy="shorten", operation="diagnosis", about="summary", value=120, general=True, refusal="<b>too long</b>"
+    )
+    fleet.store.desk_traits.KEEP(correction)
+    client = TestClient(make_app(fleet))
+
+    before = client.post("/login", data={"token": "operator-token", "back": "/traits"}).text
+    csrf = re.search(r'name="csrf" value="([^"]+)"', before)[1]
+    after = client.post("/traits/clear", data={"csrf": csrf, "back": "/traits"}).text
+
+    assert "is cut to 120 bytes" in before and "&lt;b&gt;too long" in before
+    assert "Cleared." in after and "120 bytes" not in after
+    assert [each.verb for each in fleet.audit_log.latest()] == ["clear_traits"]

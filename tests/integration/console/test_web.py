@@ -2,12 +2,8 @@ import re
 
 import httpx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from console.web import charts
-
-PAGES = ["/", "/?period=week", "/?period=month", "/cases", "/cases?q=silla", "/waiting", "/actions"]
+PAGES = ["/", "/?period=week", "/?period=month", "/cases", "/cases?q=silla", "/waiting", "/traits", "/actions"]
 
 
 @pytest.fixture
@@ -32,7 +28,7 @@ def csrf(client):
 
 def test_no_page_or_form_works_without_a_login(world, visitor):
     visitor.cookies.set("kleefleet_session", "made.up.cookie")
-    answers = [*map(visitor.get, [*PAGES, "/cases/101"]), visitor.post("/pause")]
+    answers = [*map(visitor.get, [*PAGES, "/cases/101"]), visitor.post("/pause"), visitor.post("/traits/clear")]
 
     assert {(each.status_code, each.headers["location"].partition("?")[0]) for each in answers} == {(303, "/login")}
     assert visitor.post("/login", data={"token": world.rig.settings["gateway_token"]}).status_code == 401
@@ -154,18 +150,3 @@ def test_outages_are_explained_and_sigterm_is_a_clean_exit(world):
 
     assert answer.status_code == 503 and "Redis" in answer.text
     assert rig.terminate("console") == [0]
-
-
-@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 10**6)), min_size=1, max_size=30))
-def test_bars_stay_inside_their_chart_and_keep_their_proportions(values):
-    chart = charts.bars([("", {"a": a, "b": b}) for a, b in values], {"a": "A", "b": "B"})
-
-    assert all(each.y >= -1e-9 and each.x + each.width <= 100 for each in chart.blocks)
-    assert sum(each.height for each in chart.blocks) * chart.top / 100 == pytest.approx(sum(map(sum, values)))
-
-
-def test_a_stretch_with_no_samples_is_not_drawn():
-    assert charts.area([(0, 1), (2, 2), (98, 1), (100, 0)], []).lines == [
-        "0.00,50.00 2.00,0.00",
-        "98.00,50.00 100.00,100.00",
-    ]

@@ -193,3 +193,11 @@ def test_with_the_fleet_stopped_a_command_says_so(tmp_path, command):
     done = subprocess.run([*KLEEFLEET, command], cwd=tmp_path, capture_output=True, text=True)
 
     assert done.returncode == 3 and "no fleet is running" in done.stderr
+
+
+def test_traits_shows_what_was_learned_and_records_who_cleared_it(world):
+    world.handed_over()
+    assert world.rig.report("traits")["identity"] is not None
+
+    assert world.rig.cli("traits", "--clear").stdout.startswith("Cleared.")
+    assert world.rig.report("status")["actions"][0]["verb"] == "clear_traits"

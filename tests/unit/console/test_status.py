@@ -1,0 +1,41 @@
+from typing import get_args
+
+import pytest
+
+from console.operations.format import REPAIR_OUTCOMES
+from console.operations.status import GatewayReport, warnings
+from shared.gateway.schemas import Outcome
+
+HEALTHY = {
+    "has_scheduler": True,
+    "has_workers": True,
+    "shortfalls": [],
+    "gateway": GatewayReport("up"),
+    "silent_for": 0,
+}
+
+
+@pytest.mark.parametrize("health", ["none", "up", "paused"])
+def test_a_fleet_with_all_its_parts_has_no_warning(health):
+    assert warnings(**HEALTHY | {"gateway": GatewayReport(health)}) == ()
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ({"has_scheduler": False}, "No scheduler is running"),
+        ({"has_workers": False}, "No worker is running"),
+        ({"shortfalls": ["It lacks cases:comment."]}, "It lacks cases:comment."),
+        ({"gateway": GatewayReport("down", trouble="no answer")}, "wait for the gateway, and the others go on"),
+        ({"gateway": GatewayReport("up", distrusted=("cola",))}, "kleefleet trust cola"),
+        ({"silent_for": 29.6}, "silent for 30 s more"),
+    ],
+)
+def test_each_trouble_gives_one_warning(trouble, words):
+    (warning,) = warnings(**HEALTHY | trouble)
+
+    assert words in warning
+
+
+def test_every_outcome_of_a_repair_has_plain_words():
+    assert REPAIR_OUTCOMES.keys() == set(get_args(Outcome))
