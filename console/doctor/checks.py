@@ -13,7 +13,7 @@ from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
 from console.local.plan import LOOPBACK
-from console.operations.client import Fleet, has_gateway, redis_trouble
+from console.operations.client import Fleet, redis_trouble
 from console.operations.format import plural
 from console.operations.status import GO_LIVE, REMEDIES
 from console.operations.traits import HOW_TO_CLEAR, read_traits
@@ -24,6 +24,7 @@ from learning.knowledge.articles import load_articles
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.client import Gateway
 from shared.llm import base
+from shared.project.gateway_use import has_gateway
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
 from shared.runtime.subprocesses import HOW_TO_GET_REDIS, redis_program

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from shared.desk.capabilities import PRIORITY_WORDS, STATE_WORDS
 from shared.desk.parsing.comments import ROLE_WORDS
-from shared.desk.parsing.field_map import Fields, as_list, fold, whole_number
+from shared.desk.parsing.field_map import Fields, as_list, whole_number
+from shared.text.normalize import fold_name
 
 Values = list[Any]
 STATES = frozenset(" ".join(STATE_WORDS.values()).split())
@@ -48,7 +49,7 @@ def matching(pattern: str) -> Callable[[Values], bool]:
 def among(words: Collection[str]) -> Callable[[Values], bool]:
     """Most of them, since a desk may have a state or a priority of its own."""
     return lambda values: (
-        2 * sum(type(each) in (str, int) and fold(str(each)) in words for each in values) > len(values)
+        2 * sum(type(each) in (str, int) and fold_name(str(each)) in words for each in values) > len(values)
     )
 
 
@@ -73,9 +74,9 @@ def entries(catalogue: Any) -> list[Any]:
 
 def words_in(value: Any, depth: int = 2) -> Iterator[str]:
     if type(value) in (str, int):
-        yield fold(str(value))
+        yield fold_name(str(value))
     elif depth:
-        yield from map(fold, value) if isinstance(value, dict) else ()
+        yield from map(fold_name, value) if isinstance(value, dict) else ()
         yield from (word for each in entries(value) for word in words_in(each, depth - 1))
 
 

@@ -7,7 +7,8 @@ from console.doctor import heuristics
 from console.doctor.heuristics import HEURISTICS, Heuristic, entries, is_empty, words_in
 from console.doctor.outline import KeyPath, columns, jmespath_of
 from console.doctor.report import FieldLine
-from shared.desk.parsing.field_map import DEFAULTS, Fields, as_list, fold
+from shared.desk.parsing.field_map import DEFAULTS, Fields, as_list
+from shared.text.normalize import fold_name
 
 Zone = Sequence[Any]
 """Objects of one kind, such as the rows of a listing."""
@@ -26,7 +27,7 @@ def _default_facts(path: KeyPath) -> set[str]:
 
 
 def _says(path: KeyPath, words: str) -> bool:
-    return any(word in fold("".join(path)) for word in words.split())
+    return any(word in fold_name("".join(path)) for word in words.split())
 
 
 def _thing(path: KeyPath) -> KeyPath:
@@ -199,7 +200,7 @@ class FieldInference:
         key = self.proposed[catalogue].expression.rpartition(".")[2] if catalogue in self.proposed else ""
         return Heuristic(
             lambda values: heuristic.fits(values) or names(values) or ids(values),
-            f"{heuristic.key_words} {fold(key)[:5]}",
+            f"{heuristic.key_words} {fold_name(key)[:5]}",
             "version rev",
             lambda values: not (names(values) or heuristic.fits(values)),
             distinctive=True,

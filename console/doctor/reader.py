@@ -8,6 +8,7 @@ from typing import Any
 from fakeredis import FakeRedis
 from redis import Redis
 
+from shared.desk.retry import rate_limit_wait
 from shared.desk.transport import NO_ANSWER, Answer, Transport, fingerprint
 from shared.errors import FleetError, UnavailableError
 from shared.settings import Settings, variable
@@ -65,7 +66,7 @@ class DeskReader:
         self._await_turn(fingerprint(token))
         answer = self._transport.exchange(token, operation, query, None)
         if answer.status == 429:
-            self._bucket.slow_down(min(max(answer.retry_after or 60, 1), 3600))
+            self._bucket.slow_down(rate_limit_wait(answer.retry_after))
         if answer.code != "OK":
             raise _explained(operation, answer)
         return answer.data

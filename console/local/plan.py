@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from shared.errors import SetupError
-from shared.project.files import project_files
+from shared.project.gateway_use import needs_gateway
 from shared.project.toml_file import host_and_port, read_text
 from shared.runtime.subprocesses import HOW_TO_GET_REDIS, KLEEFLEET, free_port, redis_argv, redis_program, write_private
 from shared.settings import Settings, variable
@@ -53,7 +53,7 @@ def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> Loc
     if not _gateway_is_elsewhere(settings):
         if not settings.operator.token:
             local_plan.variables[variable("operator.token")] = _kept_secret(settings, "operator")
-        if _needs_gateway():
+        if needs_gateway():
             _add_gateway(local_plan, settings, practice)
     has_fixed_port = host_and_port(settings.metrics.listen)[1] != 0
     metrics = _metrics_addresses(settings, may_move=practice)
@@ -76,10 +76,6 @@ def _metrics_addresses(settings: Settings, *, may_move: bool) -> Iterator[tuple[
     host, first = host_and_port(settings.metrics.listen)
     for wanted in count(first) if first else repeat(0):
         yield host, _port("metrics.listen", host, wanted, may_move=may_move)
-
-
-def _needs_gateway() -> bool:
-    return bool(project_files(Path("runbooks"), ".toml") or project_files(Path("agents"), ".symbi"))
 
 
 def _gateway_is_elsewhere(settings: Settings) -> bool:

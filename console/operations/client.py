@@ -2,18 +2,16 @@
 
 import json
 import re
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from console.operations.audit_log import AuditLog
 from shared.case import Case, Row
 from shared.errors import FleetError, UnavailableError
-from shared.project.files import project_files
+from shared.project.gateway_use import has_gateway
+from shared.runtime.threads import call_in_background
 from shared.settings import Settings, variable
 from shared.store import Store, connection, tenancy
 
@@ -30,25 +28,12 @@ class UnknownCaseError(FleetError):
     """There is no such case."""
 
 
-def has_gateway(settings: Settings) -> bool:
-    files = (project_files(Path("runbooks"), ".toml"), project_files(Path("agents"), ".symbi"))
-    return "url" in settings.gateway.model_fields_set or any(files)
-
-
 def ask_gateway(call: Callable[[], T]) -> Callable[[], T]:
     """Start the call in the background, and return a function that waits briefly for its result.
 
     A report must not hang when the gateway does.
     """
-    answer: Future[T] = Future()
-
-    def attend() -> None:
-        try:
-            answer.set_result(call())
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=attend, daemon=True).start()
+    answer = call_in_background(call, "gateway")
 
     def result() -> T:
         try:

@@ -138,7 +138,7 @@ def test_what_was_learned_about_the_desk_is_shown_as_text_and_can_be_cleared(fle
     correction = Correction(
         remedy="shorten", operation="diagnosis", about="summary", value=120, general=True, refusal="<b>too long</b>"
     )
-    fleet.store.desk_traits.KEEP(correction)
+    fleet.store.desk_traits.learn_correction(correction)
     client = TestClient(make_app(fleet))
 
     before = client.post("/login", data={"token": "operator-token", "back": "/traits"}).text
