@@ -4,16 +4,22 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from redis import Redis, ResponseError
+from redis import Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
+from redis.connection import parse_url
 from redis.exceptions import ReadOnlyError
 from redis.retry import Retry
 
 from shared.errors import SetupError
 from shared.settings import Settings, missing
+from shared.store import keys
 from shared.store.clock import Clock
 
+__all__ = ["Redis", "StoreError", "clock", "connect", "in_memory", "now", "script", "try_writing", "url", "url_options"]
+
+StoreError = RedisError
+"""Redis cannot be reached, or has refused a command. Any call of the store may raise it."""
 CERTIFICATE_CHECKS = ("required", "optional", "none")
 
 
@@ -47,6 +53,18 @@ def url(settings: Settings) -> str:
     return parts._replace(query=urlencode(query | {"ssl_cert_reqs": check})).geturl()
 
 
+def url_options(address: str) -> dict[str, Any]:
+    """What the client reads from a URL: the database, the TLS options and so on."""
+    return dict(parse_url(address))  # type: ignore[no-untyped-call]
+
+
+def in_memory() -> Redis:
+    """A stand-in that lasts as long as the process, for commands that run without a fleet."""
+    from fakeredis import FakeRedis  # Slow to import.
+
+    return FakeRedis(decode_responses=True)
+
+
 def connect(settings: Settings) -> Redis:
     # No silent retries: a script whose answer was lost may have run. The sweep sends the work again.
     return FollowingRedis.from_url(
@@ -63,7 +81,7 @@ def connect(settings: Settings) -> Redis:
 
 def try_writing(redis: Redis) -> None:
     """Raises RedisError unless Redis takes writes. A replica and a full Redis both answer PING."""
-    redis.set("kf:writable", 1, ex=10)
+    redis.set(keys.WRITABLE, 1, ex=keys.WRITABLE.seconds)
 
 
 def script(redis: Redis, name: str) -> Script:

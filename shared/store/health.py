@@ -1,15 +1,46 @@
-"""Telling a person that Redis takes no writes, which stops the whole fleet."""
+"""Whether Redis is fit for the fleet, and telling a person when it takes no writes, which stops all work."""
 
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 import structlog
-from redis import Redis, RedisError
+from redis import Redis, RedisError, ResponseError
 
 from shared.runtime.alerts import Alerts
 from shared.store.connection import try_writing
 
 log = structlog.get_logger()
+
+
+class ServerFacts(NamedTuple):
+    """What INFO says. A managed Redis may keep it to itself, and then nothing seems wrong."""
+
+    version: str
+    is_cluster_or_replica: bool
+    may_evict: bool
+    lacks_append_only_file: bool
+
+
+def examine(redis: Redis) -> ServerFacts:
+    """Describe the server. Raises RedisError unless it runs scripts and takes writes."""
+    redis.eval("return 1", 0)
+    try_writing(redis)
+    info = {}
+    with suppress(ResponseError):
+        info = redis.info()
+    return ServerFacts(
+        version=str(info.get("redis_version", "")),
+        is_cluster_or_replica=bool(info.get("cluster_enabled")) or info.get("role") == "slave",
+        may_evict=bool(info.get("maxmemory")) and info.get("maxmemory_policy") != "noeviction",
+        lacks_append_only_file=info.get("aof_enabled") == 0,
+    )
+
+
+def answers(redis: Redis) -> bool:
+    with suppress(RedisError):
+        return bool(redis.ping())
+    return False
 
 
 def takes_writes(redis: Redis) -> bool:

@@ -60,5 +60,16 @@ class Backlog:
     def position(self, case_id: int) -> int | None:
         return cast(int | None, self._redis.zrank(BACKLOG, str(case_id)))
 
+    def runs_in_flight(self) -> int:
+        """How many cases have been admitted and are not finished."""
+        return self._redis.zcard(DUE)
+
+    def is_in_flight(self, case_id: int) -> bool:
+        return self._redis.zscore(DUE, str(case_id)) is not None
+
+    def has_unclaimed(self) -> bool:
+        """Whether any case waits, here or as a run that has not claimed it yet."""
+        return bool(len(self) or self._redis.scard(STARTING))
+
     def __len__(self) -> int:
         return self._redis.zcard(BACKLOG)

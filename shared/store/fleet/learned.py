@@ -7,6 +7,7 @@ from redis import Redis
 from redis.client import NEVER_DECODE
 
 from shared.case import FrozenModel
+from shared.store import keys
 
 FORMAT = 1
 """Raised whenever features or arrays change. It is in the keys, so two releases can share a Redis during an upgrade."""
@@ -25,6 +26,11 @@ class Summary(FrozenModel):
     coverage: float = 0.0
     precision: float | None = None
     """Both by cross-validation, at the threshold."""
+
+
+def postpone_refresh(redis: Redis, seconds: float) -> None:
+    """Keep every scheduler from reading the history for this long."""
+    redis.set(keys.REFRESH_LOCK, 1, px=int(1000 * seconds))
 
 
 def digest_of(blob: bytes) -> str:
