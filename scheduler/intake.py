@@ -1,7 +1,7 @@
 """Which rows of a listing are worth a worker's read. `pending` holds everything, and most of it is not the fleet's."""
 
 from shared.case import Row
-from shared.ownership import WORKABLE, holder
+from shared.ownership import WORKABLE, owner_of
 from shared.run.record import CaseState
 from shared.store.cases.backlog import Place
 
@@ -16,7 +16,7 @@ def place(
         return None
     if case_state and case_state.status == "resolved":
         return Place.IN_TURN
-    if holder(row, identity) in ("person", "stranger"):
+    if owner_of(row, identity) in ("person", "stranger"):
         # It no longer waits for the fleet, and a read takes it off the operator's lists.
         waits = case_state and case_state.status in ("waiting", "approval") and _changed(row, case_state)
         return Place.BACK if waits else None

@@ -7,7 +7,7 @@ from typing import Any
 from scheduler.intake import place, shows_own_writes
 from shared.case import Row
 from shared.desk.client import Desk, Page
-from shared.ownership import WORKABLE, holder, in_scope
+from shared.ownership import WORKABLE, in_scope, owner_of
 from shared.run.record import CaseState, Entry
 from shared.run.restores import Restores, raises_doubt
 from shared.settings import Settings
@@ -92,10 +92,14 @@ class Listing:
         One read a day for each name tells them apart.
         """
         states = WORKABLE if identity is None else ("working",)
-        if row.state not in states or row.assignee_is_agent is not None or holder(row, identity) in ("nobody", "agent"):
+        if (
+            row.state not in states
+            or row.assignee_is_agent is not None
+            or owner_of(row, identity) in ("nobody", "agent")
+        ):
             return False
         return bool(self.store.redis.set(f"kf:named:{row.assignee}", 1, nx=True, ex=86_400))
 
 
 def _may_be_ours(row: Row, identity: str | None) -> bool:
-    return row.state in WORKABLE and holder(row, identity) != "person"
+    return row.state in WORKABLE and owner_of(row, identity) != "person"

@@ -11,15 +11,14 @@ from learning import refresh
 from scheduler import full_scan, poll, sweep
 from scheduler.gauges import Gauges
 from scheduler.listing import Listing
+from shared.consumer import consume, ignoring_redis_errors
 from shared.desk import preflight
 from shared.desk.client import Desk
 from shared.desk.parsing.field_map import MissingFactError
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.client import Gateway
-from shared.runtime import broker
-from shared.runtime.consumer import consume, ignoring_redis_errors
 from shared.settings import Settings
-from shared.store import MODE, Store, connection, tenancy
+from shared.store import MODE, Store, broker, connection, tenancy
 from shared.store.cases import reopenings
 from shared.store.fleet.halts import VETTED
 
@@ -56,11 +55,11 @@ class Scheduler:
         if not self._started:
             # The settings may be new: the scope, the field map, or the end of shadow mode.
             store.halts.end("fields")
-            preflight.vet(self.settings, self.desk, store.redis, store.halts, fresh=True)
+            preflight.check(self.settings, self.desk, store.redis, store.halts, fresh=True)
             full_scan.start_afresh(store)
             self._started = True
         elif store.redis.ttl(VETTED) < 30:
-            preflight.vet(self.settings, self.desk, store.redis, store.halts)
+            preflight.check(self.settings, self.desk, store.redis, store.halts)
         if self._may_list():
             poll.poll(self.listing)
 

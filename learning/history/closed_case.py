@@ -1,6 +1,7 @@
 """A closed case cut down to what is worth keeping, and whether its group can be believed."""
 
-from shared.case import Case, FrozenModel
+from shared.case import Case
+from shared.frozen_model import FrozenModel
 from shared.markers import MARK, last_mark, was_worked
 from shared.text.plain import shorten
 

@@ -11,10 +11,11 @@ from redis import Redis, RedisError
 
 from learning.history.closed_case import ClosedCase, condense, is_confirmed, resolved_by_fleet
 from learning.history.progress import Cursor, History
-from shared.case import FrozenModel, Row, State
+from shared.case import Row, State
 from shared.desk.client import Desk, Page
 from shared.desk.errors import CaseNotFoundError
 from shared.errors import FleetError, UnavailableError
+from shared.frozen_model import FrozenModel
 from shared.settings import Settings
 from shared.store.fleet.desk_traits import LearnedTraits
 from shared.store.fleet.rate_limit import Priority

@@ -7,7 +7,8 @@ from typing import Any
 from redis import Redis
 
 from learning.history.closed_case import ClosedCase
-from shared.case import FrozenModel, Row
+from shared.case import Row
+from shared.frozen_model import FrozenModel
 
 FORMAT = 1
 CASES, STAMPS, NOTES, UNREAD = (f"kf:closed:{FORMAT}:{name}" for name in ("cases", "stamps", "notes", "unread"))

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from learning.knowledge import drafts
 from shared.errors import SetupError
-from shared.project.toml_file import read_text
 from shared.text.markup import without_concealed
 from shared.text.plain import HIDDEN, readable
+from shared.toml_file import read_text
 
 MAX_FILE_BYTES = 2_000_000
 MAX_TOTAL_BYTES = 20_000_000

@@ -7,7 +7,8 @@ import re
 from pathlib import PurePath
 
 from shared.text.markup import without_concealed
-from shared.text.plain import fold, without_struck
+from shared.text.normalize import fold
+from shared.text.plain import without_struck
 
 _DRAFT = (
     r"drafts?|borrador(?:es)?|rascunhos?|wip|unpublished|(?:no|sin|nao)[ _-]publica(?:r|d[oa]s?)|do[ _-]not[ _-]publish"

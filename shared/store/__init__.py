@@ -47,6 +47,6 @@ class Store:
 
     @cached_property
     def _sender(self) -> Send:
-        from shared.runtime import broker  # Celery is slow to import, and most commands send nothing.
+        from shared.store import broker  # Celery is slow to import, and most commands send nothing.
 
         return broker.sender(broker.make_app(self._settings))

@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from redis import Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
-from redis.connection import parse_url
 from redis.exceptions import ReadOnlyError
 from redis.retry import Retry
 
@@ -16,7 +15,7 @@ from shared.settings import Settings, missing
 from shared.store import keys
 from shared.store.clock import Clock
 
-__all__ = ["Redis", "StoreError", "clock", "connect", "in_memory", "now", "script", "try_writing", "url", "url_options"]
+__all__ = ["Redis", "StoreError", "clock", "connect", "in_memory", "now", "script", "try_writing", "url"]
 
 StoreError = RedisError
 """Redis cannot be reached, or has refused a command. Any call of the store may raise it."""
@@ -51,11 +50,6 @@ def url(settings: Settings) -> str:
     if check not in CERTIFICATE_CHECKS:
         raise SetupError(f"redis.url: ssl_cert_reqs must be one of {', '.join(CERTIFICATE_CHECKS)}")
     return parts._replace(query=urlencode(query | {"ssl_cert_reqs": check})).geturl()
-
-
-def url_options(address: str) -> dict[str, Any]:
-    """What the client reads from a URL: the database, the TLS options and so on."""
-    return dict(parse_url(address))  # type: ignore[no-untyped-call]
 
 
 def in_memory() -> Redis:

@@ -90,6 +90,7 @@ FIXES = _family(
     "kf:fixes:<target>", "zset", varies("As long as the gateway asks"), "The fixes lately cleared for one target."
 )
 REOPENED = _key("kf:reopened", "set", KEPT, "Reopened cases that the gateway has yet to hear of.")
+FIX_REPORTS = _key("kf:fix_reports", "set", KEPT, "Fixes written on their case that the gateway has yet to hear of.")
 
 # Finished runs, and what operators did. The sweep deletes a case's runs after `keep_days`.
 FINISHED_RUNS = _family("kf:history:<case>", "list", KEPT, "A case's last ten `Run` records.")

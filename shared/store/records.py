@@ -35,7 +35,7 @@ class Unreadable(NamedTuple):
 
 def write(record: BaseModel, *, exclude_defaults: bool = False) -> str:
     """The record as it is stored: JSON that always says its format."""
-    text = record.model_dump_json(exclude={"format"}, exclude_defaults=exclude_defaults)
+    text = record.model_dump_json(exclude={"format"}, round_trip=True, exclude_defaults=exclude_defaults)
     stamp = f'{{"format":{migrations.current_format(type(record))}'
     return stamp + ("}" if text == "{}" else "," + text[1:])
 

@@ -1,6 +1,5 @@
 """Finished runs, for people to read. They expire, and nothing that the fleet decides depends on them."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import cast
@@ -11,6 +10,7 @@ from shared.case import Row
 from shared.run.record import Run
 from shared.store import records
 from shared.store.cases.runs import Command
+from shared.text.normalize import unaccented
 
 HISTORY, FINISHED, TITLES, NUMBERS = "kf:history:", "kf:finished", "kf:titles", "kf:numbers"
 TALLY, SEEN = "kf:tally:", "kf:seen:"
@@ -22,10 +22,6 @@ HOUR, DAY = 3_600, 86_400
 TALLY_DAYS = 35
 
 
-def _searchable(text: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
-
-
 def count(name: str, at: float, amount: int = 1) -> Iterator[Command]:
     hour = f"{TALLY}{int(at // HOUR)}"
     yield "HINCRBY", hour, name, amount
@@ -34,10 +30,10 @@ def count(name: str, at: float, amount: int = 1) -> Iterator[Command]:
 
 def record(run: Run) -> Iterator[Command]:
     row, ended = run.entry.row, run.ended or run.started
-    yield "LPUSH", f"{HISTORY}{row.id}", run.model_dump_json()
+    yield "LPUSH", f"{HISTORY}{row.id}", run.model_dump_json(round_trip=True)
     yield "LTRIM", f"{HISTORY}{row.id}", 0, RUNS_A_CASE - 1
     yield "ZADD", FINISHED, ended, row.id
-    yield "HSET", TITLES, row.id, f"{row.number}\t{_searchable(run.subject)}"
+    yield "HSET", TITLES, row.id, f"{row.number}\t{unaccented(run.subject)}"
     yield "HSET", NUMBERS, row.number, row.id
     yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
     yield from count("requests", ended, run.requests)
@@ -74,7 +70,7 @@ class Archive:
 
     def search(self, words: str, limit: int = 50) -> list[Run]:
         """By number and subject, the highest case Ids first."""
-        wanted = _searchable(words).split()
+        wanted = unaccented(words).split()
         titles = cast(dict[str, str], self._redis.hgetall(TITLES)).items()
         found = (case_id for case_id, title in titles if all(word in title.lower() for word in wanted))
         return self._last_runs(sorted(found, key=int, reverse=True)[:limit])

@@ -4,7 +4,7 @@ from typing import Literal
 
 from redis import Redis
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 from shared.store import keys, records
 
 MOST, MOST_A_CASE = 1_000, 50

@@ -1,34 +1,26 @@
 """Reopened cases that the gateway has yet to hear of."""
 
-from typing import cast
+from typing import Protocol, cast
 
 from redis import Redis
 
-from shared.gateway.client import Gateway
 from shared.store import keys
 
-UNREPORTED = "kf:reopened"
+
+class HearsOfReopenings(Protocol):
+    def report_reopened(self, number: str, /) -> object: ...
 
 
 def record(redis: Redis, number: str) -> None:
-    redis.sadd(UNREPORTED, number)
+    redis.sadd(keys.REOPENED, number)
 
 
-def unreported(redis: Redis) -> set[str]:
-    return cast(set[str], redis.smembers(keys.REOPENED))
-
-
-def reported(redis: Redis, number: str) -> None:
-    """Call it only once the gateway has taken the number. It counts a case once, however often it is told."""
+def report(redis: Redis, gateway: HearsOfReopenings, number: str) -> None:
+    """Tell the gateway. The number stays listed until it has answered, and it counts a case only once."""
+    gateway.report_reopened(number)
     redis.srem(keys.REOPENED, number)
 
 
-def report(redis: Redis, gateway: Gateway, number: str) -> None:
-    """A number stays listed until the gateway has taken it, which counts a case once however often it is told."""
-    gateway.report_reopened(number)
-    redis.srem(UNREPORTED, number)
-
-
-def report_all(redis: Redis, gateway: Gateway) -> None:
-    for number in cast(set[str], redis.smembers(UNREPORTED)):
+def report_all(redis: Redis, gateway: HearsOfReopenings) -> None:
+    for number in cast(set[str], redis.smembers(keys.REOPENED)):
         report(redis, gateway, number)

@@ -8,7 +8,8 @@ from typing import cast
 from pydantic import ConfigDict, RootModel
 from redis import Redis
 
-from shared.case import FrozenModel, State
+from shared.case import State
+from shared.frozen_model import FrozenModel
 from shared.store import records
 from shared.traits import Correction, DeskTraits
 
@@ -100,6 +101,7 @@ class LearnedTraits:
         return DeskTraits(
             corrections=tuple(correction for each in known for correction in each.corrections),
             anonymous_log=any(each.anonymous_log for each in known),
+            replies_uncounted=any(each.replies_uncounted for each in known),
             release_keeps=tuple(state for each in known for state in each.release_keeps),
             priorities={number: name for each in known for number, name in each.priorities.items()},
         )
@@ -109,6 +111,9 @@ class LearnedTraits:
 
     def learn_anonymous_log(self) -> None:
         self._keep("anonymous_log", DeskTraits(anonymous_log=True))
+
+    def learn_replies_uncounted(self) -> None:
+        self._keep("replies_uncounted", DeskTraits(replies_uncounted=True))
 
     def learn_release_keeps(self, state: State) -> None:
         self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=(state,)))

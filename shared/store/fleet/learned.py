@@ -6,7 +6,7 @@ from typing import cast
 from redis import Redis
 from redis.client import NEVER_DECODE
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 from shared.store import keys
 
 FORMAT = 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from redis import Redis
 
 from shared.errors import UnavailableError
-from shared.runtime.shutdown import nap
+from shared.runtime.shutdown import interruptible_sleep
 from shared.store.clock import CLOCK
 from shared.store.connection import clock, script
 from shared.store.fleet import halts
@@ -66,7 +66,7 @@ class Bucket:
                 return word
             if time.monotonic() > patience:
                 raise UnavailableError("the rate limit is spent on more urgent requests", 1)
-            nap(seconds)
+            interruptible_sleep(seconds)
 
     def slow_down(self, seconds: float) -> None:
         self._ask("slow", seconds)

@@ -4,7 +4,7 @@ from typing import Literal, cast
 
 from redis import Redis
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 from shared.store import keys, records
 
 

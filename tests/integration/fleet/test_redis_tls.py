@@ -9,7 +9,7 @@ from redis import RedisError
 
 from shared.errors import SetupError
 from shared.runtime import broker
-from shared.runtime.subprocesses import free_port, listening
+from shared.runtime.listener import free_port, listening
 from shared.settings import Settings
 from shared.store import connection as redis_link
 

@@ -9,11 +9,12 @@ import pytest
 from redis import Redis
 from structlog.testing import capture_logs
 
-from practice.forwarder import Forwarder
+from practice.redis.forwarder import Forwarder
 from practice.rig import Rig
 from practice.server import serve
 from shared.runtime.alerts import Alerts
-from shared.runtime.subprocesses import free_port, listening, redis_argv
+from shared.runtime.listener import free_port, listening
+from shared.runtime.redis_server import redis_argv
 from shared.settings import Settings
 from shared.store import Store, connection
 from shared.store.cases.runs import RunLostError

@@ -12,7 +12,8 @@ from practice.model import ScriptedModel, verdict
 from practice.rig import Rig
 from practice.sample import write_project
 from practice.server import serve
-from shared.runtime.subprocesses import KLEEFLEET, free_port
+from shared.runtime.listener import free_port
+from shared.runtime.subprocesses import KLEEFLEET
 from tests.integration.learning.made_up import NETWORK, file_history
 
 

@@ -13,9 +13,9 @@ from practice.desk import PracticeDesk
 from practice.habits import AWKWARD
 from practice.records import SERVICE
 from practice.server import transport
+from shared.case import Mark
 from shared.desk.client import Desk
 from shared.errors import FleetError, UnavailableError
-from shared.markers import Mark
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
 from shared.store import connection

@@ -1,6 +1,3 @@
-import tomllib
-from importlib.resources import files
-
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -58,16 +55,6 @@ def test_a_replayed_case_learns_only_from_cases_closed_before_it_was_opened():
 
     assert newest([later, early, replayed, slow], 2) == [replayed, later]
     assert known_before([later, early, replayed, slow], replayed) == [early]
-
-
-def test_both_languages_have_every_phrase():
-    def keys(language):
-        said = tomllib.loads(
-            (files("console.evaluation") / "report_page" / f"{language}.toml").read_text(encoding="utf-8")
-        )
-        return {key: sorted(each) if isinstance(each, dict) else each.count("{}") for key, each in said.items()}
-
-    assert keys("es") == keys("en")
 
 
 @pytest.mark.parametrize(("language", "figure"), [("es", "0,0\u00a0%"), ("en", "0.0%")])

@@ -1,0 +1,112 @@
+"""The Celery app. Messages are hints, so losing or repeating one is harmless, and no result is kept."""
+
+import contextlib
+import os
+import time
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import structlog
+from celery import Celery
+from celery.schedules import schedule
+from celery.worker.consumer import Consumer
+from celery.worker.request import Request
+from redis.connection import parse_url
+
+from shared.settings import Settings
+from shared.store import connection
+from shared.store.cases.runs import Send, TaskMessage
+
+log = structlog.get_logger()
+STAGES, HEARTBEATS, SCHEDULER = "kleefleet.stages", "kleefleet.heartbeats", "kleefleet.scheduler"
+LONGEST_COUNTDOWN = 20
+OVERRIDES = ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL", "CELERY_RESULT_BACKEND")
+"""Celery prefers these variables to its settings, and another program's would part the broker from the store."""
+
+
+class SurvivingConsumer(Consumer):
+    """Celery 5.7 exits if Redis goes while it holds a message: it restores it through the dead connection."""
+
+    def on_connection_error_after_connected(self, exc: Exception) -> None:
+        with contextlib.suppress(AttributeError):
+            self.task_consumer.channel.do_restore = False  # type: ignore[attr-defined]
+        super().on_connection_error_after_connected(exc)
+
+
+class SurvivingRequest(Request):
+    """An ack on a channel that was torn down raises AttributeError, which would end the worker too."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs["connection_errors"] = (*(kwargs.get("connection_errors") or ()), AttributeError)
+        super().__init__(*args, **kwargs)
+
+
+def _address(settings: Settings) -> tuple[str, dict[str, Any]]:
+    """The broker's URL and TLS options, as the store's client reads them. Celery alone would check no certificate."""
+    url = connection.url(settings)
+    parts = urlsplit(url)
+    if parts.scheme not in ("redis", "rediss"):
+        return url, {}
+    options: dict[str, Any] = parse_url(url)  # type: ignore[no-untyped-call]
+    tls = {name: value for name, value in options.items() if name.startswith("ssl_")}
+    return f"{parts.scheme}://{parts.netloc}/{options.get('db', 0)}", tls
+
+
+def every(seconds: float) -> schedule:
+    """A schedule for beat, whose own goes by the host's clock and stands still for as long as that steps back."""
+    lead = time.time() - time.monotonic()
+    return schedule(seconds, nowfun=lambda: datetime.fromtimestamp(time.monotonic() + lead, UTC))
+
+
+def make_app(settings: Settings) -> Celery:
+    for name in OVERRIDES:
+        os.environ.pop(name, None)
+    url, tls = _address(settings)
+    app = Celery("kleefleet", broker=url, fixups=[])
+    app.Task.Request = "shared.store.broker:SurvivingRequest"
+    app.conf.update(
+        accept_content=["json"],
+        task_default_queue=STAGES,
+        task_acks_late=True,
+        task_ignore_result=True,
+        task_publish_retry_policy={"max_retries": 1},
+        worker_consumer="shared.store.broker:SurvivingConsumer",
+        worker_prefetch_multiplier=1,
+        worker_enable_prefetch_count_reduction=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_disable_rate_limits=True,
+        worker_send_task_events=True,
+        broker_use_ssl=tls,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        # A full Redis answers with an error that Celery would otherwise take as fatal.
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            # The sweep sends a lost hint again, so the broker need not keep a copy of each until it is acknowledged.
+            "ack_emulation": False,
+            "socket_timeout": 10,
+            "socket_connect_timeout": 5,
+            "socket_keepalive": True,
+            "health_check_interval": 10,
+        },
+    )
+    return app
+
+
+def sender(app: Celery) -> Send:
+    def send(hint: TaskMessage) -> None:
+        try:
+            app.send_task(
+                hint.task,
+                args=(hint.case_id, hint.fence),
+                argsrepr=hint.number,  # What Flower shows.
+                queue=HEARTBEATS if hint.task == "heartbeat" else STAGES,
+                countdown=hint.countdown or None,
+                ignore_result=True,
+            )
+        except Exception as error:
+            # A torn-down channel raises all sorts. The run has a deadline, and the sweep sends the hint again.
+            log.warning("hint_lost", task=hint.task, error=type(error).__name__)
+
+    return send
