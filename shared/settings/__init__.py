@@ -20,6 +20,7 @@ from pydantic_settings import (
 )
 
 from shared.errors import SetupError
+from shared.locales import known_language, languages
 from shared.settings.console import ConsoleSettings
 from shared.settings.flower import FlowerSettings
 from shared.settings.gateway import GatewaySettings
@@ -143,7 +144,11 @@ class Settings(BaseSettings):
     repairs_per_hour: int = Field(
         30, ge=0, description="How many targets one runbook may fix in an hour with nobody's approval."
     )
-    language: Literal["es", "en"] = Field("es", description="The language of what is written on the desk.")
+    language: Annotated[str, AfterValidator(known_language)] = Field(
+        "es",
+        description="The language of what is written on the desk.",
+        json_schema_extra={"enum": [*languages()]},
+    )
     public_comments: bool = Field(False, description="Write to requesters, if the desk's policy allows it too.")
     keep_days: float = Field(7, gt=0, description="How long a finished run stays in Redis.")
     state_dir: Path = Field(Path(".kleefleet"), description="The private folder of the gateway and of `run`.")
