@@ -32,7 +32,7 @@ SHADOW_NOTICE = (
 
 @contextmanager
 def ignoring_redis_errors() -> Iterator[None]:
-    """Whatever was cut short is in Redis as overdue, or was never begun. Either way it comes round again."""
+    """Log a Redis error and go on. What was cut short is overdue or was never begun, so it comes round again."""
     structlog.contextvars.clear_contextvars()
     try:
         yield

@@ -1,4 +1,4 @@
-"""Errors that cross packages. Each is named for what the caller should do next."""
+"""Errors that cross packages."""
 
 
 class FleetError(Exception):

@@ -26,12 +26,15 @@ def is_same_case(before: Row, after: Row) -> bool:
 
 def may_be_row_of(row: Row, case: Row) -> bool:
     """As `is_same_case`, for a row of a listing, which may leave out the seconds that the detail shows."""
-    to_the_minute = case.model_copy(update={"created": case.created and case.created - case.created % 60})
-    return is_same_case(row, case) or is_same_case(row, to_the_minute)
+    if is_same_case(row, case):
+        return True
+    if case.created is None:
+        return False
+    return is_same_case(row, case.model_copy(update={"created": case.created - case.created % 60}))
 
 
 def owner_of(row: Row, identity: str | None) -> Owner:
-    """A `stranger` may be a technician or the fleet itself, until the fleet has seen a claim of its own."""
+    """Who holds the case. A `stranger` is a technician or the fleet itself, which has not yet learned its own name."""
     if not row.assignee:
         return "nobody"
     if row.assignee_is_agent is not None:
@@ -53,7 +56,7 @@ def ineligible_reason(row: Row, identity: str | None) -> str | None:
 
 
 def in_scope(row: Row, scope: ScopeSettings, now: float) -> bool:
-    """As far as the row shows. The poll's own filters cover what it does not."""
+    """Whether the case lies within `[scope]`, as far as the row shows. The poll's filters cover what it does not."""
     if scope.max_age_days and row.created and row.created < now - (scope.max_age_days + 1) * 86_400:
         return False
     pairs = (
@@ -67,7 +70,10 @@ def in_scope(row: Row, scope: ScopeSettings, now: float) -> bool:
 
 
 def _is_client(requester: str, clients: list[str]) -> bool:
-    """The desk's filter matches any part of an address, so ana@example.org would bring mariana@example.org too."""
+    """Whether the requester is one of `clients`, by whole address or whole domain.
+
+    The desk's filter matches any part of an address, so ana@example.org would bring mariana@example.org too.
+    """
     address = parseaddr(requester)[1]
     if not clients or "@" not in address:
         return True

@@ -59,7 +59,7 @@ def mistakes(error: ValidationError) -> list[tuple[str, str]]:
 
 
 def load(model: type[Model], path: Path, **given: Any) -> Model:
-    """`given` holds the fields that come from elsewhere, such as a name taken from the file's own."""
+    """Read a TOML file as `model`. `given` holds the fields that come from elsewhere, such as the file's name."""
     try:
         return model.model_validate({**read_toml(path), **given})
     except ValidationError as error:

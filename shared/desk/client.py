@@ -30,7 +30,7 @@ from shared.store.fleet.halts import CAPABILITIES
 from shared.store.fleet.rate_limit import Priority
 
 NESTED_PAGE = 200
-PROFILE_SECONDS = 2
+CAPABILITIES_SECONDS = 2
 PRIORITY_NAMES = ("Urgente", "Alta", "Media", "Baja")
 
 
@@ -44,15 +44,17 @@ class Page(NamedTuple):
 
 
 class Desk:
+    """The client of one desk. It is thread-safe, and every request is paid from the fleet's shared rate limit."""
+
     def __init__(
         self, settings: Settings, redis: Redis, alerts: Alerts, transport: httpx.BaseTransport | None = None
     ) -> None:
         self.fields = FieldMap(settings.desk.fields)
-        courier = RetryPolicy(
+        retry = RetryPolicy(
             Transport(settings.desk, read_only=settings.shadow, transport=transport), self.fields, redis, alerts
         )
-        self.bucket, self.this_thread, self.took_effect = courier.bucket, courier.this_thread, courier.took_effect
-        self._deliver = courier.send
+        self.bucket, self.this_thread, self.took_effect = retry.bucket, retry.this_thread, retry.took_effect
+        self._send = retry.send
         self._settings = settings
         self._redis = redis
         self._desk_traits = LearnedTraits(redis)
@@ -63,9 +65,9 @@ class Desk:
         self._capabilities_lock = threading.Lock()
 
     def capabilities(self, priority: Priority = Priority.POLL, *, fresh: bool = False) -> Capabilities:
-        """Shared through Redis, so that a hundred processes cost one request."""
+        """What the desk and the credential allow. It is cached in Redis, so a hundred processes cost one request."""
         with self._capabilities_lock:
-            if self._capabilities is None or fresh or time.monotonic() - self._capabilities_at > PROFILE_SECONDS:
+            if self._capabilities is None or fresh or time.monotonic() - self._capabilities_at > CAPABILITIES_SECONDS:
                 stored = None if fresh else records.read(self._redis, CachedCapabilities, self._redis.get(CAPABILITIES))
                 data = stored.root if stored else self.get("capabilities", priority)
                 self._capabilities = read_capabilities(data, self.fields, self._settings.desk.per_minute)
@@ -76,22 +78,28 @@ class Desk:
             return self._capabilities
 
     def lease_minutes(self) -> int:
-        """What the fleet asks for. It costs no request, and holds once `capabilities` has been called."""
+        """The lease to ask for. It costs no request, and heeds the desk's limit once `capabilities` was called."""
         wanted = self._settings.desk.lease_minutes
-        return min(wanted, (self._capabilities and self._capabilities.max_lease_minutes) or wanted)
+        longest = self._capabilities.max_lease_minutes if self._capabilities else None
+        return min(wanted, longest or wanted)
 
     def health(self, priority: Priority = Priority.POLL) -> list[str]:
         """The configured states that the desk lacks."""
-        found = self.fields.of(self.get("health", priority)).values("states_missing")
-        return [str(name) for names in found if names for name in ([names] if isinstance(names, str) else names)]
+        missing: list[str] = []
+        for names in filter(None, self.fields.of(self.get("health", priority)).values("states_missing")):
+            missing += [names] if isinstance(names, str) else map(str, names)
+        return missing
 
     def cases(self, priority: Priority = Priority.WORK, **filters: Any) -> Page:
-        """`filters` are the guide's, with its `priority` spelt `of_priority`."""
+        """List cases. `filters` are the guide's, with its `priority` spelt `of_priority`."""
         capabilities = self.capabilities()
         if "of_priority" in filters:
             filters["priority"] = filters.pop("of_priority")
-        listed, total = self._listing(self._deliver(Request("cases", filters, priority)), "rows", "cases")
+        listed, total = self._listing(self._send(Request("cases", filters, priority)), "rows", "cases")
         capabilities = self._naming_priorities(capabilities, listed, priority)
+        return Page(self._with_known_assignees(self._rows(listed, capabilities)), total)
+
+    def _rows(self, listed: list[Any], capabilities: Capabilities) -> list[Row]:
         rows = []
         for position, each in enumerate(listed, 1):
             try:
@@ -99,19 +107,22 @@ class Desk:
             except MissingFactError:
                 if not rows and position == len(listed):
                     raise  # One odd row is passed over; a page of them is a shape that needs mapping.
+        return rows
+
+    def _with_known_assignees(self, rows: list[Row]) -> list[Row]:
+        """Name each assignee as a case's detail does, where the listing is known to name them otherwise."""
         aliases = self._desk_traits.aliases()
-        named = (
+        return [
             row.model_copy(update={"assignee": aliases[row.assignee]}) if row.assignee in aliases else row
             for row in rows
-        )
-        return Page(list(named), total)
+        ]
 
     def case(
         self, case: int | str, priority: Priority = Priority.WORK, *, comments: bool = True, order: float | None = None
     ) -> Case:
-        """One request, unless the detail lacks a part. With `comments=False`, no part is read."""
+        """Read a case, and then each part that its detail lacks. With `comments=False`, no such part is read."""
         capabilities = self.capabilities()
-        data = self._deliver(Request("case", {"Id": case}, priority, order))
+        data = self._send(Request("case", {"Id": case}, priority, order))
         detail = Detail(data, self.fields)
         # A read that has begun is finished before another begins.
         priority = Priority.WORK if priority is Priority.CLAIM else priority
@@ -136,7 +147,7 @@ class Desk:
             return self._boilerplate.within(texts, lambda: self._other_cases_texts(str(case), priority))
 
     def _other_cases_texts(self, case: str, priority: Priority) -> list[list[Text]]:
-        """From the oldest cases, which have least to do with this one. A case that cannot be read is passed over."""
+        """The texts of the oldest cases, which have least to do with this one. An unreadable one is passed over."""
         found = []
         with suppress(RunFailedError):
             rows = self.cases(priority, sort="created", order="ASC", limit=10).rows
@@ -146,27 +157,27 @@ class Desk:
         return found
 
     def _naming_priorities(self, capabilities: Capabilities, answers: list[Any], priority: Priority) -> Capabilities:
-        """With no catalogue of priorities, the listing's filter by name shows which Id is which."""
+        """Add names for the priorities in `answers`. With no catalogue, the listing's filter shows which is which."""
 
         def is_enough(known: Capabilities) -> bool:
             return not any(unnamed_priority(each, self.fields, known) for each in answers)
 
-        def with_lessons() -> Capabilities:
+        def with_learned_names() -> Capabilities:
             return capabilities.model_copy(update={"priorities": self._desk_traits.traits().priorities})
 
         if capabilities.priorities or is_enough(capabilities):
             return capabilities
-        if not is_enough(with_lessons()) and self._desk_traits.may_learn_priorities():
+        if not is_enough(with_learned_names()) and self._desk_traits.may_learn_priorities():
             ids = {name: self._priority_ids(name, priority) for name in PRIORITY_NAMES}
             for name, found in ids.items():
                 # A desk that ignores the filter shows several Ids for a name, or the same for all.
                 if len(found) == 1 and list(ids.values()).count(found) == 1:
                     self._desk_traits.learn_priority(min(found), name)
-        return with_lessons()
+        return with_learned_names()
 
     def _priority_ids(self, name: str, priority: Priority) -> set[int]:
         try:
-            answer = self._deliver(Request("cases", {"priority": name, "limit": 10}, priority))
+            answer = self._send(Request("cases", {"priority": name, "limit": 10}, priority))
         except RefusedError:
             return set()
         listed, _ = self._listing(answer, "rows", "cases")
@@ -179,25 +190,26 @@ class Desk:
         found: list[Any] = []
         while len(found) <= COMMENT_LIMIT:
             query = {"Id": case, "limit": NESTED_PAGE, "offset": len(found), "order": "desc"}
-            page, total = self._listing(self._deliver(Request(operation, query, priority, order)), "entries", operation)
+            page, total = self._listing(self._send(Request(operation, query, priority, order)), "entries", operation)
             found += page
-            if not page or (len(page) < NESTED_PAGE if total is None else len(found) >= total):
+            is_last = len(page) < NESTED_PAGE if total is None else len(found) >= total
+            if is_last or not page:
                 break
         return found[::-1]
 
     def download(self, attachment: int | str) -> Any:
-        """High risk: the desk's policy decides."""
+        """Fetch an attachment. This is a high-risk operation, so the desk's policy may refuse it."""
         return self.get("attachmentDownload", Id=attachment)
 
     def get(self, operation: str, priority: Priority = Priority.WORK, **query: Any) -> Any:
-        return self._deliver(Request(operation, query, priority))
+        return self._send(Request(operation, query, priority))
 
     def write(
         self, operation: str, case: int, body: dict[str, Any], order: float | None = None, tries: Tries | None = None
     ) -> Any:
-        """Any of the guide's writes. The caller saves `body`, with its `request_id`, before calling."""
+        """Send any of the guide's writes. The caller first saves `body`, with its `request_id`."""
         priority = Priority.LEASE if operation in ("heartbeat", "release") else Priority.WORK
-        return self._deliver(Request(operation, {"Id": case}, priority, order, body, tries or Tries()))
+        return self._send(Request(operation, {"Id": case}, priority, order, body, tries or Tries()))
 
     def _listing(self, data: Any, fact: str, operation: str) -> tuple[list[Any], int | None]:
         facts = self.fields.of(data)

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from shared.desk.parsing.field_map import fold
 from shared.markers import without_marks
+from shared.text.normalize import fold_name
 from shared.text.redaction import redact
 
 LIMIT = 400
@@ -15,7 +15,7 @@ REFERENCE = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 
 def error_text(envelope: dict[str, Any]) -> str:
-    """The correlation id comes first, so that no cut loses it. Then the message, and the details."""
+    """The correlation id, the message and the details of an error. The id comes first, so that no cut loses it."""
     error = envelope.get("error")
     if not isinstance(error, dict):
         error = {"message": error}
@@ -34,7 +34,7 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _reference(*holders: Any) -> str:
-    pairs = (pair for holder in holders if isinstance(holder, dict) for pair in holder.items())
-    candidates = (str(value) for key, value in pairs if value and REFERENCE_KEY.search(fold(key[:100])))
+def _reference(*places: Any) -> str:
+    pairs = (pair for place in places if isinstance(place, dict) for pair in place.items())
+    candidates = (str(value) for key, value in pairs if value and REFERENCE_KEY.search(fold_name(key[:100])))
     return next(filter(REFERENCE.fullmatch, candidates), "")

@@ -1,4 +1,4 @@
-"""The guide's table of errors, as what to do next. One that nobody handles gives up the run."""
+"""The ways in which the desk refuses a request, by the codes of its guide. One that nobody handles fails the run."""
 
 from typing import Any
 

@@ -48,7 +48,10 @@ def shortfalls(capabilities: Capabilities) -> list[str]:
 
 
 def allowed_endings(policy: MappedObject, state: State | None, capabilities: Capabilities, *, shadow: bool) -> Endings:
-    """What the desk leaves unsaid is allowed. Shadow mode writes nothing, so scopes do not narrow it."""
+    """Whether the fleet may resolve this case, and whether it may leave it waiting.
+
+    What the desk leaves unsaid is allowed. Shadow mode writes nothing, so scopes do not narrow it.
+    """
     reachable: set[State] = {"resolved", "waiting"}
     for listed in (capabilities.next_states, _next_states(policy, state, capabilities)):
         if listed is not None:

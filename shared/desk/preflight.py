@@ -11,28 +11,35 @@ from shared.errors import UnavailableError
 from shared.settings import Settings
 from shared.store.fleet.halts import CAPABILITIES, VETTED, Halts
 
-NEEDED = ("cases:read", "cases:claim")
+TO_READ = ("cases:read",)
+NEEDED = (*TO_READ, "cases:claim")
 """Every write needs a claim. Any other scope stops only its own operation."""
 
 
 def problems(settings: Settings, capabilities: Capabilities, states_missing: list[str]) -> list[str]:
+    """Each reason why the fleet cannot work this desk, as a sentence for the operator."""
     found = []
-    if lacking := [scope for scope in NEEDED[: 1 if settings.shadow else None] if scope not in capabilities.scopes]:
+    needed = TO_READ if settings.shadow else NEEDED
+    if lacking := [scope for scope in needed if scope not in capabilities.scopes]:
         found.append(f"The credential lacks the scope {', '.join(lacking)}: ask the desk's administrator for it.")
     if states_missing:
         found.append(
             f"The desk reports configured_states_missing: {', '.join(states_missing)}. Tell its administrator."
         )
-    groups = ", ".join(f"{number} ({name})" for number, name in capabilities.groups.items())
-    if settings.fallback_group is None and settings.fallback_assignee is None and not settings.shadow:
-        found.append(f"fallback_group is not set, so a case could have nowhere to go. Groups: {groups or 'not shown'}.")
-    if (
-        settings.fallback_group is not None
-        and capabilities.groups
-        and settings.fallback_group not in capabilities.groups
-    ):
-        found.append(f"fallback_group {settings.fallback_group} is not a group of this desk. Groups: {groups}.")
+    if problem := _fallback_problem(settings, capabilities.groups):
+        found.append(problem)
     return found
+
+
+def _fallback_problem(settings: Settings, groups: dict[int, str]) -> str | None:
+    listed = ", ".join(f"{number} ({name})" for number, name in groups.items())
+    if settings.fallback_group is None:
+        if settings.shadow or settings.fallback_assignee is not None:
+            return None
+        return f"fallback_group is not set, so a case could have nowhere to go. Groups: {listed or 'not shown'}."
+    if groups and settings.fallback_group not in groups:
+        return f"fallback_group {settings.fallback_group} is not a group of this desk. Groups: {listed}."
+    return None
 
 
 def check(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bool = False) -> None:
@@ -55,7 +62,7 @@ def check(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: 
 
 
 def await_preflight(settings: Settings, desk: Desk, redis: Redis, halts: Halts) -> None:
-    """The scheduler keeps the verdict fresh. Without one, the first to come asks for all."""
+    """Make sure that a recent check exists. The scheduler keeps one; failing that, the first to come checks."""
     if redis.exists(VETTED):
         return
     if not redis.set(f"{VETTED}:asking", 1, nx=True, ex=3):

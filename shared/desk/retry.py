@@ -1,4 +1,4 @@
-"""Getting one request through to the desk: it pays the bucket, and its answer is treated as the guide's table says."""
+"""The retry policy: each request waits for the rate limit, and its response is treated as the desk's guide says."""
 
 import random
 import threading
@@ -9,13 +9,14 @@ import structlog
 from redis import Redis
 
 from shared.desk.errors import REFUSALS, RefusedError, WriteInFlightError
-from shared.desk.parsing.field_map import FieldMap, fold
-from shared.desk.transport import NO_ANSWER, Response, Transport, fingerprint
+from shared.desk.parsing.field_map import FieldMap
+from shared.desk.transport import Response, Transport, fingerprint
 from shared.errors import RunFailedError, UnavailableError
 from shared.runtime.alerts import Alerts
 from shared.runtime.shutdown import interruptible_sleep
 from shared.store.fleet import halts
 from shared.store.fleet.rate_limit import Bucket, Priority
+from shared.text.normalize import fold_name
 
 log = structlog.get_logger()
 HEALTH_IS_UP = "kf:health_is_up"
@@ -48,14 +49,18 @@ HEALTH = Request("health", {})
 SIGN_OF_LIFE = Request("cases", {"status": "pending", "limit": 10}, Priority.POLL)
 
 
-class _Count(threading.local):
+class RequestCount(threading.local):
+    """How many requests the current thread has sent."""
+
     requests = 0
 
 
 class RetryPolicy:
+    """Sends requests within the rate limit, retries those that fail, and halts the fleet when all would."""
+
     def __init__(self, transport: Transport, fields: FieldMap, redis: Redis, alerts: Alerts) -> None:
         self.bucket = Bucket(redis)
-        self.this_thread = _Count()
+        self.this_thread = RequestCount()
         self._transport = transport
         self._fields = fields
         self._redis = redis
@@ -64,17 +69,19 @@ class RetryPolicy:
         self._accepted_token = ""
 
     def send(self, request: Request) -> Any:
-        """The envelope's `data`, or None for a write that took effect and whose answer was lost."""
+        """Send a request, and return the envelope's `data`. None for a write that took effect but lost its answer."""
         failed, cause = request.tries.failed, "it failed before a restart"
         while failed <= RETRIES:
-            answer = self._try_once(request)
-            if answer.code == "OK":
-                return answer.data
-            if answer.code == "DUPLICATE_REQUEST_IN_FLIGHT":
-                return self._await(request)
-            if answer.code != NO_ANSWER and answer.status < 500:
-                raise REFUSALS.get(answer.code, RefusedError)(request.operation, answer.code, answer.data, answer.said)
-            failed, cause = failed + 1, answer.cause
+            response = self._try_once(request)
+            if response.code == "OK":
+                return response.data
+            if response.code == "DUPLICATE_REQUEST_IN_FLIGHT":
+                return self._await_duplicate(request)
+            if not response.is_failure:
+                raise REFUSALS.get(response.code, RefusedError)(
+                    request.operation, response.code, response.data, response.said
+                )
+            failed, cause = failed + 1, response.cause
             log.warning("request_failed", operation=request.operation, cause=cause, tries=failed)
             request.tries.save(failed)
             if failed <= RETRIES:
@@ -82,12 +89,12 @@ class RetryPolicy:
         return self._after_retries(request, f"`{request.operation}` failed {failed} times ({cause})")
 
     def took_effect(self, request_id: str) -> bool | None:
-        """What `operation` says of a write. None when the desk knows the request, and its answer says no more."""
+        """Ask `operation` whether a write took effect. None if the desk knows the request and says no more."""
         try:
             facts = self._fields.of(self.send(Request("operation", {"RequestId": request_id})))
         except RefusedError:
             return False
-        state, status = fold(facts.text("operation_state")), facts.number("operation_status")
+        state, status = fold_name(facts.text("operation_state")), facts.number("operation_status")
         if status:
             return status < 300
         return state.startswith(FINISHED) if state else None
@@ -96,13 +103,13 @@ class RetryPolicy:
         request_id = (request.body or {}).get("request_id")
         return bool(request_id and self.took_effect(request_id))
 
-    def _await(self, request: Request) -> None:
+    def _await_duplicate(self, request: Request) -> None:
         interruptible_sleep(BACKOFF_SECONDS)
         if not self._landed(request):
             raise WriteInFlightError("the desk is still carrying out the write")
 
     def _after_retries(self, request: Request, cause: str) -> None:
-        """Either the desk is down, which is no fault of this case, or this request cannot succeed."""
+        """Find out whether the desk is down, which is no fault of this case, or this request cannot succeed."""
         if request is SIGN_OF_LIFE or request.operation in ("health", "capabilities"):
             raise self._down(cause)
         try:
@@ -115,6 +122,7 @@ class RetryPolicy:
             raise RunFailedError(cause)
 
     def _try_once(self, request: Request) -> Response:
+        """Wait for the rate limit and make one exchange. During a halt, the turn may go to a probe first."""
         claims = request.operation == "claim"
         while True:
             token = self._transport.token()
@@ -126,10 +134,10 @@ class RetryPolicy:
             self._probe(token, disabled=turn == "probe disabled")
 
     def _probe(self, token: str, *, disabled: bool) -> None:
-        """Only a real read ends a halt, since `health` may answer while the API is off."""
+        """See whether a halted desk is back. Only a real read ends a halt: `health` may answer while the API is off."""
         asks_health = disabled and not self._redis.exists(HEALTH_IS_UP)
-        answer = self._exchange(HEALTH if asks_health else SIGN_OF_LIFE, token)
-        if answer.code == NO_ANSWER or answer.status >= 500:
+        response = self._exchange(HEALTH if asks_health else SIGN_OF_LIFE, token)
+        if response.is_failure:
             return
         if asks_health:
             self._redis.set(HEALTH_IS_UP, 1, ex=3_600)
@@ -143,31 +151,31 @@ class RetryPolicy:
             self._transport.exchange(token, request.operation, request.query, request.body), token
         )
 
-    def _react_for_fleet(self, answer: Response, token: str) -> Response:
+    def _react_for_fleet(self, response: Response, token: str) -> Response:
         """Act on the answers that concern the whole fleet."""
-        if answer.status == 401:
+        if response.status == 401:
             message = (
                 "The desk refused the token (401), so the fleet sends nothing more. Replace the token, or run"
                 " `kleefleet resume`. If the token is good, Apache may be dropping the header: set CGIPassAuth On."
             )
-            self._halts.begin("unauthorized", _with_words(message, answer), token=fingerprint(token))
+            self._halts.begin("unauthorized", _quoting_desk(message, response), token=fingerprint(token))
             raise UnavailableError(message)
-        if answer.status == 429:
-            wait = rate_limit_wait(answer.retry_after or self._fields.of(answer.data).number("retry_after"))
+        if response.status == 429:
+            wait = rate_limit_wait(response.retry_after or self._fields.of(response.data).number("retry_after"))
             self.bucket.slow_down(wait)
             self._alerts.send("rate_limited", "The desk answered 429. The fleet waits as asked, then goes slower.")
             raise UnavailableError("the desk asked the fleet to slow down", wait)
-        if answer.code == "SERVICE_DISABLED":
+        if response.code == "SERVICE_DISABLED":
             message = "The desk's agent API is switched off (503). The fleet goes on by itself when it is back."
-            if self._halts.begin("disabled", _with_words(message, answer)):
+            if self._halts.begin("disabled", _quoting_desk(message, response)):
                 self.bucket.probe_soon()
             raise UnavailableError(message)
-        if answer.code == "FORBIDDEN_SCOPE":
+        if response.code == "FORBIDDEN_SCOPE":
             self._redis.delete(*halts.CLEARANCES)
-        if answer.code == "OK" and token != self._accepted_token:
+        if response.code == "OK" and token != self._accepted_token:
             self._accepted_token = token
             self._halts.supersede(fingerprint(token))
-        return answer
+        return response
 
     def _down(self, cause: str) -> UnavailableError:
         message = f"The desk is not answering: {cause}. Check desk.url. The fleet goes on by itself when it is back."
@@ -181,5 +189,5 @@ def rate_limit_wait(asked: float | None) -> float:
     return min(max(asked or 60, 1), 3600)
 
 
-def _with_words(message: str, answer: Response) -> str:
-    return f"{message} The desk said: {answer.said}" if answer.said else message
+def _quoting_desk(message: str, response: Response) -> str:
+    return f"{message} The desk said: {response.said}" if response.said else message

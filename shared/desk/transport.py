@@ -27,6 +27,8 @@ BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"
 
 
 class Response(NamedTuple):
+    """What came back from the desk, or why nothing did."""
+
     status: int
     code: str
     """`OK`, the envelope's error code, or NO_ANSWER when no envelope came back."""
@@ -36,6 +38,11 @@ class Response(NamedTuple):
     cause: str = ""
     said: str = ""
     """An error's own words, fit to log and to show."""
+
+    @property
+    def is_failure(self) -> bool:
+        """The desk or the way to it failed, so the same request may succeed if it is sent again."""
+        return self.code == NO_ANSWER or self.status >= 500
 
 
 class Transport:
@@ -56,7 +63,7 @@ class Transport:
         )
 
     def token(self) -> str:
-        """Read each time, so that a rotated file needs no restart."""
+        """The desk's token. It is read each time, so that a rotated file needs no restart."""
         try:
             self._token = self._stored_token()
         except SetupError:
@@ -66,50 +73,59 @@ class Transport:
 
     def _stored_token(self) -> str:
         file, literal = self._settings.token_file, self._settings.token
-        if not file and not literal:
+        if file:
+            token = without_scheme(read_text(file))
+        elif literal:
+            token = without_scheme(literal.get_secret_value())
+        else:
             raise missing("desk.token", "the fleet needs the credential's token (or desk.token_file)")
-        token = read_text(file) if file else literal.get_secret_value() if literal else ""
-        token = without_scheme(token)
         if not re.fullmatch(r"[!-~]+", token):
             raise SetupError(f"{file or 'desk.token'}: must hold the token alone, with no spaces or accents")
         return token
 
     def exchange(self, token: str, operation: str, query: dict[str, Any], body: dict[str, Any] | None) -> Response:
+        """Make one request: a POST if there is a body, or else a GET. A network error is returned as NO_ANSWER."""
         if body is not None and self._read_only:
             raise FleetError(f"shadow mode refuses to send `{operation}`")
         with DESK_SECONDS.time():
             try:
-                answer = self._exchange(token, {"c": "agentapi", "a": operation, **query}, body)
+                response = self._exchange(token, {"c": "agentapi", "a": operation, **query}, body)
             except httpx.HTTPError as error:
-                answer = Response(0, NO_ANSWER, cause=f"{type(error).__name__}: {error}")
-        DESK_REQUESTS.labels(operation, str(answer.status)).inc()
-        return answer
+                response = Response(0, NO_ANSWER, cause=f"{type(error).__name__}: {error}")
+        DESK_REQUESTS.labels(operation, str(response.status)).inc()
+        return response
 
     def _exchange(self, token: str, query: dict[str, Any], body: dict[str, Any] | None) -> Response:
         # httpx times each read, so a trickle would never end by itself.
         deadline = time.monotonic() + self._settings.timeout_seconds
-        method, headers = "GET" if body is None else "POST", {"Authorization": f"Bearer {token}"}
-        received, whole = bytearray(), {"trace": _send_whole}
+        method = "GET" if body is None else "POST"
+        headers, extensions = {"Authorization": f"Bearer {token}"}, {"trace": _send_whole}
         with (
             ExitStack() as turn,
             self._http.stream(
-                method, self._url, params=query, json=body, headers=headers, extensions=whole
-            ) as response,
+                method, self._url, params=query, json=body, headers=headers, extensions=extensions
+            ) as raw,
         ):
-            for chunk in response.iter_bytes():
-                if len(received) <= large_answers.BIG_BYTES < len(received) + len(chunk):
-                    deadline += turn.enter_context(large_answers.turn_to_read(self._settings.timeout_seconds))
-                received += chunk
-                if len(received) > ANSWER_LIMIT:
-                    return Response(response.status_code, "ANSWER_TOO_LARGE")
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("the answer took too long")
-            if query["a"] == "attachmentDownload" and "Content-Disposition" in response.headers:
-                return Response(response.status_code, "OK", bytes(received))
             try:
-                return _answer(response, _parsed(received, token, query["a"]))
+                received = self._read(raw, deadline, turn)
+                if query["a"] == "attachmentDownload" and "Content-Disposition" in raw.headers:
+                    return Response(raw.status_code, "OK", bytes(received))
+                return _response(raw, _parsed(received, token, query["a"]))
             except large_answers.TooLargeError:
-                return Response(response.status_code, "ANSWER_TOO_LARGE")
+                return Response(raw.status_code, "ANSWER_TOO_LARGE")
+
+    def _read(self, raw: httpx.Response, deadline: float, turn: ExitStack) -> bytearray:
+        """Read the body. A big one first waits for its turn, which `turn` holds until the body has been parsed."""
+        received = bytearray()
+        for chunk in raw.iter_bytes():
+            if len(received) <= large_answers.BIG_BYTES < len(received) + len(chunk):
+                deadline += turn.enter_context(large_answers.turn_to_read(self._settings.timeout_seconds))
+            received += chunk
+            if len(received) > ANSWER_LIMIT:
+                raise large_answers.TooLargeError
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("the answer took too long")
+        return received
 
 
 def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] | None:
@@ -123,7 +139,10 @@ def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] |
 
 
 def _send_whole(event: str, info: dict[str, Any]) -> None:
-    """httpx writes a request's head and body apart. Killed between the two, it leaves the desk a write with no body."""
+    """Make httpx send a request in one write.
+
+    It writes the head and the body apart. Killed between the two, it would leave the desk a write with no body.
+    """
     if not event.endswith(("connect_tcp.complete", "start_tls.complete")):
         return
     stream, held = info["return_value"], bytearray()
@@ -140,11 +159,12 @@ def _send_whole(event: str, info: dict[str, Any]) -> None:
 
 
 def fingerprint(token: str) -> str:
+    """A short digest that tells tokens apart, and is safe to store."""
     return hashlib.sha256(token.encode()).hexdigest()[:12]
 
 
 def _envelope(text: str) -> dict[str, Any] | None:
-    """PHP may print notices before and after the JSON."""
+    """Find the JSON envelope in a body. PHP may print notices before and after it."""
     for start in islice(re.finditer(r'\{\s*"(success|request_id|data|error|replayed)"', text), 5):
         with suppress(ValueError, RecursionError):
             found, _ = json.JSONDecoder(strict=False).raw_decode(text, start.start())
@@ -153,7 +173,7 @@ def _envelope(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _answer(response: httpx.Response, envelope: dict[str, Any] | None) -> Response:
+def _response(response: httpx.Response, envelope: dict[str, Any] | None) -> Response:
     status, wait = response.status_code, retry_after(response.headers)
     if envelope is None:
         return Response(status, BARE_CODES.get(status, NO_ANSWER), None, wait, f"HTTP {status} without the envelope")

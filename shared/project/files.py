@@ -4,7 +4,19 @@ from pathlib import Path
 
 from shared.errors import SetupError
 
-LEFTOVERS = ("~", "#", ".bak", ".orig", ".old", ".swp", ".tmp", ".rej", ".disabled", ".example", ":zone.identifier")
+IGNORED_ENDINGS = (
+    "~",
+    "#",
+    ".bak",
+    ".orig",
+    ".old",
+    ".swp",
+    ".tmp",
+    ".rej",
+    ".disabled",
+    ".example",
+    ":zone.identifier",
+)
 
 
 def project_files(folder: Path, suffix: str, *, mistaken: tuple[str, ...] = ()) -> dict[str, Path]:
@@ -16,7 +28,7 @@ def project_files(folder: Path, suffix: str, *, mistaken: tuple[str, ...] = ()) 
     found: dict[str, Path] = {}
     for path in paths:
         lower = path.name.lower()
-        if lower.startswith((".", "~")) or lower.endswith(LEFTOVERS) or path.is_dir():
+        if lower.startswith((".", "~")) or lower.endswith(IGNORED_ENDINGS) or path.is_dir():
             continue
         if lower.endswith(suffix):
             if found.setdefault(path.name[: -len(suffix)], path) != path:

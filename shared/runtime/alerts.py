@@ -21,7 +21,7 @@ class Alerts:
                     raise SetupError(f"alert.urls: URL {position} is not one that Apprise knows")
 
     def send(self, kind: str, message: str) -> None:
-        """`kind` is a metric label, so it comes from a fixed list. `message` says what happened and what to do."""
+        """Raise an alert. `kind` is a metric label from a fixed list; `message` says what happened and what to do."""
         if not self._is_news(message):
             return
         import structlog  # These two would be a quarter of the time of `kleefleet status`.

@@ -1,4 +1,4 @@
-"""Opening a server's port before it starts, so that a port in use is a clean error and port 0 has a known address."""
+"""Ports: opening a server's before it starts, so that one in use is a clean error, and finding a free one."""
 
 import secrets
 import socket
@@ -19,7 +19,7 @@ def _bind(host: str, port: int) -> socket.socket:
 
 
 def open_listener(listen: str, key: str) -> tuple[socket.socket, str]:
-    """The socket and its URL. `key` names the setting in errors."""
+    """Bind `listen`, and return the socket and its URL. `key` names the setting in errors."""
     host, port = host_and_port(listen)
     try:
         listener = _bind(host, port)

@@ -111,7 +111,7 @@ class ProcessGroup:
             time.sleep(0.03)
 
     def failure(self, name: str) -> FleetError:
-        """A child that found a mistake in the set-up has already said it best."""
+        """The error for a child that did not start. One that found a mistake in the set-up is quoted alone."""
         _, mark, mistake = self.last_words(name, 200).rpartition("kleefleet: ")
         if mark and self.named[name].process.poll() == SETUP_EXIT:
             return SetupError(mistake)

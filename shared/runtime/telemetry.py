@@ -62,7 +62,10 @@ def configure_logs(settings: Settings, process: str) -> None:
 def serve_metrics(
     settings: Settings, ready: Callable[[], bool] = lambda: True, alive: Callable[[], bool] = lambda: True
 ) -> None:
-    """`alive` must not depend on Redis: restarting a pod does not cure an outage elsewhere."""
+    """Serve /metrics, /livez and /readyz from a daemon thread.
+
+    `alive` must not depend on Redis: restarting a pod does not end an outage elsewhere.
+    """
     # Commands that only set up logs should not pay for importing a server.
     import uvicorn
     from prometheus_client import REGISTRY

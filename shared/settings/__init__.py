@@ -183,15 +183,17 @@ class Settings(BaseSettings):
 
 
 def variable(key: str) -> str:
+    """The environment variable for a key such as `desk.url`."""
     return PREFIX + key.replace(".", "_").upper()
 
 
 def missing(key: str, need: str) -> SetupError:
+    """The error for a setting that is needed and not set."""
     return SetupError(f"{FILE}: {key}: is not set, and {need}. Set it there or as {variable(key)}.")
 
 
 def _load_dotenv(path: Path) -> None:
-    """Into the environment, because the model providers' own variables live there too."""
+    """Load a `.env` file into the environment, where the model providers look for their own variables."""
     for line in reversed(list(parse_stream(io.StringIO(read_text(path))))):
         if line.error or (line.key and line.value is None):
             text = line.original.string  # It begins with the blank lines before it.
@@ -202,7 +204,7 @@ def _load_dotenv(path: Path) -> None:
 
 
 def _refuse_misspelt_variables() -> None:
-    """A wrong key of a table is refused anyway. This is for the names that would be passed over in silence."""
+    """Refuse a variable that is nearly a setting, and would be passed over. A table's wrong key is refused anyway."""
     names = [name.upper() for name in Settings.model_fields]
     for given in os.environ:
         key = given.removeprefix(PREFIX)

@@ -10,7 +10,7 @@ from shared.toml_file import read_text
 
 
 def reveal(secret: SecretStr, key: str) -> str:
-    """`key` names the setting in errors."""
+    """Resolve a secret, given as itself or as a reference. `key` names the setting in errors."""
     scheme, is_reference, place = secret.get_secret_value().strip().partition("://")
     readers = {"env": _from_environment, "file": lambda path: read_text(Path(path)), "vault": _from_vault}
     if is_reference and scheme not in readers:

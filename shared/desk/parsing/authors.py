@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from shared.text.plain import fold
+from shared.text.normalize import fold
 
 _ADDRESS = re.compile(r"[\w.+'-]{1,64}@[\w.-]+")
 _SYSTEM = frozenset({"sistema", "system", "kleemesa", "automatico", "automation", "cron"})
@@ -28,7 +28,7 @@ class Person(NamedTuple):
 
 
 def person(labels: Iterable[str]) -> Person:
-    """From every way in which the desk names somebody."""
+    """Build a person from every way in which the desk names them."""
     plain = [fold(label[:200]).strip() for label in labels]
     addresses = frozenset(address for label in plain for address in _ADDRESS.findall(label))
     ids = frozenset(label for label in plain if label.isdecimal())
@@ -37,7 +37,10 @@ def person(labels: Iterable[str]) -> Person:
 
 
 def is_same(one: Person, other: Person) -> bool | None:
-    """None when the desk names them in ways that cannot be compared. An address counts first, since names repeat."""
+    """Whether the two are one person. None when the desk names them in ways that cannot be compared.
+
+    An address counts first, since names repeat.
+    """
     if one.addresses and other.addresses:
         return bool(one.addresses & other.addresses)
     if one.ids and other.ids:
@@ -63,7 +66,7 @@ def is_bookkeeping(author: Person, text: str) -> bool:
 
 
 def _is_one_name(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """In any order, and with or without a second surname."""
+    """Whether two names match, in any order, and with or without a second surname."""
     shorter, longer = sorted((set(one), set(other)), key=len)
     return shorter == longer or (len(shorter) > 1 and shorter <= longer)
 

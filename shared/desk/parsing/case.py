@@ -6,11 +6,12 @@ from typing import Any
 from shared.case import Case, Comment, LogEntry, Row
 from shared.desk.capabilities import Capabilities
 from shared.desk.parsing.comments import in_order, read_comments
-from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list, fold
+from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list
 from shared.desk.parsing.prose import GAP, clean, strings, written
 from shared.desk.parsing.user_content import THREAD_KEY, Text, Thread, UserContent, threads
 from shared.desk.permissions import allowed_endings
 from shared.markers import MARK, read_log_entry
+from shared.text.normalize import fold_name
 from shared.text.plain import readable
 
 ATTACHMENT_LIMIT = 200
@@ -21,9 +22,10 @@ NOBODY = ("", "na", "none", "null", "nadie", "ninguno", "unassigned", "noasignad
 
 
 def _assignee(facts: MappedObject) -> str | None:
-    """SQL's COALESCE turns nobody into a name."""
+    """The assignee's name, or None. SQL's COALESCE can turn nobody into a name such as "sin asignar"."""
     name, ids = facts.name("assignee"), facts.values("assignee_id")
-    return None if fold(name) in NOBODY or (ids and not facts.name("assignee_id")) else name
+    id_is_empty = bool(ids) and not facts.name("assignee_id")
+    return None if id_is_empty or fold_name(name) in NOBODY else name
 
 
 def _row_facts(facts: MappedObject, capabilities: Capabilities, operation: str) -> dict[str, Any]:
@@ -61,7 +63,7 @@ def metadata_of(data: Any) -> Any:
 
 
 def _is_among(words: str, held: set[str]) -> bool:
-    """A detail may show only the start of a long comment."""
+    """Whether a comment is one of those held. A detail may show only the start of a long one."""
     return words in held or (len(words) >= 40 and any(each.startswith(words) for each in held))
 
 
@@ -70,7 +72,7 @@ def _prose(parts: list[str]) -> str:
 
 
 def read_row(data: Any, fields: FieldMap, capabilities: Capabilities) -> Row:
-    """Without the subject: polling needs no text, and cleaning it would be most of a poll's work."""
+    """Read one row of a listing. The subject is left out: cleaning it would be most of a poll's work."""
     return Row(**_row_facts(fields.of(metadata_of(data)), capabilities, "cases"))
 
 
@@ -104,7 +106,10 @@ class Detail:
         return found + [thread for key, thread in threads(elsewhere, self._fields) if THREAD_KEY.search(key)]
 
     def lacks_comments(self) -> bool:
-        """Only a total proves the list whole: a detail may show a page of it, or leave out the internal notes."""
+        """Whether `comments` must be read too.
+
+        Only a total proves the list whole: a detail may show a page of it, or leave out the internal notes.
+        """
         totals = (facts.number("comments_total") for facts in (self._content, self._metadata))
         total = next((each for each in totals if each is not None), None)
         return total != len(self.comments or ()) or bool(self._strays())
@@ -112,16 +117,19 @@ class Detail:
     def _strays(self) -> list[Thread]:
         """The comments that the detail shows, and `comments` does not hold."""
         others = [thread for thread in self._threads if thread.entries != self.comments]
-        held = set(map(self._words, self.comments or ())) if others else set()
-        lists = (
-            ([each for each in entries if not _is_among(self._words(each), held)], flag) for entries, flag in others
-        )
-        return [Thread(entries, internal) for entries, internal in lists if entries]
+        if not others:
+            return []
+        held = set(map(self._words, self.comments or ()))
+        strays = []
+        for thread in others:
+            if entries := [each for each in thread.entries if not _is_among(self._words(each), held)]:
+                strays.append(Thread(entries, thread.internal))
+        return strays
 
     def _words(self, comment: Any) -> str:
-        """Its letters alone, since one list may show a comment plain and another as HTML."""
+        """A comment's letters alone, since one list may show it plain and another as HTML."""
         text = written(self._fields.of(comment).values("comment_text") or [comment], self._fields)
-        return fold(readable(text[:10_000].encode(errors="replace").decode()))[:1_000]
+        return fold_name(readable(text[:10_000].encode(errors="replace").decode()))[:1_000]
 
     def _comments(self, requesters: list[str], identity: str | None) -> tuple[tuple[Comment, ...], bool]:
         comments, whole = read_comments(self.comments or [], self._fields, requesters, identity)
@@ -134,7 +142,7 @@ class Detail:
     def _read_stray(
         self, thread: Thread, requesters: list[str], identity: str | None
     ) -> tuple[tuple[Comment, ...], bool]:
-        """Where its entries do not say whether they are internal, the list's key does."""
+        """Read another list of comments. Where its entries do not say whether they are internal, its key does."""
         entries, internal = thread
         try:
             comments, whole = read_comments(entries, self._fields, requesters, identity)
@@ -155,16 +163,13 @@ class Detail:
         shadow: bool = False,
         boilerplate: Collection[Text] = (),
     ) -> Case:
+        """Build the fleet's own `Case`, leaving out the `boilerplate` that the desk puts in every one."""
         facts = _row_facts(self._metadata, capabilities, "case")
         if facts["version"] is None:
             raise MissingFactError("version", "case")
         subject = written(self._content.values("subject") + self._metadata.values("subject"), self._fields)
-        rest = [each.text for each in self.content.unknown() if each not in boilerplate]
-        described = self.content.described()
-        description, other_text = _prose(described or rest), _prose(rest if described else [])
-        named = self._metadata if facts["requester"] else self.content.requester()
-        facts["requester"] = named.name("requester")
-        requesters = named.texts("requester") + named.texts("requester_name") + self._metadata.texts("requester_name")
+        description, other_text = self._description_and_rest(boilerplate)
+        facts["requester"], requesters = self._requester()
         comments, whole = self._comments(requesters, identity)
         policy = self._fields.of(self._zones.get("policy"))
         mode = policy.text("high_risk_mode").lower() or capabilities.high_risk_mode
@@ -185,6 +190,19 @@ class Detail:
             log=self._log(f"{subject} {description} {other_text}"),
         )
 
+    def _description_and_rest(self, boilerplate: Collection[Text]) -> tuple[str, str]:
+        """The description and the other text. Where no key holds a description, all the other text is one."""
+        rest = [each.text for each in self.content.unknown() if each not in boilerplate]
+        if described := self.content.described():
+            return _prose(described), _prose(rest)
+        return _prose(rest), ""
+
+    def _requester(self) -> tuple[str, list[str]]:
+        """The requester's address, and every way in which the detail names them."""
+        source = self._metadata if self._metadata.name("requester") else self.content.requester()
+        names = source.texts("requester") + source.texts("requester_name") + self._metadata.texts("requester_name")
+        return source.name("requester"), names
+
     def _file_name(self, attachment: Any) -> str:
         return clean(written([*self._fields.of(attachment).values("attachment_name"), attachment], self._fields), 500)
 
@@ -193,7 +211,7 @@ class Detail:
         entries = []
         for entry in in_order(self.log or [], self._fields):
             words = " ".join(strings(entry.data, self._fields))
-            action = fold(entry.text("log_action") or words[:100])
+            action = fold_name(entry.text("log_action") or words[:100])
             entries.append(read_log_entry(action, words, case_text=case_text))
         dates = {self._fields.of(each).moment("comment_at") for each in self.log or []}
         # When all the dates tie, the order is known only from this: an agent's work begins with a claim.

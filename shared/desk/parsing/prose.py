@@ -16,6 +16,7 @@ WARNING = re.compile(r"untrusted|confia|instruc|\bdat(a|os)\b|\buser|\busuarios\
 
 
 def clean(raw: str, limit: int = TEXT_LIMIT) -> str:
+    """Make text plain and free of secrets. Past `limit`, only its two ends are kept."""
     # JSON can carry half a surrogate pair, which nothing downstream could store.
     text = readable(raw.encode(errors="replace").decode())
     # Redaction sees more than is kept, so that the cut cannot part a secret from the words that show it for one.

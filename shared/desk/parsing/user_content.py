@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from shared.desk.parsing.comments import is_thread
-from shared.desk.parsing.field_map import FieldMap, MappedObject, as_list, fold
+from shared.desk.parsing.field_map import FieldMap, MappedObject, as_list
 from shared.desk.parsing.prose import strings
+from shared.text.normalize import fold_name
 
 DEPTH = 8
 LABEL_LIMIT, NAME_LIMIT = 40, 200
@@ -32,7 +33,7 @@ class Thread(NamedTuple):
 
 def threads(value: Any, fields: FieldMap, path: KeyPath = ()) -> Iterator[tuple[str, Thread]]:
     """Every list within `value` that looks like comments, with its folded key."""
-    key = fold("".join(path))
+    key = fold_name("".join(path))
     if listed := as_list(value):
         internal = bool(INTERNAL_KEY.search(key))
         if any(is_thread([each], fields) for each in listed[:20]) or (internal and THREAD_KEY.search(key)):
@@ -48,11 +49,11 @@ class UserContent:
         self._fields = fields
 
     def requester(self) -> MappedObject:
-        """Without a bare `email`, which in a form may be anybody's, unless the operator points there."""
+        """Where to look for the requester. A bare `email` in a form may be anybody's, so by default it is left out."""
         data = self.facts.data
         if self._fields.is_set("requester") or not isinstance(data, dict):
             return self.facts
-        return self._fields.of({key: value for key, value in data.items() if fold(key) not in ("email", "correo")})
+        return self._fields.of({key: value for key, value in data.items() if fold_name(key) not in ("email", "correo")})
 
     def described(self) -> list[str]:
         """The strings of the description, if a key holds one."""
@@ -88,12 +89,15 @@ class UserContent:
                 if id(each) not in wrapping:
                     yield from self._texts(each, (*path, key), known)
 
-    def _wrapping(self, holder: dict[str, Any]) -> set[int]:
+    def _wrapping(self, parent: dict[str, Any]) -> set[int]:
         """The labels and warnings that the desk puts on people's text."""
-        facts = self._fields.of(holder)
+        facts = self._fields.of(parent)
         labels = [each for each in facts.values("label") if len(str(each)) <= LABEL_LIMIT]
         if self._fields.is_set("warning"):
             return set(map(id, [*labels, *facts.values("warning")]))
-        notices = [*facts.values("warning"), *(each for key, each in holder.items() if NOTICE_KEY.search(fold(key)))]
+        notices = [
+            *facts.values("warning"),
+            *(each for key, each in parent.items() if NOTICE_KEY.search(fold_name(key))),
+        ]
         warnings = [each for each in notices if isinstance(each, str) and WARNING.search(each[:1_000])]
         return set(map(id, [*labels, *warnings]))
