@@ -16,6 +16,7 @@ from console.operations.format import (
     proof_withdrawn,
     repair_summary,
     step_result,
+    without_repeats,
 )
 from console.operations.review import ApprovalReview
 from shared.gateway.schemas import Approval, RepairResult, ToolRun
@@ -79,8 +80,9 @@ def _show_repair(repair: RepairResult) -> None:
 
 
 def _show_steps(steps: Iterable[ToolRun]) -> None:
-    for step in steps:
-        entry(f"  {step.role}", f"{command(step.tool, step.args)} -> {step_result(step)}\n{step.output}")
+    for step, times in without_repeats(steps):
+        result = f"{step_result(step)}, {times} times" if times > 1 else step_result(step)
+        entry(f"  {step.role}", f"{command(step.tool, step.args)} -> {result}\n{step.output}")
 
 
 def _show_writes(label: str, writes: Iterable[Write]) -> None:

@@ -1,7 +1,7 @@
 """How an operator steps in. The command line and the web console both come through here, and each step is recorded."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import structlog
@@ -287,7 +287,7 @@ def _decision_detail(approval: Approval, shown: ApprovalReview) -> str:
     return "; ".join(parts)
 
 
-def _lifted_message(lifted: list[str]) -> str:
+def _lifted_message(lifted: Sequence[str]) -> str:
     if not lifted:
         return "Nothing had stopped the fleet."
     message = f"Lifted: {', '.join(lifted)}."

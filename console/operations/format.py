@@ -1,7 +1,8 @@
 """Words that the terminal and the web console share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 
 from shared.gateway.schemas import Outcome, RepairResult, ToolRun
 from shared.run.record import Run, Write
@@ -90,6 +91,12 @@ def approval_reason(runs: Sequence[Run]) -> str:
     if repair is None or repair.outcome != "needs_approval" or not repair.detail:
         return ""
     return f"It needs approval because {as_sentence(repair.detail)}"
+
+
+def without_repeats(steps: Iterable[ToolRun]) -> list[tuple[ToolRun, int]]:
+    """Each step with how many times in a row it gave the same result, as the probes that watch a fix do."""
+    groups = (list(alike) for _, alike in groupby(steps, key=lambda step: step.model_dump(exclude={"at"})))
+    return [(alike[0], len(alike)) for alike in groups]
 
 
 def step_result(step: ToolRun) -> str:
