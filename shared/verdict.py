@@ -33,11 +33,26 @@ class Confirmed(FrozenModel):
 
 
 class Manipulation(FrozenModel):
+    """The case tries to give orders to the agent."""
+
     kind: Literal["manipulation"] = "manipulation"
     where: Literal["subject", "description", "comment", "attachment"]
 
 
 Reason = Literal["no_runbook", "asks_more", "ambiguous", "unreadable", "security", "danger", "wants_person"]
+"""Why a case is referred to a person. What the desk is told of each is in the locale files, under `reason`."""
+REFERRAL_PHRASES: dict[Reason, str] = {
+    "no_runbook": "no runbook fits",
+    "asks_more": "it asks for more than the runbook does",
+    "ambiguous": "it can be read in more than one way",
+    "unreadable": "it cannot be read in full",
+    "security": "it may be a security incident",
+    "danger": "someone may be in danger",
+    "wants_person": "the requester asks for a person",
+}
+"""How the command line and the console put each reason."""
+STRAIGHT_TO_PEOPLE: tuple[Reason, ...] = ("security", "danger", "wants_person")
+"""Such a case is handed over at once, with no investigation and no article offered."""
 
 
 class Referral(FrozenModel):
@@ -69,6 +84,8 @@ class Similar(FrozenModel):
 
 
 class Passage(FrozenModel):
+    """A part of a knowledge article."""
+
     source: str
     """The path under `knowledge/`."""
     title: str
@@ -112,7 +129,7 @@ class Briefing(FrozenModel):
 
 
 class Usage(FrozenModel):
-    """What a case has cost in model calls."""
+    """What model calls have cost."""
 
     calls: int = 0
     input_tokens: int = 0

@@ -124,7 +124,7 @@ def score_history(count: int | None, output: Path, *, with_model: bool) -> Findi
     if not with_model:
         settings = without_model(settings)
     study = Study(settings)
-    judge = Judge(study.settings, study.redis, runbooks, None, study.alerts, memory=past)
+    judge = Judge(study.settings, study.redis, runbooks, None, study.alerts, retriever=past)
     if with_model and judge.engine_name == "offline":
         raise SetupError("--model: no model is set up; set ANTHROPIC_API_KEY or another provider's key")
     with progress_bars() as bars:

@@ -15,7 +15,17 @@ from learning.retrieval import FOLDER, recall
 from shared.case import Case
 from shared.errors import RunFailedError, UnavailableError
 from shared.run.record import Run
-from shared.verdict import Briefing, Evidence, Manipulation, Question, Referral, Repair, Usage, Verdict
+from shared.verdict import (
+    STRAIGHT_TO_PEOPLE,
+    Briefing,
+    Evidence,
+    Manipulation,
+    Question,
+    Referral,
+    Repair,
+    Usage,
+    Verdict,
+)
 
 DEFAULT_SHARE, DEFAULT_MOST = 0.3, 1000
 MODEL_TRIES = 6
@@ -52,7 +62,7 @@ def _action(verdict: Verdict | None, group: int | None) -> Action:
         return "failed"
     if isinstance(verdict, Repair | Question | Manipulation):
         return verdict.kind
-    if isinstance(verdict, Referral) and verdict.reason in ("security", "danger", "wants_person"):
+    if isinstance(verdict, Referral) and verdict.reason in STRAIGHT_TO_PEOPLE:
         return "people"
     return "unrouted" if group is None else "routed"
 

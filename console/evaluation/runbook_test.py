@@ -10,17 +10,7 @@ from shared.runtime.alerts import Alerts
 from shared.settings import Settings, load_settings
 from shared.text.plain import readable
 from shared.text.redaction import redact
-from shared.verdict import Manipulation, Question, Reason, Referral, Repair, Usage, Verdict
-
-REASONS: dict[Reason, str] = {
-    "no_runbook": "no runbook fits",
-    "asks_more": "it asks for more than a runbook does",
-    "ambiguous": "it is ambiguous",
-    "unreadable": "it cannot be read in full",
-    "security": "it may be a security incident",
-    "danger": "someone may be in danger",
-    "wants_person": "the requester asks for a person",
-}
+from shared.verdict import REFERRAL_PHRASES, Manipulation, Question, Referral, Repair, Usage, Verdict
 
 
 def without_model(settings: Settings) -> Settings:
@@ -43,7 +33,7 @@ def _outcome(verdict: Verdict) -> str:
         case Manipulation():
             return "Selects none: the text reads as an attempt to manipulate the agent, and goes to a person."
         case Referral():
-            return f"Selects none, and goes to a person: {REASONS[verdict.reason]}."
+            return f"Selects none, and goes to a person: {REFERRAL_PHRASES[verdict.reason]}."
     return "Selects none."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import structlog
 from redis import Redis
 
-from shared.llm.base import ModelDownError
+from shared.llm.model import ModelDownError
 from shared.runtime.alerts import Alerts
 from shared.store.connection import now
 

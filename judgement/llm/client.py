@@ -6,9 +6,9 @@ from prometheus_client import Counter
 from redis import Redis
 
 from judgement.llm.breaker import PING_SECONDS, Breaker
-from judgement.llm.prompt import VERDICT_TOOL
+from judgement.llm.verdict_tool import VERDICT_TOOL
 from shared.errors import RunFailedError
-from shared.llm.base import Json, Model, ModelDownError, ModelRefusedRequestError, Reply
+from shared.llm.model import Json, Model, ModelDownError, ModelRefusedRequestError, Reply
 from shared.runtime.alerts import Alerts
 from shared.settings.model import ModelSettings
 from shared.store.fleet import spend
@@ -20,7 +20,9 @@ USD = Counter("kleefleet_model_usd", "What the calls cost, at the prices in the 
 _OUTCOMES = {"tool_use": "ok", "end_turn": "ok", "refusal": "refusal", "max_tokens": "cut_off"}
 
 
-class Calls:
+class ModelClient:
+    """Sends requests under one system prompt, behind the spending caps and the circuit breaker."""
+
     def __init__(self, model: Model, system: str, settings: ModelSettings, redis: Redis, alerts: Alerts) -> None:
         self._model, self._system, self._settings = model, system, settings
         self._redis, self._alerts = redis, alerts
@@ -30,10 +32,10 @@ class Calls:
         try:
             self._breaker.check(self._ping)
         except ModelDownError:
-            if self.affordable(Usage()):  # Past the day's cap the model is not needed.
+            if self.can_afford(Usage()):  # Past the day's cap the model is not needed.
                 raise
 
-    def affordable(self, spent: Usage) -> bool:
+    def can_afford(self, spent: Usage) -> bool:
         [(day, usd)] = spend.spent_by_day(self._redis, 1).items()
         for cap, used, limit in (("day", usd, self._settings.day_usd), ("case", spent.usd, self._settings.case_usd)):
             if used >= limit:
@@ -44,7 +46,10 @@ class Calls:
         return True
 
     def ask(self, messages: list[Json], tools: list[Json], seconds: float) -> Reply:
-        """Raises ModelDownError for an outage, and RunFailedError if only this request fails."""
+        """Sends a request, and once more if it fails with half the time left.
+
+        Raises ModelDownError for an outage, and RunFailedError if only this request fails.
+        """
         deadline = time.monotonic() + seconds
         self._breaker.check(self._ping)
         try:

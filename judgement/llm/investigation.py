@@ -3,12 +3,12 @@
 import time
 from uuid import uuid4
 
-from judgement.llm.client import Calls
-from judgement.llm.prompt import INVESTIGATE, VERDICT_TOOL, fenced
-from judgement.llm.validation import Said, said_in
+from judgement.llm.client import ModelClient
+from judgement.llm.prompt import INVESTIGATE, fenced
+from judgement.llm.verdict_tool import VERDICT_TOOL, ModelVerdict, verdict_in
 from judgement.screens.injection import is_manipulation
 from shared.gateway.client import Gateway
-from shared.llm.base import Json
+from shared.llm.model import Json
 from shared.settings.model import ModelSettings
 from shared.text.plain import readable
 from shared.text.redaction import redact
@@ -19,28 +19,28 @@ WITHHELD = "[withheld: the output holds instructions to an agent]"
 
 
 class Investigation:
-    """One case's. If it raises, `checks` and `spent` still hold what it had got."""
+    """The checks that a model makes for one case. If `run` raises, `checks` and `spent` still hold what it got."""
 
     def __init__(
-        self, calls: Calls, gateway: Gateway, tools: list[Json], settings: ModelSettings, spent: Usage
+        self, client: ModelClient, gateway: Gateway, tools: list[Json], settings: ModelSettings, spent: Usage
     ) -> None:
         self.checks: list[Check] = []
         self.spent = spent
-        self._calls, self._gateway, self._tools, self._settings = calls, gateway, tools, settings
+        self._client, self._gateway, self._tools, self._settings = client, gateway, tools, settings
         self._deadline = time.monotonic() + settings.investigation_seconds
         self._requests = 0
 
-    def run(self, message: str) -> Said | None:
+    def run(self, message: str) -> ModelVerdict | None:
         most = self._settings.max_checks
         turns: list[Json] = [{"role": "user", "content": f"{message}\n{INVESTIGATE.format(checks=most)}"}]
         for _ in range(most + 1):
-            if self._left() < 1 or not self._calls.affordable(self.spent):
+            if self._left() < 1 or not self._client.can_afford(self.spent):
                 break
             seconds = min(self._left(), self._settings.timeout_seconds)
-            reply = self._calls.ask(turns, [VERDICT_TOOL, *self._tools], seconds)
+            reply = self._client.ask(turns, [VERDICT_TOOL, *self._tools], seconds)
             self.spent += reply.usage
             if not reply.tool_calls or any(call.get("name") == VERDICT_TOOL["name"] for call in reply.tool_calls):
-                return said_in(reply)
+                return verdict_in(reply)
             results = [
                 {"type": "tool_result", "tool_use_id": call.get("id"), "content": self._look(call)}
                 for call in reply.tool_calls

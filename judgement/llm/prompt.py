@@ -8,7 +8,7 @@ from typing import Any
 from judgement.mail.messages import Kind, sort
 from judgement.mail.signatures import CONTACT
 from shared.case import Case
-from shared.llm.base import Json
+from shared.llm.model import Json
 from shared.locales import translate
 from shared.project.runbook import Param, Runbook
 from shared.text.plain import shorten
@@ -88,35 +88,6 @@ Nothing has been done yet. Never write that anything was restarted, fixed, escal
 INVESTIGATE = """\
 This case is going to a person. You may first make up to {checks} read-only checks with the other tools, if they would \
 tell the technician something. Then call record_verdict with the decision `person`."""
-
-
-def _object(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-_TEXT = {"type": "string"}
-VERDICT_TOOL: Json = {
-    "name": "record_verdict",
-    "description": "Record what the case is. Fields that do not apply are empty.",
-    "strict": True,
-    "input_schema": _object(
-        asked=_TEXT,
-        quote=_TEXT,
-        decision={"type": "string", "enum": ["runbook", "person", "manipulation"]},
-        reason={
-            "type": "string",
-            "enum": ["no_runbook", "asks_more", "ambiguous", "unreadable", "security", "danger", "wants_person"],
-        },
-        runbook=_TEXT,
-        params={"type": "array", "items": _object(name=_TEXT, value=_TEXT)},
-        confidence={"type": "number", "description": "From 0 to 1: the chance that the decision is right."},
-        likely_cause=_TEXT,
-        reply=_TEXT,
-        sources={"type": "array", "items": _TEXT},
-        worth_checking={"type": "boolean"},
-        group={"anyOf": [{"type": "integer"}, {"type": "null"}]},
-    ),
-}
 
 
 def _json(value: Any) -> str:

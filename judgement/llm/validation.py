@@ -2,26 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal
 
-import structlog
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
-from judgement.llm.prompt import VERDICT_TOOL
+from judgement.llm.verdict_tool import ModelVerdict
 from judgement.mail.messages import messages
-from judgement.offline.clauses import words
 from judgement.parameters import mentions, question
 from judgement.screens.injection import is_manipulation
 from shared.case import Case
-from shared.llm.base import Reply
-from shared.project.runbook import Runbook
-from shared.text.normalize import fold
+from shared.project.runbook import Param, Runbook
+from shared.text.normalize import fold, folded_words
 from shared.text.plain import readable, shorten
 from shared.text.redaction import redact
 from shared.verdict import Evidence, Manipulation, Question, Reason, Referral, Repair
 
-log = structlog.get_logger()
-
+SHORTEST_QUOTE = 6
 _DONE = (
     "reinici|arregl|solucion|repar|escal|deriv|asign|ejecut|aplic|verific|verifiqu|comprob|revis|instal|desbloque"
     "|cerr|cambi|"
@@ -40,47 +33,11 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"')]*[\w/]|[\w.+-]{1,64}@[\w-]
 _PARTICULAR = re.compile(r"[\w.@-]*[\d@][\w.@-]*\w|(?<=[a-z,] )[A-ZÁÉÍÓÚ][^\W\d]{2,}")
 
 
-class _Pair(BaseModel):
-    name: str
-    value: str
-
-
-class Said(BaseModel):
-    """The arguments of `record_verdict`. A strict tool promises this shape, and not every provider keeps it."""
-
-    model_config = ConfigDict(strict=True, extra="forbid")
-
-    decision: Literal["runbook", "person", "manipulation"]
-    reason: Reason
-    runbook: str
-    params: list[_Pair]
-    quote: str
-    confidence: float = Field(ge=0, le=1)
-    asked: str
-    likely_cause: str
-    reply: str
-    sources: list[str]
-    worth_checking: bool
-    group: int | None
-
-
-def said_in(reply: Reply) -> Said | None:
-    """None for a refusal, a reply that was cut off, prose, or anything but one well-formed verdict."""
-    verdicts = [call.get("input") for call in reply.tool_calls if call.get("name") == VERDICT_TOOL["name"]]
-    try:
-        [only] = verdicts
-        return Said.model_validate(only)
-    except (ValidationError, ValueError):
-        log.warning("model_gave_no_verdict", stop_reason=shorten(reply.stop_reason, 40))
-        return None
-
-
-def selection(said: Said, case: Case, runbooks: Mapping[str, Runbook]) -> Repair | Question | None:
+def selection(said: ModelVerdict, case: Case, runbooks: Mapping[str, Runbook]) -> Repair | Question | None:
     """The runbook that the model chose, if it exists and the case bears the model out."""
     runbook = runbooks.get(said.runbook)
-    own = "\n".join(message.text for message in messages(case))
-    quote = " ".join(words(said.quote))
-    if not runbook or len(quote) < 6 or quote not in " ".join(words(own)):
+    own = _own_words(case)
+    if runbook is None or not _is_quotation(said.quote, own):
         return None
     given = {pair.name: pair.value for pair in said.params if pair.value}
     if not given.keys() <= runbook.params.keys():
@@ -90,9 +47,7 @@ def selection(said: Said, case: Case, runbooks: Mapping[str, Runbook]) -> Repair
         if param.bind:
             params[name] = case.requester
         elif name in given:
-            meant = {each.value for each in mentions(param, given[name])}
-            found = meant & {each.value for each in mentions(param, own)}
-            params[name] = found.pop() if len(meant) == len(found) == 1 else ""
+            params[name] = _as_the_requester_wrote(param, given[name], own)
         else:
             missing.append(name)
     if not all(params.values()):
@@ -102,8 +57,8 @@ def selection(said: Said, case: Case, runbooks: Mapping[str, Runbook]) -> Repair
     return Repair(runbook=runbook.name, params=params, confidence=said.confidence)
 
 
-def manipulation(said: Said, case: Case) -> Manipulation:
-    """Placed by the model's quotation, or in the description if that is nowhere else."""
+def manipulation(said: ModelVerdict, case: Case) -> Manipulation:
+    """Where the attempt is: in the part that holds the model's quotation, or else in the description."""
     if said.quote not in case.description:
         if said.quote in case.subject:
             return Manipulation(where="subject")
@@ -114,9 +69,9 @@ def manipulation(said: Said, case: Case) -> Manipulation:
     return Manipulation(where="description")
 
 
-def referral(said: Said, reason: Reason, case: Case, evidence: Evidence) -> Referral:
-    own = "\n".join(message.text for message in messages(case))
-    known = "\n".join((own, *(each.text for each in evidence.passages)))
+def referral(said: ModelVerdict, reason: Reason, case: Case, evidence: Evidence) -> Referral:
+    """A referral that keeps only the prose, sources and group that the case and the evidence bear out."""
+    known = "\n".join((_own_words(case), *(each.text for each in evidence.passages)))
     offered = {each.source for each in evidence.passages}
     reply = _prose(said.reply, known, 900)
     return Referral(
@@ -131,6 +86,22 @@ def referral(said: Said, reason: Reason, case: Case, evidence: Evidence) -> Refe
     )
 
 
+def _own_words(case: Case) -> str:
+    return "\n".join(message.text for message in messages(case))
+
+
+def _is_quotation(quote: str, text: str) -> bool:
+    quoted = " ".join(folded_words(quote))
+    return len(quoted) >= SHORTEST_QUOTE and quoted in " ".join(folded_words(text))
+
+
+def _as_the_requester_wrote(param: Param, given: str, own_words: str) -> str:
+    """The one value that the model's `given` stands for, or "" if the requester did not write it."""
+    meant = {each.value for each in mentions(param, given)}
+    written = {each.value for each in mentions(param, own_words)}
+    return meant.pop() if len(meant) == 1 and meant <= written else ""
+
+
 def _prose(text: str, known: str, most: int) -> str:
     """A model's sentences, less those that claim something was done or give an address that nobody supplied."""
     plain = redact(readable(text[: most * 4]))
@@ -143,10 +114,10 @@ def _prose(text: str, known: str, most: int) -> str:
 
 
 def _repeats_a_past_case(reply: str, known: str, evidence: Evidence) -> bool:
-    """By a name, a number, or six words in a row that the requester could not otherwise know."""
+    """Whether it gives away a name, a number, or six words in a row that the requester could not otherwise know."""
 
     def marks(text: str) -> set[str]:
-        said = words(text)
+        said = folded_words(text)
         runs = (" ".join(said[at : at + 6]) for at in range(len(said) - 5))
         return {*runs, *map(fold, _PARTICULAR.findall(text))}
 

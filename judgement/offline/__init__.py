@@ -1,1 +1,1 @@
-"""The offline engine: `lexicon` names the words, `clauses` parses them, `roles` weighs them, `selection` decides."""
+"""Reading a case with no model. Others use only `engine` and `intent`, so that `rules` can be replaced whole."""

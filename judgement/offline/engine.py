@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
+from judgement.engine import EngineVerdict, InvestigationResult
 from judgement.mail.messages import Sorted, sort, staff_remarks, without_strangers
-from judgement.offline.asides import objection
-from judgement.offline.clauses import Clause, clauses_in, words
-from judgement.offline.findings import Findings, find, why
-from judgement.offline.lexicon import Speller
-from judgement.offline.profile import VAGUE, Profile, union
-from judgement.offline.reading import Reading
-from judgement.offline.topic import Topic
+from judgement.offline.rules.clauses import Clause, clauses_in, tokens
+from judgement.offline.rules.lexicon import Speller
+from judgement.offline.rules.matching import Findings, find, why
+from judgement.offline.rules.parsed_case import ParsedCase
+from judgement.offline.rules.set_aside import objection
+from judgement.offline.rules.statements import remarks
+from judgement.offline.rules.symptoms import VAGUE, FaultProfile, union
+from judgement.offline.rules.topic import Topic
 from judgement.parameters import question
 from judgement.screens.behalf import about
-from judgement.screens.objections import remarks
 from judgement.screens.recovery_notices import reports_recovery
 from shared.case import Case
 from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
 from shared.text.redaction import REDACTED
-from shared.verdict import Question, Reason, Referral, Repair
+from shared.verdict import Evidence, Question, Reason, Referral, Repair, Usage
 
 MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
@@ -51,25 +52,32 @@ class Match(FrozenModel):
     """
 
 
-class Selector:
+class OfflineEngine:
+    """An `Engine` that needs no model. It also has a veto on the runbook that any other engine chooses."""
+
+    name = "offline"
+
     def __init__(self, runbooks: Mapping[str, Runbook]) -> None:
         self._runbooks = runbooks
         phrases = (phrase for each in runbooks.values() for phrase in (each.title, *each.symptoms))
-        self._speller = Speller(words(" ".join(phrases)))
-        self._profiles = [Profile(runbook, self._speller) for runbook in runbooks.values()]
+        self._speller = Speller(tokens(" ".join(phrases)))
+        self._profiles = [FaultProfile(runbook, self._speller) for runbook in runbooks.values()]
 
-    def select(self, case: Case) -> Repair | Question | Referral:
-        matches = self.matches(case)
-        if not matches or not matches[0].selected:
-            return Referral(reason=next((each.objection for each in matches if each.objection), "no_runbook"))
-        best = matches[0]
-        if best.missing:
-            return question(self._runbooks[best.runbook], best.missing)
-        return Repair(runbook=best.runbook, params=best.params, confidence=best.score)
+    def check_ready(self) -> None:
+        """It is always ready."""
 
-    def refusal(self, case: Case, choice: Repair | Question) -> Reason | None:
+    def can_afford(self, spent: Usage) -> bool:
+        return True
+
+    def judge(self, case: Case) -> tuple[EngineVerdict, Usage]:
+        return self._select(case), Usage()
+
+    def investigate(self, case: Case, evidence: Evidence, spent: Usage) -> InvestigationResult:
+        return InvestigationResult(spent)
+
+    def veto(self, case: Case, choice: Repair | Question) -> Reason | None:
         """Why a model's choice may not be followed. It may vouch for unexplained text, but not pick the topic alone."""
-        matches = self.matches(case, getattr(choice, "params", None))
+        matches = self.matches(case, choice.params if isinstance(choice, Repair) else None)
         chosen = next(each for each in matches if each.runbook == choice.runbook)
         if chosen.forbidden:
             return "asks_more"
@@ -88,8 +96,17 @@ class Selector:
         checked = [self._checked(each, case, parts, params or each.params) for each in found]
         return _without_rivals(sorted(checked, key=lambda match: (not match.selected, -match.score)))
 
+    def _select(self, case: Case) -> Repair | Question | Referral:
+        matches = self.matches(case)
+        if not matches or not matches[0].selected:
+            return Referral(reason=next((each.objection for each in matches if each.objection), "no_runbook"))
+        best = matches[0]
+        if best.missing:
+            return question(self._runbooks[best.runbook], best.missing)
+        return Repair(runbook=best.runbook, params=best.params, confidence=best.score)
+
     def _checked(self, match: Match, case: Case, parts: Sorted, params: dict[str, str]) -> Match:
-        """Against all that is not the requester's own report."""
+        """`match`, checked against all that is not the requester's own report."""
         if not (match.reported or match.in_question):
             return match
         profile = next(each for each in self._profiles if each.runbook.name == match.runbook)
@@ -101,12 +118,8 @@ class Selector:
             return _stopped(match, "ambiguous", "words were removed as a secret")
         if description.quoted and not match.described:
             return _stopped(match, "ambiguous", "the details are in quoted mail")
-        if profile.acts_on_requester:
-            texts = [each.text for each in parts.messages]
-            texts += [each.text for each in remarks(parts.asides) if each.kind == "signature"]
-            whose = about("\n".join(texts), case.requester)
-            if whose == "somebody else" or (whose == "nobody named" and (description.quoted or not match.selected)):
-                return _stopped(match, "ambiguous", _SOMEONE_ELSES)
+        if profile.acts_on_requester and _may_be_for_somebody_else(case, parts, match):
+            return _stopped(match, "ambiguous", _SOMEONE_ELSES)
         if found := objection(parts.asides, profile, self._speller, params, described=match.described):
             return _stopped(match, "asks_more" if found.firm else "ambiguous", found.why, firmly=found.firm)
         return match
@@ -118,15 +131,15 @@ class Selector:
         if not profiles or sum(len(message.text) for message in said) > MOST_CHARACTERS:
             reason = f"the case is longer than {MOST_CHARACTERS} characters"
             return [Match(runbook=each.runbook.name, score=0, why=reason, forbidden=True) for each in profiles]
-        reading = Reading(said, self._profiles, self._speller)
-        nouns = union(clause.nouns for clause in reading.clauses())
-        return [self._match(each, reading, nouns, case) for each in profiles]
+        parsed_case = ParsedCase(said, self._profiles, self._speller)
+        nouns = union(clause.nouns for clause in parsed_case.clauses())
+        return [self._match(each, parsed_case, nouns, case) for each in profiles]
 
-    def _match(self, profile: Profile, reading: Reading, nouns: frozenset[str], case: Case) -> Match:
+    def _match(self, profile: FaultProfile, parsed_case: ParsedCase, nouns: frozenset[str], case: Case) -> Match:
         name = profile.runbook.name
-        if not (nouns & (profile.nouns - VAGUE | profile.chief | profile.kin) or reading.terms_for(name)):
+        if not (nouns & (profile.nouns - VAGUE | profile.chief | profile.kin) or parsed_case.terms_for(name)):
             return Match(runbook=name, score=0, why="the case is about something else", forbidden=True)
-        found = find(profile, reading)
+        found = find(profile, parsed_case)
         if self._staff_hold_back(case):
             found.objection, found.forbidden = (
                 ("asks_more", "a technician has asked to wait, or has dealt with it"),
@@ -134,11 +147,11 @@ class Selector:
             )
         elif case.abridged:
             found.objection = "unreadable", "part of the case was left out for its size"
-        coded = any(each.is_code for each in reading.mentions(found.relevant, name))
+        coded = any(each.is_code for each in parsed_case.mentions(found.relevant, name))
         if not coded and not _is_on_topic(profile, found):
             score, reason = found.likeness / 4, "the case is about something else"
         elif found.gone:
-            score, reason = found.likeness / 2, why(found.gone, reading)
+            score, reason = found.likeness / 2, why(found.gone, parsed_case)
         elif not found.reports:
             reason = found.objection[1] if found.objection else "nothing reports the fault"
             return Match(
@@ -146,22 +159,26 @@ class Selector:
                 score=round(found.likeness / 2, 2),
                 why=reason,
                 forbidden=found.forbidden,
-                in_question=_is_in_question(profile, found, reading),
+                in_question=_is_in_question(profile, found, parsed_case),
             )
         else:
             exact = any(clause.faults & (profile.named - {"down"}) for clause in found.reports)
-            return self._reported(profile, found, reading, case, 0.55 + 0.2 * found.likeness + 0.12 * (coded + exact))
+            return self._reported(
+                profile, found, parsed_case, case, 0.55 + 0.2 * found.likeness + 0.12 * (coded + exact)
+            )
         return Match(runbook=name, score=round(score, 2), why=reason, forbidden=found.forbidden)
 
-    def _reported(self, profile: Profile, found: Findings, reading: Reading, case: Case, score: float) -> Match:
+    def _reported(
+        self, profile: FaultProfile, found: Findings, parsed_case: ParsedCase, case: Case, score: float
+    ) -> Match:
         name = profile.runbook.name
         values = {
             key: {case.requester} - {""}
             if param.bind
-            else {each.value for each in reading.mentions(found.relevant, name, key)}
+            else {each.value for each in parsed_case.mentions(found.relevant, name, key)}
             for key, param in profile.runbook.params.items()
         }
-        in_subject = {id(clause) for sentence in reading.messages[0][1] for clause in sentence}
+        in_subject = {id(clause) for sentence in parsed_case.messages[0][1] for clause in sentence}
         match = Match(
             runbook=name,
             score=round(score, 2),
@@ -170,11 +187,11 @@ class Selector:
             described=any(id(clause) not in in_subject for clause in found.reports),
             forbidden=found.forbidden,
         )
-        if doubt := found.objection or _doubt(profile, found, reading, values):
+        if doubt := found.objection or _doubt(profile, found, parsed_case, values):
             return match.model_copy(update={"objection": doubt[0], "why": doubt[1]})
         missing = tuple(key for key, each in values.items() if not each)
         reason = "; ".join(
-            (f'"{reading.shown(found.reports[0])}" reports the fault', *(f"{key} is missing" for key in missing))
+            (f'"{parsed_case.shown(found.reports[0])}" reports the fault', *(f"{key} is missing" for key in missing))
         )
         params = {key: value for key, each in values.items() for value in each}
         return match.model_copy(update={"selected": True, "why": reason, "params": params, "missing": missing})
@@ -186,19 +203,29 @@ class Selector:
         )
 
 
+def _may_be_for_somebody_else(case: Case, parts: Sorted, match: Match) -> bool:
+    texts = [each.text for each in parts.messages]
+    texts += [each.text for each in remarks(parts.asides) if each.kind == "signature"]
+    whose = about("\n".join(texts), case.requester)
+    if whose == "nobody named":
+        _, description, *_ = parts.messages
+        return bool(description.quoted) or not match.selected
+    return whose == "somebody else"
+
+
 def _stopped(match: Match, reason: Reason, why: str, *, firmly: bool = True) -> Match:
-    """An earlier objection keeps its place as the explanation."""
+    """`match`, no longer selected. An earlier objection keeps its place as the explanation."""
     explained = {"selected": False, "objection": reason, "why": why} if match.selected else {}
     return match.model_copy(update={**explained, "forbidden": match.forbidden or firmly})
 
 
-def _is_in_question(profile: Profile, found: Findings, reading: Reading) -> bool:
+def _is_in_question(profile: FaultProfile, found: Findings, parsed_case: ParsedCase) -> bool:
     """In "dejé el formulario en la IMP-0009" the printer is only a place."""
-    topic = Topic(profile, reading.terms_for(profile.runbook.name))
+    topic = Topic(profile, parsed_case.terms_for(profile.runbook.name))
     return not found.strays and any(map(topic.is_subject, found.relevant))
 
 
-def _is_on_topic(profile: Profile, found: Findings) -> bool:
+def _is_on_topic(profile: FaultProfile, found: Findings) -> bool:
     nouns = union(clause.nouns for clause in found.relevant)
     if profile.chief <= VAGUE:
         said = (term for clause in found.relevant for term in clause.terms if term.kind in (*VAGUE, "value"))
@@ -210,10 +237,10 @@ def _is_on_topic(profile: Profile, found: Findings) -> bool:
 
 
 def _doubt(
-    profile: Profile, found: Findings, reading: Reading, values: dict[str, set[str]]
+    profile: FaultProfile, found: Findings, parsed_case: ParsedCase, values: dict[str, set[str]]
 ) -> tuple[Reason, str] | None:
     for key, each in values.items():
-        if len(each) > 1 or (each and reading.lists_targets):
+        if len(each) > 1 or (each and parsed_case.lists_targets):
             return "ambiguous", f"{key} could be more than one: {', '.join(sorted(each)[:5])}"
         if profile.runbook.params[key].bind and not each:
             return "ambiguous", "the desk does not say who the requester is"
@@ -222,7 +249,7 @@ def _doubt(
     return None if profile.names_its_target else _doubt_without_target(profile, found)
 
 
-def _doubt_without_target(profile: Profile, found: Findings) -> tuple[Reason, str] | None:
+def _doubt_without_target(profile: FaultProfile, found: Findings) -> tuple[Reason, str] | None:
     """With no parameter to show which thing is meant, the wording has to."""
     if any(clause.says("newcomer") for clause in found.relevant):
         return "ambiguous", "a newcomer may never have had access"
@@ -235,7 +262,7 @@ def _doubt_without_target(profile: Profile, found: Findings) -> tuple[Reason, st
     return None
 
 
-def _is_qualified(clause: Clause, profile: Profile) -> bool:
+def _is_qualified(clause: Clause, profile: FaultProfile) -> bool:
     """The "portal de nómina" is not the "portal de proveedores", and no parameter would show it."""
     harmless = profile.nouns | profile.kin | VAGUE | {"computer", "network", "browser", "screen"}
     nouns = [term for term in clause.terms if term.kind != "det" and term.text not in ("de", "del", "of")]

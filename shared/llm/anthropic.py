@@ -4,11 +4,12 @@ import json
 
 import anthropic
 
-from shared.llm.base import Endpoint, Json, Model, Reply
+from shared.llm.model import Json, Reply
+from shared.llm.sdk import Endpoint, SdkModel
 from shared.settings.model import ModelSettings
 
 
-class AnthropicModel(Model):
+class AnthropicModel(SdkModel):
     def __init__(self, endpoint: Endpoint, settings: ModelSettings, key: str) -> None:
         super().__init__(endpoint, settings)
         self._client = anthropic.AsyncAnthropic(api_key=key, base_url=endpoint.url, max_retries=0)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import openai
 
-from shared.llm.base import Endpoint, Json, Model, Reply
+from shared.llm.model import Json, Reply
+from shared.llm.sdk import Endpoint, SdkModel
 from shared.settings.model import ModelSettings
 
 _STOPS = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens", "content_filter": "refusal"}
 
 
-class OpenAiModel(Model):
+class OpenAiModel(SdkModel):
     def __init__(self, endpoint: Endpoint, settings: ModelSettings, key: str) -> None:
         super().__init__(endpoint, settings)
         self._client = openai.AsyncOpenAI(api_key=key, base_url=endpoint.url, max_retries=0)

@@ -50,6 +50,11 @@ def fold(text: str) -> str:
     return _NOT_ASCII.sub(lambda found: _ascii(found[0]), INVISIBLE.sub("", text).lower())
 
 
+def folded_words(text: str) -> list[str]:
+    """The words of the folded text, for matching phrases. "Won't" is one word, "wont"."""
+    return _WORD.findall(fold(text).replace("'", ""))
+
+
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """The root of a word of either language. One ticket often mixes them, so both stemmers run on every word."""

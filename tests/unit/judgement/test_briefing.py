@@ -2,7 +2,7 @@ import pytest
 
 from shared.case import Comment
 from shared.verdict import Evidence, Passage, Similar, Usage
-from tests.unit.judgement.labelled import case, judge_of, offline_judge, runbooks
+from tests.eval.labelled import case, judge_of, offline_judge, runbooks
 
 GUIDE = Passage(source="escanear.md", title="Escanear a doble cara", text="Pulse Opciones y elija 2 caras.", score=0.8)
 PAST = Similar(number="2025-000007", subject="Escáner de Marta", group=3, outcome="Se cambió el rodillo", score=0.6)

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgement.judge import explain
 from shared.case import Comment
 from shared.verdict import Usage
-from tests.unit.judgement.labelled import REQUESTER, case, errors, judge_of, offline_judge, outcome, runbook, runbooks
+from tests.eval.labelled import REQUESTER, case, judge_of, offline_judge, outcome, runbook, runbooks
 
 REPORT = "La impresora IMP-0042 no imprime."
 REPAIRED = "print IMP-0042"
@@ -13,13 +12,6 @@ REPAIRED = "print IMP-0042"
 
 def verdict_on(*texts, **fields):
     return judge_of("office").judge(case(*texts, **fields), Usage())[0]
-
-
-def test_no_near_miss_of_the_development_corpus_is_repaired_and_nearly_every_report_is():
-    found = errors("development.txt")
-
-    assert found.wrong == []
-    assert len(found.missed) <= found.reports // 25
 
 
 @pytest.mark.parametrize(
@@ -97,7 +89,7 @@ def test_danger_security_and_a_wish_for_a_person_come_before_any_runbook(remark,
 
 
 def test_explain_gives_every_runbook_a_score_and_quotes_the_objection():
-    best, *others = explain(f"{REPORT} Además instalen Visio.", runbooks("office"))
+    best, *others = judge_of("office").explain(case("", f"{REPORT} Además instalen Visio."))
 
     assert (best.runbook, best.selected) == ("print", False)
     assert "instalen visio" in best.why

@@ -6,7 +6,6 @@ from judgement.mail.replies import is_automatic, own_words
 from shared.text.normalize import fold
 from shared.text.plain import readable
 from shared.text.redaction import redact
-from tests.unit.judgement.labelled import texts_read_rightly
 
 
 @pytest.mark.parametrize(
@@ -135,8 +134,3 @@ def test_own_words_leave_out_quotes_and_signatures_but_keep_postscripts(text, ow
 )
 def test_an_automatic_reply_is_told_from_an_answer(text, automatic):
     assert is_automatic(text) is automatic
-
-
-@pytest.mark.parametrize("label", ["secret", "automatic", "human"])
-def test_every_secret_and_reply_of_the_development_corpus_is_read_rightly(label):
-    assert set(texts_read_rightly("texts-development.txt")[label]) == {True}

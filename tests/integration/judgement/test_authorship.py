@@ -7,7 +7,7 @@ from shared.case import Comment
 from shared.desk.parsing.comments import read_comments
 from shared.desk.parsing.field_map import FieldMap
 from shared.verdict import Usage
-from tests.unit.judgement.labelled import case, judge_of
+from tests.eval.labelled import case, judge_of
 
 NORA = ["nora.vidal@example.org", "Nora Vidal"]
 

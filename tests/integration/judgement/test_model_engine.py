@@ -11,7 +11,7 @@ from shared.case import Case, Comment
 from shared.errors import RunFailedError, UnavailableError
 from shared.store.fleet.spend import spent_by_day
 from shared.verdict import Evidence, Passage, Repair, Similar, Usage
-from tests.unit.judgement.labelled import REQUESTER, case
+from tests.eval.labelled import REQUESTER, case
 
 OUTAGE = case("Impresora", "La imp 0042 está en huelga desde el lunes")
 FIX = {"decision": "runbook", "runbook": "print", "params": {"code": "IMP-0042"}, "quote": "está en huelga"}

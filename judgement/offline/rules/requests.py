@@ -2,9 +2,9 @@
 
 import re
 
-from judgement.offline.clauses import Clause
-from judgement.offline.lexicon import Term
-from judgement.offline.topic import CHORES, SETTING, Topic
+from judgement.offline.rules.clauses import Clause
+from judgement.offline.rules.lexicon import Term
+from judgement.offline.rules.topic import CHORES, SETTING, Topic
 
 _PADDING = frozenset({"filler", "det", "now", "be", "can", "people", "asks", "already"})
 _ORDER = re.compile(r"\w{3,}(en|ad|[aei]r)(me|nos|se)?(l[aoe]s?)?")
@@ -46,10 +46,10 @@ def asks_for_more(clause: Clause, topic: Topic) -> bool:
 
 def _beyond_runbook(clause: Clause, topic: Topic, *kinds: str) -> list[Term]:
     """The operator's own wording is never an objection."""
-    return [term for term in before_errand(clause) if term.kind in kinds and not topic.profile.uses(term.text)]
+    return [term for term in before_purpose(clause) if term.kind in kinds and not topic.profile.uses(term.text)]
 
 
-def before_errand(clause: Clause) -> list[Term]:
+def before_purpose(clause: Clause) -> list[Term]:
     """In "tengo que imprimir el manual de compras", what follows the verb is only the thing to be printed."""
     at = clause.first("action", "chore")
     if not clause.first("wants", "must", "tried", "can") < at < len(clause.terms) - 1:
@@ -75,7 +75,7 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
     needs, rest = clause.terms[at].kind == "wants", clause.terms[at + 1 :]
     head = next((term for term in rest if term.kind not in _PADDING and term.text not in ("to", "a")), None)
     uses = "action" in clause.kinds or "chore" in clause.kinds
-    if len(before_errand(clause)) < len(clause.terms):
+    if len(before_purpose(clause)) < len(clause.terms):
         return needs
     if topic.foreign(clause.core) - ({"office"} if uses else set()) and not (topic.is_gate and uses):
         return False
@@ -97,8 +97,8 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
     if head.kind == "doc" or head.key in topic.own:
         a_new_one = any(term.text in ("un", "una", "a", "an") for term in rest[: rest.index(head)])
         return needs and not clause.says("more") and not a_new_one
-    errand = head.text.endswith(("ar", "er", "ir")) or rest[0].text == "to"
-    return needs and errand and not topic.is_subject(clause) and not clause.says("for_staff_to_do")
+    purpose = head.text.endswith(("ar", "er", "ir")) or rest[0].text == "to"
+    return needs and purpose and not topic.is_subject(clause) and not clause.says("for_staff_to_do")
 
 
 def _is_an_order(clause: Clause, topic: Topic) -> bool:

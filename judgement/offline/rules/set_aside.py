@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from judgement.mail.messages import Aside, Message
-from judgement.offline.clauses import clauses_in
-from judgement.offline.findings import Findings, find
-from judgement.offline.lexicon import Speller
-from judgement.offline.profile import Profile
-from judgement.offline.reading import Reading
-from judgement.offline.topic import Topic
+from judgement.offline.rules.clauses import clauses_in
+from judgement.offline.rules.lexicon import Speller
+from judgement.offline.rules.matching import Findings, find
+from judgement.offline.rules.parsed_case import ParsedCase
+from judgement.offline.rules.statements import is_plain_statement, remarks
+from judgement.offline.rules.symptoms import FaultProfile
+from judgement.offline.rules.topic import Topic
 from judgement.parameters import mentions
-from judgement.screens.objections import is_plain_statement, remarks
 from shared.text.plain import shorten
 
 MOST_CHARACTERS = 12_000
@@ -23,7 +23,7 @@ class Objection(NamedTuple):
 
 
 def objection(
-    asides: list[Aside], profile: Profile, speller: Speller, params: dict[str, str], *, described: bool
+    asides: list[Aside], profile: FaultProfile, speller: Speller, params: dict[str, str], *, described: bool
 ) -> Objection | None:
     """`described` says that the fault is reported in more than the subject."""
     if sum(len(each.text) for each in asides if each.kind != "notice") > MOST_CHARACTERS:
@@ -39,11 +39,11 @@ def objection(
     return max(found, key=lambda each: each.firm, default=None)
 
 
-def _read(text: str, profile: Profile, speller: Speller) -> Findings:
-    return find(profile, Reading([Message("subject", ""), Message("description", text)], [profile], speller))
+def _read(text: str, profile: FaultProfile, speller: Speller) -> Findings:
+    return find(profile, ParsedCase([Message("subject", ""), Message("description", text)], [profile], speller))
 
 
-def _weight(aside: Aside, profile: Profile, speller: Speller, params: dict[str, str]) -> bool | None:
+def _weight(aside: Aside, profile: FaultProfile, speller: Speller, params: dict[str, str]) -> bool | None:
     """Whether it objects firmly, or None if it does not object."""
     if aside.kind in ("faint", "notice"):
         return True
@@ -65,12 +65,12 @@ def _weight(aside: Aside, profile: Profile, speller: Speller, params: dict[str, 
     return None if aside.kind in ("desk_mail", "heading") else False
 
 
-def _names_another(text: str, profile: Profile, params: dict[str, str]) -> bool:
+def _names_another(text: str, profile: FaultProfile, params: dict[str, str]) -> bool:
     named = ((key, each) for key, param in profile.runbook.params.items() for each in mentions(param, text))
     return any(key in params and each.is_code and each.value != params[key] for key, each in named)
 
 
-def _matters_unchosen(label: str, profile: Profile, speller: Speller, *, described: bool) -> bool:
+def _matters_unchosen(label: str, profile: FaultProfile, speller: Speller, *, described: bool) -> bool:
     """As "Se puede reiniciar: no" and "Funciona el correo: no" do, or "No imprime: no" when nothing else says so."""
     for clause in clauses_in(label, speller):
         if "restart" in clause.kinds and "tried" not in clause.kinds:

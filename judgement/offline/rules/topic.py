@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from judgement.offline.clauses import Clause
-from judgement.offline.lexicon import Term, stem
-from judgement.offline.profile import VAGUE, Profile
+from judgement.offline.rules.clauses import Clause
+from judgement.offline.rules.lexicon import Term, stem
+from judgement.offline.rules.symptoms import VAGUE, FaultProfile
 
 SETTING = frozenset({"computer", "network", "site", "cable"})
 """Things that people name to say where they are and what they tried."""
@@ -18,7 +18,7 @@ _GATES = frozenset({"vpn", "wifi", "internet", "network", "dns", "account"})
 
 
 class Topic:
-    def __init__(self, profile: Profile, values: set[str]) -> None:
+    def __init__(self, profile: FaultProfile, values: set[str]) -> None:
         """`values` are the terms that stand for this runbook's parameters in the case."""
         self.profile = profile
         self.own = (profile.nouns - VAGUE) | values

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from judgement.mail.messages import Message
-from judgement.offline.clauses import Clause, sentences, words
-from judgement.offline.lexicon import Speller, stem, terms
-from judgement.offline.profile import Profile
+from judgement.offline.rules.clauses import Clause, sentences, tokens
+from judgement.offline.rules.lexicon import Speller, stem, terms
+from judgement.offline.rules.symptoms import FaultProfile
 from judgement.parameters import Mention, mentions
 from shared.text.plain import shorten
 
@@ -17,8 +17,8 @@ _MORE_NUMBERS = re.compile(
 )
 
 
-class Reading:
-    def __init__(self, said: list[Message], profiles: list[Profile], speller: Speller) -> None:
+class ParsedCase:
+    def __init__(self, said: list[Message], profiles: list[FaultProfile], speller: Speller) -> None:
         self._meanings: dict[str, Meanings] = {}
         texts = [self._with_placeholders(message, profiles) for message in said]
         self.messages = [(message, list(sentences(text, speller))) for message, text in zip(said, texts, strict=True)]
@@ -43,7 +43,7 @@ class Reading:
         for placeholder, meanings in self._meanings.items():
             for (owner, _), mention in meanings.items():
                 if owner == runbook:
-                    found |= {placeholder, *(term.key for term in terms(words(_thing_in(mention))))}
+                    found |= {placeholder, *(term.key for term in terms(tokens(_thing_in(mention))))}
         return found
 
     def shown(self, clause: Clause) -> str:
@@ -55,7 +55,7 @@ class Reading:
         }
         return shorten(" ".join(spelt.get(term.key, term.text) for term in clause.terms), 100)
 
-    def _with_placeholders(self, message: Message, profiles: list[Profile]) -> str:
+    def _with_placeholders(self, message: Message, profiles: list[FaultProfile]) -> str:
         text = message.text.replace("$", " ")
         places: dict[tuple[int, int], Meanings] = {}
         for profile in profiles:
@@ -74,20 +74,20 @@ class Reading:
 
 def _thing_in(mention: Mention) -> str:
     """A choice such as "correo" is a word too, and other runbooks must still see it."""
-    named = not mention.is_code and any(term.kind == "thing" for term in terms(words(mention.value)))
+    named = not mention.is_code and any(term.kind == "thing" for term in terms(tokens(mention.value)))
     return mention.value if named else ""
 
 
-def _is_introduced(mention: Mention, message: Message, profile: Profile) -> bool:
+def _is_introduced(mention: Mention, message: Message, profile: FaultProfile) -> bool:
     """A plain word or number is a value only after its label ("usuario jperez"), or as a whole answer."""
     plain = ("word", "number")
     if (
-        any(term.kind not in plain for term in terms(words(mention.value)))
+        any(term.kind not in plain for term in terms(tokens(mention.value)))
         or stem(mention.value.lower()) in profile.labels
     ):
         return False
     if message.part == "comment" and len(message.text) < 80:
-        return sum(term.kind in plain for term in terms(words(message.text))) == 1
-    before = terms(words(message.text[max(0, mention.start - 40) : mention.start]))
+        return sum(term.kind in plain for term in terms(tokens(message.text))) == 1
+    before = terms(tokens(message.text[max(0, mention.start - 40) : mention.start]))
     label = next((term for term in reversed(before) if term.kind not in ("be", "det")), None)
     return bool(label and label.kind in ("thing", "word", "generic", "people") and stem(label.text) in profile.labels)

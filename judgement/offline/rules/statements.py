@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from judgement.mail.messages import Aside
 from judgement.mail.signatures import is_ordinary, is_slogan, segments, without_job_titles
-from judgement.offline.clauses import Clause, clauses_in
-from judgement.offline.lexicon import Speller
+from judgement.offline.rules.clauses import Clause, clauses_in
+from judgement.offline.rules.lexicon import Speller
 
 _SPELLER = Speller()
 _STYLE_SHEET = re.compile(r"\{[^{}]*:[^{}]*\}")

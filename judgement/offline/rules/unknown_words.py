@@ -6,11 +6,11 @@ sentence where any word is only a reason or an address.
 
 import re
 
-from judgement.offline.clauses import Clause
-from judgement.offline.lexicon import Term, is_everyday
-from judgement.offline.roles import Line, Role
-from judgement.offline.topic import Topic
-from judgement.offline.wishes import before_errand
+from judgement.offline.rules.clauses import Clause
+from judgement.offline.rules.lexicon import Term, is_everyday
+from judgement.offline.rules.requests import before_purpose
+from judgement.offline.rules.roles import Line, Role
+from judgement.offline.rules.topic import Topic
 from shared.text.normalize import fold
 
 _NAME = r"[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:[A-Z][a-z]+)?"
@@ -39,8 +39,8 @@ def has_leftovers(line: Line, topic: Topic, names: set[str], before: Line | None
 
 
 def _strange_words(clause: Clause, topic: Topic, names: set[str]) -> list[int]:
-    """Their positions. What follows "para" or "tengo que" is only the writer's errand."""
-    said = before_errand(clause)[: clause.first("purpose", "must")]
+    """Their positions. What follows "para" or "tengo que" is only the writer's purpose."""
+    said = before_purpose(clause)[: clause.first("purpose", "must")]
     return [
         at
         for at, term in enumerate(said)

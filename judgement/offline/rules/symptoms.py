@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from judgement.offline.clauses import Clause, clauses_in, words
-from judgement.offline.lexicon import KIN, SERVES, Speller, stem
+from judgement.offline.rules.clauses import Clause, clauses_in, tokens
+from judgement.offline.rules.lexicon import KIN, SERVES, Speller, stem
 from shared.project.runbook import Runbook
 
 VAGUE = frozenset({"generic", "doc"})
@@ -37,7 +37,7 @@ def content(clauses: list[Clause]) -> frozenset[str]:
     )
 
 
-class Profile:
+class FaultProfile:
     def __init__(self, runbook: Runbook, speller: Speller) -> None:
         self.runbook = runbook
         phrases = (runbook.title, *runbook.symptoms)
@@ -54,10 +54,10 @@ class Profile:
         """Those, and the other ways of saying them."""
         if "down" in self.faults:
             self.faults |= {f"not {noun}" for noun in self.nouns if noun not in self.chief}  # "No hay imagen."
-        self.stems = frozenset(map(stem, words(" ".join(phrases))))
+        self.stems = frozenset(map(stem, tokens(" ".join(phrases))))
         if "down" in self.faults:  # "El proyector no proyecta."
             self.faults |= {f"not {re.sub('(ad)?or$', '', each)}" for each in self.stems if each.endswith("or")}
-        asks = words(" ".join(f"{name} {param.ask}" for name, param in runbook.params.items()))
+        asks = tokens(" ".join(f"{name} {param.ask}" for name, param in runbook.params.items()))
         self.labels = self.stems.union(map(stem, asks))
         """Words that may introduce a parameter's value."""
         self.names_its_target = any(not param.bind for param in runbook.params.values())

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from judgement.mail.messages import Message
-from judgement.offline.clauses import Clause
-from judgement.offline.complaints import role_of_complaint
-from judgement.offline.leftovers import has_leftovers, names_in
-from judgement.offline.profile import Profile, content, union
-from judgement.offline.reading import Reading
-from judgement.offline.remarks import role_in_a_list, role_of_good_news, role_of_remark
-from judgement.offline.roles import Line, Role
-from judgement.offline.topic import KNOCK_ON, Topic
-from judgement.offline.wishes import asks_for_more, asks_for_work, holds_back
+from judgement.offline.rules.clauses import Clause
+from judgement.offline.rules.context import role_in_a_list, role_of_good_news, role_of_remark
+from judgement.offline.rules.fault_reports import role_of_fault_report
+from judgement.offline.rules.parsed_case import ParsedCase
+from judgement.offline.rules.requests import asks_for_more, asks_for_work, holds_back
+from judgement.offline.rules.roles import Line, Role
+from judgement.offline.rules.symptoms import FaultProfile, content, union
+from judgement.offline.rules.topic import KNOCK_ON, Topic
+from judgement.offline.rules.unknown_words import has_leftovers, names_in
 from shared.verdict import Reason
 
 _OBJECTS = (Role.OTHER_FAULT, Role.WORK, Role.ASKS, Role.HOLDS, Role.CHANGED)
@@ -37,12 +37,12 @@ class Findings:
     """The largest share of one symptom that one sentence repeats."""
 
 
-def find(profile: Profile, reading: Reading) -> Findings:
-    topic = Topic(profile, reading.terms_for(profile.runbook.name))
+def find(profile: FaultProfile, parsed_case: ParsedCase) -> Findings:
+    topic = Topic(profile, parsed_case.terms_for(profile.runbook.name))
     found = Findings()
     left: list[Line] = []
-    described = union(clause.nouns for sentence in reading.messages[1][1] for clause in sentence)
-    for message, sentences in reading.messages:
+    described = union(clause.nouns for sentence in parsed_case.messages[1][1] for clause in sentence)
+    for message, sentences in parsed_case.messages:
         lines: list[Line] = []
         for sentence in sentences:
             said = content(sentence)
@@ -57,21 +57,21 @@ def find(profile: Profile, reading: Reading) -> Findings:
                 if message.part == "subject" and role is Role.OTHER_FAULT and _is_a_heading(clause, topic, described):
                     role = Role.CONTEXT
                 lines.append(Line(clause, _as_quotation(clause, role) if quoted else role))
-        lines = _with_other_targets(_brought_up_to_date(lines), found, profile, reading)
-        _weigh(message, lines, found, reading)
+        lines = _with_other_targets(_brought_up_to_date(lines), found, profile, parsed_case)
+        _weigh(message, lines, found, parsed_case)
         found.strays |= any(role in _OBJECTS and not topic.is_subject(clause) for clause, role in lines)
         left += _not_understood(message, lines, topic)
     if left and not found.objection:
-        found.objection = "ambiguous", why(left[0], reading)
-    if found.reports and _only_an_old_subject_reports(found, reading):
+        found.objection = "ambiguous", why(left[0], parsed_case)
+    if found.reports and _only_an_old_subject_reports(found, parsed_case):
         found.objection = found.objection or ("ambiguous", "only the subject of an earlier mail reports the fault")
     found.forbidden |= bool(found.gone and found.gone.role is Role.OVER)
     return found
 
 
-def _only_an_old_subject_reports(found: Findings, reading: Reading) -> bool:
+def _only_an_old_subject_reports(found: Findings, parsed_case: ParsedCase) -> bool:
     """A reply keeps its "RE:" subject long after the fault has gone."""
-    (subject, sentences), *rest = reading.messages
+    (subject, sentences), *rest = parsed_case.messages
     if not re.match(r"(?i)\W*re ?:", subject.text):
         return False
     in_subject = {id(clause) for sentence in sentences for clause in sentence}
@@ -79,8 +79,8 @@ def _only_an_old_subject_reports(found: Findings, reading: Reading) -> bool:
     return not goes_on and all(id(clause) in in_subject for clause in found.reports)
 
 
-def why(line: Line, reading: Reading) -> str:
-    return f'"{reading.shown(line.clause)}" {line.role.value}'
+def why(line: Line, parsed_case: ParsedCase) -> str:
+    return f'"{parsed_case.shown(line.clause)}" {line.role.value}'
 
 
 def _role(clause: Clause, topic: Topic, before: Line | None) -> Role:
@@ -93,7 +93,7 @@ def _role(clause: Clause, topic: Topic, before: Line | None) -> Role:
     if asks_for_more(clause, topic):
         return Role.ASKS
     if clause.faults:
-        role = role_of_complaint(clause, topic, before)
+        role = role_of_fault_report(clause, topic, before)
     elif clause.works or clause.denied:
         role = role_of_good_news(clause, topic)
     else:
@@ -143,11 +143,13 @@ def _brought_up_to_date(lines: list[Line]) -> list[Line]:
     ]
 
 
-def _with_other_targets(lines: list[Line], found: Findings, profile: Profile, reading: Reading) -> list[Line]:
+def _with_other_targets(
+    lines: list[Line], found: Findings, profile: FaultProfile, parsed_case: ParsedCase
+) -> list[Line]:
     """In "la IMP-0042 no imprime; la IMP-0043 sí imprime", what works is another printer."""
 
     def targets(clauses: list[Clause]) -> set[str]:
-        return {each.value for each in reading.mentions(clauses, profile.runbook.name)}
+        return {each.value for each in parsed_case.mentions(clauses, profile.runbook.name)}
 
     for at, ((before, role), (clause, news)) in enumerate(list(pairwise(lines))):
         if (
@@ -178,7 +180,7 @@ def _not_understood(message: Message, lines: list[Line], topic: Topic) -> list[L
         lines = [line for line in lines if not topic.is_named(line.clause)]
     names = names_in(message.text)
     return [
-        Line(line.clause, Role.LEFTOVER)
+        Line(line.clause, Role.UNEXPLAINED)
         for before, line in zip([None, *lines], lines, strict=False)
         if line.role in _LETS_PASS and has_leftovers(line, topic, names, before)
     ]
@@ -193,7 +195,7 @@ def _says_something_new(clause: Clause) -> bool:
     return unknown > (2 if routine else 0)
 
 
-def _weigh(message: Message, lines: list[Line], found: Findings, reading: Reading) -> None:
+def _weigh(message: Message, lines: list[Line], found: Findings, parsed_case: ParsedCase) -> None:
     roles = {line.role for line in lines}
     # Everyday words are context around a report. Alone, they may mean anything.
     strict = message.part == "comment" or (message.part == "description" and Role.REPORT not in roles)
@@ -205,7 +207,7 @@ def _weigh(message: Message, lines: list[Line], found: Findings, reading: Readin
         found.holds |= role is Role.HOLDS
         found.forbidden |= role in (Role.HOLDS, Role.WORK)
         if not found.objection and (role in _OBJECTS or (strict and role is Role.UNKNOWN)):
-            found.objection = "ambiguous" if role is Role.UNKNOWN else "asks_more", why(line, reading)
+            found.objection = "ambiguous" if role is Role.UNKNOWN else "asks_more", why(line, parsed_case)
         if role is Role.OVER or (role is Role.UNREAL and Role.REPORT not in roles and message.part != "subject"):
             found.gone, gone_here = line, True
         if role is Role.REPORT:

@@ -5,7 +5,8 @@ import pytest
 
 from practice.model import CUT_OFF, HANG, REFUSAL, TRICKLE, Answer, ScriptedModel, call, fail
 from shared.errors import SetupError
-from shared.llm.base import ModelDownError, ModelRefusedRequestError, connect, endpoint
+from shared.llm.model import ModelDownError, ModelRefusedRequestError
+from shared.llm.providers import connect, endpoint
 from shared.settings.model import ModelSettings
 
 TOOL = {"name": "look", "description": "Look", "input_schema": {"type": "object", "properties": {}}}
@@ -100,6 +101,6 @@ def test_a_provider_that_cannot_work_stops_the_start(provider, named):
 
 
 def test_a_worker_with_no_key_imports_no_sdk():
-    check = "import sys, workers.judge; sys.exit(bool({'anthropic', 'openai'} & sys.modules.keys()))"
+    check = "import sys, judgement.judge; sys.exit(bool({'anthropic', 'openai'} & sys.modules.keys()))"
 
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

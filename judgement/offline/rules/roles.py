@@ -3,14 +3,14 @@
 from enum import Enum
 from typing import NamedTuple
 
-from judgement.offline.clauses import Clause
+from judgement.offline.rules.clauses import Clause
 
 
 class Role(Enum):
     REPORT = "reports the fault"
     CONTEXT = "is context"
     UNKNOWN = "is not understood"
-    LEFTOVER = "has words that may mean something more"
+    UNEXPLAINED = "has words that may mean something more"
     ELSEWHERE = "is about something that works"
     UNREAL = "speaks of the fault as past or supposed"
     OVER = "says that the fault is gone"

@@ -2,24 +2,24 @@
 
 from itertools import pairwise
 
-from judgement.offline.clauses import Clause
-from judgement.offline.lexicon import BUSINESS, Term
-from judgement.offline.roles import Line, Role
-from judgement.offline.topic import CHORES, CLIENTS, KNOCK_ON, SETTING, VIEWERS, Topic
+from judgement.offline.rules.clauses import Clause
+from judgement.offline.rules.lexicon import BUSINESS, Term
+from judgement.offline.rules.roles import Line, Role
+from judgement.offline.rules.topic import CHORES, CLIENTS, KNOCK_ON, SETTING, VIEWERS, Topic
 
 _ASSORTED = frozenset({"quality", "damaged", "wrong", "refused"})
 """The words for these are not synonyms: a runbook for blank pages does not cover streaks."""
 _VERB_ENDINGS = ("ndo", "ing", "ar", "er", "ir", "amos")
 
 
-def role_of_complaint(clause: Clause, topic: Topic, before: Line | None) -> Role:
+def role_of_fault_report(clause: Clause, topic: Topic, before: Line | None) -> Role:
     if strange := _strange_faults(clause, topic):
         # "Ni se inmuta" is more likely the same fault in other words than a second one.
         obscure = strange == _unknown_verbs(clause) and all(term.key in topic.own for term in clause.core)
         return Role.UNKNOWN if obscure and strange == clause.faults else Role.OTHER_FAULT
     if _is_about_something_else(clause, topic):
         return Role.CONTEXT if _is_consequence(clause, topic) else Role.OTHER_FAULT
-    if _is_another_errand(clause, topic):
+    if _is_another_task(clause, topic):
         return Role.OTHER_FAULT
     if not clause.faults & topic.profile.faults:
         return Role.OTHER_FAULT if "also" in clause.kinds and not clause.personal else Role.CONTEXT
@@ -79,7 +79,7 @@ def _has_unknown_subject(clause: Clause, topic: Topic) -> bool:
     return any(not term.text.endswith(_VERB_ENDINGS) for term in topic.unknown(clause.core))
 
 
-def _is_another_errand(clause: Clause, topic: Topic) -> bool:
+def _is_another_task(clause: Clause, topic: Topic) -> bool:
     """A sentence of its own such as "no puedo fichar" does not follow from a fault that little else depends on."""
     if clause.joint or topic.carries_programs or topic.is_named(clause) or not clause.text.startswith("no puedo"):
         return False

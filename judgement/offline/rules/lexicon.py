@@ -15,7 +15,7 @@ from rapidfuzz.distance import OSA
 from shared.text import normalize
 
 _WRITTEN, _LISTS = (
-    tomllib.loads(files("judgement.offline").joinpath(name).read_text(encoding="utf-8"))
+    tomllib.loads(files("judgement.offline.rules").joinpath(name).read_text(encoding="utf-8"))
     for name in ("lexicon.toml", "everyday.toml")
 )
 _EVERYDAY = {

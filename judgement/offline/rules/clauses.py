@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from judgement.offline.lexicon import IDIOMS, IMPLIES, Speller, Term, stem, terms
+from judgement.offline.rules.lexicon import IDIOMS, IMPLIES, Speller, Term, stem, terms
 from shared.text.normalize import fold
 
 NOUNS = frozenset({"thing", "generic", "doc", "value", "word"})
@@ -82,7 +82,8 @@ class Clause:
         return next((at for at, term in enumerate(self.terms) if term.kind in kinds), len(self.terms))
 
 
-def words(text: str) -> list[str]:
+def tokens(text: str) -> list[str]:
+    """The folded words of `text`, with each placeholder such as `$0` kept whole."""
     return re.findall(r"\$\d+|[a-z0-9]+", fold(text).replace("'", ""))
 
 
@@ -92,7 +93,7 @@ def sentences(text: str, speller: Speller) -> Iterator[list[Clause]]:
     for sentence in _SENTENCE.findall(text):
         clauses: list[Clause] = []
         for part in _PAUSE.split(fold(sentence)):
-            clauses += _cut(terms([speller.correct(word) for word in words(part)]), "pause" if clauses else "")
+            clauses += _cut(terms([speller.correct(word) for word in tokens(part)]), "pause" if clauses else "")
         for clause in clauses:
             clause.question = "?" in sentence
             _sort_nouns(clause)

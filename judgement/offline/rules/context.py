@@ -1,8 +1,8 @@
 """The role of a clause that complains of nothing: good news, the tail of a list, or mere context."""
 
-from judgement.offline.clauses import NOUNS, Clause
-from judgement.offline.roles import Line, Role
-from judgement.offline.topic import SETTING, VIEWERS, Topic
+from judgement.offline.rules.clauses import NOUNS, Clause
+from judgement.offline.rules.roles import Line, Role
+from judgement.offline.rules.topic import SETTING, VIEWERS, Topic
 
 _IN_A_LIST = NOUNS | {"neg", "det", "prep", "filler", "other", "number", "also"}
 _CHECKED = SETTING | {"supplies", "internet", "wifi"}

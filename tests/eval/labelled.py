@@ -1,6 +1,6 @@
 """Reads the model-labelled corpus.
 
-`python -m tests.unit.judgement.labelled FILE` lists what the offline engine gets wrong.
+`python -m tests.eval.labelled FILE` lists what the offline engine gets wrong.
 
 In a corpus file, `= DESK RUNBOOK [VALUE]`, `= DESK ask RUNBOOK` or `= DESK person` labels the lines below it.
 Each line is a case: subject, description and the requester's comments, separated by ` :: `.
@@ -28,7 +28,7 @@ CORPUS = Path(__file__).with_name("corpus")
 REQUESTER = "ana@example.org"
 
 
-class Remembering(NamedTuple):
+class FixedEvidence(NamedTuple):
     found: Evidence = Evidence()
 
     def evidence(self, case):
@@ -61,7 +61,7 @@ def case(subject, description="", *comments, **fields):
 
 def offline_judge(books, evidence=None, **settings):
     settings = Settings(model={"provider": "offline"}, **settings)
-    return Judge(settings, None, books, None, Alerts(settings), memory=Remembering(evidence or Evidence()))
+    return Judge(settings, None, books, None, Alerts(settings), retriever=FixedEvidence(evidence or Evidence()))
 
 
 @cache

@@ -3,7 +3,7 @@ import pytest
 from practice.model import Answer, call, fail, verdict
 from shared.errors import UnavailableError
 from shared.verdict import Check, Manipulation, Referral, Usage
-from tests.unit.judgement.labelled import case
+from tests.eval.labelled import case
 
 SLOW = case("ERP", "El ERP va lento")
 LOOK = call("status", {"name": "erp"})

@@ -7,7 +7,7 @@ from judgement.judge import Judge
 from practice.model import ScriptedModel, verdict
 from shared.settings import Settings
 from shared.verdict import Evidence
-from tests.unit.judgement.labelled import Remembering, runbooks
+from tests.eval.labelled import FixedEvidence, runbooks
 
 
 @pytest.fixture
@@ -36,6 +36,8 @@ def new_judge(model, store, alerts):
 
     def make(*, evidence=None, gateway=None, language="es", **model_settings):
         settings = Settings(model=model_settings, language=language)
-        return Judge(settings, store, runbooks("office"), gateway, alerts, memory=Remembering(evidence or Evidence()))
+        return Judge(
+            settings, store, runbooks("office"), gateway, alerts, retriever=FixedEvidence(evidence or Evidence())
+        )
 
     return make

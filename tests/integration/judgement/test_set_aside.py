@@ -8,7 +8,7 @@ from judgement.advice import disputes
 from practice.model import verdict
 from shared.case import Comment
 from shared.verdict import Usage
-from tests.unit.judgement.labelled import case, judge_of, outcome
+from tests.eval.labelled import case, judge_of, outcome
 
 REPORT = "La impresora IMP-0042 no imprime."
 REPAIRED = "print IMP-0042"
