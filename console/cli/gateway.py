@@ -168,7 +168,7 @@ def _review(path: Path | None, otherwise: dict[str, Any]) -> "Review":
     from pydantic import ValidationError
 
     from gateway.storage.reconciliation import Review
-    from shared.project.toml_file import mistakes, read_text
+    from shared.toml_file import mistakes, read_text
 
     try:
         return Review.model_validate_json(read_text(path)) if path else Review.model_validate(otherwise)

@@ -48,15 +48,14 @@ def print_json(data: Any) -> None:
 @contextmanager
 def running_fleet() -> Iterator["Fleet"]:
     """The fleet of the project in this folder. A Redis that cannot be used is named by its address."""
-    from redis import RedisError
-
     from console.operations.client import Fleet, redis_trouble, require_fleet
     from shared.settings import load_settings
+    from shared.store.connection import StoreError
 
     settings = load_settings()
     require_fleet(settings)
     try:
         yield Fleet(settings)
-    except RedisError as error:
+    except StoreError as error:
         say(f"kleefleet: {redis_trouble(settings, error)}", err=True)
         raise typer.Exit(UNREACHABLE) from None

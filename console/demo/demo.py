@@ -14,8 +14,9 @@ from rich.console import Console
 from console.demo import output
 from console.local.plan import plan
 from console.local.supervisor import Supervisor, lock_state_dir, stop_on_signals, write_variables
-from practice import outcomes, sample
+from practice import sample
 from practice.desk import PracticeDesk
+from practice.drill import outcomes
 from practice.records import DeskCase
 from practice.server import serve
 from practice.site import Site
@@ -34,7 +35,7 @@ def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
     screen = Console(highlight=False, soft_wrap=True)
     _forget_the_real_desk(keep_model=model)
     with ExitStack() as stack:
-        litter = stack.enter_context(_run_env_here())
+        cleanup_paths = stack.enter_context(_run_env_here())
         home = sample.empty_folder(folder) if folder else Path(tempfile.mkdtemp(prefix="kleefleet-demo-"))
         if folder is None:
             stack.callback(shutil.rmtree, home, ignore_errors=True)
@@ -48,9 +49,11 @@ def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
         lock = stack.enter_context(lock_state_dir(settings.state_dir))
         local_plan = plan(settings, practice=True)
         local_plan.variables |= desk_variables
-        supervisor = Supervisor(local_plan, settings.state_dir, lock, litter=[*litter, *([] if folder else [home])])
+        supervisor = Supervisor(
+            local_plan, settings.state_dir, lock, cleanup_paths=[*cleanup_paths, *([] if folder else [home])]
+        )
         stack.callback(supervisor.stop, 4)
-        for path in litter:
+        for path in cleanup_paths:
             write_variables(path, local_plan.variables)
         session = Demo(supervisor, desk, site, screen, once=once, offline=not model)
         try:

@@ -12,7 +12,7 @@ from rich.text import Text
 from console.local.plan import FLOWER_USER
 from console.local.supervisor import Supervisor
 from practice.desk import PracticeDesk
-from practice.outcomes import ending
+from practice.drill.outcomes import ending
 from practice.records import DeskCase
 from practice.sample import Story
 from practice.site import Site

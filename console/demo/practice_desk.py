@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from console.local.supervisor import stop_on_signals
-from practice import outcomes, sample
+from practice import sample
+from practice.drill import outcomes
 from practice.habits import AWKWARD
 from practice.server import serve
 from practice.site import Site
 from shared.errors import SetupError
-from shared.project.toml_file import host_and_port
 from shared.settings import variable
+from shared.toml_file import host_and_port
 
 HABITS = {"english": {}, "spanish": AWKWARD, "odd": {"shape": "odd"}}
 

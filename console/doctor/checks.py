@@ -3,11 +3,9 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
-
-from redis import Redis, RedisError, ResponseError
 
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
@@ -27,9 +25,10 @@ from shared.llm import base
 from shared.project.gateway_use import has_gateway
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
-from shared.runtime.subprocesses import HOW_TO_GET_REDIS, redis_program
+from shared.runtime.redis_server import HOW_TO_GET_REDIS, redis_program
 from shared.settings import FILE, Settings, load_settings, variable
-from shared.store.connection import try_writing
+from shared.store import health
+from shared.store.connection import Redis, StoreError
 from shared.store.fleet.workers import live_workers
 from shared.store.tenancy import ForeignDatabaseError
 
@@ -58,7 +57,7 @@ def _failing(report: DoctorReport, topic: str) -> Iterator[None]:
     """Report an error as a failed check, and go on. Its message holds its remedy."""
     try:
         yield
-    except (FleetError, RedisError) as error:
+    except (FleetError, StoreError) as error:
         for line in str(error).splitlines():
             report.add(topic, "fail", line)
 
@@ -107,14 +106,12 @@ def _check_redis(settings: Settings, report: DoctorReport) -> Redis | None:
         return None
     try:
         fleet = Fleet(settings)
-        fleet.redis.eval("return 1", 0)
-        try_writing(fleet.redis)
-        _check_server(fleet.redis, report)
+        _check_server(health.examine(fleet.redis), report)
         workers, halts = live_workers(fleet.redis), fleet.store.halts.current()
     except ForeignDatabaseError as error:
         report.add("redis", "fail", error)
         return None
-    except (RedisError, ValueError, FleetError) as error:
+    except (StoreError, ValueError, FleetError) as error:
         report.add("redis", "fail", redis_trouble(settings, error))
         return None
     report.add("fleet", "ok" if workers else "note", f"{plural(len(workers), 'worker')} running.")
@@ -125,20 +122,17 @@ def _check_redis(settings: Settings, report: DoctorReport) -> Redis | None:
     return fleet.redis
 
 
-def _check_server(redis: Redis, report: DoctorReport) -> None:
-    info = {}
-    with suppress(ResponseError):  # A managed Redis may keep INFO to itself.
-        info = redis.info()
-    version = str(info.get("redis_version", ""))
+def _check_server(server: health.ServerFacts, report: DoctorReport) -> None:
+    version = server.version
     if version and tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
         report.add("redis", "fail", f"Redis {version} lacks commands that the fleet uses.", "Use 6.2 or later.")
-    elif info.get("cluster_enabled") or info.get("role") == "slave":
+    elif server.is_cluster_or_replica:
         report.add("redis", "fail", "It is a cluster or a replica.", "Name a single primary in redis.url.")
     else:
         report.add("redis", "ok", f"Redis {version}".strip() + " answers, and runs scripts.")
-    if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
+    if server.may_evict:
         report.add("redis", "warn", "It may evict runs in flight when full.", "Set maxmemory-policy noeviction.")
-    if info.get("aof_enabled") == 0:
+    if server.lacks_append_only_file:
         report.add("redis", "warn", "A restart would lose the latest history of its cases.", "Set appendonly yes.")
 
 

@@ -17,7 +17,7 @@ from shared.case import Case, Row
 from shared.desk import preflight
 from shared.desk.capabilities import Capabilities, read_capabilities
 from shared.desk.parsing.case import Detail, metadata_of, read_row
-from shared.desk.parsing.field_map import Fields, MissingFactError
+from shared.desk.parsing.field_map import FieldMap, MissingFactError
 from shared.desk.permissions import shortfalls
 from shared.settings import Settings
 
@@ -81,7 +81,7 @@ class DeskChecks:
         self._sample()
         self._check_shapes(answer)
 
-    def _capabilities(self, answer: Any, fields: Fields) -> Capabilities:
+    def _capabilities(self, answer: Any, fields: FieldMap) -> Capabilities:
         return read_capabilities(answer, fields, self._settings.desk.per_minute)
 
     def _check_credential(self, capabilities: Capabilities, lacking: list[str]) -> None:
@@ -172,7 +172,7 @@ class DeskChecks:
     def _check_shapes(self, answer: Any) -> None:
         """Report whether the fleet can read the desk's answers, as it is set now and with the proposed lines."""
         report, mapping = self._report, self._mapping
-        unreadable_now = self._unreadable_fact(answer, Fields(mapping.given))
+        unreadable_now = self._unreadable_fact(answer, FieldMap(mapping.given))
         still_unreadable = self._unreadable_fact(answer, mapping.fields)
         self._report_readability(unreadable_now, still_unreadable)
         for fact in sorted(mapping.missing & WITHOUT.keys()):
@@ -210,10 +210,10 @@ class DeskChecks:
         contents.check_other_keys(report, details)
         contents.check_policy(report, details, capabilities)
 
-    def _cases(self, capabilities: Capabilities, fields: Fields) -> list[Case]:
+    def _cases(self, capabilities: Capabilities, fields: FieldMap) -> list[Case]:
         return [Detail(each, fields).case(capabilities, None, public_comments=False) for each in self._details]
 
-    def _unreadable_fact(self, answer: Any, fields: Fields) -> str | None:
+    def _unreadable_fact(self, answer: Any, fields: FieldMap) -> str | None:
         """The first fact that the fleet's own parsers need, and cannot find with these fields."""
         try:
             capabilities = self._capabilities(answer, fields)
@@ -229,7 +229,7 @@ class DeskChecks:
             return "state"
         return None
 
-    def _finds_rows(self, fields: Fields) -> bool:
+    def _finds_rows(self, fields: FieldMap) -> bool:
         mapping = self._mapping
         if "rows" in mapping.missing:
             return False
@@ -237,7 +237,7 @@ class DeskChecks:
         return has_proposed_lines or "rows" not in mapping.proposed
 
 
-def _missing_states(health: Any, fields: Fields) -> list[str]:
+def _missing_states(health: Any, fields: FieldMap) -> list[str]:
     """The states that `health` says the desk lacks. It may give a list or a single name."""
     names = []
     for value in fields.of(health).values("states_missing"):

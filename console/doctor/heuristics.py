@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shared.desk.capabilities import PRIORITY_WORDS, STATE_WORDS
 from shared.desk.parsing.comments import ROLE_WORDS
-from shared.desk.parsing.field_map import Fields, as_list, whole_number
+from shared.desk.parsing.field_map import FieldMap, as_list, whole_number
 from shared.text.normalize import fold_name
 
 Values = list[Any]
@@ -94,7 +94,7 @@ def _are_ids(values: Values) -> bool:
 
 
 def _moments(values: Values) -> list[float]:
-    fields = Fields({"created": "@"})
+    fields = FieldMap({"created": "@"})
     return [fields.of(value).moment("created") or 0 for value in values]
 
 

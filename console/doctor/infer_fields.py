@@ -7,12 +7,12 @@ from console.doctor import heuristics
 from console.doctor.heuristics import HEURISTICS, Heuristic, entries, is_empty, words_in
 from console.doctor.outline import KeyPath, columns, jmespath_of
 from console.doctor.report import FieldLine
-from shared.desk.parsing.field_map import DEFAULTS, Fields, as_list
+from shared.desk.parsing.field_map import DEFAULTS, FieldMap, as_list
 from shared.text.normalize import fold_name
 
 Zone = Sequence[Any]
 """Objects of one kind, such as the rows of a listing."""
-DEFAULT_FIELDS = Fields({})
+DEFAULT_FIELDS = FieldMap({})
 MAY_BE_EMPTY = ("assignee", "group", "groups", "rows", "entries", "comments", "requester")
 CONTAINERS = ("scopes", "states", "groups", "priorities", "rows", "entries", "comments")
 
@@ -44,7 +44,7 @@ class FieldInference:
         self.given = overrides
         self.proposed: dict[str, FieldLine] = {}
         self.missing: set[str] = set()
-        self.fields = Fields(overrides)
+        self.fields = FieldMap(overrides)
         self._taken: dict[KeyPath, str] = {}
         self._catalogues: dict[str, Any] = {}
 
@@ -134,7 +134,7 @@ class FieldInference:
         if fact not in self.given and all(fact in _default_facts(path) for path in lines):
             return  # The defaults read that already, and one zone lacks it.
         self.proposed[fact] = _combined(fact, list(lines.values()))
-        self.fields = Fields({name: line.expression for name, line in self.table().items()})
+        self.fields = FieldMap({name: line.expression for name, line in self.table().items()})
 
     def _reads(self, fact: str, zone: Zone) -> bool:
         """Whether the fields, as they are now, find the fact in this zone."""

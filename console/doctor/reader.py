@@ -5,13 +5,11 @@ The fleet's own client would stop every worker on what it saw here, and the doct
 
 from typing import Any
 
-from fakeredis import FakeRedis
-from redis import Redis
-
 from shared.desk.retry import rate_limit_wait
-from shared.desk.transport import NO_ANSWER, Answer, Transport, fingerprint
+from shared.desk.transport import NO_ANSWER, Response, Transport, fingerprint
 from shared.errors import FleetError, UnavailableError
 from shared.settings import Settings, variable
+from shared.store.connection import Redis, in_memory
 from shared.store.fleet.rate_limit import Bucket, Priority
 
 ADDRESS = "desk.url must be the installation's public directory, where /?c=agentapi&a=health answers JSON."
@@ -52,7 +50,7 @@ class DeskReader:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
         """With a Redis, each request is paid from the fleet's own budget."""
         self._transport = Transport(settings.desk, read_only=True, transport=None)
-        self._own = Bucket(FakeRedis(decode_responses=True))
+        self._own = Bucket(in_memory())
         self._bucket = Bucket(redis) if redis else self._own
         # The limit that a fleet has put there is not the doctor's to change.
         self._paced = self._own if self._bucket.spending().limit else self._bucket
@@ -81,7 +79,7 @@ class DeskReader:
             self._own.take(token, Priority.POLL)
 
 
-def _explained(operation: str, answer: Answer) -> DeskCheckFailedError:
+def _explained(operation: str, answer: Response) -> DeskCheckFailedError:
     code = "UNAUTHORIZED" if answer.status == 401 else answer.code
     said = f"It says: {answer.said}" if answer.said else ""
     if code in CODES:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 
 Grade = Literal["ok", "note", "warn", "fail"]
 """Only `fail` would stop the fleet."""

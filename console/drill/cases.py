@@ -5,8 +5,8 @@ from random import Random
 from typing import Any
 
 from console.drill.troubles import Trouble
+from practice.drill.twists import Twist
 from practice.sample import Story
-from practice.twists import Twist
 
 TWISTS = {
     Trouble.RELAPSES: (Twist.RELAPSE, Twist.FLAP, Twist.STILL_FAILS),

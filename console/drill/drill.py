@@ -13,16 +13,17 @@ from typing import Any
 
 from console.drill.cases import story, twist_for
 from console.drill.troubles import Trouble
-from practice import counts, outcomes, sample, twists
+from practice import sample
+from practice.api.faults import Kind
 from practice.desk import Backup, PracticeDesk
-from practice.failover import RedisPair
-from practice.faults import Kind
+from practice.drill import counts, outcomes, twists
+from practice.drill.inbox import Inbox
+from practice.drill.trails import Tracker, Trail
 from practice.habits import AWKWARD
-from practice.inbox import Inbox
+from practice.redis.failover import RedisPair
 from practice.rig import Rig
 from practice.server import serve
 from practice.site import Site
-from practice.trails import Tracker, Trail
 
 VICTIMS = ("worker", "worker-2", "gateway", "worker", "scheduler", "worker-2", "redis")
 FAULTS: tuple[Kind, ...] = (

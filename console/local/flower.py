@@ -16,13 +16,12 @@ from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler
 
 from shared.errors import SetupError
-from shared.project.toml_file import host_and_port
-from shared.runtime import broker
-from shared.runtime.consumer import answers
 from shared.runtime.telemetry import serve_metrics
 from shared.settings import Settings, missing
 from shared.settings.secrets import bearer_token
-from shared.store import connection
+from shared.store import broker, connection
+from shared.store.health import answers
+from shared.toml_file import host_and_port
 
 log = structlog.get_logger()
 USER = "operator"

@@ -10,9 +10,12 @@ from urllib.parse import urlsplit
 
 from shared.errors import SetupError
 from shared.project.gateway_use import needs_gateway
-from shared.project.toml_file import host_and_port, read_text
-from shared.runtime.subprocesses import HOW_TO_GET_REDIS, KLEEFLEET, free_port, redis_argv, redis_program, write_private
+from shared.runtime.listener import free_port
+from shared.runtime.private_files import write_private
+from shared.runtime.redis_server import HOW_TO_GET_REDIS, redis_argv, redis_program
+from shared.runtime.subprocesses import KLEEFLEET
 from shared.settings import Settings, variable
+from shared.toml_file import host_and_port, read_text
 
 FLOWER_USER = "operator"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -108,7 +111,7 @@ def _add_redis(local_plan: LocalPlan, settings: Settings, practice: bool) -> Non
         password = _kept_secret(settings, "redis")
         argv, login = redis_argv(program, settings.state_dir / "redis", port, password), f":{password}@"
     elif practice:
-        argv = [sys.executable, "-P", "-m", "practice.memory_redis", str(port)]
+        argv = [sys.executable, "-P", "-m", "practice.redis.memory", str(port)]
     else:
         raise SetupError(
             f"a real desk's work must outlive a restart, so it needs redis-server: {HOW_TO_GET_REDIS}, "

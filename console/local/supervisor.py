@@ -11,7 +11,9 @@ from pathlib import Path
 
 from console.local.plan import LocalPlan
 from shared.errors import SetupError
-from shared.runtime.subprocesses import Children, listening, write_private
+from shared.runtime.listener import listening
+from shared.runtime.private_files import write_private
+from shared.runtime.subprocesses import ProcessGroup
 
 LONGEST_BACKOFF = 30
 STABLE_SECONDS = 60
@@ -60,10 +62,14 @@ def write_variables(path: Path, variables: dict[str, str]) -> None:
     )
 
 
-class Supervisor(Children):
-    def __init__(self, local_plan: LocalPlan, state_dir: Path, lock: int, *, litter: Sequence[Path] = ()) -> None:
+class Supervisor(ProcessGroup):
+    def __init__(
+        self, local_plan: LocalPlan, state_dir: Path, lock: int, *, cleanup_paths: Sequence[Path] = ()
+    ) -> None:
         self.run_env = state_dir.absolute() / "run.env"
-        super().__init__(Path.cwd(), state_dir.absolute() / "logs", litter=[self.run_env, *litter], locks=[lock])
+        super().__init__(
+            Path.cwd(), state_dir.absolute() / "logs", cleanup_paths=[self.run_env, *cleanup_paths], locks=[lock]
+        )
         self.local_plan = local_plan
         self.env = dict(os.environ) | local_plan.variables
         self._deaths: dict[str, int] = {}

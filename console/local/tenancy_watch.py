@@ -7,10 +7,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from redis import RedisError
-
 from shared.settings import Settings
 from shared.store import connection, tenancy
+from shared.store.connection import StoreError
 from shared.store.tenancy import ForeignDatabaseError
 
 EVERY_SECONDS = 1
@@ -23,7 +22,7 @@ def own_database(settings: Settings) -> Iterator[None]:
     Processes start in any order, so Redis may not answer yet, and it may be emptied or replaced later.
     """
     redis = connection.connect(settings)
-    with suppress(RedisError):
+    with suppress(StoreError):
         tenancy.occupy(settings, redis)
     refusals: list[ForeignDatabaseError] = []
     ended = threading.Event()
@@ -32,7 +31,7 @@ def own_database(settings: Settings) -> Iterator[None]:
         while not ended.wait(EVERY_SECONDS):
             try:
                 tenancy.occupy(settings, redis)
-            except RedisError:
+            except StoreError:
                 continue
             except ForeignDatabaseError as error:
                 refusals.append(error)

@@ -5,22 +5,23 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import structlog
-from redis import RedisError
 
-from console.operations.audit_log import Action, Verb
 from console.operations.client import Fleet, UnknownCaseError, as_row, redis_trouble
 from console.operations.format import as_sentence, command, plural
 from console.operations.review import ApprovalReview, review
 from console.operations.waiting import undecided
 from console.operations.whereabouts import is_being_worked
-from shared.case import FrozenModel, Row
+from shared.case import Row
 from shared.errors import FleetError
+from shared.frozen_model import FrozenModel
 from shared.gateway.client import Gateway
 from shared.gateway.schemas import Approval
 from shared.run.record import Entry
 from shared.settings import missing
-from shared.store import MODE
 from shared.store.cases import waivers
+from shared.store.cases.audit_log import Action, Verb
+from shared.store.connection import StoreError
+from shared.store.fleet import mode
 from shared.store.fleet.workers import live_workers
 from workers.decisions.eligibility import Leave, Situation, triage
 
@@ -51,7 +52,7 @@ class UnseenNotesError(FleetError):
 class Operator:
     """Carries out and records one operator's actions.
 
-    An outage raises UnavailableError or RedisError, and a wrong setting SetupError.
+    An outage raises UnavailableError or StoreError, and a wrong setting SetupError.
     """
 
     def __init__(self, fleet: Fleet, by: str) -> None:
@@ -195,7 +196,7 @@ class Operator:
         try:
             self._store.halts.begin("paused", f"Paused by {self._by}" + (f": {reason.rstrip('.')}." if reason else "."))
             self._record("pause", None, " ".join([reason, *caveats]).strip())
-        except RedisError as error:
+        except StoreError as error:
             if not at_gateway:
                 raise
             caveats.append(f"Only the gateway holds the pause. {redis_trouble(fleet.settings, error)}")
@@ -270,13 +271,13 @@ class Operator:
             yield f"It waits until the fleet goes on ({', '.join(halts)})."
         if not live_workers(self._fleet.redis):
             yield "It waits for a worker: none is running."
-        if self._fleet.redis.get(MODE) == "shadow":
+        if mode.current(self._fleet.redis) == "shadow":
             yield "The fleet is in shadow mode, so nothing will be written or repaired."
 
     def _record(self, verb: Verb, row: Row | None, detail: str = "") -> None:
         number = row.number if row else None
         action = Action(at=self._store.clock(), by=self._by, verb=verb, case=number, detail=detail[:1_000])
-        self._fleet.audit_log.record(action, row.id if row else None)
+        self._fleet.store.audit_log.record(action, row.id if row else None)
         log.info("operator_action", action=verb, by=self._by, case=number)
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from console.operations.audit_log import Action
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import VERBS, approval_reason, ending
 from console.operations.waiting import undecided
 from console.operations.whereabouts import CaseRecords, CaseStatus, whereabouts
-from shared.case import FrozenModel, Row
+from shared.case import Row
 from shared.errors import FleetError
+from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Approval
 from shared.run.record import Run
+from shared.store.cases.audit_log import Action
 
 
 class TimelineEntry(NamedTuple):
@@ -88,7 +89,7 @@ def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
         usd=sum(run.usage.usd for run in runs),
         runs=tuple(runs),
         groups={group: name for group, name in fleet.group_names().items() if group in handed_to},
-        actions=tuple(fleet.audit_log.latest(case_id=row.id)),
+        actions=tuple(fleet.store.audit_log.latest(case_id=row.id)),
     )
 
 

@@ -1,13 +1,11 @@
 """An operator's client of a running fleet: its store, and its desk and gateway, which load only when they are used."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from console.operations.audit_log import AuditLog
 from shared.case import Case, Row
 from shared.errors import FleetError, UnavailableError
 from shared.project.gateway_use import has_gateway
@@ -73,7 +71,6 @@ class Fleet:
         self.redis = connection.connect(settings)
         tenancy.check(settings, self.redis)
         self.store = Store(settings, self.redis)
-        self.audit_log = AuditLog(self.redis, settings.keep_days)
 
     @cached_property
     def desk(self) -> "Desk":
@@ -116,12 +113,11 @@ class Fleet:
     def group_names(self) -> dict[int, str]:
         """The desk's groups by Id, from the stored capabilities. Empty if there are none."""
         from shared.desk.capabilities import read_capabilities
-        from shared.desk.parsing.field_map import Fields
-        from shared.store.fleet.halts import CAPABILITIES
+        from shared.desk.parsing.field_map import FieldMap
 
-        desk, stored = self.settings.desk, self.redis.get(CAPABILITIES)
+        desk, stored = self.settings.desk, self.store.preflight.capabilities()
         with suppress(FleetError):
-            return read_capabilities(json.loads(stored or "{}"), Fields(desk.fields), desk.per_minute).groups
+            return read_capabilities(stored or {}, FieldMap(desk.fields), desk.per_minute).groups
         return {}
 
     def row(self, typed: str) -> Row:

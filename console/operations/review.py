@@ -1,10 +1,10 @@
 """What an operator should read before approving a repair: the notes on the desk that approving would overrule."""
 
 from console.operations.client import Fleet, UnknownCaseError
-from shared.case import FrozenModel
 from shared.errors import SetupError, UnavailableError
+from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Approval
-from shared.ownership import is_same_case, obstacle
+from shared.ownership import ineligible_reason, is_same_case
 
 
 class ApprovalReview(FrozenModel):
@@ -32,7 +32,7 @@ def review(fleet: Fleet, approval: Approval) -> ApprovalReview:
     if known and not is_same_case(known, case):
         fleet.store.backlog.wake(known)
         return ApprovalReview(objection="the desk was restored from a backup, and another case has this number now")
-    if why := obstacle(case, fleet.store.desk_traits.identity()):
+    if why := ineligible_reason(case, fleet.store.desk_traits.identity()):
         return ApprovalReview(objection=why)
     case_state = fleet.store.case_states.get(case.id)
     in_hand = case.id in fleet.store.runs.in_flight()

@@ -6,19 +6,17 @@ from typing import Literal, NamedTuple, get_args
 
 from pydantic import computed_field
 
-from console.operations.audit_log import Action
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import as_sentence
 from console.operations.traits import TraitsSummary, read_traits
 from console.operations.waiting import WaitingList, read_waiting_list
-from shared.case import FrozenModel
 from shared.errors import FleetError
+from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import GatewayState
 from shared.settings import variable
-from shared.store import LAST_POLL, MODE
-from shared.store.cases.runs import DUE
+from shared.store.cases.audit_log import Action
 from shared.store.cases.states import Listing
-from shared.store.fleet import spend
+from shared.store.fleet import mode, spend
 from shared.store.fleet.rate_limit import Bucket
 from shared.store.fleet.workers import live_workers
 
@@ -86,36 +84,36 @@ def read_status(fleet: Fleet, listed: int = 5) -> Status:
     redis, store = fleet.redis, fleet.store
     # First, so that the gateway answers while Redis is read.
     gateway_state = ask_gateway(fleet.gateway.state) if fleet.gateway else None
-    now, mode, workers, halts = store.clock(), redis.get(MODE), live_workers(redis), store.halts.current()
+    now, announced_mode, workers, halts = store.clock(), mode.current(redis), live_workers(redis), store.halts.current()
     limit, used, silent_for = Bucket(redis).spending()
     gateway = _gateway_report(gateway_state)
     if gateway.health == "paused":
         halts.setdefault("paused", "The gateway holds a pause.")
     # A scheduler's word counts, since this command may run with other settings than the fleet's.
-    is_shadow = mode == "shadow" if mode else fleet.settings.shadow
+    is_shadow = announced_mode == "shadow" if announced_mode else fleet.settings.shadow
     return Status(
         at=now,
         mode="shadow" if is_shadow else "live",
         halts=tuple(_with_remedy(reason, message) for reason, message in halts.items()),
         warnings=warnings(
-            has_scheduler=bool(mode),
+            has_scheduler=announced_mode is not None,
             has_workers=bool(workers),
             shortfalls=store.halts.shortfalls(),
             gateway=gateway,
             silent_for=silent_for,
         ),
-        scheduler=bool(mode),
-        last_poll=float(redis.get(LAST_POLL) or 0) or None,
+        scheduler=announced_mode is not None,
+        last_poll=store.polls.last_at(),
         workers=workers,
         gateway=gateway.health,
         distrusted=gateway.distrusted,
         backlog=len(store.backlog),
-        in_flight=redis.zcard(DUE),
+        in_flight=store.backlog.runs_in_flight(),
         budget=RateUsage(per_minute=limit, used=used, silent_for=silent_for),
         last_24_hours=dict(sum(store.archive.tallies(now, 24).values(), Counter())),
         usd_today=sum(spend.spent_by_day(redis, 1).values()),
         waiting={listing: read_waiting_list(fleet, listing, listed) for listing in get_args(Listing)},
-        actions=tuple(fleet.audit_log.latest(5)),
+        actions=tuple(fleet.store.audit_log.latest(5)),
         learned=read_traits(redis),
     )
 

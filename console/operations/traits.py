@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from redis import Redis
-
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
+from shared.store.connection import Redis
 from shared.store.fleet.desk_traits import LearnedTraits
 from shared.traits import DeskTraits
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from console.operations.client import Fleet
 from console.operations.format import approval_reason
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Approval
 from shared.run.record import CaseState
 from shared.store.cases.states import Listing

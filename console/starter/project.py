@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 
 from shared.errors import SetupError
-from shared.runtime.subprocesses import write_private
+from shared.runtime.private_files import write_private
 
 STARTER = Path(__file__).with_name("files")
 PLACEHOLDER = "CHANGE-ME"

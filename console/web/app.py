@@ -10,7 +10,6 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from kombu.exceptions import OperationalError
 from prometheus_client import Counter
-from redis import RedisError
 from starlette.exceptions import HTTPException
 
 from console.operations.client import Fleet, UnknownCaseError, redis_trouble
@@ -18,6 +17,7 @@ from console.web import api, forms, pages
 from console.web.auth import NotLoggedInError
 from console.web.rendering import WebConsole, bare_page, redirect
 from shared.errors import FleetError, SetupError, UnavailableError
+from shared.store.connection import StoreError
 
 BODY_LIMIT = 16 * 1024
 HEADERS = {
@@ -36,7 +36,7 @@ def make_app(fleet: Fleet) -> FastAPI:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("console.web", "static")]))
     app.middleware("http")(_guard)
-    for kind in (NotLoggedInError, HTTPException, RequestValidationError, FleetError, RedisError, OperationalError):
+    for kind in (NotLoggedInError, HTTPException, RequestValidationError, FleetError, StoreError, OperationalError):
         app.add_exception_handler(kind, _explain)
     return app
 

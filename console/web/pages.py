@@ -107,7 +107,7 @@ def traits(request: Request, console: ThisConsole) -> Response:
 
 @router.get("/actions")
 def actions(request: Request, console: ThisConsole) -> Response:
-    return console.page(request, "actions", actions=console.fleet.audit_log.latest())
+    return console.page(request, "actions", actions=console.fleet.store.audit_log.latest())
 
 
 def _in_hand(fleet: Fleet) -> list[Run]:

@@ -7,15 +7,16 @@ from contextlib import suppress
 
 import structlog
 import uvicorn
-from redis import RedisError
 
 from console.operations.client import Fleet
-from console.web import samples
 from console.web.app import make_app
 from shared.runtime.connections import bounded_protocol
 from shared.runtime.listener import open_listener
 from shared.runtime.telemetry import configure_logs, serve_metrics
 from shared.settings import Settings
+from shared.store.connection import StoreError
+from shared.store.fleet import samples
+from shared.store.fleet.rate_limit import Bucket
 
 log = structlog.get_logger()
 MOST_CONNECTIONS = 500
@@ -49,6 +50,14 @@ def serve(settings: Settings) -> None:
 
 def _keep_sampling(fleet: Fleet) -> None:
     while True:
-        with suppress(RedisError):
-            samples.take_sample(fleet)
+        with suppress(StoreError):
+            _take_sample(fleet)
         time.sleep(samples.EVERY_SECONDS)
+
+
+def _take_sample(fleet: Fleet) -> None:
+    """Add a point to the backlog and request charts, unless another console has just done so."""
+    redis, store = fleet.redis, fleet.store
+    if samples.take_turn(redis):
+        cases = len(store.backlog) + store.backlog.runs_in_flight()
+        samples.add(redis, samples.Sample(store.clock(), cases, Bucket(redis).spending().used))

@@ -8,9 +8,9 @@ from console.operations.format import ENDINGS, moment, span
 from console.operations.status import Status
 from console.web import charts
 from console.web.charts import Chart
-from console.web.samples import read_samples
-from shared.store.cases.archive import DAY, HOUR
 from shared.store.fleet import spend
+from shared.store.fleet.samples import last_hour
+from shared.store.keys import DAY, HOUR
 
 Period = Literal["day", "week", "month"]
 Slots = list[tuple[str, Counter[str]]]
@@ -42,7 +42,7 @@ def trends(fleet: Fleet, state: Status, period: Period) -> Trends:
     totals: Counter[str] = sum((counts for _, counts in slots), Counter())
     running_total = _running_total(fleet, state) if period == "day" else []
     kept = _resolved_and_kept(fleet, state)
-    samples = read_samples(fleet, now)
+    samples = last_hour(fleet.redis, now)
     ends = [f"{span(now - samples[0].at)} ago" if samples else "", "now"]
     spent = spend.spent_by_day(fleet.redis, SPEND_DAYS)
     return Trends(

@@ -9,8 +9,9 @@ import threading
 import pytest
 from redis import Redis
 
-from shared.runtime.subprocesses import KLEEFLEET, free_port
-from shared.store.cases.states import LIST
+from shared.runtime.listener import free_port
+from shared.runtime.subprocesses import KLEEFLEET
+from shared.store import keys
 
 
 def test_status_reports_the_running_fleet_and_asks_the_desk_nothing(world):
@@ -92,7 +93,7 @@ def test_only_a_requeue_with_the_operator_token_overrides_a_cooldown(world):
 def test_requeue_failed_takes_every_failed_case(world):
     case = world.handed_over()
     world.rig.until(lambda: world.rig.report("case", case.number)["status"] == "escalated")
-    Redis.from_url(world.rig.redis_url).zadd(f"{LIST}failed", {case.id: 1})
+    Redis.from_url(world.rig.redis_url).zadd(keys.WAITING_LIST.of("failed"), {case.id: 1})
 
     assert [each["case"] for each in world.rig.report("requeue", "--failed")] == [case.number]
     world.rig.until(lambda: len(case.escalations) == 2)

@@ -11,16 +11,15 @@ from practice.habits import AWKWARD, SCOPES
 from practice.model import ScriptedModel, fail, say
 from practice.rig import Rig
 from practice.server import serve
-from shared.runtime.subprocesses import free_port
-from shared.store.fleet import halts
-from shared.store.fleet.rate_limit import BUCKET, GRANTS
+from shared.runtime.listener import free_port
+from shared.store import keys
 from tests.simulation.tampering import edit
 
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch, redis_url):
     monkeypatch.chdir(tmp_path)
-    Redis.from_url(redis_url).hset(BUCKET, "limit", 6000)
+    Redis.from_url(redis_url).hset(keys.BUCKET, "limit", 6000)
     with serve() as desk:
         desk.add("Silla", "Necesito una silla")
         configure(desk_url=desk.url, desk_token=desk.habits.token, redis_url=redis_url, shadow=False, fallback_group=1)
@@ -45,7 +44,7 @@ def test_a_good_desk_passes_with_no_model_and_no_worker_and_is_only_read(desk, h
 
     assert report.ready and not report.proposal
     assert not desk.calls("POST")
-    assert Redis.from_url(redis_url).llen(GRANTS) == len(desk.ledger) <= 11
+    assert Redis.from_url(redis_url).llen(keys.BUCKET_GRANTS) == len(desk.ledger) <= 11
 
 
 @pytest.mark.parametrize(
@@ -62,7 +61,7 @@ def test_a_desk_that_would_stop_the_fleet_fails_with_its_remedy_and_halts_nothin
     setattr(desk.habits, habit, value)
 
     assert words in said("fail")
-    assert not Redis.from_url(redis_url).exists(halts.KEY)
+    assert not Redis.from_url(redis_url).exists(keys.HALTS)
 
 
 @pytest.mark.parametrize(
@@ -91,8 +90,8 @@ def test_what_only_going_live_needs_is_a_warning_in_shadow_mode(desk):
 
 
 def test_the_desk_is_asked_even_though_the_fleet_is_halted(desk, redis_url):
-    Redis.from_url(redis_url).hset(halts.KEY, "disabled", "It was off.")
-    Redis.from_url(redis_url).hset(BUCKET, "probe_at", 1e12)
+    Redis.from_url(redis_url).hset(keys.HALTS, "disabled", "It was off.")
+    Redis.from_url(redis_url).hset(keys.BUCKET, "probe_at", 1e12)
 
     assert "token: The desk accepts it." in said("ok")
 

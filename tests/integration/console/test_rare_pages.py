@@ -17,6 +17,7 @@ from shared.gateway.schemas import Approval, Audit, GatewayState, RepairResult, 
 from shared.run.record import CaseState, Entry, Run, Write
 from shared.settings import Settings
 from shared.store.cases import archive, states
+from shared.store.fleet import mode
 from shared.traits import Correction
 
 ENTRY = Entry(row=Row(id=7, number="2026-000007", subject="Sin red"), first_seen=0)
@@ -56,7 +57,7 @@ def test_a_shadow_run_shows_what_would_be_written_and_never_passes_for_resolved(
 
 
 def test_a_reopened_case_leaves_the_resolved_share_which_is_of_all_cases(fleet):
-    fleet.redis.set("kf:mode", "live")
+    mode.announce(fleet.redis, shadow=False)
     fleet.store.archive.saw(list(range(1, 11)), fleet.store.clock())
     runs = [finished(fleet, n, ending="resolved") for n in (1, 2, 3)]
     runs.append(archive.count("reopened", fleet.store.clock()))
@@ -147,4 +148,4 @@ def test_what_was_learned_about_the_desk_is_shown_as_text_and_can_be_cleared(fle
 
     assert "is cut to 120 bytes" in before and "&lt;b&gt;too long" in before
     assert "Cleared." in after and "120 bytes" not in after
-    assert [each.verb for each in fleet.audit_log.latest()] == ["clear_traits"]
+    assert [each.verb for each in fleet.store.audit_log.latest()] == ["clear_traits"]

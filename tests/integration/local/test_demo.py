@@ -6,7 +6,7 @@ import httpx
 from dotenv import dotenv_values
 
 from practice.server import serve
-from shared.project.toml_file import read_toml
+from shared.toml_file import read_toml
 from tests.integration.local.processes import all_gone, cli, running, until
 
 

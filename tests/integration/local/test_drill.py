@@ -2,7 +2,7 @@ import json
 
 from console.drill.cases import twist_for
 from console.drill.troubles import Trouble
-from practice.twists import Twist
+from practice.drill.twists import Twist
 from tests.integration.local.processes import cli
 
 

@@ -11,12 +11,12 @@ from console.doctor.desk import DeskChecks
 from console.doctor.infer_fields import FieldInference
 from console.doctor.outline import outline
 from console.doctor.report import DoctorReport
-from practice import shapes
+from practice.api import shapes
 from practice.desk import PracticeDesk
 from practice.server import transport
 from shared.desk.capabilities import read_capabilities
 from shared.desk.parsing.case import Detail
-from shared.desk.parsing.field_map import DEFAULTS, Fields
+from shared.desk.parsing.field_map import DEFAULTS, FieldMap
 from shared.settings import Settings
 
 KEYS = """cases number status statuses priority priorities group groups assignee requester_email updated_at created_at
@@ -58,7 +58,7 @@ def examined(desk, fields=None):
 
 
 def read(desk, case, overrides):
-    reader, fields = Unpaced(desk), Fields(overrides)
+    reader, fields = Unpaced(desk), FieldMap(overrides)
     capabilities = read_capabilities(reader.get("capabilities"), fields, None)
     found = Detail(reader.get("case", Id=case.id), fields).case(capabilities, None, public_comments=False)
     nested = (reader.get(operation, Id=case.id) for operation in ("comments", "history", "attachments"))
