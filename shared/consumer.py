@@ -7,17 +7,17 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import structlog
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
-from redis import Redis, RedisError
 
 from shared.runtime.alerts import Alerts
 from shared.runtime.shutdown import stopping
 from shared.runtime.telemetry import serve_metrics
 from shared.settings import Settings, variable
+from shared.store.connection import Redis, StoreError
 from shared.store.health import RedisWatch, takes_writes
 
 log = structlog.get_logger()
@@ -36,14 +36,8 @@ def ignoring_redis_errors() -> Iterator[None]:
     structlog.contextvars.clear_contextvars()
     try:
         yield
-    except RedisError as error:
+    except StoreError as error:
         log.warning("redis_unavailable", error=f"{type(error).__name__}: {str(error)[:200]}")
-
-
-def answers(redis: Redis) -> bool:
-    with suppress(RedisError):
-        return bool(redis.ping())
-    return False
 
 
 def consume(
@@ -107,3 +101,6 @@ def consume(
         quiet=True,
         redirect_stdouts=False,
     ).start()
+
+
+from shared.store.health import answers as answers  # noqa  # TRANSITIONAL

@@ -1,6 +1,5 @@
 """The operations of the desk's agent API, in the fleet's own types."""
 
-import json
 import math
 import threading
 import time
@@ -8,8 +7,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import httpx
-from pydantic import ConfigDict, RootModel
-from redis import Redis
 
 from shared.case import Case, Row
 from shared.desk.capabilities import Capabilities, read_capabilities
@@ -24,18 +21,14 @@ from shared.desk.transport import Transport
 from shared.errors import RunFailedError
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
-from shared.store import records
+from shared.store.connection import Redis
+from shared.store.desk.preflight import PreflightCache
 from shared.store.fleet.desk_traits import LearnedTraits
-from shared.store.fleet.halts import CAPABILITIES
 from shared.store.fleet.rate_limit import Priority
 
 NESTED_PAGE = 200
 CAPABILITIES_SECONDS = 2
 PRIORITY_NAMES = ("Urgente", "Alta", "Media", "Baja")
-
-
-class CachedCapabilities(RootModel[dict[str, Any]]):
-    model_config = ConfigDict(defer_build=True)
 
 
 class Page(NamedTuple):
@@ -56,7 +49,7 @@ class Desk:
         self.bucket, self.this_thread, self.took_effect = retry.bucket, retry.this_thread, retry.took_effect
         self._send = retry.send
         self._settings = settings
-        self._redis = redis
+        self._cache = PreflightCache(redis)
         self._desk_traits = LearnedTraits(redis)
         self._boilerplate = Boilerplate(redis)
         self._sample_lock = threading.Lock()
@@ -68,14 +61,24 @@ class Desk:
         """What the desk and the credential allow. It is cached in Redis, so a hundred processes cost one request."""
         with self._capabilities_lock:
             if self._capabilities is None or fresh or time.monotonic() - self._capabilities_at > CAPABILITIES_SECONDS:
-                stored = None if fresh else records.read(self._redis, CachedCapabilities, self._redis.get(CAPABILITIES))
-                data = stored.root if stored else self.get("capabilities", priority)
-                self._capabilities = read_capabilities(data, self.fields, self._settings.desk.per_minute)
+                cached = None if fresh else self._cached_capabilities()
+                self._capabilities = cached or self._ask_capabilities(priority)
                 self._capabilities_at = time.monotonic()
                 self.bucket.per_minute = self._capabilities.per_minute
-                if not stored:
-                    self._redis.set(CAPABILITIES, json.dumps(data), ex=600)
             return self._capabilities
+
+    def _cached_capabilities(self) -> Capabilities | None:
+        """None if no answer is kept, or the one kept cannot be read: the desk can always be asked again."""
+        with suppress(MissingFactError):
+            if data := self._cache.capabilities():
+                return read_capabilities(data, self.fields, self._settings.desk.per_minute)
+        return None
+
+    def _ask_capabilities(self, priority: Priority) -> Capabilities:
+        data = self.get("capabilities", priority)
+        capabilities = read_capabilities(data, self.fields, self._settings.desk.per_minute)
+        self._cache.save_capabilities(data)
+        return capabilities
 
     def lease_minutes(self) -> int:
         """The lease to ask for. It costs no request, and heeds the desk's limit once `capabilities` was called."""

@@ -1,7 +1,5 @@
 """Whether this desk and this credential let the fleet work. No case is claimed until they do."""
 
-from redis import Redis
-
 from shared.desk.capabilities import Capabilities
 from shared.desk.client import Desk
 from shared.desk.errors import ForbiddenScopeError
@@ -9,7 +7,9 @@ from shared.desk.parsing.field_map import MissingFactError
 from shared.desk.permissions import shortfalls
 from shared.errors import UnavailableError
 from shared.settings import Settings
-from shared.store.fleet.halts import CAPABILITIES, VETTED, Halts
+from shared.store.connection import Redis
+from shared.store.desk.preflight import PreflightCache
+from shared.store.fleet.halts import Halts
 
 TO_READ = ("cases:read",)
 NEEDED = (*TO_READ, "cases:claim")
@@ -44,8 +44,9 @@ def _fallback_problem(settings: Settings, groups: dict[int, str]) -> str | None:
 
 def check(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: bool = False) -> None:
     """Ask the desk, and stop or free the fleet accordingly."""
+    cache = PreflightCache(redis)
     # Whatever was lacking may have been granted since, and `resume` asks for a new look.
-    in_doubt = "setup" in halts.current() or bool(halts.shortfalls()) or not redis.exists(CAPABILITIES)
+    in_doubt = "setup" in halts.current() or bool(halts.shortfalls()) or cache.capabilities() is None
     try:
         capabilities = desk.capabilities(fresh=fresh or in_doubt)
         halts.set_shortfalls([] if settings.shadow else shortfalls(capabilities))
@@ -58,14 +59,15 @@ def check(settings: Settings, desk: Desk, redis: Redis, halts: Halts, *, fresh: 
         halts.begin("setup", " ".join(["No case is claimed.", *found]))
     else:
         halts.end("setup")
-    redis.set(VETTED, 1, ex=90)
+    cache.record_check()
 
 
 def await_preflight(settings: Settings, desk: Desk, redis: Redis, halts: Halts) -> None:
     """Make sure that a recent check exists. The scheduler keeps one; failing that, the first to come checks."""
-    if redis.exists(VETTED):
+    cache = PreflightCache(redis)
+    if cache.is_checked():
         return
-    if not redis.set(f"{VETTED}:asking", 1, nx=True, ex=3):
+    if not cache.may_check():
         raise UnavailableError("the desk is being checked", 0.5)
     check(settings, desk, redis, halts)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import structlog
-from redis import Redis
 
 from shared.desk.errors import REFUSALS, RefusedError, WriteInFlightError
 from shared.desk.parsing.field_map import FieldMap
@@ -14,13 +13,14 @@ from shared.desk.transport import Response, Transport, fingerprint
 from shared.errors import RunFailedError, UnavailableError
 from shared.runtime.alerts import Alerts
 from shared.runtime.shutdown import interruptible_sleep
-from shared.store.fleet import halts
+from shared.store.connection import Redis
+from shared.store.desk.preflight import PreflightCache
+from shared.store.fleet.halts import Halts
+from shared.store.fleet.outages import Outages
 from shared.store.fleet.rate_limit import Bucket, Priority
 from shared.text.normalize import fold_name
 
 log = structlog.get_logger()
-HEALTH_IS_UP = "kf:health_is_up"
-"""`health` has answered since the API was last seen switched off, so only a real read can say more."""
 RETRIES = 3
 BACKOFF_SECONDS = 0.5
 FINISHED = ("complet", "done", "succe", "ok", "exit", "finish", "finaliz", "termin", "aplic", "appli", "20")
@@ -63,9 +63,10 @@ class RetryPolicy:
         self.this_thread = RequestCount()
         self._transport = transport
         self._fields = fields
-        self._redis = redis
+        self._outages = Outages(redis)
+        self._preflight = PreflightCache(redis)
         self._alerts = alerts
-        self._halts = halts.Halts(redis, alerts)
+        self._halts = Halts(redis, alerts)
         self._accepted_token = ""
 
     def send(self, request: Request) -> Any:
@@ -135,15 +136,15 @@ class RetryPolicy:
 
     def _probe(self, token: str, *, disabled: bool) -> None:
         """See whether a halted desk is back. Only a real read ends a halt: `health` may answer while the API is off."""
-        asks_health = disabled and not self._redis.exists(HEALTH_IS_UP)
+        asks_health = disabled and not self._outages.is_desk_health_up()
         response = self._exchange(HEALTH if asks_health else SIGN_OF_LIFE, token)
         if response.is_failure:
             return
         if asks_health:
-            self._redis.set(HEALTH_IS_UP, 1, ex=3_600)
+            self._outages.set_desk_health_up()
             self.bucket.probe_soon()
         else:
-            self._redis.delete(HEALTH_IS_UP)
+            self._outages.forget_desk_health()
             self._halts.end("disabled", "unreachable")
 
     def _exchange(self, request: Request, token: str) -> Response:
@@ -171,7 +172,7 @@ class RetryPolicy:
                 self.bucket.probe_soon()
             raise UnavailableError(message)
         if response.code == "FORBIDDEN_SCOPE":
-            self._redis.delete(*halts.CLEARANCES)
+            self._preflight.clear()
         if response.code == "OK" and token != self._accepted_token:
             self._accepted_token = token
             self._halts.supersede(fingerprint(token))

@@ -38,14 +38,13 @@ class ProcessGroup:
         *,
         cleanup_paths: Sequence[Path] = (),
         locks: Sequence[int] = (),
-        litter: Sequence[Path] = (),
     ) -> None:
         """If the parent is killed, `cleanup_paths` are deleted, and `locks` stay held until the last child is gone."""
         self.folder, self.logs = folder, logs
         self.named: dict[str, ChildProcess] = {}
         logs.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._reaper = subprocess.Popen(
-            ["/bin/sh", "-c", REAPER, "reaper", *cleanup_paths, *litter],
+            ["/bin/sh", "-c", REAPER, "reaper", *cleanup_paths],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

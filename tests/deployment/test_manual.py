@@ -47,17 +47,17 @@ def test_no_variable_has_a_name_that_kubernetes_sets():
     assert [name for name in variables() if name.endswith(("_PORT", "_SERVICE_HOST"))] == []
 
 
-def test_every_halt_has_its_cure():
+def test_every_halt_is_explained():
     assert explained("Halts") == set(get_args(Reason))
 
 
-def test_every_alert_has_its_cure():
+def test_every_alert_is_explained():
     code = "".join(path.read_text() for package in PACKAGES for path in (REPO / package).rglob("*.py"))
 
     assert explained("Alerts that the fleet sends") == set(re.findall(r'alerts\.send\(\s*"(\w+)"', code))
 
 
-def test_every_prometheus_rule_has_its_cure():
+def test_every_prometheus_rule_is_explained():
     (group,) = yaml.safe_load((CHART / "files" / "alerts.yaml").read_text())["groups"]
 
     assert explained("Prometheus rules") == {rule["alert"] for rule in group["rules"]}
