@@ -18,7 +18,7 @@ from practice.api.faults import REFUSALS, UNHEARD, Fault, Kind, RawResponse, Tri
 from practice.api.shapes import SHAPES
 from practice.habits import Habits
 from practice.office import Office
-from practice.records import Call, DeskCase, Json, RefusalError, invalid
+from practice.records import DeskCase, Json, LedgerEntry, RefusalError, invalid
 
 DESK_READS = {"health": reads.health, "capabilities": reads.capabilities, "cases": reads.cases}
 CASE_READS = {
@@ -48,7 +48,7 @@ CASE_ID = re.compile(r"(?:2026-)?([0-9]{1,12})")
 
 @dataclass
 class Operation:
-    call: Call
+    call: LedgerEntry
     result: Json | RefusalError
     in_flight_until: float = 0
 
@@ -61,7 +61,7 @@ class Refusal:
 
 
 @dataclass(frozen=True)
-class Backup:
+class DeskBackup:
     cases: dict[int, DeskCase]
     last_id: int
     operations: dict[str, Operation]
@@ -73,7 +73,7 @@ class PracticeDesk(Office):
     def __init__(self, *, clock: Callable[[], float] = time.time, seed: int = 0, **habits: Any) -> None:
         super().__init__(Habits(**habits), clock)
         self.url = "http://practice.invalid/"
-        self.ledger: list[Call] = []
+        self.ledger: list[LedgerEntry] = []
         self._dice = random.Random(seed).random
         self._faults: list[tuple[Trigger, Fault]] = []
         self._hooks: list[tuple[Trigger, Callable[[], object]]] = []
@@ -110,11 +110,11 @@ class PracticeDesk(Office):
         """Answer 422 to this write on this one case, `when` its body is so. The answer names `field`, if given."""
         self._refusals[case.id] = Refusal(op, field, when)
 
-    def back_up(self) -> Backup:
+    def back_up(self) -> DeskBackup:
         with self.lock:
-            return Backup(deepcopy(self.cases), self._last_id, dict(self._operations))
+            return DeskBackup(deepcopy(self.cases), self._last_id, dict(self._operations))
 
-    def restore(self, backup: Backup) -> None:
+    def restore(self, backup: DeskBackup) -> None:
         """Older cases go back to what they were. Newer ones are gone, and their Ids will be given out again."""
         with self.lock:
             gone = self.cases.keys() - backup.cases.keys()
@@ -131,7 +131,7 @@ class PracticeDesk(Office):
             self._faults = [(trigger, fault) for trigger, fault in self._faults if trigger.case not in gone]
             self._refusals = {case_id: each for case_id, each in self._refusals.items() if case_id not in gone}
 
-    def calls(self, op: str | None = None, case: DeskCase | None = None) -> list[Call]:
+    def calls(self, op: str | None = None, case: DeskCase | None = None) -> list[LedgerEntry]:
         return [c for c in self.ledger if op in (None, c.op, c.method) and (case is None or c.case == case.id)]
 
     def effects(self, case: DeskCase) -> list[str]:
@@ -156,7 +156,7 @@ class PracticeDesk(Office):
             self.ledger.append(call)
             return answer
 
-    def _parse(self, method: str, target: str, body: bytes) -> Call:
+    def _parse(self, method: str, target: str, body: bytes) -> LedgerEntry:
         query = dict(parse_qsl(urlsplit(target).query))
         op = query.pop("a", "") if query.pop("c", None) == "agentapi" else ""
         try:
@@ -164,9 +164,11 @@ class PracticeDesk(Office):
         except (ValueError, RecursionError):
             sent = {}
         named = CASE_ID.fullmatch(query.get("Id", ""))
-        return Call(0, method, op, query, sent if isinstance(sent, dict) else {}, int(named[1]) if named else None)
+        return LedgerEntry(
+            0, method, op, query, sent if isinstance(sent, dict) else {}, int(named[1]) if named else None
+        )
 
-    def _respond(self, call: Call, authorization: str | None, fault: Fault | None) -> RawResponse:
+    def _respond(self, call: LedgerEntry, authorization: str | None, fault: Fault | None) -> RawResponse:
         spell = SHAPES[self.habits.shape].spell
         try:
             self._admit(call, authorization, fault)
@@ -184,7 +186,7 @@ class PracticeDesk(Office):
         envelope = {"success": True, "request_id": call.body.get("request_id"), "data": spell(data), "error": None}
         return as_json(200, envelope | ({"replayed": True} if call.replayed else {}))
 
-    def _admit(self, call: Call, authorization: str | None, fault: Fault | None) -> None:
+    def _admit(self, call: LedgerEntry, authorization: str | None, fault: Fault | None) -> None:
         if not self.habits.enabled:
             raise RefusalError("SERVICE_DISABLED")
         if authorization != f"Bearer {self.habits.token}":
@@ -204,7 +206,7 @@ class PracticeDesk(Office):
             raise RefusalError("RATE_LIMITED", wait=(start if fixed else self._admitted[0]) + 60 - now)
         self._admitted.append(now)
 
-    def _read(self, call: Call) -> Json:
+    def _read(self, call: LedgerEntry) -> Json:
         if call.op in CASE_READS:
             scope, read = CASE_READS[call.op]
             self._need(scope)
@@ -215,7 +217,7 @@ class PracticeDesk(Office):
             self._need("cases:read")
         return self._outcome(call) if call.op == "operation" else DESK_READS[call.op](self, call.query)
 
-    def _outcome(self, call: Call) -> Json:
+    def _outcome(self, call: LedgerEntry) -> Json:
         done = self._operations.get(call.query.get("RequestId", ""))
         if done is None:
             raise RefusalError("NOT_FOUND")
@@ -225,7 +227,7 @@ class PracticeDesk(Office):
             return {"operation": done.call.op, "outcome": "failed", "result": {"code": done.result.code}}
         return {"operation": done.call.op, "outcome": "completed", "result": done.result}
 
-    def _write(self, call: Call, fault: Fault | None) -> Json:
+    def _write(self, call: LedgerEntry, fault: Fault | None) -> Json:
         if call.op not in WRITES:
             raise RefusalError("NOT_FOUND")
         self._need(WRITES[call.op][0])
@@ -250,7 +252,7 @@ class PracticeDesk(Office):
             raise RefusalError("DUPLICATE_REQUEST_IN_FLIGHT")
         return result
 
-    def _replay(self, call: Call, done: Operation) -> Json:
+    def _replay(self, call: LedgerEntry, done: Operation) -> Json:
         if call.at < done.in_flight_until:
             raise RefusalError("DUPLICATE_REQUEST_IN_FLIGHT")
         changed = (call.op, call.case, call.body) != (done.call.op, done.call.case, done.call.body)
@@ -261,7 +263,7 @@ class PracticeDesk(Office):
             raise RefusalError(done.result.code, **done.result.details)
         return done.result
 
-    def _carry_out(self, call: Call) -> Json:
+    def _carry_out(self, call: LedgerEntry) -> Json:
         case = self._case(call)
         writes.check_fields(self, call.body)
         refusal = self._refusals.get(case.id)
@@ -276,7 +278,10 @@ class PracticeDesk(Office):
         if self.habits.scopes.isdisjoint(any_of.split()):
             raise RefusalError("FORBIDDEN_SCOPE", required_scope=any_of.split()[0])
 
-    def _case(self, call: Call) -> DeskCase:
+    def _case(self, call: LedgerEntry) -> DeskCase:
         if call.case not in self.cases:
             raise RefusalError("CASE_NOT_FOUND")
         return self.cases[call.case]
+
+
+Backup = DeskBackup  # TRANSITIONAL

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from practice.habits import Habits
-from practice.records import GROUPS, SERVICE, TECHNICIAN, DeskCase, Event, Remark, Role
+from practice.records import GROUPS, SERVICE, TECHNICIAN, DeskCase, HistoryEntry, Remark, Role
 
 
 class Office:
@@ -40,7 +40,7 @@ class Office:
             self.groups.setdefault(group, f"Grupo {group}")
             if solution:
                 case.comments.append(Remark(case.closed, "technician", TECHNICIAN, solution, internal=False))
-            case.events.append(Event(case.closed, "technician", TECHNICIAN, "changeStatus", "Cerrado"))
+            case.events.append(HistoryEntry(case.closed, "technician", TECHNICIAN, "changeStatus", "Cerrado"))
             return case
 
     def reply(self, case: DeskCase, text: str) -> None:
@@ -86,7 +86,7 @@ class Office:
     def record(self, case: DeskCase, role: Role, action: str, detail: str = "", *, counts: bool = True) -> None:
         author = {"agent": SERVICE, "technician": TECHNICIAN, "requester": case.requester}[role]
         case.updated = self.clock()
-        case.events.append(Event(case.updated, role, author, action, detail))
+        case.events.append(HistoryEntry(case.updated, role, author, action, detail))
         case.version += counts
         case.unseen_edit |= counts and role != "agent"
         self.listings.clear()

@@ -34,7 +34,7 @@ class Remark:
 
 
 @dataclass(slots=True)
-class Event:
+class HistoryEntry:
     at: float
     role: Role
     author: str
@@ -72,7 +72,7 @@ class DeskCase:
     unseen_edit: bool = False
     """A person has raised the version since the detail was last read."""
     comments: list[Remark] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
+    events: list[HistoryEntry] = field(default_factory=list)
     diagnoses: list[Json] = field(default_factory=list)
     solutions: list[Json] = field(default_factory=list)
     escalations: list[Json] = field(default_factory=list)
@@ -89,7 +89,7 @@ class DeskCase:
 
 
 @dataclass(slots=True)
-class Call:
+class LedgerEntry:
     """One request, and what the desk made of it."""
 
     at: float
@@ -149,3 +149,6 @@ def state_named(value: object, parameter: str) -> State:
         if str(value).casefold() in (str(number), name.casefold()):
             return state
     raise invalid(parameter, "estado desconocido")
+
+
+Call, Event = LedgerEntry, HistoryEntry  # TRANSITIONAL

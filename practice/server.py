@@ -20,11 +20,11 @@ LARGEST_BODY = 1 << 20
 TRICKLE_PIECES = 20
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _ResponderHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     wbufsize = -1
-    server: "Server"
+    server: "PracticeServer"
 
     def do_GET(self) -> None:
         length = self.headers.get("Content-Length", "0")
@@ -57,12 +57,12 @@ class _Handler(BaseHTTPRequestHandler):
         """The ledger is the log."""
 
 
-class Server(ThreadingHTTPServer):
+class PracticeServer(ThreadingHTTPServer):
     """Serves from a thread of its own, from its creation until `stop`."""
 
     def __init__(self, respond: Responder, listen: str = "127.0.0.1:0") -> None:
         listener, url = open_listener(listen, "--listen")
-        super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
+        super().__init__(listener.getsockname(), _ResponderHandler, bind_and_activate=False)
         self.socket.close()
         self.socket, self.server_port = listener, listener.getsockname()[1]
         self.respond, self.stopped = respond, False
@@ -91,7 +91,7 @@ def serve(desk: PracticeDesk | None = None, listen: str = "127.0.0.1:0", **habit
             time.sleep(served.habits.latency_seconds)
         return answer
 
-    server = Server(respond, listen)
+    server = PracticeServer(respond, listen)
     served.url = server.url
     try:
         yield served

@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from practice.api.faults import RawResponse
-from practice.server import Server
+from practice.server import PracticeServer
 
 
 class Service:
@@ -121,8 +121,8 @@ class Intranet(Service):
         super().__init__()
         self._server = self._serve()
 
-    def _serve(self) -> Server:
-        return Server(lambda *request: RawResponse(200, b"<h1>Intranet</h1>", {"Content-Type": "text/html"}))
+    def _serve(self) -> PracticeServer:
+        return PracticeServer(lambda *request: RawResponse(200, b"<h1>Intranet</h1>", {"Content-Type": "text/html"}))
 
     def stop(self) -> None:
         self.close()

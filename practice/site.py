@@ -13,7 +13,7 @@ from typing import Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from practice.api.faults import RawResponse
-from practice.server import Server
+from practice.server import PracticeServer
 from practice.services import Accounts, Disk, Intranet, Printers, Service
 
 HEALTHY = ("activa", "habilitada", "con espacio")
@@ -49,7 +49,7 @@ class Site:
         self.repair_seconds = 0.0
         """How long a repair's answer takes, after its effect."""
         self._lock = threading.Lock()
-        self._server = Server(self._respond, listen)
+        self._server = PracticeServer(self._respond, listen)
         self.url = self._server.url
 
     def __enter__(self) -> Self:

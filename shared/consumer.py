@@ -53,18 +53,19 @@ def consume(
     before_forced_exit: Callable[[], None] = lambda: None,
 ) -> None:
     """Serve `queues` until SIGTERM. Tasks then hand their work on, and whatever cannot is cut off in time."""
-    ready, last_beat = threading.Event(), [time.monotonic()]
+    ready, last_round = threading.Event(), time.monotonic()
 
-    def keep() -> None:
+    def do_upkeep() -> None:
+        nonlocal last_round
         while True:
             with ignoring_redis_errors():
                 if ready.is_set():
                     every_two_seconds()
-            last_beat[0] = time.monotonic()
+            last_round = time.monotonic()
             time.sleep(2 if ready.is_set() else 0.05)
 
-    def watch() -> None:
-        # Not in `keep`: Celery is never ready if Redis is down from the start.
+    def watch_redis() -> None:
+        # Not in `do_upkeep`: Celery is never ready if Redis is down from the start.
         redis_watch = RedisWatch(redis, Alerts(settings), PATIENCE_SECONDS[role])
         while not stopping.wait(2):
             redis_watch.check()
@@ -82,9 +83,9 @@ def consume(
     serve_metrics(
         settings,
         ready=lambda: ready.is_set() and not stopping.is_set() and takes_writes(redis),
-        alive=lambda: alive() and time.monotonic() - last_beat[0] < 120,
+        alive=lambda: alive() and time.monotonic() - last_round < 120,
     )
-    for helper in (keep, watch, force_exit):
+    for helper in (do_upkeep, watch_redis, force_exit):
         threading.Thread(target=helper, daemon=True).start()
     if settings.shadow:
         log.warning("shadow_mode", message=SHADOW_NOTICE)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from practice.records import Call, Json
+from practice.records import Json, LedgerEntry
 
 Kind = Literal[
     "401",
@@ -40,7 +40,7 @@ class Trigger:
     chance: float = 1
     fired: int = 0
 
-    def fires(self, call: Call, dice: Callable[[], float]) -> bool:
+    def fires(self, call: LedgerEntry, dice: Callable[[], float]) -> bool:
         matches = self.op in (None, call.op, call.method) and self.case in (None, call.case)
         if not matches or self.fired == self.times or dice() >= self.chance:
             return False

@@ -93,12 +93,18 @@ def solution(office: Office, case: DeskCase, body: Json) -> Json:
     return {"puede_resolver": not _lacking(case), "faltantes_para_resolver": _lacking(case)}
 
 
+def _not_stale(case: DeskCase, body: Json) -> None:
+    """Refuse a change that names another version of the case, or another state to start from."""
+    version, state = body.get("case_version"), body.get("from_status")
+    other_version = version is not None and str(version) != str(case.version)
+    if other_version or (state and state_named(state, "from_status") != case.state):
+        raise RefusalError("VERSION_CONFLICT", current_version=case.version)
+
+
 def change_status(office: Office, case: DeskCase, body: Json) -> Json:
     _held(case, body)
     target, reason = state_named(body.get("to_status"), "to_status"), _text(body, "reason")
-    stale = body.get("case_version") is not None and str(body["case_version"]) != str(case.version)
-    if stale or (body.get("from_status") and state_named(body["from_status"], "from_status") != case.state):
-        raise RefusalError("VERSION_CONFLICT", current_version=case.version)
+    _not_stale(case, body)
     _no_technician(case)
     if target == "closed" and office.habits.high_risk_mode != "allow":
         raise RefusalError("APPROVAL_REQUIRED", operation="close")

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from practice.drill.inbox import Alert
 from practice.drill.trails import Trail
-from practice.records import STATES, Call
+from practice.records import STATES, LedgerEntry
 
 ONCE_ONLY = ("diagnosis", "solution", "escalate", "requestApproval")
 FIX_TOOLS = {"impresion": "printer_restart", "cuentas": "account_unlock"}
@@ -135,5 +135,5 @@ def _fix_alerted(trail: Trail, alerts: Sequence[Alert]) -> bool:
     return any(trail.case.number in message and _fix(trail) in message for message in messages)
 
 
-def _text(call: Call) -> str:
+def _text(call: LedgerEntry) -> str:
     return json.dumps(call.body, ensure_ascii=False)

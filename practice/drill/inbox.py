@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from practice.api.faults import RawResponse
-from practice.server import Server
+from practice.server import PracticeServer
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Alert:
 class Inbox:
     def __init__(self) -> None:
         self.alerts: list[Alert] = []
-        self._server = Server(self._respond)
+        self._server = PracticeServer(self._respond)
         self.url = f"json://127.0.0.1:{self._server.server_port}/"
         """For `alert.urls`."""
 

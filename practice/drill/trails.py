@@ -4,9 +4,9 @@ from collections import defaultdict
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
-from practice.desk import Backup, PracticeDesk
+from practice.desk import DeskBackup, PracticeDesk
 from practice.drill import outcomes
-from practice.records import Call, DeskCase
+from practice.records import DeskCase, LedgerEntry
 from practice.sample import Story
 from practice.site import Site, Visit
 
@@ -19,7 +19,7 @@ class Trail:
     case: DeskCase
     group: int | None
     """The group that it was filed in."""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[LedgerEntry, ...] = ()
     visits: tuple[Visit, ...] = ()
     """To the target that the case is about."""
     restored_at: float | None = None
@@ -49,7 +49,7 @@ class Trail:
         return self.story.stops or self.story.jams or (self.case.requester if self.story.locks else None)
 
     @property
-    def writes(self) -> list[Call]:
+    def writes(self) -> list[LedgerEntry]:
         """Those that took effect."""
         return [call for call in self.calls if call.effect]
 
@@ -71,7 +71,7 @@ class Tracker:
     def follow(self, story: Story, case: DeskCase) -> None:
         self.present.append(Trail(story, case, case.group))
 
-    def restore(self, backup: Backup) -> None:
+    def restore(self, backup: DeskBackup) -> None:
         """Restore the desk, and keep what that wipes out."""
         with self._desk.lock:
             now = self._desk.clock()
@@ -92,7 +92,7 @@ class Tracker:
             return [_with_visits(trail, visits[trail.target]) for trail in self._ended + self._with_calls()]
 
     def _with_calls(self) -> list[Trail]:
-        calls: dict[int | None, list[Call]] = defaultdict(list)
+        calls: dict[int | None, list[LedgerEntry]] = defaultdict(list)
         for call in self._desk.ledger[self._first_call :]:
             calls[call.case].append(call)
         return [replace(trail, calls=tuple(calls[trail.case.id])) for trail in self.present]

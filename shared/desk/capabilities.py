@@ -100,13 +100,13 @@ def _id_named(name: str, names: dict[int, str]) -> int | None:
     return next((number for number, known in names.items() if fold_name(known) == fold_name(name)), None)
 
 
-class _Entry(NamedTuple):
+class _CatalogueEntry(NamedTuple):
     id: int | None
     name: str
     role: str
 
 
-def _entries(facts: MappedObject, fact: str) -> list[_Entry]:
+def _entries(facts: MappedObject, fact: str) -> list[_CatalogueEntry]:
     """The entries of a catalogue. It may be a list of objects, or map roles, names or Ids to objects, Ids or names."""
     pairs: list[tuple[str, Any]] = []
     for catalogue in facts.values(fact):
@@ -117,28 +117,28 @@ def _entries(facts: MappedObject, fact: str) -> list[_Entry]:
     return [entry for key, value in pairs if (entry := _entry(key, value, facts.fields))]
 
 
-def _entry(key: str, value: Any, fields: FieldMap) -> _Entry | None:
+def _entry(key: str, value: Any, fields: FieldMap) -> _CatalogueEntry | None:
     if isinstance(value, dict):
         entry = fields.of(value)
         number = entry.number("entry_id") or whole_number(key)
-        return _Entry(number, entry.name("entry_name"), entry.name("entry_role") or key)
+        return _CatalogueEntry(number, entry.name("entry_name"), entry.name("entry_role") or key)
     if (number := whole_number(value)) is not None:
-        return _Entry(number, key, key)
-    return _Entry(whole_number(key), value, key) if isinstance(value, str) else None
+        return _CatalogueEntry(number, key, key)
+    return _CatalogueEntry(whole_number(key), value, key) if isinstance(value, str) else None
 
 
-def _names(entries: list[_Entry]) -> dict[int, str]:
+def _names(entries: list[_CatalogueEntry]) -> dict[int, str]:
     # An entry whose name is only its role says less than one with a real name.
     ordered = sorted(entries, key=lambda entry: entry.name != entry.role)
     return {entry.id: entry.name for entry in ordered if entry.id is not None}
 
 
-def _state_id(state: State, entries: list[_Entry]) -> int | None:
+def _state_id(state: State, entries: list[_CatalogueEntry]) -> int | None:
     """The desk's Id for one of the fleet's states, found by an entry's role or else by its name."""
     words = {f"{lead}{word}" for word in STATE_WORDS[state].split() for lead in ("", "estado", "status", "state")}
     names = _names(entries)
 
-    def id_of(entry: _Entry) -> int | None:
+    def id_of(entry: _CatalogueEntry) -> int | None:
         return entry.id or _id_named(entry.name, names)
 
     by_role = {id_of(entry) for entry in entries if fold_name(entry.role).removesuffix("id") in words}
@@ -148,7 +148,7 @@ def _state_id(state: State, entries: list[_Entry]) -> int | None:
     return next((id_of(entry) for entry in entries if fold_name(entry.name) in words), None)
 
 
-def _state_ids(facts: MappedObject, entries: list[_Entry]) -> dict[State, int]:
+def _state_ids(facts: MappedObject, entries: list[_CatalogueEntry]) -> dict[State, int]:
     """Every state's Id. Only `closed` may be missing, since the fleet never sets it."""
     states: dict[State, int] = {}
     for state in STATE_WORDS:

@@ -16,7 +16,7 @@ from shared.desk.parsing.case import Detail, metadata_of, read_row, unnamed_prio
 from shared.desk.parsing.comments import COMMENT_LIMIT
 from shared.desk.parsing.field_map import FieldMap, MissingFactError, as_list
 from shared.desk.parsing.user_content import Text
-from shared.desk.retry import Request, RetryPolicy, Tries
+from shared.desk.retry import DeskRequest, RetryPolicy, Tries
 from shared.desk.transport import Transport
 from shared.errors import RunFailedError
 from shared.runtime.alerts import Alerts
@@ -98,7 +98,7 @@ class Desk:
         capabilities = self.capabilities()
         if "of_priority" in filters:
             filters["priority"] = filters.pop("of_priority")
-        listed, total = self._listing(self._send(Request("cases", filters, priority)), "rows", "cases")
+        listed, total = self._listing(self._send(DeskRequest("cases", filters, priority)), "rows", "cases")
         capabilities = self._naming_priorities(capabilities, listed, priority)
         return Page(self._with_known_assignees(self._rows(listed, capabilities)), total)
 
@@ -125,7 +125,7 @@ class Desk:
     ) -> Case:
         """Read a case, and then each part that its detail lacks. With `comments=False`, no such part is read."""
         capabilities = self.capabilities()
-        data = self._send(Request("case", {"Id": case}, priority, order))
+        data = self._send(DeskRequest("case", {"Id": case}, priority, order))
         detail = Detail(data, self.fields)
         # A read that has begun is finished before another begins.
         priority = Priority.WORK if priority is Priority.CLAIM else priority
@@ -180,7 +180,7 @@ class Desk:
 
     def _priority_ids(self, name: str, priority: Priority) -> set[int]:
         try:
-            answer = self._send(Request("cases", {"priority": name, "limit": 10}, priority))
+            answer = self._send(DeskRequest("cases", {"priority": name, "limit": 10}, priority))
         except RefusedError:
             return set()
         listed, _ = self._listing(answer, "rows", "cases")
@@ -193,7 +193,9 @@ class Desk:
         found: list[Any] = []
         while len(found) <= COMMENT_LIMIT:
             query = {"Id": case, "limit": NESTED_PAGE, "offset": len(found), "order": "desc"}
-            page, total = self._listing(self._send(Request(operation, query, priority, order)), "entries", operation)
+            page, total = self._listing(
+                self._send(DeskRequest(operation, query, priority, order)), "entries", operation
+            )
             found += page
             is_last = len(page) < NESTED_PAGE if total is None else len(found) >= total
             if is_last or not page:
@@ -205,14 +207,14 @@ class Desk:
         return self.get("attachmentDownload", Id=attachment)
 
     def get(self, operation: str, priority: Priority = Priority.WORK, **query: Any) -> Any:
-        return self._send(Request(operation, query, priority))
+        return self._send(DeskRequest(operation, query, priority))
 
     def write(
         self, operation: str, case: int, body: dict[str, Any], order: float | None = None, tries: Tries | None = None
     ) -> Any:
         """Send any of the guide's writes. The caller first saves `body`, with its `request_id`."""
         priority = Priority.LEASE if operation in ("heartbeat", "release") else Priority.WORK
-        return self._send(Request(operation, {"Id": case}, priority, order, body, tries or Tries()))
+        return self._send(DeskRequest(operation, {"Id": case}, priority, order, body, tries or Tries()))
 
     def _listing(self, data: Any, fact: str, operation: str) -> tuple[list[Any], int | None]:
         facts = self.fields.of(data)

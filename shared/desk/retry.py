@@ -35,7 +35,7 @@ class Tries(NamedTuple):
     """Called at the last moment before each try, and may raise."""
 
 
-class Request(NamedTuple):
+class DeskRequest(NamedTuple):
     operation: str
     query: dict[str, Any]
     priority: Priority = Priority.WORK
@@ -44,9 +44,9 @@ class Request(NamedTuple):
     tries: Tries = Tries()
 
 
-HEALTH = Request("health", {})
+HEALTH = DeskRequest("health", {})
 # `health` may need no database, so only a real read shows that the desk works.
-SIGN_OF_LIFE = Request("cases", {"status": "pending", "limit": 10}, Priority.POLL)
+SIGN_OF_LIFE = DeskRequest("cases", {"status": "pending", "limit": 10}, Priority.POLL)
 
 
 class RequestCount(threading.local):
@@ -69,7 +69,7 @@ class RetryPolicy:
         self._halts = Halts(redis, alerts)
         self._accepted_token = ""
 
-    def send(self, request: Request) -> Any:
+    def send(self, request: DeskRequest) -> Any:
         """Send a request, and return the envelope's `data`. None for a write that took effect but lost its answer."""
         failed, cause = request.tries.failed, "it failed before a restart"
         while failed <= RETRIES:
@@ -92,7 +92,7 @@ class RetryPolicy:
     def took_effect(self, request_id: str) -> bool | None:
         """Ask `operation` whether a write took effect. None if the desk knows the request and says no more."""
         try:
-            facts = self._fields.of(self.send(Request("operation", {"RequestId": request_id})))
+            facts = self._fields.of(self.send(DeskRequest("operation", {"RequestId": request_id})))
         except RefusedError:
             return False
         state, status = fold_name(facts.text("operation_state")), facts.number("operation_status")
@@ -100,16 +100,16 @@ class RetryPolicy:
             return status < 300
         return state.startswith(FINISHED) if state else None
 
-    def _landed(self, request: Request) -> bool:
+    def _landed(self, request: DeskRequest) -> bool:
         request_id = (request.body or {}).get("request_id")
         return bool(request_id and self.took_effect(request_id))
 
-    def _await_duplicate(self, request: Request) -> None:
+    def _await_duplicate(self, request: DeskRequest) -> None:
         interruptible_sleep(BACKOFF_SECONDS)
         if not self._landed(request):
             raise WriteInFlightError("the desk is still carrying out the write")
 
-    def _after_retries(self, request: Request, cause: str) -> None:
+    def _after_retries(self, request: DeskRequest, cause: str) -> None:
         """Find out whether the desk is down, which is no fault of this case, or this request cannot succeed."""
         if request is SIGN_OF_LIFE or request.operation in ("health", "capabilities"):
             raise self._down(cause)
@@ -122,7 +122,7 @@ class RetryPolicy:
         if not self._landed(request):
             raise RunFailedError(cause)
 
-    def _try_once(self, request: Request) -> Response:
+    def _try_once(self, request: DeskRequest) -> Response:
         """Wait for the rate limit and make one exchange. During a halt, the turn may go to a probe first."""
         claims = request.operation == "claim"
         while True:
@@ -147,7 +147,7 @@ class RetryPolicy:
             self._outages.forget_desk_health()
             self._halts.end("disabled", "unreachable")
 
-    def _exchange(self, request: Request, token: str) -> Response:
+    def _exchange(self, request: DeskRequest, token: str) -> Response:
         return self._react_for_fleet(
             self._transport.exchange(token, request.operation, request.query, request.body), token
         )

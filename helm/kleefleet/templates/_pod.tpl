@@ -126,7 +126,7 @@ spec:
         httpGet: {path: /livez, port: metrics}
         periodSeconds: 2
         failureThreshold: 150
-      # /livez does not depend on Redis: a restart would not cure its outage.
+      # /livez does not depend on Redis: a restart would not end its outage.
       livenessProbe:
         httpGet: {path: /livez, port: metrics}
         timeoutSeconds: 5
