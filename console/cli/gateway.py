@@ -1,6 +1,7 @@
 """The gateway and its records."""
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from console.cli.output import Json
 from shared.errors import SetupError
 
 if TYPE_CHECKING:
     from gateway.storage.journal import Archive
     from gateway.storage.reconciliation import Review
     from shared.gateway.client import Gateway
+    from shared.gateway.schemas import Approval, Unresolved
 
 app = typer.Typer()
 invocation = typer.Typer(
@@ -25,7 +28,6 @@ app.add_typer(invocation, name="invocation")
 app.add_typer(audit, name="audit")
 app.add_typer(approval, name="approval")
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Key = Annotated[str, typer.Argument(metavar="ID", help="The invocation's Idempotency-Key.")]
 ApprovalId = Annotated[str, typer.Argument(metavar="ID", help="From `kleefleet approval list`.")]
 
@@ -123,7 +125,7 @@ def reconcile(
     if bool(review) == bool(outcome or rationale):
         raise SetupError("give either --outcome with --rationale, or --review FILE")
     reconciler = Reconciler(_archive())
-    given = {"outcome": outcome and outcome.value, "rationale": rationale, "effects_stopped": True}
+    given = {"outcome": outcome.value if outcome else None, "rationale": rationale, "effects_stopped": True}
     ruling = _review(review, given | {"snapshot_hash": reconciler.inspect(key)["snapshot_hash"]})
     print(json.dumps(reconciler.reconcile(key, ruling), indent=2, ensure_ascii=False))
 
@@ -181,7 +183,7 @@ def _report(data: Any, lines: list[str], as_json: bool) -> None:
     print(json.dumps(data, indent=2) if as_json else "\n".join(lines))
 
 
-def _asker(item: Any) -> str:
+def _asker(item: "Approval | Unresolved") -> str:
     return f"case {item.case}, runbook {item.runbook}" if item.case else f"agent {item.agent}"
 
 
@@ -189,7 +191,7 @@ def _when(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def _steps(steps: Any) -> str:
+def _steps(steps: Iterable[tuple[str, dict[str, str]]]) -> str:
     # `repr` keeps a model's or a tool's control characters from reaching the terminal.
     return "\n".join(f"    {tool} {args!r}" for tool, args in steps)
 

@@ -7,20 +7,20 @@ from typing import Annotated
 
 import typer
 
+from console.cli.output import Json
 from shared.errors import SetupError
 
 app = typer.Typer()
 runbook_app = typer.Typer(help="Try the project's runbooks.", no_args_is_help=True)
 app.add_typer(runbook_app, name="runbook")
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write the HTML report.")]
 
 
 @app.command()
 def learn(
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Read every closed case again.")] = False,
-    as_json: AsJson = False,
+    as_json: Json = False,
 ) -> None:
     """Learn routing and similar cases from the desk's closed cases. It writes nothing to the desk."""
     from console.evaluation import jobs
@@ -36,7 +36,7 @@ def replay(
     ] = None,
     model: Annotated[bool, typer.Option("--model", help="Judge with the model, which costs money.")] = False,
     output: Output = Path("replay.html"),
-    as_json: AsJson = False,
+    as_json: Json = False,
 ) -> None:
     """Score the fleet on the desk's closed cases, each as it arrived. It writes nothing to the desk."""
     from console.evaluation import jobs
@@ -46,7 +46,7 @@ def replay(
 
 
 @app.command()
-def report(output: Output = Path("shadow.html"), as_json: AsJson = False) -> None:
+def report(output: Output = Path("shadow.html"), as_json: Json = False) -> None:
     """Report what the fleet would have done with the cases that it judged in shadow mode."""
     from console.evaluation import jobs
 
@@ -58,7 +58,7 @@ def report(output: Output = Path("shadow.html"), as_json: AsJson = False) -> Non
 def try_runbooks(
     text: Annotated[list[str], typer.Argument(help="What a requester might write, or - to read standard input.")],
     requester: Annotated[str, typer.Option(help="Who writes it.")] = "requester@example.org",
-    as_json: AsJson = False,
+    as_json: Json = False,
 ) -> None:
     """Show which runbook the offline engine selects for a text, and why. Nothing is run."""
     from console.evaluation.runbook_test import describe, try_text

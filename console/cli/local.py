@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from console.cli.output import Json
 from console.drill.troubles import Trouble
 
 app = typer.Typer()
@@ -46,7 +47,7 @@ def drill(
     seed: Annotated[int, Option(help="Fixes the cases and the dice. The processes' timing still varies.")] = 1,
     awkward: Annotated[bool, Option("--awkward", help="Use the desk's unkind readings of its guide.")] = False,
     without: Annotated[list[Trouble] | None, Option(help="Leave this kind of trouble out. May be repeated.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Kill processes and break a practice desk; count what is lost or repeated."""
     from console.drill.output import run_drill

@@ -28,7 +28,7 @@ def serve_practice_desk(*, listen: str, shape: str, per_minute: int, project: Pa
         suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="kleefleet-site-") as scratch,
         serve(None, listen, **HABITS[shape], per_minute=per_minute) as desk,
-        Site(Path(scratch), f"{bind}:{port and port + 1}") as site,
+        Site(Path(scratch), f"{bind}:{port + 1 if port else 0}") as site,
     ):
         desk_url, site_url = (_reached_at(url, host) for url in (desk.url, site.url))
         lines = f"{variable('desk.url')}={desk_url}\n{variable('desk.token')}={desk.habits.token}\n"
@@ -50,7 +50,7 @@ def _reached_at(url: str, host: str | None) -> str:
 
 
 def _write_project(folder: Path, site_url: str, variables: str) -> None:
-    """Over an earlier copy of the sample, so that the command can be run again, but over nothing else."""
+    """Write the sample project. It may replace an earlier copy of the sample, but nothing else."""
     marker = folder / ".practice"
     if not marker.exists():
         sample.empty_folder(folder)

@@ -21,7 +21,8 @@ from gateway.project import Project, load_project
 from learning.knowledge.articles import load_articles
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.client import Gateway
-from shared.llm import base
+from shared.llm import providers
+from shared.llm.model import ModelDownError
 from shared.project.gateway_use import has_gateway
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
@@ -168,7 +169,7 @@ def _check_gateway(settings: Settings, report: DoctorReport, *, in_use: bool) ->
 
 
 def _check_model(settings: Settings, report: DoctorReport, *, call: bool) -> None:
-    if not (model := base.connect(settings.model)):
+    if not (model := providers.connect(settings.model)):
         return report.add("model", "note", "None, so the offline engine judges. For Claude, set ANTHROPIC_API_KEY.")
     name = f"{model.name} ({model.provider})"
     if not call:
@@ -181,7 +182,7 @@ def _check_model(settings: Settings, report: DoctorReport, *, call: bool) -> Non
             seconds=min(settings.model.timeout_seconds, 30),
             max_tokens=16,
         )
-    except base.ModelDownError as error:
+    except ModelDownError as error:
         passing = error.status is not None and not error.needs_operator
         remedy = 'No case is claimed while the model is down. To do without it, set model.provider = "offline".'
         return report.add("model", "warn" if passing else "fail", error, remedy)

@@ -151,7 +151,7 @@ class DeskChecks:
         mapping.comments([each for thread in threads for each in thread if isinstance(each, dict)])
 
     def _read_nested(self, case_id: int | None) -> Iterator[tuple[str, Any]]:
-        """One fact, `entries`, serves all three of these."""
+        """Read a case's comments, history and attachments. One fact, `entries`, serves all three."""
         for operation in ("comments", "history", "attachments"):
             try:
                 yield operation, self._reader.get(operation, Id=case_id, limit=25)
@@ -160,7 +160,7 @@ class DeskChecks:
                     raise
 
     def _read_details(self) -> Iterator[Any]:
-        """From both ends: new cases show a free one, and finished ones a technician and a thread."""
+        """Read cases from both ends of the sample: a new one is free, and a finished one has a technician and notes."""
         ids = [number for row in self._rows if (number := self._mapping.fields.of(row).number("id")) is not None]
         for case_id in dict.fromkeys(ids[:1] + ids[1 - DETAILS :]):
             try:

@@ -48,7 +48,7 @@ class DeskCheckFailedError(FleetError):
 
 class DeskReader:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
-        """With a Redis, each request is paid from the fleet's own budget."""
+        """Make a read-only client. With a Redis, each request is paid from the fleet's own budget."""
         self._transport = Transport(settings.desk, read_only=True, transport=None)
         self._own = Bucket(in_memory())
         self._bucket = Bucket(redis) if redis else self._own

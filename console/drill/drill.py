@@ -133,7 +133,7 @@ class Drill:
         return self.report(time.monotonic() - began)
 
     def _send_waves(self, redis: RedisPair, cases: int, kills: int) -> None:
-        """Cases arrive in waves, so that every blow meets work in hand."""
+        """File the cases in waves, so that every kill meets work in hand."""
         waves, backup = max(kills, FEWEST_WAVES), None
         for wave in range(1, waves + 1):
             arrivals = cases * wave // waves - self.filed
@@ -166,7 +166,7 @@ class Drill:
                     self.desk.before(op, partial(self.desk.take_over, case), case)
 
     def _restore(self, backup: Backup) -> None:
-        """Once the fleet has finished some of the cases that the backup lacks, and is still working on others."""
+        """Restore the desk, once the fleet has finished about half of the cases that the backup lacks."""
         newer = [trail for trail in self.tracker.present if trail.case.id not in backup.cases]
         self._wait_until(lambda: 2 * sum(trail.finished for trail in newer) >= len(newer), 60)
         outage = self.desk.inject("proxy", times=None)
@@ -177,7 +177,7 @@ class Drill:
         self.injected[Trouble.RESTORE] += 1
 
     def _kill(self, victim: str) -> None:
-        """While the desk holds a write, so that it takes effect and its sender may never learn so."""
+        """Kill a process while the desk holds a write, so that it takes effect and its sender may never learn so."""
         dead = threading.Event()
 
         def strike() -> None:
@@ -205,7 +205,7 @@ class Drill:
             self.wait(step)
 
     def wait(self, seconds: float) -> None:
-        """Then start what has died, and play the requesters who were asked a question."""
+        """Sleep, then start what has died, and play the requesters who were asked a question."""
         time.sleep(seconds)
         for name in [name for name in self.rig.named if not self.rig.alive(name)]:
             self.died.append(name)

@@ -15,6 +15,7 @@ from flower.urls import settings as web_settings
 from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler
 
+from console.local.plan import FLOWER_USER
 from shared.errors import SetupError
 from shared.runtime.telemetry import serve_metrics
 from shared.settings import Settings, missing
@@ -24,7 +25,6 @@ from shared.store.health import answers
 from shared.toml_file import host_and_port
 
 log = structlog.get_logger()
-USER = "operator"
 FORGET_WORKERS_SECONDS = 300
 
 
@@ -35,11 +35,11 @@ class Challenge(RequestHandler):
     def prepare(self) -> None:
         self.set_status(401)
         self.set_header("WWW-Authenticate", 'Basic realm="kleefleet"')
-        self.finish(f"Log in as {USER}, with flower.password or else the operator token.\n")
+        self.finish(f"Log in as {FLOWER_USER}, with flower.password or else the operator token.\n")
 
 
 class LockedFlower(Flower):  # type: ignore[misc]
-    """Flower's own login leaves /metrics open, and answers a name that is not ASCII with its error page."""
+    """Flower with every path behind a login. Its own leaves /metrics open, and fails on a name that is not ASCII."""
 
     def find_handler(self, request: HTTPServerRequest, **kwargs: Any) -> Any:
         expected = b"Basic " + b64encode(self.options.basic_auth[0].encode())
@@ -57,7 +57,7 @@ def password(settings: Settings) -> str:
 
 
 def serve(settings: Settings) -> None:
-    options.basic_auth = [f"{USER}:{password(settings)}"]
+    options.basic_auth = [f"{FLOWER_USER}:{password(settings)}"]
     options.address, options.port = host_and_port(settings.flower.listen)
     options.read_only = True
     options.enable_events = False  # Workers always send them, and this would be a broadcast every five seconds.
@@ -76,7 +76,7 @@ def serve(settings: Settings) -> None:
         raise SetupError(f"flower.listen: cannot listen on {settings.flower.listen}: {error.strerror}") from None
     redis = connection.connect(settings)
     serve_metrics(settings, ready=lambda: answers(redis))
-    log.info("flower_listening", url=f"http://{options.address}:{port}", user=USER)
+    log.info("flower_listening", url=f"http://{options.address}:{port}", user=FLOWER_USER)
     for number in (signal.SIGTERM, signal.SIGINT):
         # It keeps nothing, and an orderly exit would wait for any thread that is stuck on a silent Redis.
         signal.signal(number, lambda *_: os._exit(0))

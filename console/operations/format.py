@@ -6,7 +6,7 @@ from itertools import groupby
 
 from shared.gateway.schemas import Outcome, RepairResult, ToolRun
 from shared.run.record import Run, Write
-from shared.verdict import Confirmed, Manipulation, Question, Referral, Repair, Verdict
+from shared.verdict import REFERRAL_PHRASES, Confirmed, Manipulation, Question, Referral, Repair, Verdict
 
 ENDINGS = {
     "resolved": "Resolved",
@@ -15,15 +15,6 @@ ENDINGS = {
     "approval": "Approval asked",
     "released": "Left to a person",
     "retry": "To be tried again",
-}
-REFERRALS = {
-    "no_runbook": "no runbook fits",
-    "asks_more": "it asks for more than the runbook does",
-    "ambiguous": "it can be read in more than one way",
-    "unreadable": "it could not be judged",
-    "security": "it concerns security",
-    "danger": "it reports a danger",
-    "wants_person": "the requester wants a person",
 }
 REPAIR_OUTCOMES: dict[Outcome, str] = {
     "proved": "The probe saw the fault, the fix ran, and the probe then saw it gone.",
@@ -64,7 +55,7 @@ def decision(verdict: Verdict | None) -> str:
         case Manipulation():
             return f"The {verdict.where} tries to give the agent orders."
         case Referral():
-            return f"For a person: {REFERRALS.get(verdict.reason, verdict.reason)}."
+            return f"For a person: {REFERRAL_PHRASES[verdict.reason]}."
     return "Not judged."
 
 

@@ -19,7 +19,7 @@ class ApprovalReview(FrozenModel):
 
 
 def review(fleet: Fleet, approval: Approval) -> ApprovalReview:
-    """Reads the case from the desk."""
+    """Read the case from the desk, and say what approving would overrule, or why it would be of no use."""
     if not (number := approval.case):
         return ApprovalReview()
     known = fleet.known(number)

@@ -1,4 +1,4 @@
-"""`kleefleet init`: the files under starter/, with tokens of this project's own."""
+"""`kleefleet init`: the files under files/, with tokens of this project's own."""
 
 import secrets
 from pathlib import Path
@@ -13,7 +13,7 @@ HIDDEN = ("env", "gitignore")
 
 
 def write_starter(folder: Path) -> dict[str, bool]:
-    """Each file by its name, and whether it was written. One that exists is never touched."""
+    """Write each file that does not exist yet, and return for every name whether it was written."""
     # A runbook that was deleted from a working project must not come back.
     is_new = not (folder / "kleefleet.toml").exists()
     written = {}

@@ -26,13 +26,13 @@ class Chart(NamedTuple):
 
 
 def _round_up(peak: float) -> float:
-    """To a figure whose half is round too."""
+    """Round up to a figure whose half is round too."""
     power = 10.0 ** math.floor(math.log10(peak))
     return next(step * power for step in (1, 2, 4, 6, 8, 10) if step * power >= peak)
 
 
 def bars(slots: Sequence[tuple[str, Mapping[str, float]]], names: Mapping[str, str], least: float = 2) -> Chart:
-    """Each slot has a label and a value for each series. `names` gives the series' words, from the bottom up."""
+    """A stacked bar for each slot, which has a label and a value for each series. `names` runs from the bottom up."""
     top = _round_up(max(least, *(sum(values.get(series, 0) for series in names) for _, values in slots)))
     blocks, step = [], 100 / len(slots)
     for place, (label, values) in enumerate(slots):
@@ -46,7 +46,7 @@ def bars(slots: Sequence[tuple[str, Mapping[str, float]]], names: Mapping[str, s
 
 
 def area(points: Sequence[tuple[float, float]], labels: Sequence[str], limit: float = 0) -> Chart:
-    """A stretch with no samples is left blank."""
+    """An area chart of (time, value) points. A stretch with no samples is left blank."""
     peak = max((value for _, value in points), default=0)
     top = limit if limit >= max(peak, 1) else _round_up(max(peak, 2))
     if len(points) < 2:
