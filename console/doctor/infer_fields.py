@@ -7,7 +7,8 @@ from console.doctor import heuristics
 from console.doctor.heuristics import HEURISTICS, Heuristic, entries, is_empty, words_in
 from console.doctor.outline import KeyPath, columns, jmespath_of
 from console.doctor.report import FieldLine
-from shared.desk.parsing.field_map import DEFAULTS, FieldMap, as_list
+from shared.desk.parsing.default_fields import DEFAULTS
+from shared.desk.parsing.field_map import FieldMap, as_list
 from shared.text.normalize import fold_name
 
 Zone = Sequence[Any]

@@ -15,7 +15,7 @@ from console.drill.cases import story, twist_for
 from console.drill.troubles import Trouble
 from practice import sample
 from practice.api.faults import Kind
-from practice.desk import Backup, PracticeDesk
+from practice.desk import DeskBackup, PracticeDesk
 from practice.drill import counts, outcomes, twists
 from practice.drill.inbox import Inbox
 from practice.drill.trails import Tracker, Trail
@@ -165,7 +165,7 @@ class Drill:
                     op = self.dice.choice(["claim", "diagnosis", "solution", "changeStatus"])
                     self.desk.before(op, partial(self.desk.take_over, case), case)
 
-    def _restore(self, backup: Backup) -> None:
+    def _restore(self, backup: DeskBackup) -> None:
         """Restore the desk, once the fleet has finished about half of the cases that the backup lacks."""
         newer = [trail for trail in self.tracker.present if trail.case.id not in backup.cases]
         self._wait_until(lambda: 2 * sum(trail.finished for trail in newer) >= len(newer), 60)

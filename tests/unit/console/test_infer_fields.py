@@ -16,7 +16,8 @@ from practice.desk import PracticeDesk
 from practice.server import transport
 from shared.desk.capabilities import read_capabilities
 from shared.desk.parsing.case import Detail
-from shared.desk.parsing.field_map import DEFAULTS, FieldMap
+from shared.desk.parsing.default_fields import DEFAULTS
+from shared.desk.parsing.field_map import FieldMap
 from shared.settings import Settings
 
 KEYS = """cases number status statuses priority priorities group groups assignee requester_email updated_at created_at
