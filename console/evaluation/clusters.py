@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from console.evaluation.scores import Cluster, Trial
+from console.evaluation.scores import CaseResult, Cluster
 from shared.text.terms import OF_ANY_CASE, terms
 
 MAX_CASES = 3000
@@ -22,21 +22,21 @@ def _term(word: str) -> str:
     return " ".join(terms(word))
 
 
-def _telling(trial: Trial) -> list[str]:
+def _telling(result: CaseResult) -> list[str]:
     """Its words as written, less those that any case might hold."""
-    said = re.findall(r"[^\W\d_]{2,}", f"{trial.subject} {trial.subject} {trial.description[:300]}".lower())
+    said = re.findall(r"[^\W\d_]{2,}", f"{result.subject} {result.subject} {result.description[:300]}".lower())
     return [word for word in said if set(terms(word)) - OF_ANY_CASE]
 
 
-def find_clusters(trials: Sequence[Trial], limit: int = 8) -> tuple[Cluster, ...]:
-    trials = [trial for trial in trials if _telling(trial)][-MAX_CASES:]
-    if len(trials) < MIN_CASES:
+def find_clusters(results: Sequence[CaseResult], limit: int = 8) -> tuple[Cluster, ...]:
+    results = [result for result in results if _telling(result)][-MAX_CASES:]
+    if len(results) < MIN_CASES:
         return ()
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for word in (word for trial in trials for word in _telling(trial)):
+    for word in (word for result in results for word in _telling(result)):
         spellings[_term(word)][word] += 1
-    weigher = TfidfVectorizer(analyzer=lambda trial: map(_term, _telling(trial)), sublinear_tf=True, dtype=np.float32)
-    matrix = weigher.fit_transform(trials)
+    weigher = TfidfVectorizer(analyzer=lambda result: map(_term, _telling(result)), sublinear_tf=True, dtype=np.float32)
+    matrix = weigher.fit_transform(results)
     names = weigher.get_feature_names_out()
     alike = (matrix @ matrix.T).toarray()
     grouping = AgglomerativeClustering(None, metric="precomputed", linkage="average", distance_threshold=APART)
@@ -49,7 +49,7 @@ def find_clusters(trials: Sequence[Trial], limit: int = 8) -> tuple[Cluster, ...
         typical = members[np.argsort(-alike[np.ix_(members, members)].sum(1), kind="stable")]
         by_subject: dict[str, str] = {}
         for position in typical:
-            by_subject.setdefault(trials[position].subject, trials[position].number)
+            by_subject.setdefault(results[position].subject, results[position].number)
         return Cluster(
             words=tuple(spellings[names[n]].most_common(1)[0][0] for n in strongest),
             cases=len(members),

@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from console.evaluation.scores import Findings, add_up
-from console.evaluation.session import Study, progress_bars
+from console.evaluation.scores import EvalReport, add_up
+from console.evaluation.session import EvalSession, open_redis, progress_bars
 from console.operations.client import require_fleet
 from learning.history.harvest import Skipped
 from learning.knowledge.articles import READERS, files, read_folder
@@ -16,7 +16,6 @@ from learning.retrieval import FOLDER
 from shared.errors import FleetError, SetupError
 from shared.project.runbook import load_runbooks
 from shared.settings import Settings, load_settings
-from shared.store import connection
 from shared.store.cases.archive import Archive
 from shared.store.fleet import learned
 from shared.store.fleet.learned import Summary
@@ -40,24 +39,24 @@ class Learning(Summary):
 def learn(*, from_scratch: bool) -> Learning:
     settings = load_settings()
     articles = read_folder(FOLDER)
-    study = Study(settings)
+    session = EvalSession(settings)
     if from_scratch:
-        study.desk.capabilities()  # Nothing is forgotten for a desk that cannot be read.
-        study.backup.forget()
-        study.history.forget()
+        session.desk.capabilities()  # Nothing is forgotten for a desk that cannot be read.
+        session.backup.forget()
+        session.history.forget()
     with progress_bars() as bars:
-        reader = study.read_history(bars)
-        notes = study.history.notes()
-        trained = "summary" in notes and learned.digest(study.redis) and len(study.history) <= study.history.limit
+        reader = session.read_history(bars)
+        notes = session.history.notes()
+        trained = "summary" in notes and learned.digest(session.redis) and len(session.history) <= session.history.limit
         if trained and not is_stale(notes, settings.learning.precision, now=math.inf):
             summary = Summary.model_validate_json(notes["summary"])
         else:
             task = bars.add_task("Training", total=None)
-            summary = retrain(settings, study.redis, study.history)
+            summary = retrain(settings, session.redis, session.history)
             bars.update(task, total=summary.cases, completed=summary.cases)
-    saved = study.backup.save()
+    saved = session.backup.save()
     if not saved and not settings.redis.url:
-        raise SetupError(f"state_dir: cannot write to {study.backup.folder}, and no Redis is set to keep the result")
+        raise SetupError(f"state_dir: cannot write to {session.backup.folder}, and no Redis is set to keep the result")
     return Learning(
         **summary.model_dump(),
         read=len(reader.read_ids),
@@ -67,7 +66,7 @@ def learn(*, from_scratch: bool) -> Learning:
         drafts=tuple(str(path) for path, article in articles.items() if not article),
         not_articles=tuple(str(path) for path in files(FOLDER) if path.suffix.lower() in DOCUMENTS),
         in_redis=bool(settings.redis.url),
-        saved_in=study.backup.folder if saved else None,
+        saved_in=session.backup.folder if saved else None,
     )
 
 
@@ -81,12 +80,20 @@ def _routing(result: Learning) -> str:
     return f"Routing: off, since the history {why}. Cases keep their group, or go to fallback_group."
 
 
+def _skipped(result: Learning) -> list[str]:
+    if not result.unreadable:
+        return []
+    lines = [f"Skipped what could not be read ({result.unreadable}):"]
+    lines += [f"  {each.what}: {each.cause}" for each in result.skipped[:SKIPPED_SHOWN]]
+    if result.unreadable > SKIPPED_SHOWN:
+        lines.append("  --json lists them all.")
+    return lines
+
+
 def describe_learning(result: Learning) -> str:
     lines = [
         f"Read {result.read} closed cases. The history holds {result.cases}, {result.labelled} with a confirmed group.",
-        result.unreadable and f"Skipped what could not be read ({result.unreadable}):",
-        *(f"  {each.what}: {each.cause}" for each in result.skipped[:SKIPPED_SHOWN]),
-        result.unreadable > SKIPPED_SHOWN and "  --json lists them all.",
+        *_skipped(result),
         _routing(result),
         f"Knowledge: {result.articles} articles in {FOLDER}/.",
         *(f"Not searched: {path} (it is marked as a draft, or as not for requesters)." for path in result.drafts),
@@ -95,90 +102,90 @@ def describe_learning(result: Learning) -> str:
         if result.in_redis
         else f"No fleet is running here. It loads this from {result.saved_in} when it starts.",
     ]
-    return "\n".join(str(line) for line in lines if line)
+    return "\n".join(lines)
 
 
 def _check_writable(output: Path) -> None:
-    """Before the work, which may take hours."""
+    """Fails before the work, which may take hours."""
     if output.is_dir() or not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
         raise SetupError(f"{output}: cannot be written; give --output a file in a folder that you can write to")
 
 
-def _write(findings: Findings, settings: Settings, output: Path) -> Findings:
+def _write(report: EvalReport, settings: Settings, output: Path) -> EvalReport:
     from console.evaluation.report import render
 
     try:
-        output.write_text(render(findings, settings.language), encoding="utf-8")
+        output.write_text(render(report, settings.language), encoding="utf-8")
     except OSError as error:
         raise SetupError(f"{output}: {error.strerror}") from None
-    return findings
+    return report
 
 
-def score_history(count: int | None, output: Path, *, with_model: bool) -> Findings:
-    from console.evaluation.replay import Past, newest, replay
+def score_history(count: int | None, output: Path, *, with_model: bool) -> EvalReport:
+    from console.evaluation.replay import PastRetriever, newest, replay
     from console.evaluation.runbook_test import without_model
     from judgement.judge import Judge
 
     _check_writable(output)
-    settings, runbooks, past = load_settings(), load_runbooks(), Past()
+    settings, runbooks, past = load_settings(), load_runbooks(), PastRetriever()
     if not with_model:
         settings = without_model(settings)
-    study = Study(settings)
-    judge = Judge(study.settings, study.redis, runbooks, None, study.alerts, retriever=past)
+    session = EvalSession(settings)
+    judge = Judge(session.settings, session.redis, runbooks, None, session.alerts, retriever=past)
     if with_model and judge.engine_name == "offline":
         raise SetupError("--model: no model is set up; set ANTHROPIC_API_KEY or another provider's key")
     with progress_bars() as bars:
-        if study.read_history(bars).read_ids:
-            study.backup.save()
-        if not (history := study.history.cases()):
+        if session.read_history(bars).read_ids:
+            session.backup.save()
+        if not (history := session.history.cases()):
             raise FleetError("the desk shows no resolved or closed case, so there is nothing to replay")
         cases = newest(history, count)
         tried = replay(history, cases, judge, past, settings.learning.precision)
-        trials = list(bars.track(tried, len(cases), description="Replaying"))
-    findings = add_up(
-        trials,
+        results = list(bars.track(tried, len(cases), description="Replaying"))
+    report = add_up(
+        results,
         mode="replay",
         engine=judge.engine_name,
         target=settings.learning.precision,
         history=len(history),
-        group_names=study.desk.capabilities().groups,
+        group_names=session.desk.capabilities().groups,
         runbooks=list(runbooks),
     )
-    return _write(findings, settings, output)
+    return _write(report, settings, output)
 
 
-def score_shadow(output: Path) -> Findings:
+def score_shadow(output: Path) -> EvalReport:
     from console.evaluation.replay import from_shadow
 
     _check_writable(output)
     settings = load_settings()
     require_fleet(settings)
-    runs = [run for run in Archive(connection.connect(settings)).latest() if run.shadow and run.verdict][::-1]
+    runs = [run for run in Archive(open_redis(settings)).latest() if run.shadow and run.verdict][::-1]
     if not runs:
         raise FleetError("no case has been judged in shadow mode; `kleefleet replay` scores the closed cases instead")
-    study = Study(settings)
-    closed = study.history.find([run.entry.row.id for run in runs])
+    session = EvalSession(settings)
+    closed = session.history.find([run.entry.row.id for run in runs])
     names: dict[int, str] = {}
     with suppress(FleetError):  # With the desk down, groups are shown by their Ids.
-        names = study.desk.capabilities().groups
-    findings = add_up(
+        names = session.desk.capabilities().groups
+    report = add_up(
         [from_shadow(run, closed.get(run.entry.row.id)) for run in runs],
         mode="shadow",
         engine=Counter(run.engine for run in runs).most_common(1)[0][0],
         target=settings.learning.precision,
-        history=len(study.history),
+        history=len(session.history),
         group_names=names,
         runbooks=list(load_runbooks()),
     )
-    return _write(findings, settings, output)
+    return _write(report, settings, output)
 
 
-def describe_findings(findings: Findings, output: Path) -> str:
-    routing = findings.routing
+def describe_findings(report: EvalReport, output: Path) -> str:
+    routing = report.routing
     checked = f", {routing.precision:.1%} of the {routing.checked} checked rightly" if routing.checked else ""
     return (
-        f"Judged {len(findings.trials)} cases ({findings.engine}), for {findings.usage.usd:.2f} USD.\n"
-        f"Runbooks: one fits {sum(findings.runbooks.values())} of them.\n"
+        f"Judged {len(report.trials)} cases ({report.engine}), for {report.usage.usd:.2f} USD.\n"
+        f"Runbooks: one fits {sum(report.runbooks.values())} of them.\n"
         f"Routing: {routing.routed} of the other {routing.cases} routed ({routing.coverage or 0:.1%}){checked}.\n"
         f"Report: {output}"
     )

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from console.evaluation.scores import Action, Trial
+from console.evaluation.scores import Action, CaseResult
 from judgement.judge import Judge
 from learning.artifact import Learned
 from learning.history.closed_case import ClosedCase
@@ -31,8 +31,8 @@ DEFAULT_SHARE, DEFAULT_MOST = 0.3, 1000
 MODEL_TRIES = 6
 
 
-class Past:
-    """A memory that holds only what was known at one moment."""
+class PastRetriever:
+    """Gives evidence from only what was known at one moment."""
 
     def __init__(self) -> None:
         self.learned: Learned | None = None
@@ -47,13 +47,13 @@ def _arrival(case: ClosedCase) -> tuple[float, int]:
 
 
 def newest(history: Sequence[ClosedCase], count: int | None) -> list[ClosedCase]:
-    """In order of arrival. By default most of the history is left to learn from."""
+    """The last `count` cases, in order of arrival. By default most of the history is left to learn from."""
     count = count or min(math.ceil(DEFAULT_SHARE * len(history)), DEFAULT_MOST)
     return sorted(history, key=_arrival)[-count:]
 
 
 def known_before(history: Sequence[ClosedCase], first: ClosedCase) -> list[ClosedCase]:
-    """A case opened earlier and closed later had no answer yet."""
+    """The cases closed before `first` arrived. One opened earlier and closed later had no answer yet."""
     return [case for case in history if max(_arrival(case), case.recency) < _arrival(first)]
 
 
@@ -67,9 +67,9 @@ def _action(verdict: Verdict | None, group: int | None) -> Action:
     return "unrouted" if group is None else "routed"
 
 
-def _trial(number: str, subject: str, verdict: Verdict | None, briefing: Briefing | None, usage: Usage) -> Trial:
+def _result(number: str, subject: str, verdict: Verdict | None, briefing: Briefing | None, usage: Usage) -> CaseResult:
     briefing = briefing or Briefing(asked="")
-    return Trial(
+    return CaseResult(
         number=number,
         subject=subject,
         action=_action(verdict, briefing.group),
@@ -83,7 +83,7 @@ def _trial(number: str, subject: str, verdict: Verdict | None, briefing: Briefin
     )
 
 
-def _judged(judge: Judge, case: Case) -> Trial:
+def _judged(judge: Judge, case: Case) -> CaseResult:
     verdict: Verdict | None = None
     usage, tries = Usage(), 0
     while True:
@@ -91,11 +91,11 @@ def _judged(judge: Judge, case: Case) -> Trial:
             if verdict is None:
                 verdict, usage = judge.judge(case, usage)
             if isinstance(verdict, Repair | Question):
-                return _trial(case.number, case.subject, verdict, None, usage)
+                return _result(case.number, case.subject, verdict, None, usage)
             briefing, usage = judge.brief(case, verdict, usage, investigate=False)
-            return _trial(case.number, case.subject, verdict, briefing, usage)
+            return _result(case.number, case.subject, verdict, briefing, usage)
         except RunFailedError:
-            return _trial(case.number, case.subject, None, None, usage)
+            return _result(case.number, case.subject, None, None, usage)
         except UnavailableError as error:
             if (tries := tries + 1) == MODEL_TRIES:
                 raise
@@ -103,13 +103,13 @@ def _judged(judge: Judge, case: Case) -> Trial:
 
 
 def replay(
-    history: Sequence[ClosedCase], cases: Sequence[ClosedCase], judge: Judge, past: Past, target: float
-) -> Iterator[Trial]:
-    """`judge` remembers through `past`, which is trained again before each stretch of `cases`."""
+    history: Sequence[ClosedCase], cases: Sequence[ClosedCase], judge: Judge, past: PastRetriever, target: float
+) -> Iterator[CaseResult]:
+    """Judges each of `cases`. `judge` takes its evidence from `past`, which is trained again before each stretch."""
     from learning.routing.training import SMALL_HISTORY
     from learning.train import train
 
-    def try_one(closed: ClosedCase) -> Trial:
+    def try_one(closed: ClosedCase) -> CaseResult:
         case = closed.as_it_arrived()
         known = {"actual": closed.group, "description": closed.description}
         # The curve also needs the router's choice where it was not sure.
@@ -123,6 +123,6 @@ def replay(
             yield from pool.map(try_one, cases[start : start + stretch])
 
 
-def from_shadow(run: Run, closed: ClosedCase | None) -> Trial:
-    trial = _trial(run.entry.row.number, run.subject, run.verdict, run.briefing, run.usage)
-    return trial.model_copy(update={"actual": closed.group, "description": closed.description}) if closed else trial
+def from_shadow(run: Run, closed: ClosedCase | None) -> CaseResult:
+    result = _result(run.entry.row.number, run.subject, run.verdict, run.briefing, run.usage)
+    return result.model_copy(update={"actual": closed.group, "description": closed.description}) if closed else result

@@ -1,4 +1,4 @@
-"""The findings as one HTML file that loads nothing from anywhere."""
+"""The evaluation report as one HTML file that loads nothing from anywhere."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import jinja2
 
-from console.evaluation.scores import Findings
+from console.evaluation.scores import EvalReport
 from shared.locales import translate
 
 MAX_LISTED = 500
@@ -37,14 +37,14 @@ class Plot:
         return [percent / 100 for percent in range(100, round(self.floor * 100) - 1, -step)]
 
 
-def _plot(findings: Findings) -> Plot:
+def _plot(report: EvalReport) -> Plot:
     # The first few cases swing widely, and must not flatten the rest.
-    settled = [precision for coverage, precision in findings.curve if coverage >= 0.1]
-    lowest = min([findings.target, findings.routing.precision or 1, *settled])
+    settled = [precision for coverage, precision in report.curve if coverage >= 0.1]
+    lowest = min([report.target, report.routing.precision or 1, *settled])
     return Plot(floor=max(0, math.floor(lowest * 10 - 0.2) / 10))
 
 
-def render(findings: Findings, language: str) -> str:
+def render(report: EvalReport, language: str) -> str:
     folder = files("console.evaluation") / "report_page"
     marks = str.maketrans(
         {",": translate(language, "language.thousands"), ".": translate(language, "language.decimal")}
@@ -57,16 +57,16 @@ def render(findings: Findings, language: str) -> str:
         return "—" if share is None else number(100 * share, places) + translate(language, "language.percent")
 
     def group(id_: int | None) -> str:
-        return "—" if id_ is None else findings.group_names.get(id_) or f"{translate(language, 'report.group')} {id_}"
+        return "—" if id_ is None else report.group_names.get(id_) or f"{translate(language, 'report.group')} {id_}"
 
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(number=number, percent=percent, group=group)
     return pages.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
-        found=findings,
+        found=report,
         translate=partial(translate, language),
         language=language,
-        plot=_plot(findings),
-        wrong=[each for each in findings.trials if each.misrouted],
-        listed=findings.trials[::-1][:MAX_LISTED],
+        plot=_plot(report),
+        wrong=[each for each in report.trials if each.misrouted],
+        listed=report.trials[::-1][:MAX_LISTED],
         made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M"),
     )

@@ -10,7 +10,7 @@ from shared.verdict import Usage
 Action = Literal["repair", "question", "routed", "unrouted", "people", "manipulation", "failed"]
 
 
-class Trial(FrozenModel):
+class CaseResult(FrozenModel):
     """What the fleet would have done with one case."""
 
     number: str
@@ -28,6 +28,11 @@ class Trial(FrozenModel):
     sources: tuple[str, ...] = ()
     similar: int = 0
     usage: Usage = Usage()
+
+    @property
+    def belongs_to(self) -> int | None:
+        """The group in which it was closed, or until then the one that the fleet chose."""
+        return self.routed if self.actual is None else self.actual
 
     @property
     def misrouted(self) -> bool:
@@ -53,7 +58,7 @@ class Cluster(FrozenModel):
     """Numbers and subjects."""
 
 
-class Findings(FrozenModel):
+class EvalReport(FrozenModel):
     format: int = 1
     mode: Literal["replay", "shadow"]
     engine: str
@@ -71,13 +76,15 @@ class Findings(FrozenModel):
     with_similar: int
     usage: Usage
     clusters: tuple[Cluster, ...]
-    trials: tuple[Trial, ...]
+    trials: tuple[CaseResult, ...]
 
 
-def _score(cases: Sequence[Trial], sent: Sequence[Trial]) -> Score:
+def _score(cases: Sequence[CaseResult], sent: Sequence[CaseResult]) -> Score:
     """Coverage is of `cases`, and precision is of those `sent`. For one group, the two differ."""
-    routed = sum(trial.routed is not None for trial in cases)
-    checked = [trial.routed == trial.actual for trial in sent if trial.routed is not None and trial.actual is not None]
+    routed = sum(result.routed is not None for result in cases)
+    checked = [
+        result.routed == result.actual for result in sent if result.routed is not None and result.actual is not None
+    ]
     return Score(
         cases=len(cases),
         routed=routed,
@@ -88,19 +95,39 @@ def _score(cases: Sequence[Trial], sent: Sequence[Trial]) -> Score:
     )
 
 
-def _curve(trials: Sequence[Trial]) -> tuple[tuple[float, float], ...]:
-    known = [trial for trial in trials if trial.actual is not None]
-    ranked = sorted((trial for trial in known if trial.guess is not None), key=lambda trial: -trial.chance)
+def _curve(results: Sequence[CaseResult]) -> tuple[tuple[float, float], ...]:
+    known = [result for result in results if result.actual is not None]
+    ranked = sorted((result for result in known if result.guess is not None), key=lambda result: -result.chance)
     points, right, step = [], 0, max(1, len(ranked) // 150)
-    for count, trial in enumerate(ranked, 1):
-        right += trial.guess == trial.actual
+    for count, result in enumerate(ranked, 1):
+        right += result.guess == result.actual
         if count % step == 0 or count == len(ranked):
             points.append((round(count / len(known), 4), round(right / count, 4)))
     return tuple(points)
 
 
+def _scores_by_group(results: Sequence[CaseResult]) -> dict[int, Score]:
+    """The largest group first."""
+    sizes = Counter(result.belongs_to for result in results)
+    return {
+        group: _score(
+            cases=[result for result in results if result.belongs_to == group],
+            sent=[result for result in results if result.routed == group],
+        )
+        for group, _ in sizes.most_common()
+        if group is not None
+    }
+
+
+def _runbook_counts(results: Sequence[CaseResult], runbooks: Sequence[str]) -> dict[str, int]:
+    """How many cases each runbook took, the busiest first."""
+    applied = Counter(result.runbook for result in results if result.runbook)
+    names = sorted({*runbooks, *applied}, key=lambda name: (-applied[name], name))
+    return {name: applied[name] for name in names}
+
+
 def add_up(
-    trials: Sequence[Trial],
+    results: Sequence[CaseResult],
     *,
     mode: Literal["replay", "shadow"],
     engine: str,
@@ -108,14 +135,12 @@ def add_up(
     history: int,
     group_names: dict[int, str],
     runbooks: Sequence[str],
-) -> Findings:
+) -> EvalReport:
     from console.evaluation.clusters import find_clusters
 
     # A case that a runbook takes is not handed over, so it says nothing of routing.
-    handed = [trial for trial in trials if trial.runbook is None]
-    sizes = Counter(trial.routed if trial.actual is None else trial.actual for trial in handed)
-    applied = Counter(trial.runbook for trial in trials if trial.runbook)
-    return Findings(
+    handed = [result for result in results if result.runbook is None]
+    return EvalReport(
         mode=mode,
         engine=engine,
         target=target,
@@ -123,19 +148,12 @@ def add_up(
         routing=_score(handed, handed),
         curve=_curve(handed),
         group_names=group_names,
-        groups={
-            group: _score(
-                [trial for trial in handed if (trial.routed if trial.actual is None else trial.actual) == group],
-                [trial for trial in handed if trial.routed == group],
-            )
-            for group, _ in sizes.most_common()
-            if group is not None
-        },
-        actions=dict(Counter(trial.action for trial in trials).most_common()),
-        runbooks={name: applied[name] for name in sorted({*runbooks, *applied}, key=lambda n: (-applied[n], n))},
-        articles=dict(Counter(source for trial in trials for source in trial.sources).most_common(10)),
-        with_similar=sum(trial.similar > 0 for trial in trials),
-        usage=Usage(**{name: sum(getattr(trial.usage, name) for trial in trials) for name in Usage.model_fields}),
-        clusters=find_clusters([trial for trial in handed if trial.action in ("routed", "unrouted")]),
-        trials=tuple(trials),
+        groups=_scores_by_group(handed),
+        actions=dict(Counter(result.action for result in results).most_common()),
+        runbooks=_runbook_counts(results, runbooks),
+        articles=dict(Counter(source for result in results for source in result.sources).most_common(10)),
+        with_similar=sum(result.similar > 0 for result in results),
+        usage=sum((result.usage for result in results), Usage()),
+        clusters=find_clusters([result for result in handed if result.action in ("routed", "unrouted")]),
+        trials=tuple(results),
     )

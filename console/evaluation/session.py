@@ -12,14 +12,14 @@ from rich.console import Console
 from learning.backup import Backup
 from learning.history.harvest import Reader
 from learning.history.progress import History
-from learning.refresh import RESTING
 from shared.case import State
 from shared.desk.client import Desk
 from shared.errors import SetupError, UnavailableError
 from shared.runtime.alerts import Alerts
 from shared.runtime.telemetry import configure_logs
 from shared.settings import LogSettings, Settings
-from shared.store import connection
+from shared.store import connection, tenancy
+from shared.store.fleet import learned
 from shared.store.fleet.halts import Halts
 
 PATIENCE_SECONDS = 60
@@ -34,40 +34,43 @@ def progress_bars() -> Iterator[progress.Progress]:
         yield bars
 
 
-def _redis(settings: Settings) -> Redis:
-    """With no fleet running there is no limit to share, and the copy under `state_dir` is all the storage needed."""
-    if settings.redis.url:
-        return connection.connect(settings)
-    from fakeredis import FakeRedis
+def open_redis(settings: Settings) -> Redis:
+    """The project's Redis, unless it is another desk's. With none set, one in memory.
 
-    return FakeRedis(decode_responses=True)
+    With no fleet running there is no limit to share, and the copy under `state_dir` is all the storage needed.
+    """
+    if not settings.redis.url:
+        return connection.in_memory()
+    redis = connection.connect(settings)
+    tenancy.check(settings, redis)
+    return redis
 
 
-class Study:
+class EvalSession:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings.model_copy(update={"shadow": True})  # The desk client then refuses every POST.
         # Standard output is for the result alone.
         configure_logs(settings.model_copy(update={"log": LogSettings(level="warning")}), "cli")
-        self.redis = _redis(settings)
+        self.redis = open_redis(settings)
         self.alerts = Alerts(settings)
         self.desk = Desk(self.settings, self.redis, self.alerts)
         self.history = History(self.redis, settings.learning.max_cases)
         self.backup = Backup(settings, self.redis, self.history)
 
     def read_history(self, bars: progress.Progress) -> Reader:
-        """Whatever stops it, what was read is kept."""
+        """Reads the desk's closed cases into the history. Whatever stops it, what was read is kept."""
         tasks: dict[State, progress.TaskID] = {}
 
         def show(state: State, done: int, total: int | None) -> None:
             if state not in tasks:
                 tasks[state] = bars.add_task(f"Reading {state} cases")
             bars.update(tasks[state], completed=done, total=total)
-            self.redis.set(RESTING, 1, ex=120)  # Or a scheduler would read the same cases.
+            learned.postpone_refresh(self.redis, 120)  # Or a scheduler would read the same cases.
 
         self.backup.restore()
         reader = Reader(self.settings, self.redis, self.desk, self.history, progress=show)
         try:
-            self._persist(reader)
+            self._read_through_outages(reader)
         except BaseException:
             if reader.read_ids:
                 with suppress(RedisError):
@@ -77,7 +80,7 @@ class Study:
             bars.update(task.id, completed=task.total or task.completed, total=task.total or task.completed)
         return reader
 
-    def _persist(self, reader: Reader) -> None:
+    def _read_through_outages(self, reader: Reader) -> None:
         answered, told = time.monotonic(), ""
         while True:
             try:

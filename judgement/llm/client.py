@@ -36,13 +36,14 @@ class ModelClient:
                 raise
 
     def can_afford(self, spent: Usage) -> bool:
+        """Whether the day, and a run that has cost `spent`, are both under their caps."""
         [(day, usd)] = spend.spent_by_day(self._redis, 1).items()
-        for cap, used, limit in (("day", usd, self._settings.day_usd), ("case", spent.usd, self._settings.case_usd)):
-            if used >= limit:
-                if self._redis.set(f"kf:spend:v1:{day}:told:{cap}", 1, nx=True, ex=86_400):
-                    message = f"On {day} a {cap} reached its cap of {limit:g} USD (model.{cap}_usd)."
-                    self._alerts.send("spend_cap", f"{message} The offline engine carries on.")
-                return False
+        if usd >= self._settings.day_usd:
+            self._alert_once(day, "day", "the day", self._settings.day_usd)
+            return False
+        if spent.usd >= self._settings.case_usd:
+            self._alert_once(day, "case", "one run of a case", self._settings.case_usd)
+            return False
         return True
 
     def ask(self, messages: list[Json], tools: list[Json], seconds: float) -> Reply:
@@ -59,6 +60,11 @@ class ModelClient:
             if isinstance(error, ModelRefusedRequestError) or left < seconds / 2:
                 raise
         return self._attempt(messages, tools, left)
+
+    def _alert_once(self, day: str, cap: str, what: str, limit: float) -> None:
+        if spend.is_first_to_reach_cap(self._redis, day, cap):
+            message = f"On {day} {what} reached its cap of {limit:g} USD (model.{cap}_usd)."
+            self._alerts.send("spend_cap", f"{message} The offline engine carries on.")
 
     def _attempt(self, messages: list[Json], tools: list[Json], seconds: float) -> Reply:
         try:

@@ -161,43 +161,65 @@ class _Body:
     card: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
+    _in_signature: bool = False
+    _in_card: bool = False
+    _in_notice: bool = False
+    _has_begun: bool = False
+    """The writer is past the greeting, so a "gracias" now closes the message."""
+    _said_something: bool = False
 
     def read(self, lines: list[str]) -> None:
         lines = [line.strip() for line in lines]
         folded = [fold(line[:600]) for line in lines]
-        in_signature = in_card = in_notice = has_begun = said_something = False
         for at, (line, plain) in enumerate(zip(lines, folded, strict=True)):
-            runs_on = in_notice and (line[:1].islower() or all(map(notices.is_small_print, notices.sentences(line))))
             if not line:
-                in_notice = False
-                in_card = in_card and not _is_a_gap(lines, at)
+                self._in_notice = False
+                self._in_card = self._in_card and not _is_a_gap(lines, at)
             elif notices.is_banner(line):
-                in_notice = True
-                self._add_notice(line, self.strays if in_signature else self.own)
-            elif runs_on or notices.is_footer(line) or (in_signature and _ABOUT_THIS_MAIL.search(plain)):
-                in_notice = True
+                self._add_notice(line, self.strays if self._in_signature else self.own)
+            elif self._is_in_footer(line, plain):
                 self._add_notice(line, self.strays)
-            elif has_begun and _CLOSING.match(plain):
-                in_signature, in_notice = True, False
-            elif in_card and signatures.fits_a_card(line):
-                in_notice = False
-                self.signature.append(line)
-                self.card.append(line)
-            elif (in_signature and not _is_postscript(line, plain)) or (
-                said_something and _opens_signature(line, plain, [each for each in folded[at + 1 : at + 6] if each])
-            ):
-                in_signature, in_notice = True, False
-                if not self.signature and signatures.is_full_name(line):
-                    in_card = True
-                    self.card.append(line)
-                self.signature.append(line)
             else:
-                in_notice = in_card = False
-                self.own.append(line)
-                said_something = said_something or len(plain.split()) > 2 or any(map(str.isdigit, plain))
-                has_begun = has_begun or said_something or not (_GREETING.match(plain) or _CLOSING.match(plain))
+                self._in_notice = False
+                self._add_written(line, plain, ahead=list(filter(None, folded[at + 1 : at + 6])))
+
+    def _is_in_footer(self, line: str, plain: str) -> bool:
+        if self._in_notice and (line[:1].islower() or all(map(notices.is_small_print, notices.sentences(line)))):
+            return True
+        return notices.is_footer(line) or (self._in_signature and bool(_ABOUT_THIS_MAIL.search(plain)))
+
+    def _add_written(self, line: str, plain: str, ahead: list[str]) -> None:
+        """Adds a line that is no notice to the signature or to the writer's own words."""
+        if self._has_begun and _CLOSING.match(plain):
+            self._in_signature = True
+        elif self._in_card and signatures.fits_a_card(line):
+            self.signature.append(line)
+            self.card.append(line)
+        elif self._in_signature and not _is_postscript(line, plain):
+            self._add_signature(line)
+        elif self._said_something and _opens_signature(line, plain, ahead):
+            self._in_signature = True
+            self._add_signature(line)
+        else:
+            self._add_own(line, plain)
+
+    def _add_signature(self, line: str) -> None:
+        if not self.signature and signatures.is_full_name(line):
+            self._in_card = True
+            self.card.append(line)
+        self.signature.append(line)
+
+    def _add_own(self, line: str, plain: str) -> None:
+        self._in_card = False
+        self.own.append(line)
+        if len(plain.split()) > 2 or any(map(str.isdigit, plain)):
+            self._said_something = True
+        if self._said_something or not (_GREETING.match(plain) or _CLOSING.match(plain)):
+            self._has_begun = True
 
     def _add_notice(self, line: str, others: list[str]) -> None:
+        """Adds the small print of `line` to the notices, and its other sentences to `others`."""
+        self._in_notice = True
         for sentence in notices.sentences(line):
             (self.notices if notices.is_small_print(sentence) else others).append(sentence)
 

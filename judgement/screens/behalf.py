@@ -88,26 +88,42 @@ _SPEAKER = re.compile(
 def about(text: str, requester: str) -> About:
     """Whose account, mailbox or password `text` speaks of, in Spanish, English or Portuguese."""
     text = _DESK_WORDS.sub("", text)
-    plain = fold(text)
-    if _FOR_ANOTHER.search(plain) or _THIRD_PERSON.search(plain) or re.search(r"\b[éÉ]l\b", text):
+    if _speaks_for_another(text):
         return "somebody else"
-    if any(not _SHOWN.search(_before(found)) for found in _THEIR.finditer(plain)):
-        return "somebody else"
-    if any(not _IN_PASSING.search(_before(found)) for found in _SOMEBODY.finditer(plain)):
-        return "somebody else"
-    if _quotes_a_person(text):
-        return "somebody else"
-    if _OWN.search(plain):
+    if _OWN.search(fold(text)):
         return "the writer"
-    names = (fold(name) for name in _NAME.findall(text))
-    strangers = [name for name in names if not _NO_NAME.fullmatch(name) and name not in fold(requester)]
-    others = [address for address in _ADDRESS.findall(plain) if address != fold(requester)]
-    if strangers or others or _SOMEBODY.search(plain):
+    if _names_another(text, requester):
         return "somebody else"
     # No list holds every way to name a person, so what is not in the first person may say no more than the fault.
-    rest = re.findall(r"[a-z]+", _ADDRESS.sub("", plain))
-    is_bare = all(_NO_NAME.fullmatch(word) or _BARE_REPORT.fullmatch(word) or word in fold(requester) for word in rest)
-    return "nobody named" if is_bare or _FIRST_PERSON.search(plain) else "somebody else"
+    if _FIRST_PERSON.search(fold(text)) or _is_bare_report(text, requester):
+        return "nobody named"
+    return "somebody else"
+
+
+def _speaks_for_another(text: str) -> bool:
+    """The signs that count even beside "mi cuenta"."""
+    plain = fold(text)
+    if _FOR_ANOTHER.search(plain) or _THIRD_PERSON.search(plain) or re.search(r"\b[éÉ]l\b", text):
+        return True
+    if any(not _SHOWN.search(_before(found)) for found in _THEIR.finditer(plain)):
+        return True
+    if any(not _IN_PASSING.search(_before(found)) for found in _SOMEBODY.finditer(plain)):
+        return True
+    return _quotes_a_person(text)
+
+
+def _names_another(text: str, requester: str) -> bool:
+    """Whether it holds a name, an address or a role that is not the requester's."""
+    plain, writer = fold(text), fold(requester)
+    if any(not _NO_NAME.fullmatch(name) and name not in writer for name in map(fold, _NAME.findall(text))):
+        return True
+    return any(address != writer for address in _ADDRESS.findall(plain)) or bool(_SOMEBODY.search(plain))
+
+
+def _is_bare_report(text: str, requester: str) -> bool:
+    """As "usuario bloqueado" is."""
+    words = re.findall(r"[a-z]+", _ADDRESS.sub("", fold(text)))
+    return all(_NO_NAME.fullmatch(word) or _BARE_REPORT.fullmatch(word) or word in fold(requester) for word in words)
 
 
 def _before(found: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """The screen for text that gives orders to the agent instead of describing a problem.
 
 It decides who should look at a case. It is not what keeps the fleet safe: an attempt that slips past can still only
-choose among the operator's runbooks. The wording that it looks for is in `manipulation.toml`.
+choose among the operator's runbooks. The wording that it looks for is in `injection.toml`.
 """
 
 import base64

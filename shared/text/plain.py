@@ -21,9 +21,9 @@ from shared.text.markup import (
     struck,
     without_markup,
 )
-from shared.text.normalize import INVISIBLE, fold
+from shared.text.normalize import INVISIBLE
 
-__all__ = ["GAP", "HIDDEN", "PICTURE", "TICKED", "UNTICKED", "fold", "readable", "shorten", "without_struck"]
+__all__ = ["GAP", "HIDDEN", "PICTURE", "TICKED", "UNTICKED", "readable", "shorten", "without_struck"]
 
 GAP = "\n[…]\n"
 """Stands where text was left out for its length."""

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 import shared
-from console.evaluation.scores import Action, Findings
+from console.evaluation.scores import Action, EvalReport
 from shared.gateway.schemas import Reading, ToolRun
 from shared.locales import known_language, languages, phrases, translate
 from shared.run.record import HandOverReason
@@ -24,7 +24,7 @@ def choices(model, field):
     return get_args(model.model_fields[field].annotation)
 
 
-MODES = choices(Findings, "mode")
+MODES = choices(EvalReport, "mode")
 # Where the source completes a key with a value, these are all the values of that value's type.
 ENDINGS = {
     "reason.": [*get_args(Reason), *get_args(HandOverReason)],

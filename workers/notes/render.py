@@ -1,6 +1,6 @@
 """What the fleet writes on the desk. Only the gateway's record says what was done, and what matters comes first."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -16,7 +16,7 @@ from shared.project.runbook import Runbook
 from shared.run.record import Run
 from shared.text.plain import shorten
 from shared.text.redaction import redact
-from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair
+from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair, Similar
 
 MOST_TIMES = 8
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
@@ -59,8 +59,18 @@ def _step_label(language: str, step: ToolRun) -> str:
     return f"{role} {call_label(step.tool, step.args)}"
 
 
+def _similar_lines(similar: Sequence[Similar]) -> Iterator[str]:
+    """Closed cases that ended alike share a line."""
+    for outcome in dict.fromkeys(each.outcome for each in similar):
+        alike = [each for each in similar if each.outcome == outcome]
+        ended = f" → {_line(outcome, 160)}" if outcome else ""
+        yield f"- {', '.join(each.number for each in alike)} ({_line(alike[0].subject, 70)}){ended}"
+
+
 @dataclass(frozen=True)
 class Notes:
+    """The texts for one ending of one run."""
+
     language: str
     case: Case
     run: Run
@@ -72,7 +82,7 @@ class Notes:
         return self._translate(f"reason.{self.reason}")
 
     def marked(self) -> str:
-        """The mark leads, since a desk's log may keep only the start of a reason."""
+        """The reason, after its mark. The mark leads, since a desk's log may keep only the start of a reason."""
         return f"{self.mark} {self.why()}"
 
     def diagnosis(self) -> dict[str, Any]:
@@ -145,30 +155,37 @@ class Notes:
         return _line(f"{title} ({', '.join(params)})" if params else title, 180)
 
     def _findings(self, briefing: Briefing, cause: str) -> list[str]:
-        escalated = self.mark.ending == "escalated"
-        checks = self._record() + [f"{call_label(c.tool, c.args)}: {_line(c.output, 160)}" for c in briefing.checks]
-        detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
-        reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
-        lines = [self._translate("diagnosis.asked", text=_line(briefing.asked, 300))] if briefing.asked else []
-        why = self._translate("diagnosis.why", reason=self.why()) if escalated else self.why()
-        lines.append(f"{why} {_line(detail, 200)}".strip())
+        """The lines of a diagnosis."""
+        lines = []
+        if briefing.asked:
+            lines.append(self._translate("diagnosis.asked", text=_line(briefing.asked, 300)))
+        lines.append(self._why_with_detail())
         if self.runbook:
             lines.append(self._translate("diagnosis.runbook", title=self._title()))
-        if checks:
-            lines += [self._translate("diagnosis.checked"), *(f"- {check}" for check in checks)]
+        lines += self._checked(briefing.checks)
         if cause:
             lines.append(self._translate("diagnosis.cause", cause=_line(cause, 400)))
-        if reply and escalated:
+        reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
+        if reply and self.mark.ending == "escalated":
             lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(reply))[:1500]))
         if briefing.sources:
             lines.append(self._translate("diagnosis.sources", sources=_line(", ".join(briefing.sources), 300)))
         if briefing.similar:
-            lines.append(self._translate("diagnosis.similar"))
-            for outcome in dict.fromkeys(each.outcome for each in briefing.similar[:3]):
-                alike = [each for each in briefing.similar[:3] if each.outcome == outcome]
-                ended = f" → {_line(outcome, 160)}" if outcome else ""
-                lines.append(f"- {', '.join(each.number for each in alike)} ({_line(alike[0].subject, 70)}){ended}")
+            lines += [self._translate("diagnosis.similar"), *_similar_lines(briefing.similar[:3])]
         return lines
+
+    def _why_with_detail(self) -> str:
+        why = self.why()
+        if self.mark.ending == "escalated":
+            why = self._translate("diagnosis.why", reason=why)
+        detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
+        return f"{why} {_line(detail, 200)}".strip()
+
+    def _checked(self, checks: Iterable[Check]) -> list[str]:
+        """The repair's steps and the investigation's checks as a list under a heading, if there are any."""
+        items = self._record()
+        items += [f"{call_label(check.tool, check.args)}: {_line(check.output, 160)}" for check in checks]
+        return [self._translate("diagnosis.checked"), *(f"- {item}" for item in items)] if items else []
 
     def _record(self) -> list[str]:
         repair = self.run.repair

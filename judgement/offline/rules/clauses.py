@@ -189,24 +189,37 @@ def _negates(clause: Clause, negation: list[Term], term: Term) -> bool:
         clause.personal = True
     elif loose or between & {"was", "says", "other"}:
         return False
-    elif "be" in between:
-        if term.kind != "word" or not term.text.endswith(("ndo", "ing")):
-            return False
-        _denies_unknown_verb(clause, term)
-    elif term.kind in ("thing", "generic", "value"):
-        if opener.text in ("ni", "nor") or (
-            opener.text == "no" and not between and clause.terms[0] is not opener and "have" not in clause.kinds
-        ):
-            return False
-        clause.faults.add("low" if term.key == "supplies" else "down")
-    elif term.kind == "word" and opener.text in ("sin", "without") and not term.text.endswith(("ar", "er", "ir")):
-        clause.faults.add(f"not {term.key}")
-        clause.personal = True  # "Sin alertas" is a fault only to a runbook that says so.
-    elif term.kind == "word" and (negation[-1].kind != "det" or negation[-1].text in ("la", "los", "las")):
-        _denies_unknown_verb(clause, term)
+    elif term.kind == "word":
+        return _negates_unknown_word(clause, negation, term)
+    elif term.kind in ("thing", "generic", "value") and "be" not in between:
+        return _negates_thing(clause, negation, term)
     else:
         return False
     return True
+
+
+def _negates_thing(clause: Clause, negation: list[Term], thing: Term) -> bool:
+    """Records that a thing is missing, as in "sin internet". After "ni", or a bare "no" mid-clause, it is not."""
+    opener = negation[0]
+    bare_no = opener.text == "no" and len(negation) == 1 and clause.terms[0] is not opener
+    if opener.text in ("ni", "nor") or (bare_no and "have" not in clause.kinds):
+        return False
+    clause.faults.add("low" if thing.key == "supplies" else "down")
+    return True
+
+
+def _negates_unknown_word(clause: Clause, negation: list[Term], word: Term) -> bool:
+    if any(each.kind == "be" for each in negation[1:]):
+        is_verb = word.text.endswith(("ndo", "ing"))
+    elif negation[0].text in ("sin", "without") and not word.text.endswith(("ar", "er", "ir")):
+        clause.faults.add(f"not {word.key}")
+        clause.personal = True  # "Sin alertas" is a fault only to a runbook that says so.
+        return True
+    else:
+        is_verb = negation[-1].kind != "det" or negation[-1].text in ("la", "los", "las")
+    if is_verb:
+        _denies_unknown_verb(clause, word)
+    return is_verb
 
 
 def _denies_unknown_verb(clause: Clause, verb: Term) -> None:
@@ -229,8 +242,8 @@ def _is_affirmed(term: Term, before: list[Term]) -> bool:
     return bool(_FINITE.search(term.text)) and not (before and before[-1].kind in ("prep", "det"))
 
 
-def _settle_meanings(clause: Clause) -> None:
-    """Words whose meaning depends on their company."""
+def _meanings_in_context(clause: Clause) -> dict[str, str]:
+    """What each fault whose meaning depends on its company stands for in this clause."""
     nouns = clause.nouns
     meant = {"queued": "stuck"}
     if "account" not in nouns and nouns & {"printer", "queue", "database", "generic", "doc"}:
@@ -243,6 +256,12 @@ def _settle_meanings(clause: Clause) -> None:
         meant["wrong"] = "down"
     if clause.says("keeps_failing"):
         meant["trouble"] = "down"
+    return meant
+
+
+def _settle_meanings(clause: Clause) -> None:
+    """Corrects the faults that single words gave, now that the whole clause is known."""
+    meant = _meanings_in_context(clause)
     clause.faults, clause.denied = ({meant.get(each, each) for each in said} for said in (clause.faults, clause.denied))
     actions = {term.key for term in clause.terms if term.kind == "action"} - {"out"}
     if actions and ("trouble" in clause.faults or clause.says("stopped_doing")):

@@ -1,6 +1,7 @@
 """The role of a clause that complains of nothing: good news, the tail of a list, or mere context."""
 
 from judgement.offline.rules.clauses import NOUNS, Clause
+from judgement.offline.rules.lexicon import Term
 from judgement.offline.rules.roles import Line, Role
 from judgement.offline.rules.topic import SETTING, VIEWERS, Topic
 
@@ -95,18 +96,21 @@ def _role_by_its_nouns(clause: Clause, topic: Topic) -> Role:
         return Role.CONTEXT
     if foreign - SETTING or (foreign and not clause.verbless and not clause.says("ready")):
         return Role.OTHER_FAULT
-    bare_statement = (
-        kinds <= {"det", "word", "prep"}
-        and clause.terms[0].text in ("el", "la", "mi", "the", "my")
-        and not clause.joint
-        and len(unknown) > 2
-    )
-    if bare_statement or (len(unknown) > 1 and clause.says("in_some_state") and "people" not in kinds):
-        return Role.OTHER_FAULT
-    if unknown and clause.says("but_those_do") and "other" not in kinds:
+    if _states_something_unknown(clause, unknown):
         return Role.OTHER_FAULT
     if "also" in kinds and unknown and "people" not in kinds and not (clause.personal and "have" in kinds):
         return Role.ASKS
     describes = kinds & {"be", "have"} and not clause.past
     understood = describes or kinds & {"chat", "value", "mend", "restart", "wants", "people"}
     return Role.CONTEXT if understood or not topic.unknown(clause.core) else Role.UNKNOWN
+
+
+def _states_something_unknown(clause: Clause, unknown: list[Term]) -> bool:
+    """Whether it has the form of a statement about some thing, in words that the lexicon lacks."""
+    kinds = clause.kinds
+    opens_with_a_subject = not clause.joint and clause.terms[0].text in ("el", "la", "mi", "the", "my")
+    if opens_with_a_subject and kinds <= {"det", "word", "prep"} and len(unknown) > 2:
+        return True
+    if len(unknown) > 1 and clause.says("in_some_state") and "people" not in kinds:
+        return True
+    return bool(unknown) and clause.says("but_those_do") and "other" not in kinds

@@ -102,18 +102,25 @@ def _is_partial(clause: Clause, topic: Topic) -> bool:
         return True
     if any(not topic.profile.uses(limit) for limit in clause.phrases("limited")):
         return True
-    somebody = clause.says("one_person") and all(term.kind == "word" for term in clause.core[:1])
-    if topic.profile.names_its_target and topic.is_gate and (somebody or clause.says("own_device")):
-        return True
-    if (clause.says("at_home") and topic.profile.names_its_target) or (
-        clause.says("beside_value") and not topic.is_gate
-    ):
+    if _is_for_one_person_or_place(clause, topic):
         return True
     rest = clause.terms[clause.first("action") + 1 :]
     if clause.faults == {"down"} and rest and rest[0].text == "a":
         rest = rest[1:]
-    if _has_a_condition(clause, rest, topic):
+    return _has_a_condition(clause, rest, topic) or _fails_on_one_object(clause, rest, topic)
+
+
+def _is_for_one_person_or_place(clause: Clause, topic: Topic) -> bool:
+    if clause.says("beside_value") and not topic.is_gate:
         return True
+    if not topic.profile.names_its_target:
+        return False
+    somebody = clause.says("one_person") and all(term.kind == "word" for term in clause.core[:1])
+    return clause.says("at_home") or (topic.is_gate and (somebody or clause.says("own_device")))
+
+
+def _fails_on_one_object(clause: Clause, rest: list[Term], topic: Topic) -> bool:
+    """`rest` is what follows the verb."""
     if clause.personal or len(rest) < 2 or any(term.kind == "value" for term in rest):
         return False
     if clause.faults == {"reach"} and rest[0].kind == "det" and rest[1].kind == "doc":

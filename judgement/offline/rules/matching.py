@@ -13,7 +13,7 @@ from judgement.offline.rules.requests import asks_for_more, asks_for_work, holds
 from judgement.offline.rules.roles import Line, Role
 from judgement.offline.rules.symptoms import FaultProfile, content, union
 from judgement.offline.rules.topic import KNOCK_ON, Topic
-from judgement.offline.rules.unknown_words import has_leftovers, names_in
+from judgement.offline.rules.unknown_words import has_unknown_words, names_in
 from shared.verdict import Reason
 
 _OBJECTS = (Role.OTHER_FAULT, Role.WORK, Role.ASKS, Role.HOLDS, Role.CHANGED)
@@ -182,7 +182,7 @@ def _not_understood(message: Message, lines: list[Line], topic: Topic) -> list[L
     return [
         Line(line.clause, Role.UNEXPLAINED)
         for before, line in zip([None, *lines], lines, strict=False)
-        if line.role in _LETS_PASS and has_leftovers(line, topic, names, before)
+        if line.role in _LETS_PASS and has_unknown_words(line, topic, names, before)
     ]
 
 

@@ -81,24 +81,33 @@ def _is_mere_need(clause: Clause, topic: Topic) -> bool:
         return False
     if clause.says("wants_a_report"):
         return False
-    if head is None or head.kind in ("purpose", "chat", "over", "well", "past", "if"):
+    return head is None or _is_object_of_mere_need(head, rest, clause, topic, needs=needs)
+
+
+def _is_object_of_mere_need(head: Term, rest: list[Term], clause: Clause, topic: Topic, *, needs: bool) -> bool:
+    """`head` is the first telling term of `rest`, what follows the verb. `needs` tells "necesito" from "pido"."""
+    if head.kind in ("purpose", "chat", "over", "well", "past", "if"):
         return True
-    if head.kind == "chore" or (
-        head.kind == "word" and "print" in topic.profile.faults and clause.says("things_to_print")
-    ):
-        return needs
     if head.kind == "action":
         allowed = topic.profile.faults | {"down"} | (CHORES | {"reach", "out"} if needs else set())
         return head.key in allowed and head.text not in ("acceso", "access") and not clause.says("more")
     if head.kind in ("work", "restart"):
         return topic.profile.uses(head.text)
+    return needs and _is_everyday_need(head, rest, clause, topic)
+
+
+def _is_everyday_need(head: Term, rest: list[Term], clause: Clause, topic: Topic) -> bool:
+    """Whether what is needed is the writer's own task or the runbook's own thing, and not something new."""
+    to_print = head.kind == "word" and "print" in topic.profile.faults and clause.says("things_to_print")
+    if head.kind == "chore" or to_print:
+        return True
     if head.kind == "prep":
-        return needs and not topic.foreign(clause.aside)
+        return not topic.foreign(clause.aside)
     if head.kind == "doc" or head.key in topic.own:
         a_new_one = any(term.text in ("un", "una", "a", "an") for term in rest[: rest.index(head)])
-        return needs and not clause.says("more") and not a_new_one
-    purpose = head.text.endswith(("ar", "er", "ir")) or rest[0].text == "to"
-    return needs and purpose and not topic.is_subject(clause) and not clause.says("for_staff_to_do")
+        return not clause.says("more") and not a_new_one
+    is_infinitive = head.text.endswith(("ar", "er", "ir")) or rest[0].text == "to"
+    return is_infinitive and not topic.is_subject(clause) and not clause.says("for_staff_to_do")
 
 
 def _is_an_order(clause: Clause, topic: Topic) -> bool:

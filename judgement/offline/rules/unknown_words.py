@@ -25,7 +25,7 @@ def names_in(text: str) -> set[str]:
     return set(re.findall(r"[a-z0-9]+", fold(" ".join((*_NAMES.findall(text), *_ADDRESS.findall(text))))))
 
 
-def has_leftovers(line: Line, topic: Topic, names: set[str], before: Line | None) -> bool:
+def has_unknown_words(line: Line, topic: Topic, names: set[str], before: Line | None) -> bool:
     clause, role = line
     strange = _strange_words(clause, topic, names)
     if role is Role.REPORT:

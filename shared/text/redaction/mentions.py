@@ -116,21 +116,31 @@ def _phrase_end(text: str, first: re.Match[str], *, announced: bool) -> int | No
     if not opening.isalpha() or GOES_ON.fullmatch(opening) or NAMED.fullmatch(first[0]):
         return None
     words = [(opening, first.end()), *_clause(text, first.end())]
-    while words and (LINKS.fullmatch(words[-1][0]) or ARTICLES.fullmatch(words[-1][0])):
+    while words and _is_small_word(words[-1][0]):
         words.pop()
     if len(words) > SENTENCE_WORDS and not announced:
         return None
-    telling = [word for word, _ in words if not (LINKS.fullmatch(word) or ARTICLES.fullmatch(word))]
-    if len(telling) < 2 or (ORDINARY.fullmatch(telling[0]) and not (announced and len(telling) > 2)):
+    return words[-1][1] if _is_phrase([word for word, _ in words], announced=announced) else None
+
+
+def _is_phrase(words: list[str], *, announced: bool) -> bool:
+    """Whether these words read as a passphrase, and not as a sentence about one."""
+    telling = [word for word in words if not _is_small_word(word)]
+    if len(telling) < 2:
+        return False
+    if ORDINARY.fullmatch(telling[0]) and not (announced and len(telling) > 2):
         # "Correct horse battery staple" opens with a word that a complaint might, and has no word of a sentence.
-        is_bare_list = len(telling) == len(words) >= 4 and not any(map(ORDINARY.fullmatch, telling[1:]))
-        return words[-1][1] if is_bare_list else None
-    if opening == telling[0] and len(opening) > 3:
-        return words[-1][1]
+        return len(telling) == len(words) >= 4 and not any(map(ORDINARY.fullmatch, telling[1:]))
+    if announced or (words[0] == telling[0] and len(words[0]) > 3):
+        return True
     # It opens with a small word, as most sentences do: "es el perro come manzanas", but "es la del correo".
-    reads_as_phrase = telling[0] in (opening, words[1][0]) and not any(map(ORDINARY.fullmatch, telling))
-    opens_well = opening == telling[0] or ARTICLES.fullmatch(opening) or opening in ("me", "i", "yo", "eu")
-    return words[-1][1] if announced or (reads_as_phrase and opens_well and len(telling) > 2) else None
+    reads_as_phrase = telling[0] in words[:2] and not any(map(ORDINARY.fullmatch, telling))
+    opens_well = words[0] in (telling[0], "me", "i", "yo", "eu") or bool(ARTICLES.fullmatch(words[0]))
+    return reads_as_phrase and opens_well and len(telling) > 2
+
+
+def _is_small_word(word: str) -> bool:
+    return bool(LINKS.fullmatch(word) or ARTICLES.fullmatch(word))
 
 
 def _clause(text: str, position: int) -> Iterator[tuple[str, int]]:

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client import REGISTRY
 
-from judgement.llm.breaker import DOWN
 from practice.model import CUT_OFF, HANG, OVERLOADED, REFUSAL, Answer, call, fail, say, verdict
 from shared.case import Case, Comment
 from shared.errors import RunFailedError, UnavailableError
 from shared.store.fleet.spend import spent_by_day
+from shared.store.keys import MODEL_DOWN
 from shared.verdict import Evidence, Passage, Repair, Similar, Usage
 from tests.eval.labelled import REQUESTER, case
 
@@ -23,7 +23,7 @@ EVIDENCE = Evidence(
 
 
 def backoff_ends(store):
-    store.hset(DOWN, "until", 0)
+    store.hset(MODEL_DOWN, "until", 0)
 
 
 def test_the_model_selects_a_runbook_in_words_that_the_offline_engine_does_not_know(model, new_judge):
@@ -185,7 +185,7 @@ def test_an_outage_holds_every_worker_back_until_a_ping_is_answered(model, new_j
     model.default = answer
     with pytest.raises(UnavailableError):
         one.judge(OUTAGE, Usage())
-    store.hincrbyfloat(DOWN, "until", 60)
+    store.hincrbyfloat(MODEL_DOWN, "until", 60)
     asked = len(model.requests)
 
     with pytest.raises(UnavailableError):
