@@ -22,7 +22,9 @@ class ModelSettings(StrictConfig):
     min_confidence: float = Field(0.8, ge=0, le=1, description="A model less sure than this selects no runbook.")
     max_checks: int = Field(4, ge=0, le=20, description="Read-only tool calls in one investigation. 0 turns it off.")
     investigation_seconds: float = Field(90, gt=0, le=600, description="The longest that one investigation may take.")
-    case_usd: float = Field(0.25, ge=0, description="Once a case has cost this, the offline engine carries it on.")
+    case_usd: float = Field(
+        0.25, ge=0, description="Once one run of a case has cost this, the offline engine finishes that run."
+    )
     day_usd: float = Field(25, ge=0, description="Once a UTC day has cost this, the offline engine carries on.")
     input_price: float = Field(3, ge=0, description="USD for a million input tokens. Set it to what you pay.")
     cached_price: float = Field(0.3, ge=0, description="USD for a million input tokens read from the cache.")
