@@ -19,11 +19,11 @@ from statistics import median
 from typing import NamedTuple
 from uuid import uuid4
 
-from gateway.storage.db import Store, fsync
-from gateway.storage.idempotency import Claims
-from gateway.storage.journal import Archive
+from gateway.storage.db import Database, fsync
+from gateway.storage.idempotency import IdempotencyRecords
+from gateway.storage.journal import JournalFolder
 
-CLAIMS = 100_000
+RECORDS = 100_000
 SECONDS = 2
 ROUNDS = 3
 CONNECTIONS = 16
@@ -119,20 +119,20 @@ def serving(name: str) -> Iterator[str]:
             server.terminate()
 
 
-def store_claims() -> None:
+def store_records() -> None:
     """Copies of a real run, each with a journal file and a seal of its own. Running them all would take minutes."""
-    with closing(Store(Path(".kleefleet"))) as store, store.transaction():
-        archive = Archive(store)
-        claims = Claims(archive)
-        real = claims.find(store.run("SELECT id FROM claims WHERE state = 'settled'").fetchall()[0][0])
+    with closing(Database(Path(".kleefleet"))) as db, db.transaction():
+        journals = JournalFolder(db)
+        records = IdempotencyRecords(journals)
+        real = records.find(db.run("SELECT id FROM claims WHERE state = 'settled'").fetchall()[0][0])
         assert real and real.journal
-        journal, result = (archive.folder / real.journal).read_bytes(), claims.verified_result(real)
-        for number in range(1, CLAIMS + 1):
+        journal, result = (journals.folder / real.journal).read_bytes(), records.verified_result(real)
+        for number in range(1, RECORDS + 1):
             copy, name = replace(real, id=f"00000000-0000-4000-8000-{number:012d}"), f"{uuid4()}.{uuid4()}.jsonl"
-            (archive.folder / name).write_bytes(journal)
-            claims.make(copy)
-            claims.start(copy.id, name)
-            claims.settle(copy, name, result)
+            (journals.folder / name).write_bytes(journal)
+            records.add(copy)
+            records.start(copy.id, name)
+            records.settle(copy, name, result)
     os.sync()
 
 
@@ -161,11 +161,11 @@ def measure() -> None:
             )
             ours, theirs = side_by_side(gateway, webhook, CONNECTIONS, '"output":""')
             print(f"Whole runs, {CONNECTIONS} at a time: {_rates(ours, theirs)}")
-        store_claims()
+        store_records()
         with serving("gateway") as gateway:
             # A replay runs nothing, so `webhook`, which would run the command, is no baseline for it.
-            rate = median(load(gateway, CONNECTIONS, '"replayed":true', CLAIMS).rate for _ in range(ROUNDS))
-            print(f"Replays at random among {CLAIMS:,} claims: {rate:,.0f} a second")
+            rate = median(load(gateway, CONNECTIONS, '"replayed":true', RECORDS).rate for _ in range(ROUNDS))
+            print(f"Replays at random among {RECORDS:,} idempotency records: {rate:,.0f} a second")
 
 
 def _rates(ours: Load, theirs: Load) -> str:

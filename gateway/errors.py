@@ -4,7 +4,7 @@ from shared.errors import UnavailableError
 
 
 class RequestRefusedError(Exception):
-    """Refused before any claim was made."""
+    """The request is refused, and nothing is recorded under its key."""
 
     def __init__(self, http: int, status: str, why: str) -> None:
         super().__init__(why)
@@ -20,4 +20,4 @@ class StorageDownError(UnavailableError):
 
 
 class PausedError(UnavailableError):
-    """Not saved under the key, so the same request can go on after `resume`."""
+    """The gateway is paused. This is not saved under the key, so the same request can go on after `resume`."""

@@ -15,15 +15,14 @@ import uvicorn
 
 from gateway import metrics
 from gateway.errors import StorageDownError
-from gateway.http.app import App
 from gateway.http.auth import Callers
 from gateway.http.webhooks import NO_MODEL
-from gateway.invocations import unresolved_message
 from gateway.project import Project, load_project
-from gateway.services import Services
-from gateway.storage.db import Store
+from gateway.recovery import prune, recover
+from gateway.services import GatewayServices
+from gateway.storage.db import Database
 from gateway.storage.reconciliation import unresolved
-from gateway.storage.recovery import prune, recover
+from gateway.tools.process import Processes
 from shared.errors import SetupError
 from shared.runtime.connections import bounded_protocol
 from shared.runtime.listener import open_listener
@@ -41,25 +40,25 @@ SYNC_THREADS = 32
 def serve(settings: Settings) -> None:
     configure_logs(settings, "gateway")
     _allow_open_files()
-    server = Server(settings)
-    serve_metrics(settings, ready=lambda: server.started and server.app.ready)
+    server = GatewayServer(settings)
+    serve_metrics(settings, ready=lambda: server.started and server.services.invocations.ready)
     gc.freeze()  # What start-up loaded never becomes garbage, and scanning it again would stall requests.
     server.run([server.listener])
 
 
-def _start_services(settings: Settings, project: Project, callers: Callers) -> Services:
-    services = Services(settings, project, _own_store(settings))
-    for warning in (*project.warnings, *_gaps(settings, services, callers)):
+def _start_services(settings: Settings, project: Project, callers: Callers) -> GatewayServices:
+    services = GatewayServices(settings, project, callers, _own_database(settings))
+    for warning in (*project.warnings, *_gaps(settings, project, callers, has_model=bool(services.model))):
         log.warning("project_warning", message=warning)
-    for claim in recover(services.store, services.claims, services.clock):
-        services.alerts.send("unresolved", unresolved_message(claim))
+    for record in recover(services.db, services.invocations.records, services.clock):
+        services.invocations.report_unresolved(record)
     return services
 
 
-def _gaps(settings: Settings, services: Services, callers: Callers) -> Iterator[str]:
-    """What a first request would otherwise be the one to find out."""
-    project, fleet = services.project, callers.by_name.get("fleet")
-    if project.agents and not services.model:
+def _gaps(settings: Settings, project: Project, callers: Callers, *, has_model: bool) -> Iterator[str]:
+    """Warnings about gaps in the set-up, which otherwise only a first request would show."""
+    fleet = callers.by_name.get("fleet")
+    if project.agents and not has_model:
         yield NO_MODEL
     if idle := project.agents.keys() - {agent for caller in callers.by_name.values() for agent in caller.agents}:
         yield f"nobody may call {', '.join(sorted(idle))}; list each in a caller's agents or in gateway.fleet_agents"
@@ -69,33 +68,32 @@ def _gaps(settings: Settings, services: Services, callers: Callers) -> Iterator[
         yield f"some tools need approval, and nobody can give it until {variable('operator.token')} is set"
 
 
-def _own_store(settings: Settings) -> Store:
-    store = Store(settings.state_dir)
+def _own_database(settings: Settings) -> Database:
+    db = Database(settings.state_dir)
     # A command that inspects the records holds the lock for a moment.
     for _ in range(20):
-        if store.take_ownership():
-            return store
+        if db.take_ownership():
+            return db
         time.sleep(0.1)
-    raise SetupError(f"state_dir: another gateway is running on {store.folder}; each needs a folder of its own")
+    raise SetupError(f"state_dir: another gateway is running on {db.folder}; each needs a folder of its own")
 
 
 def _allow_open_files() -> None:
-    """Each waiting repair holds a connection, and each running tool three descriptors."""
+    """Raises the limit on open files: each waiting repair holds a connection, and each running tool three."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-class Server(uvicorn.Server):
+class GatewayServer(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
         project = load_project(settings)
         callers = Callers(settings, has_runbooks=bool(project.runbooks), agents=project.agents)
         self.services = _start_services(settings, project, callers)
         self.listener, self.url = open_listener(settings.gateway.listen, "gateway.listen")
-        self.app = App(self.services, callers)
         config = uvicorn.Config(
-            self.app,
+            self.services.app,
             interface="asgi3",
             lifespan="off",
             # Half of the descriptors are left for tools and records.
@@ -111,47 +109,47 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)
-        self._chores: list[asyncio.Task[None]] = []
+        self._background: list[asyncio.Task[None]] = []
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         # A file system serves syncs that wait together with one flush, so on a slow disk more threads help.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(SYNC_THREADS))
         await super().startup(sockets)
-        log.info("gateway_listening", url=self.url, public_key=self.services.archive.public_key)
-        self._chores = [
-            asyncio.create_task(each) for each in (self._keep_house(), self.services.processes.end_orphans())
+        log.info("gateway_listening", url=self.url, public_key=self.services.journals.public_key)
+        self._background = [
+            asyncio.create_task(each) for each in (self._maintain(), Processes(self.services.db).end_orphans())
         ]
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Unlike uvicorn's own, this does not raise the signal again, so a drained gateway exits with 0."""
-        self.services.stopping = self.should_exit = True
+        self.services.shutdown.begun = self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for chore in self._chores:
-            chore.cancel()
+        for task in self._background:
+            task.cancel()
         # It listens while it drains, so that callers can still collect the results of what finishes.
-        await self.app.invocations.drain()
+        await self.services.invocations.drain()
         await super().shutdown(sockets)
         log.info("gateway_stopped")
 
-    async def _keep_house(self) -> None:
-        services, invocations, next_pruning = self.services, self.app.invocations, time.monotonic()
+    async def _maintain(self) -> None:
+        services, invocations, next_pruning = self.services, self.services.invocations, time.monotonic()
         metrics.AGENT_SLOTS.set(services.settings.concurrency)
         metrics.AGENT_RUNS.set_function(lambda: invocations.agent_runs)
         while True:
             try:
                 invocations.storage.check()
-                if self.app.ready:
+                if invocations.ready:
                     invocations.close_abandoned()
-                    self.app.webhooks.resume_stored()
+                    services.webhooks.resume_stored()
                     services.cases.report_unrecorded()
                 metrics.PAUSED.set(services.controls.paused)
                 metrics.PENDING_APPROVALS.set(services.approvals.count_pending())
-                metrics.UNRESOLVED.set(len(unresolved(services.store)))
+                metrics.UNRESOLVED.set(len(unresolved(services.db)))
                 metrics.DISTRUSTED.set(len(services.trust.distrusted()))
                 if time.monotonic() >= next_pruning:
                     days = services.settings.retention_days
-                    await prune(services.store, services.clock, services.archive.folder, days)
+                    await prune(services.db, services.clock, services.journals.folder, days)
                     next_pruning += PRUNE_SECONDS
             except StorageDownError as error:
                 log.error("storage_down", error=str(error))

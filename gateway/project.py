@@ -1,7 +1,6 @@
 """Loading the project folder, and checking its parts against each other. Nothing is served or stored."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,20 +13,21 @@ from gateway.policy.cedar import Policies, load_policies
 from gateway.policy.rules import ANY, Agent
 from gateway.tools.addresses import Scope, ScopeFile
 from gateway.tools.manifest import Manifest
+from gateway.tools.registry import ManifestFile
 from gateway.tools.sandbox import sandbox_problem
 from shared.errors import SetupError
 from shared.project.files import project_files
 from shared.project.placeholders import placeholders
 from shared.project.runbook import Runbook, Step, load_runbooks
-from shared.project.toml_file import Table, load
 from shared.settings import FILE, Settings
 from shared.settings.gateway import GatewaySettings
+from shared.toml_file import StrictConfig, load
 
 TYPES_FILE = Path("toolclad.toml")
 SCOPE_FILE = Path("scope/scope.toml")
 
 
-class TypesFile(Table):
+class TypesFile(StrictConfig):
     types: dict[str, dict[str, Any]] = {}
 
     @field_validator("types")
@@ -46,7 +46,7 @@ class Project:
     policies: Policies | None
     scope: Scope
     warnings: tuple[str, ...]
-    """What loads, but will not work on this machine as it is."""
+    """What loads, but has no effect or will not work on this machine as it is."""
 
 
 def load_project(settings: Settings) -> Project:
@@ -72,7 +72,7 @@ def _load_tools() -> dict[Path, Manifest]:
     files: dict[Path, Manifest] = {}
     homes: dict[str, Path] = {}
     for path in project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values():
-        files[path] = load(Manifest, path, custom_types=types)
+        files[path] = load(ManifestFile, path, custom_types=types).root
         if (first := homes.setdefault(files[path].tool.name, path)) != path:
             raise SetupError(f"{path}: tool.name: {first} has the same name")
     return files
@@ -106,8 +106,12 @@ def _misfit(manifest: Manifest, name: str, value: str, scope: Scope) -> str:
 
 
 def _tool_warnings(manifest: Manifest) -> Iterator[str]:
-    if manifest.command and not shutil.which(manifest.command.argv[0]):
-        yield f"tool.binary: {manifest.command.argv[0]} is not installed here, or is not executable"
+    yield from manifest.warnings()
+    for name, arg in manifest.args.items():
+        if arg.sanitize:
+            yield f"args.{name}.sanitize: is not applied; a value that does not fit its type or pattern is refused"
+        if arg.feeds_decision:
+            yield f"args.{name}.feeds_decision: is not enforced; limit the value with allowed, pattern or a policy"
     if manifest.tool.evidence.output_dir:
         yield "tool.evidence.output_dir: is not used; captured output is kept beside the run's journal"
     yield from (f"{variable} is not set" for variable in manifest.secrets.values() if not os.environ.get(variable))
@@ -136,7 +140,9 @@ def _step_mistakes(runbook: Runbook, step: Step, manifest: Manifest, scope: Scop
             continue
         # Whatever is known now is tried now: a fixed value, and each choice of a parameter that stands alone.
         used = placeholders(template)
-        choices = runbook.params[used[0]].one_of if len(used) == 1 else [] if used else [""]
+        if len(used) > 1:
+            continue
+        choices = runbook.params[used[0]].one_of if used else [""]
         for choice in choices:
             value = Step(tool=step.tool, args={name: template}).filled(dict.fromkeys(used, choice))[name]
             if value and (why := _misfit(manifest, name, value, scope)):

@@ -1,8 +1,8 @@
 """A run's model tokens. They are reserved before each call, so a call that never reports is still charged."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from gateway.invocations.results import BudgetReport, TokenUsage, WorkReport
 from shared.verdict import Usage
 
 MAX_OUTPUT_TOKENS = 16_384
@@ -37,9 +37,20 @@ class Budget:
             self.prompt_tokens += usage.input_tokens + usage.cached_tokens
             self.completion_tokens += usage.output_tokens
 
-    def report(self) -> dict[str, Any]:
-        usage = {"prompt_tokens": self.prompt_tokens, "completion_tokens": self.completion_tokens}
-        usage["total_tokens"] = sum(usage.values())
-        budget = {"root_id": self.root_id, "scope": 0, "limit": self.limit, "usage": usage, "reserved_tokens": 0}
-        budget |= {"uncertain_tokens": self.uncertain, "available_tokens": max(self.available, 0)}
-        return {"total_usage": usage, "budget": budget | {"exceeded": self.available < 0}}
+    def report(self) -> WorkReport:
+        usage: TokenUsage = {
+            "prompt_tokens": self.prompt_tokens,
+            "completion_tokens": self.completion_tokens,
+            "total_tokens": self.prompt_tokens + self.completion_tokens,
+        }
+        budget: BudgetReport = {
+            "root_id": self.root_id,
+            "scope": 0,
+            "limit": self.limit,
+            "usage": usage,
+            "reserved_tokens": 0,
+            "uncertain_tokens": self.uncertain,
+            "available_tokens": max(self.available, 0),
+            "exceeded": self.available < 0,
+        }
+        return {"total_usage": usage, "budget": budget}

@@ -2,10 +2,9 @@
 
 import asyncio
 import json
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,21 +12,25 @@ import structlog
 
 from gateway.agents.budget import Budget
 from gateway.agents.prompts import caller_prompt, offered_tools, redacted, system_prompt, user_message
+from gateway.canonical import canonical, cut, digest
 from gateway.errors import InvalidCallError
-from gateway.gate import DeniedError, Gate
-from gateway.invocations import Reason, Run, error
+from gateway.gate import DeniedError, Gate, Toolbox
+from gateway.invocations.invocation import SHUTTING_DOWN, Effects, Invocation
+from gateway.invocations.results import Errored, PolicyDenial, Stop, Termination, ToolRunReport
+from gateway.policy.approvals import Approvals
 from gateway.policy.cedar import Principal
 from gateway.policy.rules import INFERENCE, Agent
-from gateway.services import Services
-from gateway.storage.canonical import canonical, cut, digest
-from gateway.tools.call import Call, prepare
+from gateway.secrecy import excerpt, without_named_secrets
+from gateway.tools.call import ToolCall, prepare
 from gateway.tools.outputs import observation
-from gateway.tools.secrecy import excerpt, without_named_secrets
-from shared.case import FrozenModel
 from shared.errors import FleetError, UnavailableError
+from shared.frozen_model import FrozenModel
+from shared.runtime.alerts import Alerts
+from shared.runtime.threads import call_in_background
+from shared.settings.gateway import GatewaySettings
 
 if TYPE_CHECKING:
-    from shared.llm.base import Model, Reply
+    from shared.llm.model import Model, Reply
 
 log = structlog.get_logger()
 
@@ -43,6 +46,18 @@ PREVIEW_BYTES = 500
 Block = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class AgentServices:
+    """The long-lived parts that agents use."""
+
+    settings: GatewaySettings
+    toolbox: Toolbox
+    approvals: Approvals
+    alerts: Alerts
+    model: "Model | None"
+    """None if no provider is configured, or the project has no agent."""
+
+
 class Delivery(FrozenModel):
     """All that an agent's run needs of its request."""
 
@@ -52,55 +67,50 @@ class Delivery(FrozenModel):
     unattended: bool = False
 
 
-def _in_thread(call: "Callable[[], Reply]") -> "asyncio.Future[Reply]":
-    """A daemon thread of its own, so that a hung provider holds up neither other runs nor the exit."""
-    future: Future[Reply] = Future()
-
-    def work() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(call())
-            except Exception as failure:
-                future.set_exception(failure)
-
-    threading.Thread(target=work, name="model", daemon=True).start()
-    return asyncio.wrap_future(future)
+async def run_agent(
+    services: AgentServices, model: "Model", agent: Agent, delivery: Delivery, invocation: Invocation
+) -> Termination:
+    return await AgentLoop(services, model, agent, delivery, invocation).work()
 
 
-async def run_agent(services: Services, model: "Model", agent: Agent, delivery: Delivery, run: Run) -> Reason:
-    return await Loop(services, model, agent, delivery, run).work()
-
-
-class Loop:
-    def __init__(self, services: Services, model: "Model", agent: Agent, delivery: Delivery, run: Run) -> None:
-        self._services, self._model, self._agent, self._delivery, self._run = services, model, agent, delivery, run
+class AgentLoop:
+    def __init__(
+        self, services: AgentServices, model: "Model", agent: Agent, delivery: Delivery, invocation: Invocation
+    ) -> None:
+        self._services, self._model, self._agent, self._delivery, self._invocation = (
+            services,
+            model,
+            agent,
+            delivery,
+            invocation,
+        )
         # The gateway's own facts come last, so that a body is never taken for one, whatever the agent calls it.
         self._facts = {agent.body_name: delivery.body, "body": delivery.body}
         self._facts |= {"principal": agent.name, "caller": delivery.caller}
         # A condition cannot spell a dash.
         self._facts["headers"] = {name.replace("-", "_"): value for name, value in delivery.headers.items()}
         self._principal = Principal("Agent", agent.name)
-        self._gate = Gate(services, run, self._principal, agent=agent, facts=self._facts)
-        self._tools = offered_tools(agent, services.project)
-        self._budget = Budget(run.journal.audit["run_id"], services.settings.token_budget)
+        self._gate = Gate(services.toolbox, invocation, self._principal, agent=agent, facts=self._facts)
+        self._tools = offered_tools(agent, services.toolbox)
+        self._budget = Budget(invocation.journal.audit["run_id"], services.settings.token_budget)
         self._screen: Callable[[str], str] = redacted if services.settings.redact_prompts else str
         opening = self._screen(user_message(agent, delivery.body, delivery.headers))
         self._addition = self._screen(caller_prompt(delivery.body))
         self._messages: list[Block] = [{"role": "user", "content": opening}]
         self._call_ids: set[str] = set()
         self._deadline = time.monotonic() + agent.timeout
-        run.unattended = delivery.unattended
-        run.result |= {
+        invocation.unattended = delivery.unattended
+        invocation.report |= {
             "response": "",
             "tool_runs": [],
             "iterations": 0,
             "model": model.name,
             "provider": model.provider,
         }
-        run.result |= self._budget.report()
+        invocation.report |= self._budget.report()
 
-    async def work(self) -> Reason:
-        journal, delivery = self._run.journal, self._delivery
+    async def work(self) -> Termination:
+        journal, delivery = self._invocation.journal, self._delivery
         journal.write(
             "RequestAdmitted",
             caller=delivery.caller,
@@ -109,85 +119,87 @@ class Loop:
             source_hash=self._agent.source_hash,
             system_prompt=self._addition,
         )
-        if why := self._agent.objection(INFERENCE, self._facts):
-            return {"PolicyDenial": {"reason": str(self._gate.denial("llm", "", why))}}
+        if why := self._agent.denial_reason(INFERENCE, self._facts):
+            return PolicyDenial(str(self._gate.denial("llm", "", why)))
         for iteration in range(1, MAX_ITERATIONS + 1):
-            self._run.result["iterations"] = journal.iteration = iteration
-            if reason := await self._turn():
-                return reason
-        return "MaxIterations"
+            self._invocation.report["iterations"] = journal.iteration = iteration
+            if termination := await self._turn():
+                return termination
+        return Stop.MAX_ITERATIONS
 
-    async def _turn(self) -> Reason | None:
+    async def _turn(self) -> Termination | None:
         request: dict[str, Any] = {
             "system": system_prompt(self._agent, self._addition),
             "messages": list(self._messages),
             "tools": [manifest.offer() for manifest in self._tools.values()],
         }
         if not (reservation := self._budget.reserve(len(canonical(request)))):
-            return "MaxTokens"
-        self._run.result |= self._budget.report()
-        self._run.journal.write("BudgetReservationStarted", tokens=reservation[0])
-        await self._run.journal.sync()
+            return Stop.MAX_TOKENS
+        self._invocation.report |= self._budget.report()
+        self._invocation.journal.write("BudgetReservationStarted", tokens=reservation[0])
+        await self._invocation.journal.sync()
         try:
             reply = await self._infer(request | {"max_tokens": reservation[1]})
         except FleetError as failure:
-            return error(str(failure))
+            return Errored(str(failure))
         self._budget.settle(reservation[0], reply.usage)
-        self._run.result |= self._budget.report()
-        self._run.journal.write(
+        self._invocation.report |= self._budget.report()
+        self._invocation.journal.write(
             "ReasoningComplete", stop_reason=reply.stop_reason, reply_hash=digest(reply.blocks), **self._budget.report()
         )
         return await self._follow(reply)
 
     async def _infer(self, request: dict[str, Any]) -> "Reply":
-        """A caller can send its task again. A sender that was told 202 cannot, so its run waits out an outage."""
+        """Asks the model. A sender that was told 202 cannot send its task again, so its run waits out an outage."""
         pause = FIRST_RETRY_PAUSE
         while True:
             # A little over, so that the run's own deadline is the one that is reported.
             seconds = min(MODEL_SECONDS, self._deadline - time.monotonic() + 1)
             try:
-                return await _in_thread(partial(self._model.complete, **request, seconds=seconds))
+                # A daemon thread, so that a hung provider holds up neither other runs nor the exit.
+                asked = call_in_background(partial(self._model.complete, **request, seconds=seconds), "model")
+                return await asyncio.wrap_future(asked)
             except UnavailableError as outage:
-                if not self._run.unattended:
+                if not self._invocation.unattended:
                     raise
-                log.warning("model_down", invocation=self._run.claim.id, error=str(outage))
-                if self._services.stopping:
-                    self._run.cancel("the gateway is shutting down")
+                log.warning("model_down", invocation=self._invocation.record.id, error=str(outage))
+                if self._invocation.shutdown.begun:
+                    self._invocation.cancel(SHUTTING_DOWN)
                 await asyncio.sleep(max(pause, outage.wait))
                 pause = min(pause * 2, LONGEST_RETRY_PAUSE)
 
-    async def _follow(self, reply: "Reply") -> Reason | None:
+    async def _follow(self, reply: "Reply") -> Termination | None:
         proposed = reply.tool_calls
         if reply.stop_reason == "max_tokens" or (proposed and self._budget.available < 0):
-            return "MaxTokens"
+            return Stop.MAX_TOKENS
         if reply.stop_reason not in ("end_turn", "tool_use", "stop_sequence"):
-            return error(f"the model stopped with {reply.stop_reason}")
+            return Errored(f"the model stopped with {reply.stop_reason}")
         if not proposed:
             return self._respond(reply.text)
         if why := self._fault_in_batch(proposed):
             for block in proposed[:MAX_CALLS_AT_ONCE]:
                 self._note(block, f"[Policy denied] {self._gate.denial(str(block['name']), '', why)}")
-            return error(why)
+            return Errored(why)
         results = []
         for block in proposed:
             results.append(await self._observe(block))
-            if self._run.in_doubt:
-                return "UnconfirmedEffects"
+            if self._invocation.effects is Effects.IN_DOUBT:
+                return Stop.UNCONFIRMED_EFFECTS
         self._messages += [{"role": "assistant", "content": list(reply.blocks)}, {"role": "user", "content": results}]
         return None
 
-    def _respond(self, text: str) -> Reason:
+    def _respond(self, text: str) -> Termination:
         if not text.strip():
-            return error("the model gave an empty turn")
-        policies = self._services.project.policies
+            return Errored("the model gave an empty turn")
+        policies = self._services.toolbox.policies
         context = {"caller": self._delivery.caller, "has_human_approval": False}
-        if policies and (why := policies.objection_to_reply(self._principal, context)):
-            return {"PolicyDenial": {"reason": f"the reply is withheld: {self._gate.denial('respond', '', why)}"}}
-        self._run.result["response"] = text
-        return "Completed"
+        if policies and (why := policies.reply_denial_reason(self._principal, context)):
+            return PolicyDenial(f"the reply is withheld: {self._gate.denial('respond', '', why)}")
+        self._invocation.report["response"] = text
+        return Stop.COMPLETED
 
     def _fault_in_batch(self, proposed: list[Block]) -> str:
-        """Results are matched to calls by id, so one bad id refuses the whole batch."""
+        """Why the whole batch is refused, if it is. Results are matched to calls by id, so one bad id is enough."""
         if len(proposed) > MAX_CALLS_AT_ONCE:
             return f"the model proposed more than {MAX_CALLS_AT_ONCE} calls at once"
         for call_id in (block.get("id") for block in proposed):
@@ -199,8 +211,8 @@ class Loop:
     async def _observe(self, block: Block) -> Block:
         try:
             call = self._prepare(block)
-            approval = await self._approval(call, block["id"]) if self._gate.weigh(call).verdict == "ask" else None
-            async with self._services.effects.slots:
+            approval = await self._approval(call, block["id"]) if self._gate.evaluate(call).verdict == "ask" else None
+            async with self._services.toolbox.executors.slots:
                 grant = self._gate.grant(call, block["id"], approval=approval)
                 noted = self._note(block, "[Failed] stopped while it ran", ran=True)
                 outcome = await self._gate.dispatch(grant, seconds=TOOL_SECONDS)
@@ -218,36 +230,41 @@ class Loop:
         start = cut(text, OBSERVATION_BYTES)
         return self._screen(start) + ("" if start == text else "\n[The rest is left out.]")
 
-    def _prepare(self, block: Block) -> Call:
+    def _prepare(self, block: Block) -> ToolCall:
         name, args = str(block["name"]), block.get("input")
         if name == "publish" and isinstance(args, dict) and isinstance(args.get("message"), dict):
             args = args | {"message": json.dumps(args["message"], ensure_ascii=False)}
         try:
             if name not in self._tools:
                 raise InvalidCallError("no policy gives this agent a tool of that name")
-            return prepare(self._tools[name], args, self._services.project.scope)
+            return prepare(self._tools[name], args, self._services.toolbox.scope)
         except InvalidCallError as mistake:
             raise self._gate.denial(name, block["id"], str(mistake)) from None
 
-    async def _approval(self, call: Call, call_id: str) -> str:
-        """One that comes too late for this run serves the same caller's next run that makes the same call."""
+    async def _approval(self, call: ToolCall, call_id: str) -> str:
+        """Waits for an approval and uses it. One that comes too late serves this caller's next run of the call."""
         approvals, name = self._services.approvals, self._agent.name
-        holder = f"agent {name} {self._run.claim.caller} {call.fingerprint}"
-        if not (approval := approvals.standing(holder, [call])):
+        holder = f"agent {name} {self._invocation.record.caller} {call.fingerprint}"
+        if not (approval := approvals.current(holder, [call])):
             approval = approvals.ask(holder, [call], agent=name)
             advice = f"See `kleefleet approval list`, then `kleefleet approval grant {approval.id}`."
             self._services.alerts.send("approval_needed", f"The agent {name} asks to run {call.name}. {advice}")
-        self._run.journal.write("ApprovalRequested", id=approval.id, call_fingerprint=call.fingerprint)
+        self._invocation.journal.write("ApprovalRequested", id=approval.id, call_fingerprint=call.fingerprint)
         until = time.monotonic() + self._services.settings.approval_wait_seconds
         while (status := approvals.get(approval.id).status) == "pending" and time.monotonic() < until:
             await asyncio.sleep(0.1)
-        if self._gate.weigh(call).verdict == "deny" or not approvals.use(approval.id):
+        if self._gate.evaluate(call).verdict == "deny" or not approvals.use(approval.id):
             raise self._gate.denial(call.name, call_id, f"its approval {approval.id} is {status}, and was not used")
         return approval.id
 
-    def _note(self, block: Block, text: str, *, ran: bool = False) -> Block:
+    def _note(self, block: Block, text: str, *, ran: bool = False) -> ToolRunReport:
         name = str(block["name"])[:64]
-        noted = {"tool": f"toolclad:{name}" if ran else name, "input": without_named_secrets(block.get("input"))}
-        noted |= {"output_preview": cut(text, PREVIEW_BYTES), "ran": ran, "succeeded": False}
-        self._run.result["tool_runs"].append(noted)
+        noted: ToolRunReport = {
+            "tool": f"toolclad:{name}" if ran else name,
+            "input": without_named_secrets(block.get("input")),
+            "output_preview": cut(text, PREVIEW_BYTES),
+            "ran": ran,
+            "succeeded": False,
+        }
+        self._invocation.report["tool_runs"].append(noted)
         return noted

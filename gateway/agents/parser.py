@@ -13,11 +13,11 @@ from pathlib import Path
 
 from lark import Lark, Token, UnexpectedInput
 
+from gateway.canonical import digest
 from gateway.policy.conditions import SourceError, compile_rules
 from gateway.policy.rules import Agent
-from gateway.storage.canonical import digest
 from shared.errors import SetupError
-from shared.project.toml_file import read_text
+from shared.toml_file import read_text
 
 MAX_SOURCE = 2**20
 MAX_DEPTH = 24
@@ -130,7 +130,7 @@ def _check_metadata(items: list[Item]) -> None:
             raise SourceError(key.line, f"cannot enforce {key.text} as it is set: agents run in this gateway's loop")
 
 
-class _Reading:
+class _AgentParts:
     """What has been found so far of one agent."""
 
     def __init__(self) -> None:
@@ -181,30 +181,29 @@ class _Reading:
 def parse_agent(name: str, source: str) -> Agent:
     if len(source) > MAX_SOURCE:
         raise SourceError(1, f"the file is longer than {MAX_SOURCE} characters")
-    reading, agents = _Reading(), []
+    parts, agents = _AgentParts(), []
     for block in _blocks(_items(source)):
         if block[0].text == "agent" and len(block) > 2:
             agents.append(block)
         elif (block[0].text, len(block)) in (("policy", 2), ("policy", 3), ("metadata", 2)):
-            reading.scan(block)
+            parts.scan(block)
         elif block[0].text not in ("type", "function") or any(item.text in ("policy", "agent") for item in block):
             raise SourceError(block[0].line, f"cannot enforce a block that starts with {block[0].text[:40]}")
     chosen = agents if len(agents) == 1 else [block for block in agents if block[1].text == name]
     if len(chosen) != 1:
         raise SourceError(1, f"the file must hold one agent, or exactly one that is named {name}")
     *head, body = chosen[0]
-    reading.scan([item for item in head[2:] if item.text != "("])
-    reading.scan(body.inside)
+    parts.scan([item for item in head[2:] if item.text != "("])
+    parts.scan(body.inside)
     body_name = head[2].inside[0].text if len(head) > 2 and head[2].inside else "body"
     policies = tuple(
-        compile_rules(source[each.start + 1 : each.end - 1], each.line, {*FACTS, body_name})
-        for each in reading.policies
+        compile_rules(source[each.start + 1 : each.end - 1], each.line, {*FACTS, body_name}) for each in parts.policies
     )
     if sum(map(len, policies)) > MAX_RULES:
-        raise SourceError(reading.policies[-1].line, f"an agent may have {MAX_RULES} rules at most")
-    timeout = _seconds(*reading.options["timeout"]) if "timeout" in reading.options else MAX_SECONDS
+        raise SourceError(parts.policies[-1].line, f"an agent may have {MAX_RULES} rules at most")
+    timeout = _seconds(*parts.options["timeout"]) if "timeout" in parts.options else MAX_SECONDS
     text = source[head[0].start : body.end]
-    return Agent(name, text, digest(source), policies, timeout, reading.sandbox_line(), body_name)
+    return Agent(name, text, digest(source), policies, timeout, parts.sandbox_line(), body_name)
 
 
 def load_agent(name: str, path: Path) -> Agent:

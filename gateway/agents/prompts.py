@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any
 
+from gateway.canonical import cut
+from gateway.gate import Toolbox
 from gateway.policy.rules import Act, Agent
-from gateway.project import Project
-from gateway.storage.canonical import cut
-from gateway.tools.arguments import Arg
-from gateway.tools.manifest import About, Manifest
+from gateway.tools.manifest import Manifest
+from gateway.tools.publish import publish_tool
 from shared.text.redaction import redact
 
 MAX_CALLER_PROMPT = 4096
@@ -45,35 +45,35 @@ def system_prompt(agent: Agent, added: str) -> str:
 
 
 def user_message(agent: Agent, body: Any, headers: dict[str, str]) -> str:
-    """The other fields follow `prompt` or `message`, since an agent's source may refer to them."""
+    """The request as the model reads it: `prompt` or `message` with the fields that the source names, or all of it."""
     fields = {key: value for key, value in body.items() if key != "system_prompt"} if isinstance(body, dict) else {}
-    key = next((key for key in ("prompt", "message") if isinstance(fields.get(key), str) and fields[key].strip()), None)
+    key = next((key for key in ("prompt", "message") if _has_words(fields.get(key))), None)
     if key:
         parts = [fields.pop(key)]
-        named = {name: value for name, value in fields.items() if f"{agent.body_name}.{name}" in agent.source}
-        parts += [f"Other fields of the request:\n{_pretty(named)}"] if named else []
+        if named := {name: value for name, value in fields.items() if f"{agent.body_name}.{name}" in agent.source}:
+            parts.append(f"Other fields of the request:\n{_pretty(named)}")
     else:
         parts = [f"Handle this request:\n{_pretty(fields if isinstance(body, dict) else body)}"]
-    return "\n\n".join(parts + ([f"Request headers:\n{_pretty(headers)}"] if headers else []))
+    if headers:
+        parts.append(f"Request headers:\n{_pretty(headers)}")
+    return "\n\n".join(parts)
+
+
+def _has_words(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
 
 
 def _pretty(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
-def offered_tools(agent: Agent, project: Project) -> dict[str, Manifest]:
+def offered_tools(agent: Agent, toolbox: Toolbox) -> dict[str, Manifest]:
     """The tools that some request could get past the agent's own rules."""
 
     def possible(act: Act) -> bool:
-        return agent.may_allow(act) and bool(project.policies or agent.grants(act))
+        return agent.may_allow(act) and bool(toolbox.policies or agent.grants(act))
 
-    tools = {name: manifest for name, manifest in project.tools.items() if possible(Act("tool", name))}
+    tools = {name: manifest for name, manifest in toolbox.tools.items() if possible(Act("tool", name))}
     if topics := sorted(act.name for act in agent.allowed if act.kind == "publish"):
-        about = About(name="publish", description="Sends an alert to the people who operate this gateway.")
-        args = {
-            "topic": Arg(type="enum", allowed=topics, required=True),
-            "message": Arg(type="literal_text", required=True, description="The alert, as text or JSON."),
-        }
-        # It is the one tool with neither a command nor a URL, which a manifest from a file may not be.
-        tools["publish"] = Manifest.model_construct(tool=about, args=args)
+        tools["publish"] = publish_tool(topics)
     return tools

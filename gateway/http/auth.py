@@ -9,9 +9,9 @@ from typing import Literal
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from gateway.canonical import digest, sha256
 from gateway.errors import RequestRefusedError
 from gateway.http.signatures import SIGNATURE_HEADERS, is_signed
-from gateway.storage.canonical import digest, sha256
 from shared.errors import SetupError
 from shared.settings import FILE, Settings, missing, variable
 from shared.settings.gateway import CallerSettings, Sender
@@ -25,7 +25,7 @@ MAX_SUBJECT_BYTES = 512
 class Caller:
     name: str
     identity: str
-    """What a claim is bound to. It changes when the credential is rotated."""
+    """What an idempotency record is bound to. For a system that is no sender, it changes with the credential."""
     role: Literal["fleet", "operator", "system"] = "system"
     agents: tuple[str, ...] = ()
     sender: Sender | None = None

@@ -1,4 +1,4 @@
-"""Reading a request within its limits. Whatever is refused here has made no claim."""
+"""Reading a request within its limits. Whatever is refused here leaves its key unused."""
 
 import asyncio
 import math
@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from starlette.requests import Request
 
 from gateway.errors import RequestRefusedError
-from shared.project.toml_file import mistakes
+from shared.toml_file import mistakes
 
 BODY_SECONDS = 10
 MAX_NESTING = 64

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
+from gateway.canonical import digest
 from gateway.errors import RequestRefusedError
-from gateway.storage.canonical import digest
 from shared.settings.gateway import Sender
 
 TOLERANCE_SECONDS = 300

@@ -1,23 +1,25 @@
-"""The route that other systems call: authenticate, read, route, claim, and run an agent."""
+"""The route that other systems call: authenticate, read, route, take the key, and run an agent."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.agents.loop import Delivery, run_agent
+from gateway.agents.loop import AgentServices, Delivery, run_agent
+from gateway.canonical import digest
 from gateway.errors import RequestRefusedError
 from gateway.http import requests, signatures
 from gateway.http.auth import Caller, Callers, unauthorised
 from gateway.http.requests import Preference
 from gateway.http.responses import internal_error, invocation_headers, invocation_reply, json_reply, outcome
 from gateway.http.routing import agent_for, is_served
-from gateway.invocations import Invocations, Reason, Result, Run, Work, error
+from gateway.invocations.invocation import Invocation, Work
+from gateway.invocations.lifecycle import Invocations
+from gateway.invocations.results import Errored, InvocationResult, Termination
 from gateway.policy.rules import Agent
-from gateway.services import Services
-from gateway.storage.canonical import digest
-from gateway.storage.idempotency import Claim
+from gateway.storage.idempotency import IdempotencyRecord
 from shared.errors import UnavailableError
 from shared.settings import FILE
 
@@ -25,11 +27,14 @@ NO_MODEL = "no model provider is configured; set ANTHROPIC_API_KEY, OPENROUTER_A
 
 
 class Webhooks:
-    def __init__(self, services: Services, callers: Callers, invocations: Invocations) -> None:
-        self._services, self._settings = services, services.settings
+    def __init__(
+        self, callers: Callers, invocations: Invocations, services: AgentServices, agents: Mapping[str, Agent]
+    ) -> None:
+        self._services, self._settings, self._agents = services, services.settings, agents
         self._callers, self._invocations = callers, invocations
 
     async def handle(self, request: Request) -> Response:
+        request.state.route = "webhook"
         if not is_served(self._settings, request.scope["path"]):
             raise RequestRefusedError(404, "not_found", "nothing is served at this path")
         if request.method != "POST":
@@ -44,12 +49,14 @@ class Webhooks:
         if caller.sender:
             key = signatures.delivery_key(caller.sender, caller.name, request.headers, body)
             request.state.invocation = key
-            # Senders change the body from one try to the next, so their claim is bound to the delivery's id alone.
-            return await self._store(Claim(key, "agent", agent.name, caller.identity, digest(key)), agent, delivery)
+            # Senders change the body from one try to the next, so their key is bound to the delivery's id alone.
+            return await self._accept(
+                IdempotencyRecord(key, "agent", agent.name, caller.identity, digest(key)), agent, delivery
+            )
         uri = [request.scope["path"], request.scope["query_string"].decode("latin-1")]
         bound = digest({"version": 1, "route": uri, "target": [agent.name, agent.source_hash], "input": body})
-        claim = Claim(requests.idempotency_key(request), "agent", agent.name, caller.identity, bound)
-        return await self._invoke(request, claim, agent, delivery)
+        record = IdempotencyRecord(requests.idempotency_key(request), "agent", agent.name, caller.identity, bound)
+        return await self._invoke(request, record, agent, delivery)
 
     async def _admit(self, request: Request) -> tuple[Caller, Any]:
         if not (candidates := self._callers.candidates(request.headers)):
@@ -63,7 +70,7 @@ class Webhooks:
 
     def _route(self, caller: Caller, request: Request, body: Any) -> Agent:
         name = agent_for(self._settings, caller, request.scope["path"], request.headers, body)
-        agents = self._services.project.agents
+        agents = self._agents
         if name in caller.agents:
             return agents[name]
         if name in agents or (agents and not name and not caller.agents):
@@ -77,29 +84,29 @@ class Webhooks:
             raise UnavailableError(NO_MODEL)
         return partial(run_agent, self._services, self._services.model, agent, delivery)
 
-    async def _store(self, claim: Claim, agent: Agent, delivery: Delivery) -> Response:
-        """A sender learns that its delivery is on the disk, and nothing of the run."""
-        repeated = self._services.claims.find(claim.id) is not None
+    async def _accept(self, record: IdempotencyRecord, agent: Agent, delivery: Delivery) -> Response:
+        """Stores a sender's delivery, and answers once it is on the disk. The sender learns nothing of the run."""
+        repeated = self._invocations.records.find(record.id) is not None
         if not repeated:
-            claim.delivery = delivery.model_dump_json()
-            self._invocations.begin(claim, self._work(agent, delivery), agent.timeout)
-        await self._services.store.sync()
-        return invocation_reply(claim.id, {"status": "accepted", "replayed": repeated}, status=202)
+            record.delivery = delivery.model_dump_json()
+            self._invocations.begin(record, self._work(agent, delivery), agent.timeout)
+        await self._invocations.sync()
+        return invocation_reply(record.id, {"status": "accepted", "replayed": repeated}, status=202)
 
-    async def _invoke(self, request: Request, claim: Claim, agent: Agent, delivery: Delivery) -> Response:
+    async def _invoke(self, request: Request, record: IdempotencyRecord, agent: Agent, delivery: Delivery) -> Response:
         prefer = requests.preference(request)
-        request.state.invocation = claim.id
-        result = self._invocations.known(claim)
+        request.state.invocation = record.id
+        result = self._invocations.known(record)
         if not result:
-            claim.delivery = delivery.model_dump_json() if prefer.is_async else None
-            self._invocations.begin(claim, self._work(agent, delivery), agent.timeout)
+            record.delivery = delivery.model_dump_json() if prefer.is_async else None
+            self._invocations.begin(record, self._work(agent, delivery), agent.timeout)
         if not result or (prefer.is_async and result["status"] == "in_progress"):
-            result = await outcome(self._invocations, claim.id, prefer.wait, None if prefer.is_async else request)
-            await self._services.store.sync()
-        return self._controlled(claim.id, result, prefer, delivery.body)
+            result = await outcome(self._invocations, record.id, prefer.wait, None if prefer.is_async else request)
+            await self._invocations.sync()
+        return self._reply(record.id, result, prefer, delivery.body)
 
-    def _controlled(self, key: str, result: Result, prefer: Preference, body: Any) -> Response:
-        """Response control shapes a completed run and an unclassified error, and no other state."""
+    def _reply(self, key: str, result: InvocationResult, prefer: Preference, body: Any) -> Response:
+        """The reply, as the settings shape it for a completed run or an unclassified error."""
         settings = self._settings
         if result["status"] == "error":
             echo = {"input": body} if settings.echo_input_on_error else {}
@@ -113,15 +120,15 @@ class Webhooks:
         return invocation_reply(key, result, prefer, settings.default_status)
 
     def resume_stored(self) -> None:
-        """Deliveries that were accepted and never began, under the agents and callers as they now are."""
-        for claim in self._invocations.stored():
-            delivery = Delivery.model_validate_json(claim.delivery or "")
+        """Starts the deliveries that were accepted and never began, under the agents and callers as they now are."""
+        for record in self._invocations.stored():
+            delivery = Delivery.model_validate_json(record.delivery or "")
             caller = self._callers.by_name.get(delivery.caller)
-            if not caller or claim.name not in caller.agents:
-                self._invocations.resume(claim, partial(_withdrawn, delivery), None)
+            if not caller or record.name not in caller.agents:
+                self._invocations.resume(record, partial(_withdrawn, delivery), None)
             elif self._services.model:
-                agent = self._services.project.agents[claim.name]
-                self._invocations.resume(claim, self._work(agent, delivery), agent.timeout)
+                agent = self._agents[record.name]
+                self._invocations.resume(record, self._work(agent, delivery), agent.timeout)
 
 
 def _how_to_allow(caller: Caller, agent: str) -> str:
@@ -131,6 +138,6 @@ def _how_to_allow(caller: Caller, agent: str) -> str:
     return f'this credential may not call that agent; add "{agent}" to the list {key} in {FILE}, and restart'
 
 
-async def _withdrawn(delivery: Delivery, run: Run) -> Reason:
-    run.unattended = delivery.unattended
-    return error("the agent was removed, or taken from this caller, while the delivery waited")
+async def _withdrawn(delivery: Delivery, invocation: Invocation) -> Termination:
+    invocation.unattended = delivery.unattended
+    return Errored("the agent was removed, or taken from this caller, while the delivery waited")

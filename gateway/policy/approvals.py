@@ -5,22 +5,22 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
+from gateway.canonical import digest
 from gateway.errors import RequestRefusedError
-from gateway.storage.canonical import digest
-from gateway.storage.clock import Clock
-from gateway.storage.db import Store
-from gateway.tools.call import Call
+from gateway.storage.clock import SteadyClock
+from gateway.storage.db import Database
+from gateway.tools.call import ToolCall
 from shared.gateway.schemas import Approval
 
 OPEN = "status IN ('pending', 'approved')"
 LEAST_SECONDS_TO_USE = 3600
 
 
-def plan_of(calls: Sequence[Call]) -> str:
+def plan_of(calls: Sequence[ToolCall]) -> str:
     return json.dumps([(call.name, call.shown_args) for call in calls], ensure_ascii=False)
 
 
-def _fingerprint(calls: Sequence[Call], target: str) -> str:
+def _fingerprint(calls: Sequence[ToolCall], target: str) -> str:
     return digest([target, *(call.fingerprint for call in calls)])
 
 
@@ -31,13 +31,13 @@ def case_holder(case: str) -> str:
 class Approvals:
     """A holder, which is a case or an agent's caller, has one open approval at most."""
 
-    def __init__(self, store: Store, clock: Clock, hours: float) -> None:
-        self._store, self._clock, self._seconds = store, clock, hours * 3600
+    def __init__(self, db: Database, clock: SteadyClock, hours: float) -> None:
+        self._db, self._clock, self._seconds = db, clock, hours * 3600
 
-    def standing(self, holder: str, calls: Sequence[Call], target: str = "") -> Approval | None:
+    def current(self, holder: str, calls: Sequence[ToolCall], target: str = "") -> Approval | None:
         """The holder's open approval of exactly these calls, or a denial of them that has not lapsed."""
         now = self._clock.now()
-        row = self._store.one(
+        row = self._db.one(
             "SELECT * FROM approvals WHERE holder = ? AND fingerprint = ? AND expires > ?"
             " AND status IN ('pending', 'approved', 'denied') ORDER BY rowid DESC LIMIT 1",
             *(holder, _fingerprint(calls, target), now),
@@ -47,7 +47,7 @@ class Approvals:
     def ask(
         self,
         holder: str,
-        calls: Sequence[Call],
+        calls: Sequence[ToolCall],
         target: str = "",
         *,
         case: str | None = None,
@@ -56,7 +56,7 @@ class Approvals:
     ) -> Approval:
         id, now = secrets.token_hex(8), self._clock.now()
         self.withdraw(holder)
-        self._store.run(
+        self._db.run(
             "INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', ?, ?, NULL)",
             *(id, holder, _fingerprint(calls, target), case, runbook, agent, plan_of(calls), now, now + self._seconds),
         )
@@ -64,7 +64,7 @@ class Approvals:
 
     def is_first_of_its_kind(self, approval: Approval) -> bool:
         """False if another case already waits for the very same calls, as the cases of one outage do."""
-        twin = self._store.one(
+        twin = self._db.one(
             f"SELECT 1 FROM approvals WHERE {OPEN} AND expires > ? AND id != ?"
             " AND fingerprint = (SELECT fingerprint FROM approvals WHERE id = ?)",
             *(self._clock.now(), approval.id, approval.id),
@@ -72,14 +72,14 @@ class Approvals:
         return twin is None
 
     def withdraw(self, holder: str) -> None:
-        self._store.run(f"UPDATE approvals SET status = 'expired' WHERE holder = ? AND {OPEN}", holder)
+        self._db.run(f"UPDATE approvals SET status = 'expired' WHERE holder = ? AND {OPEN}", holder)
 
     def lift_denials(self, holder: str) -> None:
-        self._store.run("UPDATE approvals SET expires = decided WHERE holder = ? AND status = 'denied'", holder)
+        self._db.run("UPDATE approvals SET expires = decided WHERE holder = ? AND status = 'denied'", holder)
 
     def get(self, id: str) -> Approval:
         now = self._clock.now()
-        if not (row := self._store.one("SELECT * FROM approvals WHERE id = ?", id)):
+        if not (row := self._db.one("SELECT * FROM approvals WHERE id = ?", id)):
             raise RequestRefusedError(404, "not_found", "there is no approval with that id")
         return _approval(row, now)
 
@@ -97,7 +97,7 @@ class Approvals:
             )
         if status != "pending" and not reversible:
             raise RequestRefusedError(409, status, f"approval {id} is already {status}")
-        self._store.run(
+        self._db.run(
             "UPDATE approvals SET status = ?, decided = ?, expires = max(expires, ?) WHERE id = ?",
             *("approved" if approve else "denied", now, now + min(self._seconds, LEAST_SECONDS_TO_USE), id),
         )
@@ -105,14 +105,14 @@ class Approvals:
 
     def use(self, id: str) -> bool:
         statement = "UPDATE approvals SET status = 'used' WHERE id = ? AND status = 'approved' AND expires > ?"
-        return self._store.run(statement, id, self._clock.now()).rowcount == 1
+        return self._db.run(statement, id, self._clock.now()).rowcount == 1
 
     def listed(self, case: str | None) -> list[Approval]:
         now = self._clock.now()
         if case:
-            rows = self._store.run("SELECT * FROM approvals WHERE holder = ? ORDER BY rowid DESC", case_holder(case))
+            rows = self._db.run("SELECT * FROM approvals WHERE holder = ? ORDER BY rowid DESC", case_holder(case))
         else:
-            rows = self._store.run(
+            rows = self._db.run(
                 f"SELECT * FROM approvals WHERE rowid IN (SELECT rowid FROM approvals WHERE {OPEN} AND expires > ?"
                 " UNION SELECT * FROM (SELECT rowid FROM approvals ORDER BY rowid DESC LIMIT 100)) ORDER BY rowid DESC",
                 now,
@@ -121,7 +121,7 @@ class Approvals:
 
     def count_pending(self) -> int:
         statement = f"SELECT count(*) FROM approvals WHERE {OPEN} AND status = 'pending' AND expires > ?"
-        return int(self._store.run(statement, self._clock.now()).fetchall()[0][0])
+        return int(self._db.run(statement, self._clock.now()).fetchall()[0][0])
 
 
 def _approval(row: Any, now: float) -> Approval:

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gateway.tools.call import Call
+from gateway.tools.call import ToolCall
 from shared.errors import SetupError
 from shared.project.files import project_files
-from shared.project.toml_file import read_text
+from shared.toml_file import read_text
 
 
 class Principal(NamedTuple):
@@ -28,8 +28,8 @@ class Policies:
                 raise SetupError(f"{path}: line {_faulty_line(source)}: not valid Cedar: {error}") from None
         self._set = cedarpy.PolicySet.from_str("\n".join(sources))
 
-    def objection(self, principal: Principal, call: Call, context: dict[str, Any]) -> str:
-        """Why the call may not run, or nothing."""
+    def denial_reason(self, principal: Principal, call: ToolCall, context: dict[str, Any]) -> str:
+        """Why the call may not run, or an empty text if it may."""
         about = call.manifest.tool
         action = {"type": "Action", "id": f"tool_call::{about.name}"}
         resource = {"type": "Resource", "id": "default"}
@@ -44,13 +44,13 @@ class Policies:
             "contract_hash": call.manifest.contract_hash,
             "call_fingerprint": call.fingerprint,
         }
-        return self._objection(principal, action, resource, attributes, context)
+        return self._denial_reason(principal, action, resource, attributes, context)
 
-    def objection_to_reply(self, principal: Principal, context: dict[str, Any]) -> str:
+    def reply_denial_reason(self, principal: Principal, context: dict[str, Any]) -> str:
         action, resource = {"type": "Action", "id": "respond"}, {"type": "Resource", "id": "default"}
-        return self._objection(principal, action, resource, {}, context)
+        return self._denial_reason(principal, action, resource, {}, context)
 
-    def _objection(self, principal: Principal, action: Any, resource: Any, attributes: Any, context: Any) -> str:
+    def _denial_reason(self, principal: Principal, action: Any, resource: Any, attributes: Any, context: Any) -> str:
         request = {"principal": principal._asdict(), "action": action, "resource": resource, "context": context}
         answer = self._is_authorized(request, self._set, [{"uid": resource, "attrs": attributes, "parents": []}])
         # Cedar skips a `forbid` that fails to evaluate, and would answer Allow.

@@ -48,7 +48,7 @@ class Agent:
     def sandbox(self) -> bool:
         return self.sandbox_line is not None
 
-    def objection(self, act: Act, facts: Facts) -> str:
+    def denial_reason(self, act: Act, facts: Facts) -> str:
         """Why the rules refuse `act`, or nothing. Every block must pass, and a denial wins."""
         for block in self.policies:
             matched = []

@@ -1,1 +1,4 @@
-"""Running a runbook: `runner` probes and fixes, and the rest decide whether it may and whether it worked."""
+"""Running a runbook: `runner` takes a `job` through the `steps`, which act on the pure `decisions`.
+
+The rest is what the gateway remembers: the `ledger`, `limits`, `trust`, `case_records` and waiting `clearances`.
+"""

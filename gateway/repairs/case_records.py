@@ -3,8 +3,8 @@
 import json
 
 from gateway.policy.approvals import case_holder
-from gateway.storage.clock import Clock
-from gateway.storage.db import Store
+from gateway.storage.clock import SteadyClock
+from gateway.storage.db import Database
 from shared.gateway.schemas import call_text
 from shared.runtime.alerts import Alerts
 
@@ -13,33 +13,33 @@ FIXES_AN_ALERT = 20
 
 
 class CaseRecords:
-    def __init__(self, store: Store, clock: Clock, alerts: Alerts) -> None:
-        self._store, self._clock, self._alerts = store, clock, alerts
+    def __init__(self, db: Database, clock: SteadyClock, alerts: Alerts) -> None:
+        self._db, self._clock, self._alerts = db, clock, alerts
 
     def identify(self, case: str, filed: float) -> None:
         """Notes when the case was filed. If its number was another case's before, nothing of that one serves it."""
-        with self._store.transaction():
-            known = self._store.one("SELECT filed FROM cases WHERE case_number = ?", case)
+        with self._db.transaction():
+            known = self._db.one("SELECT filed FROM cases WHERE case_number = ?", case)
             if known and known[0] != filed:
                 self._disown(case, f"{case} (an earlier case, filed at {known[0]:.0f})")
-            self._store.run("INSERT OR REPLACE INTO cases VALUES (?, ?, ?)", case, filed, self._clock.now())
+            self._db.run("INSERT OR REPLACE INTO cases VALUES (?, ?, ?)", case, filed, self._clock.now())
 
     def _disown(self, case: str, former: str) -> None:
-        self._store.run("DELETE FROM overrides WHERE case_number = ?", case)
-        self._store.run("UPDATE repairs SET case_number = ? WHERE case_number = ?", former, case)
-        self._store.run("UPDATE OR REPLACE proofs SET case_number = ? WHERE case_number = ?", former, case)
-        self._store.run(
+        self._db.run("DELETE FROM overrides WHERE case_number = ?", case)
+        self._db.run("UPDATE repairs SET case_number = ? WHERE case_number = ?", former, case)
+        self._db.run("UPDATE OR REPLACE proofs SET case_number = ? WHERE case_number = ?", former, case)
+        self._db.run(
             "UPDATE approvals SET holder = ?, case_number = ?,"
             " status = CASE WHEN status IN ('pending', 'approved') THEN 'expired' ELSE status END WHERE holder = ?",
             *(case_holder(former), former, case_holder(case)),
         )
 
     def note_recorded(self, case: str, invocation: str) -> None:
-        self._store.run("UPDATE repairs SET unrecorded = 0 WHERE invocation = ? AND case_number = ?", invocation, case)
+        self._db.run("UPDATE repairs SET unrecorded = 0 WHERE invocation = ? AND case_number = ?", invocation, case)
 
     def report_unrecorded(self) -> None:
         """Alerts about fixes that the fleet has not accounted for, as when Redis and a worker were lost together."""
-        rows = self._store.run(
+        rows = self._db.run(
             "SELECT rowid, case_number, plan FROM repairs WHERE unrecorded AND ended < ? LIMIT ?",
             *(self._clock.now() - UNRECORDED_SECONDS, FIXES_AN_ALERT),
         ).fetchall()
@@ -50,7 +50,7 @@ class CaseRecords:
             "unrecorded_fix", f"A fix was started, and the fleet has not confirmed that its case shows it: {fixes}."
         )
         for attempt, _, _ in rows:
-            self._store.run("UPDATE repairs SET unrecorded = 0 WHERE rowid = ?", attempt)
+            self._db.run("UPDATE repairs SET unrecorded = 0 WHERE rowid = ?", attempt)
 
 
 def _calls(plan: str) -> str:

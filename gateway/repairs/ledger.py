@@ -1,4 +1,4 @@
-"""What is being repaired, what was last done to it, and what follows from that for the next case."""
+"""The repair ledger: a row for each fix that was started, found by its target."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -7,20 +7,22 @@ from dataclasses import dataclass
 from typing import Literal
 from weakref import WeakValueDictionary
 
+from gateway.canonical import digest
+from gateway.invocations.invocation import Effects
 from gateway.policy.approvals import plan_of
-from gateway.storage.canonical import digest
-from gateway.storage.clock import Clock
-from gateway.storage.db import Store
-from gateway.tools.call import Call
+from gateway.storage.clock import SteadyClock
+from gateway.storage.db import Database
+from gateway.tools.call import ToolCall
 from shared.gateway.schemas import RepairRequest, RepairResult
 from shared.project.runbook import Runbook
 
-PROOF_SECONDS = 1800
+AttemptState = Literal["started", "fixed", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
+_ATTEMPTS = "SELECT rowid, invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
 
 
 @dataclass(frozen=True)
 class Target:
-    """Two runbooks act on the same thing if they render the same probe, or the same fix, in any letter case."""
+    """What a repair acts on. Two are the same thing if they have the same probe or the same fix, in any letter case."""
 
     probe: str
     fix: str
@@ -28,13 +30,13 @@ class Target:
     """The exact probe with its patterns: a proof holds only for the fault that was looked for."""
 
     @classmethod
-    def of(cls, runbook: Runbook, probe: Call, fixes: Sequence[Call]) -> "Target":
+    def of(cls, runbook: Runbook, probe: ToolCall, fixes: Sequence[ToolCall]) -> "Target":
         patterns = [runbook.probe.faulty.pattern, runbook.probe.healthy.pattern]
         reading = digest([probe.name, probe.args, *patterns])
         return cls(digest(["probe", _caseless(probe)]), digest(list(map(_caseless, fixes))), reading)
 
 
-def _caseless(call: Call) -> tuple[str, dict[str, str]]:
+def _caseless(call: ToolCall) -> tuple[str, dict[str, str]]:
     """A pattern may accept both `srv-1` and `SRV-1`, and that must not make two repairs of one server."""
     return call.name, {name: value.casefold() for name, value in call.args.items()}
 
@@ -47,7 +49,7 @@ class Attempt:
     invocation: str
     case: str
     reading: str
-    state: Literal["started", "fixed", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
+    state: AttemptState
     """`fixed` has run every step, and is being watched. A proved one becomes `relapsed` when a probe sees the fault
     again. An unknown one becomes `ruled` if an operator finds that it had effects, and `cleared` if not."""
     ended: float
@@ -57,75 +59,63 @@ class Attempt:
     def is_unknown(self) -> bool:
         return self.state in ("started", "unknown")
 
-    def awaits_proof(self, target: Target, now: float) -> bool:
-        return self.state == "fixed" and self.reading == target.reading and now - self.ended <= PROOF_SECONDS
 
-    def proves(self, target: Target, *, reopened: float) -> bool:
-        """A case that a person has reopened since cannot be closed on the same proof again."""
-        stands = self.state == "proved" and self.result.is_proof
-        return stands and self.reading == target.reading and reopened <= self.ended
-
-    def bars(self, now: float, cooldown: float, *, overridden: float, approved: float) -> bool:
-        """An operator's word lifts the bar only if it was given after this attempt ended."""
-        if self.state == "cleared" or overridden > self.ended:
-            return False
-        if self.is_unknown:
-            return True
-        return now < self.ended + cooldown and approved <= self.ended
-
-    def concerns(self, case: str, seen: Sequence[float], now: float) -> bool:
-        """Whether the case, `seen` at these times, reported the outage of this attempt and not a later one."""
-        if case == self.case and now - self.ended <= PROOF_SECONDS:
-            return True
-        return any(0 <= self.ended - each <= PROOF_SECONDS for each in seen)
-
-
-class Targets:
-    def __init__(self, store: Store, clock: Clock) -> None:
-        self._store, self._clock = store, clock
+class RepairLedger:
+    def __init__(self, db: Database, clock: SteadyClock) -> None:
+        self._db, self._clock = db, clock
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def held(self, target: Target) -> AsyncIterator[None]:
-        """Always the probe's lock before the fix's, so two repairs cannot wait for each other."""
+        """Holds the target for one repair. The probe's lock is always first, so two cannot wait for each other."""
         async with AsyncExitStack() as locks:
             for name in (target.probe, target.fix):
                 await locks.enter_async_context(self._locks.setdefault(name, asyncio.Lock()))
             yield
 
     def last_attempt(self, target: Target) -> Attempt | None:
-        row = self._store.one(
-            "SELECT rowid, invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
-            " WHERE probe = ? OR fix = ? ORDER BY state IN ('started', 'unknown') DESC, rowid DESC LIMIT 1",
+        """The target's attempt of unknown outcome if it has one, and otherwise its latest."""
+        return self._find(
+            "probe = ? OR fix = ? ORDER BY state IN ('started', 'unknown') DESC, rowid DESC LIMIT 1",
             *(target.probe, target.fix),
         )
+
+    def reread(self, attempt: Attempt) -> Attempt | None:
+        return self._find("rowid = ?", attempt.row)
+
+    def _find(self, condition: str, *values: str | int) -> Attempt | None:
+        row = self._db.one(f"{_ATTEMPTS} WHERE {condition}", *values)
         if row is None:
             return None
         return Attempt(row[0], row[1], row[2], row[3], row[4], row[5], RepairResult.model_validate_json(row[6]))
 
     def knows(self, invocation: str) -> bool:
-        return self._store.one("SELECT 1 FROM repairs WHERE invocation = ?", invocation) is not None
+        return self._db.one("SELECT 1 FROM repairs WHERE invocation = ?", invocation) is not None
 
     def begin(
         self,
         key: str,
         request: RepairRequest,
         target: Target,
-        fixes: Sequence[Call],
+        fixes: Sequence[ToolCall],
         so_far: RepairResult,
         *,
         approved: bool,
     ) -> int:
-        row = self._store.run(
-            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?, ?, 1)",
+        row = self._db.run(
+            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, 'started', ?, NULL, ?, ?, ?, 1, 1)",
             *(key, request.case, request.runbook, target.probe, target.fix, target.reading),
             *(self._clock.now(), plan_of(fixes), so_far.model_dump_json(), approved),
         )
         return row.lastrowid or 0
 
+    def note_not_run(self, attempt: int) -> None:
+        """Takes the attempt out of the hourly and weekly counts, since this gateway changed nothing for it."""
+        self._db.run("UPDATE repairs SET counted = 0 WHERE rowid = ?", attempt)
+
     def note_relapse(self, attempt: Attempt) -> None:
-        """Its proof serves no further case, even if the target happens to look healthy when that one is probed."""
-        self._store.run(
+        """Withdraws the attempt's proof from all further cases, even if the target looks healthy to their probes."""
+        self._db.run(
             "UPDATE repairs SET state = 'relapsed' WHERE invocation = ? AND state = 'proved'", attempt.invocation
         )
 
@@ -138,16 +128,24 @@ class Targets:
 
     def _set(self, attempt: int, target: Target, state: str, result: RepairResult) -> None:
         # What an operator chose to repair over no longer stands in the way.
-        self._store.run(
+        self._db.run(
             "UPDATE repairs SET state = 'cleared'"
             " WHERE state IN ('started', 'unknown') AND (probe = ? OR fix = ?) AND rowid != ?",
             *(target.probe, target.fix, attempt),
         )
-        self._store.run(
+        self._db.run(
             "UPDATE repairs SET state = ?, ended = ?, result = ? WHERE rowid = ?",
             *(state, self._clock.now(), result.model_dump_json(), attempt),
         )
 
     def forget(self, attempt: int) -> None:
-        """For a fix that never left the gate."""
-        self._store.run("DELETE FROM repairs WHERE rowid = ?", attempt)
+        """Removes a fix that never left the gate."""
+        self._db.run("DELETE FROM repairs WHERE rowid = ?", attempt)
+
+    def close_abandoned(self, key: str, effects: Effects) -> None:
+        """Ends the started fix, if there is one, of an invocation that could not be settled."""
+        if effects is Effects.NONE:
+            self._db.run("DELETE FROM repairs WHERE invocation = ? AND state = 'started'", key)
+        else:
+            statement = "UPDATE repairs SET state = 'unknown', ended = ? WHERE invocation = ? AND state = 'started'"
+            self._db.run(statement, self._clock.now(), key)

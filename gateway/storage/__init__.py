@@ -1,1 +1,1 @@
-"""The gateway's private folder: its database, its signed journals, and their upkeep."""
+"""The gateway's private folder: its database, its idempotency records and its signed journals."""

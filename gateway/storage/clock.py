@@ -3,7 +3,7 @@
 The machine's date may be wrong, or jump, so it only sets where a new folder's time begins. From there the time
 advances with the kernel's count of seconds since boot, which also measures a gateway's downtime. Across a reboot or a
 move to another machine nothing measures the downtime, and it is not counted: no cooldown ends early, and nothing is
-pruned early. Compare a record's time only with `Clock.now`, and show it to others through `Clock.date`.
+pruned early. Compare a record's time only with `SteadyClock.now`, and show it to others through `SteadyClock.date`.
 """
 
 import time
@@ -11,8 +11,8 @@ from pathlib import Path
 
 import structlog
 
-from gateway.storage.db import Store
-from shared.case import FrozenModel
+from gateway.storage.db import Database
+from shared.frozen_model import FrozenModel
 
 log = structlog.get_logger()
 
@@ -31,7 +31,7 @@ class Boot(FrozenModel):
     uptime: float
 
 
-class Step(FrozenModel):
+class ClockStep(FrozenModel):
     """From the records' time `at` onwards, the machine's date was `lead` seconds ahead of it."""
 
     at: float
@@ -40,12 +40,12 @@ class Step(FrozenModel):
     """How many seconds of downtime the date claimed here, which nothing could confirm."""
 
 
-class Reading(FrozenModel):
+class SavedClock(FrozenModel):
     """What one gateway leaves for the next."""
 
     at: float
     boot: Boot | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[ClockStep, ...] = ()
 
 
 def this_boot() -> Boot | None:
@@ -68,22 +68,22 @@ def _downtime(then: Boot | None, now: Boot | None) -> float | None:
     return None
 
 
-class Clock:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        newest: float = store.run(NEWEST_RECORD).fetchall()[0][0] or 0
-        last = self._last_reading(newest)
+class SteadyClock:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        newest: float = db.run(NEWEST_RECORD).fetchall()[0][0] or 0
+        last = self._saved(newest)
         downtime = _downtime(last.boot, this_boot())
         # The last reading is a few seconds old after a kill.
         resumed = max(last.at + (downtime or 0), newest)
         self._origin = resumed - steady_seconds()
-        self._steps = list(last.steps) or [Step(at=0, lead=0)]
+        self._steps = list(last.steps) or [ClockStep(at=0, lead=0)]
         self.downtime_in_doubt = 0.0
         """The seconds that this start has not counted, if the machine's date is right."""
         if downtime is None:
             lead = time.time() - resumed
             self.downtime_in_doubt = max(0, lead - self._steps[-1].lead)
-            self._steps.append(Step(at=resumed, lead=lead, in_doubt=self.downtime_in_doubt))
+            self._steps.append(ClockStep(at=resumed, lead=lead, in_doubt=self.downtime_in_doubt))
 
     def now(self) -> float:
         return self._origin + steady_seconds()
@@ -107,21 +107,21 @@ class Clock:
         return at + min(step.lead for step in self._steps)
 
     def save(self) -> None:
-        """For the folder's owner alone."""
+        """Stores the time for the next gateway. Only the folder's owner may call this."""
         self._note_step()
-        reading = Reading(at=self.now(), boot=this_boot(), steps=tuple(self._steps))
-        self._store.set_fact("clock", reading.model_dump_json())
+        saved = SavedClock(at=self.now(), boot=this_boot(), steps=tuple(self._steps))
+        self._db.set_fact("clock", saved.model_dump_json())
 
     def _note_step(self) -> None:
         now = self.now()
         lead = time.time() - now
         if abs(step := lead - self._steps[-1].lead) > LEAST_STEP_SECONDS:
             log.warning("clock_stepped", seconds=round(step))
-            self._steps.append(Step(at=now, lead=lead))
+            self._steps.append(ClockStep(at=now, lead=lead))
 
-    def _last_reading(self, newest: float) -> Reading:
-        if saved := self._store.fact("clock"):
-            return Reading.model_validate_json(saved)
-        # Without a reading, claims bear the machine's date, and one from a clock that was fast is no witness.
-        claimed = self._store.run("SELECT max(created) FROM claims WHERE created <= ?", time.time()).fetchall()[0][0]
-        return Reading(at=max(newest, claimed or 0) or time.time())
+    def _saved(self, newest: float) -> SavedClock:
+        if saved := self._db.fact("clock"):
+            return SavedClock.model_validate_json(saved)
+        # With none saved, idempotency records bear the machine's date. One from a clock that was fast is ignored.
+        created = self._db.run("SELECT max(created) FROM claims WHERE created <= ?", time.time()).fetchall()[0][0]
+        return SavedClock(at=max(newest, created or 0) or time.time())

@@ -44,7 +44,7 @@ def fsync(*paths: Path) -> None:
         raise StorageDownError(f"the gateway's records cannot be synced: {error.strerror}") from error
 
 
-class Store:
+class Database:
     def __init__(self, state_dir: Path) -> None:
         self.folder = private_folder(state_dir / "gateway")
         path = self.folder / "gateway.sqlite"
@@ -52,13 +52,13 @@ class Store:
         self._synced = -1
         try:
             self._lock = (self.folder / "lock").open("a")
-            self._db = sqlite3.connect(path, isolation_level=None, timeout=2)
-            self._db.row_factory = sqlite3.Row
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
+            self._connection = sqlite3.connect(path, isolation_level=None, timeout=2)
+            self._connection.row_factory = sqlite3.Row
+            self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            version = self._connection.execute("PRAGMA user_version").fetchone()[0]
             for step in range(version + 1, VERSION + 1):
                 changes = files("gateway.storage").joinpath(f"schema/{step}.sql").read_text()
-                self._db.executescript(f"BEGIN IMMEDIATE; {changes} PRAGMA user_version = {step}; COMMIT")
+                self._connection.executescript(f"BEGIN IMMEDIATE; {changes} PRAGMA user_version = {step}; COMMIT")
         except (sqlite3.Error, OSError) as error:
             raise SetupError(f"{path}: {error}") from None
         if version > VERSION:
@@ -74,7 +74,7 @@ class Store:
 
     def run(self, statement: str, *values: Any) -> sqlite3.Cursor:
         try:
-            return self._db.execute(statement, values)
+            return self._connection.execute(statement, values)
         except sqlite3.Error as error:
             raise StorageDownError(f"the gateway's database failed: {error}") from error
 
@@ -91,8 +91,8 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Nothing may be awaited inside. One within another is part of it."""
-        if self._db.in_transaction:
+        """Commits all or nothing. Nothing may be awaited inside. One within another is part of it."""
+        if self._connection.in_transaction:
             yield
             return
         self.run("BEGIN IMMEDIATE")
@@ -100,14 +100,15 @@ class Store:
             yield
             self.run("COMMIT")
         finally:
-            self._db.rollback()
+            self._connection.rollback()
 
     async def sync(self, *also: Path) -> None:
-        changes = self._db.total_changes
-        if paths := (*also, self.log) if changes != self._synced else also:
+        changes = self._connection.total_changes
+        paths = also if changes == self._synced else (*also, self.log)
+        if paths:
             await asyncio.get_running_loop().run_in_executor(None, fsync, *paths)
         self._synced = max(self._synced, changes)
 
     def close(self) -> None:
-        self._db.close()
+        self._connection.close()
         self._lock.close()

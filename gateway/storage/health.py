@@ -3,14 +3,16 @@
 import structlog
 
 from gateway.errors import StorageDownError
-from gateway.services import Services
+from gateway.storage.clock import SteadyClock
+from gateway.storage.journal import JournalFolder
+from shared.runtime.alerts import Alerts
 
 log = structlog.get_logger()
 
 
 class StorageWatch:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, journals: JournalFolder, clock: SteadyClock, alerts: Alerts) -> None:
+        self._journals, self._clock, self._alerts = journals, clock, alerts
         self._trouble = ""
 
     @property
@@ -23,15 +25,15 @@ class StorageWatch:
 
     def check(self) -> None:
         """Tries real writes, to the folder and to the database, and alerts once for each outage."""
-        services, was_up = self._services, self.is_up
+        folder, was_up = self._journals.db.folder, self.is_up
         try:
-            services.archive.require_room()
-            services.clock.save()
+            self._journals.require_room()
+            self._clock.save()
         except StorageDownError as error:
             self._trouble = str(error)
             if was_up:
-                advice = f"Make room in {services.store.folder}, or mend its disk. The gateway then goes on by itself."
-                services.alerts.send("storage_down", f"No tool runs, because {error}. {advice}")
+                advice = f"Make room in {folder}, or mend its disk. The gateway then goes on by itself."
+                self._alerts.send("storage_down", f"No tool runs, because {error}. {advice}")
         else:
             self._trouble = ""
             if not was_up:

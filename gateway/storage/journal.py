@@ -11,11 +11,12 @@ from uuid import uuid4
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from gateway.canonical import canonical, sha256, timestamp
 from gateway.errors import StorageDownError
-from gateway.storage.canonical import canonical, sha256, timestamp
-from gateway.storage.db import Store, fsync, private_folder
-from gateway.tools.secrecy import without_named_secrets
+from gateway.secrecy import without_named_secrets
+from gateway.storage.db import Database, fsync, private_folder
 from shared.errors import SetupError
+from shared.runtime.private_files import write_private
 
 VERSION = 2
 FIRST_LINK = "0" * 64
@@ -25,13 +26,13 @@ ROOM = 2**20
 """What must be free before a change starts, so that its end can be recorded too."""
 
 
-class Archive:
+class JournalFolder:
     """The folder of journals, and the key that signs them."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.folder = private_folder(store.folder / "journals")
-        seed = _seed(store.folder / "audit-signing.key", is_new=not store.one("SELECT 1 FROM claims LIMIT 1"))
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.folder = private_folder(db.folder / "journals")
+        seed = _seed(db.folder / "audit-signing.key", is_new=not db.one("SELECT 1 FROM claims LIMIT 1"))
         self.key = Ed25519PrivateKey.from_private_bytes(seed)
         self.public_key = self.key.public_key().public_bytes_raw().hex()
         self._seal_key = hmac.digest(seed, b"kleefleet-result-seal:v1", "sha256")
@@ -63,11 +64,7 @@ class Archive:
 def _seed(path: Path, *, is_new: bool) -> bytes:
     try:
         if is_new and not path.exists():
-            draft = path.with_suffix(".new")
-            draft.touch(0o600)
-            draft.write_bytes(os.urandom(32))
-            fsync(draft)
-            draft.rename(path)
+            write_private(path, os.urandom(32))
             fsync(path.parent)
         path.chmod(0o600)
         seed = path.read_bytes()
@@ -79,11 +76,11 @@ def _seed(path: Path, *, is_new: bool) -> bytes:
 
 
 class Journal:
-    def __init__(self, archive: Archive, agent_id: str) -> None:
-        self._archive, self._agent_id, self._run_id = archive, agent_id, str(uuid4())
+    def __init__(self, journals: JournalFolder, agent_id: str) -> None:
+        self._journals, self._agent_id, self._run_id = journals, agent_id, str(uuid4())
         self.name = f"{agent_id}.{self._run_id}.jsonl"
-        self.path = archive.folder / self.name
-        self.audit = archive.audit(self.name)
+        self.path = journals.folder / self.name
+        self.audit = journals.audit(self.name)
         self.iteration = 0
         self._link, self._sequence, self._size = FIRST_LINK, 0, 0
         self._broken = self._listed = False
@@ -97,7 +94,7 @@ class Journal:
             "event": {event: without_named_secrets(facts)},
         }
         payload = canonical({"version": VERSION, "run_id": self._run_id, "previous_hash": self._link, "entry": entry})
-        line = b'{"payload":%b,"signature":"%b"}\n' % (payload, base64.b64encode(self._archive.key.sign(payload)))
+        line = b'{"payload":%b,"signature":"%b"}\n' % (payload, base64.b64encode(self._journals.key.sign(payload)))
         if self._broken or len(line) > MAX_RECORD or self._size + len(line) > MAX_FILE:
             raise StorageDownError("the run's journal is full or broken")
         try:
@@ -112,7 +109,7 @@ class Journal:
 
     def _append(self, line: bytes) -> None:
         """By name each time, so that a journal that was deleted or altered mid-run stops the run."""
-        if not self._size and not self._archive.is_usable:
+        if not self._size and not self._journals.is_usable:
             raise PermissionError(0, "its folder is missing, read-only or open to others")
         handle = os.open(self.path, os.O_WRONLY | os.O_APPEND | (0 if self._size else os.O_CREAT | os.O_EXCL), 0o600)
         try:
@@ -122,8 +119,8 @@ class Journal:
             os.close(handle)
 
     async def sync(self) -> None:
-        """Everything so far, the claim included, is on the disk when this returns."""
-        await self._archive.store.sync(self.path, *([] if self._listed else [self._archive.folder]))
+        """Waits until everything so far, the idempotency record included, is on the disk."""
+        await self._journals.db.sync(self.path, *([] if self._listed else [self._journals.folder]))
         self._listed = True
 
     def keep(self, scan_id: str, output: str) -> str:
@@ -135,3 +132,6 @@ class Journal:
         except OSError as error:
             raise StorageDownError(f"the tool's output cannot be kept: {error.strerror}") from error
         return path.name
+
+
+Archive = JournalFolder  # TRANSITIONAL

@@ -9,15 +9,15 @@ from typing import Any, Literal
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from gateway.storage.canonical import sha256
+from gateway.canonical import sha256
 from gateway.storage.journal import FIRST_LINK, MAX_FILE, VERSION
-from shared.case import FrozenModel
 from shared.errors import SetupError
+from shared.frozen_model import FrozenModel
 
 _LINE = re.compile(rb'\{"payload":(.*),"signature":"([A-Za-z0-9+/]{85}[AQgw]==)"\}')
 
 
-class Finding(FrozenModel):
+class Verification(FrozenModel):
     status: Literal["complete", "incomplete", "invalid"]
     """`incomplete` is authentic as far as it goes, and leaves something for a person to establish."""
     problems: list[str]
@@ -26,7 +26,7 @@ class Finding(FrozenModel):
     """The records that were verified, in order."""
 
 
-def verify(path: Path, public_key: str, run_id: str | None = None) -> Finding:
+def verify(path: Path, public_key: str, run_id: str | None = None) -> Verification:
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
     except ValueError:
@@ -50,9 +50,13 @@ def verify(path: Path, public_key: str, run_id: str | None = None) -> Finding:
             entries.append(payload["entry"])
             link = sha256(line + b"\n")
             continue
-        return Finding(status="invalid", problems=[f"line {sequence + 1} {problem}"], run_id=run_id, entries=entries)
+        return Verification(
+            status="invalid", problems=[f"line {sequence + 1} {problem}"], run_id=run_id, entries=entries
+        )
     problems = _loose_ends(entries) + (["the last line is cut short, and is not verified"] if fragment else [])
-    return Finding(status="incomplete" if problems else "complete", problems=problems, run_id=run_id, entries=entries)
+    return Verification(
+        status="incomplete" if problems else "complete", problems=problems, run_id=run_id, entries=entries
+    )
 
 
 def _signed_payload(line: bytes, key: Ed25519PublicKey) -> Any:

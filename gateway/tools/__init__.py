@@ -1,1 +1,4 @@
-"""Tools: their manifests, their arguments, and running one call."""
+"""Tools: a `manifest` and its `arguments` make a `call`, which an `executor` runs to give `outputs`.
+
+Each type of tool has a file (`command`, `http`, `publish`) and a line in the `registry`.
+"""

@@ -7,7 +7,7 @@ from ipaddress import IPv4Network, IPv6Network
 from pydantic import Field, IPvAnyNetwork
 
 from gateway.errors import InvalidCallError
-from shared.project.toml_file import Table
+from shared.toml_file import StrictConfig
 
 Network = IPv4Network | IPv6Network
 
@@ -22,7 +22,7 @@ _NEVER = [
 ]
 
 
-class Scope(Table):
+class Scope(StrictConfig):
     """The `[scope]` table of `scope/scope.toml`."""
 
     targets: list[IPvAnyNetwork] = []
@@ -36,7 +36,7 @@ class Scope(Table):
         return inside and not any(_overlap(target, each) for each in filter(None, map(_network, self.exclude)))
 
 
-class ScopeFile(Table):
+class ScopeFile(StrictConfig):
     scope: Scope = Field(default_factory=Scope)
 
 

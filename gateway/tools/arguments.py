@@ -12,7 +12,7 @@ from pydantic import model_validator
 from gateway.errors import InvalidCallError
 from gateway.tools.addresses import Network, Scope, is_internal, parse_target
 from shared.project.runbook import Regex, Text, as_text
-from shared.project.toml_file import Table
+from shared.toml_file import StrictConfig
 
 MAX_WORD = 4096
 MAX_TEXT = 32 * 1024
@@ -25,7 +25,7 @@ _STEERING = re.compile(
 )
 
 
-class Arg(Table):
+class Arg(StrictConfig):
     type: str
     position: int = 0
     required: bool = False
@@ -43,6 +43,7 @@ class Arg(Table):
     block_internal: bool = False
     allow_leading_dash: bool = False
     allow_whitespace: bool = False
+    # ToolClad's keys, which nothing here enforces. They load, and start-up says so.
     sanitize: list[str] | bool = False
     feeds_decision: bool = False
 
@@ -173,8 +174,13 @@ def _url(arg: Arg, value: str, scope: Scope) -> str:
     _require(parts.scheme in arg.schemes, f"must start with one of {', '.join(arg.schemes)}")
     _require("@" not in parts.netloc, "holds a user name")
     target = _reachable(arg, parts.hostname or "", scope)
-    host = target if isinstance(target, str) else f"[{target[0]}]" if target.version == 6 else str(target[0])
-    return parts._replace(netloc=host + port, path=parts.path or "/").geturl()
+    return parts._replace(netloc=_url_host(target) + port, path=parts.path or "/").geturl()
+
+
+def _url_host(target: Network | str) -> str:
+    if isinstance(target, str):
+        return target
+    return f"[{target[0]}]" if target.version == 6 else str(target[0])
 
 
 def _path(arg: Arg, value: str, scope: Scope) -> str:

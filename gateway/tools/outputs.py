@@ -3,24 +3,26 @@
 import csv
 import io
 import json
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from gateway.storage.canonical import sha256, timestamp
-from gateway.tools.call import Call
-from gateway.tools.secrecy import HIDDEN, excerpt, hide, without_named_secrets
+from gateway.canonical import sha256, timestamp
+from gateway.secrecy import HIDDEN, excerpt, hide, without_named_secrets
+from gateway.tools.call import ToolCall
 from shared.text.redaction import REDACTED
 
 SUMMARY_BYTES = 8000
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """`output` and `stderr` are as the tool wrote them, for a probe to be judged on. Never store or return them."""
+class ToolResult:
+    """How one call ended.
+
+    `output` and `stderr` are as the tool wrote them, for a probe to be judged on. Never store or return them.
+    """
 
     output: str = field(default="", repr=False)
     stderr: str = field(default="", repr=False)
@@ -89,7 +91,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def _results(call: Call, text: str) -> tuple[Any, str]:
+def _results(call: ToolCall, text: str) -> tuple[Any, str]:
     """The parsed output, and what is wrong with it."""
     output = call.manifest.output
     try:
@@ -118,7 +120,7 @@ def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def observation(call: Call, outcome: Outcome, size: int, *, redacted: bool = True) -> tuple[str, bool]:
+def observation(call: ToolCall, outcome: ToolResult, size: int, *, redacted: bool = True) -> tuple[str, bool]:
     """What a model is told of a call, of which it reads `size` bytes, and whether the call succeeded."""
     results, mistake = _results(call, outcome.output)
     if outcome.hidden_output != outcome.output:
@@ -132,15 +134,18 @@ def observation(call: Call, outcome: Outcome, size: int, *, redacted: bool = Tru
     if succeeded and not call.manifest.output.envelope:
         return json.dumps(results, ensure_ascii=False), True
     # The outcome comes first, since previews are cut from the end.
-    envelope = {
-        "status": "success" if succeeded else "schema_error" if outcome.ok else "error",
-        **({} if succeeded else {"error": outcome.problem or mistake}),
+    envelope: dict[str, Any] = {"status": "success"}
+    if not outcome.ok:
+        envelope = {"status": "error", "error": outcome.problem}
+    elif mistake:
+        envelope = {"status": "schema_error", "error": mistake}
+    envelope |= {
         "exit_code": outcome.code,
         "output_truncated": outcome.truncated,
         "results": results,
         "stderr": stderr,
         "tool": call.name,
-        "command": call.shown_resolved.get("http_url") or shlex.join(call.shown_resolved["argv"]),
+        "command": call.action.summary(call.secrets),
         "scan_id": call.scan_id,
         "duration_ms": round(outcome.seconds * 1000),
         "timestamp": timestamp(),

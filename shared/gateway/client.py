@@ -44,7 +44,8 @@ class Gateway:
 
     def repair(self, key: UUID, request: RepairRequest, *, now: float, wait: float = 4) -> Progress:
         """Begins the repair, or asks after it. Call again with the same key and request. `now` is the fleet's clock."""
-        reply = self._invoke("repairs", key, request.model_dump(), wait, {"Fleet-Clock": repr(now)})
+        # The key is bound to the body, so a field that is not known is left out, as it was before the field existed.
+        reply = self._invoke("repairs", key, request.model_dump(exclude_none=True), wait, {"Fleet-Clock": repr(now)})
         ticket = Ticket.model_validate(reply["ticket"]) if "ticket" in reply else None
         return Progress(reply.get("boot", ""), _repair_result(key, reply), ticket, reply.get("replayed", False))
 

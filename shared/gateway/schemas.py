@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from shared.case import FrozenModel
+from shared.frozen_model import FrozenModel
 
 HELD_PROBES = 3
 """The fewest healthy probes after a fix that make a proof."""
 
-Reading = Literal["faulty", "healthy"]
+ProbeReading = Literal["faulty", "healthy"]
 
 
 def call_text(tool: str, args: Mapping[str, str]) -> str:
@@ -57,7 +57,7 @@ class Clearance(FrozenModel):
     """The target's recent fixes. A gateway that has no record of one is not the gateway that was asked."""
 
 
-Outcome = Literal[
+RepairOutcome = Literal[
     "proved",  # Faulty, repaired, healthy: by this run, or by an earlier one plus a fresh probe.
     "faulty",  # Only for `probe_only`: the repair would have run.
     "healthy",  # The probe found no fault.
@@ -78,7 +78,7 @@ class ToolRun(FrozenModel):
     args: dict[str, str]
     ok: bool
     output: str
-    saw: Reading | None = None
+    saw: ProbeReading | None = None
     at: str
     """RFC 3339, by the gateway's clock."""
 
@@ -90,7 +90,7 @@ class Audit(FrozenModel):
 
 
 class RepairResult(FrozenModel):
-    outcome: Outcome
+    outcome: RepairOutcome
     detail: str = ""
     steps: tuple[ToolRun, ...] = ()
     """In order. With a shared repair, that run's steps come first."""
@@ -146,3 +146,7 @@ class Unresolved(FrozenModel):
     steps: tuple[tuple[str, dict[str, str]], ...]
     """The fix that was started. Empty for an agent, whose journal says what it did."""
     started: float
+
+
+Outcome = RepairOutcome  # TRANSITIONAL
+Reading = ProbeReading  # TRANSITIONAL

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 
 from shared.project.files import project_files
 from shared.project.placeholders import fill, placeholders
-from shared.project.toml_file import Table, load
+from shared.toml_file import StrictConfig, load
 
 MAX_VALUE = 256
 MAX_SPELLINGS = 4096
@@ -34,7 +34,7 @@ Text = Annotated[str, BeforeValidator(as_text)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(as_text)]
 
 
-class Param(Table):
+class Param(StrictConfig):
     pattern: Regex | None = None
     one_of: list[Words] = []
     bind: Literal["requester"] | None = None
@@ -78,7 +78,7 @@ def _spellings(value: str, pattern: str) -> Iterator[str]:
     yield from map("".join, islice(product(*map(choices, re.split(r"([^\W\d_]+)", value))), MAX_SPELLINGS))
 
 
-class Step(Table):
+class Step(StrictConfig):
     tool: str
     args: dict[str, Text] = {}
 
@@ -99,12 +99,14 @@ class Probe(Step):
         return self
 
     def reads(self, output: str) -> Literal["faulty", "healthy"] | None:
-        """Output that matches both patterns, or neither, says nothing."""
+        """The state that the output shows. Output that matches both patterns, or neither, shows none."""
         faulty, healthy = (bool(pattern.search(output.strip())) for pattern in (self.faulty, self.healthy))
-        return None if faulty == healthy else "faulty" if faulty else "healthy"
+        if faulty == healthy:
+            return None
+        return "faulty" if faulty else "healthy"
 
 
-class Runbook(Table):
+class Runbook(StrictConfig):
     name: str
     title: Words
     cause: str = ""

@@ -13,7 +13,7 @@ from uuid import uuid4
 import httpx
 import psutil
 
-from gateway.main import Server
+from gateway.main import GatewayServer
 from shared.errors import UnavailableError
 from shared.gateway.client import Gateway
 from shared.gateway.schemas import Clearance, RepairRequest
@@ -110,12 +110,12 @@ class Rig:
 
         def serve():
             try:
-                self.server = Server(load_settings())
+                self.server = GatewayServer(load_settings())
             except Exception as error:
                 failures.append(error)
                 return
             self.server.run([self.server.listener])
-            self.server.services.store.close()
+            self.server.services.db.close()
 
         self._thread = threading.Thread(target=serve, daemon=True)
         self._thread.start()

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import sqlite3
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -9,13 +10,14 @@ from uuid import uuid4
 
 import pytest
 
-from gateway.storage import clock
-from gateway.storage import db as store
-from gateway.storage.db import Store
-from gateway.storage.recovery import prune
+from gateway.invocations.lifecycle import Invocations
+from gateway.recovery import prune
+from gateway.storage import clock, db
+from gateway.storage.db import Database
 from gateway.storage.verification import verify
 from practice.model import call
 from shared.errors import SetupError, UnavailableError
+from shared.gateway.schemas import Clearance
 from tests.integration.gateway.rig import RESTART
 
 JOURNALS = Path(".kleefleet/gateway/journals")
@@ -64,20 +66,26 @@ def test_no_effect_follows_once_the_journal_cannot_be_written(rig, model, alerts
 
 
 def test_a_fix_whose_record_cannot_be_synced_is_not_run_and_not_held_against_its_target(rig, monkeypatch):
-    real, failures = store.fsync, []
+    real, failures, is_awaited = db.fsync, [], threading.Event()
 
     def fail_before_the_first_fix(*paths):
         if not failures and '"changes":true' in paths[0].read_text(errors="ignore"):
             failures.append(rig.restarts("IMP-1"))
-            raise store.StorageDownError("no room")
+            is_awaited.wait(60)
+            raise db.StorageDownError("no room")
         real(*paths)
 
-    monkeypatch.setattr(store, "fsync", fail_before_the_first_fix)
+    monkeypatch.setattr(db, "fsync", fail_before_the_first_fix)
     rig.start().service("IMP-1")
     key, request = uuid4(), rig.request("1")
 
+    rig.client.start(key, Clearance(ticket=rig.ticket(key, request), seconds=60))
+    # The sync fails only once a caller waits, since one that asked after the failure would never see it.
+    pending = Invocations.pending
+    monkeypatch.setattr(Invocations, "pending", lambda *args: is_awaited.set() or pending(*args))
+
     with pytest.raises(UnavailableError, match="unavailable"):
-        rig.finish(key, request)
+        rig.ask(key, request, wait=60)
 
     assert (failures, rig.finish(key, request).outcome, len(rig.restarts("IMP-1"))) == ([[]], "proved", 1)
 
@@ -99,7 +107,7 @@ def test_a_lost_signing_key_or_a_newer_store_stops_start_up(rig):
         rig.start()
 
     os.environ["KLEEFLEET_STATE_DIR"] = "newer"
-    Store(Path("newer")).run("PRAGMA user_version = 99")
+    Database(Path("newer")).run("PRAGMA user_version = 99")
     with pytest.raises(SetupError, match="newer kleefleet"):
         rig.start()
 
@@ -112,8 +120,8 @@ def test_retention_removes_settled_runs_with_their_evidence_and_keeps_unresolved
     rig.stop()
     assert len(list(JOURNALS.iterdir())) == 4
 
-    with closing(Store(Path(".kleefleet"))) as records, monkeypatch.context() as later:
-        records_time = clock.Clock(records)
+    with closing(Database(Path(".kleefleet"))) as records, monkeypatch.context() as later:
+        records_time = clock.SteadyClock(records)
         asyncio.run(prune(records, records_time, JOURNALS, 90))
         assert records.one("SELECT count(*) FROM claims")[0] == 2
         date, steady = time.time() + 91 * 86_400, clock.steady_seconds() + 91 * 86_400

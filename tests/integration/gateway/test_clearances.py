@@ -58,7 +58,7 @@ def test_a_clearance_that_runs_out_during_a_slow_sync_starts_nothing(rig, monkey
 
     monkeypatch.setattr(Journal, "sync", slow)
     assert rig.client.start(key, Clearance(ticket=rig.ticket(key, request), seconds=3))
-    until(lambda: not rig.server._app.invocations.pending(str(key)))
+    until(lambda: not rig.server.services.invocations.pending(str(key)))
 
     assert not rig.restarts("IMP-1")
     assert rig.client.unresolved() == []
@@ -102,7 +102,7 @@ def test_a_stopping_gateway_says_that_it_started_nothing(rig):
     rig.start().service("IMP-1")
     key, request = rig.open("1")
     ticket = rig.ticket(key, request)
-    rig.server.services.stopping = True
+    rig.server.services.shutdown.begun = True
 
     assert not rig.client.start(key, Clearance(ticket=ticket, seconds=60))
     with pytest.raises(UnavailableError):

@@ -8,9 +8,9 @@ from uuid import uuid4
 
 import pytest
 
+from gateway.recovery import prune
 from gateway.storage import clock
-from gateway.storage.db import Store
-from gateway.storage.recovery import prune
+from gateway.storage.db import Database
 
 HOUR, DAY = 3600, 86_400
 YEAR = 365 * DAY
@@ -35,14 +35,14 @@ def machine(monkeypatch):
 
 def prune_now(rig):
     rig.stop()
-    with closing(Store(STATE)) as store:
-        asyncio.run(prune(store, clock.Clock(store), STATE / "gateway/journals", 90))
+    with closing(Database(STATE)) as store:
+        asyncio.run(prune(store, clock.SteadyClock(store), STATE / "gateway/journals", 90))
     rig.start()
 
 
 def forget_the_reading():
     """As in a folder that was written before readings were kept."""
-    with closing(Store(STATE)) as store:
+    with closing(Database(STATE)) as store:
         store.run("DELETE FROM facts WHERE name = 'clock'")
 
 

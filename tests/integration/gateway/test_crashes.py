@@ -12,7 +12,7 @@ from uuid import uuid4
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from gateway.storage.db import Store
+from gateway.storage.db import Database
 from practice.model import HANG, call
 from shared.errors import FleetError, UnavailableError
 from tests.integration.gateway.rig import CALLER, FLEET, RESTART, is_gone, until
@@ -190,7 +190,7 @@ def test_a_key_whose_fix_ended_but_whose_result_was_lost_does_not_fix_again(rig)
     begun = rig.begin("1")
     rig.finish(*begun)
     rig.stop()
-    with closing(Store(Path(".kleefleet"))) as store:
+    with closing(Database(Path(".kleefleet"))) as store:
         store.run("UPDATE claims SET state = 'running', result = NULL, seal = NULL")
 
     assert (rig.start().finish(*begun).outcome, len(rig.restarts("IMP-1"))) == ("failed", 1)

@@ -4,6 +4,9 @@ import os
 import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from shared.gateway.schemas import Clearance, ClearedFix
 
 
 def age(rig, seconds):
@@ -62,3 +65,25 @@ def test_the_cases_of_one_outage_that_need_approval_send_one_alert(rig, alerts):
 
     ((kind, message),) = alerts
     assert (kind, "failover(BD-1)" in message) == ("approval_needed", True)
+
+
+def test_a_fix_that_could_not_be_started_counts_towards_no_limit(rig):
+    rig.runbook("printer", top="cooldown_minutes = 0\nrepairs_per_hour = 1\nrepairs_per_target_week = 1")
+    manifest = Path("tools/restart.clad.toml")
+    working = manifest.read_text()
+    manifest.write_text(working.replace('"sh"', '"not-installed"'))
+    assert outage(rig.start(), 1) == "failed"
+
+    manifest.write_text(working)
+
+    assert [outage(rig.start(), 1), outage(rig, 1)] == ["proved", "recurring"]
+
+
+def test_a_fix_that_only_another_gateway_was_cleared_for_counts_towards_no_limit(rig, alerts):
+    rig.runbook("printer", top="repairs_per_hour = 1")
+    rig.start().service("IMP-1")
+    asked = rig.open("1")
+    earlier = [ClearedFix(invocation="lost", boot="another", age=0)]
+    rig.client.start(asked[0], Clearance(ticket=rig.ticket(*asked), seconds=60, earlier=earlier))
+
+    assert [rig.finish(*asked).outcome, outage(rig, 2), outage(rig, 3)] == ["unknown", "proved", "needs_approval"]

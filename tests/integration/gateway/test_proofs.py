@@ -5,12 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gateway.repairs.proving import hold_schedule
 from shared.project.runbook import load_runbooks
-from tests.integration.gateway.rig import RESTART
+from tests.integration.gateway.rig import RESTART, until
 
 # The probe plays the lines of a script, and then stays with the last.
 SCRIPTED = 'head -n 1 "site/$1"; [ "$(wc -l < "site/$1")" -le 1 ] || sed -i 1d "site/$1"'
@@ -61,14 +58,6 @@ def test_a_runbook_holds_for_five_seconds_unless_it_says_otherwise(rig):
     assert load_runbooks()["printer"].probe.hold_seconds == 5
 
 
-@given(st.floats(0, 600))
-def test_a_hold_has_three_probes_or_more_and_ends_on_time(seconds):
-    later = hold_schedule(seconds)
-
-    assert 2 <= len(later) < 20
-    assert later[-1] == pytest.approx(seconds)
-
-
 def test_a_proof_is_shared_no_more_once_a_probe_has_seen_the_fault_again(rig):
     rig.start().service("IMP-1")
     before = time.time()
@@ -78,3 +67,34 @@ def test_a_proof_is_shared_no_more_once_a_probe_has_seen_the_fault_again(rig):
     rig.service("IMP-1", "running")
 
     assert rig.repair("2", first_seen=before).outcome == "healthy"
+
+
+def test_a_probe_alone_does_not_refresh_a_proof_once_the_fault_has_been_seen_again(rig):
+    rig.start().service("IMP-1")
+    rig.repair("1")
+    assert rig.repair("1", probe_only=True).outcome == "healthy"
+    rig.service("IMP-1")
+    rig.repair("2", probe_only=True)
+    rig.service("IMP-1", "running")
+
+    assert rig.repair("1", probe_only=True).outcome == "cooling"
+
+
+def test_a_case_whose_probe_was_running_when_another_saw_the_fault_again_is_not_proved(rig):
+    # The first probe after `.slow` appears waits for `.go`, and the others pass it.
+    rig.tool(
+        "status",
+        'if rm "site/$1.slow" 2>/dev/null; then until [ -e "site/$1.go" ]; do sleep 0.02; done; fi; cat "site/$1"',
+        about="read_only = true",
+    )
+    rig.start().service("IMP-1")
+    before = time.time()
+    rig.repair("1")
+    rig.service("IMP-1", "stopped", "slow")
+    waiting = rig.open("2", first_seen=before)
+    until(lambda: not Path("site/IMP-1.slow").exists())
+
+    assert rig.repair("3").outcome == "cooling"
+    rig.service("IMP-1", "running", "go")
+
+    assert rig.finish(*waiting).outcome == "healthy"

@@ -7,9 +7,8 @@ from uuid import uuid4
 
 import pytest
 
-from gateway.storage.canonical import sha256
+from gateway.canonical import sha256
 from gateway.storage.verification import verify
-from gateway.tools.secrecy import excerpt, hide, names_a_secret
 from practice.model import call, say
 from tests.integration.gateway.rig import FLEET, NAME, RESTART, events
 
@@ -83,14 +82,3 @@ def test_an_agents_model_and_its_caller_see_no_password_from_a_tool(rig, model, 
     assert reply.json()["tool_runs"][0]["succeeded"]
     assert "Girasol74" not in reply.text + json.dumps(model.requests[-1].body)
     assert "Girasol74" not in stored()
-
-
-def test_a_secret_that_a_cut_goes_through_leaves_no_part():
-    assert hide("the key is lirio-del-v", ["lirio-del-valle"], is_cut=True) == "the key is [secret]"
-    assert excerpt("card 4111 1111 1111 1111", 19) == "card [redacted]"
-
-
-def test_only_the_last_word_of_a_name_makes_it_a_secrets():
-    names = ["newPassword", "PGPASSWORD", "x-api-key", "pin", "password_age", "bypass", "key", "input_tokens"]
-
-    assert [name for name in names if names_a_secret(name)] == names[:4]

@@ -14,15 +14,15 @@ from pathlib import Path
 import pytest
 from pydantic import SecretStr
 
-from gateway.storage.db import Store
-from gateway.tools import command as processes
+from gateway.storage.db import Database
+from gateway.tools import process as processes
 from gateway.tools.addresses import Scope
 from gateway.tools.call import prepare
-from gateway.tools.command import Processes
-from gateway.tools.executors import Effects
-from gateway.tools.manifest import Manifest
+from gateway.tools.executor import ExecutorContext
 from gateway.tools.outputs import observation
+from gateway.tools.registry import Executors, parse_manifest
 from shared.errors import SetupError
+from shared.settings import load_settings
 from shared.settings.secrets import reveal
 from tests.integration.gateway.rig import is_gone, until
 
@@ -35,10 +35,13 @@ def run(tmp_path, monkeypatch):
         argv = argv or ["sh", "-c", script]
         about = {"name": "t", "binary": argv[0], "allow_interpreter": True, **(tool or {})}
         sections = sections if "http" in sections else sections | {"command": {"exec": argv, **(command or {})}}
-        manifest = Manifest.model_validate({"tool": about, "args": {"text": {"type": "literal_text"}}, **sections})
+        manifest = parse_manifest({"tool": about, "args": {"text": {"type": "literal_text"}}, **sections})
         run.call = prepare(manifest, {"text": text}, Scope())
-        with closing(Store(tmp_path)) as store:
-            return asyncio.run(Effects(Processes(store, 200), None, 1).carry_out(run.call, seconds, sandbox=False))
+        monkeypatch.setenv("KLEEFLEET_GATEWAY_TOOL_MEMORY_MB", "200")
+        with closing(Database(tmp_path)) as db:
+            return asyncio.run(
+                Executors(ExecutorContext(load_settings(), db, None)).run(run.call, seconds, sandbox=False)
+            )
 
     return run
 

@@ -1,16 +1,13 @@
 """Keeping a call's secrets, and any that its tool prints, out of all that the gateway stores or returns."""
 
 import json
-import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from gateway.storage.canonical import cut
-from gateway.tools.manifest import Manifest
-from shared.project.placeholders import placeholders
+from gateway.canonical import cut
 from shared.text.redaction import redact
 
 HIDDEN = "[secret]"
@@ -32,18 +29,6 @@ def names_a_secret(name: str) -> bool:
 
 def secret_arguments(args: Mapping[str, Any]) -> list[str]:
     return [str(value) for name, value in args.items() if names_a_secret(name) and value not in (None, "")]
-
-
-def secrets_of(manifest: Manifest, args: Mapping[str, str], sent: Mapping[str, str]) -> list[str]:
-    """The secret values of one call. `sent` is its environment or its headers, filled in."""
-    written = manifest.command.env if manifest.command else manifest.http.headers if manifest.http else {}
-    by_name = {name.lower(): value for name, value in sent.items()}
-    named = [by_name[name.lower()] for name, text in written.items() if names_a_secret(name) and not _has_own(text)]
-    return [*map(os.environ.__getitem__, manifest.secrets.values()), *secret_arguments(args), *filter(None, named)]
-
-
-def _has_own(template: str) -> bool:
-    return any(name.startswith("_secret:") for name in placeholders(template))
 
 
 def _spellings(secret: str) -> Iterator[str]:

@@ -9,7 +9,6 @@ import pytest
 from gateway import project
 from gateway.project import load_project
 from shared.errors import SetupError
-from shared.project.runbook import Param
 from shared.settings import load_settings
 from tests.integration.gateway.rig import FLEET
 
@@ -127,16 +126,9 @@ def test_a_file_that_was_meant_to_load_and_would_not_is_an_error(rig, path):
         load_project(load_settings())
 
 
-@pytest.mark.parametrize(
-    ("declared", "typed", "expected"),
-    [
-        ({"pattern": "IMP-[0-9]{4}"}, " imp-0042 ", "IMP-0042"),
-        ({"pattern": r"[a-z]+\.[a-z]+"}, "Ana.PEREZ", "ana.perez"),
-        ({"pattern": "PrintSrv[a-z]+-[A-Z]{2}"}, "PRINTSRVAB-cd", "PrintSrvab-CD"),
-        ({"pattern": "IMP-[0-9]{4}"}, "IMP-00421", None),
-        ({"one_of": ["Bogotá", 7]}, "BOGOTÁ", "Bogotá"),
-        ({"one_of": ["Bogotá"]}, "Cali", None),
-    ],
-)
-def test_a_value_is_brought_to_the_letter_case_of_its_runbook(declared, typed, expected):
-    assert Param(ask="?", **declared).canonical(typed) == expected
+def test_an_arguments_keys_that_have_no_effect_are_named_at_start_up(rig):
+    rig.tool("ping", "true", args='[args.name]\ntype = "string"\nsanitize = ["injection"]\nfeeds_decision = true\n')
+
+    warned = [warning.split(": ")[:2] for warning in load_project(load_settings()).warnings]
+
+    assert warned == [["tools/ping.clad.toml", f"args.name.{key}"] for key in ("sanitize", "feeds_decision")]

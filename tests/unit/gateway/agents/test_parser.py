@@ -24,7 +24,7 @@ WORDS = sorted({*SAMPLE.split(" "), *'\\"#.\r\0é', "\n", "9" * 5000, '"\\q"', "
 
 def allows(condition):
     agent = parse_agent("a", f'agent a() {{ policy p {{ allow: "t" if {condition} }} }}')
-    return not agent.objection(Act("tool", "t"), {"body": BODY, "principal": "a"})
+    return not agent.denial_reason(Act("tool", "t"), {"body": BODY, "principal": "a"})
 
 
 def test_a_file_gives_its_source_options_and_every_policy_block():
@@ -32,8 +32,12 @@ def test_a_file_gives_its_source_options_and_every_policy_block():
     facts = {"body": BODY, "event": BODY}
 
     assert (agent.timeout, agent.sandbox, agent.source[:7], agent.source[-1]) == (120, True, "agent a", "}")
-    assert [bool(agent.objection(Act("tool", name), facts)) for name in ("t", "wipe", "other")] == [False, True, True]
-    assert not agent.objection(INFERENCE, facts)
+    assert [bool(agent.denial_reason(Act("tool", name), facts)) for name in ("t", "wipe", "other")] == [
+        False,
+        True,
+        True,
+    ]
+    assert not agent.denial_reason(INFERENCE, facts)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +123,7 @@ def test_a_mangled_file_is_refused_with_a_line_or_gives_rules_that_decide(edits)
     except SourceError as refusal:
         assert int(str(refusal).split(":")[0].removeprefix("line ")) >= 1
     else:
-        assert isinstance(agent.objection(Act("tool", "t"), {"body": BODY, "event": BODY}), str)
+        assert isinstance(agent.denial_reason(Act("tool", "t"), {"body": BODY, "event": BODY}), str)
         assert 1 <= agent.timeout <= 300
 
 
@@ -131,4 +135,4 @@ ALLOWING = ['policy q { allow: "t" }', 'policy r { allow: ["t", "u"] if true }',
 def test_no_text_beside_a_denial_makes_it_an_allow(text):
     with suppress(SourceError):
         agent = parse_agent("a", f'agent a() {{ policy p {{ deny: "t" }}\n{text}\n}}')
-        assert agent.objection(Act("tool", "t"), {})
+        assert agent.denial_reason(Act("tool", "t"), {})

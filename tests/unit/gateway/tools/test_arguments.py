@@ -10,7 +10,7 @@ from gateway.errors import InvalidCallError
 from gateway.tools.addresses import Scope
 from gateway.tools.arguments import SHELL_CHARACTERS, TYPES, Arg
 from gateway.tools.call import prepare
-from gateway.tools.manifest import Manifest
+from gateway.tools.registry import parse_manifest
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "150"))
 SCOPE = Scope(targets=["10.0.0.0/8"], domains=["*.example.org"], exclude=["10.9.0.0/16", "dc.example.org"])
@@ -99,7 +99,7 @@ def test_any_value_is_refused_or_brought_to_a_form_that_stays_the_same(value):
 
 
 def manifest(args, **sections):
-    return Manifest.model_validate({"tool": {"name": "t", "binary": "ctl"}, "args": args, **sections})
+    return parse_manifest({"tool": {"name": "t", "binary": "ctl"}, "args": args, **sections})
 
 
 @settings(max_examples=EXAMPLES)
@@ -110,11 +110,11 @@ def test_no_text_changes_a_requests_host_or_a_commands_shape(text):
     command = manifest(args, command={"template": "ctl 'two words' {x} --name={x}"})
 
     with suppress(InvalidCallError):
-        parts = urlsplit(prepare(http, {"x": text}, SCOPE).url)
+        parts = urlsplit(prepare(http, {"x": text}, SCOPE).action.url)
         assert (parts.netloc, parts.path.count("/"), parts.fragment, "&" in parts.query) == ("inside.lan", 2, "", False)
         assert not parts.path.endswith("/..")
     with suppress(InvalidCallError):
-        assert prepare(command, {"x": text}, SCOPE).argv == ("ctl", "two words", text, f"--name={text}")
+        assert prepare(command, {"x": text}, SCOPE).action.argv == ("ctl", "two words", text, f"--name={text}")
         assert not text.startswith(("-", "@"))
 
 
@@ -134,9 +134,9 @@ def test_mappings_conditionals_and_defaults_build_the_command():
         },
     )
 
-    assert prepare(tool, {"user": "-{port}"}, SCOPE).argv == ("ctl", "-n3", "{x}", "--", "-{port}")
+    assert prepare(tool, {"user": "-{port}"}, SCOPE).action.argv == ("ctl", "-n3", "{x}", "--", "-{port}")
     hard = prepare(tool, {"user": "ana", "mode": "hard", "port": 22}, SCOPE)
-    assert hard.argv == ("ctl", "--force", "--now", "-p", "22", "-n3", "{x}", "--", "ana")
+    assert hard.action.argv == ("ctl", "--force", "--now", "-p", "22", "-n3", "{x}", "--", "ana")
     for wrong in ({}, {"user": "ana", "extra": 1}, "user=ana"):
         with pytest.raises(InvalidCallError):
             prepare(tool, wrong, SCOPE)

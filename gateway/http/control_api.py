@@ -1,0 +1,107 @@
+"""The routes that show and change what the gateway permits: the pause, approvals, overrides and trust."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import structlog
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.errors import RequestRefusedError
+from gateway.http import requests
+from gateway.http.api import EITHER, OPERATOR, AboutCase, Endpoint
+from gateway.http.responses import json_reply
+from gateway.policy.approvals import Approvals, case_holder
+from gateway.policy.controls import Controls
+from gateway.repairs.trust import Trust
+from gateway.storage.clock import SteadyClock
+from gateway.storage.db import Database
+from gateway.storage.reconciliation import unresolved
+from shared.frozen_model import FrozenModel
+from shared.gateway.schemas import GatewayState
+
+log = structlog.get_logger()
+
+
+class AboutRunbook(FrozenModel):
+    runbook: str
+
+
+@dataclass(frozen=True)
+class ControlApi:
+    db: Database
+    clock: SteadyClock
+    approvals: Approvals
+    controls: Controls
+    trust: Trust
+    runbooks: Collection[str]
+
+    def endpoints(self) -> list[Endpoint]:
+        return [
+            Endpoint("GET", "state", EITHER, self._state),
+            Endpoint("GET", "approvals", EITHER, self._approvals),
+            Endpoint("POST", "reopened", EITHER, self._reopened),
+            Endpoint("POST", "pause", EITHER, self._pause),
+            Endpoint("POST", "resume", OPERATOR, self._resume),
+            Endpoint("POST", "approvals/{id}/approve", OPERATOR, partial(self._decide, approve=True)),
+            Endpoint("POST", "approvals/{id}/deny", OPERATOR, partial(self._decide, approve=False)),
+            Endpoint("POST", "overrides", OPERATOR, self._override),
+            Endpoint("POST", "trust", OPERATOR, self._trust),
+            Endpoint("GET", "unresolved", OPERATOR, self._unresolved),
+        ]
+
+    async def _state(self, _request: Request, _body: Any) -> Response:
+        distrusted = tuple(name for name in self.trust.distrusted() if name in self.runbooks)
+        state = GatewayState(paused=self.controls.paused, runbooks=tuple(self.runbooks), distrusted=distrusted)
+        return json_reply(state.model_dump())
+
+    async def _approvals(self, request: Request, _body: Any) -> Response:
+        listed = self.approvals.listed(request.query_params.get("case"))
+        return json_reply([self._dated(each, "created", "expires", "decided") for each in listed])
+
+    async def _reopened(self, request: Request, body: Any) -> Response:
+        case = requests.parse_as(AboutCase, body).case
+        self.trust.note_reopened(case)
+        return await self._confirm(request, case=case)
+
+    async def _pause(self, request: Request, _body: Any) -> Response:
+        self.controls.pause()
+        return await self._confirm(request, paused=True)
+
+    async def _resume(self, request: Request, _body: Any) -> Response:
+        self.controls.resume()
+        return await self._confirm(request, paused=False)
+
+    async def _decide(self, request: Request, _body: Any, *, approve: bool) -> Response:
+        approval = self.approvals.decide(request.path_params["id"], approve=approve)
+        return await self._confirm(request, **approval.model_dump(include={"id", "status", "case", "agent"}))
+
+    async def _override(self, request: Request, body: Any) -> Response:
+        case = requests.parse_as(AboutCase, body).case
+        self.controls.override(case)
+        self.approvals.lift_denials(case_holder(case))
+        return await self._confirm(request, case=case)
+
+    async def _trust(self, request: Request, body: Any) -> Response:
+        runbook = requests.parse_as(AboutRunbook, body).runbook
+        if runbook not in self.runbooks:
+            known = ", ".join(self.runbooks)
+            raise RequestRefusedError(404, "not_found", f"there is no such runbook; the gateway has {known}")
+        self.trust.restore(runbook)
+        return await self._confirm(request, runbook=runbook)
+
+    async def _unresolved(self, _request: Request, _body: Any) -> Response:
+        return json_reply([self._dated(each, "started") for each in unresolved(self.db)])
+
+    async def _confirm(self, request: Request, **change: Any) -> Response:
+        """Answers once the change is on the disk, and logs who made it."""
+        await self.db.sync()
+        log.info("control", route=request.state.route, by=request.state.caller, **change)
+        return json_reply(change)
+
+    def _dated(self, record: FrozenModel, *times: str) -> dict[str, Any]:
+        """The record with dates in place of the records' own time, which means nothing to a caller."""
+        fields = record.model_dump()
+        return fields | {name: self.clock.date(fields[name]) for name in times if fields[name] is not None}

@@ -1,0 +1,118 @@
+"""The routes by which the fleet has tools run: repairs, the clearance of their fixes, and read-only checks."""
+
+import math
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.canonical import digest
+from gateway.checks import read_only_tools, run_check
+from gateway.errors import RequestRefusedError
+from gateway.http import requests
+from gateway.http.api import EITHER, FLEET, AboutCase, Endpoint
+from gateway.http.responses import invocation_reply, json_reply, outcome_or
+from gateway.invocations.invocation import Work
+from gateway.invocations.lifecycle import Invocations
+from gateway.repairs.job import RepairServices
+from gateway.repairs.runner import run_repair
+from gateway.storage.idempotency import IdempotencyRecord
+from shared.errors import UnavailableError
+from shared.frozen_model import FrozenModel
+from shared.gateway.schemas import Clearance, RepairRequest
+from shared.project.runbook import Runbook
+
+
+class CheckRequest(FrozenModel):
+    tool: str = Field(max_length=200)
+    args: dict[str, Any] = Field({}, max_length=64)
+
+
+class AboutFix(AboutCase):
+    invocation: str = Field(max_length=100)
+
+
+class FleetApi:
+    def __init__(self, invocations: Invocations, repairs: RepairServices, runbooks: Mapping[str, Runbook]) -> None:
+        self._invocations, self._repairs, self._runbooks = invocations, repairs, runbooks
+        self._toolbox = repairs.toolbox
+
+    def endpoints(self) -> list[Endpoint]:
+        return [
+            Endpoint("POST", "repairs", FLEET, self._repair),
+            Endpoint("POST", "repairs/{key}/start", FLEET, self._start),
+            Endpoint("POST", "repairs/{key}/withdraw", FLEET, self._withdraw),
+            Endpoint("POST", "recorded", FLEET, self._recorded),
+            Endpoint("POST", "checks", FLEET, self._check),
+            Endpoint("GET", "tools", EITHER, self._tools),
+        ]
+
+    async def _repair(self, request: Request, body: Any) -> Response:
+        asked = requests.parse_as(RepairRequest, body)
+        requests.parse_as(AboutCase, body)
+        runbook = self._runbooks.get(asked.runbook)
+        if runbook is None or runbook.params.keys() != asked.params.keys():
+            # In a rolling deploy the workers may have a new or edited runbook before the gateway does.
+            raise UnavailableError(f"it has no runbook named {asked.runbook[:64]} with these parameters")
+        # Bound to what the runbook runs, so that an edit of its wording strands no case.
+        steps = [(step.tool, step.args) for step in runbook.steps().values()]
+        bound = digest({"version": 1, "route": "repairs", "target": steps, "input": body})
+        record = IdempotencyRecord(requests.idempotency_key(request), "repair", asked.runbook[:64], "fleet", bound)
+        age = time.time() - (asked.first_seen + _clock_offset(request))
+        local = asked.model_copy(update={"first_seen": self._repairs.clock.ago(age)})
+        return await self._invoke(request, record, partial(run_repair, self._repairs, runbook, local))
+
+    async def _start(self, request: Request, body: Any) -> Response:
+        clearance, clearances = requests.parse_as(Clearance, body), self._repairs.clearances
+        key = request.path_params["key"]
+        if self._invocations.shutdown.begun:
+            clearances.withdraw(key)  # Said now, so that the fleet need not wonder whether the fix started.
+        return json_reply({"started": clearances.grant(key, clearance)})
+
+    async def _withdraw(self, request: Request, _body: Any) -> Response:
+        self._repairs.clearances.withdraw(request.path_params["key"])
+        return json_reply({})
+
+    async def _recorded(self, _request: Request, body: Any) -> Response:
+        fix = requests.parse_as(AboutFix, body)
+        self._repairs.cases.note_recorded(fix.case, fix.invocation)
+        return json_reply({})
+
+    async def _check(self, request: Request, body: Any) -> Response:
+        asked, seconds = requests.parse_as(CheckRequest, body), requests.preference(request).wait or math.inf
+        bound = digest({"version": 1, "route": "checks", "input": body})
+        record = IdempotencyRecord(requests.idempotency_key(request), "check", asked.tool, "fleet", bound)
+        # The tool is given the caller's wait, and the reply a little longer, so that a time-out is reported as one.
+        work = partial(run_check, self._toolbox, asked.tool, asked.args, seconds)
+        return await self._invoke(request, record, work, grace=1)
+
+    async def _invoke(self, request: Request, record: IdempotencyRecord, work: Work, grace: float = 0) -> Response:
+        """Begins the work, or asks after it. A worker that dies cancels nothing: the next asks with the same key."""
+        prefer, clearances = requests.preference(request), self._repairs.clearances
+        request.state.invocation = record.id
+        if not (result := self._invocations.known(record)):
+            self._invocations.begin(record, work)
+        if not result or (prefer.is_async and result["status"] == "in_progress"):
+            wait = prefer.wait + grace if prefer.wait else prefer.wait
+            result = await outcome_or(clearances.ready(record.id), self._invocations, record.id, wait)
+        if result["status"] == "in_progress" and (ticket := clearances.ticket(record.id)):
+            result = {**result, "ticket": ticket.model_dump()}
+        return invocation_reply(record.id, {**result, "boot": clearances.boot}, prefer)
+
+    async def _tools(self, _request: Request, _body: Any) -> Response:
+        return json_reply([manifest.offer() for manifest in read_only_tools(self._toolbox).values()])
+
+
+def _clock_offset(request: Request) -> float:
+    """How far this machine's clock is ahead of the fleet's."""
+    try:
+        offset = time.time() - float(request.headers.get("fleet-clock") or time.time())
+    except ValueError:
+        offset = math.nan
+    if not math.isfinite(offset):
+        raise RequestRefusedError(400, "invalid_request", "Fleet-Clock must be seconds since 1970")
+    return offset

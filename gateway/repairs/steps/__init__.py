@@ -1,0 +1,1 @@
+"""A repair's steps, in order: `probe`, `decide`, `clear`, `fix`, `prove`."""

@@ -1,0 +1,28 @@
+"""What a type of tool must provide in order to run its calls."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from gateway.storage.db import Database
+from gateway.tools.call import ToolCall
+from gateway.tools.outputs import ToolResult
+from shared.runtime.alerts import Alerts
+from shared.settings import Settings
+
+
+@dataclass(frozen=True)
+class ExecutorContext:
+    """What an executor is built from, once for each gateway process."""
+
+    settings: Settings
+    db: Database
+    alerts: Alerts
+
+
+class Executor(Protocol):
+    async def run(self, call: ToolCall, seconds: float, *, sandbox: bool) -> ToolResult:
+        """Runs a call that the gate has let through, for at most `seconds`.
+
+        A failure is a result and not an exception. Set `ran=False` only if the call certainly did nothing, and leave
+        `code` unset if its answer was lost: the gateway then treats a change as being in doubt.
+        """

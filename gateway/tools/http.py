@@ -1,0 +1,136 @@
+"""HTTP tools: the `[http]` section of a manifest, and sending its request."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from urllib.parse import quote, urlsplit
+
+from pydantic import Field, model_validator
+
+from gateway.errors import InvalidCallError
+from gateway.secrecy import hide
+from gateway.tools.call import ToolCall
+from gateway.tools.executor import ExecutorContext
+from gateway.tools.manifest import Manifest, Template, named_secrets
+from gateway.tools.outputs import ToolResult
+from shared.project.placeholders import fill
+from shared.toml_file import StrictConfig
+
+if TYPE_CHECKING:
+    import httpx
+
+
+class HttpSection(StrictConfig):
+    method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] = "GET"
+    url: str
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
+    body_template: str = ""
+    success_status: list[int] = []
+
+    @model_validator(mode="after")
+    def _has_a_fixed_host(self) -> Self:
+        parts = urlsplit(self.url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or "@" in parts.netloc:
+            raise ValueError("url must be an http or https address with no password in it")
+        hosts = [parts.netloc, *(value for name, value in self.headers.items() if name.lower() == "host")]
+        if any("{" in host for host in hosts):
+            raise ValueError("the host and port must be written out: an argument may never choose them")
+        return self
+
+
+@dataclass(frozen=True, repr=False)
+class HttpAction:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    body: str
+    secrets: tuple[str, ...]
+
+    def resolved(self, hidden: Sequence[str] = ()) -> dict[str, Any]:
+        return {"http_method": self.method, "http_url": hide(self.url, hidden)}
+
+    def summary(self, hidden: Sequence[str]) -> str:
+        return hide(self.url, hidden)
+
+
+class HttpManifest(Manifest):
+    http: HttpSection
+
+    def templates(self) -> Iterator[Template]:
+        yield Template("http.url", self.http.url, may_hold_secrets=False)
+        yield Template("http.body_template", self.http.body_template, may_hold_secrets=True)
+        for name, value in self.http.headers.items():
+            yield Template(f"http.headers.{name}", value, may_hold_secrets=True)
+
+    def action(self, values: Mapping[str, str]) -> HttpAction:
+        def filled(template: str, escape: Callable[[str], str]) -> str:
+            return fill(template, lambda name: escape(values[name]))
+
+        url = filled(self.http.url, _percent_encoded)
+        if {".", ".."} & set(urlsplit(url).path.split("/")):
+            raise InvalidCallError("an argument would move the request to another path")
+        headers = {name.lower(): filled(value, str) for name, value in self.http.headers.items()}
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise InvalidCallError("a header would hold more than one line of ASCII")
+        if self.http.body_template:
+            headers.setdefault("content-type", "application/json")
+        is_form = "x-www-form-urlencoded" in headers.get("content-type", "")
+        body = filled(self.http.body_template, _percent_encoded if is_form else _json_escaped)
+        return HttpAction(self.http.method, url, headers, body, named_secrets(self.http.headers, headers))
+
+
+def _percent_encoded(value: str) -> str:
+    return quote(value, safe="")
+
+
+def _json_escaped(value: str) -> str:
+    return json.dumps(value)[1:-1]
+
+
+class HttpExecutor:
+    def __init__(self, _context: ExecutorContext) -> None:
+        """A request needs nothing of the gateway."""
+
+    async def run(self, call: ToolCall, seconds: float, *, sandbox: bool) -> ToolResult:
+        import httpx
+
+        assert isinstance(call.manifest, HttpManifest) and isinstance(call.action, HttpAction)
+        action, success_status = call.action, call.manifest.http.success_status
+        limit, body = call.manifest.output.max_bytes, bytearray()
+        # Uncompressed, so that the size limit holds before anything is expanded.
+        headers = {"accept-encoding": "identity", **action.headers}
+        try:
+            request = httpx.Request(action.method, action.url, headers=headers, content=action.body.encode())
+            request.extensions["timeout"] = {"connect": seconds * 0.9}
+            async with asyncio.timeout(seconds):
+                response = await self._transport.handle_async_request(request)
+                try:
+                    async for chunk in response.aiter_raw():
+                        body += chunk
+                        if len(body) > limit:
+                            break
+                finally:
+                    await response.aclose()
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
+            return ToolResult(problem=f"could not connect ({type(error).__name__})", ran=False)
+        except TimeoutError:
+            return ToolResult(problem=f"timed out after {seconds:.3g} s")
+        except httpx.HTTPError as error:
+            return ToolResult(problem=f"the connection broke ({type(error).__name__})")
+        status = response.status_code
+        succeeded = status in success_status if success_status else response.is_success
+        text = body[:limit].decode(errors="replace")
+        if status in (502, 504) and not succeeded:
+            return ToolResult(text, problem=f"HTTP {status}: a proxy lost the answer")
+        return ToolResult(text, code=status, problem="" if succeeded else f"HTTP {status}", truncated=len(body) > limit)
+
+    @cached_property
+    def _transport(self) -> "httpx.AsyncHTTPTransport":
+        """A bare transport follows no redirect, keeps no cookie and uses no proxy."""
+        import httpx
+
+        # A kept connection that the server has just closed would make a fix's outcome unknown.
+        return httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=0))
