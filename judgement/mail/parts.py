@@ -111,11 +111,10 @@ def _without_quotes(lines: list[str]) -> tuple[list[str], list[list[str]], list[
         if length := _header_length(folded[at : at + 8], in_header=in_header):
             resume, in_header = at + length, True
             mails.append([])
-            # Where `>` marks the quotation, unmarked lines below it are the writer's own again.
-            marked = line.startswith(">") or next(filter(None, lines[resume : resume + 5]), "").startswith(">")
-            in_mail = in_mail or not marked
+            in_mail = in_mail or not _is_marked(line, lines[resume : resume + 5])
         elif in_header and (header := _MAIL_FIELD.match(plain)):
-            subjects += [bare[at].partition(":")[2].strip("* ")] if header["subject"] else []
+            if header["subject"]:
+                subjects.append(bare[at].partition(":")[2].strip("* "))
         elif in_header and plain and _header_goes_on(folded[at + 1 : at + 4]):
             subjects.append(bare[at])  # The wrapped end of a field.
         elif in_mail or line.startswith(">"):
@@ -125,6 +124,11 @@ def _without_quotes(lines: list[str]) -> tuple[list[str], list[list[str]], list[
             written.append(line)
             in_header = in_header and not plain
     return written, mails, subjects, len(mails) > 1
+
+
+def _is_marked(header: str, below: list[str]) -> bool:
+    """Whether `>` marks this quotation. If so, unmarked lines after it are the writer's own again."""
+    return header.startswith(">") or next(filter(None, below), "").startswith(">")
 
 
 def _header_goes_on(lines: list[str]) -> bool:

@@ -70,8 +70,7 @@ def without_markup(markup: str) -> str:
 
 def without_concealed(markup: str) -> str:
     """`markup` as it was written, less each element that is struck out or not shown."""
-    styles = " ".join(found["code"] for found in MARKUP.finditer(markup) if (found["raw"] or "").lower() == "style")
-    classes = {"hidden", "msodel", *_styled_classes(styles, _CONCEALING)}
+    classes = _concealing_classes(markup)
     closed = {found["name"].lower() for found in MARKUP.finditer(markup) if found["closes"]}
     kept, position, concealing, depth = [], 0, "", 0
     for found in MARKUP.finditer(markup):
@@ -79,7 +78,7 @@ def without_concealed(markup: str) -> str:
         if not depth:
             kept.append(markup[position : found.start()])
         position = found.end()
-        has_content = name and name not in _NEVER_CLOSED and not attributes.endswith("/")
+        has_content = _has_content(name, attributes)
         if depth:
             if has_content and name == concealing:
                 depth += -1 if found["closes"] else 1
@@ -88,6 +87,15 @@ def without_concealed(markup: str) -> str:
         elif not found["raw"]:
             kept.append(found[0])
     return "".join(kept) + ("" if depth else markup[position:])
+
+
+def _concealing_classes(markup: str) -> set[str]:
+    styles = " ".join(found["code"] for found in MARKUP.finditer(markup) if (found["raw"] or "").lower() == "style")
+    return {"hidden", "msodel", *_styled_classes(styles, _CONCEALING)}
+
+
+def _has_content(name: str, attributes: str) -> bool:
+    return bool(name) and name not in _NEVER_CLOSED and not attributes.endswith("/")
 
 
 def _conceals(name: str, attributes: dict[str, str], classes: set[str], closed: set[str]) -> bool:

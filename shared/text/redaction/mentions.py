@@ -70,10 +70,8 @@ def _after(text: str, name: re.Match[str], end: int) -> Iterator[Span]:
             break
         written = found[0].strip(_PUNCTUATION)
         word = fold(written)
-        # "Reset to girasol" gives one, and "reset to access the portal" does not.
-        reset_to = word in _TO and _CHANGED.fullmatch(previous) and _LAST_WORD.match(text, found.end())
-        changed_to = word in ("a", "por", "to") and words == 0 and was_changed
-        if written.lower() in _INTRODUCES or reset_to or changed_to:
+        changed_to = was_changed and words == 0 and word in ("a", "por", "to")
+        if written.lower() in _INTRODUCES or changed_to or _is_reset_to(previous, word, found):
             introduced = same_sentence and not owned and words <= 6
             was_introduced = was_introduced or introduced
         elif word == "\n":
@@ -85,11 +83,24 @@ def _after(text: str, name: re.Match[str], end: int) -> Iterator[Span]:
                 yield found.start(), phrase_end
             elif _is_secret(written, word, introduced=introduced, owned=owned, first=words == 0):
                 yield _inner(found)
-            # "La clave del equipo es X" gives a password; "olvidé mi clave, mi usuario es X" does not.
-            owned = bool(_OWNERS.fullmatch(word)) and not _OF.search(text[max(0, found.start() - 10) : found.start()])
+            owned = _takes_the_value(word, found)
             introduced, words, previous = False, words + 1, word
         if found[0].endswith((".", ",", ";", "?")):
             same_sentence = False
+
+
+def _is_reset_to(previous: str, word: str, found: re.Match[str]) -> bool:
+    """Whether this "to" brings in a new password, as in "reset to girasol" and not "reset to access the portal"."""
+    return word in _TO and bool(_CHANGED.fullmatch(previous) and _LAST_WORD.match(found.string, found.end()))
+
+
+def _takes_the_value(word: str, found: re.Match[str]) -> bool:
+    """Whether the next value is this word's, as in "olvidé mi clave, mi usuario es X".
+
+    In "la clave del equipo es X" it is still the password.
+    """
+    before = found.string[max(0, found.start() - 10) : found.start()]
+    return bool(_OWNERS.fullmatch(word)) and not _OF.search(before)
 
 
 def _inner(found: re.Match[str]) -> Span:
