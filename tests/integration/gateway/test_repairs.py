@@ -252,3 +252,13 @@ def test_a_key_that_was_used_with_no_filing_date_in_the_body_is_replayed_to_the_
     first = rig.post(request.model_dump(exclude={"filed"}), key=key, path="/api/v1/repairs", token=FLEET)
 
     assert (first.status_code, rig.finish(key, request).outcome) == (200, "healthy")
+
+
+def test_a_repair_is_collected_with_a_new_gateway_token(rig):
+    rig.start().service("IMP-1")
+    key, request = uuid4(), rig.request("1")
+    first = rig.finish(key, request)
+
+    os.environ["KLEEFLEET_GATEWAY_TOKEN"] = "another-token-0123456789"
+
+    assert (rig.start().finish(key, request), len(rig.restarts("IMP-1"))) == (first, 1)
