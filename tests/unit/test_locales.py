@@ -10,7 +10,7 @@ import pytest
 
 import shared
 from console.evaluation.scores import Action, EvalReport
-from shared.gateway.schemas import Reading, ToolRun
+from shared.gateway.schemas import ProbeReading, ToolRun
 from shared.locales import known_language, languages, phrases, translate
 from shared.run.record import HandOverReason
 from shared.verdict import Manipulation, Reason
@@ -30,7 +30,7 @@ ENDINGS = {
     "reason.": [*get_args(Reason), *get_args(HandOverReason)],
     "reply.": [each for each in get_args(Reason) if each not in ("no_runbook", "ambiguous")],
     "place.": choices(Manipulation, "where"),
-    "step.": [*choices(ToolRun, "role"), *get_args(Reading)],
+    "step.": [*choices(ToolRun, "role"), *get_args(ProbeReading)],
     "report.title.": MODES,
     "report.lead.": MODES,
     "report.how.": MODES,
