@@ -13,7 +13,7 @@ from console.cli.output import Json
 from shared.errors import SetupError
 
 if TYPE_CHECKING:
-    from gateway.storage.journal import Archive
+    from gateway.storage.journal import JournalFolder
     from gateway.storage.reconciliation import Review
     from shared.gateway.client import Gateway
     from shared.gateway.schemas import Approval, Unresolved
@@ -159,8 +159,8 @@ def _client() -> "Gateway":
     return Gateway(load_settings())
 
 
-def _archive() -> "Archive":
-    from gateway.storage.recovery import open_records
+def _archive() -> "JournalFolder":
+    from gateway.recovery import open_records
     from shared.settings import load_settings
 
     return open_records(load_settings().state_dir)

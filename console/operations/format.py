@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
-from shared.gateway.schemas import Outcome, RepairResult, ToolRun
+from shared.gateway.schemas import RepairOutcome, RepairResult, ToolRun
 from shared.run.record import Run, Write
 from shared.verdict import REFERRAL_PHRASES, Confirmed, Manipulation, Question, Referral, Repair, Verdict
 
@@ -16,7 +16,7 @@ ENDINGS = {
     "released": "Left to a person",
     "retry": "To be tried again",
 }
-REPAIR_OUTCOMES: dict[Outcome, str] = {
+REPAIR_OUTCOMES: dict[RepairOutcome, str] = {
     "proved": "The probe saw the fault, the fix ran, and the probe then saw it gone.",
     "faulty": "The probe saw the fault. No fix was run.",
     "healthy": "The probe found no fault, so no fix was run.",

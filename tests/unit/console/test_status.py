@@ -4,7 +4,7 @@ import pytest
 
 from console.operations.format import REPAIR_OUTCOMES
 from console.operations.status import GatewayReport, warnings
-from shared.gateway.schemas import Outcome
+from shared.gateway.schemas import RepairOutcome
 
 HEALTHY = {
     "has_scheduler": True,
@@ -38,4 +38,4 @@ def test_each_trouble_gives_one_warning(trouble, words):
 
 
 def test_every_outcome_of_a_repair_has_plain_words():
-    assert REPAIR_OUTCOMES.keys() == set(get_args(Outcome))
+    assert REPAIR_OUTCOMES.keys() == set(get_args(RepairOutcome))
