@@ -11,7 +11,8 @@ import numpy as np
 from learning.routing.router import Router
 from learning.similar import CaseIndex
 from shared.errors import FleetError
-from shared.store.fleet.learned import FORMAT, Summary
+from shared.store.fleet.learned import Summary
+from shared.store.keys import LEARNED_FORMAT
 
 
 @dataclass(frozen=True)
@@ -33,21 +34,21 @@ def _build(name: str, kind: Any, archive: Any) -> Any:
         return kind(archive[name])
     if not is_dataclass(kind):
         return archive[name]
-    parts = {each: _build(f"{name}.{each}", hint, archive) for each, hint in get_type_hints(kind).items()}
+    parts = {each: _build(f"{name}.{each}", annotation, archive) for each, annotation in get_type_hints(kind).items()}
     return kind(**parts)  # type: ignore[operator]
 
 
 def encode(learned: Learned) -> bytes:
     arrays = _flatten("router", learned.router) | _flatten("index", learned.index)
     blob = io.BytesIO()
-    np.savez_compressed(blob, format=FORMAT, summary=learned.summary.model_dump_json(), **arrays)
+    np.savez_compressed(blob, format=LEARNED_FORMAT, summary=learned.summary.model_dump_json(), **arrays)
     return blob.getvalue()
 
 
 def decode(blob: bytes) -> Learned:
     try:
         with np.load(io.BytesIO(blob), allow_pickle=False) as archive:
-            if archive["format"] != FORMAT:
+            if archive["format"] != LEARNED_FORMAT:
                 raise FleetError("what was learned is in another version's format; run `kleefleet learn`")
             return Learned(
                 Summary.model_validate_json(str(archive["summary"])),

@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import IO, cast
 
 import structlog
-from redis import Redis
 
 from learning.backup import Backup
 from learning.history.harvest import Reader
@@ -17,20 +16,20 @@ from shared.desk.client import Desk
 from shared.errors import FleetError, UnavailableError
 from shared.runtime.subprocesses import MODEL_PREFIXES, environment_without
 from shared.settings import PREFIX, Settings
+from shared.store import records
+from shared.store.connection import Redis
 from shared.store.fleet import learned
 from shared.store.fleet.learned import Summary
 
 log = structlog.get_logger()
 
-RESTING = "kf:closed:resting"
-"""While it exists, no refresh is due: one has just ended, or is under way somewhere."""
 TRAINING_SECONDS = 900
 RETRAIN_SHARE = 0.01
 RETRAIN_SECONDS = 86_400
 
 
 def train_apart(lines: Iterable[str], target: float) -> tuple[Summary, bytes]:
-    """In a process of its own, which holds no secret and gives all its memory back."""
+    """Train in a process of its own, which holds no secret and gives all its memory back."""
     argv = [sys.executable, "-P", "-m", "learning.train", str(target)]
     env = environment_without(PREFIX, *MODEL_PREFIXES) | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as child:
@@ -54,16 +53,21 @@ def retrain(settings: Settings, redis: Redis, history: History) -> Summary:
     changes = history.notes().get("changes", "0")
     summary, blob = train_apart(history.lines(), settings.learning.precision)
     learned.publish(redis, blob)
-    history.note({"trained_changes": changes, "trained_at": str(time.time()), "summary": summary.model_dump_json()})
+    history.note({"trained_changes": changes, "trained_at": str(time.time()), "summary": records.write(summary)})
     return summary
 
 
 def is_stale(notes: dict[str, str], target: float, now: float) -> bool:
-    """A few new cases change little, so they wait for company or for the next day."""
-    summary = Summary.model_validate_json(notes["summary"])
-    new = int(notes.get("changes", 0)) - int(notes["trained_changes"])
-    overdue = now - float(notes["trained_at"]) > RETRAIN_SECONDS
-    return summary.target != target or new > (0 if overdue else RETRAIN_SHARE * summary.cases)
+    """Whether to train again. A few new cases change little, so they wait for more or for the next day."""
+    try:
+        summary = records.parse(Summary, notes["summary"])
+    except ValueError:
+        return True
+    new = records.number(notes.get("changes")) - records.number(notes.get("trained_changes"))
+    if summary.target != target or new < 0:  # Fewer than none: the count was damaged, and has begun again.
+        return True
+    overdue = now - records.number(notes.get("trained_at")) > RETRAIN_SECONDS
+    return new > (0 if overdue else RETRAIN_SHARE * summary.cases)
 
 
 def restore(settings: Settings, redis: Redis) -> None:
@@ -78,7 +82,7 @@ def refresh(settings: Settings, redis: Redis, desk: Desk, *, seconds: float) -> 
     minutes = settings.learning.refresh_minutes
     if not minutes or "summary" not in history.notes():
         return
-    if not redis.set(RESTING, 1, nx=True, ex=int(seconds) + TRAINING_SECONDS):
+    if not learned.begin_refresh(redis, int(seconds) + TRAINING_SECONDS):
         return
     rest = 60 * minutes
     try:
@@ -93,4 +97,4 @@ def refresh(settings: Settings, redis: Redis, desk: Desk, *, seconds: float) -> 
     except FleetError as error:
         log.warning("learning_not_refreshed", cause=str(error))
     finally:
-        redis.pexpire(RESTING, int(1000 * rest))
+        learned.end_refresh(redis, rest)

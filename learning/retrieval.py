@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
-from redis import Redis, RedisError
 
 from learning.knowledge.articles import files, load_articles
 from learning.knowledge.search import Knowledge
 from shared.case import Case
 from shared.errors import FleetError
 from shared.settings import Settings
+from shared.store.connection import Redis, StoreError
 from shared.store.fleet import learned as learned_store
 from shared.verdict import Evidence
 
@@ -66,7 +66,7 @@ class Memory:
             for reload in (self._reload_learned, self._reload_knowledge):
                 try:
                     reload()
-                except (FleetError, RedisError, OSError) as error:
+                except (FleetError, StoreError, OSError) as error:
                     log.warning("memory_not_reloaded", cause=str(error))
             self._next_look = time.monotonic() + LOOK_SECONDS
 

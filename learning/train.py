@@ -17,6 +17,7 @@ from learning.routing.features import rarity, search_features
 from learning.routing.router import RARE
 from learning.routing.training import NEVER, fit_router, sparse
 from learning.similar import CaseIndex
+from shared.store import records
 from shared.store.fleet.learned import Summary
 
 TERMS_A_CASE = 40
@@ -68,7 +69,7 @@ def train(cases: Iterable[ClosedCase], target: float) -> Learned:
 def main() -> None:
     os.nice(10)
     # A scan of Redis may give a case twice.
-    cases = {case.id: case for case in map(ClosedCase.model_validate_json, sys.stdin.buffer)}
+    cases = {case.id: case for case in (records.parse(ClosedCase, line) for line in sys.stdin.buffer)}
     learned = train(cases.values(), float(sys.argv[1]))
     sys.stdout.buffer.write(learned.summary.model_dump_json().encode() + b"\n" + encode(learned))
 

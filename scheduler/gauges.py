@@ -6,7 +6,7 @@ from typing import get_args
 from shared.desk.client import Desk
 from shared.runtime.metrics import FleetGauges
 from shared.settings import Settings
-from shared.store import LAST_POLL, Store
+from shared.store import Store
 from shared.store.cases import states
 from shared.store.fleet import halts
 from shared.store.fleet.workers import live_workers
@@ -25,12 +25,12 @@ class Gauges:
     def update(self) -> None:
         gauges, store = self._gauges, self._store
         gauges.queued.set(len(store.backlog))
-        gauges.in_flight.set(len(store.runs.in_flight()))
+        gauges.in_flight.set(store.backlog.runs_in_flight())
         gauges.workers.set(len(live_workers(store.redis)))
         gauges.limit.set(self._desk.bucket.limit())
-        polled = float(store.redis.get(LAST_POLL) or 0)
+        polled = store.polls.last_at()
         # By this host's clock, which is the nearest to the one that Prometheus compares it with.
-        gauges.polled.set(polled and time.time() - (store.clock() - polled))
+        gauges.polled.set(time.time() - (store.clock() - polled) if polled else 0)
         for listing in get_args(states.Listing):
             gauges.waiting.labels(listing).set(store.case_states.count(listing))
         current = store.halts.current()

@@ -10,20 +10,22 @@ from celery import beat as celery_beat
 from learning import refresh
 from scheduler import full_scan, poll, sweep
 from scheduler.gauges import Gauges
-from scheduler.listing import Listing
+from scheduler.listing import Lister
 from shared.consumer import consume, ignoring_redis_errors
 from shared.desk import preflight
 from shared.desk.client import Desk
 from shared.desk.parsing.field_map import MissingFactError
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.client import Gateway
+from shared.project.gateway_use import has_gateway
 from shared.settings import Settings
-from shared.store import MODE, Store, broker, connection, tenancy
-from shared.store.cases import reopenings
-from shared.store.fleet.halts import VETTED
+from shared.store import Store, broker, connection, tenancy
+from shared.store.cases import fix_reports, reopenings
+from shared.store.fleet import mode
 
 log = structlog.get_logger()
-LOCK_SECONDS = 8
+PREFLIGHT_MARGIN_SECONDS = 30
+"""The check is made again this long before it runs out, so that no worker has to wait for it."""
 
 
 class Scheduler:
@@ -31,53 +33,55 @@ class Scheduler:
         self.settings = settings
         self.store = store
         self.desk = desk
-        self.listing = Listing(settings, store, desk)
-        self.gateway = Gateway(settings) if settings.gateway.token else None
+        self.lister = Lister(settings, store, desk)
+        self.gateway = Gateway(settings) if settings.gateway.token and has_gateway(settings) else None
         self.revived: Callable[[int], None] = lambda count: None
         self._started = False
 
     def duties(self) -> dict[str, tuple[Callable[[], None], float]]:
-        """Each with the seconds between its ticks. A tick with nothing to do costs the desk nothing."""
+        """The periodic tasks by name, each with the seconds between its ticks. An idle tick costs the desk nothing."""
         return {
             "poll": (self.poll, min(self.settings.poll_seconds, 1)),
-            "survey": (self.survey, 1),
+            "survey": (self.full_scan, 1),  # Schedulers of an earlier release know the task and its lock by this name.
             "sweep": (self.sweep, 1),
             "approvals": (self.approvals, 5),
-            "reopenings": (self.reopenings, 5),
+            "reopenings": (self.report_to_gateway, 5),
             "learn": (self.learn, 60),
         }
 
     def poll(self) -> None:
         store = self.store
-        if not self._started or not store.redis.exists(poll.WATERMARKS):
+        if not self._started or not store.polls.have_begun():
             # Before any case is queued, or the first ones would be handed over unrouted.
             refresh.restore(self.settings, store.redis)
         if not self._started:
             # The settings may be new: the scope, the field map, or the end of shadow mode.
             store.halts.end("fields")
             preflight.check(self.settings, self.desk, store.redis, store.halts, fresh=True)
-            full_scan.start_afresh(store)
+            store.full_scans.discard()
             self._started = True
-        elif store.redis.ttl(VETTED) < 30:
+        elif store.preflight.seconds_left() < PREFLIGHT_MARGIN_SECONDS:
             preflight.check(self.settings, self.desk, store.redis, store.halts)
         if self._may_list():
-            poll.poll(self.listing)
+            poll.poll(self.lister)
 
-    def survey(self) -> None:
-        if self._started and self.store.redis.exists(poll.WATERMARKS) and self._may_list():
-            full_scan.go_on(self.listing)
+    def full_scan(self) -> None:
+        if self._started and self.store.polls.have_begun() and self._may_list():
+            full_scan.go_on(self.lister)
 
     def sweep(self) -> None:
-        self.store.redis.set(MODE, "shadow" if self.settings.shadow else "live", ex=30)
+        mode.announce(self.store.redis, shadow=self.settings.shadow)
         self.revived(sweep.sweep(self.settings, self.store))
 
     def approvals(self) -> None:
         if self.gateway:
             sweep.wake_decided(self.store, self.gateway)
 
-    def reopenings(self) -> None:
+    def report_to_gateway(self) -> None:
+        """Tell the gateway what workers could not, because it was down."""
         if self.gateway:
             reopenings.report_all(self.store.redis, self.gateway)
+            fix_reports.report_all(self.store.redis, self.gateway)
 
     def learn(self) -> None:
         refresh.refresh(self.settings, self.store.redis, self.desk, seconds=30)
@@ -86,6 +90,7 @@ class Scheduler:
         return not {"setup", "fields"} & self.store.halts.current().keys()
 
     def attend(self, name: str, duty: Callable[[], None]) -> None:
+        """Do one duty, and deal with its failure."""
         try:
             tenancy.occupy(self.settings, self.store.redis)
             duty()
@@ -97,7 +102,7 @@ class Scheduler:
             self.store.halts.begin("fields", f"No case is claimed: {error}")
         except FleetError as error:
             self.store.alerts.send("scheduler", f"The scheduler's `{name}` fails: {error}.")
-            self.store.redis.set(f"kf:duty:{name}", 1, ex=30)
+            self.store.duty_locks.rest(name)
 
 
 def serve(settings: Settings) -> None:
@@ -117,7 +122,7 @@ def serve(settings: Settings) -> None:
 
     def keep() -> None:
         for name in running.copy():
-            redis.expire(f"kf:duty:{name}", LOCK_SECONDS)
+            store.duty_locks.renew(name)
         gauges.update()
 
     consume(
@@ -135,21 +140,20 @@ def serve(settings: Settings) -> None:
 def _schedule(
     app: Celery, scheduler: Scheduler, running: set[str], name: str, duty: Callable[[], None], seconds: float
 ) -> None:
-    redis, lock = scheduler.store.redis, f"kf:duty:{name}"
+    locks = scheduler.store.duty_locks
 
     # Ticks would crowd the cases out of Flower.
     @app.task(name=name, send_events=False)
     def _() -> None:
         with ignoring_redis_errors():
-            if name in running or not redis.set(lock, 1, nx=True, ex=LOCK_SECONDS):
+            if name in running or not locks.acquire(name):
                 return
             running.add(name)
             try:
                 scheduler.attend(name, duty)
             finally:
                 running.discard(name)
-                if redis.ttl(lock) <= LOCK_SECONDS:  # A duty that failed keeps it longer, to rest.
-                    redis.delete(lock)
+                locks.release(name)
 
     app.conf.beat_schedule[name] = {
         "task": name,

@@ -1,89 +1,135 @@
-"""The poll: pending cases by `updated`, newest first, down to what has been seen already."""
+"""The poll: pending cases, the last changed first, down to the watermark under which all have been seen."""
 
 import json
-from typing import Literal, cast
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
-
-from scheduler import full_scan
-from scheduler.listing import PAGE, UNDATED, Lane, Listing
-from shared.store import LAST_POLL, records
-from shared.store.cases.runs import STARTING
+from scheduler.listing import PAGE, Filters, Lister
 from shared.store.fleet.rate_limit import Priority
+from shared.store.scheduling.polls import Watermark
 
-NEXT_POLL, WATERMARKS = "kf:poll:next", "kf:poll:watermarks"
 OVERLAP_SECONDS = 3
 MOST_PAGES = 20
+LONGEST_PAUSE = 60
+DISTRUSTED_ROWS = 9
+"""At the top of a full page. One row with a date from the future would hide every later change."""
 Sort = Literal["updated", "created"]
 
 
-class Watermark(BaseModel):
-    """Dates tie and commits lag, so a date is `settled` only by a poll made a while after it was seen."""
+class PagesRead(NamedTuple):
+    """What one poll of one listing has read so far."""
 
-    settled: float
-    newest: float
-    newest_seen: float
-    top: float = 0
-    total: int | None = None
-
-
-def pause_under_load(requests: int, per_minute: int) -> float:
-    """2% of the budget, or up to 5% if that is what notices an urgent case within a few seconds."""
-    seconds = 60 * requests / per_minute
-    return min(max(min(seconds / 0.02, 5), seconds / 0.05), 60)
+    dates: Sequence[float] = ()
+    """Of all the rows that have one, in the order listed."""
+    totals: Sequence[int | None] = ()
+    """How many cases the listing had at each page, if the desk says."""
+    has_more: bool = False
+    """There are rows beyond the last page read."""
 
 
-def poll(listing: Listing) -> None:
-    store, redis = listing.store, listing.store.redis
+def poll(lister: Lister) -> None:
+    """Poll every listing of the scope, if it is time to."""
+    store, poll_seconds = lister.store, lister.settings.poll_seconds
     began = store.clock()
-    if began < float(redis.get(NEXT_POLL) or 0):
+    if not is_due(began, store.polls.next_at(), poll_seconds):
         return
     # SQL sorts a case that was never edited last, if its `updated` is null until then.
-    sorts: tuple[Sort, ...] = ("updated", "created") if redis.exists(UNDATED) else ("updated",)
-    requests = sum(_poll_lane(listing, lane, sort) for lane in listing.lanes() for sort in sorts)
-    pause = listing.settings.poll_seconds
-    # Even an idle fleet leaves most of a small limit for the cases that will come.
-    busy = pause_under_load(requests, listing.desk.bucket.limit())
-    pause = max(pause, busy if len(store.backlog) or redis.scard(STARTING) else busy / 10)
-    # A little early, so that the beat that is due does not find it closed.
-    redis.mset({NEXT_POLL: began + pause - min(listing.settings.poll_seconds, 1) / 2, LAST_POLL: store.clock()})
+    sorts: tuple[Sort, ...] = ("updated", "created") if store.polls.has_undated_rows() else ("updated",)
+    requests = sum(_poll_listing(lister, filters, sort) for filters in lister.filter_sets() for sort in sorts)
+    seconds = pause(requests, lister.desk.bucket.limit(), poll_seconds, busy=store.backlog.has_unclaimed())
+    # A little early, so that the tick that is due does not find it closed.
+    store.polls.record(ended=store.clock(), next_at=began + seconds - min(poll_seconds, 1) / 2)
 
 
-def _poll_lane(listing: Listing, lane: Lane, sort: Sort) -> int:
-    store, name = listing.store, json.dumps([sort, lane])
-    stored = cast(str | None, store.redis.hget(WATERMARKS, name))
-    mark = records.read(store.redis, Watermark, stored)
-    if stored and not mark:
-        full_scan.ask_soon(store)  # Nobody knows how far down the polls had read.
-    began, totals = store.clock(), set()
-    dates: list[float] = []
-    for page in range(1, MOST_PAGES + 1):
-        found = listing.take_in(Priority.POLL, lane, page, sort=sort, order="DESC")
-        dates += filter(None, (getattr(row, sort) for row in found.rows))
-        totals.add(found.total)
-        full = len(found.rows) >= PAGE or (found.total or 0) > page * len(found.rows) > 0
-        # The first poll leaves what lies deeper to the survey.
-        if not (full and mark and dates and dates[-1] > mark.settled):
-            break
-    if page == MOST_PAGES or (page > 1 and (len(totals) > 1 or None in totals)) or (full and not dates):
-        full_scan.ask_soon(store)  # Rows may have slipped between two pages, or lie beyond them.
-    if dates:
-        if mark and mark.total and (found.total or 0) > mark.total and max(dates) <= mark.top and full:
-            full_scan.ask_soon(store)  # A case has come in, and not at the top.
-        if mark and full and max(dates) < mark.settled:
-            full_scan.ask_soon(store)  # The latest changes are gone. After a restore, their cases lie deeper.
-        moved = _moved(mark, dates, began, store.clock()).model_copy(update={"top": max(dates), "total": found.total})
-        store.redis.hset(WATERMARKS, name, moved.model_dump_json())
-    elif not mark:
-        store.redis.hset(WATERMARKS, name, Watermark(settled=0, newest=0, newest_seen=began).model_dump_json())
-    return page
+def _poll_listing(lister: Lister, filters: Filters, sort: Sort) -> int:
+    """Read down to the watermark, move it, and return how many requests that took."""
+    store, name = lister.store, json.dumps([sort, filters])
+    watermark = store.polls.watermark(name)
+    if watermark is None and store.polls.was_polled(name):
+        store.full_scans.ask_soon()  # It is unreadable, so nobody knows how far down the polls had read.
+    began = store.clock()
+    read = _read_page(lister, filters, sort, PagesRead())
+    while needs_next_page(read, watermark):
+        read = _read_page(lister, filters, sort, read)
+    if may_have_missed_rows(read, watermark):
+        store.full_scans.ask_soon()
+    store.polls.set_watermark(name, moved(watermark, read, began=began, now=store.clock()))
+    return len(read.totals)
 
 
-def _moved(mark: Watermark | None, dates: list[float], began: float, now: float) -> Watermark:
-    # One row with a date from the future would hide every later change, so the lead is left out of a full page.
-    newest = sorted(dates)[-min(len(dates), 10)] if len(dates) >= PAGE else min(dates)
-    if mark is None:
-        return Watermark(settled=min(dates), newest=newest, newest_seen=now)
-    if began - mark.newest_seen < OVERLAP_SECONDS:
-        return mark
-    return Watermark(settled=mark.newest, newest=newest, newest_seen=now)
+def _read_page(lister: Lister, filters: Filters, sort: Sort, before: PagesRead) -> PagesRead:
+    number = len(before.totals) + 1
+    page = lister.take_in(Priority.POLL, number, sort=sort, order="DESC", **filters)
+    dates = [row.updated if sort == "updated" else row.created for row in page.rows]
+    return PagesRead(
+        dates=[*before.dates, *filter(None, dates)],
+        totals=[*before.totals, page.total],
+        has_more=has_more_rows(number, len(page.rows), page.total),
+    )
+
+
+def is_due(now: float, next_at: float, poll_seconds: float) -> bool:
+    """Whether to poll now. A time further off than any pause is damaged, and must not stop the polls."""
+    return now >= next_at or next_at - now > max(poll_seconds, LONGEST_PAUSE)
+
+
+def pause(requests: int, per_minute: int, poll_seconds: float, *, busy: bool) -> float:
+    """Seconds from one poll, which took `requests`, to the next.
+
+    While cases wait, polls take 2% of the budget, or up to 5% if that is what notices an urgent case within five
+    seconds. An idle fleet polls ten times as often, which leaves most of a small limit for the cases that will come.
+    """
+    cost_seconds = 60 * requests / per_minute
+    at_two_percent, at_five_percent = cost_seconds / 0.02, cost_seconds / 0.05
+    under_load = min(max(min(at_two_percent, 5), at_five_percent), LONGEST_PAUSE)
+    return max(poll_seconds, under_load if busy else under_load / 10)
+
+
+def has_more_rows(page: int, rows: int, total: int | None) -> bool:
+    """Whether another page follows this one. A desk may give smaller pages than it is asked for."""
+    if rows >= PAGE:
+        return True
+    return rows > 0 and total is not None and total > page * rows
+
+
+def needs_next_page(read: PagesRead, watermark: Watermark | None) -> bool:
+    if watermark is None:
+        return False  # The first poll leaves what lies deeper to the full scan.
+    if not (read.has_more and read.dates) or len(read.totals) >= MOST_PAGES:
+        return False
+    return read.dates[-1] > watermark.settled
+
+
+def may_have_missed_rows(read: PagesRead, watermark: Watermark | None) -> bool:
+    """Whether a changed case may lie outside what this poll has read, so that only a full scan would find it."""
+    if len(read.totals) >= MOST_PAGES:
+        return True
+    if len(read.totals) > 1 and (None in read.totals or len(set(read.totals)) > 1):
+        return True  # Rows may have slipped from one page to another while they were read.
+    if not read.has_more:
+        return False
+    if not read.dates:
+        return True  # Nothing says that the changed cases come first.
+    return watermark is not None and _changed_out_of_sight(read, watermark)
+
+
+def _changed_out_of_sight(read: PagesRead, watermark: Watermark) -> bool:
+    top = max(read.dates)
+    if top < watermark.settled:
+        return True  # The latest changes are gone. After a restore of the desk, their cases lie deeper.
+    total = read.totals[-1]
+    has_grown = bool(watermark.total and total and total > watermark.total)
+    return has_grown and top <= watermark.top  # A case has come in, and not at the top.
+
+
+def moved(watermark: Watermark | None, read: PagesRead, *, began: float, now: float) -> Watermark:
+    """The watermark after a poll that was made between `began` and `now`."""
+    if not read.dates:
+        return watermark or Watermark(settled=0, newest=0, newest_seen=began)
+    dates = sorted(read.dates, reverse=True)
+    top, total = dates[0], read.totals[-1]
+    if watermark and began - watermark.newest_seen < OVERLAP_SECONDS:
+        return watermark.model_copy(update={"top": top, "total": total})
+    newest = dates[DISTRUSTED_ROWS] if len(dates) >= PAGE else dates[-1]
+    settled = watermark.newest if watermark else dates[-1]
+    return Watermark(settled=settled, newest=newest, newest_seen=now, top=top, total=total)

@@ -14,7 +14,7 @@ log = structlog.get_logger()
 
 
 def sweep(settings: Settings, store: Store) -> int:
-    """Returns how many tasks were sent again."""
+    """Do all of that once, and return how many tasks were sent again."""
     now = store.clock()
     # With no worker, messages would only pile up.
     revived = store.runs.revive() if live_workers(store.redis) else 0
@@ -29,7 +29,7 @@ def sweep(settings: Settings, store: Store) -> int:
 
 
 def _attend_unreadable(settings: Settings, store: Store) -> None:
-    """Tell a person, and have each case whose standing is unreadable read again, which writes a new one."""
+    """Tell a person, and have each case whose `CaseState` is unreadable read again, which writes a new one."""
     found = records.take_unreported(store.redis, settings.keep_days * 86_400)
     if not found:
         return
@@ -44,13 +44,13 @@ def _attend_unreadable(settings: Settings, store: Store) -> None:
 
 
 def _place(case_state: CaseState, settings: Settings, now: float) -> Place:
-    """A look before the deadline is only a precaution."""
+    """Where a case whose time has come belongs. A look before its deadline is only a precaution, and can wait."""
     early = case_state.status == "waiting" and now < case_state.at + settings.waiting_hours * 3600
     return Place.BACK if early else Place.IN_TURN
 
 
 def wake_decided(store: Store, gateway: Gateway) -> None:
-    """An approval may be decided at the gateway, where nothing tells the fleet."""
+    """Queue each case whose approval is no longer pending. The gateway does not tell the fleet of a decision."""
     if not (waiting := store.case_states.listed("approval")):
         return
     latest = {each.case: each.status for each in reversed(gateway.approvals())}

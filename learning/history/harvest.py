@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import structlog
-from redis import Redis, RedisError
 
 from learning.history.closed_case import ClosedCase, condense, is_confirmed, resolved_by_fleet
 from learning.history.progress import Cursor, History
@@ -17,6 +16,7 @@ from shared.desk.errors import CaseNotFoundError
 from shared.errors import FleetError, UnavailableError
 from shared.frozen_model import FrozenModel
 from shared.settings import Settings
+from shared.store.connection import Redis, StoreError
 from shared.store.fleet.desk_traits import LearnedTraits
 from shared.store.fleet.rate_limit import Priority
 
@@ -32,7 +32,7 @@ OVERLAP_SECONDS = 3700
 MAX_FAILURES_IN_A_ROW = 12
 """After this many, the fault may be the desk's and not these cases'."""
 CONTROLS = 3
-NO_FAULT_OF_THE_CASE = (UnavailableError, RedisError)
+NO_FAULT_OF_THE_CASE = (UnavailableError, StoreError)
 
 
 class Skipped(FrozenModel):
@@ -50,6 +50,16 @@ def is_older(rows: Sequence[Row], than: float | None) -> bool:
     dates = [row.updated for row in rows if row.updated is not None]
     in_order = len(dates) == len(rows) and all(first >= second for first, second in pairwise(dates))
     return than is not None and in_order and dates[-1] < than
+
+
+def is_past_the_end(rows: Sequence[Row], before: Sequence[Row]) -> bool:
+    """Whether the listing has run out. Some desks answer a page past the end with the last one."""
+    return not rows or [row.id for row in rows] == [row.id for row in before]
+
+
+def past_page(cursor: Cursor, rows: Sequence[Row]) -> Cursor:
+    top = cursor.top or max((row.updated for row in rows if row.updated), default=None)
+    return Cursor(page=cursor.page + 1, top=top, through=cursor.through)
 
 
 class Reader:
@@ -73,7 +83,7 @@ class Reader:
         self.skipped: dict[str, Skipped] = {}
 
     def read(self) -> None:
-        """Raises UnavailableError when the time or the budget has run out."""
+        """Read what has closed since the last pass. Raises UnavailableError when time or budget runs out."""
         states = self._desk.capabilities().states
         for case in set(self._history.unread()) - self.failed_ids:
             self._read_case(Row(id=case, number=""), comments=True)
@@ -89,14 +99,12 @@ class Reader:
         while True:
             self._check_time()
             page = self._list(state, status, cursor.page)
-            # Some desks answer a page past the end with the last one.
-            if not page.rows or [row.id for row in page.rows] == [row.id for row in before]:
+            if is_past_the_end(page.rows, before):
                 break
             passed = (cursor.page - 1) * max(len(before), len(page.rows))
             caught_up = self._is_caught_up(page.rows, cursor)
             self._read_page(state, page, passed)
-            top = max(filter(None, [cursor.top, *(row.updated for row in page.rows)]), default=None)
-            cursor = Cursor(page=cursor.page + 1, top=cursor.top or top, through=cursor.through)
+            cursor = past_page(cursor, page.rows)
             if caught_up or passed + len(page.rows) >= min(page.total or math.inf, self._history.limit):
                 break
             self._history.move(state, cursor)
@@ -140,12 +148,7 @@ class Reader:
     def _read_page(self, state: State, page: Page, passed: int) -> None:
         oldest = self._history.oldest_kept()
         places = {row.id: place for place, row in enumerate(page.rows, passed)}
-        wanted = [
-            row
-            for row in self._history.unknown(page.rows)
-            if row.state in FINISHED and row.id not in self.failed_ids
-            if oldest is None or (row.updated or 0) > oldest
-        ]
+        wanted = [row for row in self._history.unknown(page.rows) if self._is_worth_reading(row, oldest)]
         total = page.total and min(page.total, self._history.limit)
         done = passed + len(page.rows) - len(wanted)
         self._progress(state, done, total)
@@ -154,6 +157,11 @@ class Reader:
             reads = pool.map(lambda row: self._read_case(row, comments=places[row.id] < self._with_comments), wanted)
             for count, _ in enumerate(reads, 1):
                 self._progress(state, done + count, total)
+
+    def _is_worth_reading(self, row: Row, oldest_kept: float | None) -> bool:
+        if row.state not in FINISHED or row.id in self.failed_ids:
+            return False
+        return oldest_kept is None or (row.updated or 0) > oldest_kept
 
     def _read_case(self, row: Row, *, comments: bool) -> None:
         self._check_time()
@@ -165,7 +173,7 @@ class Reader:
                 self._history.failed(row.id)
         except NO_FAULT_OF_THE_CASE:
             raise
-        except Exception as error:  # Whatever is odd about one case, the others can still teach.
+        except Exception as error:  # Whatever is odd about one case, the others are still worth reading.
             self._give_up(row, error)
         else:
             self._failures_in_a_row = 0

@@ -2,94 +2,96 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-from redis import Redis
 
 from learning.history.closed_case import ClosedCase
 from shared.case import Row
 from shared.frozen_model import FrozenModel
+from shared.store import records
+from shared.store.connection import Redis
+from shared.store.learning.history import HistoryLine, StoredHistory
 
-FORMAT = 1
-CASES, STAMPS, NOTES, UNREAD = (f"kf:closed:{FORMAT}:{name}" for name in ("cases", "stamps", "notes", "unread"))
 MAX_ATTEMPTS = 3
 
 
 class Cursor(FrozenModel):
-    """A walk through one state's listing, from the last changed case down."""
+    """The position in one state's listing, which is read from the last changed case down."""
 
     page: int = 1
     top: float | None = None
-    """The newest date that this walk has met."""
+    """The newest date that this pass has met."""
     through: float | None = None
-    """An earlier walk read everything up to this date."""
+    """An earlier pass read everything up to this date."""
 
 
 class History:
     def __init__(self, redis: Redis, limit: int) -> None:
-        self._redis: Any = redis
+        self._redis = redis
+        self._stored = StoredHistory(redis)
         self.limit = limit
 
     def __len__(self) -> int:
-        return int(self._redis.hlen(CASES))
+        return len(self._stored)
 
     def lines(self) -> Iterator[str]:
-        """Each case as JSON, a few at a time."""
-        return (line for _, line in self._redis.hscan_iter(CASES, count=500))
+        """Each readable case as JSON, a few at a time."""
+        return (line for case_id, line in self._stored.scan() if self._read(case_id, line))
 
     def cases(self) -> list[ClosedCase]:
-        return list({case.id: case for case in map(ClosedCase.model_validate_json, self.lines())}.values())
+        found = (self._read(case_id, line) for case_id, line in self._stored.scan())
+        return list({case.id: case for case in found if case}.values())
 
     def find(self, ids: Sequence[int]) -> dict[int, ClosedCase]:
-        lines = self._redis.hmget(CASES, ids) if ids else []
-        return {case.id: case for case in map(ClosedCase.model_validate_json, filter(None, lines))}
+        found = (self._read(case_id, line) for case_id, line in zip(ids, self._stored.get(ids), strict=True) if line)
+        return {case.id: case for case in found if case}
+
+    def _read(self, case_id: int | str, line: str) -> ClosedCase | None:
+        """None for an unreadable record. It is set aside, and the next pass reads its case from the desk again."""
+        case = records.read(self._redis, ClosedCase, line, case_id)
+        if case is None:
+            self._stored.remove(case_id)
+            self._stored.count_failed_read(case_id, give_up_at=MAX_ATTEMPTS)
+        return case
 
     def unknown(self, rows: Sequence[Row]) -> list[Row]:
         """The rows never read, or changed since."""
-        stamps = self._redis.zmscore(STAMPS, [row.id for row in rows]) if rows else []
-        return [row for row, stamp in zip(rows, stamps, strict=True) if stamp is None or (row.updated or 0) > stamp]
+        dates = self._stored.dates([row.id for row in rows])
+        return [row for row, read in zip(rows, dates, strict=True) if read is None or (row.updated or 0) > read]
 
     def newest_ids(self, count: int) -> list[int]:
-        return [int(case) for case in self._redis.zrange(STAMPS, -count, -1)]
+        return self._stored.newest_ids(count)
 
     def oldest_kept(self) -> float | None:
-        """Once the history is full, an older case would be read only to be dropped."""
-        oldest = self._redis.zrange(STAMPS, 0, 0, withscores=True)
-        return float(oldest[0][1]) if oldest and len(self) >= self.limit else None
+        """The oldest date in a full history, or None while there is room. An older case would only be dropped."""
+        return self._stored.oldest_date() if len(self) >= self.limit else None
 
     def add(self, cases: Sequence[ClosedCase]) -> None:
-        with self._redis.pipeline() as batch:
-            batch.hset(CASES, mapping={each.id: each.model_dump_json(exclude_defaults=True) for each in cases})
-            batch.zadd(STAMPS, {each.id: each.closed or 0 for each in cases})
-            batch.hdel(UNREAD, *(each.id for each in cases))
-            batch.hincrby(NOTES, "changes", len(cases))
-            batch.execute()
+        lines = [HistoryLine(case.id, case.closed or 0, records.write(case, exclude_defaults=True)) for case in cases]
+        self._stored.add(lines)
         self.trim()
 
     def trim(self) -> None:
-        if dropped := self._redis.zrange(STAMPS, 0, -self.limit - 1):
-            self._redis.pipeline().hdel(CASES, *dropped).zrem(STAMPS, *dropped).execute()
+        self._stored.keep_newest(self.limit)
 
     def failed(self, case: int) -> None:
-        """The next few passes try it again."""
-        if self._redis.hincrby(UNREAD, case) >= MAX_ATTEMPTS:
-            self._redis.hdel(UNREAD, case)
+        """Record that the case could not be read. The next few passes try it again."""
+        self._stored.count_failed_read(case, give_up_at=MAX_ATTEMPTS)
 
     def unread(self) -> list[int]:
-        return [int(case) for case in self._redis.hkeys(UNREAD)]
+        return self._stored.unread()
 
     def notes(self) -> dict[str, str]:
-        return dict(self._redis.hgetall(NOTES))
+        return self._stored.notes()
 
     def note(self, notes: Mapping[str, str]) -> None:
-        self._redis.hset(NOTES, mapping=notes)
+        self._stored.note(notes)
 
     def cursor(self, state: str) -> Cursor:
-        return Cursor.model_validate_json(self.notes().get(f"cursor:{state}", "{}"))
+        """Where to go on. Without a readable cursor, that is the top of the listing."""
+        return records.read(self._redis, Cursor, self.notes().get(f"cursor:{state}"), state) or Cursor()
 
     def move(self, state: str, cursor: Cursor) -> None:
-        self.note({f"cursor:{state}": cursor.model_dump_json()})
+        self.note({f"cursor:{state}": records.write(cursor)})
 
     def forget(self) -> None:
-        """The date keeps an older copy, on whatever host, from being restored."""
-        self._redis.pipeline().unlink(CASES, STAMPS, NOTES, UNREAD).hset(NOTES, "trained_at", time.time()).execute()
+        """Empty the history. The date that is left keeps an older copy, on whatever host, from being restored."""
+        self._stored.reset({"trained_at": str(time.time())})

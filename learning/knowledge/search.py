@@ -1,4 +1,7 @@
-"""Searching the articles. A score is a share of the case explained, so it means the same for every query."""
+"""Searching the articles. A score is a share of the case explained, so it means the same for every query.
+
+The index is plain Python, unlike that of similar cases, so that a worker loads NumPy only once something is learned.
+"""
 
 import math
 import textwrap

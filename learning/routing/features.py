@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.text.terms import OF_ANY_CASE, meaningful, terms, words
+from shared.text.normalize import words
+from shared.text.terms import OF_ANY_CASE, meaningful, terms
 
 Array = NDArray[Any]
 BITS = 20

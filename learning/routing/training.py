@@ -75,9 +75,15 @@ def _fit(matrix: csr_matrix, labels: Array, count: int) -> tuple[Array, Array]:
     return weights, biases
 
 
+def _folds_and_repeats(cases: int) -> tuple[int, int]:
+    if cases <= 2000:
+        return 10, 3  # Split several times over, or the luck of one split would move the threshold.
+    return (5, 1) if cases <= SMALL_HISTORY else (3, 1)
+
+
 def _folds(labels: Array, texts: Array) -> Iterator[tuple[Array, Array]]:
-    """A small history is split several times over, or the luck of one split would move the threshold."""
-    folds, repeats = (10, 3) if len(labels) <= 2000 else (5, 1) if len(labels) <= SMALL_HISTORY else (3, 1)
+    """The cases to fit on and the cases to try, for each fold of the cross-validation."""
+    folds, repeats = _folds_and_repeats(len(labels))
     folds = min(folds, len(set(texts)), np.bincount(labels).max())
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # A group may be smaller than the folds.
         splits = [

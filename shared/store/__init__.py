@@ -1,4 +1,4 @@
-"""Everything that the fleet keeps in Redis, behind one connection."""
+"""Everything that the fleet keeps in Redis. No other package names a key or sends a command; keys.py lists them."""
 
 from functools import cached_property
 
@@ -17,6 +17,8 @@ from shared.store.fleet.desk_traits import LearnedTraits
 from shared.store.fleet.halts import Halts
 from shared.store.fleet.outages import Outages
 from shared.store.fleet.sent_alerts import SentAlerts
+from shared.store.scheduling.duty_locks import DutyLocks
+from shared.store.scheduling.full_scans import FullScans
 from shared.store.scheduling.polls import Polls
 
 LAST_POLL = "kf:polled"
@@ -38,12 +40,14 @@ class Store:
         self.restores = Restores(redis)
         self.outages = Outages(redis)
         self.polls = Polls(redis)
+        self.full_scans = FullScans(redis)
+        self.duty_locks = DutyLocks(redis)
         self.alerts = Alerts(settings, SentAlerts(redis).is_news)
         self.halts = Halts(redis, self.alerts)
         self._settings = settings
 
-    def _send(self, hint: TaskMessage) -> None:
-        self._sender(hint)
+    def _send(self, message: TaskMessage) -> None:
+        self._sender(message)
 
     @cached_property
     def _sender(self) -> Send:

@@ -1,4 +1,4 @@
-"""The Celery app. Messages are hints, so losing or repeating one is harmless, and no result is kept."""
+"""The Celery app. A message only points at a run, so losing or repeating one is harmless. No result is kept."""
 
 import contextlib
 import os
@@ -83,7 +83,7 @@ def make_app(settings: Settings) -> Celery:
         # A full Redis answers with an error that Celery would otherwise take as fatal.
         broker_channel_error_retry=True,
         broker_transport_options={
-            # The sweep sends a lost hint again, so the broker need not keep a copy of each until it is acknowledged.
+            # The sweep sends a lost message again, so the broker need not keep a copy of each until it is acknowledged.
             "ack_emulation": False,
             "socket_timeout": 10,
             "socket_connect_timeout": 5,
@@ -95,18 +95,18 @@ def make_app(settings: Settings) -> Celery:
 
 
 def sender(app: Celery) -> Send:
-    def send(hint: TaskMessage) -> None:
+    def send(message: TaskMessage) -> None:
         try:
             app.send_task(
-                hint.task,
-                args=(hint.case_id, hint.fence),
-                argsrepr=hint.number,  # What Flower shows.
-                queue=HEARTBEATS if hint.task == "heartbeat" else STAGES,
-                countdown=hint.countdown or None,
+                message.task,
+                args=(message.case_id, message.fence),
+                argsrepr=message.number,  # What Flower shows.
+                queue=HEARTBEATS if message.task == "heartbeat" else STAGES,
+                countdown=message.countdown or None,
                 ignore_result=True,
             )
         except Exception as error:
-            # A torn-down channel raises all sorts. The run has a deadline, and the sweep sends the hint again.
-            log.warning("hint_lost", task=hint.task, error=type(error).__name__)
+            # A torn-down channel raises all sorts. The run has a deadline, and the sweep sends the message again.
+            log.warning("hint_lost", task=message.task, error=type(error).__name__)
 
     return send

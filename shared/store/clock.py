@@ -13,7 +13,8 @@ from typing import NamedTuple
 from redis import Redis, ResponseError
 from redis.commands.core import Script
 
-CLOCK = "kf:clock"
+from shared.store import keys, records
+
 SYNC_SECONDS = 2
 SLACK_SECONDS = 0.25
 """A smaller difference is drift or delay."""
@@ -90,16 +91,15 @@ class Clock:
         self._lead, self._synced = (least, most), (answered, reading.host)
         offset = reading.offset if now == reading.fleet else now - reading.redis
         with suppress(ResponseError):  # A Redis that takes no writes can still be read.
-            self._record([CLOCK], [reading.redis, reading.offset, offset, now, reading.host])
+            self._record([keys.CLOCK], [reading.redis, reading.offset, offset, now, reading.host, f"{keys.PREFIX}*"])
 
     def _read(self) -> Reading:
         with self._redis.pipeline(transaction=False) as batch:
-            batch.hmget(CLOCK, ["offset", "last", "host"])
+            batch.hmget(keys.CLOCK, ["offset", "last", "host"])
             batch.time()
             stored, (seconds, microseconds) = batch.execute()
         redis, host = seconds + microseconds / 1e6, time.time()
-        try:
-            offset, last, last_host = map(float, stored)
-        except (TypeError, ValueError):
+        offset, last, last_host = (records.number(each, math.nan) for each in stored)
+        if math.isnan(offset + last + last_host):
             return Reading(redis, 0, None, host, host)
         return Reading(redis, offset, last, last_host, host)

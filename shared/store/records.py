@@ -81,6 +81,11 @@ def number(stored: str | bytes | None, default: float = 0.0) -> float:
     return found if math.isfinite(found) else default
 
 
+def case_ids(stored: Iterable[str]) -> list[int]:
+    """The members of a stored collection that are case Ids."""
+    return [int(each) for each in stored if each.isdecimal()]
+
+
 def set_aside(redis: Redis, kind: type[BaseModel] | str, stored: str | bytes, name: int | str) -> None:
     """Keep a copy of what could not be read, for the sweep to report."""
     digest = hashlib.sha256(repr(stored).encode()).hexdigest()[:8]

@@ -8,8 +8,7 @@ from redis import Redis, RedisError
 
 from shared.errors import SetupError
 from shared.settings import Settings, variable
-
-DESK = "kf:desk"
+from shared.store import keys
 
 
 class ForeignDatabaseError(SetupError):
@@ -27,19 +26,19 @@ def check(settings: Settings, redis: Redis) -> None:
     """Refuse a database that is another desk's, and change nothing. An outage is left for the caller to meet."""
     if settings.desk.url:
         with suppress(RedisError):
-            _refuse_another(settings, cast(str | None, redis.get(DESK)))
+            _refuse_another(settings, cast(str | None, redis.get(keys.DESK)))
 
 
 def occupy(settings: Settings, redis: Redis) -> None:
     """Make the database this desk's, unless it is another's. One that names no desk is adopted with all it holds."""
     if not (url := settings.desk.url):
         return
-    if (tenant := cast(str | None, redis.get(DESK))) is None:
-        redis.set(DESK, url, nx=True)
-        tenant = cast(str | None, redis.get(DESK))
+    if (tenant := cast(str | None, redis.get(keys.DESK))) is None:
+        redis.set(keys.DESK, url, nx=True)
+        tenant = cast(str | None, redis.get(keys.DESK))
     _refuse_another(settings, tenant)
     if tenant != url:
-        redis.set(DESK, url)
+        redis.set(keys.DESK, url)
 
 
 def _refuse_another(settings: Settings, tenant: str | None) -> None:

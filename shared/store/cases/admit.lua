@@ -1,15 +1,12 @@
 -- Turns the most urgent cases of the backlog into runs, as far as the live workers have room.
--- KEYS: 1 the backlog (by urgency), 2 its entries (hash), 3 runs by deadline, 4 runs not yet claimed (set), 5 workers
--- ARGV: 1 now, 2 the new runs' deadline, 3 their fence, 4 the prefix of a run's key, 5 the greatest urgent score
+-- KEYS: 1 the backlog (by urgency), 2 its entries (hash), 3 runs by deadline, 4 runs not yet claimed (set)
+-- ARGV: 1 the live workers' slots, 2 the new runs' deadline, 3 their fence, 4 the prefix of a run's key, 5 the greatest urgent score
 -- Returns each admitted case's Id and entry.
 
 -- Only a few runs wait for their claim at once, so that a case that turns up later can still be next.
 local STARTING = 8
 
-local room = -redis.call('ZCARD', KEYS[3])
-for _, worker in ipairs(redis.call('ZRANGEBYSCORE', KEYS[5], ARGV[1], '+inf')) do
-  room = room + tonumber(string.match(worker, '%d+$'))
-end
+local room = tonumber(ARGV[1]) - redis.call('ZCARD', KEYS[3])
 local starting = redis.call('SCARD', KEYS[4])
 local admitted = {}
 local front = redis.call('ZRANGE', KEYS[1], 0, 4 * STARTING, 'WITHSCORES')

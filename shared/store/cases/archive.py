@@ -8,43 +8,38 @@ from redis import Redis
 
 from shared.case import Row
 from shared.run.record import Run
-from shared.store import records
+from shared.store import keys, records
 from shared.store.cases.runs import Command
+from shared.store.keys import DAY, HOUR
 from shared.text.normalize import unaccented
 
-HISTORY, FINISHED, TITLES, NUMBERS = "kf:history:", "kf:finished", "kf:titles", "kf:numbers"
-TALLY, SEEN = "kf:tally:", "kf:seen:"
-ACTIONS = "kf:logbook:"
-"""What operators did to each case."""
 MOST_CASES = 20_000
 RUNS_A_CASE = 10
-HOUR, DAY = 3_600, 86_400
-TALLY_DAYS = 35
 
 
 def count(name: str, at: float, amount: int = 1) -> Iterator[Command]:
-    hour = f"{TALLY}{int(at // HOUR)}"
+    hour = keys.TALLY.of(int(at // HOUR))
     yield "HINCRBY", hour, name, amount
-    yield "EXPIRE", hour, TALLY_DAYS * DAY
+    yield "EXPIRE", hour, keys.TALLY.seconds
 
 
 def record(run: Run) -> Iterator[Command]:
     row, ended = run.entry.row, run.ended or run.started
-    yield "LPUSH", f"{HISTORY}{row.id}", run.model_dump_json(round_trip=True)
-    yield "LTRIM", f"{HISTORY}{row.id}", 0, RUNS_A_CASE - 1
-    yield "ZADD", FINISHED, ended, row.id
-    yield "HSET", TITLES, row.id, f"{row.number}\t{unaccented(run.subject)}"
-    yield "HSET", NUMBERS, row.number, row.id
+    yield "LPUSH", keys.FINISHED_RUNS.of(row.id), records.write(run)
+    yield "LTRIM", keys.FINISHED_RUNS.of(row.id), 0, RUNS_A_CASE - 1
+    yield "ZADD", keys.FINISHED, ended, row.id
+    yield "HSET", keys.TITLES, row.id, f"{row.number}\t{unaccented(run.subject)}"
+    yield "HSET", keys.NUMBERS, row.number, row.id
     yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
     yield from count("requests", ended, run.requests)
 
 
 def forget(row: Row) -> Iterator[Command]:
     """Another case has this one's Id now, and must not be shown with its past."""
-    yield "DEL", f"{HISTORY}{row.id}", f"{ACTIONS}{row.id}"
-    yield "ZREM", FINISHED, row.id
-    yield "HDEL", TITLES, row.id
-    yield "HDEL", NUMBERS, row.number
+    yield "DEL", keys.FINISHED_RUNS.of(row.id), keys.CASE_AUDIT_LOG.of(row.id)
+    yield "ZREM", keys.FINISHED, row.id
+    yield "HDEL", keys.TITLES, row.id
+    yield "HDEL", keys.NUMBERS, row.number
 
 
 class Archive:
@@ -52,12 +47,12 @@ class Archive:
         self._redis = redis
 
     def case_id(self, id_or_number: str) -> int | None:
-        known = self._redis.hget(NUMBERS, id_or_number)
-        return int(known) if known else int(id_or_number) if id_or_number.isdecimal() else None
+        known = cast(str | None, self._redis.hget(keys.NUMBERS, id_or_number))
+        return next(iter(records.case_ids([known or "", id_or_number])), None)
 
     def runs(self, case_id: int) -> list[Run]:
         """Newest first."""
-        stored = self._redis.lrange(f"{HISTORY}{case_id}", 0, -1)
+        stored = self._redis.lrange(keys.FINISHED_RUNS.of(case_id), 0, -1)
         return records.read_all(self._redis, Run, ((case_id, each) for each in stored))
 
     def last_row(self, case_id: int) -> Row | None:
@@ -66,19 +61,19 @@ class Archive:
 
     def latest(self, limit: int = MOST_CASES, offset: int = 0) -> list[Run]:
         """The last run of each case, newest first."""
-        return self._last_runs(cast(list[str], self._redis.zrevrange(FINISHED, offset, offset + limit - 1)))
+        return self._last_runs(cast(list[str], self._redis.zrevrange(keys.FINISHED, offset, offset + limit - 1)))
 
     def search(self, words: str, limit: int = 50) -> list[Run]:
         """By number and subject, the highest case Ids first."""
         wanted = unaccented(words).split()
-        titles = cast(dict[str, str], self._redis.hgetall(TITLES)).items()
+        titles = cast(dict[str, str], self._redis.hgetall(keys.TITLES)).items()
         found = (case_id for case_id, title in titles if all(word in title.lower() for word in wanted))
         return self._last_runs(sorted(found, key=int, reverse=True)[:limit])
 
     def _last_runs(self, case_ids: list[str]) -> list[Run]:
         with self._redis.pipeline(transaction=False) as batch:
             for case_id in case_ids:
-                batch.lindex(HISTORY + case_id, 0)
+                batch.lindex(keys.FINISHED_RUNS.of(case_id), 0)
             return records.read_all(self._redis, Run, zip(case_ids, batch.execute(), strict=True))
 
     def tallies(self, now: float, hours: int) -> dict[float, Counter[str]]:
@@ -86,28 +81,28 @@ class Archive:
         span = range(int(now // HOUR) - hours + 1, int(now // HOUR) + 1)
         with self._redis.pipeline(transaction=False) as batch:
             for hour in span:
-                batch.hgetall(f"{TALLY}{hour}")
-            counts = [Counter({name: int(n) for name, n in each.items()}) for each in batch.execute()]
+                batch.hgetall(keys.TALLY.of(hour))
+            counts = [Counter({name: int(records.number(n)) for name, n in each.items()}) for each in batch.execute()]
         return {hour * HOUR: each for hour, each in zip(span, counts, strict=True)}
 
     def saw(self, case_ids: list[int], now: float) -> None:
         if case_ids:
-            self._redis.pfadd(f"{SEEN}{int(now // DAY)}", *case_ids)
-            self._redis.expire(f"{SEEN}{int(now // DAY)}", TALLY_DAYS * DAY)
+            self._redis.pfadd(keys.SEEN.of(int(now // DAY)), *case_ids)
+            self._redis.expire(keys.SEEN.of(int(now // DAY)), keys.SEEN.seconds)
 
     def seen(self, now: float, days: int) -> int:
         """Pending cases that polls showed in these UTC days, whoever holds them. Within about 1%."""
-        return self._redis.pfcount(*(f"{SEEN}{int(now // DAY) - back}" for back in range(days)))
+        return self._redis.pfcount(*(keys.SEEN.of(int(now // DAY) - back) for back in range(days)))
 
     def expire(self, before: float) -> None:
-        excess = max(self._redis.zcount(FINISHED, 0, before), self._redis.zcard(FINISHED) - MOST_CASES)
+        excess = max(self._redis.zcount(keys.FINISHED, 0, before), self._redis.zcard(keys.FINISHED) - MOST_CASES)
         if excess <= 0:
             return
-        case_ids = cast(list[str], self._redis.zrange(FINISHED, 0, min(excess, 1_000) - 1))
-        titles = cast(list[str | None], self._redis.hmget(TITLES, case_ids))
+        case_ids = cast(list[str], self._redis.zrange(keys.FINISHED, 0, min(excess, 1_000) - 1))
+        titles = cast(list[str | None], self._redis.hmget(keys.TITLES, case_ids))
         with self._redis.pipeline() as batch:
-            batch.delete(*(HISTORY + case_id for case_id in case_ids))
-            batch.hdel(NUMBERS, *((title or "").partition("\t")[0] for title in titles))
-            batch.hdel(TITLES, *case_ids)
-            batch.zrem(FINISHED, *case_ids)
+            batch.delete(*(keys.FINISHED_RUNS.of(case_id) for case_id in case_ids))
+            batch.hdel(keys.NUMBERS, *((title or "").partition("\t")[0] for title in titles))
+            batch.hdel(keys.TITLES, *case_ids)
+            batch.zrem(keys.FINISHED, *case_ids)
             batch.execute()

@@ -8,12 +8,11 @@ from redis import Redis
 
 from shared.case import URGENT, Case, Row
 from shared.run.record import Entry
-from shared.store import records
-from shared.store.cases.runs import DUE, GRACE_SECONDS, RUN, STARTING, Runs, TaskMessage
+from shared.store import keys, records
+from shared.store.cases.runs import GRACE_SECONDS, Runs, TaskMessage
 from shared.store.connection import script
-from shared.store.fleet.workers import WORKERS
+from shared.store.fleet.workers import live_workers
 
-BACKLOG, ENTRIES = "kf:backlog", "kf:backlog:entries"
 BAND = 1e11  # Wider than any date in seconds.
 
 
@@ -24,9 +23,11 @@ class Place(Enum):
 
 
 def urgency(row: Row, place: Place) -> float:
-    """The least goes first."""
+    """A case's score in the backlog, where the least goes first: its band, then its date within the band."""
     band = {Place.FRONT: -1, Place.IN_TURN: URGENT - row.priority, Place.BACK: URGENT}[place]
-    return band * BAND + min(max(row.sla_due or BAND / 2 + (row.created or row.id), 0), BAND - 1)
+    by_age = BAND / 2 + (row.created or row.id)  # After every case that has an SLA.
+    date = row.sla_due or by_age
+    return band * BAND + min(max(date, 0), BAND - 1)
 
 
 class Backlog:
@@ -39,8 +40,9 @@ class Backlog:
         """A case already here can only move forward, and keeps its entry unless an operator re-queues it."""
         with self._redis.pipeline() as batch:
             for entry, place in entries:
-                (batch.hset if entry.requeued else batch.hsetnx)(ENTRIES, str(entry.row.id), entry.model_dump_json())
-                batch.zadd(BACKLOG, {str(entry.row.id): urgency(entry.row, place)}, lt=True)
+                write = batch.hset if entry.requeued else batch.hsetnx
+                write(keys.BACKLOG_ENTRIES, str(entry.row.id), records.write(entry))
+                batch.zadd(keys.BACKLOG, {str(entry.row.id): urgency(entry.row, place)}, lt=True)
             batch.execute()
 
     def wake(self, row: Row, *, requeued: bool = False) -> None:
@@ -50,26 +52,28 @@ class Backlog:
         self.admit()
 
     def admit(self) -> None:
+        """Turn the most urgent cases into runs, as far as the live workers have room, and send their first task."""
         at = self._runs.clock()
         fence = int(at * 1000)  # Never one that an earlier run of the case had, even if Redis was emptied.
-        arguments = (at, at + GRACE_SECONDS, fence, RUN, BAND)
-        for case_id, stored in self._admit((BACKLOG, ENTRIES, DUE, STARTING, WORKERS), arguments):
+        slots = sum(live_workers(self._redis).values())
+        arguments = (slots, at + GRACE_SECONDS, fence, keys.RUN.prefix, BAND)
+        for case_id, stored in self._admit((keys.BACKLOG, keys.BACKLOG_ENTRIES, keys.DUE, keys.STARTING), arguments):
             entry = records.read(self._redis, Entry, stored, case_id)
             self._runs.send(TaskMessage("claim", int(case_id), fence, entry.row.number if entry else case_id))
 
     def position(self, case_id: int) -> int | None:
-        return cast(int | None, self._redis.zrank(BACKLOG, str(case_id)))
+        return cast(int | None, self._redis.zrank(keys.BACKLOG, str(case_id)))
 
     def runs_in_flight(self) -> int:
         """How many cases have been admitted and are not finished."""
-        return self._redis.zcard(DUE)
+        return self._redis.zcard(keys.DUE)
 
     def is_in_flight(self, case_id: int) -> bool:
-        return self._redis.zscore(DUE, str(case_id)) is not None
+        return self._redis.zscore(keys.DUE, str(case_id)) is not None
 
     def has_unclaimed(self) -> bool:
         """Whether any case waits, here or as a run that has not claimed it yet."""
-        return bool(len(self) or self._redis.scard(STARTING))
+        return bool(len(self) or self._redis.scard(keys.STARTING))
 
     def __len__(self) -> int:
-        return self._redis.zcard(BACKLOG)
+        return self._redis.zcard(keys.BACKLOG)

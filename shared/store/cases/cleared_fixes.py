@@ -8,8 +8,8 @@ from typing import cast
 from redis import Redis
 
 from shared.gateway.schemas import ClearedFix, Ticket
+from shared.store import keys
 
-FIXES, BOOTS = "kf:fixes:", "kf:gateway:boots"
 BOOTS_KEPT = 8
 
 
@@ -19,24 +19,25 @@ class ClearedFixes:
 
     def add(self, invocation: str, ticket: Ticket, now: float) -> tuple[ClearedFix, ...]:
         """Returns the target's recent fixes. It is one transaction, so of two at once the second sees the first."""
-        key = FIXES + ticket.target
+        key = keys.FIXES.of(ticket.target)
         with self._redis.pipeline() as batch:
             batch.zremrangebyscore(key, 0, now - ticket.remember_seconds)
             batch.zrange(key, 0, -1, withscores=True)
             batch.zadd(key, {f"{invocation} {ticket.boot}": now})
             batch.expire(key, round(ticket.remember_seconds))
             earlier = batch.execute()[1]
-        return tuple(ClearedFix(invocation=fix.split()[0], boot=fix.split()[1], age=now - at) for fix, at in earlier)
+        named = ((member.partition(" "), at) for member, at in earlier)
+        return tuple(ClearedFix(invocation=name, boot=boot, age=now - at) for (name, _, boot), at in named)
 
     def remove(self, invocation: str, ticket: Ticket) -> None:
         """For a fix that the same gateway process says it did not start."""
-        self._redis.zrem(FIXES + ticket.target, f"{invocation} {ticket.boot}")
+        self._redis.zrem(keys.FIXES.of(ticket.target), f"{invocation} {ticket.boot}")
 
     def has_come_back(self, boot: str) -> bool:
         """Notes which gateway process answers. One that answers again after another did has run beside it."""
-        boots = cast(list[str], self._redis.lrange(BOOTS, 0, -1))
+        boots = cast(list[str], self._redis.lrange(keys.GATEWAY_BOOTS, 0, -1))
         if boots[:1] == [boot]:
             return False
-        self._redis.lpush(BOOTS, boot)
-        self._redis.ltrim(BOOTS, 0, BOOTS_KEPT - 1)
+        self._redis.lpush(keys.GATEWAY_BOOTS, boot)
+        self._redis.ltrim(keys.GATEWAY_BOOTS, 0, BOOTS_KEPT - 1)
         return boot in boots

@@ -3,14 +3,12 @@
 from redis import Redis
 
 from shared.gateway.schemas import Approval
-
-KEY = "kf:waiver:"
-KEPT_SECONDS = 35 * 86_400
+from shared.store import keys, records
 
 
 def record(redis: Redis, approval: Approval, comments: int) -> None:
-    redis.set(KEY + approval.id, comments, ex=KEPT_SECONDS)
+    redis.set(keys.WAIVER.of(approval.id), comments, ex=keys.WAIVER.seconds)
 
 
 def comments_seen(redis: Redis, approval: Approval) -> int:
-    return int(redis.get(KEY + approval.id) or 0)
+    return int(records.number(redis.get(keys.WAIVER.of(approval.id))))

@@ -9,11 +9,6 @@ from redis.client import NEVER_DECODE
 from shared.frozen_model import FrozenModel
 from shared.store import keys
 
-FORMAT = 1
-"""Raised whenever features or arrays change. It is in the keys, so two releases can share a Redis during an upgrade."""
-BLOB = f"kf:learned:{FORMAT}:blob"
-DIGEST = f"kf:learned:{FORMAT}:digest"
-
 
 class Summary(FrozenModel):
     cases: int
@@ -28,6 +23,15 @@ class Summary(FrozenModel):
     """Both by cross-validation, at the threshold."""
 
 
+def begin_refresh(redis: Redis, seconds: int) -> bool:
+    """True for the one scheduler that refreshes now. It holds the lock for `seconds` at most."""
+    return bool(redis.set(keys.REFRESH_LOCK, 1, nx=True, ex=seconds))
+
+
+def end_refresh(redis: Redis, rest_seconds: float) -> None:
+    redis.pexpire(keys.REFRESH_LOCK, int(1000 * rest_seconds))
+
+
 def postpone_refresh(redis: Redis, seconds: float) -> None:
     """Keep every scheduler from reading the history for this long."""
     redis.set(keys.REFRESH_LOCK, 1, px=int(1000 * seconds))
@@ -38,12 +42,12 @@ def digest_of(blob: bytes) -> str:
 
 
 def publish(redis: Redis, blob: bytes) -> None:
-    redis.mset({BLOB: blob, DIGEST: digest_of(blob)})
+    redis.mset({keys.LEARNED: blob, keys.LEARNED_DIGEST: digest_of(blob)})
 
 
 def digest(redis: Redis) -> str | None:
-    return cast("str | None", redis.get(DIGEST))
+    return cast("str | None", redis.get(keys.LEARNED_DIGEST))
 
 
 def fetch(redis: Redis) -> bytes | None:
-    return cast("bytes | None", redis.execute_command("GET", BLOB, **{NEVER_DECODE: True}))  # type: ignore[no-untyped-call]
+    return cast("bytes | None", redis.execute_command("GET", keys.LEARNED, **{NEVER_DECODE: True}))  # type: ignore[no-untyped-call]

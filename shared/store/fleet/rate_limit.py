@@ -1,4 +1,4 @@
-"""The credential's rate limit, shared by every process. The arithmetic is in bucket.lua."""
+"""The credential's rate limit, shared by every process. The arithmetic is in rate_limit.lua."""
 
 import secrets
 import time
@@ -9,12 +9,11 @@ from redis import Redis
 
 from shared.errors import UnavailableError
 from shared.runtime.shutdown import interruptible_sleep
-from shared.store.clock import CLOCK
+from shared.store import keys, records
 from shared.store.connection import clock, script
 from shared.store.fleet import halts
 
-BUCKET, GRANTS = "kf:bucket", "kf:bucket:grants"
-KEYS = (BUCKET, "kf:bucket:ranks", "kf:bucket:deadlines", halts.KEY, GRANTS, CLOCK)
+KEYS = (keys.BUCKET, keys.BUCKET_RANKS, keys.BUCKET_DEADLINES, keys.HALTS, keys.BUCKET_GRANTS, keys.CLOCK)
 SILENCES = {
     "unauthorized": "the desk refused this token; the fleet is silent until `kleefleet resume` or a new token",
     "silent": "the desk asked the fleet to slow down",
@@ -55,8 +54,10 @@ class Bucket:
         Returns `go`, or `probe disabled` or `probe unreachable` to the one caller who may ask if the desk is back.
         """
         rank = priority * 1e11 + (self._clock() if order is None else order)
-        kind = "claims" if claims else "starts" if priority is Priority.CLAIM else ""
-        arguments = ("take", secrets.token_hex(8), rank, token, kind)
+        kind = "starts" if priority is Priority.CLAIM else ""
+        if claims:
+            kind = "claims"
+        arguments = ("take", secrets.token_hex(8), rank, halts.token_field(token), kind)
         patience = time.monotonic() + (5 if priority is Priority.SPARE else 60)
         while True:
             word, seconds = self._ask(*arguments)
@@ -79,15 +80,17 @@ class Bucket:
         return word, float(seconds)
 
     def probe_soon(self) -> None:
-        self._redis.hset(BUCKET, mapping={"probe_at": self._clock() + 1, "probes": 0})
+        self._redis.hset(keys.BUCKET, mapping={"probe_at": self._clock() + 1, "probes": 0})
 
     def limit(self) -> int:
         """What the fleet now holds itself to, a minute: less than advertised for a while after a 429."""
-        stored = self._redis.hmget(BUCKET, ["limit", "taught", "taught_until"])
-        limit, taught, taught_until = (float(each or 0) for each in stored)
-        return int(min(limit, taught) if self._clock() < taught_until else limit) or self.per_minute
+        stored = self._redis.hmget(keys.BUCKET, ["limit", "taught", "taught_until"])
+        limit, taught, taught_until = map(records.number, stored)
+        if self._clock() < taught_until:
+            limit = min(limit, taught or limit)
+        return int(limit) or self.per_minute
 
     def spending(self) -> Spending:
-        at, silent = self._clock(), float(self._redis.hget(BUCKET, "silent") or 0)
-        used = sum(float(granted) > at - 60 for granted in self._redis.lrange(GRANTS, 0, -1))
+        at, silent = self._clock(), records.number(self._redis.hget(keys.BUCKET, "silent"))
+        used = sum(records.number(granted) > at - 60 for granted in self._redis.lrange(keys.BUCKET_GRANTS, 0, -1))
         return Spending(self.limit(), used, max(0, silent - at))

@@ -10,12 +10,18 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from shared.store.migrations import runs
+from shared.case import Case
+from shared.store.migrations import cases, full_scans, runs
+from shared.store.scheduling.full_scan_record import FullScan
 
 Step = Callable[[dict[str, Any]], dict[str, Any]]
 """Takes a record's JSON in one format and returns it in the next. It need not set `format`."""
 
-STEPS: Mapping[type[BaseModel], Sequence[Step]] = {**runs.STEPS}
+STEPS: Mapping[type[BaseModel], Sequence[Step]] = {
+    Case: [cases.parse_log_lines],
+    FullScan: [full_scans.rename_position],
+    **runs.STEPS,
+}
 """The first step reads format 1, the second format 2, and so on. A record with no row is at format 1."""
 
 

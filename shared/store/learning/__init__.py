@@ -1,0 +1,1 @@
+"""What Redis holds for learning: the closed cases read so far."""
