@@ -18,7 +18,7 @@ from shared.store.fleet import learned
 log = structlog.get_logger()
 
 
-class Header(FrozenModel):
+class BackupHeader(FrozenModel):
     """The first line of the history's file. Each further line is a closed case."""
 
     desk: str | None
@@ -44,7 +44,7 @@ class Backup:
                 with replacing(self._learned) as file:
                     file.write(blob)
             digest = learned.digest_of(blob) if blob else None
-            header = Header(desk=self._desk, notes=self._history.notes(), sha256=digest)
+            header = BackupHeader(desk=self._desk, notes=self._history.notes(), sha256=digest)
             with replacing(self._cases) as file, gzip.open(file, "wt", compresslevel=3, encoding="utf-8") as lines:
                 lines.write(header.model_dump_json() + "\n")
                 lines.writelines(line + "\n" for line in self._history.lines())
@@ -59,7 +59,7 @@ class Backup:
             return
         try:
             with gzip.open(self._cases, "rt", encoding="utf-8") as lines:
-                header = Header.model_validate_json(next(lines))
+                header = BackupHeader.model_validate_json(next(lines))
                 if not self._is_wanted(header):
                     return
                 self._restore_learned(header)  # First, since workers are routing without it.
@@ -71,12 +71,12 @@ class Backup:
         else:
             log.info("learning_restored", cases=len(self._history))
 
-    def _is_wanted(self, header: Header) -> bool:
+    def _is_wanted(self, header: BackupHeader) -> bool:
         held = self._history.notes()
         is_newer = records.number(header.notes.get("trained_at")) > records.number(held.get("trained_at"))
         return header.desk == self._desk and (is_newer or not held)
 
-    def _restore_learned(self, header: Header) -> None:
+    def _restore_learned(self, header: BackupHeader) -> None:
         blob = self._learned.read_bytes() if self._learned.is_file() else b""
         if learned.digest_of(blob) == header.sha256:
             learned.publish(self._redis, blob)

@@ -40,7 +40,7 @@ def _stamps() -> list[tuple[Path, int, int]]:
     return [(path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in files(FOLDER)]
 
 
-class Memory:
+class Retriever:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
         """A bad article stops the start. Without Redis there is only the knowledge folder."""
         self._redis = redis
@@ -54,9 +54,6 @@ class Memory:
     def evidence(self, case: Case) -> Evidence:
         self._keep_current()
         return recall(self._learned, self._knowledge, case)
-
-    def cites(self, source: str) -> bool:
-        return source in self._knowledge.sources
 
     def _keep_current(self) -> None:
         # Other threads wait for a load: a case routed without it would go to the fallback group for good.
@@ -85,3 +82,6 @@ class Memory:
         if (stamps := _stamps()) != self._stamps:
             self._stamps = stamps
             self._knowledge = Knowledge(load_articles(FOLDER))
+
+
+Memory = Retriever

@@ -62,7 +62,7 @@ def _entries(article: Article) -> Iterator[_Entry]:
 
 class Knowledge:
     def __init__(self, articles: Sequence[Article]) -> None:
-        self.sources = frozenset(article.source for article in articles)
+        self._sources = frozenset(article.source for article in articles)
         self._entries = [entry for article in articles for entry in _entries(article)]
         postings: defaultdict[str, list[int]] = defaultdict(list)
         for position, entry in enumerate(self._entries):
@@ -74,7 +74,7 @@ class Knowledge:
     def _rarity(self, found: list[int]) -> float:
         """1 for a term of one article, down to 0.3 for a term of all of them."""
         articles = len({self._entries[position].source for position in found})
-        return 1 - 0.7 * math.log(articles) / math.log(max(len(self.sources), 10))
+        return 1 - 0.7 * math.log(articles) / math.log(max(len(self._sources), 10))
 
     def _weight(self, some: frozenset[str]) -> float:
         return math.fsum(self._weights.get(each, 1.0) for each in some)

@@ -21,7 +21,7 @@ SLACK_SECONDS = 0.25
 UNKNOWN_GAP_SECONDS = 60
 
 
-class Reading(NamedTuple):
+class ClockReading(NamedTuple):
     redis: float
     offset: float
     last: float | None
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
         return self.redis + self.offset
 
 
-def first_guess(reading: Reading) -> float:
+def first_guess(reading: ClockReading) -> float:
     """The time, for a process that has only just started and so cannot have seen a step."""
     if reading.last is None:
         return reading.fleet
@@ -46,7 +46,7 @@ def first_guess(reading: Reading) -> float:
     return reading.last + min((gap for gap in (by_redis, by_host) if gap >= 0), default=UNKNOWN_GAP_SECONDS)
 
 
-def settle(reading: Reading, earliest: float, latest: float) -> float:
+def settle(reading: ClockReading, earliest: float, latest: float) -> float:
     """The time, given the span in which this process expected the reading."""
     # What both clocks show to have passed has passed: a monotonic clock stands still while its machine sleeps.
     floor = max(reading.last or 0, min(reading.redis, reading.host))
@@ -93,7 +93,7 @@ class Clock:
         with suppress(ResponseError):  # A Redis that takes no writes can still be read.
             self._record([keys.CLOCK], [reading.redis, reading.offset, offset, now, reading.host, f"{keys.PREFIX}*"])
 
-    def _read(self) -> Reading:
+    def _read(self) -> ClockReading:
         with self._redis.pipeline(transaction=False) as batch:
             batch.hmget(keys.CLOCK, ["offset", "last", "host"])
             batch.time()
@@ -101,5 +101,5 @@ class Clock:
         redis, host = seconds + microseconds / 1e6, time.time()
         offset, last, last_host = (records.number(each, math.nan) for each in stored)
         if math.isnan(offset + last + last_host):
-            return Reading(redis, 0, None, host, host)
-        return Reading(redis, offset, last, last_host, host)
+            return ClockReading(redis, 0, None, host, host)
+        return ClockReading(redis, offset, last, last_host, host)

@@ -8,9 +8,9 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from shared.errors import SetupError
-from shared.runtime import broker
 from shared.runtime.listener import free_port, listening
 from shared.settings import Settings
+from shared.store import broker
 from shared.store import connection as redis_link
 
 

@@ -14,7 +14,7 @@ from practice.sample import write_project
 from practice.server import serve
 from shared.runtime.listener import free_port
 from shared.runtime.subprocesses import KLEEFLEET
-from tests.integration.learning.made_up import NETWORK, file_history
+from tests.unit.learning.made_up import NETWORK, file_history
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from learning.backup import Backup
 from learning.history import harvest
 from learning.history.harvest import Reader
 from learning.history.progress import History
-from learning.refresh import RESTING, is_stale, refresh, retrain, train_apart
-from learning.retrieval import Memory
+from learning.refresh import is_stale, refresh, retrain, train_apart
+from learning.retrieval import Retriever
 from practice.desk import PracticeDesk
 from practice.habits import AWKWARD
 from practice.records import SERVICE
@@ -18,11 +18,11 @@ from shared.desk.client import Desk
 from shared.errors import FleetError, UnavailableError
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
-from shared.store import connection
+from shared.store import connection, keys
 from shared.store.fleet import learned
 from shared.store.fleet.desk_traits import LearnedTraits
 from shared.store.fleet.learned import Summary
-from tests.integration.learning.made_up import NETWORK, file_history
+from tests.unit.learning.made_up import NETWORK, file_history
 
 
 class Fleet:
@@ -51,7 +51,7 @@ class Fleet:
         refresh(self.settings, self.redis, self.client, seconds=seconds)
 
     def routes(self):
-        return Memory(self.settings, self.redis).evidence(NETWORK).group
+        return Retriever(self.settings, self.redis).evidence(NETWORK).group
 
 
 @pytest.fixture
@@ -244,7 +244,7 @@ def test_a_refresh_that_fails_leaves_the_scheduler_running_and_waits_its_turn(ma
 
     fleet.refresh()
 
-    assert fleet.redis.ttl(RESTING) > 600
+    assert fleet.redis.ttl(keys.REFRESH_LOCK) > 600
     assert Summary.model_validate_json(fleet.history.notes()["summary"]).cases == 0
 
 
@@ -257,3 +257,20 @@ def test_training_waits_for_enough_new_cases_or_a_day_or_a_new_target(new, hours
     notes = {"summary": summary, "changes": str(1000 + new), "trained_changes": "1000", "trained_at": "0"}
 
     assert is_stale(notes, target, 3600 * hours) is stale
+
+
+def test_garbage_in_the_history_is_read_again_and_stops_no_training(make):
+    fleet = make()
+    file_history(fleet.desk, 60)
+    fleet.learn()
+    redis = fleet.redis
+    damaged = redis.hkeys(keys.HISTORY_CASES)[0]
+    redis.hset(keys.HISTORY_CASES, damaged, "{")
+    redis.hset(keys.HISTORY_NOTES, mapping=dict.fromkeys(redis.hkeys(keys.HISTORY_NOTES), "{"))
+    redis.hset(keys.HISTORY_UNREAD, "{", "{")
+
+    for expected in (59, 60):
+        redis.delete(keys.REFRESH_LOCK)
+        refresh(fleet.settings, redis, fleet.client, seconds=30)
+        assert len(fleet.history.cases()) == expected
+    assert fleet.routes() == 2

@@ -15,7 +15,7 @@ from shared.errors import FleetError
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
 from shared.store import connection
-from tests.integration.learning.made_up import file_history
+from tests.unit.learning.made_up import file_history
 
 
 def refusal(status, code):

@@ -12,7 +12,7 @@ from learning.routing import training
 from learning.routing.training import NEVER, choose_threshold
 from learning.train import train
 from shared.errors import FleetError
-from tests.integration.learning.made_up import NETWORK, TOPICS, history, text
+from tests.unit.learning.made_up import NETWORK, TOPICS, history, text
 
 
 @pytest.fixture(scope="module")

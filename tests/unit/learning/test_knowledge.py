@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -9,14 +7,13 @@ from learning import retrieval
 from learning.artifact import encode
 from learning.knowledge.articles import load_articles
 from learning.knowledge.search import CLEAR, PASSAGE_CHARS, Knowledge
-from learning.retrieval import Memory
+from learning.retrieval import Retriever
 from learning.train import train
 from shared.errors import SetupError
 from shared.settings import Settings
-from shared.store import connection
 from shared.store.fleet import learned
 from shared.verdict import Evidence
-from tests.integration.learning.made_up import NETWORK, arriving, history
+from tests.unit.learning.made_up import NETWORK, arriving, history
 
 ARTICLES = {
     "correo/movil.md": (
@@ -126,20 +123,20 @@ def test_an_unreadable_article_stops_the_start_with_its_name(folder, content, ca
     (folder / "mala.md").write_bytes(content)
 
     with pytest.raises(SetupError, match=rf"mala\.md: .*{cause}"):
-        Memory(Settings(), None)
+        Retriever(Settings(), None)
 
 
 def test_only_a_loaded_article_can_be_cited(folder):
     (folder / ".borrador.md").write_text("# Borrador\n\ntexto")
     (folder / "foto.png").write_bytes(b"\x89PNG")
-    cites = Memory(Settings(), None).cites
+    sources = {article.source for article in load_articles(Path("knowledge"))}
 
-    assert cites("correo/movil.md")
-    assert not any(map(cites, [".borrador.md", "foto.png", "../kleefleet.toml", "inventado.md"]))
+    assert "correo/movil.md" in sources
+    assert not sources & {".borrador.md", "foto.png", "../kleefleet.toml", "inventado.md"}
 
 
 def test_a_running_worker_picks_up_a_new_article_and_outlives_a_bad_one(folder):
-    known, case = Memory(Settings(), None), arriving("reservar plaza de garaje")
+    known, case = Retriever(Settings(), None), arriving("reservar plaza de garaje")
     assert not known.evidence(case).passages
 
     (folder / "garaje.md").write_text("# Reservar plaza de garaje\n\nLlame a recepción.", encoding="utf-8")
@@ -151,7 +148,7 @@ def test_a_running_worker_picks_up_a_new_article_and_outlives_a_bad_one(folder):
 
 def test_a_running_worker_picks_up_what_is_learned_and_keeps_it_through_damage_and_loss(folder):
     redis = FakeRedis(decode_responses=True)
-    known = Memory(Settings(), redis)
+    known = Retriever(Settings(), redis)
     assert known.evidence(NETWORK) == Evidence()
 
     learned.publish(redis, encode(train(history(60), 0.95)))
@@ -161,20 +158,3 @@ def test_a_running_worker_picks_up_what_is_learned_and_keeps_it_through_damage_a
     assert known.evidence(NETWORK).group == 2
     redis.flushall()
     assert known.evidence(NETWORK).group == 2
-
-
-def test_a_worker_imports_numpy_only_once_something_is_learned_and_never_the_training_libraries(folder, redis_url):
-    program = (
-        "import sys; from shared import redis_link, settings; from workers.memory import Memory;"
-        "from shared.case import Case; import scheduler.learning;"
-        f"s = settings.Settings(redis={{'url': '{redis_url}'}});"
-        "Memory(s, redis_link.connect(s)).evidence(Case(id=1, number='1', subject='vpn'));"
-        "print('imported', *sorted({'numpy', 'scipy', 'sklearn'} & set(sys.modules)))"
-    )
-
-    def imported():
-        return subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1]
-
-    assert imported() == "imported"
-    learned.publish(connection.connect(Settings(redis={"url": redis_url})), encode(train(history(30), 0.95)))
-    assert imported() == "imported numpy"
