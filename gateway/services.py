@@ -14,9 +14,9 @@ from gateway.invocations.lifecycle import Invocations
 from gateway.policy.approvals import Approvals
 from gateway.policy.controls import Controls
 from gateway.project import Project
-from gateway.repairs.case_records import CaseRecords
 from gateway.repairs.clearances import Clearances
 from gateway.repairs.job import RepairServices
+from gateway.repairs.known_cases import KnownCases
 from gateway.repairs.ledger import RepairLedger
 from gateway.repairs.limits import RepairLimits
 from gateway.repairs.trust import Trust
@@ -41,7 +41,7 @@ class GatewayServices:
         self.approvals = Approvals(db, clock, self.settings.approval_hours)
         self.controls = Controls(db, clock)
         self.trust = Trust(db, clock, alerts)
-        self.cases = CaseRecords(db, clock, alerts)
+        self.cases = KnownCases(db, clock, alerts)
         self.model = _connect_model(settings) if project.agents else None
 
         executors = Executors(ExecutorContext(settings, db, alerts))

@@ -19,7 +19,7 @@ MAX_BODY_BYTES = 65_536
 FLEET, OPERATOR, EITHER = ("fleet",), ("operator",), ("fleet", "operator")
 
 
-class Endpoint(NamedTuple):
+class ApiRoute(NamedTuple):
     method: str
     path: str
     roles: tuple[str, ...]
@@ -31,11 +31,11 @@ class AboutCase(FrozenModel):
     case: str = Field(min_length=1, max_length=100)
 
 
-def guarded_routes(callers: Callers, endpoints: Iterable[Endpoint]) -> list[Route]:
+def guarded_routes(callers: Callers, endpoints: Iterable[ApiRoute]) -> list[Route]:
     return [Route(PREFIX + each.path, partial(_guarded, callers, each), methods=[each.method]) for each in endpoints]
 
 
-async def _guarded(callers: Callers, endpoint: Endpoint, request: Request) -> Response:
+async def _guarded(callers: Callers, endpoint: ApiRoute, request: Request) -> Response:
     request.state.route = endpoint.path
     if not (caller := callers.bearer(request.headers)):
         raise unauthorised()

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, AboutCase, Endpoint
+from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute
 from gateway.http.responses import json_reply
 from gateway.policy.approvals import Approvals, case_holder
 from gateway.policy.controls import Controls
@@ -38,18 +38,18 @@ class ControlApi:
     trust: Trust
     runbooks: Collection[str]
 
-    def endpoints(self) -> list[Endpoint]:
+    def endpoints(self) -> list[ApiRoute]:
         return [
-            Endpoint("GET", "state", EITHER, self._state),
-            Endpoint("GET", "approvals", EITHER, self._approvals),
-            Endpoint("POST", "reopened", EITHER, self._reopened),
-            Endpoint("POST", "pause", EITHER, self._pause),
-            Endpoint("POST", "resume", OPERATOR, self._resume),
-            Endpoint("POST", "approvals/{id}/approve", OPERATOR, partial(self._decide, approve=True)),
-            Endpoint("POST", "approvals/{id}/deny", OPERATOR, partial(self._decide, approve=False)),
-            Endpoint("POST", "overrides", OPERATOR, self._override),
-            Endpoint("POST", "trust", OPERATOR, self._trust),
-            Endpoint("GET", "unresolved", OPERATOR, self._unresolved),
+            ApiRoute("GET", "state", EITHER, self._state),
+            ApiRoute("GET", "approvals", EITHER, self._approvals),
+            ApiRoute("POST", "reopened", EITHER, self._reopened),
+            ApiRoute("POST", "pause", EITHER, self._pause),
+            ApiRoute("POST", "resume", OPERATOR, self._resume),
+            ApiRoute("POST", "approvals/{id}/approve", OPERATOR, partial(self._decide, approve=True)),
+            ApiRoute("POST", "approvals/{id}/deny", OPERATOR, partial(self._decide, approve=False)),
+            ApiRoute("POST", "overrides", OPERATOR, self._override),
+            ApiRoute("POST", "trust", OPERATOR, self._trust),
+            ApiRoute("GET", "unresolved", OPERATOR, self._unresolved),
         ]
 
     async def _state(self, _request: Request, _body: Any) -> Response:

@@ -14,7 +14,7 @@ from gateway.canonical import digest
 from gateway.checks import read_only_tools, run_check
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, FLEET, AboutCase, Endpoint
+from gateway.http.api import EITHER, FLEET, AboutCase, ApiRoute
 from gateway.http.responses import invocation_reply, json_reply, outcome_or
 from gateway.invocations.invocation import Work
 from gateway.invocations.lifecycle import Invocations
@@ -41,14 +41,14 @@ class FleetApi:
         self._invocations, self._repairs, self._runbooks = invocations, repairs, runbooks
         self._toolbox = repairs.toolbox
 
-    def endpoints(self) -> list[Endpoint]:
+    def endpoints(self) -> list[ApiRoute]:
         return [
-            Endpoint("POST", "repairs", FLEET, self._repair),
-            Endpoint("POST", "repairs/{key}/start", FLEET, self._start),
-            Endpoint("POST", "repairs/{key}/withdraw", FLEET, self._withdraw),
-            Endpoint("POST", "recorded", FLEET, self._recorded),
-            Endpoint("POST", "checks", FLEET, self._check),
-            Endpoint("GET", "tools", EITHER, self._tools),
+            ApiRoute("POST", "repairs", FLEET, self._repair),
+            ApiRoute("POST", "repairs/{key}/start", FLEET, self._start),
+            ApiRoute("POST", "repairs/{key}/withdraw", FLEET, self._withdraw),
+            ApiRoute("POST", "recorded", FLEET, self._recorded),
+            ApiRoute("POST", "checks", FLEET, self._check),
+            ApiRoute("GET", "tools", EITHER, self._tools),
         ]
 
     async def _repair(self, request: Request, body: Any) -> Response:

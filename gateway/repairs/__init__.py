@@ -1,4 +1,4 @@
 """Running a runbook: `runner` takes a `job` through the `steps`, which act on the pure `decisions`.
 
-The rest is what the gateway remembers: the `ledger`, `limits`, `trust`, `case_records` and waiting `clearances`.
+The rest is what the gateway remembers: the `ledger`, `limits`, `trust`, `known_cases` and waiting `clearances`.
 """

@@ -9,9 +9,9 @@ from gateway.invocations.invocation import Invocation
 from gateway.policy.approvals import Approvals, case_holder
 from gateway.policy.cedar import Principal
 from gateway.policy.controls import Controls
-from gateway.repairs.case_records import CaseRecords
 from gateway.repairs.clearances import Clearances
 from gateway.repairs.decisions import Conclusion, RequestFacts
+from gateway.repairs.known_cases import KnownCases
 from gateway.repairs.ledger import RepairLedger, Target
 from gateway.repairs.limits import RepairLimits
 from gateway.repairs.trust import Trust
@@ -46,7 +46,7 @@ class RepairServices:
     ledger: RepairLedger
     limits: RepairLimits
     trust: Trust
-    cases: CaseRecords
+    cases: KnownCases
     clearances: Clearances
 
 

@@ -11,7 +11,7 @@ from gateway.canonical import digest
 from gateway.errors import InvalidCallError
 from gateway.secrecy import secret_arguments, without_named_secrets
 from gateway.tools.addresses import Scope
-from gateway.tools.manifest import Action, Manifest
+from gateway.tools.manifest import Manifest, ToolAction
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class ToolCall:
     changes: bool
     """False for a probe or a read-only tool, whose failure leaves nothing in doubt."""
     scan_id: str
-    action: Action = field(repr=False)
+    action: ToolAction = field(repr=False)
     """It may hold secrets."""
 
     @property

@@ -95,7 +95,7 @@ class Template(NamedTuple):
     may_hold_secrets: bool
 
 
-class Action(Protocol):
+class ToolAction(Protocol):
     """What one call will do, with every placeholder filled in: a command line, say, or an HTTP request."""
 
     @property
@@ -126,7 +126,7 @@ class Manifest(StrictConfig):
     output: OutputSection = Field(default_factory=OutputSection)
 
     @abstractmethod
-    def action(self, values: Mapping[str, str]) -> Action:
+    def action(self, values: Mapping[str, str]) -> ToolAction:
         """Fills in the type's section. Raises InvalidCallError if a value would change what the call means."""
 
     def templates(self) -> Iterator[Template]:

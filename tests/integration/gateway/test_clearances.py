@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from gateway.repairs import case_records, clearances
+from gateway.repairs import clearances, known_cases
 from gateway.storage.journal import Journal
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, ClearedFix
@@ -117,7 +117,7 @@ def test_a_fix_that_the_fleet_never_accounts_for_is_alerted_once(rig, alerts, mo
     lost = rig.repair("2", "IMP-2")
     rig.client.report_recorded("1", written.fixed_in)
     rig.client.report_recorded("another case", lost.fixed_in)
-    monkeypatch.setattr(case_records, "UNRECORDED_SECONDS", 0)
+    monkeypatch.setattr(known_cases, "UNRECORDED_SECONDS", 0)
 
     until(lambda: rig.start() and alerts)
     rig.start().client.state()

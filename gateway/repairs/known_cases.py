@@ -12,7 +12,7 @@ UNRECORDED_SECONDS = 300
 FIXES_AN_ALERT = 20
 
 
-class CaseRecords:
+class KnownCases:
     def __init__(self, db: Database, clock: SteadyClock, alerts: Alerts) -> None:
         self._db, self._clock, self._alerts = db, clock, alerts
 
