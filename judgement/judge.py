@@ -11,7 +11,7 @@ from judgement.llm.engine import ModelEngine
 from judgement.offline.engine import Match, OfflineEngine
 from judgement.screens.injection import is_doubtful
 from judgement.screens.screening import screen_case
-from learning.retrieval import Memory
+from learning.retrieval import Retriever
 from shared.case import Case
 from shared.errors import SetupError
 from shared.gateway.client import Gateway
@@ -36,7 +36,7 @@ class Judge:
         retriever: EvidenceSource | None = None,
     ) -> None:
         self._language, self._runbooks = settings.language, runbooks
-        self._retriever = retriever or Memory(settings, redis)
+        self._retriever = retriever or Retriever(settings, redis)
         self._questions = {param.ask for each in runbooks.values() for param in each.params.values() if param.ask}
         self._offline = OfflineEngine(runbooks)
         self._engine: Engine = self._offline

@@ -2,8 +2,6 @@
 
 from shared.text.normalize import stem, words
 
-__all__ = ["FILLER", "OF_ANY_CASE", "meaningful", "term", "terms", "words"]
-
 _FILLER = """
 a ahora al algo alguien alguna alguno ante antes aqui asi atentamente aun ayer ayuda ayudar ayudarme bien buen buena
 buenas buenos cada como con cordial cordiales cual cuando de debo del desde dia dias donde el ella ellos en entre era es
