@@ -12,6 +12,7 @@ import pytest
 
 from console.starter.project import PLACEHOLDER, write_starter
 from gateway.project import load_project
+from gateway.tools.http import HttpManifest
 from practice.desk import PracticeDesk
 from practice.rig import Rig
 from practice.sample import write_project
@@ -64,7 +65,7 @@ def test_no_example_has_a_real_target_or_a_fix_that_runs_unapproved(project):
     loaded = load_project(load_settings())
 
     for tool in loaded.tools.values():
-        assert PLACEHOLDER in (tool.http.url if tool.http else " ".join(tool.command.argv))
+        assert PLACEHOLDER in (tool.http.url if isinstance(tool, HttpManifest) else " ".join(tool.command.argv))
     for runbook in loaded.runbooks.values():
         assert all(loaded.tools[step.tool].tool.needs_approval for step in runbook.fix)
         # What curl, systemctl and kubectl print for a target that does not exist.
