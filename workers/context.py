@@ -1,37 +1,33 @@
-"""One task's hold on a run. Every change goes through the fence, so a task that has lost the run stops here."""
-
-from collections.abc import Iterable
-from contextlib import suppress
+"""What a stage works with: its run, the case as last read, and the process's dependencies."""
 
 import structlog
 
-from shared.case import Case, Row
-from shared.ownership import holder
-from shared.run.record import CaseState, Event, Pending, Run, Stage
+from shared.case import Case, Ending, Mark, Row
+from shared.markers import marks
+from shared.ownership import owner_of
+from shared.run.conclusion import Conclusion
+from shared.run.record import CaseState, Event, Run
+from shared.run.transitions import Trigger
+from shared.run.view import Read
+from shared.run.writes import Write
 from shared.store.cases import archive, states
-from shared.store.cases.runs import BEATS, DUE, RUN, STARTING, Command, Held, RunLostError, TaskMessage
-from shared.verdict import Repair
+from shared.store.cases.runs import HeldRun
+from shared.store.desk import reads
+from workers.decisions.situation import CLOCK_SLACK_SECONDS
 from workers.dependencies import Dependencies
 
 log = structlog.get_logger()
-MOST_EVENTS = 100
 FRESH_SECONDS = 10
-PROOF_SECONDS = 15
-MISREAD = "kf:misread"
-"""The cases whose detail lacked a needed fact since one was last read well."""
-
-
-class ProofAgedError(Exception):
-    """The last probe is too old to resolve the case on."""
 
 
 class RunContext:
-    def __init__(self, deps: Dependencies, held: Held) -> None:
+    """It lasts for one task. Every save goes through the fence, so a task that has lost the run stops there."""
+
+    def __init__(self, deps: Dependencies, held: HeldRun) -> None:
         self.deps = deps
+        self.held = held
         self.clock = deps.store.clock
-        self.fence = held.fence
-        self.id = held.entry.row.id
-        self.key = f"{RUN}{self.id}"
+        self.id = held.case_id
         self.run = held.run or Run(
             # Derived, so that a Redis that lost its last second yields the same request_ids again.
             id=f"{self.id}-{held.admitted:x}",
@@ -40,16 +36,25 @@ class RunContext:
             started=self.clock(),
             shadow=deps.settings.shadow,
         )
-        self.queued_at = held.entry.first_seen
         self.seen = held.case
         self.over = False
-        self._unsaved: list[Command] = []
         self._requests = deps.desk.this_thread.requests
 
     @property
     def case(self) -> Case:
         """As last read. A case that could never be read has only what the poll showed."""
         return self.seen or Case(**dict(self.run.entry.row))
+
+    @property
+    def conclusion(self) -> Conclusion:
+        """For the stages that carry out a plan, which the table reaches only once there is one."""
+        if self.run.conclusion is None:
+            raise LookupError(f"the run has no ending in `{self.run.stage}`")
+        return self.run.conclusion
+
+    @property
+    def language(self) -> str:
+        return self.deps.settings.language
 
     @property
     def order(self) -> float:
@@ -61,98 +66,68 @@ class RunContext:
         """What one request costs of the budget. Under a tiny limit, "a moment ago" has to allow for that."""
         return 60 / (self.deps.desk.bucket.per_minute or 60)
 
-    def is_stale_since(self, at: float) -> bool:
-        return self.clock() - at > max(FRESH_SECONDS, 4 * self.request_seconds)
+    @property
+    def fresh_seconds(self) -> float:
+        return max(FRESH_SECONDS, 4 * self.request_seconds)
 
     @property
     def is_stale(self) -> bool:
         """Too long since the last read for a write that carries no version."""
-        return self.seen is not None and self.is_stale_since(self.run.read_at)
+        return self.seen is not None and self.run.view.age(self.clock()) > self.fresh_seconds
 
     @property
     def is_assigned_away(self) -> bool:
-        return holder(self.case, self.deps.store.desk_traits.identity()) == "person"
+        return owner_of(self.case, self.deps.store.desk_traits.identity()) == "person"
 
-    def check_proof(self, pending: Pending) -> None:
-        """Called at the last moment before each try of a write, since waiting and retrying take time."""
-        run = self.run
-        resolves = pending.write.operation == "changeStatus" and run.plan[0].fields["to_status"] == "resolved"
-        if not resolves or pending.landed or not isinstance(run.verdict, Repair):
-            return
-        if self.clock() - run.proved_at > max(PROOF_SECONDS, 6 * self.request_seconds):
-            raise ProofAgedError
+    def new_mark(self, ending: Ending) -> Mark:
+        """Later than every mark on the case, even if the fleet's clock has gone back since."""
+        now = self.clock()
+        later = [each.at + 0.002 for each in marks(self.case) if each.at < now + CLOCK_SLACK_SECONDS]
+        return Mark(ending, max([now, *later]))
 
     def note(self, what: str, detail: str = "") -> None:
-        events = self.run.events
-        if not events or (events[-1].what, events[-1].detail) != (what, detail):
-            self.run.events = [*events[: MOST_EVENTS - 1], Event(at=self.clock(), what=what, detail=detail)]
+        if self.run.note_event(Event(at=self.clock(), what=what, detail=detail)):
             log.debug(what, detail=detail)
 
-    def record_read(self, case: Case, *, at: float, beats: int) -> None:
-        run = self.run
+    def record_read(self, case: Case, read: Read) -> None:
         self.seen = case
-        row = Row(**{name: getattr(case, name) for name in Row.model_fields} | {"subject": case.subject[:200]})
-        run.entry, run.subject = run.entry.model_copy(update={"row": row}), row.subject
-        run.read_at, run.beats_at_read, run.writes_since_read, run.version = at, beats, [], case.version
-        self.defer(("HSET", self.key, "case", case.model_dump_json(exclude_defaults=True)), ("DEL", MISREAD))
+        facts = {name: getattr(case, name) for name in Row.model_fields}
+        self.run.note_row(Row(**facts | {"subject": case.subject[:200]}))
+        self.run.view.note_read(read, case.version)
+        self.held.keep_case(case)
+        self.held.defer(reads.read_well())
 
-    def defer(self, *commands: Command) -> None:
-        """These go with the next save."""
-        self._unsaved += commands
+    def move(self, trigger: Trigger) -> None:
+        self.run.move(trigger, self.clock())
+        self.held.make_room()
 
-    def save(self, *commands: Command) -> None:
+    def conclude(
+        self, trigger: Trigger, ending: Ending, reason: str, plan: list[Write], group: int | None = None
+    ) -> None:
+        """Settle on an ending, and go to the stage that carries out its plan."""
+        self.move(trigger)
+        self.run.conclude(ending, reason, plan, group)
+        self.note("planned", ending)
+
+    def save(self) -> None:
         self._count_requests()
-        record = ("HSET", self.key, "run", self.run.model_dump_json(), "touched", self.clock())
-        self._commit([*self._unsaved, record, *commands])
+        self.held.save(self.run)
 
-    def enqueue_next(self, wait: float = 0) -> None:
-        """Save, then ask for the run's next task. If that message is lost, the sweep sends it."""
-        runs, stage = self.deps.store.runs, self.run.stage
-        self.save(("HSET", self.key, "stage", stage, "begun", 0), runs.deadline(self.id, wait))
-        runs.send(TaskMessage(stage, self.id, self.fence, self.run.entry.row.number, wait))
-
-    def go_to(self, stage: Stage) -> None:
-        self.run.stage = stage
-        self.defer(("SREM", STARTING, self.id))
-
-    def finish(self, case_state: CaseState, look_at: float | None, *, failed: bool = False) -> None:
-        run = self.run
+    def enqueue_next(self, wait: float) -> None:
         self._count_requests()
-        run.ended = self.clock()
-        self._commit(
-            [
-                *states.record(case_state, look_at, failed=failed),
-                *(archive.record(run) if run.ending else ()),
-                ("DEL", self.key),
-                ("ZREM", DUE, self.id),
-                ("ZREM", BEATS, self.id),
-                ("SREM", STARTING, self.id),
-            ]
-        )
+        self.held.hand_on(self.run, wait)
+
+    def finish(self, trigger: Trigger, remembered: CaseState, look_at: float | None, *, failed: bool = False) -> None:
+        """End the run, and in the same step store how it left the case."""
+        self.move(trigger)
+        self._count_requests()
+        self.held.defer(*states.record(remembered, look_at, failed=failed))
+        if self.run.ending:
+            self.held.defer(*archive.record(self.run))
+        self.held.finish()
         self.over = True
-
-    def restore(self) -> None:
-        """Put the run back into a Redis that has lost it, so that the case need not wait for its lease to run out."""
-        run, runs = self.run, self.deps.store.runs
-        case_state = self.deps.store.case_states.get(self.id)
-        if case_state and case_state.checked >= run.started:
-            return  # It was not lost: another task has finished it.
-        at = self.clock()
-        # Nobody knows when the lease was renewed, so a heartbeat is due at once.
-        lease = {"agent": run.agent_id, "lease": run.lease_seconds, "renewed": at - run.lease_seconds / 3}
-        fields = lease | {"fence": int(at * 1000), "beat": int(at * 1000), "admitted": 0, "touched": at}
-        fields |= {"stage": run.stage, "entry": run.entry.model_dump_json(), "run": run.model_dump_json()}
-        fields |= {"case": self.case.model_dump_json(), "beats": run.beats_at_read + 1}
-        record = ("HSET", self.key, *(str(word) for pair in fields.items() for word in pair))
-        with suppress(RunLostError):
-            runs.commit(self.id, 0, [record, ("ZADD", DUE, 0, self.id), ("ZADD", BEATS, 0, self.id)])
-            log.info("run_restored", case=run.entry.row.number, run=run.id)
 
     def _count_requests(self) -> None:
         sent = self.deps.desk.this_thread.requests
-        self.run.requests += sent - self._requests
+        self.run.count_requests(sent - self._requests)
         self._requests = sent
-
-    def _commit(self, commands: Iterable[Command]) -> None:
-        self.deps.store.runs.commit(self.id, self.fence, commands)
-        self._unsaved = []

@@ -1,23 +1,29 @@
-"""What a worker process works with. One deps serves all of its threads."""
+"""What a worker process works with. One instance serves all of its threads."""
 
 from collections import deque
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from judgement.judge import Judge
 from shared.case import Case
 from shared.desk.client import Desk
 from shared.gateway.client import Gateway
 from shared.markers import new_agent_id
+from shared.project.gateway_use import has_gateway
 from shared.project.runbook import Runbook, load_runbooks
+from shared.run.record import Run
 from shared.settings import Settings, missing
 from shared.store import Store
 from shared.store.cases.cleared_fixes import ClearedFixes
-from workers.gateway_io.watch import GatewayWatch
+from workers.gateway_client import RepairGateway
+from workers.gateway_watch import GatewayWatch
 
-if TYPE_CHECKING:
-    from workers.context import RunContext
+
+class InterruptedRun(NamedTuple):
+    fence: int
+    run: Run
+    case: Case
 
 
 @dataclass
@@ -27,11 +33,11 @@ class Dependencies:
     desk: Desk
     judge: Judge
     runbooks: dict[str, Runbook]
-    gateway: Gateway | None
+    gateway: RepairGateway | None
     agent_id: str = field(default_factory=new_agent_id)
     held: dict[int, tuple[int, float]] = field(default_factory=dict)
     """The runs that this process's threads own now: each case's fence, and when its task began."""
-    interrupted: deque["RunContext"] = field(default_factory=lambda: deque(maxlen=2_048))
+    interrupted: deque[InterruptedRun] = field(default_factory=lambda: deque(maxlen=2_048))
     """Runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
 
     @cached_property
@@ -55,15 +61,16 @@ class Dependencies:
         if not self._watch or not any(map(self._watch.is_lacking, self.runbooks)):
             return None
         best = next(iter(self.judge.explain(case)), None)
-        needs_gateway = best is not None and best.selected and not best.missing
-        return best.runbook if best and needs_gateway and self._watch.is_lacking(best.runbook) else None
+        if best is None or not best.selected or best.missing:
+            return None
+        return best.runbook if self._watch.is_lacking(best.runbook) else None
 
 
 def build_dependencies(settings: Settings, store: Store) -> Dependencies:
     runbooks = load_runbooks()
     if runbooks and not settings.gateway.token:
         raise missing("gateway.token", "runbooks are run by the gateway")
-    gateway = Gateway(settings) if settings.gateway.token else None
+    gateway = Gateway(settings) if settings.gateway.token and has_gateway(settings) else None
     desk = Desk(settings, store.redis, store.alerts)
     judge = Judge(settings, store.redis, runbooks, gateway, store.alerts)
     # Without runbooks the fleet never waits for a gateway, though a model may still use its read-only tools.

@@ -6,8 +6,8 @@ import structlog
 
 from shared.desk.errors import InvalidRequestError, RefusedError
 from shared.errors import FleetError
-from shared.runtime.broker import LONGEST_COUNTDOWN
-from shared.store.cases.runs import BEATS, RUN, RunLostError, TaskMessage
+from shared.store.broker import LONGEST_COUNTDOWN
+from shared.store.cases.runs import HeldHeartbeat, RunLostError
 from workers.dependencies import Dependencies
 
 log = structlog.get_logger()
@@ -20,39 +20,33 @@ def tick(lease_seconds: float) -> float:
 
 
 def beat(deps: Dependencies, case_id: int, link: int) -> None:
-    """`link` moves on at once, so a message that arrives twice cannot start a second chain."""
+    """One task of the chain: renew the lease if that is due, and ask for the next task."""
     with suppress(RunLostError):
-        _beat(deps, case_id, link)
+        _beat(deps, case_id, HeldHeartbeat(deps.store.runs, case_id, link, hold_seconds=RETRY_SECONDS))
 
 
-def _beat(deps: Dependencies, case_id: int, link: int) -> None:
-    runs, key = deps.store.runs, f"{RUN}{case_id}"
-    reading = ("HMGET", key, "entry", "agent", "lease", "renewed", "touched")
-    moved = [("HINCRBY", key, "beat", 1), runs.deadline(case_id, RETRY_SECONDS, BEATS), reading]
-    link, _, (entry, agent_id, *times) = runs.commit(case_id, link, moved, guard="beat")
-    lease, renewed, touched = map(float, times)
-    began = runs.clock()
-    if began - touched > STALL_SECONDS:
-        runs.commit(case_id, link, [("ZREM", BEATS, case_id)], guard="beat")
+def _beat(deps: Dependencies, case_id: int, held: HeldHeartbeat) -> None:
+    now, lease = deps.store.clock(), held.lease_seconds
+    if now - held.run_saved > STALL_SECONDS:
+        held.stop()
         return
-    wait = min(renewed + lease / 3 - began, tick(lease))
-    if wait < 1:
-        # Counted before and after, so that a read on either side knows that the version may have moved.
-        counted = ("HINCRBY", key, "beats", 1)
-        runs.commit(case_id, link, [counted], guard="beat")
-        try:
-            _renew(deps, case_id, agent_id, int(lease // 60))
-            renewed, wait = began, tick(lease)
-        except RefusedError as refusal:
-            # A lease does not revive. The run finds out before its next step, and claims again or stands back.
-            log.info("lease_lost", code=refusal.code, said=refusal.said)
-            runs.commit(case_id, link, [("HSET", key, "renewed", 0), ("ZREM", BEATS, case_id)], guard="beat")
-            return
-        except FleetError:
-            wait = RETRY_SECONDS
-        runs.commit(case_id, link, [counted, ("HSET", key, "renewed", renewed)], guard="beat")
-    runs.commit(case_id, link, [runs.deadline(case_id, wait, BEATS)], guard="beat")
-    runs.send(TaskMessage("heartbeat", case_id, link, runs.number(case_id, entry), wait))
+    due_in = held.renewed + lease / 3 - now
+    if due_in >= 1:
+        held.hand_on(min(due_in, tick(lease)))
+        return
+    held.begin_renewal()
+    try:
+        _renew(deps, case_id, held.agent_id, int(lease // 60))
+    except RefusedError as refusal:
+        # A lease does not revive. The run finds out before its next step, and claims again or stands back.
+        log.info("lease_lost", code=refusal.code, said=refusal.said)
+        held.lose_lease()
+    except FleetError:
+        held.end_renewal(held.renewed)
+        held.hand_on(RETRY_SECONDS)
+    else:
+        held.end_renewal(now)
+        held.hand_on(tick(lease))
 
 
 def _renew(deps: Dependencies, case_id: int, agent_id: str, minutes: int) -> None:

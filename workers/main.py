@@ -3,17 +3,16 @@
 import threading
 import time
 from contextlib import suppress
-from typing import Any, get_args
+from typing import Any
 
 import structlog
 
-from shared.run.record import Stage
-from shared.runtime import broker
-from shared.runtime.consumer import consume, ignoring_redis_errors
+from shared.consumer import consume, ignoring_redis_errors
+from shared.run.transitions import STAGES, Stage
 from shared.runtime.shutdown import stopping
 from shared.settings import Settings
-from shared.store import Store, connection
-from shared.store.cases.runs import BEATS, RunLostError, TaskMessage
+from shared.store import Store, broker, connection
+from shared.store.cases.runs import RunLostError, TaskMessage
 from shared.store.fleet import workers
 from workers import heartbeat, pipeline
 from workers.dependencies import Dependencies, build_dependencies
@@ -41,7 +40,7 @@ def serve(settings: Settings) -> None:
                 finally:
                     slots.release()
 
-    for stage in get_args(Stage):
+    for stage in STAGES:
         register(stage)
 
     @app.task(name="heartbeat")
@@ -69,7 +68,7 @@ def _report_in(deps: Dependencies) -> None:
     pipeline.restore_interrupted(deps)
     young = time.monotonic() - heartbeat.STALL_SECONDS
     deps.store.runs.keep(case_id for case_id, (_, began) in deps.held.copy().items() if began > young)
-    deps.store.runs.revive(BEATS)  # Here and not in the scheduler, so that no lease depends on there being one.
+    deps.store.runs.revive_heartbeats()  # Here and not in the scheduler, so that no lease depends on there being one.
     if not stopping.is_set():
         workers.report_in(deps.store.redis, deps.agent_id, deps.settings.worker.slots)
         deps.store.backlog.admit()

@@ -1,20 +1,28 @@
 """The records in Redis: a case that waits for a worker, one attempt at it, and how the fleet left it."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
-from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict, Field, computed_field
 
-from shared.case import Ending, FrozenModel, Row, State
-from shared.gateway.schemas import RepairRequest, RepairResult, Ticket
-from shared.traits import Correction
+from shared.case import Ending, Row
+from shared.frozen_model import FrozenModel
+from shared.gateway.schemas import RepairResult
+from shared.run.attempts import Attempts, Terms
+from shared.run.conclusion import Conclusion
+from shared.run.judgement import Judgement
+from shared.run.lease import Lease
+from shared.run.outbox import Outbox
+from shared.run.part import Part
+from shared.run.reasons import HandOverReason
+from shared.run.repairs import BeforeFix, Repairs
+from shared.run.transitions import END, Stage, Trigger, next_stage
+from shared.run.view import CaseView
+from shared.run.writes import WireWrite, digest
+from shared.run.writes import Write as Write
 from shared.verdict import Briefing, Usage, Verdict
 
-Stage = Literal["claim", "analyse", "diagnose", "resolve", "escalate", "park"]
-"""`park` carries out the endings that neither resolve nor escalate: a question, an approval, a plain release."""
-
-HandOverReason = Literal["unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved"]
-"""Why a case goes to a person whatever an engine makes of it."""
+MOST_EVENTS = 100
 
 
 class Entry(FrozenModel):
@@ -29,135 +37,16 @@ class Entry(FrozenModel):
     """How many the case had when an operator asked for it."""
 
 
-class Write(FrozenModel):
-    """A desk write, before it has an `agent_id` and a `request_id`."""
-
-    operation: str
-    fields: dict[str, Any]
-
-
-class Pending(FrozenModel):
-    """The exact request that may already be with the desk."""
-
-    write: Write
-    body: dict[str, Any]
-    at: float
-    failed: int = 0
-    landed: bool = False
-    """The desk knows this request, so sending it again only fetches its answer."""
-
-
-class RepairAttempt(BaseModel):
-    """One request to the gateway, which is asked again under the same key until it has a result."""
-
-    key: UUID
-    request: RepairRequest
-    asked: float
-    heard: float
-    """When the gateway last answered."""
-    probed: float
-    """The last probe ended no earlier than this."""
-    cleared: Ticket | None = None
-    """The ticket on which the fix was told to start, and may have."""
-
-
-class StartedFix(FrozenModel):
-    calls: list[str]
-    ran: bool
-    """False while nobody knows whether it ran to its end."""
-
-
 class Event(FrozenModel):
     at: float
     what: str
     detail: str = ""
 
 
-class Run(BaseModel):
-    """One attempt at one case. This record is the truth; a Celery message is only a hint to look at it."""
-
-    model_config = ConfigDict(defer_build=True)
-
-    format: Literal[1] = 1
-    id: str
-    entry: Entry
-    agent_id: str
-    started: float
-    ended: float | None = None
-    shadow: bool = False
-    stage: Stage = "claim"
-    subject: str = ""
-    failures: int = 0
-    """Failed runs of this case in a row, this one included once it fails."""
-    delays: int = 0
-    """Runs in a row that gave the case back through no fault of its own."""
-    awaits_runbook: str | None = None
-    """The case was given back unclaimed, because the gateway cannot run this runbook now."""
-    errand: HandOverReason | None = None
-    was_waiting: bool = False
-    """The fleet had asked something, so it does not ask again."""
-
-    waived: int | None = None
-    """An operator who told the fleet to go on had this many of the comments before them."""
-
-    claimed: bool = False
-    claim_asked: float = 0
-    lease_lost: bool = False
-    lease_seconds: int = 0
-    state: State | None = None
-    """What the fleet's own writes have made the case's state."""
-    read_at: float = 0
-    """When the case was last read. 0 when the desk has hinted that it changed."""
-    beats_at_read: int = 0
-    writes_since_read: list[str] = []
-    version: int | None = None
-    """The version that the last write's answer gave, if the fleet's own writes account for it."""
-
-    engine: str = ""
-    engine_asked: float | None = None
-    round: int = 0
-    """How often the case was judged again because it changed."""
-    verdict: Verdict | None = None
-    briefing: Briefing | None = None
-    repair: RepairResult | None = None
-    attempt: RepairAttempt | None = None
-    fixes: dict[str, StartedFix] = {}
-    """By invocation. Each must be written on the case."""
-    comments_before_fix: int | None = None
-    proved_at: float = 0
-    """When a probe last saw health. 0 when the case has changed since."""
-    recheck: RepairAttempt | None = None
-    rechecks: int = 0
-    relapse: RepairResult | None = None
-    """A probe after the proof that did not see health."""
-
-    ending: Ending | None = None
-    """In shadow mode, the ending that the case would have had."""
-    reason: str = ""
-    """Why it ends so, in a sentence."""
-    group: int | None = None
-    """Where it was, or would be, escalated."""
-    plan: list[Write] = []
-    pending: Pending | None = None
-    written: list[Write] = []
-    said: list[str] = []
-    """A digest of each note written, so that a plan made anew does not repeat one."""
-    refusals: int = 0
-    corrected: list[str] = []
-    """Corrections that are tried once in a run."""
-    corrections: list[Correction] = []
-    """What this run does differently since the desk refused one of its writes."""
-    released: bool = False
-    may_hold_lease: bool = False
-    """The run gave up while it held a claim, or while one was unanswered."""
-
-    usage: Usage = Usage()
-    requests: int = 0
-    events: list[Event] = []
-
-
 class CaseState(FrozenModel):
     """How the fleet last left a case. It saves reading the case again; the marks on the desk say the same."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     format: Literal[1] = 1
     entry: Entry
@@ -168,6 +57,8 @@ class CaseState(FrozenModel):
     """When the case came to this status."""
     checked: float
     """When the fleet last read or wrote it."""
+    read_at: float | None = None
+    """When the read was made that this record rests on. None if that was at `checked`."""
     current: bool = True
     """False while the row is from before the fleet's own writes, so that a change may be no more than those."""
     comments: int = 0
@@ -179,14 +70,17 @@ class CaseState(FrozenModel):
     read_updated: float | None = None
     """Its `updated` when it was last read, if the fleet has written to it since."""
     # What a failed run passes on to the next.
-    errand: HandOverReason | None = None
+    hand_over: HandOverReason | None = Field(default=None, alias="errand")
     was_waiting: bool = False
     waived: int | None = None
     said: list[str] = []
+    before_fix: BeforeFix | None = None
     awaits_runbook: str | None = None
+    awaits_gateway_since: float | None = None
     holds_lease: bool = False
     """A claim of the fleet's may stand, for its release was not accepted."""
     failures: int = 0
+    hopeless: bool = False
     delays: int = 0
     note: str = ""
     """What a person needs to know: the question to send, or the cause of the failure."""
@@ -195,3 +89,154 @@ class CaseState(FrozenModel):
     def with_row(self, **facts: Any) -> "CaseState":
         entry = self.entry.model_copy(update={"row": self.entry.row.model_copy(update=facts)})
         return self.model_copy(update={"entry": entry})
+
+
+class Run(Part):
+    """One attempt at one case. This record is the truth; a Celery message is only a reminder to look at it."""
+
+    format: Literal[2] = 2
+    id: str
+    entry: Entry
+    agent_id: str
+    started: float
+    ended: float | None = None
+    shadow: bool = False
+    stage: Stage = "claim"
+    """Once the run has ended, its last stage."""
+    subject: str = ""
+    """Empty until the case has been read."""
+
+    terms: Terms = Terms()
+    attempts: Attempts = Field(default_factory=Attempts)
+    lease: Lease = Field(default_factory=Lease)
+    view: CaseView = Field(default_factory=CaseView)
+    judgement: Judgement = Field(default_factory=Judgement)
+    repairs: Repairs = Field(default_factory=Repairs)
+    conclusion: Conclusion | None = None
+    outbox: Outbox = Field(default_factory=Outbox)
+
+    requests: int = 0
+    events: list[Event] = []
+
+    def move(self, trigger: Trigger, now: float) -> None:
+        """Go where the table of transitions says. Nothing else changes the stage or ends a run."""
+        target = next_stage(self.stage, trigger)
+        if target == END:
+            self.ended = now
+        else:
+            self.stage = target
+
+    def conclude(self, ending: Ending, reason: str, plan: Sequence[Write] = (), group: int | None = None) -> None:
+        """Settle on an ending in place of any earlier one. Notes that are on the case already leave the plan."""
+        unsaid = [write for write in plan if digest(write) not in self.outbox.said]
+        self.conclusion = Conclusion(ending=ending, reason=reason, plan=unsaid, group=group or self.group)
+        self.outbox.drop_pending()
+        self.repairs.drop_recheck()
+
+    def begin_round(self) -> None:
+        """The case has changed, so the verdict, the proof and the write on its way may no longer hold."""
+        self.judgement.begin_round()
+        self.repairs.doubt_proof()
+        self.outbox.drop_pending()
+
+    def take_on(self, terms: Terms) -> None:
+        self.terms = terms
+
+    def hand_over(self, reason: HandOverReason) -> None:
+        self.terms = self.terms.model_copy(update={"hand_over": reason})
+
+    def inherit(self, earlier: CaseState) -> None:
+        """Go on from the last run, if it left the case to be tried again or to wait. A re-queue begins afresh."""
+        is_retry = earlier.status == "retry"
+        if not self.entry.requeued and earlier.status in ("retry", "waiting", "approval"):
+            carried = {"first_seen": earlier.entry.first_seen, "requeued": is_retry and earlier.entry.requeued}
+            self.entry = self.entry.model_copy(update=carried)
+        if is_retry and self.entry.first_seen == earlier.entry.first_seen:
+            self.terms = Terms(hand_over=earlier.hand_over, was_waiting=earlier.was_waiting, waived=earlier.waived)
+            self.attempts = Attempts(
+                failures=earlier.failures,
+                hopeless=earlier.hopeless,
+                delays=earlier.delays,
+                awaits_gateway_since=earlier.awaits_gateway_since,
+            )
+            self.outbox.note_said(earlier.said)
+            self.repairs.note_before_fix(earlier.before_fix)
+
+    def note_row(self, row: Row) -> None:
+        self.entry, self.subject = self.entry.model_copy(update={"row": row}), row.subject
+
+    def treat_as_new_case(self, now: float) -> None:
+        self.entry = Entry(row=self.entry.row, first_seen=now)
+
+    def count_requests(self, sent: int) -> None:
+        self.requests += sent
+
+    def note_event(self, event: Event) -> bool:
+        """Add it to the timeline. False if it only repeats the last one."""
+        if self.events and (self.events[-1].what, self.events[-1].detail) == (event.what, event.detail):
+            return False
+        self.events = [*self.events[: MOST_EVENTS - 1], event]
+        return True
+
+    # For those who only read a run. The computed fields are in its JSON for people, and are not stored.
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ending(self) -> Ending | None:
+        return self.conclusion.ending if self.conclusion else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reason(self) -> str:
+        return self.conclusion.reason if self.conclusion else ""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def group(self) -> int | None:
+        return self.conclusion.group if self.conclusion else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def engine(self) -> str:
+        return self.judgement.engine
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.judgement.verdict
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def briefing(self) -> Briefing | None:
+        return self.judgement.briefing
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def usage(self) -> Usage:
+        return self.judgement.usage
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def repair(self) -> RepairResult | None:
+        return self.repairs.result
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def written(self) -> Sequence[WireWrite]:
+        return self.outbox.written
+
+    @property
+    def plan(self) -> Sequence[Write]:
+        return self.conclusion.plan if self.conclusion else []
+
+    @property
+    def next_write(self) -> Write | None:
+        return next(iter(self.plan), None)
+
+    @property
+    def relapse(self) -> RepairResult | None:
+        return self.repairs.relapse
+
+    @property
+    def claimed(self) -> bool:
+        return self.lease.is_claimed

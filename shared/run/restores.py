@@ -3,20 +3,15 @@
 A listing can only raise a doubt. A read of the case settles it.
 """
 
-import hashlib
 from typing import Literal
 
-from redis import Redis
-
 from shared.case import Case, Row
-from shared.markers import CLAIMS, count, marks, was_worked
+from shared.markers import count_actions, marks, was_worked
 from shared.ownership import is_same_case, may_be_row_of
 from shared.run.record import CaseState
 
 Restore = Literal["another_case", "went_back"]
-NOTICED, DOUBTED = "kf:restored", "kf:doubted:"
 WRITTEN = ("resolved", "escalated", "waiting", "approval")
-DAY = 86_400
 TIE_SECONDS = 600
 WHOLE_LOG_ENTRIES = 10
 """A longer log may be only the latest page of one."""
@@ -38,7 +33,8 @@ def least_version(case_state: CaseState) -> int | None:
 
 def _is_untouched(case: Case) -> bool:
     """No agent has ever worked it, by all that the desk shows."""
-    if marks(case) or was_worked(case) or count(case.log, CLAIMS) or any(each.by == "fleet" for each in case.comments):
+    has_notes = any(each.by == "fleet" for each in case.comments)
+    if has_notes or marks(case) or was_worked(case) or count_actions(case.log, "claim"):
         return False
     return case.state == "new" or 0 < len(case.log) < WHOLE_LOG_ENTRIES
 
@@ -61,39 +57,3 @@ def raises_doubt(row: Row, case_state: CaseState, now: float) -> bool:
 
 def _is_below(value: float | None, least: float | None) -> bool:
     return value is not None and least is not None and value < least
-
-
-class Restores:
-    """What the fleet's processes share about a restore."""
-
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-
-    def notice(self, now: float, *, known_at: float) -> bool:
-        """Record that what the fleet knew at `known_at` is void. True unless a restore since then explains it."""
-        before = self.noticed()
-        if known_at < before:
-            return False
-        # Of the workers that find out together, one is first.
-        if not self._redis.set(f"{NOTICED}:after:{before}", 1, nx=True, ex=60):
-            return False
-        self._redis.set(NOTICED, now)
-        return True
-
-    def noticed(self) -> float:
-        """When the latest restore was noticed, or 0."""
-        return float(self._redis.get(NOTICED) or 0)
-
-    def is_new_doubt(self, row: Row, case_state: CaseState) -> bool:
-        """Rows that always differ from the detail would otherwise cost a read at every poll."""
-        return not self._redis.exists(_doubt_key(row, case_state))
-
-    def doubted(self, row: Row, case_state: CaseState) -> None:
-        self._redis.set(_doubt_key(row, case_state), 1, ex=DAY)
-
-
-def _doubt_key(row: Row, case_state: CaseState) -> str:
-    # The same backup may be restored again, after the fleet has worked the case anew.
-    worked = case_state.at if case_state.status in WRITTEN else 0
-    facts = f"{row.model_dump_json()} {worked}"
-    return DOUBTED + hashlib.sha256(facts.encode()).hexdigest()[:16]

@@ -18,7 +18,6 @@ from shared.desk.client import Desk
 from shared.project.runbook import Runbook
 from shared.settings import Settings
 from shared.store import Store
-from shared.store.cases.runs import BEATS
 from shared.store.fleet import workers
 from tests.simulation.workshop import Workshop
 from workers import heartbeat, pipeline
@@ -92,7 +91,7 @@ class Fleet:
     def beat(self):
         for deps in self.workers:
             pipeline.restore_interrupted(deps)
-            deps.store.runs.revive(BEATS)
+            deps.store.runs.revive_heartbeats()
             workers.report_in(self.redis, deps.agent_id, 16)
         for name, (duty, _) in self.scheduler.duties().items():
             if name != "learn":

@@ -2,8 +2,8 @@
 
 import json
 
-from practice.faults import as_json
-from practice.records import Call
+from practice.api.faults import as_json
+from practice.records import LedgerEntry
 
 
 def edit(fleet, operation, change):
@@ -26,7 +26,7 @@ def refuse(fleet, when, status=422, code="VALIDATION_ERROR", message="Parámetro
     answer, refused = fleet.desk.answer, []
 
     def refusing(method, target, authorization, body=b""):
-        call: Call = fleet.desk._parse(method, target, body)
+        call: LedgerEntry = fleet.desk._parse(method, target, body)
         if not when(call):
             return answer(method, target, authorization, body)
         call.status, call.at = status, fleet.now

@@ -5,12 +5,13 @@ import pytest
 from shared.desk.capabilities import read_capabilities
 from shared.desk.errors import ApprovalRequiredError, CaseNotFoundError, ForbiddenScopeError
 from shared.desk.parsing.case import Detail
-from shared.desk.parsing.field_map import DEFAULTS, Fields, MissingFactError
+from shared.desk.parsing.default_fields import DEFAULTS
+from shared.desk.parsing.field_map import FieldMap, MissingFactError
 from shared.desk.parsing.prose import TEXT_LIMIT
 from shared.errors import FleetError, SetupError
 from tests.simulation.fleet import ESCALATED, RESOLVED
 
-FIELDS = Fields({})
+FIELDS = FieldMap({})
 IDS = {"new": 1, "open": 2, "working": 3, "waiting": 4, "resolved": 5, "closed": 6}
 NAMES = ["Nuevo", "Abierto", "En Progreso", "En espera", "Resuelto", "Cerrado"]
 ROLES = ["nuevo", "abierto", "en_progreso", "en_espera", "resuelto", "cerrado"]
@@ -49,7 +50,7 @@ def test_states_that_cannot_be_told_apart_are_never_guessed():
     with pytest.raises(MissingFactError, match="state_new"):
         read_capabilities(catalogue, FIELDS, None)
 
-    literals = Fields({f"state_{state}": f"`{number}`" for state, number in IDS.items()})
+    literals = FieldMap({f"state_{state}": f"`{number}`" for state, number in IDS.items()})
     assert read_capabilities(catalogue, literals, 30).model_dump(include={"states", "per_minute"}) == {
         "states": IDS,
         "per_minute": 30,
@@ -57,7 +58,7 @@ def test_states_that_cannot_be_told_apart_are_never_guessed():
 
 
 def test_every_default_is_a_jmespath():
-    facts = Fields({fact: path for fact, path in DEFAULTS.items() if path}).of({"total": 3})
+    facts = FieldMap({fact: path for fact, path in DEFAULTS.items() if path}).of({"total": 3})
 
     assert facts.number("total") == 3
 
@@ -65,7 +66,7 @@ def test_every_default_is_a_jmespath():
 @pytest.mark.parametrize(("fields", "cause"), [({"stat": "a"}, "no such fact"), ({"state": "a..b"}, "not a JMESPath")])
 def test_a_wrong_override_is_named(fields, cause):
     with pytest.raises(SetupError, match=f"desk.fields.stat.*{cause}"):
-        Fields(fields)
+        FieldMap(fields)
 
 
 def test_phps_habits_are_ordinary_input():

@@ -129,7 +129,7 @@ class Interleavings(RuleBasedStateMachine):
         for case in self.cases:
             runs, effects = fleet.store.archive.runs(case.id), Counter(desk.effects(case))
             acts = {act for case_id, act in self.amended if case_id == case.id}
-            gave_up = any(run.failures for run in runs)
+            gave_up = any(run.attempts.failures for run in runs)
             assert effects["escalate"] <= 1
             assert len(set(case.notes)) == len(case.notes)
             if not acts and not gave_up:

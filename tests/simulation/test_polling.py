@@ -133,3 +133,14 @@ def test_polls_take_a_few_percent_of_a_small_limit_that_is_in_use(make):
     fleet.run(120, until=lambda: all(case.escalations for case in cases))
 
     assert len(fleet.desk.calls("cases")) - before <= 5
+
+
+def test_a_pilot_by_priority_and_client_lists_and_works_only_those(make, habits):
+    fleet = make(habits, scope={"priorities": ["Baja", "Media"], "clients": ["ana@example.org"]})
+    people = [(1, "ana"), (2, "ana"), (3, "ana"), (2, "mariana"), (2, "luis")]
+    cases = [fleet.request(priority=priority, requester=f"{name}@example.org") for priority, name in people]
+    fleet.run()
+
+    assert [len(case.escalations) for case in cases] == [1, 1, 0, 0, 0]
+    asked = {(call.query["priority"], call.query["client"]) for call in fleet.desk.calls("cases")}
+    assert asked == {("Baja", "ana@example.org"), ("Media", "ana@example.org")}

@@ -1,7 +1,7 @@
 import pytest
 from structlog.testing import capture_logs
 
-from console.cli.traits import learned
+from console.operations.traits import read_traits
 from practice.records import STAFF, TECHNICIAN
 from shared.desk.error_text import LIMIT, error_text
 from tests.simulation.fleet import ESCALATED, RESOLVED
@@ -54,7 +54,7 @@ def test_a_correction_that_helped_is_the_fleets_only_if_the_desk_named_the_cause
 
     assert [fleet.desk.effects(each) for each in (first, second)] == [ESCALATED] * 2
     assert {call.case for call in refused} == ({first.id} if kept else {first.id, second.id})
-    assert any("cut to 120 bytes" in each for each in learned(fleet.redis).adjustments()) == kept
+    assert any("cut to 120 bytes" in each for each in read_traits(fleet.redis).adjustments()) == kept
 
 
 def test_what_was_learned_is_forgotten_when_cleared_and_after_a_day(make):

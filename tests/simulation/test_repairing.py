@@ -2,7 +2,10 @@
 
 import pytest
 
+from shared.markers import marks
+from shared.store.cases.runs import HeldRun
 from tests.simulation.fleet import ESCALATED, RESOLVED
+from workers.context import RunContext
 
 
 def kinds(fleet):
@@ -52,7 +55,7 @@ def test_a_fix_whose_case_can_no_longer_be_written_to_is_alerted(fleet, step_in)
     fleet.run(60)
 
     alerted = [message for kind, message in fleet.alerts if kind == "unrecorded_fix"]
-    assert len(alerted) + (f"restart({printer})" in fleet.written(case)) == 1
+    assert len(alerted) == 1
     assert all(case.number in message and f"restart({printer})" in message for message in alerted)
 
 
@@ -175,3 +178,87 @@ def test_a_hand_over_fills_every_field_of_its_diagnosis(fleet):
     assert all(
         case.diagnoses[0][name] for name in ("summary", "diagnosis", "root_cause", "actions_performed", "evidence")
     )
+
+
+def test_no_fix_starts_on_a_read_whose_first_request_is_old(make):
+    fleet = make({"comments_in_detail": None})
+    case, _ = fleet.outage()
+    fleet.workshop.probe_seconds = 7
+
+    def take_over_during_a_slow_part():
+        fleet.desk.take_over(case)
+        fleet.sleep(12)
+
+    fleet.workshop.while_probing = lambda: fleet.desk.before("comments", take_over_during_a_slow_part, case)
+    fleet.run(60)
+
+    assert (fleet.workshop.fixes, fleet.desk.claimed()) == ({}, [])
+
+
+@pytest.mark.parametrize("probe_seconds", [0, 5])
+def test_repairs_finish_under_a_low_rate_limit_on_a_desk_that_is_read_in_parts(make, probe_seconds):
+    fleet = make({"per_minute": 30, "comments_in_detail": None})
+    cases = [fleet.outage()[0] for _ in range(5)]
+    fleet.workshop.seconds, fleet.workshop.probe_seconds = 6, probe_seconds
+
+    fleet.run(900, every=4, until=lambda: all(case.state == "resolved" for case in cases))
+
+    assert [case.state for case in cases] == ["resolved"] * 5
+    assert list(fleet.workshop.fixes.values()) == [1] * 5
+
+
+def test_a_desk_that_cannot_say_whether_a_resolution_landed_does_not_excuse_a_fresh_probe(make):
+    fleet = make()
+    case, printer = fleet.outage()
+    fleet.kill_at("changeStatus")
+    fleet.run(30, until=lambda: case.solutions)
+    fleet.sleep(60)
+    fleet.workshop.relapse(printer)
+    for deps in fleet.workers:
+        deps.desk.took_effect = lambda request_id: None
+
+    fleet.run(120)
+
+    assert case.state != "resolved" and len(case.escalations) == 1
+
+
+def test_an_hours_outage_of_the_desk_before_the_fix_does_not_make_the_fix_overdue(make):
+    fleet = make()
+    case, _ = fleet.outage()
+    fleet.workshop.probe_seconds, fleet.workshop.seconds = 7, 6
+    fleet.workshop.while_probing = lambda: setattr(fleet.desk.habits, "enabled", False)
+    fleet.run(20)
+    fleet.sleep(3_700)
+    fleet.desk.habits.enabled = True
+
+    fleet.run(200, every=5, until=lambda: case.state == "resolved")
+
+    assert (case.state, case.escalations) == ("resolved", [])
+
+
+def test_a_restart_of_the_gateway_during_a_slow_read_is_not_taken_for_two_gateways(make):
+    fleet = make()
+    case, _ = fleet.outage()
+    fleet.workshop.probe_seconds = 7
+
+    def restart():
+        fleet.workshop.forget_everything()
+        fleet.workshop.probe_seconds, fleet.workshop.while_probing = 0, lambda: None
+        fleet.workers[0].cleared_fixes.has_come_back("second")  # Another thread clears its fix meanwhile.
+
+    fleet.workers[0].cleared_fixes.has_come_back("first")
+    fleet.workshop.while_probing = lambda: fleet.desk.before("case", restart, case)
+    fleet.run(40)
+
+    assert (case.state, kinds(fleet)) == ("resolved", [])
+
+
+def test_a_new_mark_is_later_than_the_last_one_even_if_the_clock_went_back(make):
+    fleet = make()
+    case = fleet.request()
+    fleet.run()
+    (first,) = marks(fleet.client.case(case.id))
+    context = RunContext(fleet.workers[0], HeldRun(fleet.store.runs, 1, 1, fleet.last_run(case).entry))
+    context.seen, context.clock = fleet.client.case(case.id), lambda: first.at - 60
+
+    assert str(context.new_mark("escalated")) > str(first)

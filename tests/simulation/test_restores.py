@@ -75,7 +75,7 @@ def test_cases_that_went_back_are_worked_again_and_none_counts_as_reopened(fleet
     fleet.run()
 
     assert (fleet.desk.effects(request), vague.state) == (ESCALATED, "waiting")
-    assert fleet.desk.effects(outage) and fleet.last_run(outage).errand is None
+    assert fleet.desk.effects(outage) and fleet.last_run(outage).terms.hand_over is None
     assert (fleet.workshop.reopened, restores_announced(fleet)) == ([], 1)
 
 
@@ -99,7 +99,7 @@ def test_a_case_that_went_back_and_was_edited_past_its_old_version_is_not_taken_
         fleet.desk.change_group(case, group)
     fleet.run()
 
-    assert fleet.desk.effects(case) and (fleet.last_run(case).errand, fleet.workshop.reopened) == (None, [])
+    assert fleet.desk.effects(case) and (fleet.last_run(case).terms.hand_over, fleet.workshop.reopened) == (None, [])
 
 
 def test_a_case_that_went_back_to_the_middle_of_its_run_is_not_taken_for_reopened(make):
@@ -111,7 +111,7 @@ def test_a_case_that_went_back_to_the_middle_of_its_run_is_not_taken_for_reopene
     fleet.desk.expire(case)
     fleet.run()
 
-    assert fleet.desk.effects(case) and (fleet.last_run(case).errand, fleet.workshop.reopened) == (None, [])
+    assert fleet.desk.effects(case) and (fleet.last_run(case).terms.hand_over, fleet.workshop.reopened) == (None, [])
 
 
 def test_a_case_that_went_back_is_found_below_the_first_page(make):
@@ -187,3 +187,21 @@ def test_a_case_that_is_really_reopened_is_no_restore(fleet):
     fleet.run()
 
     assert (fleet.workshop.reopened, restores_announced(fleet)) == ([case.number], 0)
+
+
+def test_a_run_that_ends_after_the_restore_was_noticed_brings_no_second_alert(make):
+    fleet = make()
+    backup = fleet.desk.back_up()
+    fleet.outage()
+
+    def restored_and_noticed_by_another_worker():
+        fleet.sleep(2)
+        restore(fleet, backup)
+        fleet.outage()
+        assert fleet.store.restores.notice(fleet.store.clock(), known_at=0)
+        fleet.sleep(1)
+
+    fleet.desk.before("release", restored_and_noticed_by_another_worker)
+    fleet.run(30)
+
+    assert restores_announced(fleet) == 0

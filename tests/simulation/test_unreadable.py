@@ -4,11 +4,8 @@ import json
 
 import pytest
 
-from scheduler.full_scan import SURVEY
-from scheduler.poll import WATERMARKS
-from shared.store.cases.archive import HISTORY
-from shared.store.cases.backlog import BACKLOG, ENTRIES
-from shared.store.cases.runs import DEPLOY_SECONDS, RUN, STANDINGS
+from shared.store import keys
+from shared.store.cases.runs import DEPLOY_SECONDS
 from tests.simulation.fleet import ESCALATED, RESOLVED
 
 GARBAGE = pytest.mark.parametrize("garbage", ['{"format": 1, "id', "[]"])
@@ -32,7 +29,7 @@ def interrupted(fleet):
 
 
 def newer(stored):
-    return json.dumps(json.loads(stored) | {"format": 2})
+    return json.dumps(json.loads(stored) | {"format": 99})
 
 
 @GARBAGE
@@ -40,7 +37,7 @@ def newer(stored):
 def test_a_case_whose_run_is_damaged_is_worked_afresh_and_holds_up_no_other(make, field, garbage):
     fleet = make({"max_lease_minutes": 1})
     case = interrupted(fleet)
-    fleet.redis.hset(f"{RUN}{case.id}", field, garbage)
+    fleet.redis.hset(f"{keys.RUN.prefix}{case.id}", field, garbage)
     other, _ = fleet.outage()
     fleet.run(200, until=lambda: case.escalations)
     fleet.run(4)
@@ -53,7 +50,7 @@ def test_a_case_whose_run_is_damaged_is_worked_afresh_and_holds_up_no_other(make
 def test_a_run_that_is_not_even_a_hash_is_replaced(make):
     fleet = make({"max_lease_minutes": 1})
     case = interrupted(fleet)
-    fleet.redis.set(f"{RUN}{case.id}", "garbage")
+    fleet.redis.set(f"{keys.RUN.prefix}{case.id}", "garbage")
     fleet.run(200, until=lambda: case.escalations)
 
     assert len(case.escalations) == len(told(fleet)) == 1
@@ -62,7 +59,7 @@ def test_a_run_that_is_not_even_a_hash_is_replaced(make):
 def test_a_newer_run_is_left_whole_for_the_worker_that_can_read_it(make):
     fleet = make()
     case = interrupted(fleet)
-    key = f"{RUN}{case.id}"
+    key = f"{keys.RUN.prefix}{case.id}"
     readable = fleet.redis.hget(key, "run")
     fleet.redis.hset(key, "run", newer(readable))
     fleet.run(90)
@@ -78,11 +75,11 @@ def test_after_a_rollback_a_newer_standing_is_kept_as_a_copy_and_its_case_goes_o
     fleet = make()
     case = fleet.vague()
     fleet.run()
-    stored = newer(fleet.redis.hget(STANDINGS, case.id))
-    fleet.redis.hset(STANDINGS, case.id, stored)
+    stored = newer(fleet.redis.hget(keys.CASE_STATES, case.id))
+    fleet.redis.hset(keys.CASE_STATES, case.id, stored)
     fleet.desk.reply(case, "Es la IMP-0042.")
     fleet.run(60, every=5)
-    assert fleet.redis.hget(STANDINGS, case.id) == stored
+    assert fleet.redis.hget(keys.CASE_STATES, case.id) == stored
 
     fleet.sleep(DEPLOY_SECONDS - 60)
     fleet.run(90, until=lambda: case.state == "resolved")
@@ -95,7 +92,7 @@ def test_a_waiting_case_whose_standing_is_damaged_still_goes_to_a_person_in_time
     fleet = make(waiting_hours=0.03)
     case = fleet.vague()
     fleet.run()
-    fleet.redis.hset(STANDINGS, case.id, garbage)
+    fleet.redis.hset(keys.CASE_STATES, case.id, garbage)
     assert fleet.store.case_states.listed("waiting") == []
     fleet.run(150, every=5, until=lambda: case.escalations)
 
@@ -107,9 +104,9 @@ def test_a_waiting_case_whose_standing_is_damaged_still_goes_to_a_person_in_time
 def test_a_case_whose_place_in_the_backlog_is_damaged_is_admitted_with_the_rest(make, garbage):
     fleet = make()
     (case, _), (other, _) = fleet.outage(), fleet.outage()
-    fleet.redis.zadd(BACKLOG, {case.id: 0})
+    fleet.redis.zadd(keys.BACKLOG, {case.id: 0})
     if garbage:
-        fleet.redis.hset(ENTRIES, case.id, garbage)
+        fleet.redis.hset(keys.BACKLOG_ENTRIES, case.id, garbage)
     fleet.run()
 
     assert [fleet.desk.effects(each) for each in (case, other)] == [RESOLVED, RESOLVED]
@@ -119,9 +116,9 @@ def test_a_damaged_watermark_survey_and_history_stop_nothing(make):
     fleet = make()
     first, _ = fleet.outage()
     fleet.run()
-    fleet.redis.hset(WATERMARKS, mapping=dict.fromkeys(fleet.redis.hkeys(WATERMARKS), "{"))
-    fleet.redis.set(SURVEY, "{")
-    fleet.redis.lpush(f"{HISTORY}{first.id}", "{")
+    fleet.redis.hset(keys.WATERMARKS, mapping=dict.fromkeys(fleet.redis.hkeys(keys.WATERMARKS), "{"))
+    fleet.redis.set(keys.FULL_SCAN, "{")
+    fleet.redis.lpush(keys.FINISHED_RUNS.of(first.id), "{")
     assert [run.ending for run in fleet.store.archive.runs(first.id)] == ["resolved"]
     second, _ = fleet.outage()
     fleet.run()
@@ -129,3 +126,15 @@ def test_a_damaged_watermark_survey_and_history_stop_nothing(make):
     assert [run.entry.row.id for run in fleet.store.archive.latest()] == [second.id]
     assert len(told(fleet)) == 1
     assert all(0 < fleet.redis.ttl(key) <= 7 * 86_400 for key in fleet.redis.keys("kf:unreadable:*"))
+
+
+def test_a_damaged_tally_does_not_stop_the_end_of_a_run(make):
+    fleet = make()
+    tally = keys.TALLY.of(int(fleet.now // 3600))
+    fleet.redis.hset(tally, "escalated", "garbage")
+    case = fleet.request()
+
+    fleet.run()
+
+    assert (len(case.escalations), fleet.store.runs.in_flight()) == (1, set())
+    assert (fleet.redis.hget(tally, "escalated"), len(fleet.store.archive.runs(case.id))) == ("1", 1)

@@ -1,38 +1,61 @@
 """What people did to a case between two reads of it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 from judgement.mail.replies import is_automatic
-from shared.case import Case, State
-from shared.desk.parsing.field_map import fold
-from shared.markers import APPROVALS, ESCALATIONS, SOLUTIONS, count
-from shared.ownership import holder
+from shared.case import Case, Comment, LogAction, State
+from shared.markers import count_actions, read_log_entry
+from shared.ownership import owner_of
+from shared.text.normalize import fold_name
 
 Change = Literal["none", "judge_again", "stand_back"]
+TEXTS = ("subject", "description", "other_text", "attachments")
+JUDGED_FACTS = (*TEXTS, "priority", "group", "category", "type", "requester")
+DECISIVE: tuple[LogAction, ...] = ("escalation", "approval", "solution")
+DETAIL_FACTS = ("version", "updated", "state", "assignee", "priority", "group")
 
 
 def change(before: Case, after: Case, expected: set[State | None], identity: str | None, own: list[str]) -> Change:
-    """`expected` holds the states that the fleet's writes, or a lease running out, account for.
+    """What the run must do about the difference.
 
-    `own` holds what the fleet wrote, since some desks repeat a diagnosis as an internal comment under any name.
+    `expected` holds the states that the fleet's writes, or a lease running out, account for.
     """
-    echoes = [fold(text)[:200] for text in own if len(text) > 25]
-    texts = Counter(each.text for each in after.comments) - Counter(each.text for each in before.comments)
-    latest = {each.text: each for each in after.comments}
-    added = [latest[text] for text in texts if latest[text].by != "fleet"]
-    echoed = [each for each in added if each.internal and any(echo in fold(each.text) for echo in echoes)]
-    said = [each for each in added if each not in echoed and (each.internal or not is_automatic(each.text))]
-    if after.state not in expected or holder(after, identity) == "person":
+    if after.state not in expected or owner_of(after, identity) == "person":
         return "stand_back"
+    said = new_comments(before, after, own)
     if any(each.by == "technician" for each in said):
         return "stand_back"
-    words = ("subject", "description", "other_text", "attachments")
-    facts = (*words, "priority", "group", "category", "type", "requester")
-    return "judge_again" if said or any(getattr(before, each) != getattr(after, each) for each in facts) else "none"
+    return "judge_again" if said or _differ(before, after, JUDGED_FACTS) else "none"
 
 
-def another_agent_acted(before: Case, after: Case, own_writes: list[str]) -> bool:
-    """While the fleet had no lease."""
-    decisive = ESCALATIONS + APPROVALS + SOLUTIONS
-    return count(after.log, decisive) - count(before.log, decisive) > count(map(str.lower, own_writes), decisive)
+def new_comments(before: Case, after: Case, own: list[str]) -> list[Comment]:
+    """What people have written. `own` holds the fleet's texts, since some desks repeat them under any name."""
+    echoes = [fold_name(text)[:200] for text in own if len(text) > 25]
+
+    def is_by_a_person(comment: Comment) -> bool:
+        if comment.by == "fleet":
+            return False
+        if comment.internal:
+            return not any(echo in fold_name(comment.text) for echo in echoes)
+        return not is_automatic(comment.text)
+
+    added = Counter(each.text for each in after.comments) - Counter(each.text for each in before.comments)
+    latest = {each.text: each for each in after.comments}
+    return [latest[text] for text in added if is_by_a_person(latest[text])]
+
+
+def detail_changed(before: Case, detail: Case) -> bool:
+    """Compares what a read shows without the case's comments, log and attachments."""
+    return _differ(before, detail, DETAIL_FACTS)
+
+
+def another_agent_acted(before: Case, after: Case, own_writes: Iterable[str]) -> bool:
+    """Whether the log shows a decisive step that was not the fleet's, made while the fleet had no lease."""
+    added = count_actions(after.log, *DECISIVE) - count_actions(before.log, *DECISIVE)
+    return added > count_actions(map(read_log_entry, own_writes), *DECISIVE)
+
+
+def _differ(before: Case, after: Case, facts: Iterable[str]) -> bool:
+    return any(getattr(before, each) != getattr(after, each) for each in facts)

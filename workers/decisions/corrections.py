@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from shared.case import State
 from shared.desk.capabilities import Capabilities, spelling
 from shared.desk.errors import PayloadTooLargeError, RefusedError, TransitionNotAllowedError
-from shared.desk.parsing.field_map import Fields, fold, whole_number
+from shared.desk.parsing.field_map import FieldMap, whole_number
 from shared.markers import MARK
-from shared.run.record import Write
+from shared.run.writes import WireWrite, Write
+from shared.text.normalize import fold_name
 from shared.traits import Correction, Remedy
 
 SHORTEST, LONGEST = 100, 60_000
@@ -41,7 +42,7 @@ def remedies(corrections: Iterable[Correction], remedy: Remedy, operation: str) 
     return {each.about: each.value for each in corrections if (each.remedy, each.operation) == (remedy, operation)}
 
 
-def fitted(write: Write, corrections: Sequence[Correction]) -> dict[str, Any]:
+def fitted(write: Write | WireWrite, corrections: Sequence[Correction]) -> dict[str, Any]:
     limits, omitted = (remedies(corrections, remedy, write.operation) for remedy in ("shorten", "omit"))
     fields = {}
     for name, value in write.fields.items():
@@ -74,7 +75,7 @@ class Refused(NamedTuple):
     operation: str
     body: dict[str, Any]
     error: RefusedError
-    fields: Fields
+    fields: FieldMap
     capabilities: Capabilities
 
     @property
@@ -136,12 +137,16 @@ def _for_field(refused: Refused, field: str) -> list[Correction]:
         return [refused.remedy("avoid_group", body["group_id"])]
     if operation == "changeStatus" and field in ("to_status", "status"):
         return _by_name(refused, general=True)
+    return _for_content(refused, field)
+
+
+def _for_content(refused: Refused, field: str) -> list[Correction]:
     length = refused.sizes.get(field, 0)
     if length > SHORTEST and (refused.stated_limit or TOO_LONG.search(refused.error.said)):
         return _shorter(refused)
     if length > VARCHAR:
         return [refused.remedy("shorten", field, VARCHAR)]  # Many validators call an over-long text only invalid.
-    if field in body and field in DISPENSABLE + CONTENT:
+    if field in refused.body and field in DISPENSABLE + CONTENT:
         return [refused.remedy("omit", field, general=field in DISPENSABLE)]
     return []
 
@@ -180,6 +185,6 @@ def _allowed_spelling(refused: Refused) -> list[Correction]:
     theirs = next((each for each in spellings if target and refused.capabilities.state_of(each) == target), None)
     if theirs is None:
         return []
-    if fold(theirs) != fold(str(refused.body["to_status"])):
+    if fold_name(theirs) != fold_name(str(refused.body["to_status"])):
         return [refused.remedy("spell_state", target, whole_number(theirs) or theirs, general=True)]
     return [refused.remedy("omit", "from_status")] if "from_status" in refused.body else []

@@ -1,31 +1,28 @@
 """Whether a case that was just read is the fleet's to take. No clock, Redis or network in here.
 
-`triage` asks each rule in turn, and the first that has an answer decides.
+`decide` asks each rule in turn, and the first that has an answer decides.
 """
 
-import hashlib
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from judgement.mail.messages import sort
-from judgement.mail.replies import is_automatic
 from judgement.screens.safety import concern
-from shared.case import URGENT, Case, Comment, Ending
+from shared.case import URGENT, Case, Ending
 from shared.gateway.schemas import Approval
-from shared.markers import Mark, has_open_claim, marks, was_worked
-from shared.ownership import Holder, holder, in_scope, obstacle
-from shared.run.record import CaseState, Entry, HandOverReason
+from shared.markers import has_open_claim, was_worked
+from shared.ownership import in_scope, ineligible_reason
+from shared.run.reasons import HandOverReason
 from shared.settings import Settings
+from workers.decisions.situation import Situation
+from workers.decisions.thread import answers, replies
 
 GATEWAY_RETRY_SECONDS = 60
-CLOCK_SLACK_SECONDS = 3_600
 LOOKS_IN_A_WAIT = 8
 
 
 class Take(NamedTuple):
     why: str
-    errand: HandOverReason | None = None
+    hand_over: HandOverReason | None = None
     permit: Literal["requeue", "approval"] | None = None
     """How an operator said to go on. The technicians' notes that they had seen then do not stand in the way."""
 
@@ -41,63 +38,7 @@ class Leave(NamedTuple):
 Decision = Take | Leave
 
 
-@dataclass(frozen=True)
-class Situation:
-    """All that the decision rests on."""
-
-    case: Case
-    entry: Entry
-    case_state: CaseState | None
-    settings: Settings
-    now: float
-    identity: str | None = None
-    anonymous_log: bool = False
-    """This desk's log does not say which agent acted, so any agent's unfinished case may be the fleet's."""
-    approval: Approval | Literal["unknown"] | None = None
-    """The case's latest request at the gateway, or `unknown` if the gateway did not answer."""
-
-    @cached_property
-    def last_word(self) -> Mark | None:
-        """How the fleet last left the case, by the desk's marks or by its own record, whichever is later."""
-        found = [mark for mark in marks(self.case) if mark.at < self.now + CLOCK_SLACK_SECONDS]
-        if remembered := _remembered(self.case_state):
-            found.append(remembered)
-        return max(reversed(found), key=lambda mark: mark.at, default=None)
-
-    @cached_property
-    def in_force(self) -> Mark | None:
-        """The last word, unless that is a failed run and what came before it still holds."""
-        if self.last_word and self.last_word.ending == "retry":
-            return _behind_retry(self.case, self.case_state) or self.last_word
-        return self.last_word
-
-    @property
-    def ending(self) -> Ending | None:
-        return self.in_force.ending if self.in_force else None
-
-    @property
-    def held_by(self) -> Holder:
-        return holder(self.case, self.identity)
-
-    @property
-    def errand(self) -> HandOverReason | None:
-        return "reopened" if self.ending == "resolved" else None
-
-    @property
-    def heard(self) -> int:
-        """How many comments the fleet has taken into account."""
-        return self.case_state.comments if self.case_state else 0
-
-    @property
-    def was_edited(self) -> bool:
-        return self.case_state is not None and self.case_state.words not in ("", words(self.case))
-
-    @property
-    def patience(self) -> float:
-        return self.settings.waiting_hours * 3600
-
-
-def triage(facts: Situation) -> Decision:
+def decide(facts: Situation) -> Decision:
     return (
         out_of_reach(facts)
         or requeued(facts)
@@ -113,7 +54,7 @@ def triage(facts: Situation) -> Decision:
 def out_of_reach(facts: Situation) -> Leave | None:
     """Its state or its technician keeps the fleet away, whatever an operator asks."""
     case = facts.case
-    if why := obstacle(case, facts.identity):
+    if why := ineligible_reason(case, facts.identity):
         if facts.ending == "escalated":
             return Leave(why, "escalated")
         stays_resolved = facts.ending == "resolved" and case.state in ("resolved", "closed")
@@ -189,7 +130,7 @@ def news(facts: Situation) -> str:
 
 
 def unfinished(facts: Situation) -> Take | None:
-    return Take("an earlier run left it unfinished", facts.errand) if is_orphan(facts) else None
+    return Take("an earlier run left it unfinished", facts.hand_over) if is_orphan(facts) else None
 
 
 def is_orphan(facts: Situation) -> bool:
@@ -256,55 +197,6 @@ def free(facts: Situation) -> Decision:
     return Take("nobody holds it")
 
 
-def _remembered(case_state: CaseState | None) -> Mark | None:
-    if case_state is None or case_state.status == "left" or case_state.status == "shadow":
-        return None
-    # A failed run whose release was refused may have got its last write through: only the desk knows.
-    if case_state.status == "retry" and not case_state.current:
-        return None
-    return Mark(case_state.status, case_state.at)
-
-
-def _behind_retry(case: Case, case_state: CaseState | None) -> Mark | None:
-    """A failed run does not undo a resolution or a wait that came before it, or that its last write got through."""
-    earlier = next((each for each in reversed(marks(case)) if each.ending != "retry"), None)
-    if earlier is None or earlier.ending == "resolved":
-        return earlier
-    if case.state != "waiting":
-        return None
-    if earlier.ending == "approval":
-        return earlier
-    return earlier if earlier.ending == "waiting" and not _wait_has_ended(case_state) else None
-
-
-def _wait_has_ended(case_state: CaseState | None) -> bool:
-    """The fleet saw the case leave the wait that it had set, so a wait that it is in now is a person's."""
-    if case_state is None:
-        return False
-    return case_state.status == "left" or (case_state.was_waiting and case_state.entry.row.state != "waiting")
-
-
-def words(case: Case) -> str:
-    """A digest of the case's own text, by which an edit is noticed."""
-    parts = [case.subject, case.description, *([case.other_text] if case.other_text else [])]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
-
-
-def replies(case: Case, heard: int = 0) -> list[Comment]:
-    """What anybody outside the desk has said since the fleet last spoke, out-of-office replies aside."""
-    spoke = max(
-        (n for n, each in enumerate(case.comments, 1) if each.by == "fleet" and "[kleefleet:" in each.text), default=0
-    )
-    # An abridged thread is a moving window, so a count says nothing about it.
-    since = case.comments[spoke if case.abridged else max(spoke, heard) :]
-    return [each for each in since if each.by in ("requester", "other") and not is_automatic(each.text)]
-
-
-def answers(case: Case, heard: int = 0) -> list[Comment]:
-    """The replies that are the requester's own. Another's may call for a new look, but never speak for them."""
-    return [each for each in replies(case, heard) if each.by == "requester"]
-
-
 def next_look(case: Case, since: float, now: float, settings: Settings) -> float:
     """On some desks a reply changes nothing that a poll can see, so a waiting case is also read now and then."""
     patience = settings.waiting_hours * 3600
@@ -313,3 +205,6 @@ def next_look(case: Case, since: float, now: float, settings: Settings) -> float
     if not case.updated or case.updated % 60 == 0 or now == since:
         pause = min(pause, max(now - since, 65))
     return min(since + patience, now + pause)
+
+
+triage = decide  # TRANSITIONAL

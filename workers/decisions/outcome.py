@@ -1,96 +1,118 @@
 """Which ending a judged case gets, and why. This is where "resolved" is held to its proof."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from judgement.advice import disputes
 from shared.case import URGENT, Case, Ending
 from shared.gateway.schemas import RepairResult
-from shared.run.record import Run
+from shared.run.attempts import Terms
+from shared.run.reasons import EndingReason, Impediment
+from shared.run.repairs import BeforeFix
 from shared.verdict import Briefing, Confirmed, Manipulation, Question, Referral, Verdict
-from workers.decisions.eligibility import answers
+from workers.decisions.disputes import is_disputed
+from workers.decisions.thread import answers
 
 
 class Outcome(NamedTuple):
     ending: Ending
-    reason: str
-    """A key of the wording table."""
+    reason: EndingReason
 
     @property
     def needs_briefing(self) -> bool:
         return self.ending == "escalated" and self.reason != "manipulation"
 
 
-def _impediment(case: Case, run: Run) -> str | None:
-    if run.errand:
-        return run.errand
+@dataclass(frozen=True)
+class JudgedCase:
+    """All that the outcome rests on."""
+
+    case: Case
+    verdict: Verdict
+    terms: Terms = field(default_factory=Terms)
+    briefing: Briefing | None = None
+    repair: RepairResult | None = None
+    before_fix: BeforeFix | None = None
+    relapsed: bool = False
+    shadow: bool = False
+
+
+def impediment(case: Case, terms: Terms) -> Impediment | None:
+    if terms.hand_over:
+        return terms.hand_over
     if case.abridged:
         return "abridged"
     # A note may say "do not restart it", and only an operator may overrule that.
-    if any(each.by == "technician" and each.internal for each in case.comments[run.waived :]):
+    if any(each.by == "technician" and each.internal for each in case.comments[terms.waived :]):
         return "technician_note"
     return None
 
 
-def may_repair(case: Case, run: Run) -> bool:
+def may_repair(case: Case, terms: Terms) -> bool:
     """A fix is not run for a case that the fleet could not resolve afterwards."""
-    return _impediment(case, run) is None and case.may_resolve
+    return impediment(case, terms) is None and case.may_resolve
 
 
-def outcome(case: Case, run: Run, verdict: Verdict, briefing: Briefing | None = None) -> Outcome:
+def outcome(facts: JudgedCase) -> Outcome:
+    case, verdict, terms = facts.case, facts.verdict, facts.terms
     if isinstance(verdict, Manipulation):
         return Outcome("escalated", "manipulation")
-    if isinstance(verdict, Referral) and not run.errand:
-        return _of_referral(case, run, verdict, briefing)
-    if impediment := _impediment(case, run):
-        return Outcome("escalated", impediment)
+    if isinstance(verdict, Referral) and not terms.hand_over:
+        return _of_referral(facts, verdict)
+    if reason := impediment(case, terms):
+        return Outcome("escalated", reason)
     if isinstance(verdict, Question):
-        return _of_question(case, run)
+        return _of_question(case, terms)
     if not case.may_resolve:
         return Outcome("escalated", "may_not_resolve")
     if isinstance(verdict, Confirmed):
-        return _of_confirmation(case, run)
-    return _of_repair(case, run)
+        return _of_confirmation(case, terms)
+    return _of_repair(facts)
 
 
-def _of_referral(case: Case, run: Run, verdict: Referral, briefing: Briefing | None) -> Outcome:
+def _of_referral(facts: JudgedCase, verdict: Referral) -> Outcome:
+    case, briefing = facts.case, facts.briefing
     has_answer = bool(briefing and briefing.advice) and verdict.reason == "no_runbook"
-    may_wait = case.may_wait and not run.was_waiting and case.priority < URGENT
-    if has_answer and may_wait and case.public_allowed and may_repair(case, run):
+    may_wait = case.may_wait and not facts.terms.was_waiting and case.priority < URGENT
+    if has_answer and may_wait and case.public_allowed and may_repair(case, facts.terms):
         return Outcome("waiting", "advice")
     return Outcome("escalated", verdict.reason)
 
 
-def _of_question(case: Case, run: Run) -> Outcome:
+def _of_question(case: Case, terms: Terms) -> Outcome:
     if case.priority == URGENT:
         return Outcome("escalated", "urgent")
     if not (case.may_wait and case.may_resolve):
         return Outcome("escalated", "may_not_wait")
-    if not run.was_waiting:
+    if not terms.was_waiting:
         return Outcome("waiting", "question")
     # Somebody who may be the technician passing the question on is no reason to give up on the requester.
     return Outcome("escalated", "unclear_answer") if answers(case) else Outcome("waiting", "still_waiting")
 
 
-def _of_confirmation(case: Case, run: Run) -> Outcome:
-    advised = run.was_waiting and any(each.by == "fleet" and not each.internal for each in case.comments)
+def _of_confirmation(case: Case, terms: Terms) -> Outcome:
+    advised = terms.was_waiting and any(each.by == "fleet" and not each.internal for each in case.comments)
     return Outcome("resolved", "confirmed") if advised and answers(case) else Outcome("escalated", "no_runbook")
 
 
-def _of_repair(case: Case, run: Run) -> Outcome:
-    repair = run.repair or RepairResult(outcome="unknown")
+def _of_repair(facts: JudgedCase) -> Outcome:
+    repair = facts.repair or RepairResult(outcome="unknown")
     if repair.is_proof:
-        return _of_proof(case, run)
-    if run.shadow and repair.outcome == "faulty":
-        return Outcome("resolved", "would_repair")
-    if repair.outcome == "needs_approval":
-        return Outcome("approval", "needs_approval")
-    return Outcome("escalated", "unknown" if repair.outcome in ("proved", "faulty") else repair.outcome)
+        return _of_proof(facts)
+    match repair.outcome:
+        case "faulty" if facts.shadow:
+            return Outcome("resolved", "would_repair")
+        case "needs_approval":
+            return Outcome("approval", "needs_approval")
+        case "proved" | "faulty" | "paused":  # The word of a gateway whose steps do not bear it out.
+            return Outcome("escalated", "unknown")
+        case reason:
+            return Outcome("escalated", reason)
 
 
-def _of_proof(case: Case, run: Run) -> Outcome:
+def _of_proof(facts: JudgedCase) -> Outcome:
     """A proof stands only while no probe and no person has said otherwise."""
-    if run.relapse:
+    if facts.relapsed:
         return Outcome("escalated", "relapsed")
-    if disputes(case.comments[run.comments_before_fix :]):
+    if is_disputed(facts.case, facts.before_fix):
         return Outcome("escalated", "disputed")
     return Outcome("resolved", "proved")

@@ -1,54 +1,47 @@
 """The desk writes of each ending: the fewest that the contract allows."""
 
-from typing import Any
+from typing import Any, Protocol
 
-from shared.case import State
-from shared.run.record import Run, Write
-from workers.decisions.outcome import Outcome
-from workers.notes.render import Notes
+from shared.run.writes import AddComment, ChangeStatus, Diagnosis, Escalate, Release, RequestApproval, Solution, Write
+from workers.decisions.outcome import JudgedCase, Outcome
 
 APPROVAL_NAME = "run_repair"
 
 
-def release(reason: str) -> Write:
-    return Write(operation="release", fields={"reason": reason})
+class Texts(Protocol):
+    """The wording of a plan's writes. workers/notes/ provides it."""
+
+    def marked(self) -> str: ...
+    def diagnosis(self) -> dict[str, Any]: ...
+    def solution(self) -> dict[str, Any]: ...
+    def question(self) -> str: ...
+    def advice(self) -> str: ...
+    def approval(self) -> str: ...
+    def manipulation(self) -> str: ...
 
 
-def escalate(reason: str, group: int | None = None) -> Write:
-    """Without a group, or if the desk refuses it: the case's present group, and then the fallback."""
-    return Write(operation="escalate", fields={"reason": reason, "group_id": group})
-
-
-def status(state: State, reason: str) -> Write:
-    return Write(operation="changeStatus", fields={"to_status": state, "reason": reason})
-
-
-def approval(name: str, justification: str, payload: dict[str, Any]) -> Write:
-    fields = {"operation": name, "justification": justification, "payload": payload}
-    return Write(operation="requestApproval", fields=fields)
-
-
-def comment(message: str, *, public: bool = False) -> Write:
-    return Write(operation="comment", fields={"type": "public" if public else "internal", "message": message})
-
-
-def plan(found: Outcome, notes: Notes, run: Run) -> list[Write]:
-    why = notes.marked()
-    diagnosis = Write(operation="diagnosis", fields=notes.diagnosis())
-    if found.reason == "would_repair":
-        return [diagnosis]
-    if found.ending == "resolved":
-        return [diagnosis, Write(operation="solution", fields=notes.solution()), status("resolved", why), release(why)]
-    if found.ending == "approval":
-        payload = run.verdict.model_dump(include={"runbook", "params"}) if run.verdict else {}
-        return [diagnosis, approval(APPROVAL_NAME, notes.approval(), payload), release(why)]
-    if found.reason == "manipulation":
-        return [comment(notes.manipulation()), escalate(why)]
-    if found.ending == "escalated":
-        return [diagnosis, escalate(why, run.briefing.group if run.briefing else None)]
-    wait = [status("waiting", why), release(why)]
-    if found.reason == "advice":
-        return [diagnosis, comment(notes.advice(), public=True), *wait]
-    if found.reason == "question":
-        return [comment(notes.question(), public=notes.case.public_allowed), *wait]
-    return wait
+def plan(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
+    why = texts.marked()
+    diagnosis = Diagnosis(**texts.diagnosis())
+    release = Release(reason=why)
+    wait = ChangeStatus(to_status="waiting", reason=why)
+    match found:
+        case Outcome("resolved", "would_repair"):
+            return [diagnosis]
+        case Outcome("resolved"):
+            return [diagnosis, Solution(**texts.solution()), ChangeStatus(to_status="resolved", reason=why), release]
+        case Outcome("approval"):
+            payload = facts.verdict.model_dump(include={"runbook", "params"})
+            request = RequestApproval(name=APPROVAL_NAME, justification=texts.approval(), payload=payload)
+            return [diagnosis, request, release]
+        case Outcome("escalated", "manipulation"):
+            return [AddComment(message=texts.manipulation()), Escalate(reason=why)]
+        case Outcome("escalated"):
+            return [diagnosis, Escalate(reason=why, group_id=facts.briefing.group if facts.briefing else None)]
+        case Outcome("waiting", "advice"):
+            return [diagnosis, AddComment(type="public", message=texts.advice()), wait, release]
+        case Outcome("waiting", "question"):
+            question = AddComment(type="public" if facts.case.public_allowed else "internal", message=texts.question())
+            return [question, wait, release]
+        case _:
+            return [wait, release]

@@ -1,73 +1,82 @@
-"""Reading a held case again, so that nothing is done over a person's edit."""
+"""Reading a case, and reading it again while it is held, so that nothing is done over a person's edit."""
 
 from shared.case import Case, State
+from shared.errors import UnavailableError
 from shared.markers import was_worked
+from shared.run.view import Read
+from shared.store.fleet.rate_limit import Priority
 from workers.context import RunContext
-from workers.decisions.changes import another_agent_acted, change
+from workers.decisions.changes import Change, another_agent_acted, change, detail_changed, new_comments
+from workers.desk_io import versions
 from workers.desk_io.restores import was_restored_under
+from workers.errors import CaseChangedError, DeskRestoredError, PersonSteppedInError
 
 
-class PersonSteppedInError(Exception):
-    """A person has stepped in: do nothing more, and release the case."""
+def read_case(context: RunContext, priority: Priority = Priority.WORK) -> tuple[Case, Read]:
+    """The case, and how old each part of it is. It takes several requests where the detail lacks a part."""
+    desk, beats = context.deps.desk, context.deps.store.runs.last_renewal(context.id).beats
+    began, requests = context.clock(), desk.this_thread.requests
+    case = desk.case(context.id, priority, order=context.order)
+    now, is_one_request = context.clock(), desk.this_thread.requests - requests == 1
+    return case, Read(at=now, detail_at=now if is_one_request else began, beats=beats)
 
 
-class DeskRestoredError(Exception):
-    """The desk was restored from a backup, and the case that this run was working is no longer on it."""
-
-
-class CaseChangedError(Exception):
-    """The case no longer says what it said when it was judged."""
-
-
-def own_writes(context: RunContext) -> str:
-    """Names the writes since the last read. What a claim adds to the version may depend on where it starts."""
-    return ",".join([str(context.case.state), *context.run.writes_since_read])
-
-
-def is_just_claimed(context: RunContext) -> bool:
-    """Only so soon is the technician on show surely the fleet: later a person may have it, or the lease be gone."""
-    run = context.run
-    return (
-        run.verdict is None
-        and not run.lease_lost
-        and context.clock() - run.claim_asked < max(3, 3 * context.request_seconds)
-    )
-
-
-def reread(context: RunContext, *, after_claim: bool = False, learns: bool = False) -> None:
-    run, store, before = context.run, context.deps.store, context.case
-    _, beats = store.runs.lease(context.id)
-    after = context.deps.desk.case(context.id, order=context.order)
+def reread(context: RunContext, *, after_claim: bool = False, learns_identity: bool = False) -> None:
+    """Read the case and compare. Raises if anybody has done something to it that the run must heed."""
+    before = context.case
+    after, read = read_case(context)
     if was_restored_under(context, after):
         raise DeskRestoredError
-    if learns and after.assignee_is_agent is not False and not context.is_stale_since(run.claim_asked):
+    if learns_identity and _shows_fleet(context, after):
         _learn_identity(context, after)
         if any(each.by == "technician" for each in after.comments):
-            after = context.deps.desk.case(
-                context.id, order=context.order
-            )  # Some of them may turn out to be the fleet's own.
-    identity = store.desk_traits.identity()
+            after, read = read_case(context)  # Some of them may turn out to be the fleet's own.
     if after_claim and before.state == after.state == "waiting":
-        run.state = "waiting"
-    expected: set[State | None] = {run.state, "open"} if run.lease_lost else {run.state}
-    in_doubt = [run.pending.write.operation] if run.pending else []
-    if run.lease_lost and "claim" in in_doubt:
-        expected.add("working")
-    sent = [*(each.fields for each in run.written), *([run.pending.body] if run.pending else [])]
-    own = [fields[name] for fields in sent for name in ("summary", "diagnosis", "reason") if name in fields]
-    found = change(before, after, expected, identity, own)
-    if run.lease_lost and another_agent_acted(before, after, [*run.writes_since_read, *in_doubt]):
-        found = "stand_back"
-    undisturbed = not (run.pending or run.lease_lost) and store.runs.lease(context.id)[1] == run.beats_at_read
-    if found == "none" and undisturbed and run.writes_since_read and None not in (before.version, after.version):
-        store.desk_traits.saw_versions_added(
-            own_writes(context), context.id, (after.version or 0) - (before.version or 0)
-        )
-    context.record_read(after, at=context.clock(), beats=beats)
+        context.run.view.expect_state("waiting")
+    found = _compare(context, before, after)
+    if found == "none":
+        versions.learn_from_quiet_read(context, after)
+    elif any(not each.internal for each in new_comments(before, after, [])):
+        versions.learn_from_reply(context, after)
+    context.record_read(after, read)
     if found == "stand_back":
         raise PersonSteppedInError
     if found == "judge_again":
         raise CaseChangedError
+
+
+def confirm_detail(context: RunContext) -> None:
+    """Make sure with one request that the case's state and technician are as the last read showed them."""
+    detail = context.deps.desk.case(context.id, comments=False, order=context.order)
+    if detail_changed(context.case, detail):
+        context.run.view.doubt()
+        raise UnavailableError("the case must be read again first", 0)
+    context.run.view.confirm_detail(context.clock())
+
+
+def _compare(context: RunContext, before: Case, after: Case) -> Change:
+    run = context.run
+    expected: set[State | None] = {run.view.state}
+    if run.lease.must_claim:
+        in_doubt = [run.outbox.pending.operation] if run.outbox.pending else []
+        if another_agent_acted(before, after, [*run.view.writes_since_read, *in_doubt]):
+            return "stand_back"
+        expected |= {"open", "working"} if run.outbox.is_claiming else {"open"}
+    return change(before, after, expected, context.deps.store.desk_traits.identity(), _own_texts(context))
+
+
+def _own_texts(context: RunContext) -> list[str]:
+    outbox = context.run.outbox
+    sent = [each.fields for each in outbox.written]
+    if outbox.pending:
+        sent.append(outbox.pending.body)
+    return [fields[name] for fields in sent for name in ("summary", "diagnosis", "reason") if name in fields]
+
+
+def _shows_fleet(context: RunContext, held: Case) -> bool:
+    """Whether the technician on show can be taken for the fleet."""
+    since_claim = context.clock() - context.run.lease.asked_at
+    return held.assignee_is_agent is not False and since_claim <= context.fresh_seconds
 
 
 def _learn_identity(context: RunContext, held: Case) -> None:
@@ -75,31 +84,3 @@ def _learn_identity(context: RunContext, held: Case) -> None:
     desk_traits.learn_identity(held.assignee or "", held.assignee_aliases if held.assignee else ())
     if not was_worked(held):
         desk_traits.learn_anonymous_log()
-
-
-def expected_version(context: RunContext) -> int:
-    """The version read, plus the fleet's own writes as far as this desk is known to count them."""
-    added = context.deps.store.desk_traits.versions_added(own_writes(context)) if context.run.writes_since_read else 0
-    if added is None:
-        reread(context)
-    return (context.case.version or 0) + (added or 0)
-
-
-def check_version(context: RunContext, answered: int | None) -> None:
-    """Some desks give the version in a write's answer. More than the fleet's own writes explain means a person."""
-    run, desk_traits, read = context.run, context.deps.store.desk_traits, context.case.version
-    run.version = None
-    if answered is None or read is None:
-        return
-    decisive = bool(run.plan) and run.plan[0].operation == "changeStatus"
-    known = (
-        desk_traits.versions_added(own_writes(context))
-        if decisive or answered - read > len(run.writes_since_read)
-        else None
-    )
-    if known is None and decisive:
-        desk_traits.saw_versions_added(own_writes(context), context.id, answered - read)
-    if answered - read <= (len(run.writes_since_read) if known is None else known):
-        run.version = answered
-    else:
-        run.read_at = 0

@@ -3,10 +3,11 @@
 from shared.case import Case, Row
 from shared.ownership import is_same_case, may_be_row_of
 from shared.run import restores
-from shared.run.record import CaseState, Entry
-from shared.run.restores import Restore, Restores
+from shared.run.record import CaseState
+from shared.run.restores import Restore
 from shared.store.cases import archive, states
 from workers.context import RunContext
+from workers.decisions.remembering import least_version
 
 FOUND: dict[Restore, str] = {
     "another_case": "is not the case that had its Id before",
@@ -14,21 +15,13 @@ FOUND: dict[Restore, str] = {
 }
 
 
-def least_version(context: RunContext) -> int | None:
-    """The version last read, plus those of the run's writes since that any desk counts: the changes of state."""
-    run = context.run
-    if context.seen is None or context.seen.version is None:
-        return None
-    claimed = "claim" in run.writes_since_read and context.seen.state in ("new", "open")
-    ended = "changeStatus" in run.writes_since_read or "escalate" in run.writes_since_read
-    return context.seen.version + claimed + ended
-
-
 def was_restored_under(context: RunContext, after: Case) -> bool:
     """Whether a fresh read shows that the case which this run has been working is no longer on the desk."""
     if context.seen is None:
         return False
-    return not is_same_case(context.seen, after) or (after.version or 0) < (least_version(context) or 0)
+    return not is_same_case(context.seen, after) or (after.version or 0) < (
+        least_version(context.seen, context.run) or 0
+    )
 
 
 def valid_case_state(context: RunContext, case_state: CaseState | None) -> CaseState | None:
@@ -40,9 +33,10 @@ def valid_case_state(context: RunContext, case_state: CaseState | None) -> CaseS
     found = restores.found_by_read(context.case, case_state, log_shows_fleet=log_shows_fleet)
     if found is None:
         return case_state
+    read_at = case_state.checked if case_state.read_at is None else case_state.read_at
     # A record that rests on no read, such as that of a case which had vanished, dates nothing.
-    announce(context, FOUND[found], known_at=case_state.checked if case_state.words else 0)
-    context.defer(*states.forget(context.id))
+    announce(context, FOUND[found], known_at=read_at if case_state.words else 0)
+    context.held.defer(*states.forget(context.id))
     return None
 
 
@@ -50,19 +44,19 @@ def part_from_earlier_case(context: RunContext, queued: Row) -> None:
     """Let the case just read inherit nothing from another that had its Id: no re-queue, no age and no history."""
     matches = is_same_case if context.run.entry.requeued else may_be_row_of  # A re-queue comes from a read.
     if not matches(queued, context.case):
-        context.run.entry = Entry(row=context.run.entry.row, first_seen=context.clock())
+        context.run.treat_as_new_case(context.clock())
         # A task that comes after this one begins from the stored entry.
-        context.defer(("HSET", context.key, "entry", context.run.entry.model_dump_json()))
+        context.held.keep_entry(context.run.entry)
     earlier = context.deps.store.archive.last_row(context.id)
     if earlier and not is_same_case(earlier, context.case):
-        context.defer(*archive.forget(earlier))
+        context.held.defer(*archive.forget(earlier))
 
 
 def announce(context: RunContext, finding: str, *, known_at: float) -> None:
     """One alert for each restore, however many cases show it."""
     store = context.deps.store
     context.note("restored", f"the desk was restored from a backup: this case {finding}")
-    if Restores(store.redis).notice(context.clock(), known_at=known_at):
+    if store.restores.notice(context.clock(), known_at=known_at):
         store.alerts.send(
             "desk_restored",
             f"The desk seems to have been restored from a backup: case {context.case.number} {finding}."

@@ -10,10 +10,9 @@ from shared.gateway.schemas import Approval
 from shared.store.cases import reopenings
 from workers.dependencies import Dependencies
 
-SILENT = "kf:gateway:silent"
 PATIENCE_SECONDS = 2
 REST_SECONDS = 8
-Answer = TypeVar("Answer")
+Reply = TypeVar("Reply")
 
 
 def latest_approval(deps: Dependencies, number: str) -> Approval | None:
@@ -31,15 +30,15 @@ def report_reopened(deps: Dependencies, number: str) -> None:
             _briefly(deps, lambda: reopenings.report(deps.store.redis, gateway, number))
 
 
-def _briefly(deps: Dependencies, call: Callable[[], Answer]) -> Answer:
+def _briefly(deps: Dependencies, call: Callable[[], Reply]) -> Reply:
     """The call runs in a thread of its own, since the client would wait much longer than a claim can."""
-    if deps.store.redis.exists(SILENT):
+    if deps.store.outages.is_gateway_silent():
         raise UnavailableError("the gateway does not answer")
     caller = ThreadPoolExecutor(1, thread_name_prefix="gateway")
     try:
         return caller.submit(call).result(PATIENCE_SECONDS)
     except (FleetError, TimeoutError):
-        deps.store.redis.set(SILENT, 1, ex=REST_SECONDS)  # The next cases need not find out one by one.
+        deps.store.outages.set_gateway_silent(REST_SECONDS)  # The next cases need not find out one by one.
         raise UnavailableError("the gateway does not answer") from None
     finally:
         caller.shutdown(wait=False)

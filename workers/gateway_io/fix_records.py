@@ -5,55 +5,89 @@ from contextlib import suppress
 
 from shared.errors import FleetError
 from shared.gateway.schemas import RepairResult
-from shared.run.record import RepairAttempt, Run, StartedFix, Write
+from shared.locales import translate
+from shared.run.record import Run
+from shared.run.repairs import FixStatus, RepairCall, StartedFix
+from shared.run.writes import WireWrite, Write
+from shared.store.cases import fix_reports
 from workers.context import RunContext
+from workers.decisions.disputes import before_own_fix
 from workers.notes.render import call_label
-from workers.notes.wording import Language, say
 
 
-def note_cleared(context: RunContext, attempt: RepairAttempt) -> None:
-    request, run = attempt.request, context.run
+def note_cleared(context: RunContext, call: RepairCall) -> None:
+    request, repairs = call.request, context.run.repairs
     runbook = context.deps.runbooks.get(request.runbook)
     steps = [call_label(step.tool, step.filled(request.params)) for step in runbook.fix] if runbook else []
-    run.fixes[str(attempt.key)] = StartedFix(calls=steps or [request.runbook], ran=False)
-    if run.comments_before_fix is None:
-        run.comments_before_fix = len(context.case.comments)
+    repairs.note_fix(str(call.key), StartedFix(calls=steps or [request.runbook], status="unknown"))
+    repairs.note_before_fix(before_own_fix(context.case))
 
 
 def note_result(run: Run, result: RepairResult) -> None:
     """The result may rest on this run's fix, or on that of an earlier run of the same case."""
     if result.fixed_in and result.fixes and not result.shared_with:
         calls = [call_label(fix.tool, fix.args) for fix in result.fixes]
-        run.fixes[result.fixed_in] = StartedFix(calls=calls, ran=result.outcome != "unknown")
+        run.repairs.note_fix(result.fixed_in, StartedFix(calls=calls, status=_status(result)))
 
 
-def unwritten(run: Run, planned: Iterable[Write] = ()) -> list[StartedFix]:
-    """The fixes that no accepted write names, and none of `planned` will."""
-    written = "\n".join(text for write in (*run.written, *planned) for text in _texts(write))
-    return [fix for fix in run.fixes.values() if not all(call in written for call in fix.calls)]
+def _status(result: RepairResult) -> FixStatus:
+    if result.outcome == "unknown":
+        return "unknown"
+    return "ran" if all(fix.ok for fix in result.fixes) else "failed"
 
 
-def _texts(write: Write) -> list[str]:
+def unwritten(run: Run, planned: Iterable[Write] = ()) -> dict[str, StartedFix]:
+    """By invocation, the fixes that no accepted write names, and none of `planned` will."""
+    writes: list[Write | WireWrite] = [*run.written, *planned]
+    if run.ending == "released":
+        # No later run will write a note, and whoever has the case now is unlikely to read a release's reason.
+        writes = [each for each in writes if each.operation != "release"]
+    written = "\n".join(text for write in writes for text in _texts(write))
+    return {key: fix for key, fix in run.repairs.fixes.items() if not all(call in written for call in fix.calls)}
+
+
+def _texts(write: Write | WireWrite) -> list[str]:
     values = (value if isinstance(value, list) else [value] for value in write.fields.values())
     return [text for listed in values for text in listed if isinstance(text, str)]
 
 
-def account(language: Language, fixes: Iterable[StartedFix]) -> str:
+def account(language: str, fixes: Iterable[StartedFix]) -> str:
     """A sentence for each, for a note or a reason."""
-    return " ".join(say(language, "fix_ran" if fix.ran else "fix_ordered", ", ".join(fix.calls)) for fix in fixes)
+    return " ".join(_sentence(language, fix) for fix in fixes)
+
+
+def _sentence(language: str, fix: StartedFix) -> str:
+    calls = ", ".join(fix.calls)
+    match fix.status:
+        case "ran":
+            return translate(language, "note.fix_ran", calls=calls)
+        case "failed":
+            return translate(language, "note.fix_failed", calls=calls)
+        case "unknown":
+            return translate(language, "note.fix_ordered", calls=calls)
+
+
+def queue_reports(context: RunContext) -> None:
+    """With the step that ends the run, queue the gateway's word of each fix that is on the case."""
+    missing = unwritten(context.run)
+    for invocation in context.run.repairs.fixes:
+        if invocation not in missing:
+            context.held.defer(*fix_reports.queue(context.case.number, invocation))
 
 
 def report(context: RunContext) -> None:
-    """At the end of a run. If it is never reached, the gateway alerts instead."""
-    run, deps = context.run, context.deps
+    """After the end of a run: alert about the fixes that are not on the case, and tell the gateway of them all.
+
+    The scheduler sends a queued report that fails here. The gateway alerts about any fix that it never hears of.
+    """
+    run, deps, number = context.run, context.deps, context.case.number
     if missing := unwritten(run):
-        calls = ", ".join(call for fix in missing for call in fix.calls)
+        calls = ", ".join(call for fix in missing.values() for call in fix.calls)
         deps.store.alerts.send(
             "unrecorded_fix",
-            f"A fix was started for case {context.case.number}, and could not be written on it: {calls}."
-            " Tell whoever has the case.",
+            f"A fix was started for case {number}, and could not be written on it: {calls}. Tell whoever has the case.",
         )
-    for invocation in run.fixes:
+    if deps.gateway:
         with suppress(FleetError):
-            if deps.gateway:
-                deps.gateway.report_recorded(context.case.number, invocation)
+            for invocation in run.repairs.fixes:
+                fix_reports.report(deps.store.redis, deps.gateway, number, invocation)

@@ -11,17 +11,14 @@ MOST_RECHECKS = 10
 
 def recheck(context: RunContext) -> RepairResult:
     """The probe's fresh result. If it is `healthy`, the proof is fresh again."""
-    run = context.run
-    if not isinstance(run.verdict, Repair) or run.rechecks >= MOST_RECHECKS:
+    repairs, verdict = context.run.repairs, context.run.verdict
+    if not isinstance(verdict, Repair) or repairs.rechecks >= MOST_RECHECKS:
         raise RunFailedError("the proof keeps ageing before the desk takes the change of state")
-    if run.recheck is None:
-        run.recheck = repair.new_attempt(context, run.verdict, f"recheck {run.rechecks}", probe_only=True)
-    attempt = run.recheck
-    result = repair.ask(context, attempt).result
+    call = repairs.recheck or repair.new_call(context, verdict, f"recheck {repairs.rechecks}", probe_only=True)
+    repairs.begin_recheck(call)
+    result = repair.ask(context, call).result
     if result is None:
         raise UnavailableError("the probe is still running", 0)
-    run.recheck, run.rechecks = None, run.rechecks + 1
+    repairs.settle_recheck(call, result)
     context.note("rechecked", result.outcome)
-    if result.outcome == "healthy":
-        run.proved_at = attempt.probed
     return result

@@ -1,39 +1,42 @@
 """The `analyse` stage: an engine judges the case, and holds nothing that changes anything."""
 
 from shared.errors import FleetError, RunBlockedError, RunFailedError, UnavailableError
+from shared.run.transitions import Trigger
+from shared.store.desk import reads
 from shared.verdict import Referral, Repair, Verdict
 from workers.context import RunContext
 
-JUDGED = "kf:judged"
 PATIENCE_SECONDS = 10
+DELAYS_BEFORE_BLAME = 3
 
 
 def work(context: RunContext) -> None:
     run, judge = context.run, context.deps.judge
     earlier = run.verdict
-    run.engine_asked = run.engine_asked or context.clock()
+    asked_at = run.judgement.ask(context.clock())
     try:
-        run.verdict, run.usage = judge.judge(context.case, run.usage)
+        verdict, usage = judge.judge(context.case, run.usage)
     except UnavailableError as error:
-        raise _model_down(context, error) from None
-    context.defer(("SET", JUDGED, context.clock()))
-    run.engine_asked = None
-    run.engine = judge.engine_name
-    context.note("judged", _gist(run.verdict))
-    # A thank-you or a new priority leaves a repair standing. Another target calls for one of its own.
-    if _gist(earlier) != _gist(run.verdict):
-        run.attempt = None
-    context.go_to("diagnose")
+        raise _model_down(context, error, asked_at) from None
+    run.judgement.note_verdict(judge.engine_name, verdict, usage)
+    context.held.defer(reads.judged(context.clock()))
+    context.note("judged", _gist(verdict))
+    # A thank-you or a new priority leaves a repair as it is. Another target calls for one of its own.
+    if _gist(earlier) != _gist(verdict):
+        run.repairs.retarget()
+    context.move(Trigger.JUDGED)
 
 
-def _model_down(context: RunContext, error: UnavailableError) -> FleetError:
+def _model_down(context: RunContext, error: UnavailableError, asked_at: float) -> FleetError:
     """A blip is waited out. An outage gives the case back, and counts against it only if other cases get through."""
     store = context.deps.store
-    if context.clock() + error.wait < (context.run.engine_asked or 0) + PATIENCE_SECONDS:
+    if context.clock() + error.wait < asked_at + PATIENCE_SECONDS:
         return error
     earlier = store.case_states.get(context.id)
-    others_pass = earlier and context.run.delays >= 3 and float(store.redis.get(JUDGED) or 0) > earlier.at
-    return RunFailedError(str(error)) if others_pass else RunBlockedError(str(error))
+    others_pass = earlier is not None and reads.last_judged(store.redis) > earlier.at
+    if others_pass and context.run.attempts.delays >= DELAYS_BEFORE_BLAME:
+        return RunFailedError(str(error))
+    return RunBlockedError(str(error))
 
 
 def _gist(verdict: Verdict | None) -> str:

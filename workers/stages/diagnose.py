@@ -1,52 +1,86 @@
 """The `diagnose` stage: the gateway probes and repairs, or the engine briefs a technician. It ends in a plan."""
 
+from shared.case import Ending
 from shared.errors import RunBlockedError, UnavailableError
 from shared.gateway.schemas import RepairResult
-from shared.markers import Mark
-from shared.verdict import Referral, Repair
+from shared.run.transitions import Trigger
+from shared.run.writes import AddComment
+from shared.verdict import Question, Referral, Repair, Verdict
 from workers.context import RunContext
 from workers.decisions import plans
-from workers.decisions.outcome import Outcome, may_repair, outcome
+from workers.decisions.disputes import before_undated_fix
+from workers.decisions.outcome import JudgedCase, Outcome, may_repair, outcome
 from workers.gateway_io import fix_records, repair
 from workers.notes.render import Notes
-from workers.stages import execute
+
+TRIGGERS: dict[Ending, Trigger] = {
+    "resolved": Trigger.SOLVED,
+    "escalated": Trigger.NEEDS_PERSON,
+    "waiting": Trigger.NEEDS_ANSWER,
+    "approval": Trigger.NEEDS_APPROVAL,
+}
 
 
 def work(context: RunContext) -> None:
-    run, deps = context.run, context.deps
-    verdict = run.verdict or Referral(reason="unreadable")
-    if isinstance(verdict, Repair) and may_repair(context.case, run) and not (run.repair and run.attempt):
-        if (result := repair.repair(context, verdict)) is None:
-            return
-        _keep(context, result)
-    found = outcome(context.case, run, verdict)
-    if found.needs_briefing:
-        investigate = found.reason == "no_runbook" and not run.shadow
-        try:
-            run.briefing, run.usage = deps.judge.brief(context.case, verdict, run.usage, investigate=investigate)
-        except UnavailableError as error:
-            raise RunBlockedError(str(error)) from None
-        found = outcome(context.case, run, verdict, run.briefing)
-    _adopt(context, found)
-
-
-def _keep(context: RunContext, result: RepairResult) -> None:
     run = context.run
-    run.repair, run.relapse = result, None
-    run.proved_at = run.attempt.probed if run.attempt else 0
-    if run.comments_before_fix is None:
-        run.comments_before_fix = len(context.case.comments)
+    verdict = run.verdict or Referral(reason="unreadable")
+    if isinstance(verdict, Repair) and may_repair(context.case, run.terms) and not run.repairs.is_settled:
+        result = repair.repair(context, verdict)
+        if result is None:
+            return
+        _settle(context, result)
+    found = outcome(_facts(context, verdict))
+    if found.needs_briefing:
+        _brief(context, verdict, investigate=found.reason == "no_runbook" and not run.shadow)
+    _conclude(context, _facts(context, verdict))
+
+
+def _facts(context: RunContext, verdict: Verdict) -> JudgedCase:
+    run = context.run
+    return JudgedCase(
+        context.case,
+        verdict,
+        run.terms,
+        briefing=run.briefing,
+        repair=run.repair,
+        before_fix=run.repairs.before_fix,
+        relapsed=run.relapse is not None,
+        shadow=run.shadow,
+    )
+
+
+def _settle(context: RunContext, result: RepairResult) -> None:
+    run = context.run
+    run.repairs.settle(result)
     context.note("repair", result.outcome)
-    if result.outcome != "proved" and result.fixes:
-        run.read_at = 0  # `escalate` carries no version, and the repair took a while.
+    if result.outcome == "proved":
+        run.repairs.note_before_fix(before_undated_fix(context.case, run.terms))
+        if context.deps.store.desk_traits.traits().replies_uncounted:
+            run.view.doubt()  # The version that `changeStatus` carries would not show a reply.
+    elif result.fixes:
+        run.view.doubt()  # `escalate` carries no version, and the repair took a while.
 
 
-def _adopt(context: RunContext, found: Outcome) -> None:
-    run, deps = context.run, context.deps
-    runbook = deps.runbooks.get(getattr(run.verdict, "runbook", ""))
-    notes = Notes(deps.settings.language, context.case, run, runbook, found.reason, Mark(found.ending, context.clock()))
-    run.group = (run.briefing and run.briefing.group) or context.case.group or deps.settings.fallback_group
-    plan = plans.plan(found, notes, run)
-    if unwritten := fix_records.unwritten(run, plan):
-        plan.insert(0, plans.comment(fix_records.account(deps.settings.language, unwritten)))
-    execute.adopt(context, found.ending, notes.why(), plan)
+def _brief(context: RunContext, verdict: Verdict, *, investigate: bool) -> None:
+    judgement = context.run.judgement
+    try:
+        briefing, usage = context.deps.judge.brief(context.case, verdict, judgement.usage, investigate=investigate)
+    except UnavailableError as error:
+        raise RunBlockedError(str(error)) from None
+    judgement.note_briefing(briefing, usage)
+
+
+def _conclude(context: RunContext, facts: JudgedCase) -> None:
+    found = outcome(facts)
+    notes = _notes(context, facts.verdict, found)
+    plan = plans.plan(found, facts, notes)
+    if unwritten := fix_records.unwritten(context.run, plan):
+        plan.insert(0, AddComment(message=fix_records.account(context.language, unwritten.values())))
+    routed = facts.briefing.group if facts.briefing else None
+    group = routed or facts.case.group or context.deps.settings.fallback_group
+    context.conclude(TRIGGERS[found.ending], found.ending, notes.why(), plan, group)
+
+
+def _notes(context: RunContext, verdict: Verdict, found: Outcome) -> Notes:
+    runbook = context.deps.runbooks.get(verdict.runbook) if isinstance(verdict, Repair | Question) else None
+    return Notes(context.language, context.case, context.run, runbook, found.reason, context.new_mark(found.ending))

@@ -1,9 +1,7 @@
 """The `resolve`, `escalate` and `park` stages: carry out the plan, one saved write at a time."""
 
-import hashlib
 from typing import Any
 
-from shared.case import Ending
 from shared.desk.errors import (
     ApprovalRequiredError,
     SolutionRequiredError,
@@ -11,52 +9,54 @@ from shared.desk.errors import (
     VersionConflictError,
 )
 from shared.errors import RunFailedError
-from shared.markers import MARK, Mark
-from shared.run.record import Stage, Write
-from workers.context import ProofAgedError, RunContext
-from workers.decisions import plans
+from shared.locales import translate
+from shared.markers import MARK
+from shared.run.outbox import Pending
+from shared.run.transitions import WRITING, Trigger
+from shared.run.writes import (
+    NOTES,
+    AddComment,
+    ChangeStatus,
+    Diagnosis,
+    Escalate,
+    Release,
+    RequestApproval,
+    Solution,
+    Write,
+    digest,
+    sets_state,
+)
+from workers.context import RunContext
 from workers.desk_io import lease, outbox
-from workers.desk_io.conflicts import check_version, reread
+from workers.desk_io.conflicts import reread
+from workers.desk_io.versions import check_version
+from workers.errors import ProofAgedError
 from workers.gateway_io import recheck
-from workers.notes.wording import say
 from workers.stages import finalize, release
-
-STAGES: dict[Ending, Stage] = {"resolved": "resolve", "escalated": "escalate"}
-
-
-def adopt(context: RunContext, ending: Ending, reason: str, plan: list[Write]) -> None:
-    run = context.run
-    run.ending, run.reason, run.pending, run.recheck = ending, reason, None, None
-    run.plan = [write for write in plan if _digest(write) not in run.said]
-    context.note("planned", ending)
-    context.go_to(STAGES.get(ending, "park"))
-
-
-def _digest(write: Write) -> str:
-    return hashlib.sha256(MARK.sub("", write.model_dump_json()).encode()).hexdigest()[:12]
 
 
 def work(context: RunContext) -> None:
     run = context.run
-    while run.plan and not run.shadow:
-        if run.recheck:
+    while (write := run.next_write) and not run.shadow:
+        if run.repairs.recheck:
             _prove_again(context)
-        elif run.plan[0].operation == "release":
-            release.release(context)
+        elif isinstance(write, Release):
+            release.release(context, write)
         else:
-            _step(context)
-    if run.stage != "diagnose":
-        finalize.close(context)
+            _step(context, write)
+    if run.stage in WRITING:
+        finalize.close(context, Trigger.WRITTEN)
 
 
-def _step(context: RunContext) -> None:
+def _step(context: RunContext, write: Write) -> None:
+    """Send the plan's next write, or do what must come before it."""
     run = context.run
-    if run.lease_lost or not outbox.may_have_landed(context):
+    if run.lease.must_claim or not (outbox.may_have_landed(context) or _races_its_proof(context, write)):
         lease.ensure_current(context)
     # A claim may leave a waiting case waiting, and no ending starts from there.
-    if run.state == "waiting" and not run.pending and run.plan[0].fields.get("to_status") != "working":
-        run.plan.insert(0, plans.status("working", say(context.deps.settings.language, "resumed")))
-    write = run.plan[0]
+    if run.view.state == "waiting" and not run.outbox.pending and not sets_state(write, "working"):
+        write = ChangeStatus(to_status="working", reason=translate(context.language, "note.resumed"))
+        context.conclusion.put_first(write)
     try:
         answer = outbox.send(context, write)
     except ProofAgedError:
@@ -65,75 +65,90 @@ def _step(context: RunContext) -> None:
         reread(context)
     except TransitionNotAllowedError:
         reread(context)
-        run.failures = max(
-            run.failures, finalize.MOST_FAILURES - 1
-        )  # Nothing changed, so another run would fare no better.
+        run.attempts.rule_out_retries()  # Nothing changed, so another run would fare no better.
         raise
     except SolutionRequiredError:
-        _record_again(context)
+        _rewrite_notes(context)
     except ApprovalRequiredError:
         _ask_approval(context, write)
     else:
         _advance(context, write, answer)
 
 
-def _prove_again(context: RunContext) -> None:
-    """Goes on with the plan if a fresh probe still sees health. Otherwise the case needs another ending."""
+def _races_its_proof(context: RunContext, write: Write) -> bool:
+    """Then a read would only age the new proof, and the version that the write carries shows any change."""
     run = context.run
-    if run.pending and not run.recheck and context.deps.desk.took_effect(run.pending.body["request_id"]) is not False:
-        run.pending = run.pending.model_copy(update={"landed": True})
-        return
-    result = recheck.recheck(context)
-    if result.outcome != "healthy":
-        run.relapse, run.pending, run.plan, run.read_at = result, None, [], 0
-        context.go_to("diagnose")
+    if not (sets_state(write, "resolved") and run.repairs.rechecks) or run.view.doubted:
+        return False
+    return not context.deps.store.desk_traits.traits().replies_uncounted
 
 
 def _advance(context: RunContext, write: Write, answer: Any) -> None:
     run, facts = context.run, context.deps.desk.fields.of(answer)
-    del run.plan[0]
-    if write.operation in ("comment", "diagnosis", "solution", "requestApproval"):
-        run.said.append(_digest(write))
-    if write.operation == "changeStatus":
-        run.state = write.fields["to_status"]
-    if write.operation == "escalate":
-        run.claimed = False
+    context.conclusion.note_next_written()
+    if isinstance(write, NOTES):
+        run.outbox.note_said([digest(write)])
+    elif isinstance(write, ChangeStatus):
+        run.view.expect_state(write.to_status)
+    elif isinstance(write, Escalate):
+        run.lease.end()
     check_version(context, facts.number("version"))
-    if write.operation == "solution" and facts.flag("can_resolve") is False:
-        _record_again(context)
+    if isinstance(write, Solution) and facts.flag("can_resolve") is False:
+        _rewrite_notes(context)
 
 
-def _record_again(context: RunContext) -> None:
+def _prove_again(context: RunContext) -> None:
+    """Go on with the plan if a fresh probe still sees health. Otherwise the case needs another ending."""
     run = context.run
-    if "recorded" in run.corrected:
+    if run.outbox.pending and not run.repairs.recheck and _has_resolved(context, run.outbox.pending):
+        run.outbox.note_landed()
+    elif recheck.recheck(context).outcome != "healthy":
+        run.outbox.drop_pending()
+        run.view.doubt()
+        context.conclusion.drop_plan()
+        context.move(Trigger.RELAPSED)
+
+
+def _has_resolved(context: RunContext, pending: Pending) -> bool:
+    """Whether an earlier try of this change of state is known to have got through."""
+    desk = context.deps.desk
+    took_effect = desk.took_effect(pending.request_id)
+    if took_effect is None:
+        return desk.case(context.id, comments=False, order=context.order).state in ("resolved", "closed")
+    return took_effect
+
+
+def _rewrite_notes(context: RunContext) -> None:
+    """The desk says that it lacks a diagnosis or a solution, so both are written once more."""
+    sent = context.run.outbox
+    if sent.rewrote_notes:
         raise RunFailedError("the desk does not take the diagnosis and solution as enough to resolve")
-    run.corrected.append("recorded")
-    latest = {each.operation: each for each in run.written if each.operation in ("diagnosis", "solution")}
-    identifying = ("agent_id", "request_id")
-    run.plan[:0] = [
-        Write(operation=operation, fields={name: v for name, v in each.fields.items() if name not in identifying})
-        for operation, each in latest.items()
-    ]
+    sent.note_rewriting()
+    latest = {each.operation: each.fields for each in sent.written}
+    if "solution" in latest:
+        context.conclusion.put_first(Solution.model_validate(latest["solution"]))
+    if "diagnosis" in latest:
+        context.conclusion.put_first(Diagnosis.model_validate(latest["diagnosis"]))
 
 
-def _ask_approval(context: RunContext, write: Write) -> None:
+def _ask_approval(context: RunContext, blocked: Write) -> None:
     """The desk's policy blocks this write. Never force it: ask, and leave the case."""
+    run = context.run
     # An operator who has already said yes is not asked in circles.
-    if (
-        write.operation in ("escalate", "requestApproval")
-        or context.run.ending == "approval"
-        or context.run.waived is not None
-    ):
-        context.run.failures = max(context.run.failures, finalize.MOST_FAILURES - 1)
-        raise RunFailedError(f"the desk's policy blocks `{write.operation}`")
-    language, mark = context.deps.settings.language, Mark("approval", context.clock())
-    if write.fields.get("type") == "public":
-        name, reason = "public_comment", say(language, "public_approval", MARK.sub("", write.fields["message"]).strip())
-    else:
-        name, reason = write.operation, say(language, "blocked", write.operation, context.run.reason)
-    adopt(
-        context,
-        "approval",
-        reason,
-        [plans.approval(name, f"{reason}\n{mark}", {}), plans.release(f"{mark} {reason[:150]}")],
-    )
+    has_asked = run.ending == "approval" or run.terms.waived is not None
+    if has_asked or isinstance(blocked, Escalate | RequestApproval):
+        run.attempts.rule_out_retries()
+        raise RunFailedError(f"the desk's policy blocks `{blocked.operation}`")
+    name, reason = _approval_request(context, blocked)
+    mark = context.new_mark("approval")
+    request = RequestApproval(name=name, justification=f"{reason}\n{mark}")
+    context.conclude(Trigger.NEEDS_APPROVAL, "approval", reason, [request, Release(reason=f"{mark} {reason[:150]}")])
+
+
+def _approval_request(context: RunContext, blocked: Write) -> tuple[str, str]:
+    """What is to be approved, and why."""
+    if isinstance(blocked, AddComment) and blocked.type == "public":
+        message = MARK.sub("", blocked.message).strip()
+        return "public_comment", translate(context.language, "note.public_approval", message=message)
+    reason = translate(context.language, "note.blocked", operation=blocked.operation, reason=context.run.reason)
+    return blocked.operation, reason

@@ -37,7 +37,6 @@ WRITES = {
     "backlog_referral": ESCALATED,
 }
 """Every write that each case gets in its life, from the old fleet and the new together."""
-LOSES_ITS_INVOCATION = pytest.mark.xfail(strict=True, reason="a repair in flight is asked for under a new key")
 
 
 class Upgraded(NamedTuple):
@@ -75,9 +74,7 @@ def test_the_question_and_the_approval_were_still_listed_as_waiting(upgraded, ri
     assert listed == {"waiting": [case(rig, "question").number], "approval": [case(rig, "approval").number]}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=LOSES_ITS_INVOCATION) if name == "repairing" else name for name in WRITES]
-)
+@pytest.mark.parametrize("name", WRITES)
 def test_each_case_is_finished_with_no_write_repeated(rig, name):
     assert rig.desk.effects(case(rig, name)) == WRITES[name]
     assert (case(rig, name).state == "resolved") == ("solution" in WRITES[name])

@@ -2,16 +2,19 @@
 
 import pytest
 
-from shared.case import Case, Comment
+from shared.case import Case, Comment, Mark
 from shared.gateway.schemas import Approval
-from shared.markers import Mark
+from shared.markers import read_log_entry
 from shared.ownership import in_scope
 from shared.run.record import CaseState, Entry
 from shared.settings import ScopeSettings, Settings
-from workers.decisions.eligibility import Situation, Take, answers, replies, triage
+from workers.decisions.eligibility import Take, decide
+from workers.decisions.situation import Situation
+from workers.decisions.thread import answers, replies
 
 NOW = 1_800_000_000.0
 FLEET, HOUR = "Agente", 3_600
+OWN_CLAIM = read_log_entry("claim", "kleefleet-")
 NOTE = Comment(by="technician", text="Aprobado.", internal=True)
 ANSWER = Comment(by="requester", text="Es la IMP-0042.")
 PLEA = Comment(by="requester", text="Quiero hablar con una persona.")
@@ -20,7 +23,7 @@ NEIGHBOUR = Comment(by="other", text="A mí ya me funciona.")
 
 def left(ending, ago=60):
     """The log of a case that the fleet claimed and left so."""
-    return ("claim kleefleet-", f"release kleefleet- {Mark(ending, NOW - ago)}")
+    return (OWN_CLAIM, read_log_entry("release", f"kleefleet- {Mark(ending, NOW - ago)}"))
 
 
 def request(status):
@@ -52,8 +55,8 @@ EXAMPLES = {
     "handed over since the re-queue": ({"log": left("escalated", ago=0), "requeued": True}, "escalated"),
     "reopened": ({"log": left("resolved")}, "take: reopened"),
     "reopened, then a run failed": ({"log": left("resolved") + left("retry", ago=9)}, "take: reopened"),
-    "orphan": ({"state": "working", "assignee": FLEET, "log": ("claim kleefleet-",)}, "take"),
-    "another agent's": ({"state": "working", "assignee": FLEET, "log": ("claim",)}, "left"),
+    "orphan": ({"state": "working", "assignee": FLEET, "log": (OWN_CLAIM,)}, "take"),
+    "another agent's": ({"state": "working", "assignee": FLEET, "log": (read_log_entry("claim"),)}, "left"),
     "asked": (ASKED, "waiting"),
     "asked, answered": (ASKED | {"comments": (ANSWER,)}, "take"),
     "asked, now urgent": (ASKED | {"priority": 4}, "take"),
@@ -76,11 +79,11 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize(("facts", "expected"), EXAMPLES.values(), ids=EXAMPLES)
-def test_triage(facts, expected):
-    decision = triage(situation(**facts))
+def test_who_takes_the_case(facts, expected):
+    decision = decide(situation(**facts))
 
     if isinstance(decision, Take):
-        assert (f"take: {decision.errand}" if decision.errand else "take") == expected
+        assert (f"take: {decision.hand_over}" if decision.hand_over else "take") == expected
     else:
         assert (f"{decision.status}, news" if decision.news else decision.status) == expected
 
@@ -106,17 +109,6 @@ def test_a_client_is_a_whole_address_or_domain_where_the_desk_shows_an_address(r
     scope = ScopeSettings(clients="ana@example.org, @Piloto.cl")
 
     assert in_scope(situation(requester=requester).case, scope, NOW) == taken
-
-
-def test_a_pilot_by_priority_and_client_lists_and_works_only_those(make, habits):
-    fleet = make(habits, scope={"priorities": ["Baja", "Media"], "clients": ["ana@example.org"]})
-    people = [(1, "ana"), (2, "ana"), (3, "ana"), (2, "mariana"), (2, "luis")]
-    cases = [fleet.request(priority=priority, requester=f"{name}@example.org") for priority, name in people]
-    fleet.run()
-
-    assert [len(case.escalations) for case in cases] == [1, 1, 0, 0, 0]
-    asked = {(call.query["priority"], call.query["client"]) for call in fleet.desk.calls("cases")}
-    assert asked == {("Baja", "ana@example.org"), ("Media", "ana@example.org")}
 
 
 @pytest.mark.parametrize("scope", [{"priorities": ["Altísima"]}, {"clients": ["ana"]}])

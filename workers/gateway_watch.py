@@ -5,9 +5,10 @@ import threading
 import time
 
 from shared.errors import FleetError, SetupError, UnavailableError
-from shared.gateway.client import QUICK_SECONDS, Gateway
+from shared.gateway.client import QUICK_SECONDS
 from shared.gateway.schemas import GatewayState
 from shared.runtime.alerts import Alerts
+from workers.gateway_client import RepairGateway
 
 ASK_EVERY_SECONDS = 1
 ALERT_AFTER_SECONDS = 15
@@ -17,7 +18,7 @@ ALERT_AFTER_SECONDS = 15
 class GatewayWatch:
     """Thread-safe. One thread asks for all, and the others go on with the last answer."""
 
-    def __init__(self, gateway: Gateway, alerts: Alerts) -> None:
+    def __init__(self, gateway: RepairGateway, alerts: Alerts) -> None:
         self._gateway, self._alerts = gateway, alerts
         self._lock = threading.Lock()
         self._asked = -math.inf

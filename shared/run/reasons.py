@@ -1,0 +1,28 @@
+"""Why a case ends as it does. Each reason is also the key of its sentence in the locale files."""
+
+from typing import Literal
+
+from shared import verdict
+
+HandOverReason = Literal[
+    "unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved", "gateway_down"
+]
+"""Why a case goes to a person whatever an engine makes of it."""
+
+Impediment = HandOverReason | Literal["abridged", "technician_note"]
+"""Why no repair may run on a case."""
+
+QuestionReason = Literal["question", "still_waiting", "urgent", "may_not_wait", "unclear_answer"]
+ProofReason = Literal["proved", "would_repair", "relapsed", "disputed"]
+NoProofReason = Literal[
+    "healthy", "inconclusive", "failed", "cooling", "recurring", "unknown", "needs_approval", "refused"
+]
+
+EndingReason = (
+    Impediment
+    | QuestionReason
+    | ProofReason
+    | NoProofReason
+    | verdict.Reason
+    | Literal["manipulation", "advice", "confirmed", "may_not_resolve"]
+)

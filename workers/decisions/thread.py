@@ -1,0 +1,27 @@
+"""What people have said on a case."""
+
+import hashlib
+
+from judgement.mail.replies import is_automatic
+from shared.case import Case, Comment
+
+
+def text_digest(case: Case) -> str:
+    """A digest of the case's own text, by which an edit is noticed."""
+    parts = [case.subject, case.description, *([case.other_text] if case.other_text else [])]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
+
+
+def replies(case: Case, heard: int = 0) -> list[Comment]:
+    """What anybody outside the desk has said since the fleet last spoke, out-of-office replies aside."""
+    spoke = max(
+        (n for n, each in enumerate(case.comments, 1) if each.by == "fleet" and "[kleefleet:" in each.text), default=0
+    )
+    # An abridged thread is a moving window, so a count says nothing about it.
+    since = case.comments[spoke if case.abridged else max(spoke, heard) :]
+    return [each for each in since if each.by in ("requester", "other") and not is_automatic(each.text)]
+
+
+def answers(case: Case, heard: int = 0) -> list[Comment]:
+    """The replies that are the requester's own. Another's may call for a new look, but never speak for them."""
+    return [each for each in replies(case, heard) if each.by == "requester"]
