@@ -21,10 +21,6 @@ from shared.store.scheduling.duty_locks import DutyLocks
 from shared.store.scheduling.full_scans import FullScans
 from shared.store.scheduling.polls import Polls
 
-LAST_POLL = "kf:polled"
-MODE = "kf:mode"
-"""`shadow` or `live`, as the running scheduler has it."""
-
 
 class Store:
     def __init__(self, settings: Settings, redis: Redis, send: Send | None = None) -> None:
