@@ -20,7 +20,8 @@ from console.operations.format import (
 )
 from console.operations.review import ApprovalReview
 from shared.gateway.schemas import Approval, RepairResult, ToolRun
-from shared.run.record import Run, Write
+from shared.run.record import Run
+from shared.run.writes import WireWrite, Write
 
 
 def show_request(approval: Approval, *, err: bool = False) -> None:
@@ -85,7 +86,7 @@ def _show_steps(steps: Iterable[ToolRun]) -> None:
         entry(f"  {step.role}", f"{command(step.tool, step.args)} -> {result}\n{step.output}")
 
 
-def _show_writes(label: str, writes: Iterable[Write]) -> None:
+def _show_writes(label: str, writes: Iterable[Write | WireWrite]) -> None:
     for write in writes:
         fields = (f"{name}: {text}" for name, text in fields_of(write).items())
         entry(label, "\n".join([f"{write.operation} {write.fields.get('request_id', '')}", *fields]))

@@ -23,7 +23,8 @@ from shared.store.cases.audit_log import Action, Verb
 from shared.store.connection import StoreError
 from shared.store.fleet import mode
 from shared.store.fleet.workers import live_workers
-from workers.decisions.eligibility import Leave, Situation, triage
+from workers.decisions.eligibility import Leave, decide
+from workers.decisions.situation import Situation
 
 ApprovalVerb = Literal["approve", "deny"]
 
@@ -74,7 +75,7 @@ class Operator:
         if not known and self._being_worked(row.id):
             return _refused(row, "the fleet is working it right now")
         # The worker will ask the same of the same facts.
-        decision = triage(
+        decision = decide(
             Situation(
                 case,
                 Entry(row=row, first_seen=now, requeued=True),

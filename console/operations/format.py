@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from shared.gateway.schemas import RepairOutcome, RepairResult, ToolRun
-from shared.run.record import Run, Write
+from shared.run.record import Run
+from shared.run.writes import WireWrite, Write
 from shared.verdict import REFERRAL_PHRASES, Confirmed, Manipulation, Question, Referral, Repair, Verdict
 
 ENDINGS = {
@@ -133,7 +134,7 @@ def as_sentence(message: object) -> str:
     return str(message).rstrip(".") + "."
 
 
-def fields_of(write: Write) -> dict[str, str]:
+def fields_of(write: Write | WireWrite) -> dict[str, str]:
     """What a request said, without what identifies it."""
     said = {name: value for name, value in write.fields.items() if value not in (None, "", [])}
     said = {name: value for name, value in said.items() if name not in ("agent_id", "request_id")}

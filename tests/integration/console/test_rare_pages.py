@@ -14,7 +14,10 @@ from console.operations.status import read_status
 from console.web.app import make_app
 from shared.case import Row
 from shared.gateway.schemas import Approval, Audit, GatewayState, RepairResult, ToolRun, Unresolved
-from shared.run.record import CaseState, Entry, Run, Write
+from shared.run.conclusion import Conclusion
+from shared.run.record import CaseState, Entry, Run
+from shared.run.repairs import Repairs
+from shared.run.writes import Solution
 from shared.settings import Settings
 from shared.store.cases import archive, states
 from shared.store.fleet import mode
@@ -36,9 +39,13 @@ def page(fleet, path, *commands):
     return client.post("/login", data={"token": "operator-token", "back": path}).raise_for_status().text
 
 
-def finished(fleet, case_id=7, **facts):
+def finished(fleet, case_id=7, *, ending, plan=(), repair=None, relapse=None, shadow=False):
     now, entry = fleet.store.clock(), ENTRY.model_copy(update={"row": ENTRY.row.model_copy(update={"id": case_id})})
-    return archive.record(Run(id="7-a", entry=entry, agent_id="w", started=now, ended=now, **facts))
+    parts = {
+        "conclusion": Conclusion(ending=ending, reason="", plan=plan),
+        "repairs": Repairs(result=repair, relapse=relapse),
+    }
+    return archive.record(Run(id="7-a", entry=entry, agent_id="w", started=now, ended=now, shadow=shadow, **parts))
 
 
 def test_an_empty_fleet_says_what_is_missing_and_how_to_go_live(fleet):
@@ -48,7 +55,7 @@ def test_an_empty_fleet_says_what_is_missing_and_how_to_go_live(fleet):
 
 
 def test_a_shadow_run_shows_what_would_be_written_and_never_passes_for_resolved(fleet):
-    plan = [Write(operation="solution", fields={"summary": "Reiniciada"})]
+    plan = [Solution(summary="Reiniciada")]
 
     shown = page(fleet, "/cases/7", *finished(fleet, shadow=True, ending="resolved", plan=plan))
 

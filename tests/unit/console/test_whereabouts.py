@@ -3,8 +3,10 @@ import pytest
 from console.operations.waiting import may_await_approval
 from console.operations.whereabouts import CaseRecords, whereabouts
 from shared.case import Row
+from shared.run.conclusion import Conclusion
 from shared.run.record import CaseState, Entry, Run
 
+RESOLVED = Conclusion(ending="resolved", reason="")
 ROW = Row(id=7, number="2026-000007", subject="Sin red", state="open")
 ENTRY = Entry(row=ROW, first_seen=0)
 
@@ -31,8 +33,8 @@ def state(status, **facts):
         ({"case_state": state("waiting")}, "waiting", "somebody to send"),
         ({"case_state": state("waiting", question_sent=True)}, "waiting", "the requester's answer"),
         ({"case_state": state("approval")}, "approval", "an operator's approval"),
-        ({"last_run": run(ending="resolved")}, "resolved", "resolved it"),
-        ({"last_run": run(ending="resolved", shadow=True)}, "shadow", "nothing was written"),
+        ({"last_run": run(conclusion=RESOLVED)}, "resolved", "resolved it"),
+        ({"last_run": run(conclusion=RESOLVED, shadow=True)}, "shadow", "nothing was written"),
     ],
 )
 def test_a_case_is_said_to_be_where_its_freshest_record_puts_it(records, status, words):
