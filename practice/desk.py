@@ -282,6 +282,3 @@ class PracticeDesk(Office):
         if call.case not in self.cases:
             raise RefusalError("CASE_NOT_FOUND")
         return self.cases[call.case]
-
-
-Backup = DeskBackup  # TRANSITIONAL

@@ -149,6 +149,3 @@ def state_named(value: object, parameter: str) -> State:
         if str(value).casefold() in (str(number), name.casefold()):
             return state
     raise invalid(parameter, "estado desconocido")
-
-
-Call, Event = LedgerEntry, HistoryEntry  # TRANSITIONAL

@@ -1,10 +1,8 @@
 """A case in the fleet's own words, whatever keys the desk used. Its text is plain, bounded and free of secrets."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from pydantic import BeforeValidator
-
-from shared.frozen_model import FrozenModel as FrozenModel
+from shared.frozen_model import FrozenModel
 
 State = Literal["new", "open", "working", "waiting", "resolved", "closed"]
 Ending = Literal["resolved", "waiting", "escalated", "approval", "released", "retry"]
@@ -66,11 +64,6 @@ class LogEntry(FrozenModel):
     marks: tuple[Mark, ...] = ()
 
 
-def _old(log):  # type: ignore[no-untyped-def]  # TRANSITIONAL
-    read = __import__("shared.markers").markers.read_log_entry
-    return [read(*each.split(" ", 1)) if isinstance(each, str) else each for each in log]
-
-
 class Case(Row):
     """Everything in `subject`, `description`, `other_text`, `comments` and `attachments` is untrusted."""
 
@@ -92,5 +85,5 @@ class Case(Row):
     """The case's `policy` zone and the credential's scopes let the fleet resolve it."""
     may_wait: bool = True
     """They let the fleet leave it waiting."""
-    log: Annotated[tuple[LogEntry, ...], BeforeValidator(_old)] = ()
+    log: tuple[LogEntry, ...] = ()
     """The entries of `agent_history`, oldest first."""

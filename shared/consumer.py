@@ -102,6 +102,3 @@ def consume(
         quiet=True,
         redirect_stdouts=False,
     ).start()
-
-
-from shared.store.health import answers as answers  # noqa  # TRANSITIONAL

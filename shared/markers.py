@@ -6,8 +6,7 @@ import socket
 from collections.abc import Iterable
 from typing import cast
 
-from shared.case import Case, Ending, LogAction, LogEntry
-from shared.case import Mark as Mark
+from shared.case import Case, Ending, LogAction, LogEntry, Mark
 
 AGENT_PREFIX = "kleefleet-"
 MARK = re.compile(r"\[kleefleet:(resolved|waiting|escalated|approval|released|retry):([0-9a-f]{1,12})\]")
@@ -110,11 +109,3 @@ def _since_claim(case: Case) -> tuple[LogEntry, ...] | None:
 
 def _begins_claim(entry: LogEntry) -> bool:
     return "claim" in entry.actions and not count_actions([entry], "release", "lapse")
-
-
-# TRANSITIONAL
-CLAIMS, ESCALATIONS, APPROVALS, SOLUTIONS = ("claim",), ("escalation",), ("approval",), ("solution",)
-
-
-def count(lines: Iterable[str | LogEntry], stems: tuple[str, ...]) -> int:
-    return count_actions((read_log_entry(x) if isinstance(x, str) else x for x in lines), *stems)  # type: ignore[arg-type]

@@ -78,8 +78,3 @@ def _is_client(requester: str, clients: list[str]) -> bool:
     if not clients or "@" not in address:
         return True
     return address in clients or f"@{address.rpartition('@')[2]}" in clients
-
-
-holder = owner_of  # TRANSITIONAL
-Holder = Owner  # TRANSITIONAL
-obstacle = ineligible_reason  # TRANSITIONAL

@@ -65,6 +65,3 @@ def load(model: type[Model], path: Path, **given: Any) -> Model:
     except ValidationError as error:
         lines = (": ".join(filter(None, (str(path), key, cause))) for key, cause in mistakes(error))
         raise SetupError("\n".join(lines)) from None
-
-
-Table = StrictConfig  # TRANSITIONAL

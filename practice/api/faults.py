@@ -85,6 +85,3 @@ def harm(answer: RawResponse, fault: Fault) -> RawResponse:
         case "notices":
             answer.body, answer.headers["Content-Type"] = NOTICE + answer.body + NOTICE, "text/html; charset=UTF-8"
     return answer
-
-
-Answer = RawResponse  # TRANSITIONAL

@@ -70,6 +70,3 @@ def await_preflight(settings: Settings, desk: Desk, redis: Redis, halts: Halts) 
     if not cache.may_check():
         raise UnavailableError("the desk is being checked", 0.5)
     check(settings, desk, redis, halts)
-
-
-vet = check  # TRANSITIONAL

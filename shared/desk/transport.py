@@ -183,6 +183,3 @@ def _response(response: httpx.Response, envelope: dict[str, Any] | None) -> Resp
     code = re.sub(r"\W", "", str(error.get("code") or BARE_CODES.get(status, status)))[:60]
     said = error_text(envelope)
     return Response(status, code, error.get("details"), wait, f"HTTP {status} {code}: {said}".removesuffix(": "), said)
-
-
-Answer = Response  # TRANSITIONAL

@@ -13,6 +13,3 @@ def interruptible_sleep(seconds: float) -> None:
     if stopping.is_set():
         raise UnavailableError("this process is stopping", wait=seconds)
     time.sleep(seconds)
-
-
-nap = interruptible_sleep  # TRANSITIONAL

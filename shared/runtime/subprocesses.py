@@ -128,12 +128,3 @@ class ProcessGroup:
 
 def environment_without(*prefixes: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.upper().startswith(prefixes)}
-
-
-Children = ProcessGroup  # TRANSITIONAL
-from shared.runtime.listener import free_port as free_port  # noqa  # TRANSITIONAL
-from shared.runtime.listener import listening as listening  # noqa  # TRANSITIONAL
-from shared.runtime.private_files import write_private as write_private  # noqa  # TRANSITIONAL
-from shared.runtime.redis_server import redis_argv as redis_argv  # noqa  # TRANSITIONAL
-from shared.runtime.redis_server import redis_program as redis_program  # noqa  # TRANSITIONAL
-from shared.runtime.redis_server import HOW_TO_GET_REDIS as HOW_TO_GET_REDIS  # noqa  # TRANSITIONAL

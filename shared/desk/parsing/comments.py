@@ -147,6 +147,3 @@ def _inferred_internal(role: str, is_requester: bool | None) -> bool:
     if not role and not is_requester:
         raise MissingFactError("comment_internal", "comments")  # A technician's "do not restart it" would pass unseen.
     return not is_requester and _stated_author(role) != "requester"
-
-
-read_thread = read_comments  # TRANSITIONAL

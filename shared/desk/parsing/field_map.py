@@ -19,9 +19,6 @@ from shared.desk.parsing.default_fields import DEFAULTS
 from shared.errors import SetupError
 from shared.text.normalize import fold_name
 
-__all__ = ["DEFAULTS", "Fields", "fold", "FieldMap", "MappedObject", "MissingFactError", "as_list", "whole_number"]  # noqa
-
-
 _fold_key = lru_cache(maxsize=4096)(fold_name)
 
 
@@ -142,7 +139,3 @@ class MissingFactError(SetupError):
             f" and set {fact} under [desk.fields] in kleefleet.toml."
         )
         self.fact = fact
-
-
-Fields = FieldMap  # TRANSITIONAL
-fold = fold_name  # TRANSITIONAL

@@ -1,1 +1,0 @@
-from practice.drill.counts import *  # noqa: F403  # TRANSITIONAL

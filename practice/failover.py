@@ -1,1 +1,0 @@
-from practice.redis.failover import *  # noqa: F403  # TRANSITIONAL

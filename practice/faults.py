@@ -1,1 +1,0 @@
-from practice.api.faults import *  # noqa: F403  # TRANSITIONAL

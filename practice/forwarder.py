@@ -1,1 +1,0 @@
-from practice.redis.forwarder import *  # noqa: F403  # TRANSITIONAL

@@ -1,1 +1,0 @@
-from practice.drill.inbox import *  # noqa: F403  # TRANSITIONAL

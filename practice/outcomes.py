@@ -1,1 +1,0 @@
-from practice.drill.outcomes import *  # noqa: F403  # TRANSITIONAL

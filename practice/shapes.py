@@ -1,1 +1,0 @@
-from practice.api.shapes import *  # noqa: F403  # TRANSITIONAL

@@ -1,1 +1,0 @@
-from practice.drill.trails import *  # noqa: F403  # TRANSITIONAL

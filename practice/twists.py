@@ -1,1 +1,0 @@
-from practice.drill.twists import *  # noqa: F403  # TRANSITIONAL

@@ -1,1 +1,0 @@
-from shared.toml_file import *  # noqa: F403  # TRANSITIONAL

@@ -1,1 +1,0 @@
-from shared.store.broker import *  # noqa: F403  # TRANSITIONAL

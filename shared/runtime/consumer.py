@@ -1,1 +1,0 @@
-from shared.consumer import *  # noqa: F403  # TRANSITIONAL
