@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 from redis import Redis
 
-from practice.desk import Backup, Operation, PracticeDesk
-from practice.records import Call, DeskCase, Event, Lease, Remark
+from practice.desk import DeskBackup, Operation, PracticeDesk
+from practice.records import DeskCase, HistoryEntry, Lease, LedgerEntry, Remark
 from practice.rig import Rig
 from practice.server import serve
 from practice.site import Site
@@ -93,8 +93,8 @@ class Snapshot:
 
     def _fill_desk(self, desk: PracticeDesk) -> None:
         cases = {case["id"]: _desk_case(case) for case in self._desk["cases"].values()}
-        writes = [Operation(Call(**each["call"]), each["result"]) for each in self._desk["writes"]]
-        desk.restore(Backup(cases, max(cases), {each.call.body["request_id"]: each for each in writes}))
+        writes = [Operation(LedgerEntry(**each["call"]), each["result"]) for each in self._desk["writes"]]
+        desk.restore(DeskBackup(cases, max(cases), {each.call.body["request_id"]: each for each in writes}))
         desk.ledger += [each.call for each in writes]
 
 
@@ -114,7 +114,7 @@ def _desk_case(stored: dict) -> DeskCase:
     parts = {
         "lease": stored["lease"] and Lease(**stored["lease"]),
         "comments": [Remark(**each) for each in stored["comments"]],
-        "events": [Event(**each) for each in stored["events"]],
+        "events": [HistoryEntry(**each) for each in stored["events"]],
     }
     return DeskCase(**stored | parts)
 
