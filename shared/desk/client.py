@@ -10,9 +10,9 @@ import httpx
 
 from shared.case import Case, Row
 from shared.desk.capabilities import Capabilities, read_capabilities
+from shared.desk.case_reader import Detail, metadata_of, read_row, unnamed_priority
 from shared.desk.errors import RefusedError
 from shared.desk.parsing.boilerplate import OTHER_CASES, Boilerplate
-from shared.desk.parsing.case import Detail, metadata_of, read_row, unnamed_priority
 from shared.desk.parsing.comments import COMMENT_LIMIT
 from shared.desk.parsing.field_map import FieldMap, MissingFactError, as_list
 from shared.desk.parsing.user_content import Text
