@@ -132,6 +132,3 @@ class Journal:
         except OSError as error:
             raise StorageDownError(f"the tool's output cannot be kept: {error.strerror}") from error
         return path.name
-
-
-Archive = JournalFolder  # TRANSITIONAL

@@ -146,7 +146,3 @@ class Unresolved(FrozenModel):
     steps: tuple[tuple[str, dict[str, str]], ...]
     """The fix that was started. Empty for an agent, whose journal says what it did."""
     started: float
-
-
-Outcome = RepairOutcome  # TRANSITIONAL
-Reading = ProbeReading  # TRANSITIONAL

@@ -1,1 +1,0 @@
-from gateway.recovery import open_records as open_records  # TRANSITIONAL
