@@ -12,12 +12,17 @@ import shared
 from console.evaluation.scores import Action, EvalReport
 from shared.gateway.schemas import ProbeReading, ToolRun
 from shared.locales import known_language, languages, phrases, translate
-from shared.run.record import HandOverReason
+from shared.run.reasons import EndingReason
 from shared.verdict import Manipulation, Reason
 
 ROOT = Path(shared.__file__).parent.parent
 PACKAGES = ("console", "judgement", "learning", "scheduler", "shared", "workers")
 KEY = re.compile(r"[a-z]+\.[a-z_.]*")
+
+
+def values(kind):
+    """The strings of a Literal, or of a union of them."""
+    return [kind] if isinstance(kind, str) else [value for each in get_args(kind) for value in values(each)]
 
 
 def choices(model, field):
@@ -27,7 +32,7 @@ def choices(model, field):
 MODES = choices(EvalReport, "mode")
 # Where the source completes a key with a value, these are all the values of that value's type.
 ENDINGS = {
-    "reason.": [*get_args(Reason), *get_args(HandOverReason)],
+    "reason.": values(EndingReason),
     "reply.": [each for each in get_args(Reason) if each not in ("no_runbook", "ambiguous")],
     "place.": choices(Manipulation, "where"),
     "step.": [*choices(ToolRun, "role"), *get_args(ProbeReading)],
@@ -80,6 +85,10 @@ def test_every_key_that_the_source_asks_for_exists_and_is_given_its_values(asked
     needed = {key: placeholders(phrase) for key, phrase in phrases("en").items()}
 
     assert [(key, names) for key, names in asked_for if needed.get(key) != names] == []
+
+
+def test_no_phrase_is_unused(asked_for):
+    assert set(phrases("en")) - {key for key, _ in asked_for} == set()
 
 
 def test_braces_in_a_value_stay_text():

@@ -13,6 +13,7 @@ from shared.gateway.schemas import ToolRun, call_text
 from shared.locales import translate
 from shared.markers import without_marks
 from shared.project.runbook import Runbook
+from shared.run.reasons import EndingReason
 from shared.run.record import Run
 from shared.text.plain import shorten
 from shared.text.redaction import redact
@@ -75,7 +76,7 @@ class Notes:
     case: Case
     run: Run
     runbook: Runbook | None
-    reason: str
+    reason: EndingReason
     mark: Mark
 
     def why(self) -> str:
