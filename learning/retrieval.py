@@ -82,6 +82,3 @@ class Retriever:
         if (stamps := _stamps()) != self._stamps:
             self._stamps = stamps
             self._knowledge = Knowledge(load_articles(FOLDER))
-
-
-Memory = Retriever

@@ -13,7 +13,7 @@ from shared.store import Store
 from shared.store.cases.backlog import Place
 from shared.store.cases.states import Listing
 from shared.store.fleet.rate_limit import Priority
-from shared.store.scheduling.full_scan_record import FullScan, Phase
+from shared.store.full_scan_record import FullScan, Phase
 
 EVERY_SECONDS = 3_600
 LEAST_REST_SECONDS = 10

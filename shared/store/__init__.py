@@ -23,6 +23,8 @@ from shared.store.scheduling.polls import Polls
 
 
 class Store:
+    """The parts of the store, on one connection. `send` replaces Celery as the carrier of task messages."""
+
     def __init__(self, settings: Settings, redis: Redis, send: Send | None = None) -> None:
         self.redis = redis
         self.runs = Runs(redis, send or self._send)

@@ -106,13 +106,6 @@ def has_later_format(model: type[BaseModel], stored: str | bytes | None) -> bool
         return False
 
 
-def is_newer(stored: str | bytes | None) -> bool:
-    """Whether the record says that it has a later format than this version writes."""
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        return bool(json.loads(stored or "")["format"] > 1)
-    return False
-
-
 def take_unreported(redis: Redis, keep_seconds: float) -> list[Unreadable]:
     """What was set aside since the last call. Each copy now begins to expire, since it may hold a case's text."""
     found = sorted(Unreadable(*json.loads(each)) for each in cast(list[str], redis.spop(keys.UNREPORTED, 1_000)))

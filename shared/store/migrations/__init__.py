@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from shared.case import Case
+from shared.store.full_scan_record import FullScan
 from shared.store.migrations import cases, full_scans, runs
-from shared.store.scheduling.full_scan_record import FullScan
 
 Step = Callable[[dict[str, Any]], dict[str, Any]]
 """Takes a record's JSON in one format and returns it in the next. It need not set `format`."""

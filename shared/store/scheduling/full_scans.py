@@ -6,7 +6,7 @@ from typing import cast
 from redis import Redis
 
 from shared.store import keys, records
-from shared.store.scheduling.full_scan_record import FullScan
+from shared.store.full_scan_record import FullScan
 
 
 class FullScans:

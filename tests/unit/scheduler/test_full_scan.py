@@ -1,7 +1,7 @@
 import pytest
 
 from scheduler.full_scan import NextPage, advanced, is_due, next_page, next_unassigned_page
-from shared.store.scheduling.full_scan_record import FullScan
+from shared.store.full_scan_record import FullScan
 
 
 @pytest.mark.parametrize(

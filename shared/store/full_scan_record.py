@@ -1,4 +1,4 @@
-"""The stored position of a full scan."""
+"""The stored position of a full scan. It stands alone so that both its migration and its store can import it."""
 
 from typing import Literal
 
