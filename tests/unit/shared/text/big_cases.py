@@ -71,7 +71,7 @@ def measure(port, threads):
     from practice.desk import PracticeDesk
     from practice.server import transport
     from shared.desk.capabilities import read_capabilities
-    from shared.desk.parsing.case import Detail
+    from shared.desk.case_reader import Detail
     from shared.desk.parsing.field_map import FieldMap
     from shared.desk.transport import Transport
     from shared.errors import UnavailableError
