@@ -6,7 +6,7 @@ from console.doctor.outline import KEY
 from console.doctor.report import DoctorReport
 from console.operations.format import plural
 from shared.desk.capabilities import Capabilities
-from shared.desk.parsing.case import Detail
+from shared.desk.case_reader import Detail
 
 
 def check_comments(report: DoctorReport, detail: Detail, thread: list[Any]) -> None:

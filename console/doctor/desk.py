@@ -16,7 +16,7 @@ from console.operations.format import plural
 from shared.case import Case, Row
 from shared.desk import preflight
 from shared.desk.capabilities import Capabilities, read_capabilities
-from shared.desk.parsing.case import Detail, metadata_of, read_row
+from shared.desk.case_reader import Detail, metadata_of, read_row
 from shared.desk.parsing.field_map import FieldMap, MissingFactError
 from shared.desk.permissions import shortfalls
 from shared.settings import Settings

@@ -15,7 +15,7 @@ from practice.api import shapes
 from practice.desk import PracticeDesk
 from practice.server import transport
 from shared.desk.capabilities import read_capabilities
-from shared.desk.parsing.case import Detail
+from shared.desk.case_reader import Detail
 from shared.desk.parsing.default_fields import DEFAULTS
 from shared.desk.parsing.field_map import FieldMap
 from shared.settings import Settings
