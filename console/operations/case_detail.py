@@ -71,6 +71,7 @@ def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
         CaseRecords(
             row=row,
             current_run=current,
+            is_in_flight=store.backlog.is_in_flight(row.id),
             backlog_position=store.backlog.position(row.id),
             case_state=store.case_states.get(row.id),
             last_run=next(iter(finished), None),

@@ -59,7 +59,7 @@ def _is_awaited(fleet: Fleet, approval: Approval) -> bool:
     case_id = fleet.store.archive.case_id(approval.case)
     if case_id is None:
         return True  # Its first run is not over yet, or Redis has lost its data.
-    return may_await_approval(fleet.store.case_states.get(case_id)) or fleet.store.runs.get(case_id) is not None
+    return may_await_approval(fleet.store.case_states.get(case_id)) or fleet.store.backlog.is_in_flight(case_id)
 
 
 def may_await_approval(case_state: CaseState | None) -> bool:

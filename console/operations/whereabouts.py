@@ -31,6 +31,8 @@ class CaseRecords:
 
     row: Row
     current_run: Run | None = None
+    is_in_flight: bool = False
+    """It has been admitted. Its run has no record until a worker begins it."""
     backlog_position: int | None = None
     case_state: CaseState | None = None
     last_run: Run | None = None
@@ -49,7 +51,7 @@ def whereabouts(records: CaseRecords) -> Whereabouts:
     if case_state and case_state.awaits_runbook:
         summary = f"It waits, unclaimed, until the gateway can run runbook {case_state.awaits_runbook}."
         return Whereabouts("retry", f"{summary} It then goes on by itself.")
-    if run:
+    if run or records.is_in_flight:
         return Whereabouts("queued", "It is next to be read.")
     if records.backlog_position is not None:
         place = records.backlog_position + 1

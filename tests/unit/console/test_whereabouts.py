@@ -25,6 +25,7 @@ def state(status, **facts):
         ({}, "unseen", "On the desk it is open"),
         ({"current_run": run(stage="analyse"), "case_state": state("escalated")}, "working", "at stage analyse"),
         ({"current_run": run()}, "queued", "next to be read"),
+        ({"is_in_flight": True, "case_state": state("escalated")}, "queued", "next to be read"),
         ({"backlog_position": 0, "case_state": state("escalated")}, "queued", "at place 1 "),
         ({"case_state": state("retry")}, "retry", "will be tried again"),
         ({"case_state": state("retry", awaits_runbook="cola")}, "retry", "until the gateway can run runbook cola"),
