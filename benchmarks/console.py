@@ -8,11 +8,12 @@ import httpx
 from redis import Redis
 
 from benchmarks.fleet_kit import bench, file_cases, finished, timed
-from console.web import samples
 from practice.rig import Rig
 from shared.run.record import CaseState
+from shared.store import keys
 from shared.store.cases import archive, states
 from shared.store.cases.backlog import BACKLOG, ENTRIES
+from shared.store.fleet import samples
 
 PENDING, FINISHED, TRIES = 100_000, 20_000, 11
 PAGES = (
@@ -49,7 +50,7 @@ def swell(redis: Redis) -> None:
             batch.execute()
     batch.execute()
     redis.lpush(
-        samples.KEY, *(f"{now - back} {PENDING} 100" for back in range(0, samples.KEPT_SECONDS, samples.EVERY_SECONDS))
+        keys.SAMPLES, *(f"{now - back} {PENDING} 100" for back in range(0, samples.KEPT_SECONDS, samples.EVERY_SECONDS))
     )
 
 
