@@ -39,8 +39,9 @@ _GAP = json.dumps(GAP)[1:-1].encode()
 _OBJECT = re.compile(rb'\{\s*+"')
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BASE64 = re.compile(rb"[A-Za-z0-9+/=\\]{2048,}+")
-# A byte that is not within an escape, nor within a UTF-8 character.
-_BOUNDARY = re.compile(rb"(?<!\\)[^0-9A-Fa-f\x80-\xbf]")
+# A byte that is not within an escape, nor within a UTF-8 character. No escape holds a space.
+_BOUNDARY = re.compile(rb" |(?<!\\)[^0-9A-Fa-f\x80-\xbf]")
+_UP_TO_LAST_BOUNDARY = re.compile(rb".*(?=%b)" % _BOUNDARY.pattern, re.DOTALL)
 
 
 class TooLargeError(Exception):
@@ -159,6 +160,6 @@ def _ends(answer: bytearray, start: int, end: int) -> bytearray:
     if end - start <= STRING_BYTES:
         return answer[start:end]
     half = STRING_BYTES // 2
-    head = _BOUNDARY.search(answer, start + half - 1000, start + half)
+    head = _UP_TO_LAST_BOUNDARY.match(answer, start, start + half)
     tail = _BOUNDARY.search(answer, end - half, end)
-    return answer[start : head.start() if head else start] + _GAP + answer[tail.start() if tail else end : end]
+    return answer[start : head.end() if head else start] + _GAP + answer[tail.start() if tail else end : end]

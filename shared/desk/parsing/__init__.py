@@ -1,1 +1,1 @@
-"""From the desk's answers, whatever their keys, to the fleet's own `Row` and `Case`."""
+"""Reading the parts of the desk's answers, whatever their keys: facts, text, comments and their authors."""

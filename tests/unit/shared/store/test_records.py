@@ -7,7 +7,7 @@ from shared.frozen_model import FrozenModel
 from shared.run.record import CaseState, Entry, Run
 from shared.store import connection, migrations, records
 from shared.store.cases.audit_log import Action
-from shared.store.scheduling.full_scan_record import FullScan
+from shared.store.full_scan_record import FullScan
 from shared.store.scheduling.polls import Watermark
 
 

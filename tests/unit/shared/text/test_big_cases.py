@@ -2,7 +2,7 @@ import json
 
 import httpx
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from shared.desk import large_answers
@@ -59,6 +59,7 @@ def test_a_cut_shows_wherever_it_falls(cut):
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.text('\\"\n/uA0é😩 ,', min_size=1, max_size=9), min_size=1, max_size=8), st.booleans())
+@example(["\\"], False)
 def test_slimmed_json_is_json_still_and_keeps_the_ends_of_what_it_cuts(units, escaped):
     texts = [f"uno {unit * 4000} dos" for unit in units]
     with pytest.MonkeyPatch.context() as patch:
