@@ -59,7 +59,9 @@ def test_a_repair_that_a_killed_gateway_left_unknown_goes_to_a_person_and_is_not
     stage.rig.up().until(lambda: stage.site.repairs)
     stage.rig.up("gateway").until(lambda: case.escalations)
 
-    assert stage.desk.effects(case) == ESCALATED
+    assert stage.desk.effects(case) == ["claim", "comment", "diagnosis", "escalate"]
+    (note,) = stage.desk.calls("comment")
+    assert "IMP-0001" in note.body["message"]  # The fix that may have run is written on the case.
     assert "No se sabe cómo terminó" in case.escalations[0]["reason"]
     assert sum(stage.site.repairs.values()) == 1
 
