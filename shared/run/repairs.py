@@ -5,7 +5,7 @@ from typing import Literal
 from uuid import UUID
 
 from shared.frozen_model import FrozenModel
-from shared.gateway.schemas import RepairRequest, RepairResult, Ticket
+from shared.gateway.schemas import HELD_PROBES, RepairRequest, RepairResult, Ticket
 from shared.run.part import Part
 
 
@@ -74,6 +74,19 @@ class Repairs(Part):
     def is_settled(self) -> bool:
         """The repair that the present verdict asks for has its result."""
         return self.call is not None and self.result is not None
+
+    @property
+    def has_short_proof(self) -> bool:
+        """The first release took one healthy probe for proof, and a repair that it began may still end so."""
+        call, result = self.call, self.result
+        if call is None or call.probed is not None or result is None or self.relapse:
+            return False
+        lengthened = result.model_copy(update={"steps": result.steps + result.steps[-1:] * HELD_PROBES})
+        return lengthened.is_proof and not result.is_proof
+
+    def lengthen_proof(self, probe: RepairResult) -> None:
+        if self.result and probe.outcome == "healthy":
+            self.result = self.result.model_copy(update={"steps": self.result.steps + probe.steps})
 
     def proof_age(self, now: float) -> float:
         return math.inf if self.proved_at is None else now - self.proved_at

@@ -96,8 +96,12 @@ def _of_confirmation(case: Case, terms: Terms) -> Outcome:
 
 def _of_repair(facts: JudgedCase) -> Outcome:
     repair = facts.repair or RepairResult(outcome="unknown")
+    # A proof stands only while no probe and no person has said otherwise.
+    if facts.relapsed:
+        return Outcome("escalated", "relapsed")
     if repair.is_proof:
-        return _of_proof(facts)
+        disputed = is_disputed(facts.case, facts.before_fix)
+        return Outcome("escalated", "disputed") if disputed else Outcome("resolved", "proved")
     match repair.outcome:
         case "faulty" if facts.shadow:
             return Outcome("resolved", "would_repair")
@@ -107,12 +111,3 @@ def _of_repair(facts: JudgedCase) -> Outcome:
             return Outcome("escalated", "unknown")
         case reason:
             return Outcome("escalated", reason)
-
-
-def _of_proof(facts: JudgedCase) -> Outcome:
-    """A proof stands only while no probe and no person has said otherwise."""
-    if facts.relapsed:
-        return Outcome("escalated", "relapsed")
-    if is_disputed(facts.case, facts.before_fix):
-        return Outcome("escalated", "disputed")
-    return Outcome("resolved", "proved")

@@ -10,7 +10,7 @@ from workers.context import RunContext
 from workers.decisions import plans
 from workers.decisions.disputes import before_undated_fix
 from workers.decisions.outcome import JudgedCase, Outcome, may_repair, outcome
-from workers.gateway_io import fix_records, repair
+from workers.gateway_io import fix_records, recheck, repair
 from workers.notes.render import Notes
 
 TRIGGERS: dict[Ending, Trigger] = {
@@ -29,6 +29,8 @@ def work(context: RunContext) -> None:
         if result is None:
             return
         _settle(context, result)
+    while run.repairs.has_short_proof:
+        run.repairs.lengthen_proof(recheck.recheck(context))
     found = outcome(_facts(context, verdict))
     if found.needs_briefing:
         _brief(context, verdict, investigate=found.reason == "no_runbook" and not run.shadow)

@@ -11,6 +11,7 @@ from shared.markers import MARK
 from shared.run.record import CaseState, Run
 from shared.run.writes import digest
 from shared.store import records
+from tests.unit.workers.examples import result
 from tests.unit.workers.examples import run as new_run
 
 STORED = Path(__file__).parents[3] / "integration/upgrade/512afcf/runs.jsonl.gz"
@@ -56,3 +57,13 @@ def test_the_reason_for_a_hand_over_keeps_its_stored_name():
     stored = records.write(CaseState(entry=new_run().entry, status="retry", at=0, checked=0, hand_over="denied"))
 
     assert (json.loads(stored)["errand"], records.parse(CaseState, stored).hand_over) == ("denied", "denied")
+
+
+def test_a_proof_of_one_healthy_probe_becomes_whole_only_by_two_more(pairs):
+    repairs = next(run.repairs for _, run in pairs if run.repair and run.repair.outcome == "proved")
+    repairs, seen = repairs.model_copy(), []
+    for probe in ("faulty", "healthy", "healthy"):
+        repairs.lengthen_proof(result(probe, probe))
+        seen.append((repairs.has_short_proof, repairs.result.is_proof))
+
+    assert seen == [(True, False), (True, False), (False, True)]
