@@ -3,8 +3,8 @@ import base64
 import pytest
 
 from shared.desk.capabilities import read_capabilities
+from shared.desk.case_reader import Detail
 from shared.desk.errors import ApprovalRequiredError, CaseNotFoundError, ForbiddenScopeError
-from shared.desk.parsing.case import Detail
 from shared.desk.parsing.default_fields import DEFAULTS
 from shared.desk.parsing.field_map import FieldMap, MissingFactError
 from shared.desk.parsing.prose import TEXT_LIMIT

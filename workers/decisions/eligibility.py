@@ -205,6 +205,3 @@ def next_look(case: Case, since: float, now: float, settings: Settings) -> float
     if not case.updated or case.updated % 60 == 0 or now == since:
         pause = min(pause, max(now - since, 65))
     return min(since + patience, now + pause)
-
-
-triage = decide  # TRANSITIONAL
