@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from console.evaluation.scores import CaseResult, Cluster
+from console.evaluation.results import CaseResult, Cluster
 from shared.text.terms import OF_ANY_CASE, terms
 
 MAX_CASES = 3000

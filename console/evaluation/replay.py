@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from console.evaluation.scores import Action, CaseResult
+from console.evaluation.results import Action, CaseResult
 from judgement.judge import Judge
 from learning.artifact import Learned
 from learning.history.closed_case import ClosedCase
