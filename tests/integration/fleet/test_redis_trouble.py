@@ -19,7 +19,7 @@ from shared.settings import Settings
 from shared.store import Store, connection
 from shared.store.cases.runs import RunLostError
 from shared.store.health import RedisWatch, takes_writes
-from tests.simulation.fleet import ESCALATED
+from tests.simulation.fleet import ESCALATED, simulated
 
 DAY = 86_400
 
@@ -155,8 +155,14 @@ def test_alerts_go_out_once_without_redis(rig, harm, named):
     assert named in logs[0]["message"]
 
 
-def test_a_failover_that_loses_a_tasks_hold_on_a_run_does_not_give_the_run_two_owners(make):
-    fleet = make()
+@pytest.fixture
+def fleet(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with simulated() as fleet:
+        yield fleet
+
+
+def test_a_failover_that_loses_a_tasks_hold_on_a_run_does_not_give_the_run_two_owners(fleet):
     fleet.request()
     fleet.run(until=lambda: fleet.messages)
     (_, hint), runs = fleet.messages[0], fleet.store.runs

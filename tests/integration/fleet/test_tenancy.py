@@ -9,7 +9,7 @@ from practice.server import serve
 from shared.errors import SetupError
 from shared.runtime.subprocesses import SETUP_EXIT
 from shared.settings import Settings
-from shared.store import tenancy
+from shared.store import keys, tenancy
 
 FIRST, SECOND = "http://mesa.example.org/", "http://127.0.0.1:9/otra/"
 
@@ -30,7 +30,7 @@ def redis():
 def test_another_spelling_of_the_address_is_the_same_desk(redis, url):
     tenancy.occupy(desk(url), redis)
 
-    assert redis.get(tenancy.DESK) == desk(url).desk.url
+    assert redis.get(keys.DESK) == desk(url).desk.url
 
 
 @pytest.mark.parametrize("url", ["http://mesa.example.org/pruebas", "http://mesa.example.org:8000", SECOND])
@@ -40,7 +40,7 @@ def test_another_desk_is_refused_with_both_names_and_both_ways_on(redis, url, us
         use(desk(url, moved_from="http://vieja.example.org"), redis)
 
     assert all(words in str(refusal.value) for words in (FIRST, url, "redis.url", "desk.moved_from"))
-    assert redis.get(tenancy.DESK) == FIRST
+    assert redis.get(keys.DESK) == FIRST
 
 
 def test_a_desk_that_has_moved_keeps_its_records_and_its_old_address_is_then_refused(redis):
@@ -63,6 +63,6 @@ def test_every_process_and_command_refuses_another_desks_database(tmp_path, need
             assert first.url in said and SECOND in said
 
         # As when Redis was down at the start, and another desk's fleet reached it first.
-        Redis.from_url(rig.redis_url).set(tenancy.DESK, SECOND)
+        Redis.from_url(rig.redis_url).set(keys.DESK, SECOND)
         rig.until(lambda: not rig.alive("worker"))
         assert isinstance(rig.failure("worker"), SetupError)
