@@ -1,1 +1,0 @@
-from shared.desk.case_reader import *  # noqa: F403  # TRANSITIONAL
