@@ -28,9 +28,11 @@ def repair(context: RunContext, verdict: Repair) -> RepairResult | None:
     is_first_ask = run.repairs.call is None
     call = run.repairs.call or _begin(context, verdict)
     progress = ask(context, call)
-    if progress.ticket:
-        _clear(context, call, progress.ticket)
-        progress = ask(context, call)
+    # A slow read outlasts its ticket. The next ticket is cleared at once, while that read is still fresh.
+    for _ in range(2):
+        if progress.ticket:
+            _clear(context, call, progress.ticket)
+            progress = ask(context, call)
     if progress.result is None:
         is_overdue = context.clock() - call.running_since > REPAIR_PATIENCE_SECONDS
         return RepairResult(outcome="unknown") if is_overdue else None
