@@ -264,6 +264,7 @@ def test_garbage_in_the_history_is_read_again_and_stops_no_training(make):
     file_history(fleet.desk, 60)
     fleet.learn()
     redis = fleet.redis
+    fleet.backup.forget()  # Or the copy on disk would mend everything.
     damaged = redis.hkeys(keys.HISTORY_CASES)[0]
     redis.hset(keys.HISTORY_CASES, damaged, "{")
     redis.hset(keys.HISTORY_NOTES, mapping=dict.fromkeys(redis.hkeys(keys.HISTORY_NOTES), "{"))
