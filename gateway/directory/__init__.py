@@ -1,0 +1,1 @@
+"""The connector to Active Directory and OpenLDAP. `connector.Directory` is the way in."""

@@ -1,0 +1,15 @@
+"""What can go wrong with the directory."""
+
+from shared.errors import FleetError, UnavailableError
+
+
+class DirectoryDownError(UnavailableError):
+    """No server can be used for now, and nothing was changed."""
+
+
+class AnswerLostError(FleetError):
+    """A write was sent and no answer came, so only a probe can tell whether it was made."""
+
+
+class DirectoryRefusedError(FleetError):
+    """A guard or the server said no. Asking again will not help."""
