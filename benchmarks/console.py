@@ -12,7 +12,6 @@ from practice.rig import Rig
 from shared.run.record import CaseState
 from shared.store import keys
 from shared.store.cases import archive, states
-from shared.store.cases.backlog import BACKLOG, ENTRIES
 from shared.store.fleet import samples
 
 PENDING, FINISHED, TRIES = 100_000, 20_000, 11
@@ -44,8 +43,8 @@ def swell(redis: Redis) -> None:
             for command in (*archive.record(run), *states.record(standing, None, failed=n % 50 == 0)):
                 batch.execute_command(*command)
         else:
-            batch.hset(ENTRIES, str(row.id), entry.model_dump_json())
-            batch.zadd(BACKLOG, {str(row.id): n})
+            batch.hset(keys.BACKLOG_ENTRIES, str(row.id), entry.model_dump_json())
+            batch.zadd(keys.BACKLOG, {str(row.id): n})
         if n % 1_000 == 0:
             batch.execute()
     batch.execute()

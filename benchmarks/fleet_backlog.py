@@ -10,7 +10,7 @@ from redis import Redis
 
 from benchmarks.fleet_kit import UNLIMITED, bench, mebibytes
 from benchmarks.fleet_operator import console_pages, median_ms
-from shared.store.cases.backlog import BACKLOG
+from shared.store import keys
 
 POLL_SECONDS = 1
 STEADY_SECONDS = 8
@@ -26,7 +26,7 @@ def measure(pending: int) -> None:
             desk.add(f"Consulta {n}", "Necesito ayuda.", age=60 + 10 * (pending - n), priority=1 + n % 3)
         rig.up("redis", "gateway", "console", "scheduler")
         began = time.monotonic()
-        rig.until(lambda: redis.zcard(BACKLOG) >= pending, 600)
+        rig.until(lambda: redis.zcard(keys.BACKLOG) >= pending, 600)
         intake = time.monotonic() - began
         time.sleep(5)
         mark = len(desk.ledger)
@@ -35,7 +35,7 @@ def measure(pending: int) -> None:
             time.sleep(0.5)
         listings = [call for call in desk.ledger[mark:] if call.op == "cases"]
         polls = sum(call.query.get("sort") == "updated" and call.query.get("page") == "1" for call in listings)
-        rig.until(lambda: redis.zcard(BACKLOG) == len(desk.cases))
+        rig.until(lambda: redis.zcard(keys.BACKLOG) == len(desk.cases))
         status = median_ms(lambda: rig.report("status"))
         pages = console_pages(rig)
         slowest = max(pages, key=pages.__getitem__)
