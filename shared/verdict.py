@@ -8,12 +8,15 @@ from shared.frozen_model import FrozenModel
 
 
 class Repair(FrozenModel):
-    """The case reports this runbook's fault and asks for nothing more."""
+    """The case reports this runbook's fault and asks for nothing more, or makes this runbook's request."""
 
     kind: Literal["repair"] = "repair"
     runbook: str
-    params: dict[str, str]
+    params: dict[str, str | list[str]]
+    """A `many` parameter is a list, a date is ISO, and an optional parameter that the case leaves out is absent."""
     confidence: float
+    asks_more: str = ""
+    """Of a request: the requester's words that want something beyond the runbook. A person has to do that part."""
 
 
 class Question(FrozenModel):
