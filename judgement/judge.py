@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from redis import Redis
-
 from judgement.advice import confirmation
 from judgement.briefing import write_briefing
 from judgement.engine import Engine, EngineVerdict, EvidenceSource, InvestigationResult
@@ -20,6 +18,7 @@ from shared.locales import translate
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
+from shared.store.connection import Redis
 from shared.verdict import STRAIGHT_TO_PEOPLE, Briefing, Manipulation, Question, Referral, Repair, Usage, Verdict
 
 

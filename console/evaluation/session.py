@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from redis import Redis, RedisError
 from rich import progress
 from rich.console import Console
 
@@ -19,6 +18,7 @@ from shared.runtime.alerts import Alerts
 from shared.runtime.telemetry import configure_logs
 from shared.settings import LogSettings, Settings
 from shared.store import connection, tenancy
+from shared.store.connection import Redis, StoreError
 from shared.store.fleet import learned
 from shared.store.fleet.halts import Halts
 
@@ -73,7 +73,7 @@ class EvalSession:
             self._read_through_outages(reader)
         except BaseException:
             if reader.read_ids:
-                with suppress(RedisError):
+                with suppress(StoreError):
                     self.backup.save()
             raise
         for task in bars.tasks:  # A walk that catches up with an earlier one ends before the last page.

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import structlog
-from redis import Redis
 
 from shared.llm.model import ModelDownError
 from shared.runtime.alerts import Alerts
-from shared.store.connection import now
+from shared.store.connection import Redis, now
 from shared.store.fleet.outages import ModelOutage, Outages
 
 log = structlog.get_logger()

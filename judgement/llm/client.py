@@ -3,7 +3,6 @@
 import time
 
 from prometheus_client import Counter
-from redis import Redis
 
 from judgement.llm.breaker import PING_SECONDS, Breaker
 from judgement.llm.verdict_tool import VERDICT_TOOL
@@ -11,6 +10,7 @@ from shared.errors import RunFailedError
 from shared.llm.model import Json, Model, ModelDownError, ModelRefusedRequestError, Reply
 from shared.runtime.alerts import Alerts
 from shared.settings.model import ModelSettings
+from shared.store.connection import Redis
 from shared.store.fleet import spend
 from shared.verdict import Usage
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Mapping
 
 import structlog
-from redis import Redis
 
 from judgement.engine import EngineVerdict, EvidenceSource, InvestigationResult
 from judgement.llm import validation
@@ -19,6 +18,7 @@ from shared.llm.model import Json, Model
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
+from shared.store.connection import Redis
 from shared.verdict import STRAIGHT_TO_PEOPLE, Evidence, Referral, Usage
 
 log = structlog.get_logger()
