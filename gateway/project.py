@@ -142,6 +142,8 @@ def _step_mistakes(runbook: Runbook, step: Step, manifest: Manifest, scope: Scop
         used = placeholders(template)
         if len(used) > 1:
             continue
+        if used and used[0] not in runbook.params:
+            continue
         choices = runbook.params[used[0]].one_of if used else [""]
         for choice in choices:
             value = Step(tool=step.tool, args={name: template}).filled(dict.fromkeys(used, choice))[name]

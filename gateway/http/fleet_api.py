@@ -55,7 +55,7 @@ class FleetApi:
         asked = requests.parse_as(RepairRequest, body)
         requests.parse_as(AboutCase, body)
         runbook = self._runbooks.get(asked.runbook)
-        if runbook is None or runbook.params.keys() != asked.params.keys():
+        if runbook is None or not runbook.takes(asked.params):
             # In a rolling deploy the workers may have a new or edited runbook before the gateway does.
             raise UnavailableError(f"it has no runbook named {asked.runbook[:64]} with these parameters")
         # Bound to what the runbook runs, so that an edit of its wording strands no case.

@@ -22,6 +22,7 @@ from gateway.tools.outputs import ToolResult
 from shared.gateway.schemas import (
     Approval,
     Audit,
+    Params,
     ProbeReading,
     RepairOutcome,
     RepairRequest,
@@ -140,8 +141,9 @@ class RepairJob:
         self.services.trust.review(self.request.runbook)
 
 
-def _canonical_params(runbook: Runbook, given: dict[str, str]) -> dict[str, str]:
-    params = {name: param.canonical(given[name]) or "" for name, param in runbook.params.items()}
+def _canonical_params(runbook: Runbook, given: Params) -> dict[str, str]:
+    texts = {name: value for name, value in given.items() if isinstance(value, str)}
+    params = {name: param.canonical(texts.get(name, "")) or "" for name, param in runbook.params.items()}
     if misfits := [name for name, value in params.items() if not value]:
         raise InvalidCallError(f"{misfits[0]} does not fit the runbook")
     return params

@@ -8,7 +8,19 @@ from uuid import UUID
 import httpx
 
 from shared.errors import FleetError, SetupError, UnavailableError
-from shared.gateway.schemas import Approval, Clearance, GatewayState, RepairRequest, RepairResult, Ticket, Unresolved
+from shared.gateway.schemas import (
+    Approval,
+    Clearance,
+    Entry,
+    GatewayState,
+    RememberedGroup,
+    RepairRequest,
+    RepairResult,
+    ScheduledCase,
+    Ticket,
+    Unclear,
+    Unresolved,
+)
 from shared.settings import Settings, missing, variable
 from shared.settings.secrets import bearer_token
 from shared.verdict import Check
@@ -108,6 +120,28 @@ class Gateway:
 
     def unresolved(self) -> list[Unresolved]:
         return [Unresolved.model_validate(each) for each in self._ask("GET", "unresolved", "operator")]
+
+    def scheduled(self, *, now: float) -> list[ScheduledCase]:
+        """The approved requests that wait for a day. One stays listed, as due, until its case is asked for again."""
+        found = self._ask("GET", "scheduled", self._either, headers={"Fleet-Clock": repr(now)})
+        return [ScheduledCase.model_validate(each) for each in found]
+
+    def unclear(self, case: str | None = None) -> list[Unclear]:
+        """The words that wait for a pick, as each case's last request left them."""
+        found = self._ask("GET", "unclear", self._either, params={"case": case} if case else {})
+        return [Unclear.model_validate(each) for each in found]
+
+    def pick(self, case: str, words: str, entry: str) -> Entry:
+        """Says which entry a case's unclear words mean: a candidate's DN, or any name that fits just one entry."""
+        picked = self._ask("POST", "picks", "operator", json={"case": case, "words": words, "entry": entry})
+        return Entry.model_validate(picked)
+
+    def remembered_groups(self) -> list[RememberedGroup]:
+        return [RememberedGroup.model_validate(each) for each in self._ask("GET", "picks", "operator")]
+
+    def forget_group(self, words: str) -> None:
+        """Forgets what these words were picked to mean, at every level."""
+        self._ask("POST", "picks/forget", "operator", json={"words": words})
 
     def _decide(self, id: str, verb: str, wanted: str) -> None:
         status, reply = self._send("POST", f"approvals/{quote(id, safe='')}/{verb}", "operator")

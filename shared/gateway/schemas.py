@@ -1,14 +1,21 @@
-"""What the fleet and the gateway say to each other about repairs."""
+"""What the fleet and the gateway say to each other about repairs and requests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
+
+from pydantic import Field
 
 from shared.frozen_model import FrozenModel
 
 HELD_PROBES = 3
 """The fewest healthy probes after a fix that make a proof."""
 
+MAX_SUBJECT = 300
+MAX_EXCERPT = 2000
+
 ProbeReading = Literal["faulty", "healthy"]
+Params = dict[str, str | list[str]]
+"""A person or a group is given in the case's own words, and a date as 2027-01-31."""
 
 
 def call_text(tool: str, args: Mapping[str, str]) -> str:
@@ -16,9 +23,20 @@ def call_text(tool: str, args: Mapping[str, str]) -> str:
     return f"{tool}({', '.join(args.values())})"
 
 
+class RequestContext(FrozenModel):
+    """What approvers are shown of the case. None of it is consent."""
+
+    requester: str = Field("", max_length=MAX_SUBJECT)
+    """As the desk's metadata gives them: an address if it has one."""
+    subject: str = Field("", max_length=MAX_SUBJECT)
+    excerpt: str = Field("", max_length=MAX_EXCERPT)
+    """The requester's text, with secrets redacted."""
+    language: str = Field("es", max_length=20)
+
+
 class RepairRequest(FrozenModel):
     runbook: str
-    params: dict[str, str]
+    params: Params
     case: str
     """The case's number."""
     first_seen: float
@@ -26,6 +44,8 @@ class RepairRequest(FrozenModel):
     filed: float | None = None
     """When the case was filed, by the desk's clock. It tells apart two cases that were given one number."""
     probe_only: bool = False
+    context: RequestContext | None = None
+    """For a request, and for a repair whose runbook names approvers."""
 
 
 class Ticket(FrozenModel):
@@ -69,6 +89,9 @@ RepairOutcome = Literal[
     "needs_approval",
     "refused",  # By policy, by an argument's type, or by an operator's denial.
     "paused",
+    "scheduled",  # The request is approved, and its day has not come.
+    "unclear",  # Some words of the request name no one entry of the directory. Nobody was asked.
+    "partial",  # Some parts of the request are done and proved, and the others were denied, refused or failed.
 ]
 
 
@@ -89,6 +112,102 @@ class Audit(FrozenModel):
     public_key: str
 
 
+def shows_proof(steps: Sequence[ToolRun]) -> bool:
+    """A probe saw the fault, the fix ran, and every probe since the target settled saw health."""
+    fixes = [step for step in steps if step.role == "fix"]
+    if not fixes or not all(fix.ok for fix in fixes):
+        return False
+    return steps[0].saw == "faulty" and [step.saw for step in steps[-HELD_PROBES:]] == ["healthy"] * HELD_PROBES
+
+
+class Entry(FrozenModel):
+    """A person or a group of the directory."""
+
+    dn: str
+    name: str
+    account: str = ""
+    mail: str = ""
+    description: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.account})" if self.account else self.name
+
+
+class ApproverAnswer(FrozenModel):
+    """Somebody who is asked to approve, and what they have said."""
+
+    name: str
+    account: str = ""
+    """Empty for an operator."""
+    mail: str = ""
+    decision: Literal["approved", "denied"] | None = None
+    reason: str = ""
+
+
+class Unclear(FrozenModel):
+    """Words of a case that a technician or the requester must settle."""
+
+    case: str
+    param: str
+    """The runbook's parameter, or `requester`."""
+    type: Literal["person", "group", "date"]
+    words: str
+    level: str = ""
+    candidates: tuple[Entry, ...] = ()
+    """Empty if nothing in the directory is like the words, and for a date that cannot be meant."""
+
+
+class RememberedGroup(FrozenModel):
+    """An operator's word that these words, with this level, mean this group."""
+
+    words: str
+    level: str = ""
+    group: str
+    """Its distinguished name."""
+    case: str
+    """The case for which it was picked."""
+
+
+PartState = Literal[
+    "done",  # Missing, granted, and proved.
+    "extended",  # The person had it until an earlier day, and that end was moved or lifted.
+    "already",  # It was so before, and was left alone.
+    "missing",  # Only for `probe_only`.
+    "waiting",  # For an approver.
+    "approved",  # It waits for its day, or for the approvers of the other parts.
+    "denied",
+    "unanswered",  # Its approval expired.
+    "refused",  # It may not be touched, or policy forbids it.
+    "failed",
+    "unknown",
+]
+
+
+class RequestPart(FrozenModel):
+    """One thing that a request asks for: one person, and one group if it is about access."""
+
+    what: str
+    """In no language, such as `Luis Vega (luis.vega): FS-Compras-RO`. The runbook's title says what is done to it."""
+    state: PartState
+    detail: str = ""
+    person: Entry | None = None
+    group: Entry | None = None
+    approvers: tuple[ApproverAnswer, ...] = ()
+    """Empty while it waits means that an operator decides. Empty when it is done means one's own unlock."""
+    secret_to: Entry | None = None
+    """Who gets the link to the new password."""
+    steps: tuple[ToolRun, ...] = ()
+    shared_with: str | None = None
+    """The number of the other case that had it done."""
+
+    @property
+    def is_proved(self) -> bool:
+        if self.state == "extended":
+            return bool(self.steps) and self.steps[-1].saw == "healthy"
+        return self.state == "done" and shows_proof(self.steps)
+
+
 class RepairResult(FrozenModel):
     outcome: RepairOutcome
     detail: str = ""
@@ -100,6 +219,15 @@ class RepairResult(FrozenModel):
     shared_audit: Audit | None = None
     fixed_in: str | None = None
     """The invocation that started the fix which this outcome rests on."""
+    approvers: tuple[ApproverAnswer, ...] = ()
+    """Everybody who was asked, or with `probe_only` would be, over all parts."""
+    parts: tuple[RequestPart, ...] = ()
+    """What a request asks for, and how each thing stands. A repair has none."""
+    unclear: tuple[Unclear, ...] = ()
+    on: str | None = None
+    """The request's day, as 2027-01-31, if it names one."""
+    until: str | None = None
+    """The last day of the access, after which the gateway takes it back."""
 
     @property
     def fixes(self) -> list[ToolRun]:
@@ -108,11 +236,12 @@ class RepairResult(FrozenModel):
     @property
     def is_proof(self) -> bool:
         """A probe saw the fault, the fix ran, every probe since the target settled saw health, and it is journalled."""
-        if self.outcome != "proved" or self.audit is None or not self.fixes:
+        if self.outcome != "proved" or self.audit is None:
             return False
-        saw_fault = self.steps[0].saw == "faulty"
-        held = [step.saw for step in self.steps[-HELD_PROBES:]] == ["healthy"] * HELD_PROBES
-        return saw_fault and held and all(fix.ok for fix in self.fixes)
+        if not self.parts:
+            return shows_proof(self.steps)
+        changed = [part for part in self.parts if part.state != "already"]
+        return bool(changed) and all(part.is_proved for part in changed)
 
 
 class Approval(FrozenModel):
@@ -127,6 +256,15 @@ class Approval(FrozenModel):
     decided: float | None = None
     agent: str | None = None
     """The agent that asks, for an approval that belongs to no case."""
+
+
+class ScheduledCase(FrozenModel):
+    """An approved request that waits for its day."""
+
+    case: str
+    runbook: str
+    day: str
+    is_due: bool
 
 
 class GatewayState(FrozenModel):

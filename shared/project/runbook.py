@@ -1,7 +1,8 @@
-"""Runbooks: a fault that the operator has described, how to see it, and how to repair it."""
+"""Runbooks: a fault or a request that the operator has described, how to see it, and how to put it right."""
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
 from itertools import islice, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +15,16 @@ from shared.toml_file import StrictConfig, load
 
 MAX_VALUE = 256
 MAX_SPELLINGS = 4096
+MAX_PARTS = 20
+"""The most that one request may ask for: its people times its groups."""
+LEVEL = "level"
+"""The parameter that chooses between a folder's groups for reading and for writing."""
+REFERENCE, NEW_ACCOUNT = "_reference", "_account"
+"""Placeholders that the gateway fills in for a request: a mark of that request, and a joiner's account name."""
+
+ParamType = Literal["person", "group", "date", "text"]
+ENTRY_FIELDS: dict[ParamType | None, tuple[str, ...]] = {"person": ("account", "mail", "name"), "group": ("name",)}
+"""What a step may use in place of an entry's distinguished name, as in `{person:account}`."""
 
 
 def _compiled(pattern: Any) -> Any:
@@ -38,13 +49,28 @@ class Param(StrictConfig):
     pattern: Regex | None = None
     one_of: list[Words] = []
     bind: Literal["requester"] | None = None
+    type: ParamType | None = None
+    many: bool = False
+    optional: bool = False
+    default: Literal["requester"] | None = None
+    labels: list[Words] = []
+    """How the desk's forms name it."""
     ask: str = ""
+
+    @property
+    def is_required(self) -> bool:
+        """Whether the case itself must give the value."""
+        return not (self.bind or self.optional or self.default)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if sum(map(bool, (self.pattern, self.one_of, self.bind))) != 1:
-            raise ValueError("needs exactly one of pattern, one_of and bind")
-        if not self.bind and not self.ask.strip():
+        if sum(map(bool, (self.pattern, self.one_of, self.bind, self.type))) != 1:
+            raise ValueError("needs exactly one of pattern, one_of and bind, or a type")
+        if self.default and self.type != "person":
+            raise ValueError('default is only for type = "person"')
+        if self.many and self.type not in ("person", "group"):
+            raise ValueError('many is only for type = "person" or "group"')
+        if self.is_required and not self.ask.strip():
             raise ValueError("needs ask, the question for a requester who did not give this value")
         if self.pattern and self.pattern.fullmatch(""):
             raise ValueError("pattern matches empty text, so every case would seem to give this value")
@@ -55,6 +81,8 @@ class Param(StrictConfig):
         value = value.strip()
         if not 0 < len(value) <= MAX_VALUE:
             return None
+        if self.type == "date":
+            return _iso_date(value)
         if self.one_of:
             alike = (each for each in self.one_of if each.casefold() == value.casefold())
             return value if value in self.one_of else next(alike, None)
@@ -63,6 +91,13 @@ class Param(StrictConfig):
         if not re.fullmatch(self.pattern.pattern, value, self.pattern.flags | re.IGNORECASE):
             return None
         return next(filter(self.pattern.fullmatch, _spellings(value, self.pattern.pattern)), None)
+
+
+def _iso_date(value: str) -> str | None:
+    try:
+        return date.fromisoformat(value).isoformat()
+    except ValueError:
+        return None
 
 
 def _spellings(value: str, pattern: str) -> Iterator[str]:
@@ -82,8 +117,14 @@ class Step(StrictConfig):
     tool: str
     args: dict[str, Text] = {}
 
-    def filled(self, params: Mapping[str, str]) -> dict[str, str]:
-        return {name: fill(template, params.__getitem__) for name, template in self.args.items()}
+    def filled(self, params: Mapping[str, str | list[str]]) -> dict[str, str]:
+        """Its arguments. A parameter that was left out is empty, and a list, which only a note shows, is joined."""
+
+        def value_of(placeholder: str) -> str:
+            value = params.get(placeholder, params.get(placeholder.partition(":")[0], ""))
+            return value if isinstance(value, str) else ", ".join(value)
+
+        return {name: fill(template, value_of) for name, template in self.args.items()}
 
 
 class Probe(Step):
@@ -106,12 +147,31 @@ class Probe(Step):
         return "faulty" if faulty else "healthy"
 
 
+class ApprovalRule(StrictConfig):
+    by: list[Words] = Field(min_length=1, max_length=5)
+    """The stages, in order. One person of each must approve."""
+
+    @field_validator("by")
+    @classmethod
+    def _are_stages(cls, stages: list[str]) -> list[str]:
+        for stage in stages:
+            if not re.fullmatch(r"owner|manager|staff|(group|person):\s*\S.*", stage):
+                raise ValueError(f"{stage!r} is not owner, manager, staff, group:DN or person:ACCOUNT")
+        return stages
+
+
 class Runbook(StrictConfig):
     name: str
+    kind: Literal["repair", "request"] = "repair"
     title: Words
     cause: str = ""
     symptoms: list[Words] = Field(min_length=1)
     params: dict[str, Param] = {}
+    on: str | None = None
+    """The date parameter that says on which day a request runs."""
+    until: str | None = None
+    """The date parameter that gives the last day of the access."""
+    approval: ApprovalRule | None = None
     probe: Probe
     fix: list[Step] = Field(min_length=1, max_length=20)
     cooldown_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
@@ -132,16 +192,41 @@ class Runbook(StrictConfig):
 
     @model_validator(mode="after")
     def _uses_its_params(self) -> Self:
-        unused = set(self.params)
+        unused = set(self.params) - {self.on, self.until}
+        if self.params_of("group"):
+            unused.discard(LEVEL)
         for key, step in self.steps().items():
             for arg, template in step.args.items():
-                for name in placeholders(template):
+                for placeholder in placeholders(template):
+                    name, _, field = placeholder.partition(":")
+                    if self.kind == "request" and placeholder in (REFERENCE, NEW_ACCOUNT):
+                        continue
                     if name not in self.params:
                         raise ValueError(f"{key}.args.{arg}: {{{name}}} names no [params.{name}]")
+                    if field and field not in ENTRY_FIELDS.get(self.params[name].type, ()):
+                        raise ValueError(f"{key}.args.{arg}: {{{placeholder}}}: {name} has no {field}")
                     unused.discard(name)
         if unused:
             raise ValueError(f"params.{min(unused)}: no step uses {{{min(unused)}}}")
         return self
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        for key, name in (("on", self.on), ("until", self.until)):
+            if name is not None and name not in self.params_of("date"):
+                raise ValueError(f'{key}: there is no [params.{name}] with type = "date"')
+        for name, param in self.params.items():
+            if self.kind == "repair" and (param.type or param.optional):
+                raise ValueError(f'params.{name}: type and optional need kind = "request"')
+        return self
+
+    def params_of(self, type: ParamType) -> list[str]:
+        return [name for name, param in self.params.items() if param.type == type]
+
+    def takes(self, given: Mapping[str, object]) -> bool:
+        """Whether these are its parameters. One that is optional, or has a default, may be left out."""
+        needed = {name for name, param in self.params.items() if not (param.optional or param.default)}
+        return needed <= given.keys() <= self.params.keys()
 
     def steps(self) -> dict[str, Step]:
         """Each step by its key in the file."""
