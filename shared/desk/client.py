@@ -126,6 +126,7 @@ class Desk:
         """Read a case, and then each part that its detail lacks. With `comments=False`, no such part is read."""
         capabilities = self.capabilities()
         data = self._send(DeskRequest("case", {"Id": case}, priority, order))
+        self.this_thread.detail_came = time.monotonic()
         detail = Detail(data, self.fields)
         # A read that has begun is finished before another begins.
         priority = Priority.WORK if priority is Priority.CLAIM else priority

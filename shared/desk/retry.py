@@ -53,6 +53,8 @@ class RequestCount(threading.local):
     """How many requests the current thread has sent."""
 
     requests = 0
+    detail_came = 0.0
+    """When it last got a case's detail, by the monotonic clock. The rest of that read may have come much later."""
 
 
 class RetryPolicy:

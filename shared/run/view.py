@@ -12,7 +12,7 @@ class Read(FrozenModel):
     at: float
     """When its last request was answered."""
     detail_at: float
-    """The state and the technician are no older than this. They come with the first of a read's requests."""
+    """When its first request was answered, which is the one that shows the state and the technician."""
     beats: int
     """The run's count of heartbeats then. A heartbeat may raise the version."""
 

@@ -1,5 +1,7 @@
 """Reading a case, and reading it again while it is held, so that nothing is done over a person's edit."""
 
+import time
+
 from shared.case import Case, State
 from shared.errors import UnavailableError
 from shared.markers import was_worked
@@ -15,10 +17,9 @@ from workers.errors import CaseChangedError, DeskRestoredError, PersonSteppedInE
 def read_case(context: RunContext, priority: Priority = Priority.WORK) -> tuple[Case, Read]:
     """The case, and how old each part of it is. It takes several requests where the detail lacks a part."""
     desk, beats = context.deps.desk, context.deps.store.runs.last_renewal(context.id).beats
-    began, requests = context.clock(), desk.this_thread.requests
     case = desk.case(context.id, priority, order=context.order)
-    now, is_one_request = context.clock(), desk.this_thread.requests - requests == 1
-    return case, Read(at=now, detail_at=now if is_one_request else began, beats=beats)
+    now, rest_took = context.clock(), time.monotonic() - desk.this_thread.detail_came
+    return case, Read(at=now, detail_at=now - rest_took, beats=beats)
 
 
 def reread(context: RunContext, *, after_claim: bool = False, learns_identity: bool = False) -> None:
