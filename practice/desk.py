@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from practice.api import reads, writes
-from practice.api.faults import REFUSALS, UNHEARD, Fault, Kind, RawResponse, Trigger, as_json, harm
+from practice.api.faults import REFUSALS, UNHEARD, Fault, FaultTrigger, Kind, RawResponse, as_json, harm
 from practice.api.shapes import SHAPES
 from practice.habits import Habits
 from practice.office import Office
@@ -75,8 +75,8 @@ class PracticeDesk(Office):
         self.url = "http://practice.invalid/"
         self.ledger: list[LedgerEntry] = []
         self._dice = random.Random(seed).random
-        self._faults: list[tuple[Trigger, Fault]] = []
-        self._hooks: list[tuple[Trigger, Callable[[], object]]] = []
+        self._faults: list[tuple[FaultTrigger, Fault]] = []
+        self._hooks: list[tuple[FaultTrigger, Callable[[], object]]] = []
         self._refusals: dict[int, Refusal] = {}
         self._operations: dict[str, Operation] = {}
         self._admitted: deque[float] = deque()
@@ -90,17 +90,17 @@ class PracticeDesk(Office):
         times: int | None = 1,
         chance: float = 1,
         seconds: float = 1,
-    ) -> Trigger:
+    ) -> FaultTrigger:
         """Harm the next calls that match. `op` is an operation's name, "GET" or "POST"."""
-        trigger = Trigger(op, case.id if case else None, times, chance)
+        trigger = FaultTrigger(op, case.id if case else None, times, chance)
         self._faults.append((trigger, Fault(kind, seconds)))
         return trigger
 
     def before(
         self, op: str, act: Callable[[], object], case: DeskCase | None = None, *, times: int | None = 1
-    ) -> Trigger:
+    ) -> FaultTrigger:
         """Run `act` when a matching call has arrived and is not yet handled. It may block that one call."""
-        trigger = Trigger(op, case.id if case else None, times)
+        trigger = FaultTrigger(op, case.id if case else None, times)
         self._hooks.append((trigger, act))
         return trigger
 

@@ -43,7 +43,7 @@ class HistoryEntry:
 
 
 @dataclass(slots=True)
-class Lease:
+class DeskLease:
     agent_id: str
     until: float
 
@@ -66,7 +66,7 @@ class DeskCase:
     sla_due: float | None = None
     closed: float | None = None
     version: int = 1
-    lease: Lease | None = None
+    lease: DeskLease | None = None
     lapsed: str | None = None
     """The `agent_id` whose lease ran out, until the next claim."""
     unseen_edit: bool = False

@@ -5,7 +5,7 @@ import structlog
 from shared.case import Case, Ending, Mark, Row
 from shared.markers import marks
 from shared.ownership import owner_of
-from shared.run.conclusion import Conclusion
+from shared.run.conclusion import RunConclusion
 from shared.run.record import CaseState, Event, Run
 from shared.run.transitions import Trigger
 from shared.run.view import Read
@@ -46,7 +46,7 @@ class RunContext:
         return self.seen or Case(**dict(self.run.entry.row))
 
     @property
-    def conclusion(self) -> Conclusion:
+    def conclusion(self) -> RunConclusion:
         """For the stages that carry out a plan, which the table reaches only once there is one."""
         if self.run.conclusion is None:
             raise LookupError(f"the run has no ending in `{self.run.stage}`")

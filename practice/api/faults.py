@@ -31,7 +31,7 @@ NOTICE = b'<br />\n<b>Deprecated</b>: Using ${var} in {"strings"} in <b>/var/www
 
 
 @dataclass
-class Trigger:
+class FaultTrigger:
     """Picks calls: `times` of those that match, each with this chance. With no `times` it never stops."""
 
     op: str | None = None

@@ -10,8 +10,8 @@ from practice.records import (
     STAFF,
     STATES,
     DeskCase,
+    DeskLease,
     Json,
-    Lease,
     RefusalError,
     Remark,
     invalid,
@@ -37,7 +37,7 @@ def claim(office: Office, case: DeskCase, body: Json) -> Json:
         raise RefusalError("CASE_ALREADY_CLAIMED")
     if case.state in ("resolved", "closed"):
         raise RefusalError("TRANSITION_NOT_ALLOWED", destinos_permitidos=[])
-    case.lease, case.lapsed, case.assignee = Lease(body["agent_id"], _until(office, body)), None, SERVICE
+    case.lease, case.lapsed, case.assignee = DeskLease(body["agent_id"], _until(office, body)), None, SERVICE
     office.leased[case.id] = case
     if not (case.state == "waiting" and office.habits.claim_leaves_waiting):
         case.state = "working"
@@ -144,7 +144,7 @@ def request_approval(office: Office, case: DeskCase, body: Json) -> Json:
     return {}
 
 
-def _held(case: DeskCase, body: Json) -> Lease:
+def _held(case: DeskCase, body: Json) -> DeskLease:
     if case.lease and case.lease.agent_id == body["agent_id"]:
         return case.lease
     if case.lease:

@@ -5,7 +5,7 @@ from shared.run.part import Part
 from shared.run.writes import Write
 
 
-class Conclusion(Part):
+class RunConclusion(Part):
     ending: Ending
     """In shadow mode, the ending that the case would have had."""
     reason: str

@@ -9,7 +9,7 @@ from shared.case import Ending, Row
 from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import RepairResult
 from shared.run.attempts import Attempts, Terms
-from shared.run.conclusion import Conclusion
+from shared.run.conclusion import RunConclusion
 from shared.run.judgement import Judgement
 from shared.run.lease import Lease
 from shared.run.outbox import Outbox
@@ -112,7 +112,7 @@ class Run(Part):
     view: CaseView = Field(default_factory=CaseView)
     judgement: Judgement = Field(default_factory=Judgement)
     repairs: Repairs = Field(default_factory=Repairs)
-    conclusion: Conclusion | None = None
+    conclusion: RunConclusion | None = None
     outbox: Outbox = Field(default_factory=Outbox)
 
     requests: int = 0
@@ -129,7 +129,7 @@ class Run(Part):
     def conclude(self, ending: Ending, reason: str, plan: Sequence[Write] = (), group: int | None = None) -> None:
         """Settle on an ending in place of any earlier one. Notes that are on the case already leave the plan."""
         unsaid = [write for write in plan if digest(write) not in self.outbox.said]
-        self.conclusion = Conclusion(ending=ending, reason=reason, plan=unsaid, group=group or self.group)
+        self.conclusion = RunConclusion(ending=ending, reason=reason, plan=unsaid, group=group or self.group)
         self.outbox.drop_pending()
         self.repairs.drop_recheck()
 

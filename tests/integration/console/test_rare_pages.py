@@ -14,7 +14,7 @@ from console.operations.status import read_status
 from console.web.app import make_app
 from shared.case import Row
 from shared.gateway.schemas import Approval, Audit, GatewayState, RepairResult, ToolRun, Unresolved
-from shared.run.conclusion import Conclusion
+from shared.run.conclusion import RunConclusion
 from shared.run.record import CaseState, Entry, Run
 from shared.run.repairs import Repairs
 from shared.run.writes import Solution
@@ -42,7 +42,7 @@ def page(fleet, path, *commands):
 def finished(fleet, case_id=7, *, ending, plan=(), repair=None, relapse=None, shadow=False):
     now, entry = fleet.store.clock(), ENTRY.model_copy(update={"row": ENTRY.row.model_copy(update={"id": case_id})})
     parts = {
-        "conclusion": Conclusion(ending=ending, reason="", plan=plan),
+        "conclusion": RunConclusion(ending=ending, reason="", plan=plan),
         "repairs": Repairs(result=repair, relapse=relapse),
     }
     return archive.record(Run(id="7-a", entry=entry, agent_id="w", started=now, ended=now, shadow=shadow, **parts))

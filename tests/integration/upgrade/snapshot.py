@@ -17,7 +17,7 @@ import pytest
 from redis import Redis
 
 from practice.desk import DeskBackup, Operation, PracticeDesk
-from practice.records import DeskCase, HistoryEntry, Lease, LedgerEntry, Remark
+from practice.records import DeskCase, DeskLease, HistoryEntry, LedgerEntry, Remark
 from practice.rig import Rig
 from practice.server import serve
 from practice.site import Site
@@ -112,7 +112,7 @@ def _load(path: Path) -> dict:
 
 def _desk_case(stored: dict) -> DeskCase:
     parts = {
-        "lease": stored["lease"] and Lease(**stored["lease"]),
+        "lease": stored["lease"] and DeskLease(**stored["lease"]),
         "comments": [Remark(**each) for each in stored["comments"]],
         "events": [HistoryEntry(**each) for each in stored["events"]],
     }

@@ -3,10 +3,10 @@ import pytest
 from console.operations.waiting import may_await_approval
 from console.operations.whereabouts import CaseRecords, whereabouts
 from shared.case import Row
-from shared.run.conclusion import Conclusion
+from shared.run.conclusion import RunConclusion
 from shared.run.record import CaseState, Entry, Run
 
-RESOLVED = Conclusion(ending="resolved", reason="")
+RESOLVED = RunConclusion(ending="resolved", reason="")
 ROW = Row(id=7, number="2026-000007", subject="Sin red", state="open")
 ENTRY = Entry(row=ROW, first_seen=0)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from shared.run.attempts import Attempts
-from shared.run.conclusion import Conclusion
+from shared.run.conclusion import RunConclusion
 from shared.run.lease import Lease
 from shared.run.record import CaseState
 from shared.settings import Settings
@@ -15,7 +15,7 @@ SETTINGS = Settings(poll_seconds=10)
 
 
 def ended(ending, lease="released", undone=False, **parts):
-    return run(conclusion=Conclusion(ending=ending, reason="why", undone=undone), lease=Lease(status=lease), **parts)
+    return run(conclusion=RunConclusion(ending=ending, reason="why", undone=undone), lease=Lease(status=lease), **parts)
 
 
 @pytest.mark.parametrize(
