@@ -1,6 +1,6 @@
 """People and groups as the directory has them, and the answers to a search for one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 Level = Literal["read", "write"]
@@ -76,10 +76,3 @@ class NewAccount:
     manager: str = ""
     department: str = ""
     title: str = ""
-
-
-@dataclass(frozen=True)
-class NewPassword:
-    reference: str
-    account: str
-    password: str = field(repr=False)

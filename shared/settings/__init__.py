@@ -22,6 +22,7 @@ from pydantic_settings import (
 from shared.errors import SetupError
 from shared.locales import known_language, languages
 from shared.settings.console import ConsoleSettings
+from shared.settings.directory import DirectorySettings
 from shared.settings.flower import FlowerSettings
 from shared.settings.gateway import GatewaySettings
 from shared.settings.learning import LearningSettings
@@ -162,6 +163,7 @@ class Settings(BaseSettings):
     alert: AlertSettings = Field(default_factory=AlertSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     gateway: GatewaySettings = Field(default_factory=GatewaySettings)
+    directory: DirectorySettings = Field(default_factory=DirectorySettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     learning: LearningSettings = Field(default_factory=LearningSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
