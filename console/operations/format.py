@@ -29,6 +29,9 @@ REPAIR_OUTCOMES: dict[RepairOutcome, str] = {
     "needs_approval": "The fault is there, and the fix needs an operator's approval.",
     "refused": "The gateway refused the repair.",
     "paused": "The fleet was paused, so no fix was run.",
+    "scheduled": "The request is approved, and waits for its day.",
+    "unclear": "Some words of the request name no one entry of the directory, so nobody was asked.",
+    "partial": "Part of the request is done and proved, and the rest is not.",
 }
 VERBS = {
     "requeue": "re-queued",
