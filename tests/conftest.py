@@ -8,6 +8,8 @@ import pytest
 import redis
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.integration.servers.fixtures"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
