@@ -126,6 +126,10 @@ class Gateway:
         found = self._ask("GET", "scheduled", self._either, headers={"Fleet-Clock": repr(now)})
         return [ScheduledCase.model_validate(each) for each in found]
 
+    def withdraw_case(self, case: str) -> None:
+        """The case no longer wants its request: its open approval, its day and its unclear words are dropped."""
+        self._ask("POST", "withdrawn", self._either, json={"case": case})
+
     def unclear(self, case: str | None = None) -> list[Unclear]:
         """The words that wait for a pick, as each case's last request left them."""
         found = self._ask("GET", "unclear", self._either, params={"case": case} if case else {})

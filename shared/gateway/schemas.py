@@ -177,7 +177,6 @@ PartState = Literal[
     "waiting",  # For an approver.
     "approved",  # It waits for its day, or for the approvers of the other parts.
     "denied",
-    "unanswered",  # Its approval expired.
     "refused",  # It may not be touched, or policy forbids it.
     "failed",
     "unknown",
@@ -219,6 +218,8 @@ class RepairResult(FrozenModel):
     shared_audit: Audit | None = None
     fixed_in: str | None = None
     """The invocation that started the fix which this outcome rests on."""
+    approval: str | None = None
+    """The id of the approval that it waits for, or ran on."""
     approvers: tuple[ApproverAnswer, ...] = ()
     """Everybody who was asked, or with `probe_only` would be, over all parts."""
     parts: tuple[RequestPart, ...] = ()
@@ -256,6 +257,12 @@ class Approval(FrozenModel):
     decided: float | None = None
     agent: str | None = None
     """The agent that asks, for an approval that belongs to no case."""
+    by_consent: bool = False
+    """It is a request's, or its runbook names approvers."""
+    approvers: tuple[ApproverAnswer, ...] = ()
+    """Who has decided, and who is asked now."""
+    needs_operator: bool = False
+    """With `by_consent`: there is nobody to ask for some part, so an operator decides it."""
 
 
 class ScheduledCase(FrozenModel):
@@ -272,6 +279,8 @@ class GatewayState(FrozenModel):
     runbooks: tuple[str, ...] = ()
     distrusted: tuple[str, ...] = ()
     """Runbooks that have lost their trust and need approval again."""
+    unavailable: dict[str, str] = {}
+    """Runbooks that cannot run for now, each with the reason."""
 
 
 class Unresolved(FrozenModel):
