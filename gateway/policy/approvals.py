@@ -84,24 +84,38 @@ class Approvals:
         return _approval(row, now)
 
     def decide(self, id: str, *, approve: bool) -> Approval:
-        """An approval that has not been used yet can still be denied.
+        """An operator's decision on an approval that names no approvers."""
+        self.require_decidable(id, approve=approve)
+        self.settle(id, approved=approve, valid_seconds=min(self._seconds, LEAST_SECONDS_TO_USE))
+        return self.get(id)
+
+    def require_decidable(self, id: str, *, approve: bool) -> None:
+        """Raises if it is too late for this decision. An approval that has not been used yet can still be denied.
 
         An agent's denial can be taken back too, since it has no case whose re-queue would lift it.
         """
-        asked, now = self.get(id), self._clock.now()
+        asked = self.get(id)
         status = asked.status
-        reversible = (status == "denied" and asked.agent and asked.expires > now) if approve else status == "approved"
         if status == "expired":
             raise RequestRefusedError(
                 410, status, f"approval {id} has expired; re-queue its case or send its request again"
             )
-        if status != "pending" and not reversible:
+        if approve:
+            is_reversible = status == "denied" and bool(asked.agent) and asked.expires > self._clock.now()
+        else:
+            is_reversible = status == "approved"
+        if status != "pending" and not is_reversible:
             raise RequestRefusedError(409, status, f"approval {id} is already {status}")
-        self._db.run(
-            "UPDATE approvals SET status = ?, decided = ?, expires = max(expires, ?) WHERE id = ?",
-            *("approved" if approve else "denied", now, now + min(self._seconds, LEAST_SECONDS_TO_USE), id),
-        )
-        return self.get(id)
+
+    def settle(self, id: str, *, approved: bool, valid_seconds: float) -> None:
+        """Records the outcome, which then stands for `valid_seconds` at least."""
+        status = "approved" if approved else "denied"
+        self._db.run("UPDATE approvals SET status = ?, decided = ? WHERE id = ?", status, self._clock.now(), id)
+        self.extend(id, valid_seconds)
+
+    def extend(self, id: str, seconds: float) -> None:
+        """Keeps it from expiring in the next `seconds`."""
+        self._db.run("UPDATE approvals SET expires = max(expires, ?) WHERE id = ?", self._clock.now() + seconds, id)
 
     def use(self, id: str) -> bool:
         statement = "UPDATE approvals SET status = 'used' WHERE id = ? AND status = 'approved' AND expires > ?"

@@ -1,0 +1,111 @@
+"""Invitations: each asks one person for one thing, by a mailed link of which only a hash is kept."""
+
+import json
+import secrets
+import sqlite3
+from typing import NamedTuple
+
+from gateway.canonical import sha256
+from gateway.consent.terms import Approver
+from gateway.consent.views import InvitationState, LinkKind
+from gateway.mail.message import is_address
+from gateway.mail.outbox import Outbox
+from gateway.storage.clock import SteadyClock
+from gateway.storage.db import Database
+
+TOKEN_BYTES = 24
+
+
+class Invitation(NamedTuple):
+    id: int
+    kind: LinkKind
+    about: str
+    """The id of the approval or the secret."""
+    person: Approver
+    stage: int
+    covers: tuple[int, ...]
+    state: InvitationState
+    reminders: int
+
+
+class Invitations:
+    def __init__(
+        self, db: Database, clock: SteadyClock, outbox: Outbox, *, seconds: float, reminders: int, has_mail: bool
+    ) -> None:
+        """An invitation lasts `seconds`, and its reminders are spread evenly over them."""
+        self._db, self._clock, self._outbox = db, clock, outbox
+        self._reminders, self._between_reminders = reminders, seconds / (reminders + 1)
+        self.seconds, self.has_mail = seconds, has_mail
+
+    def can_mail(self, person: Approver) -> bool:
+        return self.has_mail and is_address(person.address)
+
+    def invite(
+        self, kind: LinkKind, about: str, person: Approver, stage: int = 0, covers: tuple[int, ...] = ()
+    ) -> None:
+        added = self._db.run(
+            "INSERT INTO invitations (kind, about, person, stage, covers, state, remind_at)"
+            " VALUES (?, ?, ?, ?, ?, 'open', ?)",
+            *(kind, about, person.model_dump_json(), stage, json.dumps(covers), self._next_reminder()),
+        )
+        assert added.lastrowid
+        self._outbox.add(added.lastrowid, person.address)
+
+    def get(self, id: int) -> Invitation:
+        return _invitation(self._db.run("SELECT * FROM invitations WHERE id = ?", id).fetchall()[0])
+
+    def about(self, about: str, state: InvitationState) -> list[Invitation]:
+        rows = self._db.run("SELECT * FROM invitations WHERE about = ? AND state = ?", about, state)
+        return [_invitation(row) for row in rows.fetchall()]
+
+    def close(self, id: int, state: InvitationState) -> None:
+        self._db.run("UPDATE invitations SET state = ? WHERE id = ? AND state = 'open'", state, id)
+        self._outbox.remove(id)
+
+    def close_all(self, about: str, state: InvitationState) -> None:
+        for invitation in self.about(about, "open"):
+            self.close(invitation.id, state)
+
+    def new_token(self, id: int) -> str:
+        """One more link to the invitation. Those of earlier mails go on working."""
+        token = secrets.token_hex(TOKEN_BYTES)
+        self._db.run("INSERT INTO links VALUES (?, ?)", _hash(token), id)
+        return token
+
+    def by_token(self, token: str) -> Invitation | None:
+        row = self._db.one("SELECT invitation FROM links WHERE hash = ?", _hash(token))
+        return self.get(row[0]) if row else None
+
+    def remind(self) -> None:
+        """Queues the reminders that are due. After a long downtime that is one for each person, and not all missed."""
+        statement = "SELECT * FROM invitations WHERE state = 'open' AND remind_at <= ? AND reminders < ?"
+        for due in map(_invitation, self._db.run(statement, self._clock.now(), self._reminders).fetchall()):
+            is_first_mail_out = not self._outbox.holds(due.id)
+            with self._db.transaction():
+                self._db.run(
+                    "UPDATE invitations SET reminders = reminders + ?, remind_at = ? WHERE id = ?",
+                    *(is_first_mail_out, self._next_reminder(), due.id),
+                )
+                self._outbox.add(due.id, due.person.address)
+
+    def prune(self) -> None:
+        """Removes what belongs to an approval or a secret that is no longer kept."""
+        kept = "SELECT approval FROM consents UNION ALL SELECT id FROM secrets"
+        with self._db.transaction():
+            self._db.run(f"DELETE FROM invitations WHERE about NOT IN ({kept})")
+            for table in ("links", "outbox"):
+                self._db.run(f"DELETE FROM {table} WHERE invitation NOT IN (SELECT id FROM invitations)")
+
+    def _next_reminder(self) -> float:
+        return self._clock.now() + self._between_reminders
+
+
+def _hash(token: str) -> str:
+    return sha256(token.encode(errors="replace"))
+
+
+def _invitation(row: sqlite3.Row) -> Invitation:
+    person, covers = Approver.model_validate_json(row["person"]), tuple(json.loads(row["covers"]))
+    return Invitation(
+        row["id"], row["kind"], row["about"], person, row["stage"], covers, row["state"], row["reminders"]
+    )

@@ -1,0 +1,46 @@
+"""The words of the approvers' mails and pages. They follow the reader's language, which may not be the desk's."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from datetime import date, datetime
+from functools import cache
+from importlib.resources import files
+
+LANGUAGES = ("en", "es", "pt")
+
+
+def say(language: str, key: str, /, **values: object) -> str:
+    """The phrase under `key`, with its named placeholders filled from `values`."""
+    return phrases(language)[key].format(**values)
+
+
+def best_language(*wishes: str | None) -> str:
+    """The language of the first wish that can be met. A wish is a tag such as `pt-BR`, or an Accept-Language list."""
+    wanted = (language for wish in wishes for language in _by_preference(wish or ""))
+    return next((language for language in wanted if language in LANGUAGES), "en")
+
+
+def day_text(language: str, day: date) -> str:
+    """With the month's name, since 01/02 is two different days to different readers."""
+    month = say(language, "date.months").split()[day.month - 1]
+    return say(language, "date.day", day=day.day, month=month, year=day.year)
+
+
+def moment_text(language: str, moment: datetime) -> str:
+    return f"{day_text(language, moment.date())}, {moment:%H:%M %Z}"
+
+
+@cache
+def phrases(language: str) -> Mapping[str, str]:
+    """Every phrase of a language, by its table and key."""
+    tables = tomllib.loads((files(__name__) / f"{language}.toml").read_text(encoding="utf-8"))
+    return {f"{name}.{key}": phrase for name, table in tables.items() for key, phrase in table.items()}
+
+
+def _by_preference(wish: str) -> list[str]:
+    weights: dict[str, float] = {}
+    for item in wish[:500].lower().split(","):
+        if found := re.fullmatch(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q\s*=\s*([01](?:\.[0-9]*)?))?\s*", item):
+            weights.setdefault(found[1], float(found[2] or 1))
+    return sorted((language for language, weight in weights.items() if weight), key=lambda each: -weights[each])
