@@ -4,12 +4,14 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 
 import structlog
 import uvicorn
 
 from console.operations.client import Fleet
 from console.web.app import make_app
+from console.web.links.app import LinkPages, wake_case
 from shared.runtime.connections import bounded_protocol
 from shared.runtime.listener import open_listener
 from shared.runtime.telemetry import configure_logs, serve_metrics
@@ -25,8 +27,10 @@ MOST_CONNECTIONS = 500
 def serve(settings: Settings) -> None:
     configure_logs(settings, "console")
     fleet = Fleet(settings)
+    links_only = settings.console.links_only
     config = uvicorn.Config(
-        make_app(fleet),
+        LinkPages(settings, partial(wake_case, fleet), None if links_only else make_app(fleet)),
+        lifespan="off",
         http=bounded_protocol(MOST_CONNECTIONS),
         ws="none",
         log_config=None,
@@ -40,7 +44,8 @@ def serve(settings: Settings) -> None:
     listener, url = open_listener(settings.console.listen, "console.listen")
     # Ready even without Redis: its pages then say what is wrong, which a missing endpoint would not.
     serve_metrics(settings, ready=lambda: server.started and not server.should_exit)
-    threading.Thread(target=_keep_sampling, args=[fleet], name="samples", daemon=True).start()
+    if not links_only:
+        threading.Thread(target=_keep_sampling, args=[fleet], name="samples", daemon=True).start()
     log.info("console_listening", url=url)
     # uvicorn raises the signal again once it has stopped, and that is no failure.
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -57,8 +57,7 @@ class ConsentService:
         while True:
             self._outbox.filled.clear()
             try:
-                self._keep_house()
-                if self._sender and await self._sender.send_next():
+                if await self.work_once():
                     await asyncio.sleep(0)
                     continue
             except StorageDownError:
@@ -68,6 +67,11 @@ class ConsentService:
             with suppress(TimeoutError):
                 async with asyncio.timeout(TICK_SECONDS):
                     await self._outbox.filled.wait()
+
+    async def work_once(self) -> bool:
+        """Expires and reminds what is due, and deals with one mail. False if there was none."""
+        self._keep_house()
+        return self._sender is not None and await self._sender.send_next()
 
     def _keep_house(self) -> None:
         self.consents.close_ended()
