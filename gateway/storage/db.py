@@ -17,7 +17,7 @@ from typing import Any
 from gateway.errors import StorageDownError
 from shared.errors import SetupError
 
-VERSION = 3
+VERSION = 4
 """`schema/N.sql` takes a database from version N - 1 to N."""
 
 

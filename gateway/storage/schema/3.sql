@@ -1,12 +1,13 @@
--- Which approval covers which part of a case's request. One approval covers the parts that have the same approvers.
-CREATE TABLE request_parts (
+-- For each case's request: its approval, and which parts that covers.
+CREATE TABLE asked_plans (case_number TEXT PRIMARY KEY, approval TEXT NOT NULL, record TEXT NOT NULL);
+
+-- The last request that had a password made for each person, so that two cases which ask for one get one.
+CREATE TABLE issued_passwords (
+    subject TEXT PRIMARY KEY,
+    reference TEXT NOT NULL,
     case_number TEXT NOT NULL,
-    part TEXT NOT NULL,         -- the digest of its resolved calls and its dates
-    approval TEXT NOT NULL,
-    spent INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (case_number, part)
+    at REAL NOT NULL
 );
-CREATE INDEX request_parts_approval ON request_parts (approval);
 
 -- Approved requests that wait for their day.
 CREATE TABLE scheduled (case_number TEXT PRIMARY KEY, runbook TEXT NOT NULL, day TEXT NOT NULL);
