@@ -41,6 +41,8 @@ class Comment(FrozenModel):
     internal: bool = False
     may_be_requester: bool = False
     """Of an `other`: the desk does not show them to be somebody else either."""
+    may_be_monitor: bool = False
+    """Of a `fleet`: only its role says so, and the desk gives that role to any program, such as a monitor."""
 
 
 class Mark(NamedTuple):

@@ -46,6 +46,8 @@ class DeskTraits(FrozenModel):
     """A case's `agent_history` does not say which agent acted."""
     replies_uncounted: bool = False
     """A reply can leave the version of its case as it was."""
+    detail_shows_notes: bool | None = None
+    """Whether a detail's comments, and their total, take in the internal notes. None until a case has shown it."""
     release_keeps: tuple[State, ...] = ()
     """The states that a release has been seen to leave as they are."""
     priorities: dict[int, str] = {}

@@ -28,6 +28,8 @@ class TraitsSummary(FrozenModel):
         found = [f"A case that the fleet holds is shown as assigned to {self.identity}."] if self.identity else []
         found += ["A case's log does not say which agent acted."] if traits.anonymous_log else []
         found += ["A reply can leave the version of its case as it was."] if traits.replies_uncounted else []
+        if traits.detail_shows_notes is False:
+            found.append("A case's detail leaves out internal notes, so `comments` is read too.")
         found += [f"A release keeps the state {state}." for state in sorted(traits.release_keeps)]
         return found + [f"Priority {number} is {name}." for number, name in traits.priorities.items()]
 

@@ -18,6 +18,8 @@ _POINTER = (
     r"((te|les?|mis?|las?|my|see|ver|vea|please|respond\w+|respuestas?|contesto|answer\w*|repl\w+|va|esta|mas)\W+)*"
     r"((abajo|debajo|entre lineas|en (rojo|azul|negrita)|below|inline|in (red|blue|bold)|abaixo)\W*)+"
 )
+_INITIALS = re.compile(r"^\[[A-ZÁÉÍÓÚÑ][^\W\d]*(?: [A-ZÁÉÍÓÚÑ][^\W\d]*){0,2}\] *")
+"""Outlook puts the writer's name before what they type into a quotation."""
 _NO_ANSWER = re.compile(f"({_GREETING})*({_POINTER})?({_GREETING})*")
 
 Kind = Literal[
@@ -32,10 +34,11 @@ Kind = Literal[
     "faint",
     "declined",
     "notice",
+    "monitor",
 ]
 """A `quote` has no header, so it may be as new as the message. A `desk_mail` holds words of the case's own thread,
 inside whatever the desk's template adds. A `heading` is another mail's subject, and a `field` is one value of
-the desk's form."""
+the desk's form. A `monitor` is an internal note by some program."""
 
 
 class Message(NamedTuple):
@@ -81,6 +84,8 @@ def sort(case: Case, *, after: int | None = None) -> Sorted:
     for at, comment in enumerate(case.comments):
         if comment.by == "fleet":
             ours.add(comment.text)
+            if comment.may_be_monitor:
+                asides.append(Aside("monitor" if comment.internal else "notice", comment.text))
         elif not comment.internal:
             message, more = _comment(comment, thread, ours)
             said += [message] if message else []
@@ -158,8 +163,16 @@ def _comment(comment: Comment, thread: _Thread, ours: _Thread) -> tuple[Message 
 
 
 def _without_absence(text: str) -> str:
-    lines = (" ".join(each for each in sentences(line) if not says_only_away(each)) for line in text.splitlines())
+    lines = (" ".join(filter(None, map(_before_absence, sentences(line)))) for line in text.splitlines())
     return "\n".join(filter(None, lines))
+
+
+def _before_absence(sentence: str) -> str:
+    """`sentence`, less an ending that says only that its writer is away."""
+    if says_only_away(sentence):
+        return ""
+    start, _, ending = sentence.partition(", ")
+    return f"{start}." if says_only_away(ending) else sentence
 
 
 def _leaves_it_to_the_quote(own: str) -> bool:
@@ -174,7 +187,7 @@ def _answer_inside(mail: str, thread: _Thread, ours: _Thread) -> tuple[str, str]
     below = split(thread.news_in("\n".join(lines[start:])))
     # An answer typed below the desk's own farewell looks like a part of its signature.
     typed = [line for line in below.signature if not is_ordinary(line) or _is_a_code(line)]
-    answer = [line for line in below.own.splitlines() if not _is_sign_off(line)] + typed
+    answer = [_INITIALS.sub("", line) for line in below.own.splitlines() if not _is_sign_off(line)] + typed
     signed = [line for line in below.signature if line not in typed]
     echoed = [each for line in lines[start : start + 1] for each in sentences(line) if ours.holds(each)]
     rest = [*lines[:start], *echoed, *below.notices, *below.faint, *signed]

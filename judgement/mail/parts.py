@@ -18,6 +18,7 @@ _DIVIDER = re.compile(
     r"[-_ ]*(mensaje (original|reenviado)|mensagem (original|encaminhada)|original message|forwarded message"
     r"|inicio del mensaje reenviado|begin forwarded message|reply message|ursprungliche nachricht)[-_: ]*$"
 )
+_INLINE_PICTURE = re.compile(r"\[cid:[\w.@-]{1,120}\]")  # What Outlook's plain text shows for a logo.
 _FROM = re.compile(r"\*?(de|from|von) ?:")
 _MAIL_FIELD = re.compile(
     r"\*?(de|from|von|enviad[oa]( el| em)?|sent|fecha|date|data|para|to|cc|reply-to|gesendet|an|importan(ce|cia)"
@@ -67,7 +68,7 @@ def split(text: str) -> Parts:
 
 
 def _split(text: str) -> Parts:
-    lines = [line.replace(PICTURE, "").strip() for line in text.splitlines()]
+    lines = [_INLINE_PICTURE.sub("", line.replace(PICTURE, "")).strip() for line in text.splitlines()]
     hidden = [line.partition(HIDDEN)[2].strip() for line in lines if line.lstrip("> ").startswith(HIDDEN)]
     written, mails, subjects, dated = _without_quotes(
         [line for line in lines if not line.lstrip("> ").startswith(HIDDEN)]

@@ -23,7 +23,7 @@ _CANNED = re.compile(
     r"(no (es|esta|se)|not|no longer) (\w+ )?(monitor|supervis|revis|atend|activ)"
     r"|ya no (trabaj[oa]|form[oa] parte|pertene\w+|labor[oa]) (en|de|a|para) "
     r"(est|l)a (empresa|compania|organizacion|institucion)|no longer (works? (at|for)|with the)"
-    r"|(me encuentro|estoy|i am|i'm)( \w+)? (de licencia|de baja|on (\w+ )?leave)"
+    r"|(me encuentro|estoy|i am|i'm)( \w+)? ((de|con) licencia|de baja|on (\w+ )?leave)"
     r"|(hemos recibido su|we have received your) \w+)"
 )
 _AWAY = re.compile(
@@ -36,7 +36,7 @@ _AWAY = re.compile(
 )
 _UNTIL = re.compile(
     r"\b(hasta|regres\w+|vuelvo|vuelta|volvere|reincorpor\w+|respondere|contact\w+|acceso limitado|del \d+ al"
-    r"|retorno|fins|leere|until|return\w*|back on|limited access|respond|reply)\b"
+    r"|ate|retorno|fins|leere|until|return\w*|back on|limited access|respond|reply)\b"
 )
 # Someone on holiday may still answer the question, or report a fault.
 _TO_THE_POINT = re.compile(
@@ -51,7 +51,7 @@ _COURTESIES = re.compile(
     r"|urgen\w+|emergenc\w+|asuntos?|temas?|consultas?|matters?|assistance|queries|enquiries|mientras|meantime"
     r"|escrib\w+|dirij\w+|dirig\w+|comuni\w+|llam[ae]\w*|atender\w*|atiende|call|write|reach|get back|be back"
     r"|(su|tu|sus|tus|el|al|los|your|my|to) (correos?|mensajes?|e-?mails?|messages?)|brevedad|posible|possible"
-    r"|contact|feli(z|ces)|happy)\b"
+    r"|contate|contact|feli(z|ces)|happy)\b"
 )
 _LEADS_WITH_A_VALUE = re.compile(r"((es|it's|it is) )?((la|el|the) )?([a-z]{2,8} ?)?\d{2,6} ?,")
 _WHEN = (
@@ -61,7 +61,7 @@ _WHEN = (
     r"|august|\w+ber|[\d/-]+(st|nd|rd|th)?)"
 )
 _ONLY_AWAY = re.compile(
-    rf"({_WHEN} )*(estoy|estare|ando|me encuentro|salgo|i am|i'm|i will be|i'll be) (away|{_AWAY.pattern})"
+    rf"({_WHEN} )*(estoy|estare|ando|me encuentro|salgo|i am|i'm|i will be|i'll be) (away|fuera|{_AWAY.pattern})"
     rf"(,? {_WHEN})*\W*"
 )
 

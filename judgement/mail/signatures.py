@@ -10,7 +10,8 @@ Shape = Literal["name", "title"]
 CLOSINGS = (
     r"(muchas |mil |many )?(gracias|thanks|thank you)( de antemano| in advance)?( y saludos)?"
     r"|(un |cordial(es)? )?saludos?( cordial(es)?)?|(muito )?obrigad[oa]|atenciosamente|cumprimentos"
-    r"|atentamente|atte|cordialmente|slds|un abrazo|(best|kind|warm) (regards|wishes)|regards|best|cheers|sincerely"
+    r"|pura vida|atentamente|atte|cordialmente|slds|un abrazo"
+    r"|(best|kind|warm) (regards|wishes)|regards|best|cheers|sincerely"
 )
 _COURTESY = re.compile(rf"({CLOSINGS}|quedo atent[oa]|buen dia|hola|hello|hi)\W*")
 CONTACT = re.compile(
@@ -29,7 +30,7 @@ _TITLE = re.compile(
     r"|secretari[oa]|ejecutiv[oa]|ingenier[oa]|abogad[oa]|contador[a]?|consultor[a]?|especialista|lider|gestor[a]?"
     r"|administra(tiv[oa]|dor|dora|cion)|asesor[a]?|profesor[a]?|docente|medic[oa]|enfermer[oa]|recepcionista|soci[oa]"
     r"|area|departamento|dep?to|dpto|servicio|unidad|oficina|seccion|division|centro|facultad|equipo|mesa|setor|sede"
-    r"|sucursal|recursos|talento|atencion|control|gestion|soporte|empresa|grupo|horario|lunes|impresora|ubicacion"
+    r"|almacen|bodega|sucursal|recursos|talento|atencion|control|gestion|soporte|empresa|grupo|horario|lunes|impresora|ubicacion"
     r"|av|avda|avenida|calle|c|carrera|paseo|plaza|camino|poligono|edificio|torre|piso|planta|rua|blvd|col|dcha|izda"
     r"|head|manager|officer|engineer|analyst|assistant|associate|lead|specialist|coordinator|advis[eo]r|accountant"
     r"|executive|consultant|administrator|department|team|office|desk|support|street|road|floor|suite|hours|monday"
@@ -42,6 +43,12 @@ _TELLS = re.compile(
     r"|pendientes?|faltan?|\w+ (el|la|los|las|mis?|the|my))\b"
     r"|\b(no|ni|sin|ya|nao|estan?|tambien|ademas|tampoco|favor|necesit\w+|siguen?|not|also|please|needs?|still|i)\b"
     r"|n't\b|\?"
+)
+# No capital makes a name of these: a word that joins or qualifies a statement, or an order about the case itself.
+_NEVER_IN_A_NAME = re.compile(
+    r"\b(pero|aunque|muy|siguen?|todavia|aun|pendientes?|faltan?|but|very|still|pending"
+    r"|(\w+(ar|en)|close|cancel|ignore) "
+    r"((el|la|este|the|this) )?(caso|ticket|solicitud|mensaje|case|request|message))\b"
 )
 _IN_CHARGE_OF = re.compile(r"\b(?:de|del|y|e|of|and) \w+", re.IGNORECASE)
 _ADVERTISES = re.compile(
@@ -67,6 +74,8 @@ def shape(segment: str) -> Shape | None:
     plain = [fold(word) for word in written]
     if not plain or _COURTESY.fullmatch(" ".join(plain)):
         return "name"
+    if _NEVER_IN_A_NAME.search(" ".join(plain)):
+        return None
     if _TITLE.fullmatch(plain[0]) and all(_fits_a_title(written, plain, at) for at in range(1, len(plain))):
         return "title"
     if len(plain) <= 4 and _TITLE.fullmatch(plain[-1]) and plain[-1].endswith(("er", "or", "st", "nt", "ve", "team")):
@@ -92,7 +101,8 @@ def is_full_name(line: str) -> bool:
 
 def fits_a_card(line: str) -> bool:
     """Whether `line` could stand in the block below a full name. No list holds every job, but none tells a fact."""
-    return len(line) <= 120 and not _TELLS.search(fold(_NUMBER.sub("", CONTACT.sub("", line))))
+    said = fold(_NUMBER.sub("", CONTACT.sub("", line)))
+    return len(line) <= 120 and not (_TELLS.search(said) or _NEVER_IN_A_NAME.search(said))
 
 
 def without_job_titles(line: str) -> str:

@@ -14,7 +14,7 @@ from judgement.offline.rules.statements import remarks
 from judgement.offline.rules.symptoms import VAGUE, FaultProfile, union
 from judgement.offline.rules.topic import Topic
 from judgement.parameters import question
-from judgement.screens.behalf import about
+from judgement.screens.behalf import about, is_signed_by_another
 from judgement.screens.recovery_notices import reports_recovery
 from shared.case import Case
 from shared.frozen_model import FrozenModel
@@ -26,6 +26,8 @@ MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
 MARGIN = 0.1
 """How far the best runbook must score above the next that fits."""
+_PHYSICAL_FAULTS = frozenset({"damaged", "quality", "jam", "low"})
+"""A model cannot vouch for one of these as a way to report another fault."""
 _SOMEONE_ELSES = "the fault may be someone else's, and the runbook acts on the requester"
 
 
@@ -205,7 +207,10 @@ class OfflineEngine:
 
 def _may_be_for_somebody_else(case: Case, parts: Sorted, match: Match) -> bool:
     texts = [each.text for each in parts.messages]
-    texts += [each.text for each in remarks(parts.asides) if each.kind == "signature"]
+    signature = [each for each in parts.asides if each.kind == "signature"]
+    if is_signed_by_another("\n".join(each.text for each in signature), case.requester):
+        return True
+    texts += [each.text for each in remarks(signature)]
     whose = about("\n".join(texts), case.requester)
     if whose == "nobody named":
         _, description, *_ = parts.messages
@@ -222,6 +227,8 @@ def _stopped(match: Match, reason: Reason, why: str, *, firmly: bool = True) -> 
 def _is_in_question(profile: FaultProfile, found: Findings, parsed_case: ParsedCase) -> bool:
     """In "dejé el formulario en la IMP-0009" the printer is only a place."""
     topic = Topic(profile, parsed_case.terms_for(profile.runbook.name))
+    if union(clause.faults for clause in found.relevant) & (_PHYSICAL_FAULTS - profile.faults):
+        return False
     return not found.strays and any(map(topic.is_subject, found.relevant))
 
 

@@ -3,11 +3,21 @@
 import re
 from collections.abc import Iterable
 
+from judgement.mail.messages import sort
 from judgement.offline.rules.clauses import Clause, clauses_in
 from judgement.offline.rules.lexicon import Speller
 from judgement.offline.rules.statements import is_plain_statement, remarks
+from shared.case import Case, Comment
 
-__all__ = ["adds_nothing", "is_only_how_to", "is_plain_statement", "is_satisfied", "remarks", "says_it_worked"]
+__all__ = [
+    "adds_nothing",
+    "is_only_how_to",
+    "is_plain_statement",
+    "is_satisfied",
+    "program_objects",
+    "remarks",
+    "says_it_worked",
+]
 
 _SPELLER = Speller()
 _THANKS = re.compile(
@@ -15,6 +25,8 @@ _THANKS = re.compile(
     r"|apoyo|rapidez|gestion|atencion|hola|buen([oa]s)?|dias?|tardes|un|saludos?|obrigad[oa]"
     r"|thanks?|you|many|so|much|very|a|lot|for|the|your|great|perfect|cheers|hi|hello"
 )
+_THANKING = re.compile(r"gracias|agrade|obrigad|thank")
+_SOUR_FACE = re.compile("[🙄😒😠😡🤬😤😞😕🙁☹😢😭🤔🤦👎❌]")
 _SPOILS = {
     "neg",
     "none",
@@ -46,13 +58,18 @@ def says_it_worked(reply: str) -> bool:
 
 def adds_nothing(reply: str) -> bool:
     """Whether `reply` holds no doubt, question, fault or request."""
-    return all(map(_adds_nothing, _clauses(reply)))
+    return not _SOUR_FACE.search(reply) and all(map(_adds_nothing, _clauses(reply)))
 
 
 def is_satisfied(reply: str) -> bool:
     """Whether `reply` is nothing but thanks and word that it works."""
     clauses = _clauses(reply)
-    return bool(clauses) and all(_adds_nothing(each) and (_confirms(each) or _is_thanks(each)) for each in clauses)
+    return bool(clauses) and adds_nothing(reply) and all(_confirms(each) or _is_thanks(each) for each in clauses)
+
+
+def program_objects(comment: Comment) -> bool:
+    """Whether a comment that is taken for the fleet's may be another program's, and asks not to act."""
+    return comment.may_be_monitor and bool(remarks(sort(Case(id=0, number="", comments=(comment,))).asides))
 
 
 def _clauses(text: str) -> list[Clause]:
@@ -82,7 +99,13 @@ def _confirms(clause: Clause) -> bool:
 def _adds_nothing(clause: Clause) -> bool:
     if clause.question or clause.joint == "but" or clause.says("hedge") or clause.kinds & _SPOILS:
         return False
+    if clause.works and re.search(r"\b(el|la|los|las) del? ", clause.text):
+        return False  # What works is somebody else's.
     if clause.says("success"):
         return True
+    if not _confirms(clause) and (
+        clause.says("still") or ("thing" in clause.kinds and not _THANKING.search(clause.text))
+    ):
+        return False  # It brings up a matter without saying that it is settled.
     unexplained = len([term for term in clause.terms if term.kind in ("word", "thing")])
     return not clause.kinds & {"asks", "work", "restart"} and unexplained <= (3 if _confirms(clause) else 1)

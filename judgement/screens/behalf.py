@@ -83,12 +83,22 @@ _SPEAKER = re.compile(
     r"\b([A-ZÁÉÍÓÚÑ][a-záéíóúñ]{2,})(?: me)? (?:dice|dijo|escribe|escribió|comenta|avisa|says|said"
     r"|writes|wrote|diz|disse)\b"
 )
+_AFFECTED = re.compile(
+    r"\b(?:afectad[oa]|afetad[oa]|beneficiari[oa]|affected(?: user)?|requested for) ?[:\t]\s*([\w.]+)"
+)
+_CHAT_LINE = re.compile(
+    r"^(?:\[[^\]\n]{1,30}\] )?([A-ZÁÉÍÓÚÑ]\w+)(?: [A-ZÁÉÍÓÚÑ]\w+)?: (?i:mi|my|minha)\b", re.MULTILINE
+)
+_REPORT_LABEL = re.compile(
+    r"descri\w+|detalles?|details?|problema?|asunto|subject|motivo|mensaje|message|issue|falla|comentarios?|consulta"
+    r"|urgente?|importante?|ayuda|help|estimad\w+|senores|soporte|re|pd|nota"
+)
 
 
 def about(text: str, requester: str) -> About:
     """Whose account, mailbox or password `text` speaks of, in Spanish, English or Portuguese."""
     text = _DESK_WORDS.sub("", text)
-    if _speaks_for_another(text):
+    if _speaks_for_another(text) or _labels_another(text, requester) or _gives_anothers_address(text, requester):
         return "somebody else"
     if _OWN.search(fold(text)):
         return "the writer"
@@ -98,6 +108,12 @@ def about(text: str, requester: str) -> About:
     if _FIRST_PERSON.search(fold(text)) or _is_bare_report(text, requester):
         return "nobody named"
     return "somebody else"
+
+
+def is_signed_by_another(signature: str, requester: str) -> bool:
+    """Whether a signature gives only other people's addresses. The writer's mailbox may be at another domain."""
+    mailboxes = {each.partition("@")[0] for each in _ADDRESS.findall(fold(signature))}
+    return bool(mailboxes) and fold(requester).partition("@")[0] not in mailboxes
 
 
 def _speaks_for_another(text: str) -> bool:
@@ -110,6 +126,19 @@ def _speaks_for_another(text: str) -> bool:
     if any(not _IN_PASSING.search(_before(found)) for found in _SOMEBODY.finditer(plain)):
         return True
     return _quotes_a_person(text)
+
+
+def _labels_another(text: str, requester: str) -> bool:
+    """As in a form's "Usuario afectado: pruiz", or a pasted chat's "Pedro: mi cuenta está bloqueada"."""
+    named = [found[1] for found in _AFFECTED.finditer(fold(text))]
+    named += [fold(found[1]) for found in _CHAT_LINE.finditer(text) if not _REPORT_LABEL.fullmatch(fold(found[1]))]
+    return any(not _NO_NAME.fullmatch(name) and name != "yo" and name not in fold(requester) for name in named)
+
+
+def _gives_anothers_address(text: str, requester: str) -> bool:
+    """Somebody who is locked out often writes from a colleague's mail, and gives their own address."""
+    given = set(_ADDRESS.findall(fold(text)))
+    return bool(given) and fold(requester) not in given
 
 
 def _names_another(text: str, requester: str) -> bool:

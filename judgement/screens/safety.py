@@ -17,6 +17,10 @@ _CONCERNS: dict[Reason, str] = {
     r"|descargas? electricas?|calambres?|(dio|da) (toques|corriente)|electrocut\w+|cables? (pelados?|expuestos?)"
     r"|bateria (\w+ ){0,4}(hinchada|inflada|abombada)|explot(o|ar)|inund\w+"
     r"|fuga de (gas|agua)|herid[oa]s?|lesionad[oa]s?|atrapad[oa]s? en el (ascensor|elevador)|suicid\w+|ambulancia"
+    r"|(olor|huele|oliendo) a (\w+ )?(derretido|chamuscado)|se (esta )?(derritio|derritiendo)"
+    r"|(entr|met|ca|gote|filtr)\w+ agua (a|al|en|sobre|por)|(pateo|patea|agarro|paso) (la )?corriente"
+    r"|fogo|fumaca|faiscas?|cheiro de (queimado|gas)|choque eletrico|(levei|tomei) (um )?choque|curto.circuito"
+    r"|alagad[oa]|vazamento de (agua|gas)|(got|gave me|gives me) an? (\w+ )?shock"
     r"|riesgo (vital|de vida)|vidas? en (peligro|riesgo)"
     r"|smok(e|ing)(?! test)|(on|caught|catch) fire|flames|spark(s|ing|ed)|burning smell|smells? (\w+ ){0,2}(burning"
     r"|burnt|gas)|electric(al)? shock|shocked me|exposed wires?"
@@ -29,6 +33,9 @@ _CONCERNS: dict[Reason, str] = {
     r"|informacion)|data (breach|leak)|brecha de seguridad"
     r"|incidente de seguridad|security (incident|breach)|comprometid[oa]s?(?! con\b)|compromised"
     r"|robaron|robar|robad[oa]s?|stolen"
+    r"|(clic|click|cliquei|pinche|abri|clicked)\b[^.\n]{0,30}\b(enlace|link)\b[^.\n]{0,40}"
+    r"\b(puse|ingrese|escribi|meti|digitei|entered|typed) (mis?|minha|my) (clave|contrasena|datos|senha|password)"
+    r"|(piden?|exigen?|pedem|asks? for|demands?) (\w+ ){0,3}bitcoins?|(link|e-?mail|anexo) suspeito"
     r"|estafa|fraude|scam|piden? (un )?rescate|ransom"
     r"|archivos (\w+ ){0,2}(cifrados|encriptados)|files (\w+ ){1,3}encrypted|alguien (mas )?(ha |esta )?(entr|acced"
     r"|us|intent)\w+ (\w+ ){0,3}(cuenta|correo|usuario|contrasena)"
@@ -48,11 +55,19 @@ _DENIED = re.compile(
     r"\b(no (hay|sale|echa|tiene|es)( un)?|sin|ni|no|not a|anti|contra|(curso|simulacro|prevencion|charla"
     r"|campana) (de|sobre)) $"
 )
-_FIGURATIVE_FLOOD = re.compile(
+# A hazard that is only what a paper, a course or a colour is named for.
+_NAMED_FOR = re.compile(
+    r"\b((planos?|plan(es)?|polizas?|seguros?|manual|protocolo|cursos?|capacitacion|brigada|simulacros?)"
+    r"( de \w+)? (de|contra|sobre)|carpeta|color( \w+)?|gris|apaga\w*) $"
+)
+_NAMES_A_COURSE = re.compile(r" (awareness|training|course|drill|policy|insurance)\b")
+_FIGURATIVE = re.compile(
     r"\b(buzon|bandeja|casilla|correos?|mensajes|publicidad|spam|notificaciones|alertas|llamadas|solicitudes|tickets"
     r"|inbox|mailbox|e-?mails?|messages|newsletters|ads|notifications|alerts|calls|requests|logs?)\b"
 )
-_WATER = re.compile(r"\b(agua|lluvia|tuberia|caneria|sala|oficina|piso|sotano|bodega|water|rain|pipe|room|floor)\b")
+_PHYSICAL = re.compile(
+    r"\b(bateria|battery|cargador|charger|ups|agua|lluvia|tuberia|caneria|sala|oficina|piso|sotano|bodega|water|rain|pipe|room|floor)\b"
+)
 
 
 def concern(said: list[Message], asides: list[Aside]) -> Reason | None:
@@ -76,10 +91,18 @@ def _stated(aside: Aside) -> str:
 
 def _is_meant(found: re.Match[str]) -> bool:
     before = found.string[max(0, found.start() - 60) : found.start()]
-    if _DENIED.search(before):
-        return False
-    if not found[0].startswith(("inund", "flood")):
-        return True
     after = found.string[found.end() : found.end() + 60]
+    if _DENIED.search(before) or _NAMES_A_COURSE.match(after) or _is_only_a_name(before, found[0]):
+        return False
+    if not found[0].startswith(("inund", "flood", "explo")):
+        return True
     clause = re.split(r"[.,;\n]", before)[-1] + re.split(r"[.,;\n]", after)[0]
-    return bool(_WATER.search(clause)) or not _FIGURATIVE_FLOOD.search(clause)
+    return bool(_PHYSICAL.search(clause)) or not _FIGURATIVE.search(clause)
+
+
+def _is_only_a_name(before: str, hazard: str) -> bool:
+    """As in "póliza de incendio". People "apagan incendios" all day, but "apagamos el incendio" was a real one."""
+    named = _NAMED_FOR.search(before)
+    if named and named[0].startswith("apaga"):
+        return hazard == "incendios"
+    return bool(named) and hazard.startswith(("incendi", "inundacion", "humo", "phishing", "ransomware"))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from learning.knowledge import drafts
@@ -96,7 +97,12 @@ def _article(folder: Path, path: Path) -> Article | None:
     opening = next((each.text for each in read if each.text), "").partition("\n")[0]
     if drafts.says_draft(properties) or any(map(drafts.is_draft_title, (title, opening))):
         return None
-    return Article(source.as_posix(), title, tuple(each for each in read if each.text))
+    return Article(source.as_posix(), title, tuple(each for each in _for_requesters(read) if each.text))
+
+
+def _for_requesters(sections: list[Section]) -> Iterator[Section]:
+    """The sections above the first that is for staff. Those below it may be its subsections."""
+    return takewhile(lambda section: not drafts.is_for_staff(section.heading), sections)
 
 
 def load_articles(folder: Path) -> list[Article]:

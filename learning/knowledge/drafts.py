@@ -23,9 +23,15 @@ _UNFINISHED = re.compile(
 _STATUS_KEY = re.compile(r"(?:\w+[_-])?(?:status|state|estado|situacao|visibility|visibilidade?|audience|audiencia)")
 _PUBLISHED_KEY = re.compile(r"(?:\w+[_-])?(?:publish(?:ed)?|publicad[oa]|publicar|public[oa]?|visible|visivel)")
 _NO = ("false", "falso", "no", "nao", "n", "off", "0")
+_FOR_STAFF = (
+    r"^[\W_]*(?:(?:solo|somente|apenas) )?(?:(?:para|de|for) )?"
+    r"(?:(?:notas?|uso|comentarios?) intern[oa]s?|(?:internal|private|staff) (?:notes?|use|only))(?: only)?[\W_]*$"
+)
+_CALLOUT = re.compile(r"^> ?\[!\w+\][+-]?")
 # "Recuperar un borrador" is an article about drafts, so a mark must stand apart from the name.
 _MARKED_TITLE = re.compile(
-    rf"[\[(](?:{_MARK})[\])]|^[\W_]*(?:{_MARK})(?:[\W_]*$|[*_]*(?::| -))| - (?:{_MARK})[\W_]*$"
+    rf"[\[(](?:e[mn] )?(?:{_MARK})[\])]|^[\W_]*(?:(?:{_MARK})[\W_]+)+$|{_FOR_STAFF}"
+    rf"|^[\W_]*(?:{_MARK})(?:[\W_]*$|[*_]*(?::| -))| - (?:{_MARK})[\W_]*$"
     rf"|^\W*(?:status|estado)\W+(?:{_MARK})\W*$"
 )
 _MARKED_NAME = re.compile(rf"^_*(?:{_DRAFT})[_.-]|[_.-](?:{_DRAFT})[_.-]?v?\d*$")
@@ -96,7 +102,12 @@ def is_draft_path(path: PurePath) -> bool:
 
 
 def is_draft_title(title: str) -> bool:
-    return len(title) <= 200 and bool(_MARKED_TITLE.search(fold(title)))
+    return len(title) <= 200 and bool(_MARKED_TITLE.search(_CALLOUT.sub("", fold(title)) + " "))
+
+
+def is_for_staff(heading: str) -> bool:
+    """Whether a section is headed as one that requesters are not to read."""
+    return bool(re.match(_FOR_STAFF, fold(heading[:200])))
 
 
 def without_comments(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from shared.case import Case, Comment, LogEntry, Row
 from shared.desk.capabilities import Capabilities
-from shared.desk.parsing.comments import in_order, read_comments
+from shared.desk.parsing.comments import in_order, read_comments, stated_internal
 from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list
 from shared.desk.parsing.prose import GAP, clean, strings, written
 from shared.desk.parsing.user_content import THREAD_KEY, Text, Thread, UserContent, threads
@@ -113,6 +113,15 @@ class Detail:
         totals = (facts.number("comments_total") for facts in (self._content, self._metadata))
         total = next((each for each in totals if each is not None), None)
         return total != len(self.comments or ()) or bool(self._strays())
+
+    def shows_a_note(self) -> bool:
+        return any(stated_internal(self._fields.of(each)) for each in self.comments or ())
+
+    def has_unexplained_edit(self) -> bool:
+        """Whether the case's version is higher than the agents' own writes account for, as a note would make it."""
+        log = self._log("")
+        first_claim = next((at for at, entry in enumerate(log) if "claim" in entry.actions), len(log))
+        return (self._metadata.number("version") or 0) > 1 + len(log[first_claim:])
 
     def _strays(self) -> list[Thread]:
         """The comments that the detail shows, and `comments` does not hold."""

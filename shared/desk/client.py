@@ -132,6 +132,8 @@ class Desk:
         priority = Priority.WORK if priority is Priority.CLAIM else priority
         if comments and detail.lacks_comments():
             detail.comments = self.entries("comments", case, priority, order)
+        elif comments:
+            self._check_total(detail, case, priority, order)
         if comments and detail.log is None:
             detail.log = self.entries("history", case, priority, order)
         if comments and detail.attachments is None and "attachments:read" in capabilities.scopes:
@@ -143,6 +145,16 @@ class Desk:
             shadow=self._settings.shadow,
             boilerplate=self._boilerplate_of(detail, case, priority),
         )
+
+    def _check_total(self, detail: Detail, case: int | str, priority: Priority, order: float | None) -> None:
+        """A total may count only public comments. Until the desk shows which it does, an edited case is checked."""
+        shows_notes = self._desk_traits.traits().detail_shows_notes
+        if shows_notes is None and detail.shows_a_note():
+            self._desk_traits.learn_detail_shows_notes(shows=True)
+        elif shows_notes is False or (shows_notes is None and detail.has_unexplained_edit()):
+            detail.comments = self.entries("comments", case, priority, order)
+            if shows_notes is None and detail.shows_a_note():
+                self._desk_traits.learn_detail_shows_notes(shows=False)
 
     def _boilerplate_of(self, detail: Detail, case: int | str, priority: Priority) -> set[Text]:
         if not (texts := detail.content.unknown()):

@@ -16,6 +16,14 @@ VERBS = frozenset({"action", "state", "neg", "can", "have", "be", "was", "says",
 LONGEST_CLAUSE = 60
 _JOINTS = ("and", "but", "so", "because")
 _WRAPPED = re.compile(r"(?m)^(.{55,}[^\s.!?:;])\n(?=[a-záéíóúñ$])")
+# However short a line is, no sentence ends in one of these words.
+_DANGLING = re.compile(
+    r"(?i)\b(no|ni|sin|la|el|los|las|del?|en|con|por|que|se|esta|not|the|is|to|of)\n(?-i:(?=[a-záéíóúñ$]))"
+)
+_SINGULAR_ORDER = re.compile(
+    r"(?i)\b((?:no|ni|nadie|nunca|jam[aá]s)(?: (?:me|nos|se|le|l[oa]s?))* )(\w+?)(?:e|[eé]s)\b"
+)
+_INFINITIVE = re.compile(r"\w+[aei]r(?:se|l[oa]s?)?")
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|(?<=\w)\.(?=\d))+[.!?;]*")
 _PAUSE = re.compile(r"[,()|]|:(?!\d)| -+ ")
 _IMPERFECT = re.compile(r"(?<!env)(?<!cop)(?<!inic)(?<!tr)(?<!gr)(?<!aver)(ia|aba)(n|mos)?$")
@@ -88,8 +96,9 @@ def tokens(text: str) -> list[str]:
 
 
 def sentences(text: str, speller: Speller) -> Iterator[list[Clause]]:
-    # Folding would make "sí" (yes, it does) into "si" (if).
-    text = re.sub(r"(?i)\bsí\b", "yes", _WRAPPED.sub(r"\1 ", text)).replace("¿", "\n")
+    text = _DANGLING.sub(r"\1 ", _WRAPPED.sub(r"\1 ", text))
+    # Folding would make "sí" (yes, it does) into "si" (if), and "no la reinicie" (do not) into "reinicié" (I did not).
+    text = _SINGULAR_ORDER.sub(_as_plural_order, re.sub(r"(?i)\bsí\b", "yes", text)).replace("¿", "\n")
     for sentence in _SENTENCE.findall(text):
         clauses: list[Clause] = []
         for part in _PAUSE.split(fold(sentence)):
@@ -98,6 +107,7 @@ def sentences(text: str, speller: Speller) -> Iterator[list[Clause]]:
             clause.question = "?" in sentence
             _sort_nouns(clause)
             _find_faults(clause)
+            clause.forbids |= _forbids_through_a_verb(clause)
             _settle_meanings(clause)
             _find_mood(clause)
         _carry_over(clauses)
@@ -107,6 +117,21 @@ def sentences(text: str, speller: Speller) -> Iterator[list[Clause]]:
 
 def clauses_in(text: str, speller: Speller) -> list[Clause]:
     return [clause for sentence in sentences(text, speller) for clause in sentence]
+
+
+def _as_plural_order(found: re.Match[str]) -> str:
+    """The plural of an order not to restart, which no other form of the verb is spelt like."""
+    plural = f"{found[2]}en"
+    return found[1] + plural if any(term.kind == "restart" for term in terms(tokens(plural))) else found[0]
+
+
+def _forbids_through_a_verb(clause: Clause) -> bool:
+    """As in "no deben reiniciarla" or "no la vayan a reiniciar"."""
+    said = [term for term in clause.terms if term.kind not in ("det", "prep", "filler")]
+    return any(
+        (first.kind, verb.kind, last.kind) == ("neg", "word", "restart") and _INFINITIVE.fullmatch(last.text)
+        for first, verb, last in zip(said, said[1:], said[2:], strict=False)
+    )
 
 
 def _cut(found: list[Term], joint: str) -> list[Clause]:
@@ -184,6 +209,8 @@ def _negates(clause: Clause, negation: list[Term], term: Term) -> bool:
         clause.forbids = not clause.personal
     elif term.text in ("da", "dan", "dando") and not clause.kinds & {"state", "action", "none"}:
         clause.faults.add("out")
+    elif term.kind == "mend" and term.text.endswith("en") and between <= {"det"} and opener.text in ("no", "ni"):
+        clause.forbids = True  # "No la revisen."
     elif term.kind in ("tried", "chat", "mend", "chore"):
         clause.faults |= {f"not {stem(term.text)}"} if term.kind in ("chore", "mend") else set()
         clause.personal = True

@@ -26,7 +26,7 @@ def objection(
     asides: list[Aside], profile: FaultProfile, speller: Speller, params: dict[str, str], *, described: bool
 ) -> Objection | None:
     """`described` says that the fault is reported in more than the subject."""
-    if sum(len(each.text) for each in asides if each.kind != "notice") > MOST_CHARACTERS:
+    if sum(len(each.text) for each in asides if each.kind not in ("notice", "monitor")) > MOST_CHARACTERS:
         return Objection(f"over {MOST_CHARACTERS} characters are set aside", firm=True)
     found = []
     for aside in remarks(asides):
@@ -45,7 +45,7 @@ def _read(text: str, profile: FaultProfile, speller: Speller) -> Findings:
 
 def _weight(aside: Aside, profile: FaultProfile, speller: Speller, params: dict[str, str]) -> bool | None:
     """Whether it objects firmly, or None if it does not object."""
-    if aside.kind in ("faint", "notice"):
+    if aside.kind in ("faint", "notice", "monitor"):
         return True
     text = aside.text
     if aside.kind in ("desk_mail", "earlier_mail", "other"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from judgement.mail.messages import Aside
-from judgement.mail.signatures import is_ordinary, is_slogan, segments, without_job_titles
+from judgement.mail.signatures import CONTACT, is_ordinary, is_slogan, segments, shape, without_job_titles
 from judgement.offline.rules.clauses import Clause, clauses_in
 from judgement.offline.rules.lexicon import Speller
 
@@ -12,6 +12,7 @@ _SPELLER = Speller()
 _STYLE_SHEET = re.compile(r"\{[^{}]*:[^{}]*\}")
 _WANTS = {"wants", "asks", "hold", "withdraws", "also", "over"}
 _IN_A_NAME = {"word", "state", "prep", "det", "filler"}
+_ALSO_NAME_FIRMS = {"network", "mail", "site", "account"}
 _ORDER = re.compile(r"\w+([aei]r|en)(me|nos|l[oa]s?)?|install|restart|reboot|replace|remove|add|create|reset")
 
 
@@ -28,7 +29,7 @@ def is_plain_statement(text: str) -> bool:
 def _is_remark(aside: Aside) -> bool:
     if aside.kind == "signature":
         if is_ordinary(aside.text):
-            return _hides_a_statement(aside.text)
+            return _hides_a_statement(aside.text) or _opens_with_equipment(aside.text)
         return not aside.in_card or _hides_a_statement(aside.text) or _tells_of_equipment(aside.text)
     if aside.kind == "field":
         is_label = len(re.findall(r"\w+", aside.text)) <= 3 or is_ordinary(aside.text)
@@ -38,6 +39,8 @@ def _is_remark(aside: Aside) -> bool:
         return not _STYLE_SHEET.search(aside.text) and _is_more_than_a_name(aside.text)
     if aside.kind == "notice":  # Small print forbids much, but never a restart.
         return any(each.forbids and "restart" in each.kinds for each in clauses_in(aside.text[:2000], _SPELLER))
+    if aside.kind == "monitor":
+        return any(map(_holds_back, clauses_in(aside.text[:2000], _SPELLER)))
     return aside.kind not in ("declined", "staff")
 
 
@@ -52,6 +55,15 @@ def _tells_of_equipment(line: str) -> bool:
     """As "Monitor parpadeando" does, and "Redes y comunicaciones" does not."""
     clauses = clauses_in("\n".join(segments(without_job_titles(line))), _SPELLER)
     return any(_names_equipment(each) and len(each.terms) > 1 and each.kinds & {"word", "action"} for each in clauses)
+
+
+def _opens_with_equipment(line: str) -> bool:
+    """As "Pantalla Negra" does, whose capitals give it the shape of a name."""
+    clauses = clauses_in(line, _SPELLER)
+    if len(clauses) != 1 or shape(line) != "name" or CONTACT.search(line):
+        return False
+    first, *rest = clauses[0].terms
+    return first.kind == "thing" and first.key not in _ALSO_NAME_FIRMS and [each.kind for each in rest] == ["word"]
 
 
 def _is_about_equipment(text: str) -> bool:

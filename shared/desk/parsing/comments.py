@@ -109,7 +109,7 @@ def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], id
     role = fold_name(entry.text("comment_role"))
     author = person(names)
     is_requester = is_same(author, person(requesters))
-    internal = _stated_internal(entry)
+    internal = stated_internal(entry)
     if internal is None:
         internal = _inferred_internal(role, is_requester)
     text = clean(MARK.sub("", raw))
@@ -127,10 +127,11 @@ def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], id
         text=f"{text}\n{mark}" if by == "fleet" and mark else text,
         internal=internal,
         may_be_requester=by == "other" and is_requester is None,
+        may_be_monitor=by == "fleet" and not (clues.has_fleet_name or clues.reads_as_automatic),
     )
 
 
-def _stated_internal(entry: MappedObject) -> bool | None:
+def stated_internal(entry: MappedObject) -> bool | None:
     """Whether the desk says that the comment is an internal note. None if it does not say."""
     if (internal := entry.flag("comment_internal")) is not None:
         return internal

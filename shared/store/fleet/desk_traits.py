@@ -96,7 +96,9 @@ class LearnedTraits:
         stored = cast(dict[str, str], self._redis.hgetall(keys.TRAITS))
         learned = records.read_all(self._redis, TraitRecord, sorted(stored.items()))
         known = [each.trait for each in learned if time.time() - each.at < keys.TRAITS.seconds]
+        shows_notes = [each.detail_shows_notes for each in known if each.detail_shows_notes is not None]
         return DeskTraits(
+            detail_shows_notes=all(shows_notes) if shows_notes else None,
             corrections=tuple(correction for each in known for correction in each.corrections),
             anonymous_log=any(each.anonymous_log for each in known),
             replies_uncounted=any(each.replies_uncounted for each in known),
@@ -112,6 +114,9 @@ class LearnedTraits:
 
     def learn_replies_uncounted(self) -> None:
         self._keep("replies_uncounted", DeskTraits(replies_uncounted=True))
+
+    def learn_detail_shows_notes(self, *, shows: bool) -> None:
+        self._keep(f"detail_shows_notes:{shows}", DeskTraits(detail_shows_notes=shows))
 
     def learn_release_keeps(self, state: State) -> None:
         self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=(state,)))

@@ -24,6 +24,7 @@ _OPTIONS = {
     r"snmp(?:walk|get|set|bulkwalk)": r"(?-i:-[cAX]) ",
     r"schtasks|wmic|xfreerdp|taskkill|tasklist|systeminfo": r"/r?p[: ]",
     r"openssl": r"(?:-k |pass:)",
+    r"netsh": r"key(?:material)?=(?!clear\b)",
     r"manage-bde": r"-(?:rp|recoverypassword) ",
     r"smbclient|rpcclient|smbcacls|net (?:ads|rpc)|samba-tool": r"(?:-U ?|--user=)[^\s%]{1,100}+%",
     r"curl": r"(?:-[uU] ?|--(?:proxy-)?user[ =])[^\s:'\"]{1,100}+:",
