@@ -50,6 +50,9 @@ class Unknown:
     """Nothing in the directory is like the words."""
 
 
+Match = Found[Entry] | Ambiguous[Entry] | Unknown
+
+
 @dataclass(frozen=True)
 class Membership:
     direct: bool

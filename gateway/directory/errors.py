@@ -13,3 +13,11 @@ class AnswerLostError(FleetError):
 
 class DirectoryRefusedError(FleetError):
     """A guard or the server said no. Asking again will not help."""
+
+
+class ServerFailedError(Exception):
+    """This server cannot be used, though another may."""
+
+
+class ReferredError(Exception):
+    """This server sends the request elsewhere, as a read-only replica does with a write."""

@@ -1,8 +1,10 @@
 """What a type of tool must provide in order to run its calls."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from gateway.directory.connector import Directory
 from gateway.storage.db import Database
 from gateway.tools.call import ToolCall
 from gateway.tools.outputs import ToolResult
@@ -17,6 +19,9 @@ class ExecutorContext:
     settings: Settings
     db: Database
     alerts: Alerts
+    directory: Directory | None = None
+    keep_password: Callable[[str, str], Awaitable[None]] | None = None
+    """Given an account and its new password, keeps the password for delivery. It may raise InvalidCallError."""
 
 
 class Executor(Protocol):

@@ -138,6 +138,11 @@ class Manifest(StrictConfig):
         yield from ()
 
     @property
+    def settled_by_probe(self) -> bool:
+        """Whether a probe can tell if a call whose answer was lost did its work, so that no person has to."""
+        return False
+
+    @property
     def defaults(self) -> Mapping[str, str]:
         """Values for placeholders that the type's section gives."""
         return {}

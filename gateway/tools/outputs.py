@@ -30,6 +30,8 @@ class ToolResult:
     """The exit code or HTTP status, if the tool came to its own end."""
     problem: str = ""
     ran: bool = True
+    unavailable: bool = False
+    """What the tool works on is down. Nothing was done, and the same call may succeed later."""
     truncated: bool = False
     seconds: float = 0
     secrets: tuple[str, ...] = field(default=(), repr=False)

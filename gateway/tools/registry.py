@@ -10,6 +10,7 @@ from pydantic import ConfigDict, RootModel, model_validator
 
 from gateway.tools.call import ToolCall
 from gateway.tools.command import CommandExecutor, CommandManifest
+from gateway.tools.directory import DirectoryExecutor, DirectoryManifest
 from gateway.tools.executor import Executor, ExecutorContext
 from gateway.tools.http import HttpExecutor, HttpManifest
 from gateway.tools.manifest import Manifest
@@ -27,6 +28,7 @@ class ToolType(NamedTuple):
 TOOL_TYPES = (
     ToolType("command", CommandManifest, CommandExecutor),
     ToolType("http", HttpManifest, HttpExecutor),
+    ToolType("directory", DirectoryManifest, DirectoryExecutor),
     ToolType(None, PublishManifest, PublishExecutor),
 )
 TOOLCLAD_SECTIONS = ("command", "http", "mcp", "session", "browser", "source", "filesystem")
@@ -36,7 +38,8 @@ TOOLCLAD_SECTIONS = ("command", "http", "mcp", "session", "browser", "source", "
 def parse_manifest(written: dict[str, Any]) -> Manifest:
     """The manifest of whichever type has its section here. `custom_types` is `[types]` of `toolclad.toml`."""
     by_section = {each.section: each.manifest for each in TOOL_TYPES if each.section}
-    supported = " and ".join(f"[{section}]" for section in by_section)
+    *others, last = (f"[{section}]" for section in by_section)
+    supported = f"{', '.join(others)} and {last}"
     for section in TOOLCLAD_SECTIONS:
         if section in written and section not in by_section:
             raise ValueError(f"[{section}] is not supported; only one-shot {supported} tools are")

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -26,6 +27,7 @@ from shared.settings.directory import DirectorySettings
 from shared.settings.flower import FlowerSettings
 from shared.settings.gateway import GatewaySettings
 from shared.settings.learning import LearningSettings
+from shared.settings.mail import MailSettings
 from shared.settings.model import ModelSettings
 from shared.toml_file import Listen, StrictConfig, mistakes, read_text, read_toml
 
@@ -150,6 +152,9 @@ class Settings(BaseSettings):
         description="The language of what is written on the desk.",
         json_schema_extra={"enum": [*languages()]},
     )
+    timezone: ZoneInfo | None = Field(
+        None, description="Where a request's days begin, such as `America/Lima`. By default, the machine's zone."
+    )
     public_comments: bool = Field(False, description="Write to requesters, if the desk's policy allows it too.")
     keep_days: float = Field(7, gt=0, description="How long a finished run stays in Redis.")
     state_dir: Path = Field(Path(".kleefleet"), description="The private folder of the gateway and of `run`.")
@@ -164,6 +169,7 @@ class Settings(BaseSettings):
     log: LogSettings = Field(default_factory=LogSettings)
     gateway: GatewaySettings = Field(default_factory=GatewaySettings)
     directory: DirectorySettings = Field(default_factory=DirectorySettings)
+    mail: MailSettings = Field(default_factory=MailSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     learning: LearningSettings = Field(default_factory=LearningSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)

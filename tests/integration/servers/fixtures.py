@@ -1,4 +1,4 @@
-"""Real directory servers on loopback, each started once in a test process. Tests share them, so use names of your own."""
+"""Real directories on loopback, each started once in a test process. Tests share them, so each uses its own names."""
 
 import shutil
 import tempfile

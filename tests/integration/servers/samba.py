@@ -38,12 +38,13 @@ RIGHTS = {
 class Samba(DirectoryServer):
     administrator = f"Administrator@{DOMAIN}"
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, second: bool = False) -> None:
         program("samba")
         if os.geteuid():
             pytest.skip("Samba's domain controller runs only as root")
         # Its ports are fixed, so each test process takes the loopback address that spells its own id.
-        super().__init__(folder, "127." + ".".join(map(str, (os.getpid() + 2**23).to_bytes(3))), 389, 636)
+        address = os.getpid() + 2**23 + (2**22 if second else 0)
+        super().__init__(folder, "127." + ".".join(map(str, address.to_bytes(3))), 389, 636)
         self.config = folder / "etc" / "smb.conf"
         self.argv = [program("samba"), "--interactive", "--model=single", f"--configfile={self.config}"]
         self._provision()

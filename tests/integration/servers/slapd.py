@@ -13,6 +13,7 @@ CONFIG = """\
 include /etc/ldap/schema/core.schema
 include /etc/ldap/schema/cosine.schema
 include /etc/ldap/schema/inetorgperson.schema
+include /etc/ldap/schema/nis.schema
 modulepath /usr/lib/ldap
 moduleload back_mdb
 {policy}moduleload ppolicy
@@ -27,7 +28,7 @@ rootpw {password}
 directory {server.folder}
 maxsize 2147483648
 dbnosync
-index objectClass,uid,cn,mail,member,uniqueMember,entryCSN eq
+index objectClass,uid,cn,mail,member,uniqueMember,memberUid,gidNumber,entryCSN eq
 limits dn.exact="{fleet}" size.prtotal=unlimited
 {policy}overlay ppolicy
 {policy}ppolicy_default "{policy_entry}"
@@ -37,7 +38,7 @@ access to attrs=userPassword by anonymous auth
 {policy}access to dn.subtree="{people}" attrs=pwdReset,pwdAccountLockedTime by dn.exact="{fleet}" write
 access to dn.base="{people}" attrs=children by dn.exact="{fleet}" add
 access to dn.one="{people}" attrs=entry by dn.exact="{fleet}" add
-access to dn.subtree="{groups}" attrs=member,uniqueMember by dn.exact="{fleet}" write
+access to dn.subtree="{groups}" attrs=member,uniqueMember,memberUid by dn.exact="{fleet}" write
 access to * by users read
 """
 
