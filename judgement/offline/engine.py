@@ -19,7 +19,7 @@ from judgement.screens.recovery_notices import reports_recovery
 from shared.case import Case
 from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
-from shared.text.redaction import REDACTED
+from shared.text.redaction import REDACTED_WORDS
 from shared.verdict import Evidence, Question, Reason, Referral, Repair, Usage
 
 MOST_CHARACTERS = 12_000
@@ -116,7 +116,7 @@ class OfflineEngine:
         if reports_recovery(case.subject, "\n".join((case.description, *(each.text for each in comments)))):
             return _stopped(match, "ambiguous", "the case reports a recovery")
         # Where a passphrase ends is a guess, so words that followed it may have gone with it.
-        if any(f" {REDACTED}" in each.text for each in parts.messages):
+        if any(REDACTED_WORDS in each.text for each in parts.messages):
             return _stopped(match, "ambiguous", "words were removed as a secret")
         if description.quoted and not match.described:
             return _stopped(match, "ambiguous", "the details are in quoted mail")

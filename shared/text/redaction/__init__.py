@@ -4,18 +4,29 @@ A secret is known by its shape, by the command that it is given to, by the colum
 around it. Each of those has a module, and each takes time in proportion to the text's length.
 """
 
+import re
+
 from shared.text.redaction import commands, mentions, shapes, tables
 from shared.text.redaction.words import REDACTED
 
-__all__ = ["REDACTED", "redact"]
+__all__ = ["REDACTED", "REDACTED_WORDS", "redact"]
+
+REDACTED_WORDS = f"{REDACTED} {REDACTED}"
+"""Stands for several words. Where such a secret ends is a guess, so a part of the message may have gone with it."""
+_SEVERAL_WORDS = re.compile(r"\w\s+[a-záéíóúñ]")
 
 
 def redact(text: str) -> str:
     """`text` without its passwords, tokens, keys, and card and account numbers."""
     spans = [*shapes.find(text), *commands.find(text), *tables.find(text), *mentions.find(text)]
     pieces, position = [], 0
-    for start, end in sorted(spans):
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if position <= start < end:
-            pieces += [text[position:start], REDACTED]
+            pieces += [text[position:start], _marker(text, start, end)]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def _marker(text: str, start: int, end: int) -> str:
+    is_quoted = text.startswith(("'", '"', "”", "»", "`"), end)
+    return REDACTED_WORDS if _SEVERAL_WORDS.search(text, start, end) and not is_quoted else REDACTED

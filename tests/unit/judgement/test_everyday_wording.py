@@ -125,3 +125,8 @@ def test_a_model_cannot_pass_a_physical_fault_off_as_the_runbooks(text):
     choice = Repair(runbook="print", params={"code": "IMP-0042"}, confidence=0.9)
 
     assert OfflineEngine(runbooks("office")).veto(case("Consulta", text), choice) == "ambiguous"
+
+
+@pytest.mark.parametrize(("secret", "kind"), [("Lima2027", "repair"), ("caballo bateria grapa", "referral")])
+def test_a_removed_secret_stops_a_repair_only_if_words_may_have_gone_with_it(secret, kind):
+    assert verdict("Cuenta", f"Mi cuenta está bloqueada. Mi contraseña es {secret}") == kind

@@ -143,12 +143,12 @@ def test_every_row_of_a_table_loses_its_password_and_nothing_else(table):
 @pytest.mark.parametrize(
     ("text", "left"),
     [
-        ("mi contraseña es caballo bateria grapa y no entra", "mi contraseña es [redacted] y no entra"),
-        ("Clave: caballo bateria. Huele a quemado", "Clave: [redacted]. Huele a quemado"),
+        ("mi contraseña es caballo bateria grapa y no entra", "mi contraseña es [redacted] [redacted] y no entra"),
+        ("Clave: caballo bateria. Huele a quemado", "Clave: [redacted] [redacted]. Huele a quemado"),
         ("Sede\tUsuario\tClave\n\tana\tgirasol", "Sede Usuario Clave\nana [redacted]"),
         ("Clave: girasol Usuario: ana", "Clave: [redacted] Usuario: ana"),
         ("Contraseña: <s>girasol</s> mariposa", "Contraseña: [redacted]\n[hidden] [redacted]"),
-        ("Nombre Usuario Clave\nAna Ruiz aruiz girasol", "Nombre Usuario Clave\nAna Ruiz [redacted]"),
+        ("Nombre Usuario Clave\nAna Ruiz aruiz girasol", "Nombre Usuario Clave\nAna Ruiz [redacted] [redacted]"),
     ],
 )
 def test_the_words_around_a_secret_stay(text, left):
