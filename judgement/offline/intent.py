@@ -99,7 +99,7 @@ def _confirms(clause: Clause) -> bool:
 def _adds_nothing(clause: Clause) -> bool:
     if clause.question or clause.joint == "but" or clause.says("hedge") or clause.kinds & _SPOILS:
         return False
-    if clause.works and re.search(r"\b(el|la|los|las) del? ", clause.text):
+    if clause.works and re.search(r"\b(el|la|los|las) del? |\bles? (funciona|sirve|anda|va)", clause.text):
         return False  # What works is somebody else's.
     if clause.says("success"):
         return True

@@ -21,7 +21,7 @@ _DANGLING = re.compile(
     r"(?i)\b(no|ni|sin|la|el|los|las|del?|en|con|por|que|se|esta|not|the|is|to|of)\n(?-i:(?=[a-záéíóúñ$]))"
 )
 _SINGULAR_ORDER = re.compile(
-    r"(?i)\b((?:no|ni|nadie|nunca|jam[aá]s)(?: (?:me|nos|se|le|l[oa]s?))* )(\w+?)(?:e|[eé]s)\b"
+    r"(?i)\b((?:no|n[aã]o|ni|nadie|nunca|jam[aá]s)(?: \w+ que)?(?: (?:me|nos|se|le|l[oa]s?))* )(\w+?)(?:e|[eé]s)\b"
 )
 _INFINITIVE = re.compile(r"\w+[aei]r(?:se|l[oa]s?)?")
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|(?<=\w)\.(?=\d))+[.!?;]*")
@@ -120,9 +120,10 @@ def clauses_in(text: str, speller: Speller) -> list[Clause]:
 
 
 def _as_plural_order(found: re.Match[str]) -> str:
-    """The plural of an order not to restart, which no other form of the verb is spelt like."""
+    """The plural of an order not to do something, which no other form of the verb is spelt like."""
     plural = f"{found[2]}en"
-    return found[1] + plural if any(term.kind == "restart" for term in terms(tokens(plural))) else found[0]
+    is_order = any(term.kind in ("restart", "work", "withdraws") for term in terms(tokens(plural)))
+    return re.sub(r"(?i)^n[aã]o", "no", found[1]) + plural if is_order else found[0]
 
 
 def _forbids_through_a_verb(clause: Clause) -> bool:

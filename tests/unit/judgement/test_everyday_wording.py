@@ -29,6 +29,10 @@ def verdict(*parts):
         "No la vayan a reiniciar",
         "Por favor no\nreiniciar",
         "No la revisen",
+        "No quisiera que la reinicie",
+        "Não reinicie",
+        "No cancele mis trabajos",
+        "Espere a que yo llegue",
     ],
 )
 def test_an_order_not_to_act_holds_in_every_person_of_the_verb_and_every_place(order):
@@ -61,6 +65,7 @@ def test_capitals_do_not_make_a_name_of_a_remark(remark):
     [
         ("Ya funciona. Sigue pendiente Outlook", False),
         ("Ya funciona, gracias\n\nSaludos\nAna\nPero Muy Lento", False),
+        ("Ya le funciona a Pedro", False),
         ("Ya funciona la de Pedro", False),
         ("Sí, claro, ya funciona 🙄", False),
         ("Ya funciona, mil gracias 🙂", True),
