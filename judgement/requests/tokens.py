@@ -1,0 +1,148 @@
+"""Text as tagged tokens. A listed phrase is one token, and so is a path, an address or a date in figures."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from judgement.requests.vocabulary import LANGUAGES, VERBS, Language, Phrase, Tag, Tags, language_of
+from shared.text.normalize import fold
+
+
+class Shape(Enum):
+    PATH = auto()
+    ADDRESS = auto()
+    FIGURES = auto()
+    """A date or a time in figures."""
+    QUOTED = auto()
+    MASK = auto()
+    """Such as [NAME]: it stands for words that were taken out."""
+    WORD = auto()
+    NUMBER = auto()
+    CODE = auto()
+    """Such as luis.vega or VPN-Usuarios."""
+    MARK = auto()
+
+
+_PATH_END = r"[^\s,;()\"“”«»]*[^\s,;()\"“”«».?!:]"
+_TOKEN = re.compile(
+    rf"(?P<PATH>(?<!\w)[A-Za-z]:[\\/](?:{_PATH_END})?|(?:\\\\|//){_PATH_END}|(?<!\w)[A-Z]:(?!\w)|\b[A-Z][\\/]\w\w+)"
+    r"|(?P<ADDRESS>[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)"
+    r"|(?P<FIGURES>\d{1,4}[/.;-]\d\d?[/.;-]\d{2,4}\b|\d\d?/\d\d?\b|\d\d?(?::\d\d)? ?(?i:[ap]m|hs?|hrs|horas)\b|\d\d?:\d\d)"
+    r"|(?P<QUOTED>[\"“«][^\"“”«»\n]{1,60}[\"”»])"
+    r"|(?P<MASK>\[[A-Z_ ]{2,20}\]|\[redacted\])"
+    r"|(?P<NUMBER>\d+(?:st|nd|rd|th|ro|[º°])?(?![\w-]))"
+    r"|(?P<WORD>(?i:r/w|n/a)\b|\w+(?:(?:[-'’&\\]|\.(?=[a-z\d]))\w+)*)"
+    r"|(?P<MARK>[^\w\s]|\n)"
+)
+_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+|-(?:me|l[oa]s?|lhes?|nos))?")
+_GLUED = re.compile(r"(?<=[a-záéíóúãõç]{2})(?=[A-Z][a-záéíóú]+\b)|(?<=[A-Z]{2})(?=[A-Z][a-záéíóú]+\b)")
+_SHORTEST_BORROWED = 4
+"""Staff mix languages, but a short word of one language often means something else in another."""
+
+
+@dataclass(slots=True, eq=False)
+class Token:
+    text: str
+    plain: str
+    """In lower case, with no accents."""
+    shape: Shape
+    spaced: bool = True
+    """Whether a space stands before it."""
+    tags: Tags = frozenset()
+
+    def has(self, *tags: Tag) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    @property
+    def is_capitalised(self) -> bool:
+        return self.text[0].isupper()
+
+    @property
+    def is_unlisted(self) -> bool:
+        """Whether it may be part of a name: no list has it, and it is no punctuation or date."""
+        return not self.tags and self.shape not in (Shape.MARK, Shape.FIGURES)
+
+
+def written(tokens: Iterable[Token]) -> str:
+    """The tokens as the text has them."""
+    return "".join(" " * each.spaced + each.text for each in tokens).strip()
+
+
+def tags_of(tokens: Iterable[Token]) -> Tags:
+    return frozenset(tag for each in tokens for tag in each.tags)
+
+
+def tokenize(text: str, usual: Language | None = None) -> tuple[list[Token], Language]:
+    """The tagged tokens of `text`, and its language. `usual` is the language of the text around it."""
+    tokens = _split(_GLUED.sub(_unglued, text))
+    words = [each.plain if _may_be_listed(each) else "" for each in tokens]
+    language = language_of(words, usual)
+    tagged: list[Token] = []
+    at = 0
+    while at < len(tokens):
+        phrase, source = _phrase_at(tokens, words, at, language)
+        length = len(phrase.words) if phrase else 1
+        tagged.append(_merged(tokens[at : at + length], phrase, source) if phrase else tokens[at])
+        at += length
+    return tagged, language
+
+
+def _unglued(gap: re.Match[str]) -> str:
+    """A line break where a subject runs into the greeting below it, as in "Acceso VPNBuenos días"."""
+    words = fold(gap.string[gap.end() : gap.end() + 30]).replace(",", " ").replace(".", " ").replace("!", " ").split()
+    phrases = (language.match(words, 0) for language in LANGUAGES)
+    return "\n" if any(phrase and phrase.tags & {Tag.CHAT, Tag.PLEASE, Tag.WANT} for phrase in phrases) else ""
+
+
+def _split(text: str) -> list[Token]:
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        shape = Shape[found.lastgroup or "MARK"]
+        if shape is Shape.WORD and not _PLAIN_WORD.fullmatch(found[0]):
+            shape = Shape.CODE
+        spaced = text[found.start() - 1 : found.start()].isspace()
+        tokens.append(Token(found[0], fold(found[0]), shape, spaced))
+    return tokens
+
+
+def _may_be_listed(token: Token) -> bool:
+    return token.shape in (Shape.WORD, Shape.CODE) or token.text == "&"
+
+
+def _phrase_at(tokens: list[Token], words: list[str], at: int, language: Language) -> tuple[Phrase | None, Language]:
+    token = tokens[at]
+    if not words[at]:
+        return None, language
+    for source in (language, *(each for each in LANGUAGES if each is not language)):
+        phrase = source.match(words, at)
+        if phrase is None or _is_a_name(token, phrase, tokens[at - 1] if at else None):
+            continue
+        if source is language or (len(token.plain) >= _SHORTEST_BORROWED and not phrase.words[0].endswith("*")):
+            return phrase, source
+    return None, language
+
+
+def _is_a_name(token: Token, phrase: Phrase, previous: Token | None) -> bool:
+    """Whether a listed stem only happens to begin a name, as "compr*" begins "Compras" and "LIC-Visio" no licence."""
+    if not phrase.words[0].endswith("*"):
+        return False
+    if token.shape is Shape.CODE:
+        return True
+    inside_sentence = previous is not None and previous.shape is Shape.WORD and previous.text.islower()
+    is_noun = bool(phrase.tags & {Tag.RESOURCE, Tag.LICENCE, Tag.PASSWORD, Tag.QUALIFIER, Tag.HARDWARE, Tag.ROLE})
+    return inside_sentence and token.text.istitle() and not is_noun
+
+
+def _merged(tokens: Sequence[Token], phrase: Phrase, language: Language) -> Token:
+    text, tags = written(tokens), phrase.tags
+    if tags & VERBS:
+        verb = tokens[0].text.lower()
+        tags |= {tag for tag, endings in language.endings.items() if verb.endswith(endings)}
+    if text.lower() == "él":
+        tags = frozenset({Tag.THEM})
+    elif text.lower() in ("sí", "é"):
+        tags = frozenset({Tag.LINK})
+    elif text.lower() == "mi":
+        tags = frozenset({Tag.MY})
+    return Token(text, " ".join(each.plain for each in tokens), Shape.WORD, tokens[0].spaced, tags)

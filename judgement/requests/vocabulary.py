@@ -1,0 +1,206 @@
+"""The word lists, one file for each language in words/, and what each word of a text means by them."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import StrEnum, auto
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from shared.text.normalize import fold
+
+
+class Tag(StrEnum):
+    """What a word or a phrase can mean. One may have several tags."""
+
+    # What is to be done, or what has happened.
+    ADD = auto()
+    GIVE = auto()
+    TAKE = auto()
+    DELETE = auto()
+    DISABLE = auto()
+    CREATE = auto()
+    UNLOCK = auto()
+    LOCKED = auto()
+    RESET = auto()
+    CHANGE = auto()
+    FORGOT = auto()
+    LEAVER = auto()
+    JOINER = auto()
+    WORK = auto()
+    NEW = auto()
+    ENTER = auto()
+    # What it is done to.
+    ACCESS = auto()
+    ACCOUNT = auto()
+    PASSWORD = auto()
+    RESOURCE = auto()
+    LICENCE = auto()
+    QUALIFIER = auto()
+    SERVICE = auto()
+    DIRECTORY = auto()
+    SYSTEM = auto()
+    HARDWARE = auto()
+    READ = auto()
+    WRITE = auto()
+    # What the sentence is doing.
+    WANT = auto()
+    PLEASE = auto()
+    FAULT = auto()
+    BEFORE = auto()
+    HOW = auto()
+    IF = auto()
+    DONE = auto()
+    WITHDRAWN = auto()
+    NEEDLESS = auto()
+    NOTICE = auto()
+    NOT = auto()
+    ALSO = auto()
+    INSTEAD = auto()
+    EXCEPT = auto()
+    LIKE = auto()
+    APPROVAL = auto()
+    CHAT = auto()
+    # Whom it is about.
+    ME = auto()
+    I = auto()  # noqa: E741
+    MY = auto()
+    INTRO = auto()
+    THEM = auto()
+    ROLE = auto()
+    BOSS = auto()
+    DEPARTMENT = auto()
+    JOB = auto()
+    PURPOSE = auto()
+    # Grammar.
+    DET = auto()
+    TO = auto()
+    FOR = auto()
+    OF = auto()
+    IN = auto()
+    WITH = auto()
+    AND = auto()
+    OR = auto()
+    BUT = auto()
+    BECAUSE = auto()
+    LINK = auto()
+    # When.
+    TODAY = auto()
+    NOW = auto()
+    TOMORROW = auto()
+    OVERMORROW = auto()
+    YESTERDAY = auto()
+    DAY = auto()
+    WEEK = auto()
+    MONTH = auto()
+    MONTH_END = auto()
+    NEXT = auto()
+    PAST = auto()
+    START = auto()
+    UNTIL = auto()
+    AFTER = auto()
+    DEADLINE = auto()
+    WITHIN = auto()
+    LASTING = auto()
+    LATER = auto()
+    TEMPORARY = auto()
+    OPEN_ENDED = auto()
+    IGNORED = auto()
+
+
+class Slot(StrEnum):
+    """What a field of a form holds."""
+
+    PERSON = auto()
+    GROUP = auto()
+    LEVEL = auto()
+    START = auto()
+    LAST_DAY = auto()
+    END = auto()
+    GIVEN_NAME = auto()
+    SURNAME = auto()
+    MANAGER = auto()
+    DEPARTMENT = auto()
+    JOB = auto()
+    TITLE = auto()
+    REMARK = auto()
+    OTHER = auto()
+
+
+Tags = frozenset[Tag]
+VERBS = frozenset(
+    {Tag.ADD, Tag.GIVE, Tag.TAKE, Tag.DELETE, Tag.DISABLE, Tag.CREATE, Tag.UNLOCK, Tag.RESET, Tag.CHANGE, Tag.WORK}
+)
+
+
+class Phrase(NamedTuple):
+    words: tuple[str, ...]
+    tags: Tags
+
+    def starts(self, words: Sequence[str], at: int) -> bool:
+        ahead = words[at : at + len(self.words)]
+        return len(ahead) == len(self.words) and all(map(_fits, self.words, ahead))
+
+
+def _fits(listed: str, word: str) -> bool:
+    return word.startswith(listed[:-1]) if listed.endswith("*") else word == listed
+
+
+def _listed(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]
+
+
+class Language:
+    """One file of word lists."""
+
+    def __init__(self, lists: dict[str, Any]) -> None:
+        self.day_first: bool = lists["day_first"]
+        self.months = _numbered(enumerate(lists["months"], start=1))
+        self.weekdays = _numbered(enumerate(lists["weekdays"]))
+        self.numbers = _numbered((int(number), names) for number, names in lists["numbers"].items())
+        self.endings = {Tag(tag): tuple(_listed(endings)) for tag, endings in lists["endings"].items()}
+        self.labels = {fold(label): Slot(slot) for slot, labels in lists["labels"].items() for label in _listed(labels)}
+        tags: dict[tuple[str, ...], set[Tag]] = defaultdict(set)
+        for tag, phrases in lists["words"].items():
+            for phrase in _listed(fold(phrases)):
+                tags[tuple(phrase.split())].add(Tag(tag))
+        self._by_first_word: dict[str, list[Phrase]] = defaultdict(list)
+        for words, meanings in tags.items():
+            self._by_first_word[words[0]].append(Phrase(words, frozenset(meanings)))
+        self.phrases_from = lru_cache(maxsize=20_000)(self._phrases_from)
+
+    def match(self, words: Sequence[str], at: int) -> Phrase | None:
+        """The longest phrase that starts at `at`, with the tags of every listed phrase of that length."""
+        found = [each for each in self.phrases_from(words[at]) if each.starts(words, at)]
+        if not found:
+            return None
+        longest = [each for each in found if len(each.words) == len(found[0].words)]
+        return Phrase(found[0].words, frozenset().union(*(each.tags for each in longest)))
+
+    def _phrases_from(self, word: str) -> list[Phrase]:
+        keys = [word, *(f"{word[:length]}*" for length in range(3, min(len(word), 20) + 1))]
+        found = [phrase for key in keys for phrase in self._by_first_word.get(key, ())]
+        return sorted(found, key=lambda phrase: -len(phrase.words))
+
+
+def _numbered(names: Iterator[tuple[int, str]]) -> dict[str, int]:
+    return {name: number for number, listed in names for name in _listed(fold(listed))}
+
+
+def _load() -> list[Language]:
+    paths = sorted(files("judgement.requests").joinpath("words").iterdir(), key=lambda path: path.name)
+    return [Language(tomllib.loads(path.read_text("utf-8"))) for path in paths if path.name.endswith(".toml")]
+
+
+LANGUAGES = _load()
+LABELS = {label: slot for language in LANGUAGES for label, slot in language.labels.items()}
+
+
+def language_of(words: Sequence[str], otherwise: Language | None = None) -> Language:
+    """The language that knows most of `words`. A tie goes to `otherwise`."""
+
+    def known(language: Language) -> tuple[int, bool]:
+        return sum(language.match(words, at) is not None for at in range(len(words))), language is otherwise
+
+    return max(LANGUAGES, key=known)
