@@ -1,0 +1,258 @@
+"""Who, what and when, as one message gives them for one runbook."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from judgement.requests.clauses import Clause, clauses_of
+from judgement.requests.forms import Field
+from judgement.requests.intents import Change, Intent, Mood
+from judgement.requests.message import Message
+from judgement.requests.people import People, people_in, points_to_another, runs_in
+from judgement.requests.slots import Slots
+from judgement.requests.timing import Day, Timing
+from judgement.requests.tokens import Shape, tags_of, tokenize
+from judgement.requests.vocabulary import VERBS, Language, Slot, Tag
+from shared.text.normalize import fold
+
+_BETWEEN_VALUES = re.compile(r"\s*(?:[;\n]|,|\s(?:y|e|and|&)\s)[\s*•-]*")
+_DATES = (Slot.START, Slot.LAST_DAY, Slot.END)
+
+
+@dataclass
+class Details:
+    people: People = field(default_factory=People)
+    groups: list[str] = field(default_factory=list)
+    level: str | None = None
+    start: Day = field(default_factory=Day)
+    end: Day = field(default_factory=Day)
+    texts: dict[Slot, str] = field(default_factory=dict)
+    labelled: dict[str, str] = field(default_factory=dict)
+    """By parameter, the fields that only the runbook's labels explain."""
+    is_tangled: bool = False
+    """It wants different things for different people, or at different levels, which is more than one plan."""
+
+
+def details_of(message: Message, asking: Sequence[Intent], change: Change, slots: Slots, today: date | None) -> Details:
+    """`asking` are the clauses of `message` that ask for the runbook."""
+    details, timing = Details(), Timing(change, today)
+    others = [each for each in message.intents if each not in asking]
+    _read_requests(details, asking, change)
+    _read_background(details, others, asking, change)
+    for intent in message.intents:
+        timing.read(intent, in_request=intent in asking)
+        _read_profile(details, intent.clause)
+    _read_fields(details, message, slots, timing)
+    timing.finish()
+    details.start, details.end = timing.start, timing.end
+    return details
+
+
+def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -> None:
+    """What is asked for outright comes before what a subject merely mentions."""
+    parts = [(intent, people_in(intent.clause, change)) for intent in asking]
+    outright = [part for part in parts if part[0].mood is Mood.ASKS]
+    for source in (outright, parts):
+        groups = [[*_wanted_groups(intent.clause), *people.places] for intent, people in source]
+        persons = [people for _, people in source if people.named or people.writer or people.unnamed]
+        levels = {level for intent, _ in source for level in _levels(intent.clause)}
+        if source is outright:
+            named = {frozenset(each.named) for each in persons if each.named or each.writer}
+            several_groups = len(distinct(each for group in groups for each in group)) > 1
+            details.is_tangled = several_groups and (len(named) > 1 or len(levels) > 1)
+        details.groups = details.groups or distinct(each for group in groups for each in group)
+        details.level = details.level or max(levels, default=None)
+        people = details.people
+        people.foreign = people.foreign or any(each.foreign for _, each in source)
+        if not people.named and not (people.writer and not any(each.named for each in persons)):
+            people.named = distinct(name for each in persons for name in each.named)
+            people.writer = any(each.writer and (each.named or not people.named or source is outright) for each in persons)
+            people.unnamed = any(each.unnamed and (each.named or not people.named) for each in persons)
+
+
+def _wanted_groups(clause: Clause) -> list[str]:
+    """All but those after "no" or "excepto"."""
+    wanted = []
+    for group in clause.groups:
+        at = clause.tokens.index(group.tokens[0]) if group.tokens[0] in clause.tokens else 0
+        before = [each for each in clause.tokens[max(0, at - 4) : at] if not each.has(Tag.DET, Tag.TO, Tag.OF)]
+        if not (before and before[-1].has(Tag.NOT, Tag.EXCEPT, Tag.LIKE)):
+            wanted.append(group.words)
+    return wanted
+
+
+def _levels(clause: Clause) -> list[str]:
+    """One level for each thing asked for: "lectura y escritura" is "write", and "sin escritura" is nothing."""
+    levels: list[str] = []
+    is_new = True
+    for at, token in enumerate(clause.tokens):
+        is_denied = any(each.has(Tag.NOT, Tag.NEEDLESS, Tag.EXCEPT) for each in clause.tokens[max(0, at - 2) : at])
+        if token.has(Tag.READ, Tag.WRITE) and not is_denied:
+            level = "write" if token.has(Tag.WRITE) else "read"
+            levels = [*levels, level] if is_new else [*levels[:-1], max(levels[-1], level)]
+            is_new = False
+        elif any(token is group.tokens[-1] for group in clause.groups):
+            is_new = True
+    return levels
+
+
+def _read_background(details: Details, others: Sequence[Intent], asking: Sequence[Intent], change: Change) -> None:
+    """The clauses around the request may say for whom it is, and to what."""
+    people = details.people
+    context = [each.clause for each in others if each.mood not in (Mood.ASKS, Mood.WITHDRAWS) or _is_a_reason(each)]
+    if not details.groups:
+        details.groups = distinct(words for clause in context for words in _wanted_groups(clause))
+    if details.level is None:
+        details.level = max((level for each in others if not each.clause.groups for level in _levels(each.clause)), default=None)
+    if people.named:
+        return
+    about = [each for each in context if not each.has(Tag.APPROVAL, Tag.INTRO, Tag.LIKE)]
+    beneficiaries = [each for each in about if _says_for_whom(each)]
+    if people.writer and not people.unnamed and not beneficiaries:
+        return
+    sources = beneficiaries or [each for each in about if not _is_a_sign_off(each, others, asking)]
+    found = [people_in(each, change if change is not Change.GRANT else Change.CREATE) for each in sources]
+    people.foreign = people.foreign or any(each.foreign for each in found)
+    if named := distinct(name for each in found for name in each.named):
+        is_certain = len(named) == 1 or sum(bool(each.named) for each in found) == 1
+        people.named, people.unnamed = (named, False) if is_certain else ([], True)
+        people.writer = any(each.writer for each in found if each.named)
+    elif any(map(points_to_another, sources)) or (beneficiaries and any(each.unnamed for each in found)):
+        people.unnamed = True
+    else:
+        people.writer = people.writer or any(each.writer for each in found)
+
+
+def _is_a_reason(intent: Intent) -> bool:
+    return intent.clause.has(Tag.NEEDLESS) or intent.change is not Change.OTHER
+
+
+def _says_for_whom(clause: Clause) -> bool:
+    """As "es para Luis" and "no es para mí" do."""
+    tokens = [each for each in clause.tokens if not each.has(Tag.LINK, Tag.BUT, Tag.INSTEAD, Tag.CHAT) and each.text != ","]
+    if len(tokens) > 1 and tokens[0].has(Tag.NOT) and tokens[1].has(Tag.ME):
+        return True
+    if len(tokens) < 2 or not tokens[0].has(Tag.FOR) or clause.has(Tag.PURPOSE):
+        return False
+    found = people_in(clause, Change.CREATE)
+    return bool(found.named) or found.unnamed
+
+
+def _is_a_sign_off(clause: Clause, others: Sequence[Intent], asking: Sequence[Intent]) -> bool:
+    """A bare name after "Saludos" is the writer's."""
+    clauses = [each.clause for each in others]
+    at = clauses.index(clause)
+    is_bare = all(each.is_unlisted or each.shape is Shape.MARK or each.has(Tag.CHAT) for each in clause.tokens)
+    is_last = bool(asking) and clause.sentence > max(each.clause.sentence for each in asking)
+    return is_bare and (clause.has(Tag.CHAT) or (is_last and at > 0 and clauses[at - 1].tags == {Tag.CHAT}))
+
+
+def _read_profile(details: Details, clause: Clause) -> None:
+    """A joiner's manager, department and job."""
+    if clause.has(Tag.APPROVAL):
+        return
+    for run in runs_in(clause):
+        lead = [each for each in run.before if not each.has(Tag.LINK, Tag.OF) and each.text not in ":,"]
+        if not lead:
+            continue
+        if lead[0].has(Tag.BOSS) and (run.is_full_name or run.is_account):
+            details.texts.setdefault(Slot.MANAGER, run.words)
+        elif lead[0].has(Tag.DEPARTMENT):
+            details.texts.setdefault(Slot.DEPARTMENT, run.words)
+        elif lead[0].has(Tag.JOB) and run.tokens[0].is_capitalised:
+            details.texts.setdefault(Slot.JOB, run.words)
+
+
+def _read_fields(details: Details, message: Message, slots: Slots, timing: Timing) -> None:
+    """A form's fields overrule its prose."""
+    by_slot: dict[Slot, list[Field]] = defaultdict(list)
+    for each in message.fields:
+        if slot := slots.slot_for(each.label):
+            by_slot[slot].append(each)
+        elif each.label in slots.labels:
+            details.labelled[slots.labels[each.label]] = each.value
+    for slot in _DATES:
+        for each in by_slot[slot]:
+            timing.read_field(slot, clauses_of(each.value, message.language))
+    for slot in (Slot.GIVEN_NAME, Slot.SURNAME, Slot.MANAGER, Slot.DEPARTMENT, Slot.JOB):
+        values = distinct(_without_aside(each.value) for each in by_slot[slot])
+        details.texts |= {slot: values[0]} if values else {}
+        details.is_tangled = details.is_tangled or (len(values) > 1 and slot in (Slot.GIVEN_NAME, Slot.SURNAME))
+    if by_slot[Slot.GROUP]:
+        groups = (words for each in by_slot[Slot.GROUP] for words in _groups_in_field(each, message.language))
+        details.groups = distinct(groups) or details.groups
+    levels = {level for each in by_slot[Slot.LEVEL] for clause in clauses_of(each.value) for level in _levels(clause)}
+    details.level = max(levels, default=details.level)
+    if people := _people_in_fields(by_slot[Slot.PERSON], details.texts):
+        details.people = people
+    elif message.is_form and not (details.people.named or details.people.writer):
+        details.people.unnamed = True
+    rows = [len({each.value for each in by_slot[slot]}) > 1 for slot in (Slot.GROUP, Slot.LEVEL)]
+    has_rows_of_people = len(by_slot[Slot.PERSON]) > 1 and len(details.people.named) > 1
+    details.is_tangled = details.is_tangled or (has_rows_of_people and any(rows)) or all(rows)
+
+
+def _people_in_fields(fields: Sequence[Field], texts: dict[Slot, str]) -> People | None:
+    """Where a form gives a name and an account too, they are one person, and the account is the surer."""
+    by_label: dict[str, list[str]] = defaultdict(list)
+    for each in fields:
+        by_label[each.label] += split_names(_without_aside(each.value))
+    lists = [names for names in by_label.values() if names]
+    if not lists and Slot.GIVEN_NAME in texts:
+        lists = [[" ".join(texts[slot] for slot in (Slot.GIVEN_NAME, Slot.SURNAME) if slot in texts)]]
+    if not lists:
+        return None
+    people = People()
+    for name in next((names for names in lists if " " not in names[0]), lists[0]):
+        tokens, _ = tokenize(name)
+        if all(each.has(Tag.ME, Tag.I, Tag.LIKE, Tag.MY, Tag.ACCOUNT) for each in tokens):
+            people.writer = True
+        elif any(each.is_unlisted for each in tokens) and not tokens[0].has(Tag.MY, Tag.DET):
+            people.named.append(name)
+        else:
+            people.unnamed = True
+    return people
+
+
+def split_names(value: str) -> list[str]:
+    """ "Vega, Luis" is one person, and "Luis Vega, Ana Ruiz" two."""
+    names = [each.strip(" .-*•") for each in _BETWEEN_VALUES.split(value) if each.strip(" .-*•")]
+    is_inverted = value.count(",") == 1 and len(names) == 2 and names[1].isalpha() and names[1].istitle()
+    return [value] if is_inverted else names
+
+
+def _groups_in_field(found: Field, language: Language | None) -> list[str]:
+    clauses = clauses_of(found.value, language)
+    has_paths = any(token.shape is Shape.PATH for clause in clauses for token in clause.tokens)
+    if has_paths or any(clause.groups and clause.has(*VERBS, Tag.WANT, Tag.PLEASE, Tag.ACCESS) for clause in clauses):
+        return [words for clause in clauses for words in _wanted_groups(clause)]
+    names = [each.strip(" .-*•") for each in _BETWEEN_VALUES.split(found.value)]
+    if any(len(each.split()) > 6 for each in names) or any(clause.has(Tag.LIKE) for clause in clauses):
+        return []
+    # "Carpeta: Ventas" and "Lista: Ventas" are two groups, so the label stays with a bare name.
+    says_kind = bool(tags_of(tokenize(found.label)[0]) & {Tag.RESOURCE, Tag.LICENCE})
+    return [f"{found.label} {each}" if says_kind and _is_bare(each) else each for each in names if each]
+
+
+def _is_bare(name: str) -> bool:
+    return all(each.shape is Shape.WORD and not each.has(Tag.RESOURCE, Tag.LICENCE) for each in tokenize(name)[0])
+
+
+def _without_aside(value: str) -> str:
+    return re.sub(r"\s*\([^)]*\)?", "", value).strip(" .,")
+
+
+def core(words: str) -> frozenset[str]:
+    """The words that tell one name from another: "la carpeta de Compras" and "J:\\Compras" are both {"compras"}."""
+    tokens = [each for each in tokenize(words)[0] if not each.has(Tag.RESOURCE, Tag.LICENCE, Tag.QUALIFIER, Tag.OF, Tag.DET)]
+    return frozenset(word for each in tokens for word in re.findall(r"[a-z0-9]{2,}|\b\d\b", each.plain))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Each name once, as it was first written."""
+    kept: dict[str, str] = {}
+    for name in names:
+        kept.setdefault(" ".join(word for word in fold(name).split() if word not in ("de", "del", "da", "do")), name)
+    return [name for key, name in kept.items() if key]

@@ -1,0 +1,123 @@
+"""What a message wants beyond its runbook, and what in it speaks against running the runbook at all."""
+
+from collections.abc import Sequence
+
+from judgement.requests.clauses import Clause
+from judgement.requests.intents import Change, Intent, Mood
+from judgement.requests.message import Message
+from judgement.requests.vocabulary import Tag
+from shared.text.plain import shorten
+
+LONGEST_EXCERPT = 200
+_MEMBERSHIPS = (Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE)
+_ELSEWHERE = (Tag.HARDWARE, Tag.SYSTEM)
+_BEYOND: dict[Change, tuple[Tag, ...]] = {
+    Change.GRANT: (*_ELSEWHERE, Tag.PASSWORD, Tag.DIRECTORY),
+    Change.REMOVE: (*_ELSEWHERE, Tag.DIRECTORY),
+    Change.CREATE: (*_ELSEWHERE, *_MEMBERSHIPS, Tag.ACCESS, Tag.DIRECTORY),
+    Change.DISABLE: (*_ELSEWHERE, *_MEMBERSHIPS, Tag.DIRECTORY),
+    Change.RESET: (*_ELSEWHERE, *_MEMBERSHIPS),
+    Change.UNLOCK: (*_ELSEWHERE, *_MEMBERSHIPS),
+}
+
+
+def beyond(message: Message, asking: Sequence[Intent], change: Change) -> str:
+    """The first clause that wants something which the runbook does not do, or ""."""
+    for intent in message.intents:
+        adds = _adds_a_thing(intent.clause, change) if intent in asking else _wants_other_work(intent, change)
+        if adds:
+            return shorten(intent.clause.text, LONGEST_EXCERPT)
+    return ""
+
+
+def objection(message: Message, asking: Sequence[Intent], change: Change) -> str | None:
+    """Why the message is no request for `change` after all."""
+    others = [each for each in message.intents if each not in asking]
+    is_outright = message.is_form or any(each.mood is Mood.ASKS for each in asking)
+    for intent in others:
+        clause = intent.clause
+        if change is Change.GRANT and _is_a_broken_access(intent):
+            return f'"{clause.text}" reports a fault'
+        if change is Change.GRANT and intent.change is Change.OTHER and _makes_a_resource(clause):
+            return f'"{clause.text}" asks for something that does not exist yet'
+        if change in (Change.UNLOCK, Change.RESET) and _is_about_another_login(intent):
+            return f'"{clause.text}" may be about another system'
+        if not is_outright and _says_something_else(intent):
+            return f'the case names the matter, but "{clause.text}" asks for nothing of the kind'
+    return None
+
+
+def withdraws(intent: Intent, change: Change, *, beside_request: bool) -> bool:
+    """Beside a request to take access away, "ya no lo necesito" is the reason for it."""
+    clause = intent.clause
+    if intent.mood is not Mood.WITHDRAWS:
+        return False
+    if clause.has(Tag.NEEDLESS) and not clause.has(Tag.WITHDRAWN):
+        return not (beside_request and change.takes_away) and not clause.has(Tag.READ, Tag.WRITE)
+    return True
+
+
+def _adds_a_thing(clause: Clause, change: Change) -> bool:
+    """As in "acceso a la VPN y un portátil"."""
+    tokens = [each for each in clause.tokens if not each.has(Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY)]
+    if clause.has(Tag.LIKE) and clause.has(Tag.ACCESS, Tag.RESOURCE):
+        return True
+    for one, other in zip(tokens, tokens[1:], strict=False):
+        is_joined = one.has(Tag.AND) or one.text == "," or (one.plain in ("con", "with", "com") and change is Change.CREATE)
+        is_unknown_thing = other.is_unlisted and other.text.islower() and _has_an_article(clause, other.text)
+        if is_joined and (other.has(*_BEYOND.get(change, ())) or (is_unknown_thing and one.has(Tag.AND))):
+            return not any(other in group.tokens for group in clause.groups) or change not in (Change.GRANT, Change.REMOVE)
+    return False
+
+
+def _has_an_article(clause: Clause, word: str) -> bool:
+    pairs = zip(clause.tokens, clause.tokens[1:], strict=False)
+    return any(one.has(Tag.DET) and not one.has(Tag.TO) and other.text == word for one, other in pairs)
+
+
+def _wants_other_work(intent: Intent, change: Change) -> bool:
+    clause = intent.clause
+    has_content = any(each.is_unlisted and each.text.islower() for each in clause.tokens)
+    has_a_thing = clause.has(*_MEMBERSHIPS, *_ELSEWHERE, Tag.DIRECTORY, Tag.ACCOUNT, Tag.PASSWORD)
+    match intent.mood:
+        case Mood.ASKS if intent.change is Change.OTHER:
+            return has_a_thing or any(each.is_unlisted for each in clause.tokens)
+        case Mood.ASKS:
+            is_implied = change is Change.CREATE and intent.change is Change.RESET
+            return intent.change is not change and not is_implied or bool(clause.groups)
+        case Mood.MENTIONS:
+            return change is Change.CREATE and bool(clause.groups)
+        case Mood.WONDERS:
+            return intent.change is not None and has_a_thing and intent.change is not change
+        case Mood.REPORTS_FAULT:
+            return clause.has(*_ELSEWHERE) and not clause.has(Tag.ENTER) or (clause.has(Tag.ALSO) and has_a_thing)
+        case Mood.REMARKS:
+            return clause.has(Tag.ALSO) and not clause.groups and (has_a_thing or (has_content and clause.has(Tag.PLEASE, Tag.WANT)))
+    return False
+
+
+def _is_a_broken_access(intent: Intent) -> bool:
+    """ "No puedo abrirla" may be why they ask. "Ya la usaba" and "está caída" are not."""
+    clause = intent.clause
+    if intent.mood is not Mood.REPORTS_FAULT:
+        return False
+    merely_lacks = clause.has(Tag.ENTER, Tag.ACCESS) or any("acces" in each.plain or "acess" in each.plain for each in clause.tokens)
+    return clause.has(Tag.BEFORE) or (clause.has(*_MEMBERSHIPS) and not merely_lacks and not clause.has(Tag.I, Tag.ME))
+
+
+def _makes_a_resource(clause: Clause) -> bool:
+    return clause.has(Tag.CREATE, Tag.NEW) and clause.has(Tag.RESOURCE)
+
+
+def _is_about_another_login(intent: Intent) -> bool:
+    clause = intent.clause
+    is_a_login = clause.has(Tag.PASSWORD, Tag.LOCKED, Tag.ENTER, Tag.ACCOUNT, Tag.UNLOCK) or len(clause.tokens) <= 3
+    return is_a_login and clause.has(Tag.SYSTEM, Tag.SERVICE) and not clause.has(Tag.DIRECTORY, Tag.ALSO)
+
+
+def _says_something_else(intent: Intent) -> bool:
+    if intent.mood in (Mood.REPORTS_FAULT, Mood.WONDERS):
+        return True
+    if intent.mood in (Mood.ASKS, Mood.RECALLS):
+        return intent.change is not None
+    return sum(each.is_unlisted and each.text.islower() for each in intent.clause.tokens) > 3

@@ -1,0 +1,253 @@
+"""What a clause is doing: which change it speaks of, and whether it asks for it, reports, wonders or takes it back."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from judgement.requests.clauses import Clause
+from judgement.requests.tokens import Shape, Token
+from judgement.requests.vocabulary import VERBS, Tag, Tags
+
+
+class Change(Enum):
+    """In the order in which one includes the next: a joiner also gets access, and a leaver also loses it."""
+
+    CREATE = auto()
+    DISABLE = auto()
+    RESET = auto()
+    UNLOCK = auto()
+    REMOVE = auto()
+    GRANT = auto()
+    OTHER = auto()
+    """Work that is no change to a person's account or groups."""
+
+    @property
+    def takes_away(self) -> bool:
+        return self in (Change.DISABLE, Change.REMOVE)
+
+
+class Mood(Enum):
+    ASKS = auto()
+    MENTIONS = auto()
+    """It only names the matter, as the subject "Acceso VPN" does."""
+    REPORTS_FAULT = auto()
+    WONDERS = auto()
+    """A how-to question, or something supposed."""
+    RECALLS = auto()
+    WITHDRAWS = auto()
+    REMARKS = auto()
+
+
+class Intent(NamedTuple):
+    clause: Clause
+    mood: Mood
+    change: Change | None
+
+    @property
+    def is_wish(self) -> bool:
+        return self.mood in (Mood.ASKS, Mood.MENTIONS)
+
+
+_MEMBERSHIPS = frozenset({Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE})
+_ELSEWHERE = frozenset({Tag.SYSTEM, Tag.HARDWARE})
+_THINGS = _MEMBERSHIPS | _ELSEWHERE | {Tag.ACCESS, Tag.ACCOUNT, Tag.PASSWORD}
+_ASKING = (Tag.WANT, Tag.PLEASE)
+
+
+def intents_of(clauses: Sequence[Clause]) -> list[Intent]:
+    """A verb with no object, as in "¿me la pueden restablecer?", takes the things of the clause before it."""
+    intents: list[Intent] = []
+    earlier: Tags = frozenset()
+    supposed = {each.sentence for each in clauses if each.has(Tag.IF) and not each.tokens[0].has(Tag.BECAUSE)}
+    for clause in clauses:
+        own = clause.tags & _THINGS
+        change = _change(clause, earlier if not own and _is_elliptic(clause) else frozenset())
+        intents.append(Intent(clause, _mood(clause, change, supposed=clause.sentence in supposed), change))
+        earlier = own or earlier
+    return intents
+
+
+def _is_elliptic(clause: Clause) -> bool:
+    return clause.has(*VERBS) and not any(each.is_unlisted for each in clause.tokens)
+
+
+def _mood(clause: Clause, change: Change | None, *, supposed: bool) -> Mood:
+    verb = next((each for each in clause.tokens if each.has(*VERBS)), None)
+    before = clause.tokens[: clause.tokens.index(verb)] if verb else []
+    is_done = verb is not None and verb.has(Tag.DONE) and not any(each.has(*_ASKING) for each in before)
+    is_done = is_done or any(each.has(Tag.DONE) for each in before)
+    is_denied = any(each.has(Tag.NOT) for each in before[-3:])
+    if clause.has(Tag.WITHDRAWN, Tag.NOTICE, Tag.NEEDLESS):
+        return Mood.WITHDRAWS
+    if clause.has(Tag.HOW) or (supposed and change):
+        return Mood.WONDERS
+    if is_done or (clause.has(Tag.APPROVAL) and not verb and not clause.has(*_ASKING)):
+        return Mood.RECALLS
+    if is_denied:
+        return Mood.WITHDRAWS
+    if clause.has(Tag.FAULT, Tag.BEFORE) and change not in (Change.UNLOCK, Change.RESET):
+        asks_first = verb is not None and not any(each.has(Tag.FAULT, Tag.BEFORE) for each in before)
+        return Mood.ASKS if asks_first and change and clause.has(*_ASKING) else Mood.REPORTS_FAULT
+    if change is None:
+        return Mood.REMARKS
+    if clause.tokens[0].has(Tag.BECAUSE) and change is Change.OTHER:
+        return Mood.REMARKS
+    if verb or clause.has(*_ASKING):
+        return Mood.ASKS
+    is_a_state = change in (Change.UNLOCK, Change.RESET) and clause.has(Tag.LOCKED, Tag.FORGOT)
+    if is_a_state or clause.has(Tag.LEAVER):
+        return Mood.ASKS
+    return Mood.MENTIONS if _is_a_heading(clause) else Mood.REMARKS
+
+
+def _is_a_heading(clause: Clause) -> bool:
+    """ "Acceso a Compras" is one, and "el acceso a Compras tarda mucho" is a remark."""
+    named = {token for each in clause.groups for token in each.tokens}
+    free = [each for each in clause.tokens if each not in named]
+    has_a_verb = any(each.has(Tag.FORGOT, Tag.NOT, Tag.I) or each.tags == {Tag.LINK} for each in free)
+    return not has_a_verb and sum(each.is_unlisted and each.text.islower() for each in free) <= 2
+
+
+def _change(clause: Clause, inherited: Tags) -> Change | None:
+    tokens = _without_purpose(clause.tokens)
+    tags = frozenset(tag for each in tokens for tag in each.tags) | inherited
+    things = [each for each in tokens if each.tags & _THINGS]
+    first = things[0].tags if things else inherited
+    for decide in (_of_a_login, _of_taking, _of_making, _of_giving):
+        if change := decide(tags, first, tokens):
+            return change
+    wants_something = Tag.WANT in tags and (things or _wants_a_noun(tokens))
+    return Change.OTHER if tags & VERBS or wants_something else None
+
+
+def _without_purpose(tokens: Sequence[Token]) -> Sequence[Token]:
+    """In "acceso a la carpeta para revisar facturas", nobody is asked to review anything."""
+    for at, token in enumerate(tokens[:-1]):
+        has_object = any(each.tags & _THINGS for each in tokens[:at])
+        if has_object and token.has(Tag.FOR, Tag.TO) and tokens[at + 1].has(*VERBS, Tag.ENTER):
+            is_permission = tokens[at - 1].has(Tag.ACCESS) and tokens[at + 1].has(Tag.ENTER)
+            if not is_permission and not (token.has(Tag.TO) and tokens[at - 1].has(Tag.ACCOUNT)):
+                return tokens[:at]
+    return tokens
+
+
+def _wants_a_noun(tokens: Sequence[Token]) -> bool:
+    """As in "necesito una silla", and unlike "lo necesito para el cierre"."""
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return any(verb.has(Tag.WANT) and det.has(Tag.DET) and noun.is_unlisted for verb, det, noun in triples)
+
+
+def _of_a_login(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
+    is_elsewhere = bool(tags & (_ELSEWHERE | _MEMBERSHIPS))
+    resets = bool(tags & {Tag.RESET, Tag.FORGOT, Tag.CHANGE, Tag.NEW}) and Tag.PASSWORD in tags
+    if resets and not tags & {Tag.CREATE, Tag.JOINER, Tag.LOCKED} or (resets and Tag.PASSWORD in first):
+        return Change.OTHER if is_elsewhere else Change.RESET
+    if not tags & {Tag.UNLOCK, Tag.LOCKED}:
+        return None
+    is_a_login = tags & {Tag.ACCOUNT, Tag.PASSWORD, Tag.ME, Tag.I} or any(
+        each.plain in ("locked out", "lockout") or each.has(Tag.UNLOCK) for each in tokens
+    )
+    return Change.UNLOCK if is_a_login and not is_elsewhere else Change.OTHER
+
+
+def _of_taking(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
+    if not tags & {Tag.TAKE, Tag.DELETE, Tag.DISABLE}:
+        return Change.DISABLE if Tag.LEAVER in tags and not tags & (VERBS | _MEMBERSHIPS | _ELSEWHERE) else None
+    if first & _ELSEWHERE:
+        return Change.OTHER
+    if tags & _MEMBERSHIPS:
+        is_membership = tags & {Tag.ACCESS, Tag.LICENCE, Tag.SERVICE} or _leaves_a_group(tokens)
+        is_taken = Tag.TAKE in tags and any(each.has(Tag.ME, Tag.THEM) for each in tokens)
+        return Change.REMOVE if is_membership or is_taken else Change.OTHER
+    if tags & _ELSEWHERE:
+        return Change.REMOVE if Tag.ACCESS in first else Change.OTHER
+    if Tag.ACCESS in first:
+        return Change.REMOVE
+    if Tag.TAKE in tags and _leaves_a_group(tokens):
+        return Change.REMOVE
+    is_a_person = Tag.DISABLE in tags and (Tag.ROLE in tags or _has_a_person_as_object(tokens))
+    return Change.DISABLE if Tag.ACCOUNT in tags or Tag.LEAVER in tags or is_a_person else Change.OTHER
+
+
+def _leaves_a_group(tokens: Sequence[Token]) -> bool:
+    """Whether somebody is taken "from" something, where "eliminación de la carpeta" would delete the thing itself."""
+    verb = next((at for at, each in enumerate(tokens) if each.has(Tag.TAKE, Tag.DELETE, Tag.DISABLE)), None)
+    if verb is None:
+        return False
+    is_a_noun = tokens[verb].plain.endswith(("ion", "ao", "al", "ento")) or tokens[verb].plain == "baja"
+    for at, token in enumerate(tokens[verb + 1 :], start=verb + 1):
+        if token.tags & (_MEMBERSHIPS | _ELSEWHERE):
+            return False
+        if token.has(Tag.OF) and not (is_a_noun and at == verb + 1):
+            return True
+    return tokens[verb].plain.endswith(" de") and tokens[verb].has(Tag.TAKE)
+
+
+def _has_a_person_as_object(tokens: Sequence[Token]) -> bool:
+    """As in "dar de baja a Mario Paz", and unlike "desactivar las macros"."""
+    verb = next((at for at, each in enumerate(tokens) if each.has(Tag.DISABLE, Tag.CREATE)), None)
+    if verb is None:
+        return False
+    rest = [each for each in tokens[verb + 1 :] if not each.has(Tag.OF, Tag.PLEASE) and each.text != ":"]
+    if len(rest) > 1 and rest[0].has(Tag.TO):
+        return rest[1].is_unlisted or rest[1].has(Tag.MY)
+    is_full_name = len(rest) > 1 and all(each.is_unlisted and each.text.istitle() for each in rest[:2])
+    is_account = bool(rest) and rest[0].shape in (Shape.CODE, Shape.ADDRESS) and rest[0].text.islower()
+    return is_full_name or is_account or any(each.has(Tag.THEM) for each in tokens)
+
+
+def _of_making(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
+    is_new = any(
+        (one.has(Tag.NEW) and other.has(Tag.ACCOUNT)) or (one.has(Tag.ACCOUNT) and other.has(Tag.NEW))
+        for one, other in zip(tokens, tokens[1:], strict=False)
+    )
+    if Tag.CREATE not in tags:
+        only_an_account = not tags & (_THINGS - {Tag.ACCOUNT}) and not tags & (VERBS - {Tag.ADD, Tag.GIVE})
+        wants_one = _wants_an_account(tokens)
+        return Change.CREATE if only_an_account and (is_new or Tag.JOINER in tags or wants_one) else None
+    if first & (_ELSEWHERE | {Tag.RESOURCE}):
+        joins = any(each.has(Tag.IN) for each in tokens) and (Tag.ME in tags or _has_a_person_as_object(tokens))
+        return Change.GRANT if joins and Tag.RESOURCE in first else Change.OTHER
+    if first & {Tag.ACCESS, Tag.LICENCE, Tag.SERVICE}:
+        return Change.GRANT
+    if _account_is_elsewhere(tokens):
+        return Change.OTHER
+    is_a_person = tags & {Tag.ROLE, Tag.JOINER} or (_has_a_person_as_object(tokens) and Tag.TO in tags)
+    is_joining = any(each.plain.startswith(("alta", "onboard")) for each in tokens) and _has_a_person_as_object(tokens)
+    return Change.CREATE if Tag.ACCOUNT in tags or is_a_person or is_joining else Change.OTHER
+
+
+def _wants_an_account(tokens: Sequence[Token]) -> bool:
+    """As in "necesita un usuario", and unlike "the user needs help"."""
+    words = [each for each in tokens if not each.has(Tag.DIRECTORY) and each.plain not in ("un", "una", "um", "uma", "a", "an")]
+    return any(one.has(Tag.WANT) and other.has(Tag.ACCOUNT) for one, other in zip(words, words[1:], strict=False))
+
+
+def _account_is_elsewhere(tokens: Sequence[Token]) -> bool:
+    """As in "crear un usuario en SAP" and "a service account"."""
+    words = [each for each in tokens if not each.has(Tag.DET, Tag.OF, Tag.IN, Tag.NEW)]
+    pairs = zip(words, words[1:], strict=False)
+    systems = (Tag.SYSTEM, Tag.SERVICE)
+    return any(
+        (one.has(Tag.ACCOUNT) and other.has(*systems, Tag.RESOURCE)) or (one.has(Tag.SYSTEM) and other.has(Tag.ACCOUNT))
+        for one, other in pairs
+    )
+
+
+def _of_giving(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
+    verbs = [each for each in tokens if each.has(*VERBS)]
+    if verbs and not verbs[0].has(Tag.ADD, Tag.GIVE):
+        return None
+    if Tag.PASSWORD in tags or (Tag.NEW in tags and Tag.RESOURCE in first and not verbs):
+        return Change.OTHER if verbs or Tag.WANT in tags or Tag.NEW in tags else None
+    if Tag.ACCESS in tags:
+        is_physical = Tag.HARDWARE in tags and not tags & _MEMBERSHIPS
+        return Change.OTHER if is_physical else Change.GRANT
+    if tags & _MEMBERSHIPS:
+        if verbs:
+            return Change.OTHER if Tag.SYSTEM in first else Change.GRANT
+        wants_in = Tag.WANT in tags and (tags & {Tag.LICENCE, Tag.ENTER} or Tag.SERVICE in first)
+        return Change.GRANT if wants_in or Tag.LICENCE in first else None
+    has_a_place = any(one.has(Tag.TO, Tag.IN) for one in tokens[1:-1]) and not tags & _ELSEWHERE
+    has_somebody = tags & {Tag.ME, Tag.THEM, Tag.ACCOUNT, Tag.ROLE} or any(each.is_capitalised for each in tokens[1:])
+    return Change.GRANT if Tag.ADD in tags and has_a_place and has_somebody else None

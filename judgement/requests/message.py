@@ -1,0 +1,39 @@
+"""One message of the requester's, as a form's fields and the intents of its prose."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from judgement.requests.clauses import clauses_of
+from judgement.requests.forms import Field, FormReader
+from judgement.requests.intents import Intent, intents_of
+from judgement.requests.vocabulary import LABELS, Language, Slot
+
+_LONGEST_VALUE = 5
+"""In words. A longer value of a folder's field may be a sentence, such as "please create the folder"."""
+
+
+class Message(NamedTuple):
+    intents: list[Intent]
+    fields: list[Field]
+    language: Language | None
+
+    @property
+    def is_form(self) -> bool:
+        return len(self.fields) > 1
+
+
+class MessageReader:
+    def __init__(self, labels: Iterable[str]) -> None:
+        self._own_labels = set(labels)
+        self.forms = FormReader(self._own_labels)
+
+    def read(self, text: str, usual: Language | None = None) -> Message:
+        fields, prose = self.forms.read(text)
+        clauses = clauses_of("\n".join((prose, *(each.value for each in fields if self._is_prose(each)))), usual)
+        return Message(intents_of(clauses), fields, clauses[0].language if clauses else usual)
+
+    def _is_prose(self, field: Field) -> bool:
+        slot = LABELS.get(field.label)
+        if slot is Slot.GROUP:
+            return len(field.value.split()) > _LONGEST_VALUE
+        return slot in (Slot.TITLE, Slot.REMARK) and field.label not in self._own_labels

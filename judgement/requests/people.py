@@ -1,0 +1,263 @@
+"""Whom a request is for. The writer is meant only where nothing points to anybody else."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from judgement.requests.clauses import Clause
+from judgement.requests.dates import Calendar, find_dates
+from judgement.requests.intents import Change
+from judgement.requests.tokens import Shape, Token, written
+from judgement.requests.vocabulary import VERBS, Tag
+
+LONGEST_NAME = 5
+_PARTICLES = ("de", "del", "da", "do", "dos", "van", "von", "de la")
+_INFINITIVE = ("ar", "er", "ir", "ing", "arme", "arlo", "arla", "erlo", "irme")
+_LEADS_TO_A_PERSON = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LEAVER, Tag.JOINER, Tag.ROLE, *VERBS)
+
+
+class Run(NamedTuple):
+    """Unlisted words in a row: a name of a person, or of something else."""
+
+    tokens: tuple[Token, ...]
+    before: tuple[Token, ...]
+    """The clause's tokens before it, nearest first."""
+    after: Token | None
+
+    @property
+    def words(self) -> str:
+        return written(self.tokens).strip('"“”«»').removesuffix("'s").removesuffix("’s")
+
+    @property
+    def is_account(self) -> bool:
+        """As luis.vega, jperez2 and an address are."""
+        token = self.tokens[0]
+        is_code = token.shape is Shape.CODE and token.text.islower() and "-" not in token.text
+        return len(self.tokens) == 1 and (is_code or token.shape is Shape.ADDRESS)
+
+    @property
+    def is_full_name(self) -> bool:
+        return sum(each.text[0].isupper() and not each.text.isupper() for each in self.tokens) > 1
+
+    def follows(self, *tags: Tag) -> bool:
+        return bool(self.before) and self.before[0].has(*tags)
+
+
+@dataclass
+class People:
+    named: list[str] = field(default_factory=list)
+    writer: bool = False
+    """The writer says that it is for them, as in "agréguenme" or "mi cuenta"."""
+    unnamed: bool = False
+    """It speaks of somebody whom it does not name."""
+    places: list[str] = field(default_factory=list)
+    """What the access is to, where no word such as "carpeta" says what that is: "acceso a Jira"."""
+    foreign: bool = False
+    """The account or the password is another system's: "mi clave de Navision"."""
+
+
+def runs_in(clause: Clause) -> Iterator[Run]:
+    taken = {token for each in clause.groups for token in each.tokens}
+    free = [each for each in clause.tokens if each not in taken]
+    taken |= {token for when in find_dates(free, Calendar(None, clause.language)) for token in when.tokens}
+    tokens, at = clause.tokens, 0
+    while at < len(tokens):
+        if tokens[at] in taken or not _may_start_name(tokens, at):
+            at += 1
+            continue
+        end = at + 1
+        while step := _continues(tokens, at, end, taken):
+            end += step
+        yield Run(tuple(tokens[at:end]), tuple(reversed(tokens[max(0, at - 8) : at])), next(iter(tokens[end:]), None))
+        at = end
+
+
+def _may_start_name(tokens: Sequence[Token], at: int) -> bool:
+    token = tokens[at]
+    if token.is_unlisted:
+        return token.shape is not Shape.NUMBER and token.text != "[redacted]"
+    # Will, Grant and Mark are names too.
+    following = tokens[at + 1 : at + 2]
+    is_titled = all(each.text.istitle() for each in (token, *following)) and bool(following) and following[0].is_unlisted
+    return is_titled and at > 0 and " " not in token.text and token.has(Tag.LINK, Tag.GIVE)
+
+
+def _continues(tokens: Sequence[Token], start: int, at: int, taken: set[Token]) -> int:
+    """How many tokens from `at` go on with the name that starts at `start`."""
+    if at >= len(tokens) or at - start >= LONGEST_NAME or tokens[at] in taken:
+        return 0
+    first, token = tokens[start], tokens[at]
+    if first.shape not in (Shape.WORD, Shape.MASK) and not first.text.istitle():
+        return 0
+    if token.is_unlisted:
+        is_word = token.shape in (Shape.WORD, Shape.MASK) or token.text.istitle()
+        return int(is_word and token.text.islower() == first.text.islower())
+    # "Ana de León" is one name, but in "Ana Ruiz de Ventas" the name is already whole.
+    for length in (2, 1):
+        last = tokens[at + length] if at + length < len(tokens) else None
+        is_particle = written(tokens[at : at + length]) in _PARTICLES and (at - start == 1 or length == 2)
+        if is_particle and last and last.is_unlisted and last.text.istitle() and first.is_capitalised:
+            return length + 1 if last not in taken else 0
+    return 0
+
+
+def people_in(clause: Clause, change: Change | None) -> People:
+    """The people of a clause that asks for `change`."""
+    found = People(writer=_speaks_of_self(clause, change))
+    runs = [run for run in runs_in(clause) if not _is_bystander(run)]
+    if change in (Change.GRANT, Change.REMOVE, Change.OTHER, None) and not clause.groups:
+        places = _places(runs, clause, writer=found.writer)
+        found.places = [run.words for run in places]
+        runs = [run for run in runs if run not in places]
+    previous: Run | None = None
+    for run in runs:
+        if change in (Change.UNLOCK, Change.RESET, Change.DISABLE) and _names_a_system(run, change):
+            found.foreign = True
+        elif _is_person(run, previous):
+            found.named.append(run.words)
+            previous = run
+        elif _may_be_somebody(run, previous):
+            found.unnamed = True
+    if found.named:
+        found.writer = _joins_the_writer(clause)
+        found.unnamed = _has_unnamed_company(clause, runs)
+    else:
+        found.unnamed = (found.unnamed and not clause.has(Tag.ME)) or points_to_another(clause)
+    return found
+
+
+def points_to_another(clause: Clause) -> bool:
+    """Whether it has a "le", a "her" or a "mi compañero". In "les pido" the desk is meant."""
+    tokens = clause.tokens
+    for at, token in enumerate(tokens):
+        following = tokens[at + 1] if at + 1 < len(tokens) else token
+        is_to_the_desk = following.has(Tag.WANT, Tag.PLEASE, Tag.CHAT) and not token.has(Tag.WANT)
+        is_impersonal = token.has(Tag.WANT) and at > 0 and tokens[at - 1].plain == "se"
+        if token.has(Tag.THEM) and not (is_to_the_desk or is_impersonal or _is_the_thing(token, clause)):
+            return True
+        in_passing = any(each.has(Tag.WITH, Tag.JOB, Tag.INTRO, Tag.LIKE) for each in tokens[max(0, at - 3) : at])
+        if token.has(Tag.ROLE, Tag.BOSS) and not (in_passing or clause.has(Tag.APPROVAL)):
+            return True
+    return False
+
+
+def _is_the_thing(token: Token, clause: Clause) -> bool:
+    """In "¿me pueden ayudar a restablecerla?" the "la" is the password."""
+    return token.has(Tag.RESET, Tag.CHANGE, Tag.UNLOCK) and not token.plain.endswith(("le", "les", "selo", "sela"))
+
+
+def _speaks_of_self(clause: Clause, change: Change | None) -> bool:
+    tokens = clause.tokens
+    owned = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LICENCE, Tag.DIRECTORY)
+    if any(one.has(Tag.MY) and other.has(*owned) for one, other in zip(tokens, tokens[1:], strict=False)):
+        return True
+    # "Necesito que quiten el acceso" says who asks, and not whose access it is.
+    asks_another_to_act = clause.has(*VERBS) and change is not Change.GRANT
+    return clause.has(Tag.ME) or (clause.has(Tag.I) and not asks_another_to_act)
+
+
+def _joins_the_writer(clause: Clause) -> bool:
+    """As in "para Luis y para mí" and "add me and Ana", and unlike "¿me pueden agregar a Luis?"."""
+    tokens = [each for each in clause.tokens if not each.has(Tag.TO, Tag.FOR) or each.has(Tag.ME)]
+    selves = [at for at, each in enumerate(tokens) if each.has(Tag.ME, Tag.I) or each.plain == "mi"]
+    beside = (other for at in selves for other in tokens[max(0, at - 1) : at + 2] if at > 1 or other is not tokens[0])
+    return any(each.has(Tag.AND) for each in beside)
+
+
+def _has_unnamed_company(clause: Clause, runs: Sequence[Run]) -> bool:
+    """As in "Luis Vega y su asistente", or "Luis o Ana"."""
+    tokens = clause.tokens
+    for at, token in enumerate(tokens):
+        company = [each for each in tokens[at + 1 : at + 5] if not each.has(Tag.TO, Tag.FOR, Tag.DET, Tag.MY, Tag.THEM)]
+        if token.has(Tag.AND) and company and company[0].has(Tag.ROLE, Tag.BOSS):
+            return not any(company[0] in run.before[:2] for run in runs)
+    return any(run.follows(Tag.OR) for run in runs)
+
+
+def _lead(run: Run) -> tuple[Token, ...]:
+    """What stands before a run, past punctuation such as the colon of "para: Luis"."""
+    return tuple(each for each in run.before if each.text not in ":(")
+
+
+def _is_bystander(run: Run) -> bool:
+    """An approver, a manager, a model for the access, or the writer's own name."""
+    lead = [each for each in _lead(run) if not each.has(Tag.LINK, Tag.DET)][:2]
+    if lead and lead[0].has(Tag.BOSS):
+        return not any(each.has(Tag.FOR, Tag.TO, Tag.OF, *VERBS) for each in run.before[1:3])
+    if lead and lead[0].has(Tag.WITH, Tag.APPROVAL, Tag.INTRO, Tag.EXCEPT, Tag.NOT, Tag.JOB, Tag.DEPARTMENT):
+        return True
+    is_of = len(lead) == 2 and lead[0].has(Tag.OF) and lead[1].has(Tag.APPROVAL, Tag.DEPARTMENT, Tag.JOB)
+    is_greeted = bool(lead) and lead[0].has(Tag.CHAT) and run.after is not None and run.after.text in ",:"
+    return is_of or is_greeted
+
+
+def _places(runs: Sequence[Run], clause: Clause, *, writer: bool) -> list[Run]:
+    """The runs that say what the access is to."""
+    for run in reversed(runs):
+        lead = [each for each in _lead(run) if not each.has(Tag.DET) or each.has(Tag.TO)]
+        is_last_of_a_list = bool(lead) and (lead[0].has(Tag.AND) or lead[0].text == ",")
+        if not lead or is_last_of_a_list or not lead[0].has(Tag.TO, Tag.IN, Tag.OF):
+            continue
+        if len(lead) > 1 and lead[0].has(Tag.OF) and not clause.has(Tag.TAKE, Tag.DELETE, Tag.DISABLE):
+            continue
+        has_somebody = (writer and not points_to_another(clause)) or run is not runs[0] or run.follows(Tag.DET)
+        is_a_person = run.is_account or run.is_full_name
+        if is_a_person and run is not runs[0] and not (runs[0].is_account or runs[0].is_full_name):
+            continue
+        is_verbs_object = len(lead) > 1 and lead[1].has(*VERBS) and not lead[1].has(Tag.ME, Tag.THEM)
+        if has_somebody or not (is_a_person or is_verbs_object):
+            later = runs[runs.index(run) + 1 :]
+            return [run, *(each for each in later if _is_listed_after(each))]
+    return []
+
+
+def _is_listed_after(run: Run) -> bool:
+    lead = [each for each in run.before[:3] if not each.has(Tag.TO, Tag.FOR, Tag.DET, Tag.OF)]
+    return bool(lead) and (lead[0].has(Tag.AND, Tag.OR) or lead[0].text == ",")
+
+
+def _names_a_system(run: Run, change: Change) -> bool:
+    """One word after "mi clave de" or before "password" is a system. It takes a full name to make it a person."""
+    if run.is_account or run.is_full_name or run.tokens[0].shape is Shape.MASK or run.tokens[-1].plain.endswith("'s"):
+        return False
+    lead = [each for each in run.before if not each.has(Tag.DET)]
+    is_of_it = len(lead) > 1 and lead[0].has(Tag.OF, Tag.IN) and lead[1].has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED)
+    if is_of_it:
+        is_lower_case_name = len(run.tokens) == 2 and run.follows(Tag.OF)
+        return not is_lower_case_name and (change is not Change.DISABLE or not run.tokens[0].text.istitle())
+    is_in_it = run.follows(Tag.IN) and not run.tokens[0].text.islower()
+    return is_in_it or (run.after is not None and run.after.has(Tag.ACCOUNT, Tag.PASSWORD) and bool(run.before))
+
+
+def _is_person(run: Run, previous: Run | None) -> bool:
+    lead, first = _lead(run), run.tokens[0]
+    if previous and lead and lead[0].has(Tag.OF, Tag.IN) and previous.tokens[-1] in lead[1:3]:
+        return False  # The "Ventas" of "Luis Vega, de Ventas".
+    if previous and run.before[0].text == "(":
+        return False
+    if run.is_account or first.plain.endswith("'s"):
+        return True
+    if previous and _is_listed_after(run):
+        return first.text.islower() == previous.tokens[0].text.islower()
+    if not lead:
+        is_subject = run.after is not None and run.after.has(Tag.THEM, Tag.LINK, Tag.LOCKED, Tag.LEAVER)
+        return run.is_full_name or (is_subject and not first.text.islower())
+    if lead[0].has(Tag.IN) or (lead[0].has(Tag.DET) and not lead[0].has(Tag.TO) and not run.is_full_name):
+        return False
+    if lead[0].has(Tag.PURPOSE) or (lead[0].has(Tag.OF) and len(lead) > 1 and lead[1].has(Tag.PURPOSE, Tag.ROLE)):
+        return False
+    is_placed = lead[0].has(Tag.TO, Tag.FOR, *_LEADS_TO_A_PERSON) or (
+        lead[0].has(Tag.OF) and len(lead) > 1 and lead[1].has(*_LEADS_TO_A_PERSON)
+    )
+    if not first.text.islower():
+        return is_placed or run.is_full_name
+    is_a_verb = first.plain.endswith(_INFINITIVE) and lead[0].has(Tag.TO, Tag.FOR)
+    is_bare = lead[0].has(Tag.ACCESS, Tag.PASSWORD, Tag.ROLE) or lead[0].has(Tag.ME, Tag.THEM)
+    return is_placed and not is_a_verb and not is_bare and len(run.tokens) <= 3 and lead[0].plain not in ("al", "del")
+
+
+def _may_be_somebody(run: Run, previous: Run | None) -> bool:
+    """As in "para la contadora": no list has every job."""
+    lead = _lead(run)
+    is_for = len(lead) > 1 and lead[0].has(Tag.DET, Tag.MY, Tag.NEW) and any(each.has(Tag.FOR, Tag.TO) for each in lead[1:3])
+    return previous is None and (is_for or run.follows(Tag.MY) or (bool(lead) and lead[0].plain in ("al", "del")))
