@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from judgement.advice import confirmation
 from judgement.briefing import write_briefing
+from judgement.choosing import combined
 from judgement.engine import Engine, EngineVerdict, EvidenceSource, InvestigationResult
 from judgement.llm.engine import ModelEngine
 from judgement.offline.engine import Match, OfflineEngine
+from judgement.requests.reader import RequestReader
 from judgement.screens.injection import is_doubtful
 from judgement.screens.screening import screen_case
 from learning.retrieval import Retriever
@@ -37,12 +39,13 @@ class Judge:
         self._language, self._runbooks = settings.language, runbooks
         self._retriever = retriever or Retriever(settings, redis)
         self._questions = {param.ask for each in runbooks.values() for param in each.params.values() if param.ask}
-        self._offline = OfflineEngine(runbooks)
+        repairs = {name: each for name, each in runbooks.items() if each.kind == "repair"}
+        self._offline, self._requests = OfflineEngine(repairs), RequestReader(runbooks)
         self._engine: Engine = self._offline
         if model := connect(settings.model):
             if redis is None:
                 raise SetupError("redis.url: is not set, and the caps on a model's spend are kept there")
-            self._engine = ModelEngine(model, settings, redis, runbooks, gateway, alerts, self._retriever)
+            self._engine = ModelEngine(model, settings, redis, repairs, gateway, alerts, self._retriever)
         self.engine_name = self._engine.name
 
     def check_ready(self) -> None:
@@ -55,7 +58,11 @@ class Judge:
             return decided_by_code, spent
         engine = self._engine if self._engine.can_afford(spent) else self._offline
         verdict, usage = engine.judge(case)
-        return self._checked(case, verdict, engine), spent + usage
+        verdict = self._checked(case, verdict, engine)
+        if request := self._requests.read(case):
+            reported = any(each.reported for each in self._offline.matches(case))
+            verdict = self._checked(case, combined(verdict, request, fault_reported=reported), self._offline)
+        return verdict, spent + usage
 
     def brief(self, case: Case, verdict: Verdict, spent: Usage, *, investigate: bool) -> tuple[Briefing, Usage]:
         """The briefing for a hand-over, and all that the run has now cost. Calls the model only to investigate."""

@@ -53,7 +53,7 @@ def details_of(message: Message, asking: Sequence[Intent], change: Change, slots
 def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -> None:
     """What is asked for outright comes before what a subject merely mentions."""
     parts = [(intent, people_in(intent.clause, change)) for intent in asking]
-    outright = [part for part in parts if part[0].mood is Mood.ASKS]
+    outright = [part for part in parts if part[0].mood is Mood.ASKS and not part[0].in_subject]
     for source in (outright, parts):
         groups = [[*_wanted_groups(intent.clause), *people.places] for intent, people in source]
         persons = [people for _, people in source if people.named or people.writer or people.unnamed]
@@ -68,7 +68,9 @@ def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -
         people.foreign = people.foreign or any(each.foreign for _, each in source)
         if not people.named and not (people.writer and not any(each.named for each in persons)):
             people.named = distinct(name for each in persons for name in each.named)
-            people.writer = any(each.writer and (each.named or not people.named or source is outright) for each in persons)
+            people.writer = any(
+                each.writer and (each.named or not people.named or source is outright) for each in persons
+            )
             people.unnamed = any(each.unnamed and (each.named or not people.named) for each in persons)
 
 
@@ -105,7 +107,9 @@ def _read_background(details: Details, others: Sequence[Intent], asking: Sequenc
     if not details.groups:
         details.groups = distinct(words for clause in context for words in _wanted_groups(clause))
     if details.level is None:
-        details.level = max((level for each in others if not each.clause.groups for level in _levels(each.clause)), default=None)
+        details.level = max(
+            (level for each in others if not each.clause.groups for level in _levels(each.clause)), default=None
+        )
     if people.named:
         return
     about = [each for each in context if not each.has(Tag.APPROVAL, Tag.INTRO, Tag.LIKE)]
@@ -131,7 +135,9 @@ def _is_a_reason(intent: Intent) -> bool:
 
 def _says_for_whom(clause: Clause) -> bool:
     """As "es para Luis" and "no es para mí" do."""
-    tokens = [each for each in clause.tokens if not each.has(Tag.LINK, Tag.BUT, Tag.INSTEAD, Tag.CHAT) and each.text != ","]
+    tokens = [
+        each for each in clause.tokens if not each.has(Tag.LINK, Tag.BUT, Tag.INSTEAD, Tag.CHAT) and each.text != ","
+    ]
     if len(tokens) > 1 and tokens[0].has(Tag.NOT) and tokens[1].has(Tag.ME):
         return True
     if len(tokens) < 2 or not tokens[0].has(Tag.FOR) or clause.has(Tag.PURPOSE):
@@ -246,7 +252,9 @@ def _without_aside(value: str) -> str:
 
 def core(words: str) -> frozenset[str]:
     """The words that tell one name from another: "la carpeta de Compras" and "J:\\Compras" are both {"compras"}."""
-    tokens = [each for each in tokenize(words)[0] if not each.has(Tag.RESOURCE, Tag.LICENCE, Tag.QUALIFIER, Tag.OF, Tag.DET)]
+    tokens = [
+        each for each in tokenize(words)[0] if not each.has(Tag.RESOURCE, Tag.LICENCE, Tag.QUALIFIER, Tag.OF, Tag.DET)
+    ]
     return frozenset(word for each in tokens for word in re.findall(r"[a-z0-9]{2,}|\b\d\b", each.plain))
 
 

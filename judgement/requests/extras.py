@@ -1,5 +1,6 @@
 """What a message wants beyond its runbook, and what in it speaks against running the runbook at all."""
 
+import itertools
 from collections.abc import Sequence
 
 from judgement.requests.clauses import Clause
@@ -62,11 +63,16 @@ def _adds_a_thing(clause: Clause, change: Change) -> bool:
     tokens = [each for each in clause.tokens if not each.has(Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY)]
     if clause.has(Tag.LIKE) and clause.has(Tag.ACCESS, Tag.RESOURCE):
         return True
-    for one, other in zip(tokens, tokens[1:], strict=False):
-        is_joined = one.has(Tag.AND) or one.text == "," or (one.plain in ("con", "with", "com") and change is Change.CREATE)
+    for one, other in itertools.pairwise(tokens):
+        is_joined = (
+            one.has(Tag.AND) or one.text == "," or (one.plain in ("con", "with", "com") and change is Change.CREATE)
+        )
         is_unknown_thing = other.is_unlisted and other.text.islower() and _has_an_article(clause, other.text)
         if is_joined and (other.has(*_BEYOND.get(change, ())) or (is_unknown_thing and one.has(Tag.AND))):
-            return not any(other in group.tokens for group in clause.groups) or change not in (Change.GRANT, Change.REMOVE)
+            return not any(other in group.tokens for group in clause.groups) or change not in (
+                Change.GRANT,
+                Change.REMOVE,
+            )
     return False
 
 
@@ -84,15 +90,19 @@ def _wants_other_work(intent: Intent, change: Change) -> bool:
             return has_a_thing or any(each.is_unlisted for each in clause.tokens)
         case Mood.ASKS:
             is_implied = change is Change.CREATE and intent.change is Change.RESET
-            return intent.change is not change and not is_implied or bool(clause.groups)
+            return (intent.change is not change and not is_implied) or bool(clause.groups)
         case Mood.MENTIONS:
             return change is Change.CREATE and bool(clause.groups)
         case Mood.WONDERS:
             return intent.change is not None and has_a_thing and intent.change is not change
         case Mood.REPORTS_FAULT:
-            return clause.has(*_ELSEWHERE) and not clause.has(Tag.ENTER) or (clause.has(Tag.ALSO) and has_a_thing)
+            return (clause.has(*_ELSEWHERE) and not clause.has(Tag.ENTER)) or (clause.has(Tag.ALSO) and has_a_thing)
         case Mood.REMARKS:
-            return clause.has(Tag.ALSO) and not clause.groups and (has_a_thing or (has_content and clause.has(Tag.PLEASE, Tag.WANT)))
+            return (
+                clause.has(Tag.ALSO)
+                and not clause.groups
+                and (has_a_thing or (has_content and clause.has(Tag.PLEASE, Tag.WANT)))
+            )
     return False
 
 
@@ -101,7 +111,9 @@ def _is_a_broken_access(intent: Intent) -> bool:
     clause = intent.clause
     if intent.mood is not Mood.REPORTS_FAULT:
         return False
-    merely_lacks = clause.has(Tag.ENTER, Tag.ACCESS) or any("acces" in each.plain or "acess" in each.plain for each in clause.tokens)
+    merely_lacks = clause.has(Tag.ENTER, Tag.ACCESS) or any(
+        "acces" in each.plain or "acess" in each.plain for each in clause.tokens
+    )
     return clause.has(Tag.BEFORE) or (clause.has(*_MEMBERSHIPS) and not merely_lacks and not clause.has(Tag.I, Tag.ME))
 
 

@@ -15,7 +15,20 @@ from judgement.requests.tokens import Shape
 from judgement.requests.vocabulary import Slot, Tag
 
 _BARE = (
-    *(Tag.DET, Tag.TO, Tag.FOR, Tag.OF, Tag.LINK, Tag.AND, Tag.PLEASE, Tag.CHAT, Tag.ACCOUNT, Tag.ROLE, Tag.MY, Tag.THEM),
+    *(
+        Tag.DET,
+        Tag.TO,
+        Tag.FOR,
+        Tag.OF,
+        Tag.LINK,
+        Tag.AND,
+        Tag.PLEASE,
+        Tag.CHAT,
+        Tag.ACCOUNT,
+        Tag.ROLE,
+        Tag.MY,
+        Tag.THEM,
+    ),
     *(Tag.INSTEAD, Tag.ALSO, Tag.NOT, Tag.READ, Tag.WRITE, Tag.ME, Tag.I, Tag.EXCEPT, Tag.RESOURCE, Tag.LICENCE),
     *(Tag.QUALIFIER, Tag.SERVICE, Tag.BUT),
 )
@@ -68,18 +81,24 @@ class FollowUp:
         """Whom and what the comment names. Outside a request or an answer, a name is only talk."""
         is_explicit = bool(self._asking or self._message.fields)
         people = self._said.people if is_explicit else People()
-        groups = self._said.groups if is_explicit or self._bare or self._corrects or self._adds or Slot.GROUP in gaps else []
+        groups = (
+            self._said.groups if is_explicit or self._bare or self._corrects or self._adds or Slot.GROUP in gaps else []
+        )
         wants_person = any(each in gaps for each in (Slot.PERSON, *_NAME_PARTS))
         for clause in (each.clause for each in self._bare):
             found = people_in(clause, Change.CREATE)
-            loose = [name for name in _names_in(clause) if name not in found.named and (was_asked or not name.islower())]
+            loose = [
+                name for name in _names_in(clause) if name not in found.named and (was_asked or not name.islower())
+            ]
             is_for = clause.has(Tag.FOR, Tag.ACCOUNT, Tag.ROLE)
             if Slot.GROUP in gaps and not groups and not is_for and not (wants_person and found.named):
                 groups = [*found.named, *loose]
             elif wants_person:
                 named = found.named or loose
                 says_self = clause.has(Tag.ME, Tag.I, Tag.MY) and not clause.has(Tag.NOT, Tag.ROLE) and not named
-                people = People(distinct([*people.named, *named]), writer=people.writer or says_self or bool(named and found.writer))
+                people = People(
+                    distinct([*people.named, *named]), writer=people.writer or says_self or bool(named and found.writer)
+                )
             elif found.named and (is_for or self._corrects or self._adds or was_asked):
                 people = found
             elif is_for and found.unnamed and clause.has(Tag.ROLE):
@@ -89,7 +108,7 @@ class FollowUp:
         return people, groups
 
     def _merged(self, old: list[str], new: list[str], changed: Details, *, may_replace: bool) -> list[str]:
-        """A name that was not there before replaces or joins the others as the comment says. If it does not say, nobody knows."""
+        """A new name replaces or joins the others, as the comment says. If it does not say, nobody knows."""
         fresh = [name for name in new if not any(core(name) <= core(each) for each in old)]
         if not old:
             return new

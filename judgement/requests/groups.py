@@ -97,7 +97,7 @@ def _extends(last: Token, token: Token) -> bool:
 
 
 def _is_inner_link(tokens: Sequence[Token], at: int) -> bool:
-    """The "de" of "Control de Calidad" and the "por" of "Cuentas por Pagar", but not the "de" of "Visio de Ana Ruiz"."""
+    """The "de" of "Control de Calidad" and the "por" of "Cuentas por Pagar", but not that of "Visio de Ana Ruiz"."""
     if at + 1 >= len(tokens) or tokens[at - 1].shape is not Shape.WORD or tokens[at].plain in ("from", "with", "con"):
         return False
     following = tokens[at + 1]

@@ -1,5 +1,6 @@
 """What a clause is doing: which change it speaks of, and whether it asks for it, reports, wonders or takes it back."""
 
+import itertools
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class Intent(NamedTuple):
     clause: Clause
     mood: Mood
     change: Change | None
+    in_subject: bool = False
 
     @property
     def is_wish(self) -> bool:
@@ -140,7 +142,7 @@ def _wants_a_noun(tokens: Sequence[Token]) -> bool:
 def _of_a_login(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
     is_elsewhere = bool(tags & (_ELSEWHERE | _MEMBERSHIPS))
     resets = bool(tags & {Tag.RESET, Tag.FORGOT, Tag.CHANGE, Tag.NEW}) and Tag.PASSWORD in tags
-    if resets and not tags & {Tag.CREATE, Tag.JOINER, Tag.LOCKED} or (resets and Tag.PASSWORD in first):
+    if (resets and not tags & {Tag.CREATE, Tag.JOINER, Tag.LOCKED}) or (resets and Tag.PASSWORD in first):
         return Change.OTHER if is_elsewhere else Change.RESET
     if not tags & {Tag.UNLOCK, Tag.LOCKED}:
         return None
@@ -199,7 +201,7 @@ def _has_a_person_as_object(tokens: Sequence[Token]) -> bool:
 def _of_making(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
     is_new = any(
         (one.has(Tag.NEW) and other.has(Tag.ACCOUNT)) or (one.has(Tag.ACCOUNT) and other.has(Tag.NEW))
-        for one, other in zip(tokens, tokens[1:], strict=False)
+        for one, other in itertools.pairwise(tokens)
     )
     if Tag.CREATE not in tags:
         only_an_account = not tags & (_THINGS - {Tag.ACCOUNT}) and not tags & (VERBS - {Tag.ADD, Tag.GIVE})
@@ -219,14 +221,18 @@ def _of_making(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
 
 def _wants_an_account(tokens: Sequence[Token]) -> bool:
     """As in "necesita un usuario", and unlike "the user needs help"."""
-    words = [each for each in tokens if not each.has(Tag.DIRECTORY) and each.plain not in ("un", "una", "um", "uma", "a", "an")]
-    return any(one.has(Tag.WANT) and other.has(Tag.ACCOUNT) for one, other in zip(words, words[1:], strict=False))
+    words = [
+        each
+        for each in tokens
+        if not each.has(Tag.DIRECTORY) and each.plain not in ("un", "una", "um", "uma", "a", "an")
+    ]
+    return any(one.has(Tag.WANT) and other.has(Tag.ACCOUNT) for one, other in itertools.pairwise(words))
 
 
 def _account_is_elsewhere(tokens: Sequence[Token]) -> bool:
     """As in "crear un usuario en SAP" and "a service account"."""
     words = [each for each in tokens if not each.has(Tag.DET, Tag.OF, Tag.IN, Tag.NEW)]
-    pairs = zip(words, words[1:], strict=False)
+    pairs = itertools.pairwise(words)
     systems = (Tag.SYSTEM, Tag.SERVICE)
     return any(
         (one.has(Tag.ACCOUNT) and other.has(*systems, Tag.RESOURCE)) or (one.has(Tag.SYSTEM) and other.has(Tag.ACCOUNT))

@@ -27,6 +27,12 @@ class MessageReader:
         self._own_labels = set(labels)
         self.forms = FormReader(self._own_labels)
 
+    def read_with_subject(self, subject: str, text: str) -> Message:
+        body = self.read(text)
+        heading = self.read(subject, body.language)
+        intents = [each._replace(in_subject=True) for each in heading.intents]
+        return Message([*intents, *body.intents], [*heading.fields, *body.fields], body.language or heading.language)
+
     def read(self, text: str, usual: Language | None = None) -> Message:
         fields, prose = self.forms.read(text)
         clauses = clauses_of("\n".join((prose, *(each.value for each in fields if self._is_prose(each)))), usual)

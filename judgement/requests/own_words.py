@@ -16,14 +16,14 @@ class Remark(NamedTuple):
     """The fleet had written before it."""
 
 
-def opening(case: Case, parts: Sorted, forms: FormReader) -> str:
-    """The subject, the description, and the labelled fields of the desk's own form."""
+def opening(case: Case, parts: Sorted, forms: FormReader) -> tuple[str, str]:
+    """The subject, and the description with the labelled fields of the desk's own form."""
     subject, description, *_ = parts.messages
     body = "\n".join((description.text, *_taken_for_a_signature(case, parts, forms)))
     # Some desks make the subject from the first characters of the text, which may cut a name in two.
     is_repeated = " ".join(case.description.split()).startswith(" ".join(subject.text.split()).rstrip(".… "))
     fields = [line for line in case.other_text.splitlines() if forms.is_field(line)]
-    return "\n".join(filter(None, ("" if is_repeated else subject.text, body, *fields)))
+    return "" if is_repeated else subject.text, "\n".join((body, *fields)).strip()
 
 
 def _taken_for_a_signature(case: Case, parts: Sorted, forms: FormReader) -> list[str]:
@@ -58,6 +58,6 @@ def remarks(case: Case) -> list[Remark]:
                 break
             at, answers_fleet = at + 1, answers_fleet or comment.by == "fleet"
         found.pop(message.text, None)
-        found[message.text] = Remark(message.text, case.comments[at].written_at, answers_fleet)
+        found[message.text] = Remark(message.text, None, answers_fleet)
         at = min(at + 1, len(case.comments) - 1)
     return list(found.values())

@@ -1,5 +1,6 @@
 """Whom a request is for. The writer is meant only where nothing points to anybody else."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -78,7 +79,9 @@ def _may_start_name(tokens: Sequence[Token], at: int) -> bool:
         return token.shape is not Shape.NUMBER and token.text != "[redacted]"
     # Will, Grant and Mark are names too.
     following = tokens[at + 1 : at + 2]
-    is_titled = all(each.text.istitle() for each in (token, *following)) and bool(following) and following[0].is_unlisted
+    is_titled = (
+        all(each.text.istitle() for each in (token, *following)) and bool(following) and following[0].is_unlisted
+    )
     return is_titled and at > 0 and " " not in token.text and token.has(Tag.LINK, Tag.GIVE)
 
 
@@ -149,7 +152,7 @@ def _is_the_thing(token: Token, clause: Clause) -> bool:
 def _speaks_of_self(clause: Clause, change: Change | None) -> bool:
     tokens = clause.tokens
     owned = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LICENCE, Tag.DIRECTORY)
-    if any(one.has(Tag.MY) and other.has(*owned) for one, other in zip(tokens, tokens[1:], strict=False)):
+    if any(one.has(Tag.MY) and other.has(*owned) for one, other in itertools.pairwise(tokens)):
         return True
     # "Necesito que quiten el acceso" says who asks, and not whose access it is.
     asks_another_to_act = clause.has(*VERBS) and change is not Change.GRANT
@@ -259,5 +262,7 @@ def _is_person(run: Run, previous: Run | None) -> bool:
 def _may_be_somebody(run: Run, previous: Run | None) -> bool:
     """As in "para la contadora": no list has every job."""
     lead = _lead(run)
-    is_for = len(lead) > 1 and lead[0].has(Tag.DET, Tag.MY, Tag.NEW) and any(each.has(Tag.FOR, Tag.TO) for each in lead[1:3])
+    is_for = (
+        len(lead) > 1 and lead[0].has(Tag.DET, Tag.MY, Tag.NEW) and any(each.has(Tag.FOR, Tag.TO) for each in lead[1:3])
+    )
     return previous is None and (is_for or run.follows(Tag.MY) or (bool(lead) and lead[0].plain in ("al", "del")))

@@ -16,7 +16,7 @@ from judgement.requests.own_words import Remark, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
 from judgement.requests.slots import Slots
 from judgement.requests.vocabulary import Slot, Tag
-from judgement.screens.behalf import about
+from judgement.screens.behalf import about, is_signed_by_another
 from shared.case import Case
 from shared.project.runbook import Runbook
 from shared.verdict import Question, Reason, Referral, Repair
@@ -38,6 +38,7 @@ class Reading:
     asks_more: str = ""
     objection: Reason | None = None
     """Why it goes to a person all the same."""
+    is_for_another: bool = False
 
     @property
     def verdict(self) -> Repair | Question | Referral:
@@ -55,7 +56,7 @@ class _StoppedError(Exception):
 
 
 class RequestReader:
-    """Chooses among request runbooks and fills their parameters. It changes nothing, and is called from many threads."""
+    """Chooses among request runbooks and fills their parameters. It is called from many threads."""
 
     def __init__(self, runbooks: Mapping[str, Runbook]) -> None:
         self._profiles = [Profile(each) for each in runbooks.values() if each.kind == "request"]
@@ -67,23 +68,30 @@ class RequestReader:
         if not self._profiles:
             return None
         parts = sort(case)
-        text = opening(case, parts, self._messages.forms)
+        subject, body = opening(case, parts, self._messages.forms)
+        text = f"{subject}\n{body}"
         if len(text) > MOST_CHARACTERS:
             return None
-        message = self._messages.read(text)
+        message = self._messages.read_with_subject(subject, body)
         choices = [choice for intent in message.intents if (choice := choose(intent, self._profiles))]
         if not choices:
             return None
         best = min(choices, key=_precedence)
         runbook, change, score = best.profile.runbook, best.profile.change, round(best.score, 2)
         try:
-            filled, more = self._request(case, parts, text, message, best)
+            filled, details, more = self._request(case, parts, text, message, best)
         except _StoppedError as stopped:
             return Reading(runbook, change, score, stopped.why, objection=stopped.reason)
-        why = "; ".join((f'"{best.intent.clause.text}" asks for it', *(f"{each} is missing" for each in filled.missing)))
-        return Reading(runbook, change, score, why, filled.params, filled.missing, more)
+        why = "; ".join(
+            (f'"{best.intent.clause.text}" asks for it', *(f"{each} is missing" for each in filled.missing))
+        )
+        return Reading(
+            runbook, change, score, why, filled.params, filled.missing, more, None, bool(details.people.named)
+        )
 
-    def _request(self, case: Case, parts: Sorted, text: str, message: Message, best: Choice) -> tuple[Filled, str]:
+    def _request(
+        self, case: Case, parts: Sorted, text: str, message: Message, best: Choice
+    ) -> tuple[Filled, Details, str]:
         profile = best.profile
         runbook, change, slots = profile.runbook, profile.change, self._slots[profile.runbook.name]
         filed = day_of(case.created)
@@ -109,7 +117,7 @@ class RequestReader:
             more = more or "it has an end date"
         if runbook.approval is None and not filled.missing and not details.people.named:
             _check_is_the_writers(text, case, parts)
-        return filled, more
+        return filled, details, more
 
     def _asking(self, message: Message, profile: Profile) -> list[Intent]:
         choices = (choose(intent, self._profiles) for intent in message.intents)
@@ -144,6 +152,7 @@ def day_of(moment: float | None) -> date | None:
 def _precedence(choice: Choice) -> tuple[bool, int, float]:
     """What is asked outright comes first, then the change that includes the others, then the closest wording."""
     is_a_side_note = choice.intent.mood is not Mood.ASKS and choice.profile.change in (Change.GRANT, Change.UNLOCK)
+    is_a_side_note = is_a_side_note or (choice.intent.in_subject and choice.profile.change is not Change.CREATE)
     return is_a_side_note, choice.profile.change.value, -choice.score
 
 
@@ -161,7 +170,7 @@ def _check_opening(case: Case, message: Message, asking: Sequence[Intent], best:
 def _check_not_withdrawn(message: Message, asking: Sequence[Intent], change: Change) -> None:
     for intent in message.intents:
         if extras.withdraws(intent, change, beside_request=bool(asking)):
-            raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
+            raise _StoppedError("ambiguous", f'"{intent.clause.text}" takes it back')
 
 
 def _doubt_the_writer(details: Details, case: Case, parts: Sorted) -> None:
@@ -182,5 +191,7 @@ def _is_plain_answer(comment: Message) -> bool:
 def _check_is_the_writers(text: str, case: Case, parts: Sorted) -> None:
     """Nobody will look at the plan, so whose account it is must be as plain as for a repair."""
     whose = about(text, case.requester)
-    if whose == "somebody else" or (whose == "nobody named" and parts.messages[1].quoted):
+    signature = "\n".join(each.text for each in parts.asides if each.kind == "signature")
+    is_passed_on = whose == "nobody named" and bool(parts.messages[1].quoted)
+    if whose == "somebody else" or is_passed_on or is_signed_by_another(signature, case.requester):
         raise _StoppedError("ambiguous", "it may be somebody else's account, and nobody would be asked")

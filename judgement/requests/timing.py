@@ -90,19 +90,18 @@ class Timing:
     def _add(self, when: When, clause: Clause, found: Sequence[When], *, is_background: bool) -> None:
         before = _since_last_date(clause, when, found)
         cue = next((each for each in reversed(before) if each.has(*_CUES)), None)
+        is_a_deadline = cue is not None and cue.has(Tag.DEADLINE) and not self._takes_away
+        is_over = when.day is not None and self._today is not None and when.day < self._today
+        may_be_the_start = not is_background or (cue is not None and cue.has(Tag.START))
+        if when.kind is Kind.PAST or is_a_deadline:
+            return
         if when.kind is Kind.SPAN:
             self._spans += [] if is_background else [when]
         elif when.kind is Kind.CLOCK:
             self._is_put_off = self._is_put_off or (self._takes_away and len(found) == 1)
-        elif when.kind is Kind.PAST or (cue and cue.has(Tag.DEADLINE) and not self._takes_away):
-            return
         elif self._is_end(cue, before, is_second=when is not found[0]):
             self.end.add(when.day)
-        elif is_background and not (cue and cue.has(Tag.START)):
-            return
-        elif when.day and self._today and when.day < self._today and not clause.has(Tag.LEAVER):
-            return
-        else:
+        elif may_be_the_start and (not is_over or clause.has(Tag.LEAVER)):
             self.start.add(when.day and when.day + _ONE_DAY * self._starts_next_day(clause, cue, found))
 
     def _is_end(self, cue: Token | None, before: Sequence[Token], *, is_second: bool) -> bool:
