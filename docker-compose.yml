@@ -69,9 +69,23 @@ services:
       KLEEFLEET_GATEWAY_TOKEN: ${KLEEFLEET_GATEWAY_TOKEN:-}
       KLEEFLEET_OPERATOR_TOKEN: ${KLEEFLEET_OPERATOR_TOKEN:-}
       KLEEFLEET_ALERT_URLS: ${KLEEFLEET_ALERT_URLS:-}
+      KLEEFLEET_DIRECTORY_URL: ${KLEEFLEET_DIRECTORY_URL:-}
+      KLEEFLEET_DIRECTORY_USER: ${KLEEFLEET_DIRECTORY_USER:-}
+      KLEEFLEET_DIRECTORY_PASSWORD: ${KLEEFLEET_DIRECTORY_PASSWORD:-}
+      KLEEFLEET_DIRECTORY_CA_FILE: ${DIRECTORY_CA_FILE:+/secrets/directory-ca.pem}
+      KLEEFLEET_DIRECTORY_PEOPLE: ${KLEEFLEET_DIRECTORY_PEOPLE:-}
+      KLEEFLEET_DIRECTORY_GROUPS: ${KLEEFLEET_DIRECTORY_GROUPS:-}
+      KLEEFLEET_DIRECTORY_STAFF_APPROVERS: ${KLEEFLEET_DIRECTORY_STAFF_APPROVERS:-}
+      KLEEFLEET_MAIL_URL: ${KLEEFLEET_MAIL_URL:-}
+      KLEEFLEET_MAIL_PASSWORD: ${KLEEFLEET_MAIL_PASSWORD:-}
+      KLEEFLEET_MAIL_SENDER: ${KLEEFLEET_MAIL_SENDER:-}
+      KLEEFLEET_CONSOLE_URL: ${KLEEFLEET_CONSOLE_URL:-http://127.0.0.1:8080}
     # The secrets of webhook callers and of tools, if there are any.
     env_file: [{path: .env.gateway, required: false}]
-    volumes: [project:/project:ro, gateway:/state]
+    volumes:
+      - project:/project:ro
+      - gateway:/state
+      - {type: bind, source: "${DIRECTORY_CA_FILE:-/dev/null}", target: /secrets/directory-ca.pem, read_only: true}
     networks: [default]
     depends_on:
       project: {condition: service_completed_successfully}
@@ -85,6 +99,18 @@ services:
       KLEEFLEET_OPERATOR_TOKEN: ${KLEEFLEET_OPERATOR_TOKEN:-}
       KLEEFLEET_CONSOLE_WAKE_TOKEN: ${KLEEFLEET_CONSOLE_WAKE_TOKEN:-}
     ports: ["127.0.0.1:8080:8080"]
+
+  # The approvers' pages without the rest of the console. It holds no token. COMPOSE_PROFILES=links starts it.
+  links:
+    <<: *process
+    profiles: [links]
+    command: [console]
+    environment:
+      KLEEFLEET_CONSOLE_LINKS_ONLY: "true"
+      KLEEFLEET_DESK_URL: ${KLEEFLEET_DESK_URL:-}
+      KLEEFLEET_REDIS_URL: redis://redis:6379/0
+      KLEEFLEET_GATEWAY_URL: http://gateway:8081
+    ports: ["127.0.0.1:8082:8080"]
 
   flower:
     <<: *process

@@ -15,6 +15,7 @@ from shared.runtime.private_files import write_private
 from shared.runtime.redis_server import HOW_TO_GET_REDIS, redis_argv, redis_program
 from shared.runtime.subprocesses import KLEEFLEET
 from shared.settings import Settings, variable
+from shared.settings.console import is_loopback
 from shared.toml_file import host_and_port, read_text
 
 FLOWER_USER = "operator"
@@ -64,14 +65,43 @@ def plan(settings: Settings, *, workers: int = 1, practice: bool = False) -> Loc
         host, port = next(metrics)  # These listen for nothing else.
         variables = {variable("metrics.listen"): _address(host, port)}
         local_plan.processes[name] = Process([*KLEEFLEET, name.partition("-")[0]], host, port, variables)
-    for name, table in (("console", settings.console), ("flower", settings.flower)):
-        _add_listener(local_plan, name, table.listen, may_move=practice or "listen" not in table.model_fields_set)
+    _add_console(local_plan, settings, practice)
+    flower = settings.flower
+    _add_listener(local_plan, "flower", flower.listen, may_move=practice or "listen" not in flower.model_fields_set)
     for name in ("gateway", "console", "flower"):
         if process := local_plan.processes.get(name):
             # Nothing here needs to know this port, so unless it is fixed the process picks its own.
             address = _address(*next(metrics)) if has_fixed_port else settings.metrics.listen
             process.variables[variable("metrics.listen")] = address
+    for name, process in local_plan.processes.items():
+        if name != "gateway":
+            # An empty variable also hides the line of `.env`, which each process loads for itself.
+            process.variables |= dict.fromkeys(_gateway_secrets(settings), "")
     return local_plan
+
+
+def _gateway_secrets(settings: Settings) -> Iterator[str]:
+    """The variables that hold the directory's and the mail server's credentials, with any that those refer to."""
+    credentials = {
+        "directory.password": settings.directory.password,
+        "mail.url": settings.mail.url,
+        "mail.password": settings.mail.password,
+    }
+    for key, secret in credentials.items():
+        yield variable(key)
+        if secret and (text := secret.get_secret_value().strip()).startswith("env://"):
+            yield text.removeprefix("env://")
+
+
+def _add_console(local_plan: LocalPlan, settings: Settings, practice: bool) -> None:
+    console = settings.console
+    # Links that have been mailed must still open after a restart.
+    is_fixed = "listen" in console.model_fields_set or settings.mail.url is not None
+    _add_listener(local_plan, "console", console.listen, may_move=practice or not is_fixed)
+    process = local_plan.processes["console"]
+    # Any other address needs TLS, and so a proxy that only the operator can name.
+    if console.url is None and is_loopback(process.near_host):
+        local_plan.variables[variable("console.url")] = process.url
 
 
 def _metrics_addresses(settings: Settings, *, may_move: bool) -> Iterator[tuple[str, int]]:

@@ -59,6 +59,7 @@ def _banner(local_plan: LocalPlan, settings: Settings) -> str:
         "Console": f"{processes['console'].url}  (log in with {token})",
         "Flower": f"{processes['flower'].url}  (user {FLOWER_USER}, with flower.password or else that token)",
         "Gateway": processes["gateway"].url if "gateway" in processes else None,
+        "Links": _where_links_lead(local_plan, settings) if settings.mail.url else None,
         "Metrics": " ".join(f"{processes[name].url}/metrics" for name in ("scheduler", "worker")),
         "Logs": settings.state_dir / "logs",
     }
@@ -69,6 +70,12 @@ def _banner(local_plan: LocalPlan, settings: Settings) -> str:
         else "LIVE: the fleet claims cases, writes on them and runs repairs."
     )
     return "\n".join(["The fleet is running.", *(f"  {name:<8} {text}" for name, text in rows.items() if text), mode])
+
+
+def _where_links_lead(local_plan: LocalPlan, settings: Settings) -> str | None:
+    if own := local_plan.variables.get(variable("console.url")):
+        return f"{own}  (approvers on other machines need an address that they can reach: set console.url)"
+    return settings.console.url
 
 
 def _say(text: str) -> None:

@@ -16,6 +16,24 @@ shadow: true
 # The Id of the group that gets a case when no other is known. A live fleet needs it, here or in kleefleet.toml.
 fallbackGroup: null
 
+# For service requests. The gateway alone gets these two sections, with secrets.directoryPassword, directoryCa and mailUrl.
+directory:
+  # Such as ldaps://dc1.example.org ldaps://dc2.example.org
+  url: ""
+  user: ""
+  # Distinguished names: the units that the fleet may change, and the group that approves joiners and leavers.
+  people: ""
+  groups: ""
+  staffApprovers: ""
+  # NetworkPolicy rules that are added to the gateway's `egress` when `url` is set. Add `to` to name the servers.
+  egress: [{ports: [{port: 389}, {port: 636}]}]
+
+mail:
+  # The address that approvers' mail comes from.
+  sender: ""
+  # As above, when secrets.mailUrl is set.
+  egress: [{ports: [{port: 25}, {port: 465}, {port: 587}]}]
+
 project:
   # Each file of the project folder by its path, 1 MiB in all. helm/project_values.py writes this from a folder.
   # A file that starts with #! is executable.
@@ -42,6 +60,11 @@ secrets:
   wakeToken: {existingSecret: "", key: wake-token, value: ""}
   # Apprise URLs, separated by spaces.
   alertUrls: {existingSecret: "", key: alert-urls, value: ""}
+  # The password of directory.user, and the certificate (PEM) of the directory's authority if that is a private one.
+  directoryPassword: {existingSecret: "", key: directory-password, value: ""}
+  directoryCa: {existingSecret: "", key: directory-ca, value: ""}
+  # The mail server, with its login: smtps://USER:PASSWORD@HOST
+  mailUrl: {existingSecret: "", key: mail-url, value: ""}
 
 # What every process has, unless its own section sets the same key. `env`, `envFrom`, `volumes` and `volumeMounts`
 # are added to a section's own.
@@ -106,12 +129,25 @@ gateway:
 console:
   enabled: true
   replicas: 1
+  # The address that mailed links start with. If empty: https:// and the Ingress host of `links` if enabled, or else this one's.
+  url: ""
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 512Mi}
   # NetworkPolicy peers that may reach it. `kubectl port-forward` needs none.
   allowFrom: []
   ingress: {host: "", path: /, className: "", tlsSecret: "", annotations: {}}
+
+# The approvers' pages without the rest of the console, in pods that hold no token. Publish these, and keep the console in.
+links:
+  enabled: false
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  allowFrom: []
+  # A link is a credential, so use `annotations` to turn off the ingress controller's access log.
+  ingress: {host: "", path: /link, className: "", tlsSecret: "", annotations: {}}
 
 flower:
   enabled: true

@@ -1,9 +1,24 @@
 """Following a mailed link as its reader would, in a browser with no script."""
 
+from typing import Literal
 from urllib.parse import urljoin
 
 import httpx
 from selectolax.lexbor import LexborHTMLParser
+
+
+def look(link: str) -> Literal["approval", "secret", "spent", "unavailable"]:
+    """What the link's page offers. Looking decides nothing."""
+    try:
+        answer = httpx.get(link, trust_env=False, follow_redirects=True, timeout=30)
+    except httpx.TransportError:
+        return "unavailable"
+    if answer.is_server_error or answer.status_code == httpx.codes.TOO_MANY_REQUESTS:
+        return "unavailable"
+    page = LexborHTMLParser(answer.text)
+    if page.css_first("[name=decision]"):
+        return "approval"
+    return "secret" if page.css_first("form[method=post]") else "spent"
 
 
 def submit(link: str, **fields: str) -> LexborHTMLParser | None:
@@ -12,7 +27,7 @@ def submit(link: str, **fields: str) -> LexborHTMLParser | None:
         form = LexborHTMLParser(browser.get(link).text).css_first("form[method=post]")
         if form is None:
             return None
-        hidden = {each.attributes["name"]: each.attributes.get("value") for each in form.css("input[type=hidden]")}
+        hidden = {str(each.attributes["name"]): each.attributes.get("value") for each in form.css("input[type=hidden]")}
         answer = browser.post(urljoin(link, form.attributes.get("action")), data={**hidden, **fields})
     return LexborHTMLParser(answer.text) if answer.is_success else None
 

@@ -6,7 +6,13 @@ import yaml
 from shared.settings import Settings
 from tests.deployment.chart import CHART, EXAMPLES, LEAST, by_role, helm, pods, project_values, render
 from tests.deployment.containers import REPO
+from tests.deployment.test_manual import variables
 
+REQUESTS = LEAST | {
+    "directory": {"url": "ldaps://dc1.example.org"},
+    "console": {"url": "https://kleefleet.example.org"},
+    "secrets": LEAST["secrets"] | {"directoryPassword": {"value": "a"}, "mailUrl": {"value": "smtps://example.org"}},
+}
 PRODUCTION = ("--values", CHART / "ci" / "production-values.yaml")
 
 
@@ -42,12 +48,62 @@ def test_each_pod_gets_only_the_secrets_that_it_needs():
     assert {role: secret_keys(pod) - {"alert-urls"} for role, pod in found.items()} == {
         "worker": {"desk-token", "redis-password", "gateway-token", "api-key"},
         "scheduler": {"desk-token", "redis-password", "gateway-token"},
-        "gateway": {"gateway-token", "operator-token", "api-key"},
+        "gateway": {"gateway-token", "operator-token", "api-key", "directory-password", "directory-ca", "mail-url"},
+        "links": {"redis-password"},
         "console": {"desk-token", "redis-password", "operator-token"},
         "flower": {"redis-password", "flower-password"},
     }
     assert [role for role, pod in found.items() if "envFrom" in pod["spec"]["containers"][0]] == ["gateway"]
     assert [role for role, pod in found.items() if pod["spec"]["automountServiceAccountToken"]] == ["gateway"]
+
+
+def test_only_the_gateway_is_told_of_the_directory_and_the_mail_server():
+    found = pods(render(*PRODUCTION))
+
+    told = {role for role, pod in found.items() for name in env(pod) if "_DIRECTORY_" in name or "_MAIL_" in name}
+
+    assert told == {"gateway"}
+    assert env(found["gateway"])["KLEEFLEET_DIRECTORY_STAFF_APPROVERS"].startswith("CN=Personal,")
+    assert set(env(found["gateway"])) <= {*variables(), "ANTHROPIC_API_KEY"}
+    mounts = {each["name"]: each["mountPath"] for each in found["gateway"]["spec"]["containers"][0]["volumeMounts"]}
+    assert env(found["gateway"])["KLEEFLEET_DIRECTORY_CA_FILE"] == mounts["directory-ca"] + "/ca.pem"
+
+
+def test_with_egress_closed_only_the_gateway_reaches_the_directory_and_the_mail_server():
+    def outside_ports(values):
+        policies = by_role(render(values=values | {"common": {"egress": []}}), "NetworkPolicy")
+        return {
+            (role, each["port"])
+            for role, policy in policies.items()
+            for rule in policy["spec"]["egress"]
+            for each in rule["ports"]
+            if "to" not in rule and each["port"] != 53
+        }
+
+    assert outside_ports(LEAST) == set()
+    assert outside_ports(REQUESTS) == {("gateway", port) for port in (389, 636, 25, 465, 587)}
+
+
+def test_the_approvers_pages_are_published_without_the_console():
+    ingress = {"enabled": True, "allowFrom": [{"podSelector": {}}], "ingress": {"host": "approve.example.org"}}
+    objects = render(values=REQUESTS | {"console": {}, "links": ingress})
+
+    (published,) = by_role(objects, "Ingress").values()
+    (path,) = published["spec"]["rules"][0]["http"]["paths"]
+    policies = by_role(objects, "NetworkPolicy")
+    assert path["backend"]["service"]["name"] == by_role(objects, "Service")["links"]["metadata"]["name"]
+    assert env(pods(objects)["gateway"])["KLEEFLEET_CONSOLE_URL"] == "https://approve.example.org"
+    assert all({"port": 8080} not in rule["ports"] for rule in policies["console"]["spec"]["ingress"])
+    assert {} not in policies["links"]["spec"]["egress"]
+
+
+def test_values_from_before_requests_still_render():
+    """`helm upgrade --reuse-values` leaves out every default that the earlier chart did not have."""
+    absent = ("directory", "mail", "links", "console.url", "secrets.mailUrl", "secrets.directoryCa")
+
+    objects = render("--set", ",".join(f"{key}=null" for key in absent), values=LEAST)
+
+    assert pods(objects).keys() == pods(render(values=LEAST)).keys()
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -162,6 +218,11 @@ def test_a_folder_that_is_no_project_or_holds_a_binary_file_is_refused(tmp_path)
         ({"worker": {"autoscaling": {"kind": "keda"}}}, "prometheusUrl is required"),
         ({"worker": {"autoscaling": {"kind": "hpa", "minReplicas": 9}}}, "above maxReplicas"),
         ({"console": {"ingress": {"host": "a.example.org"}}}, "console.allowFrom"),
+        ({"directory": REQUESTS["directory"]}, "secrets.directoryPassword"),
+        (REQUESTS | {"console": {}}, "set console.url"),
+        (REQUESTS | {"console": {"enabled": False}}, "nothing would serve the mailed links"),
+        (REQUESTS | {"gateway": {"enabled": False}}, "need gateway.enabled"),
+        ({"links": {"ingress": {"host": "a.example.org"}}}, "links.enabled"),
         ({"project": {"files": {".env": "A=b"}}}, ".env"),
         ({"project": {"files": {"knowledge/big.md": "a" * 1_000_001}}}, "project.volume"),
         ({"project": {"files": {"runbooks/a.toml": ""}}, "gateway": {"enabled": False}}, "gateway.enabled"),

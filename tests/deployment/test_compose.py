@@ -97,17 +97,37 @@ def test_every_service_is_confined_and_published_on_loopback_alone(compose, fill
 
 
 def test_each_service_gets_only_the_secrets_that_it_needs(compose):
-    services = compose(**SECRETS, ANTHROPIC_API_KEY="model-secret")["services"]
+    requests = {
+        "KLEEFLEET_DIRECTORY_PASSWORD": "directory-secret",
+        "DIRECTORY_CA_FILE": "./authority-secret.pem",
+        "KLEEFLEET_MAIL_URL": "smtps://mesa:mail-secret@example.org",
+        "KLEEFLEET_MAIL_PASSWORD": "smtp-secret",
+        "COMPOSE_PROFILES": "links",
+    }
+    services = compose(**SECRETS, **requests, ANTHROPIC_API_KEY="model-secret")["services"]
 
     assert {name: set(re.findall(r"(\w+)-secret", json.dumps(each))) for name, each in services.items()} == {
         "worker": {"desk", "gateway", "model"},
         "scheduler": {"desk", "gateway"},
-        "gateway": {"gateway", "operator", "model"},
+        "gateway": {"gateway", "operator", "model", "directory", "authority", "mail", "smtp"},
+        "links": set(),
         "console": {"desk", "operator"},
         "flower": {"flower"},
         "redis": set(),
         "project": set(),
     }
+
+
+def test_the_gateway_finds_the_directorys_authority_and_the_address_for_links(compose, tmp_path):
+    plain = compose(**SECRETS)["services"]["gateway"]["environment"]
+    gateway = compose(DIRECTORY_CA_FILE="./ca.pem", KLEEFLEET_CONSOLE_URL="https://a.example.org")["services"][
+        "gateway"
+    ]
+
+    sources = {each["target"]: each["source"] for each in gateway["volumes"]}
+    assert sources[gateway["environment"]["KLEEFLEET_DIRECTORY_CA_FILE"]] == str(tmp_path / "ca.pem")
+    assert gateway["environment"]["KLEEFLEET_CONSOLE_URL"] == "https://a.example.org"
+    assert (plain["KLEEFLEET_DIRECTORY_CA_FILE"], plain["KLEEFLEET_CONSOLE_URL"]) == ("", "http://127.0.0.1:8080")
 
 
 def test_a_real_desk_starts_in_shadow_and_shares_nothing_with_the_demo(compose):

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 
+import httpx
 import pytest
 
 from practice import sample
@@ -88,6 +89,7 @@ def test_the_rendered_pods_work_cases_take_a_new_token_and_outlive_redis(need, t
         values = json.loads(project_values(tmp_path / "project").stdout) | {
             "desk": {"url": desk.url},
             "shadow": False,
+            "links": {"enabled": True},
             "secrets": {"deskToken": {"value": desk.habits.token}},
         }
 
@@ -105,6 +107,10 @@ def test_the_rendered_pods_work_cases_take_a_new_token_and_outlive_redis(need, t
             node.until(lambda: first.state == "resolved" and not desk.claimed())
             login = ("operator", node.secret("fleet-kleefleet-secrets", "flower-password"))
             assert node.status("flower", 5555, "/", auth=login) == 200
+            assert node.status("console", 8080, "/login") == 200
+            assert node.status("links", 8080, "/login") == 404
+            unknown = httpx.get(f"http://{node.address['links']}:8080/link/{'a' * 43}", trust_env=False)
+            assert "no es válido" in unknown.text
             # The commands that NOTES.txt and the manual give, each in the pod that they name.
             for role, *command in (("worker", "doctor"), ("console", "case", first.number)):
                 done = node.execute(role, "kleefleet", *command)

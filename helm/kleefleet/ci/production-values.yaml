@@ -1,4 +1,4 @@
-# A live fleet with every secret managed outside Helm, Prometheus, KEDA and two Ingresses.
+# A live fleet with every secret managed outside Helm, Prometheus, KEDA, a directory and three Ingresses.
 image:
   repository: registry.example.org/kleefleet
   pullSecrets: [{name: registry}]
@@ -6,6 +6,16 @@ desk:
   url: https://mesa.example.org
 shadow: false
 fallbackGroup: 1
+directory:
+  url: ldaps://dc1.example.org ldaps://dc2.example.org
+  user: kleefleet@example.org
+  people: OU=Personas,DC=example,DC=org
+  groups: OU=Grupos,DC=example,DC=org
+  staffApprovers: CN=Personal,OU=Aprobadores,DC=example,DC=org
+  egress:
+    - {to: [{ipBlock: {cidr: 192.0.2.0/28}}], ports: [{port: 636}]}
+mail:
+  sender: mesa@example.org
 secrets:
   deskToken: {existingSecret: kleefleet-desk}
   gatewayToken: {existingSecret: kleefleet}
@@ -14,6 +24,9 @@ secrets:
   redisPassword: {existingSecret: kleefleet}
   alertUrls: {existingSecret: kleefleet}
   modelKey: {existingSecret: anthropic, key: api-key}
+  directoryPassword: {existingSecret: kleefleet-requests}
+  directoryCa: {existingSecret: kleefleet-requests}
+  mailUrl: {existingSecret: kleefleet-requests}
 project:
   volume:
     persistentVolumeClaim: {claimName: kleefleet-project, readOnly: true}
@@ -37,6 +50,13 @@ gateway:
 console:
   allowFrom: *ingress-controller
   ingress: {host: kleefleet.example.org, tlsSecret: console-tls}
+links:
+  enabled: true
+  allowFrom: *ingress-controller
+  ingress:
+    host: approve.example.org
+    tlsSecret: links-tls
+    annotations: {nginx.ingress.kubernetes.io/enable-access-log: "false"}
 monitoring:
   serviceMonitor: true
   rules: true

@@ -37,16 +37,20 @@ labels:
 
 {{/*
 The roles that this release runs: each one's port, the roles that it calls, and the only secrets that it gets.
-The gateway has neither Redis nor the desk's token, and no worker has the operator's.
+The gateway has neither Redis nor the desk's token, and no worker has the operator's. Only the gateway has the
+directory's and the mail server's.
 */}}
 {{- define "kleefleet.roles" -}}
 worker: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, gatewayToken, modelKey, alertUrls]}
 scheduler: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, gatewayToken, alertUrls]}
 {{- if .Values.gateway.enabled }}
-gateway: {port: 8081, calls: [], secrets: [gatewayToken, operatorToken, modelKey, alertUrls]}
+gateway: {port: 8081, calls: [], secrets: [gatewayToken, operatorToken, modelKey, alertUrls, directoryPassword, directoryCa, mailUrl]}
 {{- end }}
 {{- if .Values.console.enabled }}
 console: {port: 8080, calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, operatorToken, wakeToken, alertUrls]}
+{{- end }}
+{{- if (.Values.links).enabled }}
+links: {port: 8080, calls: [redis, gateway], secrets: [redisPassword, redisUrl]}
 {{- end }}
 {{- if .Values.flower.enabled }}
 flower: {port: 5555, calls: [redis], secrets: [redisPassword, redisUrl, flowerPassword]}
@@ -64,6 +68,13 @@ redis: {port: 6379, calls: [], secrets: [redisPassword]}
 {{ $name }}: {name: {{ $secret.existingSecret | default (printf "%s-secrets" (include "kleefleet.name" $)) | quote }}, key: {{ $secret.key | quote }}}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{/* The address that mailed links start with, or nothing. */}}
+{{- define "kleefleet.consoleUrl" -}}
+{{- $host := "" }}
+{{- if (.Values.links).enabled }}{{ $host = .Values.links.ingress.host }}{{ else if .Values.console.enabled }}{{ $host = .Values.console.ingress.host }}{{ end }}
+{{- if .Values.console.url }}{{ .Values.console.url }}{{ else if $host }}https://{{ $host }}{{ end }}
 {{- end }}
 
 {{/* A role's section over `common`. Takes (list $ ROLE). */}}

@@ -34,7 +34,7 @@ resources: {{ toJson .resources }}
 {{- $name := include "kleefleet.name" $ }}
 {{- $about := get (include "kleefleet.roles" $ | fromYaml) $role }}
 {{- $secrets := include "kleefleet.secrets" $ | fromYaml }}
-{{- $variables := dict "gatewayToken" "KLEEFLEET_GATEWAY_TOKEN" "operatorToken" "KLEEFLEET_OPERATOR_TOKEN" "wakeToken" "KLEEFLEET_CONSOLE_WAKE_TOKEN" "flowerPassword" "KLEEFLEET_FLOWER_PASSWORD" "redisPassword" "REDIS_PASSWORD" "redisUrl" "KLEEFLEET_REDIS_URL" "alertUrls" "KLEEFLEET_ALERT_URLS" "modelKey" $.Values.secrets.modelKey.variable }}
+{{- $variables := dict "gatewayToken" "KLEEFLEET_GATEWAY_TOKEN" "operatorToken" "KLEEFLEET_OPERATOR_TOKEN" "wakeToken" "KLEEFLEET_CONSOLE_WAKE_TOKEN" "flowerPassword" "KLEEFLEET_FLOWER_PASSWORD" "redisPassword" "REDIS_PASSWORD" "redisUrl" "KLEEFLEET_REDIS_URL" "alertUrls" "KLEEFLEET_ALERT_URLS" "directoryPassword" "KLEEFLEET_DIRECTORY_PASSWORD" "mailUrl" "KLEEFLEET_MAIL_URL" "modelKey" $.Values.secrets.modelKey.variable }}
 {{- range $about.secrets }}
 {{- if and (hasKey $secrets .) (hasKey $variables .) }}
 - name: {{ get $variables . }}
@@ -44,7 +44,7 @@ resources: {{ toJson .resources }}
 {{- end }}
 {{- $env := dict "KLEEFLEET_METRICS_LISTEN" "0.0.0.0:9100" "KLEEFLEET_STATE_DIR" "/state" }}
 {{- with $about.port }}
-{{- $_ := set $env (printf "KLEEFLEET_%s_LISTEN" (upper $role)) (printf "0.0.0.0:%v" .) }}
+{{- $_ := set $env (printf "KLEEFLEET_%s_LISTEN" (upper (replace "links" "console" $role))) (printf "0.0.0.0:%v" .) }}
 {{- end }}
 {{- if has "deskToken" $about.secrets }}
 {{- $_ := set $env "KLEEFLEET_DESK_URL" (required "desk.url is required: the desk's address, such as https://mesa.example.org" $.Values.desk.url) }}
@@ -59,6 +59,18 @@ resources: {{ toJson .resources }}
 {{- end }}
 {{- if and (has "gateway" $about.calls) $.Values.gateway.enabled }}
 {{- $_ := set $env "KLEEFLEET_GATEWAY_URL" (printf "http://%s-gateway:8081" $name) }}
+{{- end }}
+{{- if eq $role "links" }}
+{{- $_ := set $env "KLEEFLEET_CONSOLE_LINKS_ONLY" true }}
+{{- $_ := set $env "KLEEFLEET_DESK_URL" $.Values.desk.url }}
+{{- end }}
+{{- if eq $role "gateway" }}
+{{- with include "kleefleet.consoleUrl" $ }}{{ $_ := set $env "KLEEFLEET_CONSOLE_URL" . }}{{ end }}
+{{- range $key, $value := omit ($.Values.directory | default dict) "egress" }}
+{{- with $value }}{{ $_ := set $env (printf "KLEEFLEET_%s" (printf "directory_%s" (snakecase $key) | upper)) . }}{{ end }}
+{{- end }}
+{{- with ($.Values.mail).sender }}{{ $_ := set $env "KLEEFLEET_MAIL_SENDER" . }}{{ end }}
+{{- if hasKey $secrets "directoryCa" }}{{ $_ := set $env "KLEEFLEET_DIRECTORY_CA_FILE" "/secrets/directory/ca.pem" }}{{ end }}
 {{- end }}
 {{- if eq $role "worker" }}
 {{- $_ := set $env "KLEEFLEET_WORKER_SLOTS" $.Values.worker.slots }}
@@ -78,6 +90,8 @@ resources: {{ toJson .resources }}
 {{- $image := $.Values.image }}
 {{- $hasProject := ne $role "flower" }}
 {{- $hasDesk := has "deskToken" $about.secrets }}
+{{- $secrets := include "kleefleet.secrets" $ | fromYaml }}
+{{- $hasCa := and (has "directoryCa" $about.secrets) (hasKey $secrets "directoryCa") }}
 {{- $readAtStart := list }}
 {{- range without $about.secrets "deskToken" }}{{ $readAtStart = append $readAtStart (get $.Values.secrets .) }}{{ end -}}
 metadata:
@@ -107,7 +121,7 @@ spec:
     - name: {{ $role }}
       image: "{{ $image.repository }}{{ if $image.digest }}@{{ $image.digest }}{{ else }}:{{ $image.tag | default $.Chart.AppVersion }}{{ end }}"
       imagePullPolicy: {{ $image.pullPolicy }}
-      args: [{{ $role }}]
+      args: [{{ replace "links" "console" $role }}]
       workingDir: /project
       {{- include "kleefleet.containerBasics" $section | nindent 6 }}
       # A mistake in the settings is the last line of the log, so `kubectl describe` shows it.
@@ -144,6 +158,9 @@ spec:
         {{- if $hasDesk }}
         - {name: desk-token, mountPath: /secrets/desk, readOnly: true}
         {{- end }}
+        {{- if $hasCa }}
+        - {name: directory-ca, mountPath: /secrets/directory, readOnly: true}
+        {{- end }}
         {{- range $section.volumeMounts }}
         - {{ toJson . }}
         {{- end }}
@@ -168,11 +185,17 @@ spec:
       {{- end }}
     {{- end }}
     {{- if $hasDesk }}
-    {{- $token := (include "kleefleet.secrets" $ | fromYaml).deskToken }}
+    {{- $token := $secrets.deskToken }}
     - name: desk-token
       secret:
         secretName: {{ $token.name | quote }}
         items: [{key: {{ $token.key | quote }}, path: token, mode: 0440}]
+    {{- end }}
+    {{- if $hasCa }}
+    - name: directory-ca
+      secret:
+        secretName: {{ $secrets.directoryCa.name | quote }}
+        items: [{key: {{ $secrets.directoryCa.key | quote }}, path: ca.pem, mode: 0440}]
     {{- end }}
     {{- range $section.volumes }}
     - {{ toJson . }}

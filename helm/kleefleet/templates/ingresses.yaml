@@ -1,4 +1,4 @@
-{{- range $role, $_ := pick (include "kleefleet.roles" . | fromYaml) "console" "gateway" }}
+{{- range $role, $_ := pick (include "kleefleet.roles" . | fromYaml) "console" "gateway" "links" }}
 {{- $section := get $.Values $role }}
 {{- with $section.ingress }}
 {{- if .host }}

@@ -15,8 +15,12 @@
 {{- if ne $role "redis" }}
 {{- with $.Values.networkPolicy.metricsFrom }}{{ $ingress = append $ingress (dict "from" . "ports" (list (dict "port" 9100))) }}{{ end }}
 {{- $egress = append $egress (dict "ports" (list (dict "port" 53 "protocol" "UDP") (dict "port" 53 "protocol" "TCP"))) }}
-{{- /* Flower calls nothing but Redis. */}}
-{{- if not (and (eq $role "flower") $.Values.redis.enabled) }}{{ $egress = concat $egress ($section.egress | default list) }}{{ end }}
+{{- /* Flower and the approvers' pages call nothing outside the release. */}}
+{{- if not (and (has $role (list "flower" "links")) $.Values.redis.enabled) }}{{ $egress = concat $egress ($section.egress | default list) }}{{ end }}
+{{- end }}
+{{- if eq $role "gateway" }}
+{{- if ($.Values.directory).url }}{{ $egress = concat $egress ($.Values.directory.egress | default list) }}{{ end }}
+{{- if hasKey (include "kleefleet.secrets" $ | fromYaml) "mailUrl" }}{{ $egress = concat $egress (($.Values.mail).egress | default list) }}{{ end }}
 {{- end }}
 ---
 apiVersion: networking.k8s.io/v1

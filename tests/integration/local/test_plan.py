@@ -1,12 +1,15 @@
+import os
+import re
 import socket
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from console.local.log_relay import LogRelay
 from console.local.plan import plan
 from shared.errors import SetupError
-from shared.settings import Settings
+from shared.settings import Settings, load_settings
 from shared.settings.console import ConsoleSettings
 
 REDIS = {"url": "redis://127.0.0.1:1/0"}
@@ -66,6 +69,45 @@ def test_a_port_that_the_operator_chose_never_moves_except_in_the_demo(busy):
 def test_a_default_port_that_is_busy_moves(busy):
     settings = Settings(redis=REDIS, console=ConsoleSettings.model_construct(set(), listen=busy))
     assert plan(settings).variables["KLEEFLEET_CONSOLE_LISTEN"] != busy
+
+
+def test_only_the_gateway_can_load_the_directorys_and_the_mail_servers_credentials(runbook):
+    Path(".env").write_text(
+        "KLEEFLEET_DIRECTORY_PASSWORD=env://BIND\nBIND=bind-secret\nKLEEFLEET_MAIL_URL=smtps://a:mail-secret@example.org\n"
+        "KLEEFLEET_MAIL_SENDER=mesa@example.org\nKLEEFLEET_CONSOLE_LISTEN=127.0.0.1:0\n"
+        f"KLEEFLEET_REDIS_URL={REDIS['url']}\n"
+    )
+    local_plan, seen = plan(load_settings()), {}
+
+    for name, process in local_plan.processes.items():
+        with mock.patch.dict(os.environ, local_plan.variables | process.variables):
+            load_settings()
+            seen[name] = set(re.findall(r"(bind|mail)-secret", " ".join(os.environ.values())))
+
+    assert seen.pop("gateway") == {"bind", "mail"}
+    assert seen == {name: set() for name in ("scheduler", "worker", "console", "flower")}
+
+
+def test_links_lead_to_the_console_unless_the_operator_names_an_address():
+    own = plan(Settings(redis=REDIS))
+
+    assert own.variables["KLEEFLEET_CONSOLE_URL"] == own.processes["console"].url
+    assert (
+        "KLEEFLEET_CONSOLE_URL" not in plan(Settings(redis=REDIS, console={"url": "https://a.example.org"})).variables
+    )
+
+
+def test_no_link_is_made_to_lead_off_this_machine_without_tls(monkeypatch):
+    monkeypatch.setattr("console.local.plan.free_port", lambda host="", wanted=0: wanted or 1)
+
+    assert "KLEEFLEET_CONSOLE_URL" not in plan(Settings(redis=REDIS, console={"listen": "192.0.2.1:80"})).variables
+
+
+def test_the_port_that_mailed_links_name_never_moves(busy):
+    mail = {"url": "smtps://example.org", "sender": "mesa@example.org"}
+
+    with pytest.raises(SetupError, match=r"console\.listen"):
+        plan(Settings(redis=REDIS, mail=mail, console=ConsoleSettings.model_construct(set(), listen=busy)))
 
 
 def test_the_processes_never_share_a_fixed_metrics_port():
