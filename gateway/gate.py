@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from gateway import metrics
 from gateway.canonical import cut, sha256
+from gateway.directory.entries import Change
 from gateway.invocations.invocation import Effects, Invocation
 from gateway.policy.cedar import Policies, Principal
 from gateway.policy.controls import Controls
@@ -14,6 +15,7 @@ from gateway.policy.rules import Act, Agent
 from gateway.storage.journal import JournalFolder
 from gateway.tools.addresses import Scope
 from gateway.tools.call import ToolCall
+from gateway.tools.directory import DirectoryManifest
 from gateway.tools.manifest import Manifest
 from gateway.tools.outputs import ToolResult
 from gateway.tools.registry import Executors
@@ -49,6 +51,16 @@ class Toolbox:
     executors: Executors
 
 
+def directory_operation(manifest: Manifest) -> str | None:
+    return manifest.directory.operation if isinstance(manifest, DirectoryManifest) else None
+
+
+def directory_change(manifest: Manifest) -> Change | None:
+    """What the tool changes in the directory, whatever else its manifest says of it."""
+    changes: tuple[Change, ...] = get_args(Change)
+    return next((each for each in changes if each == directory_operation(manifest)), None)
+
+
 class Gate:
     """Governs the calls of one invocation. A runbook or a check has no `agent`: the operator's file permits it."""
 
@@ -60,9 +72,11 @@ class Gate:
         *,
         agent: Agent | None = None,
         facts: dict[str, Any] | None = None,
+        is_request: bool = False,
     ) -> None:
         self._toolbox, self._invocation, self._principal = toolbox, invocation, principal
         self._agent, self._facts = agent, facts or {}
+        self._is_request = is_request
         self._grants: set[Grant] = set()
 
     def evaluate(self, call: ToolCall) -> PolicyDecision:
@@ -139,6 +153,8 @@ class Gate:
 
     def _denial_reason(self, call: ToolCall, *, approved: bool) -> str:
         """Why the agent's rules or the Cedar policies refuse the call, or an empty text."""
+        if directory_change(call.manifest) and not (self._is_request and call.changes):
+            return "only the fix of a request runbook may change the directory, since only that is given consent"
         proposed = {
             "fingerprint": call.fingerprint,
             "action": call.name,

@@ -116,9 +116,11 @@ class GatewayServer(uvicorn.Server):
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(SYNC_THREADS))
         await super().startup(sockets)
         log.info("gateway_listening", url=self.url, public_key=self.services.journals.public_key)
-        self._background = [
-            asyncio.create_task(each) for each in (self._maintain(), Processes(self.services.db).end_orphans())
-        ]
+        services = self.services
+        duties = [self._maintain(), Processes(services.db).end_orphans(), services.consent.run()]
+        if services.directory_watch:
+            duties.append(services.directory_watch.run())
+        self._background = [asyncio.create_task(each) for each in duties]
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Unlike uvicorn's own, this does not raise the signal again, so a drained gateway exits with 0."""

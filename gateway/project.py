@@ -11,6 +11,7 @@ from pydantic import field_validator
 from gateway.errors import InvalidCallError
 from gateway.policy.cedar import Policies, load_policies
 from gateway.policy.rules import ANY, Agent
+from gateway.requests.mistakes import directory_mistakes
 from gateway.tools.addresses import Scope, ScopeFile
 from gateway.tools.manifest import Manifest
 from gateway.tools.registry import ManifestFile
@@ -19,7 +20,7 @@ from shared.errors import SetupError
 from shared.project.files import project_files
 from shared.project.placeholders import placeholders
 from shared.project.runbook import Runbook, Step, load_runbooks
-from shared.settings import FILE, Settings
+from shared.settings import FILE, Settings, variable
 from shared.settings.gateway import GatewaySettings
 from shared.toml_file import StrictConfig, load
 
@@ -48,6 +49,12 @@ class Project:
     warnings: tuple[str, ...]
     """What loads, but has no effect or will not work on this machine as it is."""
 
+    @property
+    def approver_groups(self) -> list[str]:
+        """The groups that runbooks name as approvers, which the fleet must therefore never change."""
+        stages = (stage for each in self.runbooks.values() if each.approval for stage in each.approval.by)
+        return sorted({stage.removeprefix("group:").strip() for stage in stages if stage.startswith("group:")})
+
 
 def load_project(settings: Settings) -> Project:
     """Raises SetupError, with a line for each mistake."""
@@ -58,9 +65,15 @@ def load_project(settings: Settings) -> Project:
     problems = [f"{path}: {each}" for path, manifest in files.items() for each in _tool_mistakes(manifest, scope)]
     for name, runbook in runbooks.items():
         problems += [f"runbooks/{name}.toml: {each}" for each in _runbook_mistakes(runbook, tools, scope)]
+        problems += [f"runbooks/{name}.toml: {each}" for each in directory_mistakes(runbook, tools)]
     for name, agent in agents.items():
         problems += [f"agents/{name}.symbi: {each}" for each in _agent_mistakes(agent, tools)]
     problems += [f"{FILE}: gateway.{each}" for each in _setting_mistakes(settings.gateway, agents)]
+    if not settings.directory.url and (needy := [name for name, each in runbooks.items() if each.needs_directory]):
+        problems.append(
+            f"{variable('directory.url')} is not set, and these runbooks need a directory: {', '.join(needy)}."
+            " Set the DIRECTORY_* settings that docs/requests.md lists, or remove those runbooks."
+        )
     if problems:
         raise SetupError("\n".join(problems))
     warnings = tuple(f"{path}: {each}" for path, manifest in files.items() for each in _tool_warnings(manifest))

@@ -3,12 +3,18 @@
 from typing import TYPE_CHECKING
 
 from gateway.agents.loop import AgentServices
+from gateway.approvers.lookup import Lookup
+from gateway.consent.service import ConsentService
+from gateway.directory.connector import open_directory
+from gateway.errors import RequestRefusedError
 from gateway.gate import Toolbox
 from gateway.http.api import guarded_routes
 from gateway.http.app import App
 from gateway.http.auth import Callers
 from gateway.http.control_api import ControlApi
 from gateway.http.fleet_api import FleetApi
+from gateway.http.link_api import link_routes
+from gateway.http.request_api import RequestApi
 from gateway.http.webhooks import Webhooks
 from gateway.invocations.lifecycle import Invocations
 from gateway.policy.approvals import Approvals
@@ -20,13 +26,20 @@ from gateway.repairs.known_cases import KnownCases
 from gateway.repairs.ledger import RepairLedger
 from gateway.repairs.limits import RepairLimits
 from gateway.repairs.trust import Trust
+from gateway.requests.calendar import Calendar
+from gateway.requests.ends import AccessEnds
+from gateway.requests.job import RequestServices
+from gateway.requests.picks import Picks
+from gateway.requests.records import RequestRecords
+from gateway.requests.take_back import TakeBack
+from gateway.requests.watch import DirectoryWatch
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from gateway.storage.journal import JournalFolder
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.registry import Executors
 from shared.runtime.alerts import Alerts
-from shared.settings import Settings
+from shared.settings import Settings, variable
 
 if TYPE_CHECKING:
     from shared.llm.model import Model
@@ -44,7 +57,14 @@ class GatewayServices:
         self.cases = KnownCases(db, clock, alerts)
         self.model = _connect_model(settings) if project.agents else None
 
-        executors = Executors(ExecutorContext(settings, db, alerts))
+        self.consent = ConsentService(settings, self.journals, clock, self.approvals, alerts)
+        self._directory = open_directory(settings, project.approver_groups)
+        self._staff_approvers, self._runbooks = settings.directory.staff_approvers, project.runbooks
+
+        context = ExecutorContext(
+            settings, db, alerts, directory=self._directory, keep_password=self.consent.vault.keep
+        )
+        executors = Executors(context)
         toolbox = Toolbox(project.tools, project.scope, project.policies, self.controls, self.journals, executors)
         agents = AgentServices(self.settings, toolbox, self.approvals, alerts, self.model)
         repairs = RepairServices(
@@ -59,15 +79,48 @@ class GatewayServices:
             trust=self.trust,
             cases=self.cases,
             clearances=Clearances(),
+            consents=self.consent.consents,
+            lookup=self._lookup,
+        )
+        requests = RequestServices(
+            repairs=repairs,
+            records=RequestRecords(db, clock),
+            picks=Picks(db, clock),
+            calendar=Calendar(db, clock, settings.timezone),
+            ends=AccessEnds(db),
+            vault=self.consent.vault,
+            shadow=settings.shadow,
         )
         self.invocations = Invocations(self.settings, self.journals, clock, alerts, repairs.ledger.close_abandoned)
         self.shutdown = self.invocations.shutdown
+        take_back = TakeBack(requests, self.invocations)
+        self.directory_watch = DirectoryWatch(self._lookup, take_back, alerts) if self._directory else None
 
         self.webhooks = Webhooks(callers, self.invocations, agents, project.agents)
-        fleet_api = FleetApi(self.invocations, repairs, project.runbooks)
-        control_api = ControlApi(db, clock, self.approvals, self.controls, self.trust, project.runbooks)
-        routes = guarded_routes(callers, [*fleet_api.endpoints(), *control_api.endpoints()])
+        fleet_api = FleetApi(self.invocations, requests, project.runbooks)
+        control_api = ControlApi(
+            db,
+            clock,
+            self.approvals,
+            self.controls,
+            self.trust,
+            project.runbooks,
+            self.consent.consents,
+            self._unavailable,
+        )
+        endpoints = [*fleet_api.endpoints(), *control_api.endpoints(), *RequestApi(requests).endpoints()]
+        routes = [*guarded_routes(callers, endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)
+
+    def _lookup(self) -> Lookup:
+        if self._directory is None:
+            raise RequestRefusedError(409, "no_directory", f"the gateway has no {variable('directory.url')}")
+        return Lookup(self._directory, self._staff_approvers)
+
+    def _unavailable(self) -> dict[str, str]:
+        if not (self.directory_watch and (problem := self.directory_watch.problem)):
+            return {}
+        return {name: problem for name, runbook in self._runbooks.items() if runbook.needs_directory}
 
 
 def _connect_model(settings: Settings) -> "Model | None":

@@ -1,5 +1,6 @@
 """What every route under `/api/v1` has in common: a token of the right role, and a small JSON body."""
 
+import math
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
@@ -29,6 +30,19 @@ class ApiRoute(NamedTuple):
 
 class AboutCase(FrozenModel):
     case: str = Field(min_length=1, max_length=100)
+
+
+def fleet_time(request: Request) -> float | None:
+    """What the fleet's clock reads, if the request says."""
+    if not (header := request.headers.get("fleet-clock")):
+        return None
+    try:
+        seconds = float(header)
+    except ValueError:
+        seconds = math.nan
+    if not math.isfinite(seconds):
+        raise RequestRefusedError(400, "invalid_request", "Fleet-Clock must be seconds since 1970")
+    return seconds
 
 
 def guarded_routes(callers: Callers, endpoints: Iterable[ApiRoute]) -> list[Route]:

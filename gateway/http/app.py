@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gateway import metrics
 from gateway.errors import RequestRefusedError, StorageDownError
 from gateway.http import api
+from gateway.http.link_api import loggable_path
 from gateway.http.responses import internal_error, invocation_reply, json_reply
 from gateway.http.webhooks import Webhooks
 from gateway.invocations.results import InvocationResult
@@ -64,7 +65,9 @@ class App:
         # The fleet's polls and the health probes would drown everything else.
         is_poll = scope["method"] == "GET" and status == 200
         if self._settings.audit_enabled and not is_poll:
-            log.info("request", path=scope["path"][:200], status=status, ms=round(seconds * 1000, 1), **facts)
+            log.info(
+                "request", path=loggable_path(scope["path"])[:200], status=status, ms=round(seconds * 1000, 1), **facts
+            )
 
 
 def _router(routes: list[Route], *, otherwise: Callable[[Request], Awaitable[Response]]) -> Router:

@@ -1,6 +1,6 @@
 """The routes that show and change what the gateway permits: the pause, approvals, overrides and trust."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,6 +9,8 @@ import structlog
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.approvers.panels import answers_of
+from gateway.consent.consents import Consents
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
 from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute
@@ -20,7 +22,7 @@ from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from gateway.storage.reconciliation import unresolved
 from shared.frozen_model import FrozenModel
-from shared.gateway.schemas import GatewayState
+from shared.gateway.schemas import Approval, GatewayState
 
 log = structlog.get_logger()
 
@@ -37,6 +39,9 @@ class ControlApi:
     controls: Controls
     trust: Trust
     runbooks: Collection[str]
+    consents: Consents
+    unavailable: Callable[[], dict[str, str]]
+    """The runbooks that cannot run for now, each with the reason."""
 
     def endpoints(self) -> list[ApiRoute]:
         return [
@@ -54,12 +59,17 @@ class ControlApi:
 
     async def _state(self, _request: Request, _body: Any) -> Response:
         distrusted = tuple(name for name in self.trust.distrusted() if name in self.runbooks)
-        state = GatewayState(paused=self.controls.paused, runbooks=tuple(self.runbooks), distrusted=distrusted)
+        state = GatewayState(
+            paused=self.controls.paused,
+            runbooks=tuple(self.runbooks),
+            distrusted=distrusted,
+            unavailable=self.unavailable(),
+        )
         return json_reply(state.model_dump())
 
     async def _approvals(self, request: Request, _body: Any) -> Response:
         listed = self.approvals.listed(request.query_params.get("case"))
-        return json_reply([self._dated(each, "created", "expires", "decided") for each in listed])
+        return json_reply([self._dated(self._with_approvers(each), "created", "expires", "decided") for each in listed])
 
     async def _reopened(self, request: Request, body: Any) -> Response:
         case = requests.parse_as(AboutCase, body).case
@@ -75,7 +85,7 @@ class ControlApi:
         return await self._confirm(request, paused=False)
 
     async def _decide(self, request: Request, _body: Any, *, approve: bool) -> Response:
-        approval = self.approvals.decide(request.path_params["id"], approve=approve)
+        approval = await self.consents.decide_as_operator(request.path_params["id"], approve=approve)
         return await self._confirm(request, **approval.model_dump(include={"id", "status", "case", "agent"}))
 
     async def _override(self, request: Request, body: Any) -> Response:
@@ -100,6 +110,12 @@ class ControlApi:
         await self.db.sync()
         log.info("control", route=request.state.route, by=request.state.caller, **change)
         return json_reply(change)
+
+    def _with_approvers(self, approval: Approval) -> Approval:
+        if not (progress := self.consents.progress(approval.id)):
+            return approval
+        named = {"by_consent": True, "approvers": answers_of(progress), "needs_operator": progress.needs_operator}
+        return approval.model_copy(update=named)
 
     def _dated(self, record: FrozenModel, *times: str) -> dict[str, Any]:
         """The record with dates in place of the records' own time, which means nothing to a caller."""

@@ -12,14 +12,14 @@ from starlette.responses import Response
 
 from gateway.canonical import digest
 from gateway.checks import read_only_tools, run_check
-from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, FLEET, AboutCase, ApiRoute
+from gateway.http.api import EITHER, FLEET, AboutCase, ApiRoute, fleet_time
 from gateway.http.responses import invocation_reply, json_reply, outcome_or
 from gateway.invocations.invocation import Work
 from gateway.invocations.lifecycle import Invocations
-from gateway.repairs.job import RepairServices
 from gateway.repairs.runner import run_repair
+from gateway.requests.job import RequestServices
+from gateway.requests.runner import run_request
 from gateway.storage.idempotency import IdempotencyRecord
 from shared.errors import UnavailableError
 from shared.frozen_model import FrozenModel
@@ -37,9 +37,9 @@ class AboutFix(AboutCase):
 
 
 class FleetApi:
-    def __init__(self, invocations: Invocations, repairs: RepairServices, runbooks: Mapping[str, Runbook]) -> None:
-        self._invocations, self._repairs, self._runbooks = invocations, repairs, runbooks
-        self._toolbox = repairs.toolbox
+    def __init__(self, invocations: Invocations, services: RequestServices, runbooks: Mapping[str, Runbook]) -> None:
+        self._invocations, self._repairs, self._runbooks = invocations, services.repairs, runbooks
+        self._requests, self._toolbox = services, services.repairs.toolbox
 
     def endpoints(self) -> list[ApiRoute]:
         return [
@@ -62,8 +62,12 @@ class FleetApi:
         steps = [(step.tool, step.args) for step in runbook.steps().values()]
         bound = digest({"version": 1, "route": "repairs", "target": steps, "input": body})
         record = IdempotencyRecord(requests.idempotency_key(request), "repair", asked.runbook[:64], "fleet", bound)
-        age = time.time() - (asked.first_seen + _clock_offset(request))
+        if (now := fleet_time(request)) is not None and runbook.kind == "request":
+            self._requests.calendar.note_fleet_time(now)
+        age = (time.time() if now is None else now) - asked.first_seen
         local = asked.model_copy(update={"first_seen": self._repairs.clock.ago(age)})
+        if runbook.kind == "request":
+            return await self._invoke(request, record, partial(run_request, self._requests, runbook, local))
         return await self._invoke(request, record, partial(run_repair, self._repairs, runbook, local))
 
     async def _start(self, request: Request, body: Any) -> Response:
@@ -105,14 +109,3 @@ class FleetApi:
 
     async def _tools(self, _request: Request, _body: Any) -> Response:
         return json_reply([manifest.offer() for manifest in read_only_tools(self._toolbox).values()])
-
-
-def _clock_offset(request: Request) -> float:
-    """How far this machine's clock is ahead of the fleet's."""
-    try:
-        offset = time.time() - float(request.headers.get("fleet-clock") or time.time())
-    except ValueError:
-        offset = math.nan
-    if not math.isfinite(offset):
-        raise RequestRefusedError(400, "invalid_request", "Fleet-Clock must be seconds since 1970")
-    return offset

@@ -15,6 +15,7 @@ PROOF_SECONDS = 1800
 """For how long after a repair its proof may serve a case, and how long before it that case may have been seen."""
 COOLING_AFTER: dict[AttemptState, str] = {
     "failed": "failed",
+    "sent": "was sent, and never answered",
     "fixed": "ran, and was never proved",
     "proved": "was proved, and the fault is back",
     "relapsed": "was proved, and the fault is back",

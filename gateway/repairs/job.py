@@ -1,8 +1,13 @@
 """One request for a repair while it is worked: its exact calls, its target, and what has run so far."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from gateway.canonical import cut, timestamp
+from gateway.approvers.lookup import Lookup
+from gateway.approvers.panels import answers_of
+from gateway.canonical import cut, digest, timestamp
+from gateway.consent.consents import Consents
+from gateway.consent.terms import Stage, Summary
 from gateway.errors import InvalidCallError, PausedError
 from gateway.gate import PREVIEW_BYTES, Gate, Toolbox
 from gateway.invocations.invocation import Invocation
@@ -49,25 +54,43 @@ class RepairServices:
     trust: Trust
     cases: KnownCases
     clearances: Clearances
+    consents: Consents
+    lookup: Callable[[], Lookup]
+    """Makes one request's reader of the directory."""
 
 
 class RepairJob:
-    """Making one raises InvalidCallError if the request's parameters do not fit the runbook or its tools."""
+    """Making one raises InvalidCallError if the request's parameters do not fit the runbook or its tools.
+
+    A part of a service request comes with `resolved`, the values of its placeholders. Only such a job may change the
+    directory.
+    """
 
     def __init__(
-        self, services: RepairServices, runbook: Runbook, request: RepairRequest, invocation: Invocation
+        self,
+        services: RepairServices,
+        runbook: Runbook,
+        request: RepairRequest,
+        invocation: Invocation,
+        *,
+        resolved: Mapping[str, str] | None = None,
     ) -> None:
         self.services, self.runbook, self.request, self.invocation = services, runbook, request, invocation
-        toolbox, params = services.toolbox, _canonical_params(runbook, request.params)
+        toolbox = services.toolbox
+        self.params = _canonical_params(runbook, request.params) if resolved is None else resolved
         self.probe, *self.fixes = (
-            prepare(toolbox.tools[step.tool], step.filled(params), toolbox.scope, probe=step is runbook.probe)
+            prepare(toolbox.tools[step.tool], step.filled(self.params), toolbox.scope, probe=step is runbook.probe)
             for step in runbook.steps().values()
         )
         self.key = invocation.record.id
         self.holder = case_holder(request.case)
         self.target = Target.of(runbook, self.probe, self.fixes)
-        self.gate = Gate(toolbox, invocation, Principal("Runbook", runbook.name))
+        self.gate = Gate(toolbox, invocation, Principal("Runbook", runbook.name), is_request=resolved is not None)
         self.tool_runs: list[ToolRun] = []
+        self.consent_terms: tuple[list[Stage], Summary] | None = None
+        """For a repair whose runbook names approvers: who is to be asked, and what they are shown."""
+        self.approval_id: str | None = None
+        """The approval that it waits for, ran on, or was refused by."""
 
     @property
     def fix_text(self) -> str:
@@ -80,7 +103,13 @@ class RepairJob:
 
     def approval(self) -> Approval | None:
         # The probe is part of it, so that an approval for one target never serves another that has the same fix.
-        return self.services.approvals.current(self.holder, self.fixes, self.target.probe)
+        return self.services.approvals.current(self.holder, self.fixes, self.approval_target)
+
+    @property
+    def approval_target(self) -> str:
+        """With the runbook's stages, so that nobody's earlier approval serves for the people that it names now."""
+        rule = self.runbook.approval
+        return digest([self.target.probe, rule.by]) if rule else self.target.probe
 
     def end_consents(self) -> None:
         """Ends the case's open approval and its override, which must not be kept for the next outage."""
@@ -116,7 +145,10 @@ class RepairJob:
 
     def result(self, conclusion: Conclusion) -> RepairResult:
         """The result of a job that started no fix. The calls of the attempt that it rests on come first."""
+        progress = self.services.consents.progress(self.approval_id) if self.approval_id else None
         own = RepairResult(
+            approval=self.approval_id,
+            approvers=answers_of(progress) if progress else (),
             outcome=conclusion.outcome,
             detail=conclusion.detail,
             steps=tuple(self.tool_runs),
@@ -129,6 +161,7 @@ class RepairJob:
             "shared_with": None if earlier.case == self.request.case else earlier.case,
             "shared_audit": earlier.result.audit,
             "fixed_in": earlier.invocation,
+            "approvers": earlier.result.approvers,
         }
         return own.model_copy(update=shared)
 

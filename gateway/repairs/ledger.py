@@ -1,7 +1,7 @@
 """The repair ledger: a row for each fix that was started, found by its target."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +16,7 @@ from gateway.tools.call import ToolCall
 from shared.gateway.schemas import RepairRequest, RepairResult
 from shared.project.runbook import Runbook
 
-AttemptState = Literal["started", "fixed", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
+AttemptState = Literal["started", "sent", "fixed", "proved", "relapsed", "failed", "unknown", "ruled", "cleared"]
 _ATTEMPTS = "SELECT rowid, invocation, case_number, reading, state, coalesce(ended, started), result FROM repairs"
 
 
@@ -50,8 +50,9 @@ class Attempt:
     case: str
     reading: str
     state: AttemptState
-    """`fixed` has run every step, and is being watched. A proved one becomes `relapsed` when a probe sees the fault
-    again. An unknown one becomes `ruled` if an operator finds that it had effects, and `cleared` if not."""
+    """`fixed` has run every step, and is being watched. `sent` is a directory's fix with no answer yet, which the
+    probe settles. A proved one becomes `relapsed` when a probe sees the fault again.
+    An unknown one becomes `ruled` if an operator finds that it had effects, and `cleared` if not."""
     ended: float
     result: RepairResult
 
@@ -66,10 +67,16 @@ class RepairLedger:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def held(self, target: Target) -> AsyncIterator[None]:
-        """Holds the target for one repair. The probe's lock is always first, so two cannot wait for each other."""
+    async def held(self, *targets: Target) -> AsyncIterator[None]:
+        """Holds the targets for one run. The probes' locks are always first, so two cannot wait for each other."""
+        async with self.locked(each.probe for each in targets), self.locked(each.fix for each in targets):
+            yield
+
+    @asynccontextmanager
+    async def locked(self, names: Iterable[str]) -> AsyncIterator[None]:
+        """Takes these locks, always in the same order."""
         async with AsyncExitStack() as locks:
-            for name in (target.probe, target.fix):
+            for name in sorted(set(names)):
                 await locks.enter_async_context(self._locks.setdefault(name, asyncio.Lock()))
             yield
 
@@ -118,6 +125,12 @@ class RepairLedger:
         self._db.run(
             "UPDATE repairs SET state = 'relapsed' WHERE invocation = ? AND state = 'proved'", attempt.invocation
         )
+
+    def note_sent(self, attempt: int, target: Target, so_far: RepairResult) -> None:
+        self._set(attempt, target, "sent", so_far)
+
+    def is_sent(self, attempt: int) -> bool:
+        return self._db.one("SELECT 1 FROM repairs WHERE rowid = ? AND state = 'sent'", attempt) is not None
 
     def note_fixed(self, attempt: int, target: Target, so_far: RepairResult) -> None:
         """Every step has succeeded. If the gateway dies now, the next one need only watch the target."""

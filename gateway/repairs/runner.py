@@ -1,6 +1,9 @@
 """Taking a repair through its steps, with one attempt for each outage however many cases report it."""
 
+from collections.abc import Awaitable, Callable
+
 from gateway import metrics
+from gateway.directory.errors import DirectoryRefusedError
 from gateway.errors import InvalidCallError
 from gateway.gate import DeniedError
 from gateway.invocations.invocation import Invocation
@@ -8,6 +11,7 @@ from gateway.invocations.results import Stop, Termination
 from gateway.repairs import decisions
 from gateway.repairs.job import RepairJob, RepairServices
 from gateway.repairs.ledger import Attempt
+from gateway.repairs.named_approvers import consent_terms
 from gateway.repairs.steps import clear, decide, fix, probe, prove
 from shared.gateway.schemas import Audit, RepairRequest, RepairResult
 from shared.project.runbook import Runbook
@@ -17,18 +21,34 @@ async def run_repair(
     services: RepairServices, runbook: Runbook, request: RepairRequest, invocation: Invocation
 ) -> Termination:
     """The work of a repair's invocation. `request.first_seen` must be by the gateway's own clock."""
+    return await run_to_result(
+        services, request, invocation, lambda: _work(RepairJob(services, runbook, request, invocation))
+    )
+
+
+async def run_to_result(
+    services: RepairServices,
+    request: RepairRequest,
+    invocation: Invocation,
+    work: Callable[[], Awaitable[RepairResult]],
+    *,
+    counts_for_trust: bool = True,
+) -> Termination:
+    """Does a runbook's work, and puts what was asked and how it ended in the journal and the reply."""
     journal = invocation.journal
     journal.write("RepairRequested", **request.model_dump())
     if request.filed is not None:
         services.cases.identify(request.case, request.filed)
     try:
-        result = await _work(RepairJob(services, runbook, request, invocation))
-    except (InvalidCallError, DeniedError) as refusal:
+        result = await work()
+    except (InvalidCallError, DeniedError, DirectoryRefusedError) as refusal:
         result = RepairResult(outcome="refused", detail=str(refusal), audit=Audit(**journal.audit))
     invocation.report["repair"] = result.model_dump()
-    journal.write("RepairConcluded", **result.model_dump(exclude={"steps", "audit"}))
+    journal.write(
+        "RepairConcluded", **result.model_dump(exclude={"steps": True, "audit": True, "parts": {"__all__": {"steps"}}})
+    )
     metrics.REPAIRS.labels(result.outcome).inc()
-    if result.outcome == "proved":
+    if result.outcome == "proved" and counts_for_trust:
         services.trust.note_proof(request.case, request.runbook)
     return Stop.COMPLETED
 
@@ -60,6 +80,7 @@ async def _work(job: RepairJob) -> RepairResult:
 async def _repair(job: RepairJob, last: Attempt | None) -> RepairResult:
     if no_fault := await probe.look_for_fault(job, last):
         return job.result(no_fault)
+    job.consent_terms = await consent_terms(job)
     if obstacle := decide.obstacle(job, last):
         return job.result(obstacle)
     clearance = await clear.wait_for_clearance(job)

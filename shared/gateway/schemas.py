@@ -178,6 +178,7 @@ PartState = Literal[
     "approved",  # It waits for its day, or for the approvers of the other parts.
     "denied",
     "refused",  # It may not be touched, or policy forbids it.
+    "inconclusive",  # Its probe failed, or showed neither state.
     "failed",
     "unknown",
 ]

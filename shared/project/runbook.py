@@ -220,6 +220,10 @@ class Runbook(StrictConfig):
                 raise ValueError(f'params.{name}: type and optional need kind = "request"')
         return self
 
+    @property
+    def needs_directory(self) -> bool:
+        return self.kind == "request" or self.approval is not None
+
     def params_of(self, type: ParamType) -> list[str]:
         return [name for name, param in self.params.items() if param.type == type]
 

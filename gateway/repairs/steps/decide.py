@@ -1,5 +1,6 @@
 """Step 2: decide whether the fix may start, and ask for approval if it needs one."""
 
+from gateway.approvers.panels import denial_text
 from gateway.gate import PolicyDecision
 from gateway.repairs import decisions
 from gateway.repairs.decisions import ApprovalNeed, Conclusion, Start, StartFacts
@@ -14,41 +15,54 @@ STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 def obstacle(job: RepairJob, last: Attempt | None) -> Conclusion | None:
     """What keeps the fix from starting now, if anything does. It awaits nothing, so its answer is still true."""
     job.stop_if_told()
-    services, facts = job.services, job.facts()
-    fix, policy = _strictest(job)
-    start = StartFacts(
-        policy=policy.verdict,
+    facts = job.facts()
+    job.approval_id = facts.approval.id if facts.approval else None
+    match decisions.may_start(last, facts, start_facts(job)):
+        case Start.ALLOWED:
+            return None
+        case Start.DENIED_BY_POLICY:
+            fix, policy = strictest_policy(job)
+            return Conclusion("refused", str(job.gate.denial(fix.name, "fix", policy.why, fix.args)))
+        case ApprovalNeed() as need:
+            return _ask_for_approval(job, need, facts.approval)
+        case Conclusion(outcome="refused") as denial if job.runbook.approval:
+            return Conclusion("refused", denial_text(job.result(denial).approvers))
+        case Conclusion() as conclusion:
+            return conclusion
+
+
+def start_facts(job: RepairJob) -> StartFacts:
+    services, verdict = job.services, strictest_policy(job)[1].verdict
+    return StartFacts(
+        policy="ask" if verdict == "allow" and job.runbook.approval else verdict,
         is_distrusted=job.runbook.name in services.trust.distrusted(),
         repairs_this_hour=services.limits.repairs_this_hour(job.runbook),
         most_per_hour=services.limits.per_hour(job.runbook),
         repairs_this_week=services.limits.repairs_this_week(job.target),
         most_per_week=job.runbook.repairs_per_target_week,
     )
-    match decisions.may_start(last, facts, start):
-        case Start.ALLOWED:
-            return None
-        case Start.DENIED_BY_POLICY:
-            return Conclusion("refused", str(job.gate.denial(fix.name, "fix", policy.why, fix.args)))
-        case ApprovalNeed() as need:
-            return _ask_for_approval(job, need, facts.approval)
-        case Conclusion() as conclusion:
-            return conclusion
 
 
-def _strictest(job: RepairJob) -> tuple[ToolCall, PolicyDecision]:
+def strictest_policy(job: RepairJob) -> tuple[ToolCall, PolicyDecision]:
     evaluated = [(fix, job.gate.evaluate(fix)) for fix in job.fixes]
     return max(evaluated, key=lambda pair: STRICTNESS[pair[1].verdict])
 
 
 def _ask_for_approval(job: RepairJob, need: ApprovalNeed, pending: Approval | None) -> Conclusion:
     services, case = job.services, job.request.case
-    approval = pending or services.approvals.ask(
-        job.holder, job.fixes, job.target.probe, case=case, runbook=job.runbook.name
-    )
+    with services.db.transaction():
+        approval = pending or services.approvals.ask(
+            job.holder, job.fixes, job.approval_target, case=case, runbook=job.runbook.name
+        )
+        if job.consent_terms:
+            services.consents.ask(approval, *job.consent_terms)
+    job.approval_id = approval.id
     job.invocation.journal.write("ApprovalRequested", id=approval.id)
+    if job.consent_terms:
+        return Conclusion("needs_approval", need.value)  # Those who are asked have been told.
     if need is ApprovalNeed.HOURLY_LIMIT:
         services.limits.report_hour_spent(job.runbook)
-    if need is ApprovalNeed.POLICY and not pending and services.approvals.is_first_of_its_kind(approval):
+    if need is not ApprovalNeed.HOURLY_LIMIT and not pending and services.approvals.is_first_of_its_kind(approval):
         services.alerts.send(
             "approval_needed",
             f"Case {case} waits for approval of {job.fix_text}. See `kleefleet approve {case}`, or deny it.",

@@ -24,6 +24,7 @@ def begin(job: RepairJob) -> BegunFix:
     services, approval = job.services, job.approval()
     with services.db.transaction():
         used = approval.id if approval and services.approvals.use(approval.id) else None
+        job.approval_id = used
         job.end_consents()
         grants = [job.gate.grant(fix, f"fix-{n}", approval=used) for n, fix in enumerate(job.fixes, 1)]
         so_far = job.fix_result("unknown")

@@ -8,6 +8,7 @@ from gateway.repairs.decisions import Conclusion
 from gateway.repairs.job import RepairJob
 from gateway.repairs.ledger import Attempt
 from gateway.tools.outputs import ToolResult
+from shared.errors import UnavailableError
 from shared.gateway.schemas import ProbeReading
 from shared.project.runbook import Probe
 
@@ -48,6 +49,8 @@ async def _probe_for_relapse(job: RepairJob) -> ProbeReading | None:
 
 async def probe_once(job: RepairJob) -> ProbeReading | None:
     result = await job.gate.dispatch(job.gate.grant(replace(job.probe, scan_id=uuid4().hex), "probe"))
+    if result.unavailable:
+        raise UnavailableError(result.problem)
     saw = reading_of(result, job.runbook.probe)
     job.invocation.journal.write("ProbeRead", saw=saw)
     job.note(job.probe, replace(result, problem="") if saw else result, saw)

@@ -1,0 +1,1 @@
+"""Packs: ready-made runbooks and tools, each a folder here, that `kleefleet pack add` copies into a project."""

@@ -1,0 +1,61 @@
+"""Who must approve a change, as pure functions of what the directory says."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gateway.directory.entries import Person
+
+USUAL_STAGE = {
+    "add_member": "owner",
+    "remove_member": "owner",
+    "create_account": "staff",
+    "disable_account": "staff",
+    "unlock_account": "manager",
+    "reset_password": "manager",
+}
+OPERATOR = "operator"
+"""The stage of a request that names no approver and has no usual one."""
+
+
+@dataclass(frozen=True)
+class Relations:
+    """The people around one change."""
+
+    person: Person | None = None
+    """Whose access, account or password it is. A joiner has no entry yet."""
+    managers: tuple[Person, ...] = ()
+    """The person's manager, that manager's own, and so on."""
+    members: Mapping[str, Sequence[Person]] = field(default_factory=dict)
+    """The people that each other stage stands for, such as `owner` or `group:DN`."""
+
+
+def stages_for(written: Sequence[str], operation: str | None) -> tuple[str, ...]:
+    """The runbook's stages, or else the usual one. There always is one, so no edit lets a change go unapproved."""
+    stages = tuple(written) or (USUAL_STAGE.get(operation or "", OPERATOR),)
+    if operation == "create_account" and set(stages) <= {"manager", "owner"}:
+        return (*stages, "staff")  # A joiner's manager is whoever the case says, which anybody could write.
+    return stages
+
+
+def approvers_of(stage: str, relations: Relations) -> tuple[Person, ...]:
+    """The people of whom one must approve at this stage. With none, an operator decides."""
+    members = relations.members.get(stage, ())
+    if able := _able(members, relations.person):
+        return able
+    is_their_own = any(is_same(each, relations.person) for each in members)
+    if stage in ("owner", "manager") or is_their_own:
+        return _able(relations.managers, relations.person)[:1]
+    return ()
+
+
+def password_recipient(relations: Relations, approvers: Iterable[Person]) -> Person | None:
+    """Who is shown a new password: the nearest manager who can be mailed, or else somebody who approves it."""
+    return next(iter(_able([*relations.managers, *approvers], relations.person)), None)
+
+
+def _able(people: Iterable[Person], beneficiary: Person | None) -> tuple[Person, ...]:
+    return tuple(each for each in people if each.enabled and each.mail and not is_same(each, beneficiary))
+
+
+def is_same(one: Person | None, other: Person | None) -> bool:
+    return one is not None and other is not None and one.dn.casefold() == other.dn.casefold()

@@ -1,0 +1,33 @@
+"""Step 3 of a request: probe each part, and settle those that need no change."""
+
+from gateway.repairs.steps.decide import strictest_policy
+from gateway.repairs.steps.probe import probe_once
+from gateway.requests.decisions import Need, PartFacts, need_of
+from gateway.requests.job import Part, RequestJob
+
+
+async def examine(request: RequestJob, part: Part) -> None:
+    job, ledger = part.job, request.services.repairs.ledger
+    async with job.services.toolbox.executors.slots:
+        saw = await probe_once(job)
+    part.last = ledger.last_attempt(job.target)
+    if saw == "faulty" and part.last and part.last.state == "sent" and part.last.reading == job.target.reading:
+        ledger.forget(part.last.row)  # Its answer was lost, and the probe shows that it was never made.
+        part.last = ledger.last_attempt(job.target)
+    end = request.services.ends.find(part.subject) if part.change == "add_member" else None
+    facts = PartFacts(saw, part.last, job.target.reading, end.last_day if end else None, request.until)
+    part.need = need_of(facts, job.facts())
+    match part.need:
+        case Need.NOTHING:
+            part.end("already")
+        case Need.PROOF | Need.EARLIER_PROOF if request.request.probe_only:
+            part.need = Need.NOTHING
+            part.end("already")
+        case Need.RULING if part.last:
+            part.end("unknown", f"nobody knows how invocation {part.last.invocation} ended")
+        case Need.CLEAR_READING:
+            part.end("inconclusive", f"the probe showed neither state: {job.tool_runs[-1].output[:200]}")
+        case Need.FIX | Need.LATER_END:
+            fix, policy = strictest_policy(job)
+            if policy.verdict == "deny":
+                part.end("refused", str(job.gate.denial(fix.name, "fix", policy.why, fix.args)))
