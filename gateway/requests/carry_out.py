@@ -40,7 +40,9 @@ async def _move_end(request: RequestJob, part: Part, clearance: Clearance) -> No
     journal = request.invocation.journal
     journal.write("AccessEndMoved", what=part.what, until=until, approval=request.approval, approvers=approvers)
     await journal.sync()
-    _keep_end(request, part)
+    with part.job.services.db.transaction():
+        _keep_end(request, part)
+        request.services.records.note_extended(request.request.case, part.key)
     part.end("extended")
 
 

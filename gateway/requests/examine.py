@@ -1,9 +1,11 @@
 """Step 3 of a request: probe each part, and settle those that need no change."""
 
+from gateway.approvers.panels import decided
 from gateway.repairs.steps.decide import strictest_policy
 from gateway.repairs.steps.probe import probe_once
 from gateway.requests.decisions import Need, PartFacts, need_of
 from gateway.requests.job import Part, RequestJob
+from shared.gateway.schemas import ApproverAnswer
 
 
 async def examine(request: RequestJob, part: Part) -> None:
@@ -18,10 +20,13 @@ async def examine(request: RequestJob, part: Part) -> None:
     facts = PartFacts(saw, part.last, job.target.reading, end.last_day if end else None, request.until)
     part.need = need_of(facts, job.facts())
     match part.need:
-        case Need.NOTHING:
-            part.end("already")
-        case Need.PROOF | Need.EARLIER_PROOF if request.request.probe_only:
+        case Need.NOTHING | Need.PROOF | Need.EARLIER_PROOF if request.request.probe_only:
             part.need = Need.NOTHING
+            part.end("already")
+        case Need.NOTHING | Need.EARLIER_PROOF if approvers := _extended_by(request, part):
+            part.need, part.approvers = Need.NOTHING, approvers
+            part.end("extended")
+        case Need.NOTHING:
             part.end("already")
         case Need.RULING if part.last:
             part.end("unknown", f"nobody knows how invocation {part.last.invocation} ended")
@@ -31,3 +36,12 @@ async def examine(request: RequestJob, part: Part) -> None:
             fix, policy = strictest_policy(job)
             if policy.verdict == "deny":
                 part.end("refused", str(job.gate.denial(fix.name, "fix", policy.why, fix.args)))
+
+
+def _extended_by(request: RequestJob, part: Part) -> tuple[ApproverAnswer, ...]:
+    """Who approved, if this very request has already moved the end of the part's access."""
+    asked = request.services.records.asked(request.request.case)
+    if asked is None or asked.plan != request.plan or part.key not in asked.extended:
+        return ()
+    progress = request.services.repairs.consents.progress(asked.approval)
+    return tuple(decided(progress, asked.parts.index(part.key))) if progress else ()

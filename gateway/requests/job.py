@@ -152,6 +152,10 @@ class RequestJob:
         """This invocation, also if it began a fix before a restart, or else the one whose fix it rests on."""
         key = self.invocation.record.id
         earlier = [part.rests_on.invocation for part in self.parts if part.rests_on]
-        if has_fixed or key in earlier or any(part.state == "extended" for part in self.parts):
+        if (
+            has_fixed
+            or key in earlier
+            or any(part.need is Need.LATER_END and part.state == "extended" for part in self.parts)
+        ):
             return key
         return next(iter(earlier), None)

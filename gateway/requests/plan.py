@@ -11,7 +11,7 @@ from gateway.approvers.lookup import Lookup, entry_of
 from gateway.approvers.panels import approver_of
 from gateway.approvers.rules import approvers_of, is_same, password_recipient, stages_for
 from gateway.canonical import digest
-from gateway.directory.entries import Ambiguous, Change, Found, Group, Person
+from gateway.directory.entries import Change, Group, Person
 from gateway.gate import directory_change
 from gateway.invocations.invocation import Invocation
 from gateway.repairs.job import RepairJob

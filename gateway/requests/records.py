@@ -13,6 +13,8 @@ class AskedPlan(FrozenModel):
     """The keys of the parts that the approvers were shown, in that order."""
     spent: frozenset[str] = frozenset()
     """Those that have had their fix. Consent is for one fix, so another needs a new approval."""
+    extended: frozenset[str] = frozenset()
+    """Those whose end was moved. The ledger has no row for that, and a case that asks again is told it from here."""
 
 
 class IssuedPassword(FrozenModel):
@@ -36,6 +38,11 @@ class RequestRecords:
     def spend(self, case: str, part: str) -> None:
         if asked := self.asked(case):
             self.note_asked(case, asked.model_copy(update={"spent": asked.spent | {part}}))
+
+    def note_extended(self, case: str, part: str) -> None:
+        if asked := self.asked(case):
+            moved = {"spent": asked.spent | {part}, "extended": asked.extended | {part}}
+            self.note_asked(case, asked.model_copy(update=moved))
 
     def issued(self, subject: str) -> IssuedPassword | None:
         row = self._db.one("SELECT reference, case_number, at FROM issued_passwords WHERE subject = ?", subject)

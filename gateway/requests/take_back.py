@@ -9,7 +9,6 @@ from uuid import uuid4
 import structlog
 
 from gateway.canonical import digest
-from gateway.directory.entries import Found
 from gateway.gate import directory_operation
 from gateway.invocations.invocation import Invocation
 from gateway.invocations.lifecycle import Invocations

@@ -28,7 +28,9 @@ def granted(office, case, nth, **params):
 
 def endings():
     journals = [dict(events({"path": path})) for path in Path(".kleefleet/gateway/journals").glob("*.jsonl")]
-    return [each["RepairConcluded"]["outcome"] for each in journals if {"AccessEndReached", "Terminated"} <= each.keys()]
+    return [
+        each["RepairConcluded"]["outcome"] for each in journals if {"AccessEndReached", "Terminated"} <= each.keys()
+    ]
 
 
 def test_a_leaver_is_disabled_only_when_both_clocks_say_that_the_day_has_come(office, rig, set_clocks, monkeypatch):
@@ -122,7 +124,9 @@ def test_a_later_end_needs_consent_and_replaces_the_earlier(office, rig, set_clo
 def test_access_that_cannot_be_taken_back_is_alerted(office, rig, set_clocks, alerts):
     rig.start()
     granted(office, "C-1", 0, until=day(1))
-    rig.write("policies/none.cedar", 'permit(principal, action, resource) when { context.invocation.tool like "*ship" };')
+    rig.write(
+        "policies/none.cedar", 'permit(principal, action, resource) when { context.invocation.tool like "*ship" };'
+    )
     rig.start()
 
     set_clocks(2, 2)
