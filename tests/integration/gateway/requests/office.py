@@ -4,6 +4,7 @@ import os
 import secrets
 import string
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
 from uuid import uuid4
 
@@ -92,6 +93,10 @@ class Office:
     def _route(self, name, nth):
         link = until(lambda: self.links(name)[nth:])[0]
         return f"{self.rig.url}/api/v1/links/{link.rpartition('/')[2]}"
+
+
+def day(ahead):
+    return (datetime.now().astimezone().date() + timedelta(days=ahead)).isoformat()
 
 
 def asked(result):

@@ -217,7 +217,8 @@ def test_a_request_may_run_any_tool_and_then_needs_an_operator(office, rig):
         """kind = "request"\ntitle = "Laptop"\nsymptoms = ["laptop"]
         params.who = { type = "person", default = "requester" }
         fix = { tool = "lend", args = { name = "{who:account}" } }
-        [probe]\ntool = "state"\nargs = { name = "{who:account}" }\nfaulty = "stop"\nhealthy = "run"\nhold_seconds = 0""",
+        [probe]\ntool = "state"\nargs = { name = "{who:account}" }
+        faulty = "stop"\nhealthy = "run"\nhold_seconds = 0""",
     )
     rig.service(office.account("ana"))
     rig.start()

@@ -1,18 +1,14 @@
 import os
 import time
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from gateway.storage import clock
-from tests.integration.gateway.requests.office import asked, states
+from tests.integration.gateway.requests.office import asked, day, states
 from tests.integration.gateway.rig import events, until
-
-
-def day(ahead):
-    return (date.today() + timedelta(days=ahead)).isoformat()
 
 
 def pass_days(monkeypatch, days):

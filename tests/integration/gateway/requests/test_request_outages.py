@@ -1,6 +1,5 @@
 import os
 import time
-from datetime import date, timedelta
 from pathlib import Path
 from uuid import uuid4
 
@@ -10,6 +9,7 @@ from gateway.directory.connector import Directory
 from gateway.directory.errors import AnswerLostError
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance
+from tests.integration.gateway.requests.office import day
 from tests.integration.gateway.rig import until
 
 # Python imports this as it starts. The gateway is then killed at the directory's write, before or after it.
@@ -28,7 +28,7 @@ Directory.{operation} = write_and_die
 
 def test_a_directory_that_is_down_is_a_wait(office, rig, set_clocks):
     rig.start()
-    params = {"groups": office.group("vpn"), "until": (date.today() + timedelta(days=1)).isoformat()}
+    params = {"groups": office.group("vpn"), "until": day(1)}
     office.ask("grant-access", params)
     office.approve("olga")
     key, request = uuid4(), office.request("grant-access", params)
