@@ -191,6 +191,16 @@ class Runbook(StrictConfig):
         return [fix] if isinstance(fix, dict) else fix
 
     @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        for key, name in (("on", self.on), ("until", self.until)):
+            if name is not None and name not in self.params_of("date"):
+                raise ValueError(f'{key}: there is no [params.{name}] with type = "date"')
+        for name, param in self.params.items():
+            if self.kind == "repair" and (param.type or param.optional):
+                raise ValueError(f'params.{name}: type and optional need kind = "request"')
+        return self
+
+    @model_validator(mode="after")
     def _uses_its_params(self) -> Self:
         unused = set(self.params) - {self.on, self.until}
         if self.params_of("group"):
@@ -208,16 +218,6 @@ class Runbook(StrictConfig):
                     unused.discard(name)
         if unused:
             raise ValueError(f"params.{min(unused)}: no step uses {{{min(unused)}}}")
-        return self
-
-    @model_validator(mode="after")
-    def _fits_its_kind(self) -> Self:
-        for key, name in (("on", self.on), ("until", self.until)):
-            if name is not None and name not in self.params_of("date"):
-                raise ValueError(f'{key}: there is no [params.{name}] with type = "date"')
-        for name, param in self.params.items():
-            if self.kind == "repair" and (param.type or param.optional):
-                raise ValueError(f'params.{name}: type and optional need kind = "request"')
         return self
 
     @property
