@@ -132,6 +132,7 @@ class GatewayServer(uvicorn.Server):
         # It listens while it drains, so that callers can still collect the results of what finishes.
         await self.services.invocations.drain()
         await super().shutdown(sockets)
+        await asyncio.to_thread(self.services.close)
         log.info("gateway_stopped")
 
     async def _maintain(self) -> None:

@@ -112,6 +112,10 @@ class GatewayServices:
         routes = [*guarded_routes(callers, endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)
 
+    def close(self) -> None:
+        if self._directory:
+            self._directory.close()
+
     def _lookup(self) -> Lookup:
         if self._directory is None:
             raise RequestRefusedError(409, "no_directory", f"the gateway has no {variable('directory.url')}")

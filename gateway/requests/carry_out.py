@@ -99,6 +99,11 @@ def _keep_end(request: RequestJob, part: Part) -> None:
     request.services.ends.keep(end)
 
 
+def _password_case(request: RequestJob, part: Part) -> str:
+    """The case for which the password was made."""
+    return part.rests_on.case if part.rests_on else request.request.case
+
+
 async def prove_all(request: RequestJob, parts: Sequence[Part]) -> None:
     """Side by side. Each is waited for, so that none writes to the journal after an outage has ended the run."""
     for outcome in await asyncio.gather(*(_prove(request, part) for part in parts), return_exceptions=True):
@@ -121,7 +126,7 @@ async def _prove(request: RequestJob, part: Part) -> None:
         job.end_attempt(attempt, record.model_copy(update={"approvers": part.approvers, "detail": conclusion.detail}))
         request.services.records.spend(request.request.case, part.key)
     if why_not is None and part.change in SETS_PASSWORD:
-        part.secret_to = await request.services.vault.offer(part.account, request.request.case)
+        part.secret_to = await request.services.vault.offer(part.account, _password_case(request, part))
         why_not = None if part.secret_to else "its new password has reached nobody, and no longer can"
     if why_not is None and part.change == "remove_member":
         request.services.ends.drop(part.subject)
