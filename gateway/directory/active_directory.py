@@ -61,6 +61,7 @@ class ActiveDirectory(Backend):
     owner_attribute = "managedBy"
     person_attributes = (*NAME_ATTRIBUTES, *_SECURITY, *_STATE, "primaryGroupID", "manager", "preferredLanguage")
     group_attributes = (*_SECURITY, "cn", "managedBy")
+    unseen_rights = "reset passwords"
 
     def has_address(self, address: str) -> str:
         alias = equals("proxyAddresses", f"smtp:{address}")
@@ -114,6 +115,21 @@ class ActiveDirectory(Backend):
             must_change=person.text("pwdLastSet") == "0",
             password_version=person.text("msDS-KeyVersionNumber"),
         )
+
+    def lacking_rights(self, person: Record | None, group: Record | None) -> list[str]:
+        writes = [(group, "member"), *((person, name) for name in ("userAccountControl", "lockoutTime", "pwdLastSet"))]
+        lacking = [
+            f"write {attribute} of {entry.dn}"
+            for entry, attribute in writes
+            if entry and attribute not in self._effective(entry.dn, "allowedAttributesEffective")
+        ]
+        if "user" not in self._effective(self.settings.people or "", "allowedChildClassesEffective"):
+            lacking.append(f"create users in {self.settings.people}")
+        return lacking
+
+    def _effective(self, dn: str, attribute: str) -> list[str]:
+        record = self.session.read(dn, [attribute])
+        return record.texts(attribute) if record else []
 
     def add_member(self, group: Record, person: Record) -> None:
         there = (results.RESULT_ENTRY_ALREADY_EXISTS, results.RESULT_ATTRIBUTE_OR_VALUE_EXISTS)

@@ -33,6 +33,8 @@ class Backend(ABC):
     owner_attribute: str
     person_attributes: Sequence[str]
     group_attributes: Sequence[str]
+    unseen_rights: str
+    """What `lacking_rights` cannot find out."""
 
     def __init__(self, session: Session, settings: DirectorySettings) -> None:
         self.session, self.settings = session, settings
@@ -103,6 +105,10 @@ class Backend(ABC):
 
     def require_account_states(self) -> None:  # noqa: B027
         """Raises DirectoryRefusedError if this server cannot show a lock, or a password that must be changed."""
+
+    @abstractmethod
+    def lacking_rights(self, person: Record | None, group: Record | None) -> list[str]:
+        """What the bind account may not do to these two, found out without changing anything."""
 
     @abstractmethod
     def add_member(self, group: Record, person: Record) -> None: ...

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from uuid import uuid4
 
 from ldap3.core import results
 from ldap3.utils.dn import escape_rdn
@@ -39,6 +40,7 @@ class OpenLdap(Backend):
         "preferredLanguage",
     )
     group_attributes = (*_SHARED, "cn", "owner", "gidNumber")
+    unseen_rights = "create accounts and set passwords"
 
     def has_address(self, address: str) -> str:
         return equals("mail", address)
@@ -83,6 +85,20 @@ class OpenLdap(Backend):
     def require_account_states(self) -> None:
         if PASSWORD_POLICY not in self.session.root.texts("supportedControl"):
             raise DirectoryRefusedError(NO_POLICY)
+
+    def lacking_rights(self, person: Record | None, group: Record | None) -> list[str]:
+        """The server checks rights before values, so each is tried by deleting a value that cannot be there."""
+        trials = []
+        if group:
+            nobody = Record(f"cn={uuid4()}", {"uid": [uuid4().hex.encode()]})
+            trials.append((group.dn, Edit("MODIFY_DELETE", *_listing(group, nobody))))
+        if person and PASSWORD_POLICY in self.session.root.texts("supportedControl"):
+            trials.append((person.dn, Edit("MODIFY_DELETE", "pwdAccountLockedTime", ["19000101000000Z"])))
+            trials.append((person.dn, Edit("MODIFY_DELETE", "pwdReset", ["TRUE", "FALSE"])))  # It holds only one.
+        denied = results.RESULT_INSUFFICIENT_ACCESS_RIGHTS
+        expected = (denied, results.RESULT_NO_SUCH_ATTRIBUTE, results.RESULT_CONSTRAINT_VIOLATION)
+        refused = (trial for trial in trials if self.session.modify(*trial, accept=expected) == denied)
+        return [f"write {edit.attribute} of {dn}" for dn, edit in refused]
 
     def add_member(self, group: Record, person: Record) -> None:
         edit = Edit("MODIFY_ADD", *_listing(group, person))
