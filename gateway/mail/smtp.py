@@ -36,6 +36,7 @@ class MailServer:
     port: int
     is_tls_at_once: bool
     tls: ssl.SSLContext
+    has_ca_file: bool
     user: str
     password: str = field(repr=False)
 
@@ -54,7 +55,8 @@ class MailServer:
             tls = ssl.create_default_context(cafile=settings.ca_file)
         except OSError as error:
             raise SetupError(f"mail.ca_file: cannot read certificates from {settings.ca_file}: {error}") from None
-        return cls(parts.hostname or "", parts.port or (465 if is_smtps else 587), is_smtps, tls, user, password)
+        port = parts.port or (465 if is_smtps else 587)
+        return cls(parts.hostname or "", port, is_smtps, tls, bool(settings.ca_file), user, password)
 
 
 class Conversation:
@@ -69,7 +71,7 @@ class Conversation:
             smtp = self._connect()
             code, text = smtp.mail(sender)
             if code != 250:
-                raise MailServerDownError(f"it refuses mail.sender: {_reply(code, text)}")
+                raise MailServerDownError(f"it answers the sender's address with {_reply(code, text)}")
             _check(*smtp.rcpt(recipient))
 
     def send(self, message: bytes) -> None:
@@ -107,11 +109,12 @@ class Conversation:
         return self._smtp
 
     def _secure(self, smtp: smtplib.SMTP) -> None:
-        """A relay on loopback often has a certificate for another name, so there only a login starts TLS."""
         server = self._server
         smtp.ehlo_or_helo_if_needed()
         is_offered = smtp.has_extn("starttls")
-        if is_loopback(server.host) and not (is_offered and server.user):
+        # A relay on loopback often offers a certificate for another name, so there TLS is used only if it is wanted.
+        is_wanted = bool(server.user) or server.has_ca_file
+        if is_loopback(server.host) and not (is_offered and is_wanted):
             return
         if not is_offered:
             raise MailServerDownError("it does not offer STARTTLS, and only loopback may go without TLS")
