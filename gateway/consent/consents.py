@@ -127,6 +127,17 @@ class Consents:
             await journal.sync()
         return self._approvals.get(id)
 
+    def restart_time(self, invitation: Invitation) -> None:
+        """Gives the person their whole time, however long their mail had to wait."""
+        self._approvals.extend(invitation.about, self._invitations.seconds)
+
+    def resume(self) -> None:
+        """Asks whoever can be asked now, since the mail settings may have changed while the gateway was stopped."""
+        for (id,) in self._db.run("SELECT approval FROM consents WHERE is_open").fetchall():
+            if self._approvals.get(id).status == "pending":
+                with self._db.transaction():
+                    self._advance(self._get(id), "withdrawn")
+
     def note_undeliverable(self, invitation: Invitation) -> None:
         """A refused reminder ends nothing, since the first mail's link still works."""
         if self._state_of(invitation) == "open" and not invitation.reminders:

@@ -66,8 +66,20 @@ class Invitations:
         for invitation in self.about(about, "open"):
             self.close(invitation.id, state)
 
+    def was_mailed(self, id: int) -> bool:
+        return self._db.one("SELECT 1 FROM links WHERE invitation = ?", id) is not None
+
+    def unmailed(self, kind: LinkKind) -> list[Invitation]:
+        """The open invitations whose first mail the server has not taken yet."""
+        statement = (
+            "SELECT invitations.* FROM outbox JOIN invitations ON id = invitation WHERE kind = ? AND NOT reminders"
+        )
+        return [_invitation(row) for row in self._db.run(statement, kind).fetchall()]
+
     def new_token(self, id: int) -> str:
         """One more link to the invitation. Those of earlier mails go on working."""
+        if not self.was_mailed(id):
+            self._db.run("UPDATE invitations SET remind_at = ? WHERE id = ?", self._next_reminder(), id)
         token = secrets.token_hex(TOKEN_BYTES)
         self._db.run("INSERT INTO links VALUES (?, ?)", _hash(token), id)
         return token

@@ -36,12 +36,12 @@ class Links:
 
     def write(self, invitation: int) -> Letter | None:
         invited = self._invitations.get(invitation)
-        view = self._view(invited)
-        if view.state != "open":
+        if self._view(invited).state != "open":
             return None
-        return letter_for(
-            view, self._start + self._invitations.new_token(invitation), is_reminder=invited.reminders > 0
-        )
+        if not self._invitations.was_mailed(invitation):
+            self._keeper(invited).restart_time(invited)
+        link = self._start + self._invitations.new_token(invitation)
+        return letter_for(self._view(invited), link, is_reminder=invited.reminders > 0)
 
     def note_refused(self, invitation: int) -> None:
         invited = self._invitations.get(invitation)

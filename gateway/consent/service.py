@@ -23,7 +23,7 @@ from shared.settings import Settings, missing
 log = structlog.get_logger()
 
 TICK_SECONDS = 1
-PRUNE_SECONDS = 3600
+REVIEW_SECONDS = 3600
 
 
 class ConsentService:
@@ -50,7 +50,7 @@ class ConsentService:
         self.vault = Vault(journals, clock, self._invitations, alerts)
         self.links = Links(self._invitations, self.consents, self.vault, settings.console.url or "")
         self._sender = Sender(server, mail.sender or "", db, self._outbox, self.links, alerts) if server else None
-        self._next_pruning = 0.0
+        self._next_review = 0.0
 
     async def run(self) -> None:
         """Works until it is cancelled."""
@@ -77,9 +77,10 @@ class ConsentService:
         self.consents.close_ended()
         self.vault.close_ended()
         self._invitations.remind()
-        if time.monotonic() >= self._next_pruning:
+        if time.monotonic() >= self._next_review:
             with self._db.transaction():
                 self.vault.prune(self._retention_days)
                 self.consents.prune()
                 self._invitations.prune()
-            self._next_pruning = time.monotonic() + PRUNE_SECONDS
+            self.consents.resume()
+            self._next_review = time.monotonic() + REVIEW_SECONDS

@@ -81,7 +81,8 @@ class Vault:
         key = Fernet.generate_key()
         await asyncio.to_thread(self._write_key, secret.id, key)
         sealed = Fernet(key).encrypt(password.encode())
-        self._db.run("UPDATE secrets SET state = 'kept', sealed = ? WHERE id = ?", sealed, secret.id)
+        if not self._db.run("UPDATE secrets SET state = 'kept', sealed = ? WHERE id = ?", sealed, secret.id).rowcount:
+            raise InvalidCallError("another request is setting this account's password, so this one sets none")
         await self._db.sync()
 
     async def offer(self, account: str, case: str) -> Approver | None:
@@ -136,6 +137,11 @@ class Vault:
         log.info("password_shown", case=view.case, account=secret.account, to=secret.recipient.account)
         return view.model_copy(update={"state": "used", "result": "shown", "secret": password})
 
+    def restart_time(self, invitation: Invitation) -> None:
+        """Gives the recipient their whole time, however long their mail had to wait."""
+        expires = self._clock.now() + self._invitations.seconds
+        self._db.run("UPDATE secrets SET expires = ? WHERE id = ?", expires, invitation.about)
+
     def note_undeliverable(self, invitation: Invitation) -> None:
         """A refused reminder ends nothing, since the first mail's link still works."""
         secret = self._get(invitation.about)
@@ -145,8 +151,11 @@ class Vault:
     def close_ended(self) -> None:
         """Erases the passwords that nobody fetched in time, and alerts about each."""
         rows = self._db.run(f"SELECT * FROM secrets WHERE {LIVE} AND expires <= ?", self._clock.now()).fetchall()
+        unmailed = {each.about: each for each in self._invitations.unmailed("secret")} if rows else {}
         for secret in map(_secret, rows):
-            if secret.state == "expected":
+            if secret.id in unmailed:
+                self.restart_time(unmailed[secret.id])  # The account has this password, so an outage must not lose it.
+            elif secret.state == "expected":
                 self._db.run("DELETE FROM secrets WHERE id = ?", secret.id)
             elif secret.state == "kept":
                 self._lose(secret, "the fix that was to set it was never proved")

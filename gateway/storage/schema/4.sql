@@ -35,6 +35,7 @@ CREATE INDEX invitations_open ON invitations (remind_at) WHERE state = 'open';
 
 -- The SHA-256 of each mailed link. A reminder adds a link to the same invitation.
 CREATE TABLE links (hash TEXT PRIMARY KEY, invitation INTEGER NOT NULL);
+CREATE INDEX links_invitation ON links (invitation);
 
 -- Mail that is still to be sent. It is written only when it leaves, so no link is stored.
 CREATE TABLE outbox (

@@ -8,7 +8,7 @@ import trustme
 
 from gateway.consent.terms import Change
 from shared.errors import SetupError
-from tests.integration.consent.bench import CASE, MARTA, OLGA, PEDRO, SUMMARY, anyone
+from tests.integration.consent.bench import CASE, HOURS, MARTA, OLGA, PEDRO, SUMMARY, anyone
 from tests.integration.consent.mail_server import LOGIN, link_in
 
 USER, PASSWORD = (quote(each, safe="") for each in LOGIN)
@@ -153,3 +153,20 @@ def test_mail_without_its_sender_or_the_consoles_address_is_an_error(bench):
         bench.start()
     with pytest.raises(SetupError, match="KLEEFLEET_MAIL_SENDER"):
         bench.start(sender=None)
+
+
+def test_an_approver_has_their_whole_time_from_when_the_mail_leaves(bench, smtp):
+    smtp.stop()
+    bench.ask(anyone(OLGA))
+    bench.work(hours=HOURS - 1)
+    smtp.start()
+    bench.start().work()
+    bench.work(hours=HOURS - 1)
+    assert bench.post(OLGA, "approve", number=0).result == "approved"
+
+
+def test_who_could_not_be_asked_is_mailed_once_mail_is_configured(bench, smtp):
+    url = bench.mail["url"]
+    bench.start(url=None).ask(anyone(OLGA))
+    bench.start(url=url).work()
+    assert (len(smtp.mails), bench.progress.needs_operator) == (1, False)

@@ -97,3 +97,14 @@ def test_a_database_that_was_restored_without_the_key_says_so(bench):
     keys(bench)[0].unlink()
     assert bench.post(MARTA).state == "expired"
     assert "key is missing" in bench.alerted("password_undelivered")[0]
+
+
+def test_it_outlasts_any_outage_of_the_mail_server(bench, smtp):
+    smtp.stop()
+    bench.keep(PASSWORD)
+    bench.offer()
+    for _ in range(3):
+        bench.work(hours=HOURS + 1)
+    smtp.start()
+    bench.start().work()
+    assert bench.post(MARTA).secret == PASSWORD
