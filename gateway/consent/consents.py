@@ -89,7 +89,7 @@ class Consents:
             "person": person.name,
             "summary": summary.model_copy(update={"changes": tuple(summary.changes[each] for each in covers)}),
             "approved_by": tuple(dict.fromkeys(each.by.label for each in agreed if each.by)),
-            "expires": self._clock.date(self._approvals.get(consent.approval).expires),
+            "expires": self._invitations.local_time(self._approvals.get(consent.approval).expires),
         }
         return bare.model_copy(update=shown)
 

@@ -3,6 +3,7 @@
 import json
 import secrets
 import sqlite3
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from gateway.canonical import sha256
@@ -12,6 +13,7 @@ from gateway.mail.message import is_address
 from gateway.mail.outbox import Outbox
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
+from shared.settings import Settings
 
 TOKEN_BYTES = 24
 
@@ -29,13 +31,16 @@ class Invitation(NamedTuple):
 
 
 class Invitations:
-    def __init__(
-        self, db: Database, clock: SteadyClock, outbox: Outbox, *, seconds: float, reminders: int, has_mail: bool
-    ) -> None:
-        """An invitation lasts `seconds`, and its reminders are spread evenly over them."""
+    def __init__(self, db: Database, clock: SteadyClock, outbox: Outbox, settings: Settings) -> None:
         self._db, self._clock, self._outbox = db, clock, outbox
-        self._reminders, self._between_reminders = reminders, seconds / (reminders + 1)
-        self.seconds, self.has_mail = seconds, has_mail
+        self._zone, self._reminders = settings.timezone, settings.mail.reminders
+        self.has_mail = bool(settings.mail.url)
+        self.seconds = settings.gateway.approval_hours * 3600
+        """How long an invitation lasts. Its reminders are spread evenly over that time."""
+
+    def local_time(self, at: float) -> datetime:
+        """The records' time `at`, as people at the desk read it."""
+        return datetime.fromtimestamp(self._clock.date(at), UTC).astimezone(self._zone)
 
     def can_mail(self, person: Approver) -> bool:
         return self.has_mail and is_address(person.address)
@@ -109,7 +114,7 @@ class Invitations:
                 self._db.run(f"DELETE FROM {table} WHERE invitation NOT IN (SELECT id FROM invitations)")
 
     def _next_reminder(self) -> float:
-        return self._clock.now() + self._between_reminders
+        return self._clock.now() + self.seconds / (self._reminders + 1)
 
 
 def _hash(token: str) -> str:

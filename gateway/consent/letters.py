@@ -1,7 +1,6 @@
 """The words of the mails. Whatever came from a case or the directory is put on one line, with no link left in it."""
 
 import re
-from datetime import UTC, datetime
 from functools import partial
 
 from gateway.consent.terms import Change
@@ -37,7 +36,7 @@ def letter_for(view: LinkView, link: str, *, is_reminder: bool) -> Letter:
         words(f"mail.{kind}.lead", case=case),
         "\n".join(facts),
         f"{words(f'mail.{kind}.action')}\n{link}",
-        words("mail.closing", moment=moment_text(language, datetime.fromtimestamp(view.expires, UTC))),
+        words("mail.closing", moment=moment_text(language, view.expires)),
     ]
     return Letter(
         words("mail.reminder", subject=subject) if is_reminder else subject, "\n\n".join(paragraphs), language

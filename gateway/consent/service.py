@@ -38,14 +38,7 @@ class ConsentService:
             raise missing("console.url", "the links in mail to approvers start with it")
         self._db, self._retention_days = db, settings.gateway.retention_days
         self._outbox = Outbox(db, clock, mail.per_hour)
-        self._invitations = Invitations(
-            db,
-            clock,
-            self._outbox,
-            seconds=settings.gateway.approval_hours * 3600,
-            reminders=mail.reminders,
-            has_mail=bool(server),
-        )
+        self._invitations = Invitations(db, clock, self._outbox, settings)
         self.consents = Consents(journals, clock, approvals, self._invitations, alerts)
         self.vault = Vault(journals, clock, self._invitations, alerts)
         self.links = Links(self._invitations, self.consents, self.vault, settings.console.url or "")

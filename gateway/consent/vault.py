@@ -116,7 +116,7 @@ class Vault:
         )
         if state != "open":
             return bare
-        expires = self._clock.date(secret.expires)
+        expires = self._invitations.local_time(secret.expires)
         shown = {"person": person.name, "summary": summary, "account": secret.account, "expires": expires}
         return bare.model_copy(update=shown)
 

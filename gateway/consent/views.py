@@ -1,5 +1,6 @@
 """What the gateway and the console say to each other about a link."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -46,7 +47,8 @@ class LinkView(FrozenModel):
     summary: Summary | None = None
     """Of its changes, only those that this person decides on."""
     approved_by: tuple[str, ...] = ()
-    expires: float | None = None
+    expires: datetime | None = None
+    """In the desk's time zone."""
     is_final: bool = False
     """This request's decision was the last that the case waited for."""
     account: str = ""

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from datetime import UTC, datetime
 from functools import partial
 from importlib.resources import files
 from typing import Any
@@ -47,7 +46,7 @@ _templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "most
 
 def link_page(view: LinkView, browser_languages: str, *, was_posted: bool) -> Response:
     language = best_language(view.language, browser_languages, view.desk_language)
-    expires = moment_text(language, datetime.fromtimestamp(view.expires, UTC)) if view.expires else ""
+    expires = moment_text(language, view.expires) if view.expires else ""
     page = partial(_page, language, case=view.case, view=view, expires=expires)
     if view.result:
         return page("secret" if view.result == "shown" else "decided", 200)

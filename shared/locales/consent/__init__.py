@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta, timezone
 from functools import cache
 from importlib.resources import files
 
@@ -28,7 +28,9 @@ def day_text(language: str, day: date) -> str:
 
 
 def moment_text(language: str, moment: datetime) -> str:
-    return f"{day_text(language, moment.date())}, {moment:%H:%M %Z}"
+    """With the offset, as in `16:25 (UTC-05:00)`, since the reader may be in another time zone."""
+    zone = timezone(moment.utcoffset() or timedelta())
+    return f"{day_text(language, moment.date())}, {moment:%H:%M} ({zone})"
 
 
 @cache

@@ -65,7 +65,7 @@ class Bench:
         self.journals, self.clock = JournalFolder(self.db), MovableClock(self.db)
         self.approvals = Approvals(self.db, self.clock, HOURS)
         alerts = SimpleNamespace(send=lambda kind, message: self.alerts.append((kind, message)))
-        settings = Settings(mail=self.mail, console=self.console)
+        settings = Settings(mail=self.mail, console=self.console, timezone="America/Lima")
         self.service = ConsentService(settings, self.journals, self.clock, self.approvals, alerts)
         self.consents, self.vault, self.links = self.service.consents, self.service.vault, self.service.links
         return self

@@ -27,7 +27,7 @@ def test_each_mail_is_in_its_readers_language_with_the_number_and_one_link(bench
     assert [mail["Content-Language"] for mail in smtp.mails] == ["es", "pt", "en"]
     for mail, day in zip(smtp.mails, ("31 de enero", "31 de janeiro", "31 January"), strict=True):
         assert CASE in mail["Subject"]
-        assert all(each in mail.get_content() for each in (CASE, "Ana Ruiz", "J:\\Compras", day))
+        assert all(each in mail.get_content() for each in (CASE, "Ana Ruiz", "J:\\Compras", day, "(UTC-05:00)"))
         assert re.fullmatch(r"https://mesa\.example\.org/link/\w{48}", link_in(mail))
         assert mail["Auto-Submitted"] == "auto-generated"
 
