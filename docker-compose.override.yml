@@ -54,6 +54,7 @@ services:
       KLEEFLEET_OPERATOR_TOKEN: demo-operator-token
       KLEEFLEET_MODEL_PROVIDER: offline
       KLEEFLEET_ALERT_URLS: ""
+      KLEEFLEET_SHADOW: "false"
       KLEEFLEET_DIRECTORY_URL: ""
       KLEEFLEET_DIRECTORY_PASSWORD: ""
       KLEEFLEET_MAIL_URL: ""

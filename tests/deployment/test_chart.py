@@ -121,6 +121,14 @@ def test_a_new_release_is_in_shadow_mode():
     assert env(pods(render(values=LEAST))["worker"])["KLEEFLEET_SHADOW"] == "true"
 
 
+def test_the_gateway_goes_live_with_the_fleet():
+    shadows = [
+        env(pods(objects)["gateway"])["KLEEFLEET_SHADOW"] for objects in (render(values=LEAST), render(*PRODUCTION))
+    ]
+
+    assert shadows == ["true", "false"]
+
+
 def test_only_the_fleet_reaches_redis_and_the_gateway():
     policies = by_role(render(values=LEAST), "NetworkPolicy")
 

@@ -134,6 +134,8 @@ def test_a_real_desk_starts_in_shadow_and_shares_nothing_with_the_demo(compose):
     demo, real = compose(), compose(KLEEFLEET_DESK_URL="https://mesa.example.org", KLEEFLEET_SHADOW=None)
 
     assert real["services"]["worker"]["environment"]["KLEEFLEET_SHADOW"] == "true"
+    assert real["services"]["gateway"]["environment"]["KLEEFLEET_SHADOW"] == "true"
+    assert compose(KLEEFLEET_SHADOW="false")["services"]["gateway"]["environment"]["KLEEFLEET_SHADOW"] == "false"
     assert real["name"] != demo["name"]
     assert "demo" not in json.dumps([each.get("environment") for each in real["services"].values()])
 

@@ -65,6 +65,7 @@ resources: {{ toJson .resources }}
 {{- $_ := set $env "KLEEFLEET_DESK_URL" $.Values.desk.url }}
 {{- end }}
 {{- if eq $role "gateway" }}
+{{- $_ := set $env "KLEEFLEET_SHADOW" $.Values.shadow }}
 {{- with include "kleefleet.consoleUrl" $ }}{{ $_ := set $env "KLEEFLEET_CONSOLE_URL" . }}{{ end }}
 {{- range $key, $value := omit ($.Values.directory | default dict) "egress" }}
 {{- with $value }}{{ $_ := set $env (printf "KLEEFLEET_%s" (printf "directory_%s" (snakecase $key) | upper)) . }}{{ end }}
