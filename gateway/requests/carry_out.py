@@ -56,13 +56,12 @@ async def _fix(request: RequestJob, part: Part, clearance: Clearance) -> RepairR
             _expect_password(request, part)
         if part.change == "add_member":
             _keep_end(request, part)
-        if not is_settled:
-            services.records.spend(case, part.key)
         begun = change.begin(job, request.approval, part.approvers)
-    part.attempt = begun.attempt
-    if not is_settled:
-        return await fix.run(job, begun, clearance)
-    failure = await change.send(job, begun, part.approvers, partial(check_fresh, clearance))
+    part.attempt, job.approval_id = begun.attempt, request.approval
+    if is_settled:
+        failure = await change.send(job, begun, part.approvers, partial(check_fresh, clearance))
+    else:
+        failure = await fix.run(job, begun, clearance)
     if not job.services.ledger.is_sent(begun.attempt):
         services.records.spend(case, part.key)
     if failure and part.change == "add_member":

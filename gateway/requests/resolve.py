@@ -87,8 +87,6 @@ class Resolver:
             self._found.rests_on_picked_person = True
             return picked
         answer = await self._lookup.find_person(words) if words.strip() else Unknown()
-        if isinstance(answer, Found) and name == REQUESTER and not answer.entry.enabled:
-            answer = Ambiguous((answer.entry,))  # Somebody who has left, or mail that is forged in their name.
         if isinstance(answer, Found):
             return answer.entry
         self._note_unclear(name, "person", words, answer)

@@ -62,7 +62,7 @@ def _ask_for_approval(job: RepairJob, need: ApprovalNeed, pending: Approval | No
         return Conclusion("needs_approval", need.value)  # Those who are asked have been told.
     if need is ApprovalNeed.HOURLY_LIMIT:
         services.limits.report_hour_spent(job.runbook)
-    if need is not ApprovalNeed.HOURLY_LIMIT and not pending and services.approvals.is_first_of_its_kind(approval):
+    if need is ApprovalNeed.POLICY and not pending and services.approvals.is_first_of_its_kind(approval):
         services.alerts.send(
             "approval_needed",
             f"Case {case} waits for approval of {job.fix_text}. See `kleefleet approve {case}`, or deny it.",

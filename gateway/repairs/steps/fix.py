@@ -10,6 +10,7 @@ from gateway.invocations.invocation import Effects
 from gateway.repairs.clearances import check_fresh
 from gateway.repairs.job import RepairJob
 from gateway.repairs.steps.probe import probe_once
+from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, RepairResult
 
 
@@ -60,6 +61,9 @@ async def _run_calls(job: RepairJob, begun: BegunFix, clearance: Clearance) -> R
         # Only the first call is held to the clearance: a fix that has begun is finished.
         last_check = partial(check_fresh, clearance) if is_first else lambda: None
         result = await job.gate.dispatch(grant, last_check=last_check)
+        if is_first and result.unavailable:
+            job.invocation.effects = Effects.NONE
+            raise UnavailableError(result.problem)
         job.note(grant.call, result)
         if result.ok:
             continue

@@ -89,6 +89,15 @@ def test_a_wrong_edit_is_an_error_that_names_its_cause(monkeypatch, runbook, old
         load_project(load_settings())
 
 
+def test_the_manuals_runbook_loads_beside_the_pack(monkeypatch):
+    add("directory")
+    monkeypatch.setenv("KLEEFLEET_DIRECTORY_URL", "ldaps://dc.example.org")
+    manual = (Path(__file__).parents[3] / "docs" / "requests.md").read_text()
+    Path("runbooks/visio.toml").write_text(manual.partition("```toml")[2].partition("```")[0])
+
+    assert load_project(load_settings()).approver_groups == ["CN=Compras,OU=Roles,DC=example,DC=org"]
+
+
 def test_a_repair_cannot_change_the_directory(monkeypatch):
     add("directory")
     Path("runbooks/sly.toml").write_text("""title = "x"\nsymptoms = ["x"]

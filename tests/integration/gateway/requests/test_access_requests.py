@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 
+from practice.model import call
 from shared.errors import FleetError, SetupError, UnavailableError
 from shared.gateway.client import Gateway
 from shared.gateway.schemas import Clearance
@@ -195,6 +196,16 @@ def test_an_edited_runbook_still_asks_the_owner_of_the_group_that_it_changes(off
     rig.start()
 
     assert asked(office.grant("vpn")) == ["pedro"]
+
+
+def test_an_agent_cannot_change_the_directory(office, rig, model):
+    rig.agent(body='policy p { allow: ["directory_add_member"] }')
+    model.script.append(call("directory_add_member", {"person": office.dn["ana"], "group": office.dn["vpn"]}))
+
+    reply = rig.start().post().json()
+
+    assert "only the fix of a request runbook" in str(events(reply["audit"]))
+    assert not office.has("ana", "vpn") and rig.client.approvals() == []
 
 
 def test_a_repair_can_name_its_approvers(office, rig):

@@ -4,8 +4,8 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
-from gateway.directory.connector import Directory
 
+from gateway.directory.connector import Directory
 from gateway.directory.errors import AnswerLostError
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance
