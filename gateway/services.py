@@ -12,6 +12,7 @@ from gateway.http.api import guarded_routes
 from gateway.http.app import App
 from gateway.http.auth import Callers
 from gateway.http.control_api import ControlApi
+from gateway.http.directory_api import DirectoryApi
 from gateway.http.fleet_api import FleetApi
 from gateway.http.link_api import link_routes
 from gateway.http.request_api import RequestApi
@@ -108,7 +109,8 @@ class GatewayServices:
             self.consent.consents,
             self._unavailable,
         )
-        endpoints = [*fleet_api.endpoints(), *control_api.endpoints(), *RequestApi(requests).endpoints()]
+        apis = (fleet_api, control_api, RequestApi(requests), DirectoryApi(self._directory))
+        endpoints = [endpoint for api in apis for endpoint in api.endpoints()]
         routes = [*guarded_routes(callers, endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)
 

@@ -96,6 +96,11 @@ class Gateway:
         found = self._ask("GET", "approvals", self._either, params={"case": case} if case else {})
         return [Approval.model_validate(each) for each in found]
 
+    def directory_findings(self) -> list[dict[str, str]]:
+        """The gateway's checks of its directory, each with a `grade`, what was `found`, and a `remedy`."""
+        findings: list[dict[str, str]] = self._ask("GET", "directory/findings", self._either, patience=120)
+        return findings
+
     def report_reopened(self, case: str) -> None:
         self._ask("POST", "reopened", self._either, json={"case": case})
 

@@ -1,0 +1,29 @@
+"""The route through which `doctor` checks the directory, since only the gateway holds its credentials."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.directory.checks import DirectoryFinding, check_directory
+from gateway.directory.connector import Directory
+from gateway.http.api import EITHER, ApiRoute
+from gateway.http.responses import json_reply
+from shared.settings import variable
+
+
+@dataclass(frozen=True)
+class DirectoryApi:
+    directory: Directory | None
+
+    def endpoints(self) -> list[ApiRoute]:
+        return [ApiRoute("GET", "directory/findings", EITHER, self._findings)]
+
+    async def _findings(self, _request: Request, _body: Any) -> Response:
+        if self.directory:
+            findings = await asyncio.to_thread(check_directory, self.directory)
+        else:
+            findings = [DirectoryFinding(grade="fail", found=f"The gateway has no {variable('directory.url')}.")]
+        return json_reply([finding.model_dump() for finding in findings])
