@@ -5,8 +5,12 @@ from typing import Literal, NamedTuple
 from shared.frozen_model import FrozenModel
 
 State = Literal["new", "open", "working", "waiting", "resolved", "closed"]
-Ending = Literal["resolved", "waiting", "escalated", "approval", "released", "retry"]
+Ending = Literal["resolved", "waiting", "escalated", "approval", "scheduled", "unclear", "released", "retry"]
 """`released` leaves the case to a person who stepped in; `retry` gives it back to be tried again."""
+PARKED: tuple[Ending, ...] = ("waiting", "scheduled", "unclear")
+"""The endings that leave a case waiting on the desk: for an answer, for its day, or for a technician to pick a name."""
+WAITS: tuple[Ending, ...] = (*PARKED, "approval")
+"""The endings after which the fleet goes on watching the case."""
 LogAction = Literal["claim", "release", "lapse", "escalation", "approval", "solution"]
 URGENT = 4
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from shared.case import Comment
+from shared.case import WAITS, Comment
 from shared.desk.parsing.authors import is_bookkeeping, is_same, person
 from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError
 from shared.desk.parsing.prose import clean, written
@@ -19,7 +19,7 @@ ROLE_WORDS: dict[Author, str] = {
     "fleet": "bot service servicio system sistema api agentapi",
 }
 ONLY_THE_REQUESTER = ("requester", "solicitante")
-IN_COMMENTS = ("waiting", "approval", "escalated")
+IN_COMMENTS = (*WAITS, "escalated")
 
 
 def in_order(entries: list[Any], fields: FieldMap) -> list[MappedObject]:
