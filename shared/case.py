@@ -45,6 +45,8 @@ class Comment(FrozenModel):
     internal: bool = False
     may_be_requester: bool = False
     """Of an `other`: the desk does not show them to be somebody else either."""
+    written_at: float | None = None
+    """By the desk's clock. "Tomorrow" in a comment is counted from this."""
     may_be_monitor: bool = False
     """Of a `fleet`: only its role says so, and the desk gives that role to any program, such as a monitor."""
 

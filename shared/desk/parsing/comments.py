@@ -127,6 +127,7 @@ def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], id
         text=f"{text}\n{mark}" if by == "fleet" and mark else text,
         internal=internal,
         may_be_requester=by == "other" and is_requester is None,
+        written_at=entry.moment("comment_at"),
         may_be_monitor=by == "fleet" and not (clues.has_fleet_name or clues.reads_as_automatic),
     )
 
