@@ -3,13 +3,12 @@
 The desk's `pending` list holds every unfinished case, and most of them are not the fleet's to work.
 """
 
-from shared.case import Row
+from shared.case import WAITS, Row
 from shared.ownership import WORKABLE, owner_of
 from shared.run.record import CaseState
 from shared.store.cases.backlog import Place
 
 OWN_WRITES_SECONDS = 60
-WAITS_FOR_A_PERSON = ("waiting", "approval")
 
 
 def place(
@@ -31,7 +30,7 @@ def place(
 
 def _place_taken(row: Row, case_state: CaseState | None) -> Place | None:
     """Somebody else has the case. If it was on the operator's lists, a read takes it off them."""
-    if case_state and case_state.status in WAITS_FOR_A_PERSON and _may_have_changed(row, case_state):
+    if case_state and case_state.status in WAITS and _may_have_changed(row, case_state):
         return Place.BACK
     return None
 
@@ -70,7 +69,7 @@ def shows_own_writes(row: Row, case_state: CaseState) -> bool:
     Its date is then the date of those writes, and any later date is somebody else's change.
     """
     seen = case_state.entry.row
-    if case_state.status not in WAITS_FOR_A_PERSON or seen.updated is not None:
+    if case_state.status not in WAITS or seen.updated is not None:
         return False
     return row.updated is not None and row.version is not None and row.version == seen.version
 

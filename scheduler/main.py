@@ -9,6 +9,7 @@ from celery import beat as celery_beat
 
 from learning import refresh
 from scheduler import full_scan, poll, sweep
+from scheduler.gateway_waits import GatewayWaits
 from scheduler.gauges import Gauges
 from scheduler.listing import Lister
 from shared.consumer import consume, ignoring_redis_errors
@@ -35,6 +36,7 @@ class Scheduler:
         self.desk = desk
         self.lister = Lister(settings, store, desk)
         self.gateway = Gateway(settings) if settings.gateway.token and has_gateway(settings) else None
+        self.gateway_waits = GatewayWaits(store, desk)
         self.revived: Callable[[int], None] = lambda count: None
         self._started = False
 
@@ -75,7 +77,7 @@ class Scheduler:
 
     def approvals(self) -> None:
         if self.gateway:
-            sweep.wake_decided(self.store, self.gateway)
+            self.gateway_waits.compare(self.gateway, shadow=self.settings.shadow)
 
     def report_to_gateway(self) -> None:
         """Tell the gateway what workers could not, because it was down."""

@@ -2,7 +2,6 @@
 
 import structlog
 
-from shared.gateway.client import Gateway
 from shared.run.record import CaseState, Entry
 from shared.settings import Settings
 from shared.store import Store, records
@@ -45,17 +44,5 @@ def _attend_unreadable(settings: Settings, store: Store) -> None:
 
 def _place(case_state: CaseState, settings: Settings, now: float) -> Place:
     """Where a case whose time has come belongs. A look before its deadline is only a precaution, and can wait."""
-    early = case_state.status == "waiting" and now < case_state.at + settings.waiting_hours * 3600
-    return Place.BACK if early else Place.IN_TURN
-
-
-def wake_decided(store: Store, gateway: Gateway) -> None:
-    """Queue each case whose approval is no longer pending. The gateway does not tell the fleet of a decision."""
-    if not (waiting := store.case_states.listed("approval")):
-        return
-    latest = {each.case: each.status for each in reversed(gateway.approvals())}
-    in_flight = store.runs.in_flight()
-    for case_state in waiting:
-        row = case_state.entry.row
-        if latest.get(row.number, "pending") != "pending" and row.id not in in_flight:
-            store.backlog.wake(row)
+    is_early = case_state.status in ("waiting", "unclear") and now < case_state.at + settings.waiting_hours * 3600
+    return Place.BACK if is_early or case_state.status == "scheduled" else Place.IN_TURN

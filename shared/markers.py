@@ -4,12 +4,12 @@ import re
 import secrets
 import socket
 from collections.abc import Iterable
-from typing import cast
+from typing import cast, get_args
 
 from shared.case import Case, Ending, LogAction, LogEntry, Mark
 
 AGENT_PREFIX = "kleefleet-"
-MARK = re.compile(r"\[kleefleet:(resolved|waiting|escalated|approval|released|retry):([0-9a-f]{1,12})\]")
+MARK = re.compile(rf"\[kleefleet:({'|'.join(get_args(Ending))}):([0-9a-f]{{1,12}})\]")
 ACTION_STEMS: dict[LogAction, tuple[str, ...]] = {
     "claim": ("claim", "reclam"),
     "release": ("release", "liber"),

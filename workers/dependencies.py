@@ -56,6 +56,10 @@ class Dependencies:
         """Why the gateway cannot run this runbook now."""
         return self._watch.obstacle(runbook) if self._watch else None
 
+    def is_held_up(self, runbook: str) -> bool:
+        """Whether the gateway says that what this runbook works on, such as the directory, is down."""
+        return self._watch is not None and self._watch.is_held_up(runbook)
+
     def awaited_runbook(self, case: Case) -> str | None:
         """The runbook that the case is likely to need, if the gateway cannot run it now."""
         if not self._watch or not any(map(self._watch.is_lacking, self.runbooks)):

@@ -34,12 +34,21 @@ class GatewayWatch:
 
     def is_lacking(self, runbook: str) -> bool:
         """Whether the gateway cannot run this runbook now."""
-        return bool(self._trouble or (self._state and runbook not in self._state.runbooks))
+        if self._trouble or self._state is None:
+            return bool(self._trouble)
+        return runbook not in self._state.runbooks or runbook in self._state.unavailable
+
+    def is_held_up(self, runbook: str) -> bool:
+        """Whether the gateway answers, and says that what this runbook works on is down."""
+        self._refresh()
+        return self._trouble is None and self._state is not None and runbook in self._state.unavailable
 
     def obstacle(self, runbook: str) -> str | None:
         """Why it cannot, for a case that would need it to."""
         if self._trouble or not self.is_lacking(runbook):
             return self._trouble
+        if self._state and (outage := self._state.unavailable.get(runbook)):
+            return outage  # The gateway alerts about what it cannot reach.
         lack = f"the gateway has no runbook named {runbook}"
         self._alerts.send("gateway_down", f"Cases wait because {lack}. Give it the workers' project files.")
         return lack

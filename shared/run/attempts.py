@@ -17,8 +17,10 @@ class Attempts(Part):
     delays: int = 0
     """Runs in a row that gave the case back through no fault of its own."""
     awaits_runbook: str | None = None
-    """This run gave the case back unclaimed, because the gateway cannot run this runbook now."""
+    """This run gave the case back, because the gateway cannot run this runbook now."""
     awaits_gateway_since: float | None = None
+    awaits_for_thread: str = ""
+    """A digest of what the case said when it was found to need that runbook."""
 
     @property
     def is_exhausted(self) -> bool:
@@ -44,8 +46,8 @@ class Attempts(Part):
     def count_delay(self) -> None:
         self.delays += 1
 
-    def await_gateway(self, runbook: str, now: float) -> None:
-        self.awaits_runbook = runbook
+    def await_gateway(self, runbook: str, now: float, thread: str) -> None:
+        self.awaits_runbook, self.awaits_for_thread = runbook, thread
         self.awaits_gateway_since = self.awaits_gateway_since or now
 
     def stop_awaiting_gateway(self) -> None:
@@ -61,3 +63,5 @@ class Terms(FrozenModel):
     """The fleet had asked something, so it does not ask again."""
     waived: int | None = None
     """An operator who told the fleet to go on had this many of the comments before them."""
+    noted_wait: str = ""
+    """The wait at the gateway that the case's notes describe. If the run ends in the same one, it adds no note."""

@@ -5,7 +5,7 @@ from typing import Literal
 from shared import verdict
 
 HandOverReason = Literal[
-    "unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved", "gateway_down"
+    "unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved", "gateway_down", "unpicked"
 ]
 """Why a case goes to a person whatever an engine makes of it."""
 
@@ -18,11 +18,35 @@ NoProofReason = Literal[
     "healthy", "inconclusive", "failed", "cooling", "recurring", "unknown", "needs_approval", "refused"
 ]
 
+RequestReason = Literal[
+    "scheduled", "unclear", "unclear_now", "unclear_date", "unknown_requester", "partial", "rest_remains"
+]
+"""Why a request ends as no repair does."""
+
+RewordedReason = Literal[
+    "proved",
+    "would_repair",
+    "needs_approval",
+    "denied",
+    "healthy",
+    "inconclusive",
+    "failed",
+    "cooling",
+    "recurring",
+    "relapsed",
+    "disputed",
+    "unknown",
+    "refused",
+    "gateway_down",
+]
+"""The reasons whose sentence speaks of a fault or a repair. A request has its own, under `request.reason`."""
+
 EndingReason = (
     Impediment
     | QuestionReason
     | ProofReason
     | NoProofReason
+    | RequestReason
     | verdict.Reason
-    | Literal["manipulation", "advice", "confirmed", "may_not_resolve"]
+    | Literal["manipulation", "advice", "confirmed", "may_not_resolve", "approver_denied"]
 )

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, computed_field
 
-from shared.case import Ending, Row
+from shared.case import WAITS, Ending, Row
 from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import RepairResult
 from shared.run.attempts import Attempts, Terms
@@ -73,10 +73,12 @@ class CaseState(FrozenModel):
     hand_over: HandOverReason | None = Field(default=None, alias="errand")
     was_waiting: bool = False
     waived: int | None = None
+    noted_wait: str = ""
     said: list[str] = []
     before_fix: BeforeFix | None = None
     awaits_runbook: str | None = None
     awaits_gateway_since: float | None = None
+    awaits_for_thread: str = ""
     holds_lease: bool = False
     """A claim of the fleet's may stand, for its release was not accepted."""
     failures: int = 0
@@ -148,11 +150,16 @@ class Run(Part):
     def inherit(self, earlier: CaseState) -> None:
         """Go on from the last run, if it left the case to be tried again or to wait. A re-queue begins afresh."""
         is_retry = earlier.status == "retry"
-        if not self.entry.requeued and earlier.status in ("retry", "waiting", "approval"):
+        if not self.entry.requeued and earlier.status in ("retry", *WAITS):
             carried = {"first_seen": earlier.entry.first_seen, "requeued": is_retry and earlier.entry.requeued}
             self.entry = self.entry.model_copy(update=carried)
         if is_retry and self.entry.first_seen == earlier.entry.first_seen:
-            self.terms = Terms(hand_over=earlier.hand_over, was_waiting=earlier.was_waiting, waived=earlier.waived)
+            self.terms = Terms(
+                hand_over=earlier.hand_over,
+                was_waiting=earlier.was_waiting,
+                waived=earlier.waived,
+                noted_wait=earlier.noted_wait,
+            )
             self.attempts = Attempts(
                 failures=earlier.failures,
                 hopeless=earlier.hopeless,

@@ -47,6 +47,7 @@ FixStatus = Literal["ran", "failed", "unknown"]
 class StartedFix(FrozenModel):
     calls: list[str]
     status: FixStatus
+    is_request: bool = False
 
 
 class BeforeFix(FrozenModel):

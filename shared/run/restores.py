@@ -5,13 +5,13 @@ A listing can only raise a doubt. A read of the case settles it.
 
 from typing import Literal
 
-from shared.case import Case, Row
+from shared.case import WAITS, Case, Row
 from shared.markers import count_actions, marks, was_worked
 from shared.ownership import is_same_case, may_be_row_of
 from shared.run.record import CaseState
 
 Restore = Literal["another_case", "went_back"]
-WRITTEN = ("resolved", "escalated", "waiting", "approval")
+WRITTEN = ("resolved", "escalated", *WAITS)
 TIE_SECONDS = 600
 WHOLE_LOG_ENTRIES = 10
 """A longer log may be only the latest page of one."""

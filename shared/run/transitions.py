@@ -21,6 +21,10 @@ class Trigger(StrEnum):
     NEEDS_PERSON = "needs_person"
     NEEDS_ANSWER = "needs_answer"
     NEEDS_APPROVAL = "needs_approval"
+    NEEDS_PICK = "needs_pick"
+    """A name in a request fits no one entry of the directory."""
+    SCHEDULED = "scheduled"
+    """A request is approved for a later day."""
     RELAPSED = "relapsed"
     """A fresh probe no longer sees the health that the plan rests on."""
     WRITTEN = "written"
@@ -42,6 +46,8 @@ _MOVES: list[tuple[tuple[Stage, ...], Trigger, Target]] = [
     (("diagnose",), Trigger.SOLVED, "resolve"),
     (("diagnose",), Trigger.NEEDS_PERSON, "escalate"),
     (("diagnose",), Trigger.NEEDS_ANSWER, "park"),
+    (("diagnose",), Trigger.NEEDS_PICK, "park"),
+    (("diagnose",), Trigger.SCHEDULED, "park"),
     # The gateway asks for approval of a repair, and the desk's policy may ask for it at any write.
     (("diagnose", *WRITING), Trigger.NEEDS_APPROVAL, "park"),
     (("resolve",), Trigger.RELAPSED, "diagnose"),

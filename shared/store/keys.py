@@ -84,7 +84,7 @@ NEWER_SINCE = _key("kf:newer", "string", lasts(15 * MINUTE), "When a worker firs
 # How the fleet left each case.
 CASE_STATES = _key("kf:standings", "hash", KEPT, "The `CaseState` of each pending case that the fleet has read.")
 LATER = _key("kf:later", "zset", KEPT, "The cases to look at again, by when.")
-WAITING_LIST = _family("kf:list:<name>", "zset", KEPT, "The operator's lists: `waiting`, `approval` and `failed`.")
+WAITING_LIST = _family("kf:list:<name>", "zset", KEPT, "The cases that wait, by what they wait for, and the `failed`.")
 WAIVER = _family("kf:waiver:<approval>", "string", lasts(35 * DAY), "How many comments an approver had seen.")
 FIXES = _family(
     "kf:fixes:<target>", "zset", varies("As long as the gateway asks"), "The fixes lately cleared for one target."

@@ -48,6 +48,7 @@ class Fleet:
         self.now = 1_800_000_000.0
         self.desk = PracticeDesk(clock=lambda: self.now, **habits)
         self.workshop = Workshop()
+        self.runbooks, self.judge_type = {"printer": PRINTER}, Judge
         self.redis = fakeredis.FakeRedis(server=fakeredis.FakeServer(), decode_responses=True)
         self.messages, self.delivered, self.alerts = [], [], []
         self._printers = itertools.count(1)
@@ -69,9 +70,9 @@ class Fleet:
         return store
 
     def _deps(self):
-        store, runbooks = self._store(), {"printer": PRINTER}
+        store, runbooks = self._store(), self.runbooks
         client = Desk(self.settings, self.redis, store.alerts, transport(self.desk))
-        judge = Judge(self.settings, self.redis, runbooks, None, store.alerts)
+        judge = self.judge_type(self.settings, self.redis, runbooks, None, store.alerts)
         return Dependencies(self.settings, store, client, judge, runbooks, self.workshop)
 
     def outage(self, **facts):

@@ -44,6 +44,14 @@ class Workshop:
         self.state()
         return [each for each in self.requested[::-1] if case in (None, each.case)]
 
+    def scheduled(self, *, now):
+        self.state()
+        return []
+
+    def unclear(self, case=None):
+        self.state()
+        return []
+
     def decide(self, status):
         self.requested[-1] = self.requested[-1].model_copy(update={"status": status})
 

@@ -10,9 +10,10 @@ import pytest
 
 import shared
 from console.evaluation.scores import Action, EvalReport
-from shared.gateway.schemas import ProbeReading, ToolRun
+from shared.gateway.schemas import PartState, ProbeReading, ToolRun
 from shared.locales import known_language, languages, phrases, translate
-from shared.run.reasons import EndingReason
+from shared.run.reasons import EndingReason, RewordedReason
+from shared.run.repairs import FixStatus
 from shared.verdict import Manipulation, Reason
 
 ROOT = Path(shared.__file__).parent.parent
@@ -33,6 +34,9 @@ MODES = choices(EvalReport, "mode")
 # Where the source completes a key with a value, these are all the values of that value's type.
 ENDINGS = {
     "reason.": values(EndingReason),
+    "request.reason.": values(RewordedReason),
+    "request.part.": values(PartState),
+    "request.change.": values(FixStatus),
     "reply.": [each for each in get_args(Reason) if each not in ("no_runbook", "ambiguous")],
     "place.": choices(Manipulation, "where"),
     "step.": [*choices(ToolRun, "role"), *get_args(ProbeReading)],

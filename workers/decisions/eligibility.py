@@ -3,11 +3,12 @@
 `decide` asks each rule in turn, and the first that has an answer decides.
 """
 
+import math
 from typing import Literal, NamedTuple
 
 from judgement.mail.messages import sort
 from judgement.screens.safety import concern
-from shared.case import URGENT, Case, Ending
+from shared.case import PARKED, URGENT, Case, Ending, Mark
 from shared.gateway.schemas import Approval
 from shared.markers import has_open_claim, was_worked
 from shared.ownership import in_scope, ineligible_reason
@@ -25,6 +26,7 @@ class Take(NamedTuple):
     hand_over: HandOverReason | None = None
     permit: Literal["requeue", "approval"] | None = None
     """How an operator said to go on. The technicians' notes that they had seen then do not stand in the way."""
+    noted_wait: str = ""
 
 
 class Leave(NamedTuple):
@@ -42,6 +44,9 @@ def decide(facts: Situation) -> Decision:
     return (
         out_of_reach(facts)
         or requeued(facts)
+        or awaiting_consent(facts)
+        or awaiting_day(facts)
+        or awaiting_pick(facts)
         or awaiting_approval(facts)
         or unfinished(facts)
         or awaiting_answer(facts)
@@ -71,6 +76,65 @@ def requeued(facts: Situation) -> Take | None:
     return Take("an operator re-queued it", permit="requeue") if facts.entry.requeued and not spent else None
 
 
+def awaiting_consent(facts: Situation) -> Decision | None:
+    """A request, or a repair with named approvers. Being urgent changes nothing: asking them is the quickest way."""
+    mark, approval = facts.in_force, facts.approval
+    if mark is None or mark.ending != "approval" or not facts.noted_wait or approval is None:
+        return None
+    if approval == "unknown":
+        return _changed(facts) or Leave("the gateway does not answer", "approval", facts.now + GATEWAY_RETRY_SECONDS)
+    if approval.status == "denied" and approval.expires > facts.now:
+        return _go_on(facts, "it was denied")  # The gateway's answer says by whom and why.
+    if is_orphan(facts) and approval.created > mark.at:
+        return _go_on(facts, "an earlier run asked for approval, and did not write that down")._replace(noted_wait="")
+    decided = _decided(approval)
+    return decided or _changed(facts) or Leave("not approved yet", "approval", _next_read(facts, approval.expires))
+
+
+def awaiting_day(facts: Situation) -> Decision | None:
+    """An approved request for a later day. The gateway says when that has come, and `waiting_hours` does not apply."""
+    if facts.ending != "scheduled":
+        return None
+    scheduled = facts.scheduled
+    if scheduled == "unknown":
+        return _changed(facts) or Leave("the gateway does not answer", "scheduled", facts.now + GATEWAY_RETRY_SECONDS)
+    if scheduled is None:
+        return _go_on(facts, "the gateway keeps no day for it")
+    if scheduled.is_due:
+        return _go_on(facts, "its day has come")
+    return _changed(facts) or Leave(f"it waits for {scheduled.day}", "scheduled", _next_read(facts, math.inf))
+
+
+def awaiting_pick(facts: Situation) -> Decision | None:
+    """A name in a request fits no one entry of the directory. A pick settles it, and so may a reply."""
+    mark = facts.in_force
+    if mark is None or mark.ending != "unclear":
+        return None
+    if not facts.unclear:
+        return _go_on(facts, "its names were picked")
+    if facts.case.priority == URGENT:
+        return _go_on(facts, "it became urgent")
+    return _changed(facts) or _wait_for_pick(facts, mark)
+
+
+def _wait_for_pick(facts: Situation, mark: Mark) -> Decision:
+    deadline = mark.at + facts.patience
+    if facts.now >= deadline:
+        return Take("nobody picked a name", "unpicked")
+    return Leave("no pick yet", "unclear", _next_read(facts, deadline))
+
+
+def _changed(facts: Situation) -> Take | None:
+    """The case is judged again. Only the gateway can tell whether it still asks for the very same thing."""
+    if is_orphan(facts):
+        return _go_on(facts, "an earlier run left it unfinished")
+    return _go_on(facts, added) if (added := news(facts)) else None
+
+
+def _go_on(facts: Situation, why: str) -> Take:
+    return Take(why, permit="approval", noted_wait=facts.noted_wait)
+
+
 def awaiting_approval(facts: Situation) -> Decision | None:
     """Only the gateway's record decides an approval. Nothing that is written or set on the desk does."""
     mark, approval = facts.in_force, facts.approval
@@ -93,9 +157,9 @@ def awaiting_approval(facts: Situation) -> Decision | None:
 def _decided(approval: Approval) -> Take | None:
     match approval.status:
         case "approved" | "used":
-            return Take("the repair was approved", permit="approval")
+            return Take("it was approved", permit="approval")
         case "denied":
-            return Take("the repair was denied", "denied")
+            return Take("it was denied", "denied")
         case "expired":
             return Take("nobody approved it in time", "unapproved")
         case "pending":
@@ -113,9 +177,12 @@ def cannot_wait(facts: Situation) -> Take | None:
 
 
 def _wait_for_approval(facts: Situation, deadline: float) -> Leave:
+    return Leave("not approved yet", "approval", _next_read(facts, deadline), news(facts))
+
+
+def _next_read(facts: Situation, deadline: float) -> float:
     # On some desks a note changes nothing that a poll can see.
-    again = min(deadline, facts.now + facts.patience / LOOKS_IN_A_WAIT)
-    return Leave("not approved yet", "approval", max(again, facts.now + 5), news(facts))
+    return max(min(deadline, facts.now + facts.patience / LOOKS_IN_A_WAIT), facts.now + 5)
 
 
 def news(facts: Situation) -> str:
@@ -142,7 +209,7 @@ def is_orphan(facts: Situation) -> bool:
     if case.state == "open":
         # A lease that ran out may have reopened it, after a note had already announced the ending.
         may_be_unreleased = case_state is None or case_state.holds_lease
-        return claim_stands and may_be_unreleased and ending in ("escalated", "waiting")
+        return claim_stands and may_be_unreleased and ending in ("escalated", *PARKED)
     if case.state != "working":
         return False
     if claim_stands:

@@ -1,14 +1,15 @@
 """Which ending a judged case gets, and why. This is where "resolved" is held to its proof."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shared.case import URGENT, Case, Ending
-from shared.gateway.schemas import RepairResult
+from shared.gateway.schemas import RepairResult, Unclear
 from shared.run.attempts import Terms
 from shared.run.reasons import EndingReason, Impediment
 from shared.run.repairs import BeforeFix
-from shared.verdict import Briefing, Confirmed, Manipulation, Question, Referral, Verdict
+from shared.verdict import Briefing, Confirmed, Manipulation, Question, Referral, Repair, Verdict
 from workers.decisions.disputes import is_disputed
 from workers.decisions.thread import answers
 
@@ -72,7 +73,8 @@ def outcome(facts: JudgedCase) -> Outcome:
 def _of_referral(facts: JudgedCase, verdict: Referral) -> Outcome:
     case, briefing = facts.case, facts.briefing
     has_answer = bool(briefing and briefing.advice) and verdict.reason == "no_runbook"
-    may_wait = case.may_wait and not facts.terms.was_waiting and case.priority < URGENT
+    has_waited = facts.terms.was_waiting or bool(facts.terms.noted_wait)
+    may_wait = case.may_wait and not has_waited and case.priority < URGENT
     if has_answer and may_wait and case.public_allowed and may_repair(case, facts.terms):
         return Outcome("waiting", "advice")
     return Outcome("escalated", verdict.reason)
@@ -99,15 +101,34 @@ def _of_repair(facts: JudgedCase) -> Outcome:
     # A proof stands only while no probe and no person has said otherwise.
     if facts.relapsed:
         return Outcome("escalated", "relapsed")
+    asks_more = isinstance(facts.verdict, Repair) and bool(facts.verdict.asks_more)
     if repair.is_proof:
-        disputed = is_disputed(facts.case, facts.before_fix)
-        return Outcome("escalated", "disputed") if disputed else Outcome("resolved", "proved")
+        if is_disputed(facts.case, facts.before_fix):
+            return Outcome("escalated", "disputed")
+        return Outcome("escalated", "rest_remains") if asks_more else Outcome("resolved", "proved")
     match repair.outcome:
         case "faulty" if facts.shadow:
-            return Outcome("resolved", "would_repair")
+            return Outcome("escalated", "asks_more") if asks_more else Outcome("resolved", "would_repair")
         case "needs_approval":
             return Outcome("approval", "needs_approval")
+        case "scheduled":
+            return Outcome("scheduled", "scheduled")
+        case "unclear":
+            return _of_unclear(facts.case, repair.unclear)
+        case "refused" if any(each.decision == "denied" for each in repair.approvers):
+            return Outcome("escalated", "approver_denied")
         case "proved" | "faulty" | "paused":  # The word of a gateway whose steps do not bear it out.
             return Outcome("escalated", "unknown")
         case reason:
             return Outcome("escalated", reason)
+
+
+def _of_unclear(case: Case, unclear: Sequence[Unclear]) -> Outcome:
+    """The case waits only if a technician's pick can settle all that is unclear."""
+    if any(each.param == "requester" and not each.candidates for each in unclear):
+        return Outcome("escalated", "unknown_requester")
+    if any(each.type == "date" for each in unclear):
+        return Outcome("escalated", "unclear_date")
+    if unclear and case.may_wait and case.priority < URGENT:
+        return Outcome("unclear", "unclear")
+    return Outcome("escalated", "unclear_now")

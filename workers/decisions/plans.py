@@ -3,6 +3,7 @@
 from typing import Any, Protocol
 
 from shared.run.writes import AddComment, ChangeStatus, Diagnosis, Escalate, Release, RequestApproval, Solution, Write
+from workers.decisions import waits
 from workers.decisions.outcome import JudgedCase, Outcome
 
 APPROVAL_NAME = "run_repair"
@@ -17,6 +18,7 @@ class Texts(Protocol):
     def question(self) -> str: ...
     def advice(self) -> str: ...
     def approval(self) -> str: ...
+    def wait(self) -> str: ...
     def manipulation(self) -> str: ...
 
 
@@ -25,11 +27,18 @@ def plan(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
     diagnosis = Diagnosis(**texts.diagnosis())
     release = Release(reason=why)
     wait = ChangeStatus(to_status="waiting", reason=why)
+    is_noted = bool(facts.terms.noted_wait) and facts.terms.noted_wait == waits.of_result(found.ending, facts.repair)
     match found:
         case Outcome("resolved", "would_repair"):
             return [diagnosis]
         case Outcome("resolved"):
             return [diagnosis, Solution(**texts.solution()), ChangeStatus(to_status="resolved", reason=why), release]
+        case Outcome("approval") if is_noted:
+            return [release]
+        case Outcome("scheduled") if not facts.case.may_wait:
+            return [release] if is_noted else [diagnosis, release]
+        case Outcome("scheduled" | "unclear") if not is_noted:
+            return [AddComment(message=texts.wait()), wait, release]
         case Outcome("approval"):
             payload = facts.verdict.model_dump(include={"runbook", "params"})
             request = RequestApproval(name=APPROVAL_NAME, justification=texts.approval(), payload=payload)

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from shared.case import Case, Ending, Row
+from shared.case import WAITS, Case, Ending, Row
 from shared.run.record import CaseState, Run
 from shared.settings import Settings
 from shared.verdict import Question
+from workers.decisions import waits
 from workers.decisions.eligibility import Leave, next_look
 from workers.decisions.situation import Situation
 from workers.decisions.thread import text_digest
@@ -26,6 +27,7 @@ def after_leaving(facts: Situation, decision: Leave, polled: Row) -> CaseState:
         comments=len(case.comments),
         words=text_digest(case),
         note=decision.why,
+        noted_wait=facts.noted_wait if decision.status in WAITS else "",
     )
     if earlier and earlier.status == decision.status:
         kept = {"waived": earlier.waived, "note": earlier.note, "question_sent": earlier.question_sent}
@@ -44,10 +46,12 @@ def after_retry(run: Run, case: Case, earlier: CaseState | None, now: float) -> 
         "current": run.lease.is_released,
         "comments": earlier.comments if earlier else 0,
         "words": earlier.words if earlier else text_digest(case),
+        "noted_wait": run.terms.noted_wait,
         "said": run.outbox.said,
         "before_fix": run.repairs.before_fix,
         "awaits_runbook": run.attempts.awaits_runbook,
         "awaits_gateway_since": run.attempts.awaits_gateway_since,
+        "awaits_for_thread": run.attempts.awaits_for_thread,
         "holds_lease": run.lease.may_stand or (held_before and not run.lease.is_released),
     }
     return _after_any(run, case, "retry", now).model_copy(update=carried)
@@ -70,7 +74,7 @@ def after_ending(run: Run, case: Case, *, assigned_away: bool, now: float) -> Ca
 
 
 def _after_any(run: Run, case: Case, status: Ending | Literal["shadow"], now: float) -> CaseState:
-    waits = run.ending == "waiting"
+    has_asked = run.ending == "waiting"
     remembered = CaseState(
         entry=run.entry,
         status=status,
@@ -84,11 +88,12 @@ def _after_any(run: Run, case: Case, status: Ending | Literal["shadow"], now: fl
         hand_over=run.terms.hand_over,
         was_waiting=run.terms.was_waiting,
         waived=run.terms.waived,
+        noted_wait=waits.of_result(run.ending, run.repair),
         failures=run.attempts.failures,
         hopeless=run.attempts.hopeless,
         delays=run.attempts.delays,
-        note=run.verdict.text if waits and isinstance(run.verdict, Question) else run.reason,
-        question_sent=waits and (case.public_allowed or run.terms.was_waiting),
+        note=run.verdict.text if has_asked and isinstance(run.verdict, Question) else run.reason,
+        question_sent=has_asked and (case.public_allowed or run.terms.was_waiting),
     )
     if not run.written:
         return remembered
@@ -118,7 +123,7 @@ def is_failed(run: Run) -> bool:
 
 def look_at(run: Run, case: Case, remembered: CaseState, settings: Settings) -> float | None:
     """When to read the case again even if no poll shows a change."""
-    if remembered.status in ("waiting", "approval"):
+    if remembered.status in WAITS:
         return next_look(case, remembered.at, remembered.at, settings)
     if remembered.status != "retry":
         return None

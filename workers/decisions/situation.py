@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from shared.case import Case, Ending, Mark
-from shared.gateway.schemas import Approval
+from shared.case import PARKED, Case, Ending, Mark
+from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.markers import marks
 from shared.ownership import Owner, owner_of
 from shared.run.reasons import HandOverReason
 from shared.run.record import CaseState, Entry
 from shared.settings import Settings
+from workers.decisions import waits
 from workers.decisions.thread import text_digest
 
 CLOCK_SLACK_SECONDS = 3_600
@@ -31,6 +32,10 @@ class Situation:
     """This desk's log does not say which agent acted, so any agent's unfinished case may be the fleet's."""
     approval: Approval | Literal["unknown"] | None = None
     """The case's latest request at the gateway, or `unknown` if the gateway did not answer."""
+    scheduled: ScheduledCase | Literal["unknown"] | None = None
+    """The day that the gateway keeps for it."""
+    unclear: tuple[Unclear, ...] | Literal["unknown"] = ()
+    """Its words that wait for a pick."""
 
     @cached_property
     def last_word(self) -> Mark | None:
@@ -69,6 +74,17 @@ class Situation:
         return self.case_state is not None and self.case_state.words not in ("", text_digest(self.case))
 
     @property
+    def noted_wait(self) -> str:
+        """The wait that the case's notes describe: by the fleet's record, or if that is lost, by the gateway's."""
+        if self.case_state and self.case_state.noted_wait:
+            return self.case_state.noted_wait
+        if isinstance(self.approval, Approval) and self.approval.by_consent:
+            return waits.for_approval(self.approval.id)
+        if isinstance(self.scheduled, ScheduledCase):
+            return waits.for_day(self.scheduled.day)
+        return waits.for_pick(self.unclear) if self.unclear and self.unclear != "unknown" else ""
+
+    @property
     def patience(self) -> float:
         return self.settings.waiting_hours * 3600
 
@@ -91,7 +107,7 @@ def _behind_retry(case: Case, case_state: CaseState | None) -> Mark | None:
         return None
     if earlier.ending == "approval":
         return earlier
-    return earlier if earlier.ending == "waiting" and not _wait_has_ended(case_state) else None
+    return earlier if earlier.ending in PARKED and not _wait_has_ended(case_state) else None
 
 
 def _wait_has_ended(case_state: CaseState | None) -> bool:

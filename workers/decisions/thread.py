@@ -12,6 +12,11 @@ def text_digest(case: Case) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
 
 
+def thread_digest(case: Case) -> str:
+    """Changes with the case's text, and with every comment that is not the fleet's."""
+    return f"{text_digest(case)} {sum(each.by != 'fleet' for each in case.comments)}"
+
+
 def replies(case: Case, heard: int = 0) -> list[Comment]:
     """What anybody outside the desk has said since the fleet last spoke, out-of-office replies aside."""
     spoke = max(
@@ -25,3 +30,8 @@ def replies(case: Case, heard: int = 0) -> list[Comment]:
 def answers(case: Case, heard: int = 0) -> list[Comment]:
     """The replies that are the requester's own. Another's may call for a new look, but never speak for them."""
     return [each for each in replies(case, heard) if each.by == "requester"]
+
+
+def said_by_requester(case: Case) -> list[Comment]:
+    """All of the requester's own comments, out-of-office replies aside."""
+    return [each for each in case.comments if each.by == "requester" and not is_automatic(each.text)]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from shared.errors import FleetError, UnavailableError
-from shared.gateway.schemas import Approval
+from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.store.cases import reopenings
 from workers.dependencies import Dependencies
 
@@ -20,6 +20,21 @@ def latest_approval(deps: Dependencies, number: str) -> Approval | None:
     if not (gateway := deps.gateway):
         return None
     return next(iter(_briefly(deps, lambda: gateway.approvals(number))), None)
+
+
+def scheduled_day(deps: Dependencies, number: str) -> ScheduledCase | None:
+    """The day for which the case's request waits. It fails as `latest_approval` does."""
+    if not (gateway := deps.gateway):
+        return None
+    now = deps.store.clock()
+    return next((each for each in _briefly(deps, lambda: gateway.scheduled(now=now)) if each.case == number), None)
+
+
+def unclear_words(deps: Dependencies, number: str) -> tuple[Unclear, ...]:
+    """The case's words that wait for a pick. It fails as `latest_approval` does."""
+    if not (gateway := deps.gateway):
+        return ()
+    return tuple(_briefly(deps, lambda: gateway.unclear(number)))
 
 
 def report_reopened(deps: Dependencies, number: str) -> None:

@@ -12,14 +12,17 @@ from shared.run.writes import WireWrite, Write
 from shared.store.cases import fix_reports
 from workers.context import RunContext
 from workers.decisions.disputes import before_own_fix
-from workers.notes.render import call_label
+from workers.notes.lines import call_label
 
 
 def note_cleared(context: RunContext, call: RepairCall) -> None:
     request, repairs = call.request, context.run.repairs
     runbook = context.deps.runbooks.get(request.runbook)
     steps = [call_label(step.tool, step.filled(request.params)) for step in runbook.fix] if runbook else []
-    repairs.note_fix(str(call.key), StartedFix(calls=steps or [request.runbook], status="unknown"))
+    is_request = runbook is not None and runbook.kind == "request"
+    repairs.note_fix(
+        str(call.key), StartedFix(calls=steps or [request.runbook], status="unknown", is_request=is_request)
+    )
     repairs.note_before_fix(before_own_fix(context.case))
 
 
@@ -27,7 +30,9 @@ def note_result(run: Run, result: RepairResult) -> None:
     """The result may rest on this run's fix, or on that of an earlier run of the same case."""
     if result.fixed_in and result.fixes and not result.shared_with:
         calls = [call_label(fix.tool, fix.args) for fix in result.fixes]
-        run.repairs.note_fix(result.fixed_in, StartedFix(calls=calls, status=_status(result)))
+        run.repairs.note_fix(
+            result.fixed_in, StartedFix(calls=calls, status=_status(result), is_request=bool(result.parts))
+        )
 
 
 def _status(result: RepairResult) -> FixStatus:
@@ -58,6 +63,8 @@ def account(language: str, fixes: Iterable[StartedFix]) -> str:
 
 def _sentence(language: str, fix: StartedFix) -> str:
     calls = ", ".join(fix.calls)
+    if fix.is_request:
+        return translate(language, f"request.change.{fix.status}", calls=calls)
     match fix.status:
         case "ran":
             return translate(language, "note.fix_ran", calls=calls)

@@ -5,13 +5,15 @@ from contextlib import suppress
 
 from shared.errors import FleetError, RunBlockedError, RunFailedError, SetupError, UnavailableError
 from shared.gateway.client import Progress
-from shared.gateway.schemas import Clearance, RepairRequest, RepairResult, Ticket
+from shared.gateway.schemas import Clearance, RepairRequest, RepairResult, RequestContext, Ticket
 from shared.run.repairs import RepairCall
 from shared.verdict import Repair
 from workers.context import RunContext
+from workers.decisions.thread import thread_digest
 from workers.desk_io import lease
 from workers.gateway_client import RepairGateway
 from workers.gateway_io import fix_records
+from workers.notes.excerpt import request_context
 
 FRESH_READ_SECONDS = 5
 """The oldest that the last read of a case may be as its fix starts."""
@@ -54,10 +56,18 @@ def new_call(context: RunContext, verdict: Repair, name: str, *, probe_only: boo
         first_seen=context.run.entry.first_seen,
         filed=context.case.created,
         probe_only=probe_only,
+        context=_for_approvers(context, verdict),
     )
     key = uuid.uuid5(uuid.NAMESPACE_URL, f"{context.run.id} {name} {request.model_dump_json()}")
     now = context.clock()
     return RepairCall(key=key, request=request, running_since=now, heard=now, probed=now)
+
+
+def _for_approvers(context: RunContext, verdict: Repair) -> RequestContext | None:
+    runbook = context.deps.runbooks.get(verdict.runbook)
+    if runbook and (runbook.kind == "request" or runbook.approval):
+        return request_context(context.case, context.language)
+    return None
 
 
 def ask(context: RunContext, call: RepairCall) -> Progress:
@@ -65,6 +75,9 @@ def ask(context: RunContext, call: RepairCall) -> Progress:
     try:
         progress = _gateway(context).repair(call.key, call.request, now=context.clock())
     except (UnavailableError, SetupError) as error:
+        if call.cleared is None and not context.run.repairs.fixes and context.deps.is_held_up(call.request.runbook):
+            context.run.attempts.await_gateway(call.request.runbook, context.clock(), thread_digest(context.case))
+            raise RunBlockedError(str(error)) from None
         if context.clock() - call.heard > GATEWAY_PATIENCE_SECONDS:
             context.deps.store.alerts.send("gateway_down", f"Cases that need a repair wait: {error}.")
             raise RunBlockedError(str(error)) from None

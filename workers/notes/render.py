@@ -9,7 +9,7 @@ from typing import Any
 
 from judgement.mail.replies import own_words
 from shared.case import Case, Mark
-from shared.gateway.schemas import ToolRun, call_text
+from shared.gateway.schemas import ApproverAnswer, ToolRun
 from shared.locales import translate
 from shared.markers import without_marks
 from shared.project.runbook import Runbook
@@ -18,18 +18,11 @@ from shared.run.record import Run
 from shared.text.plain import shorten
 from shared.text.redaction import redact
 from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair, Similar
+from workers.notes import approvers
+from workers.notes.lines import call_label, one_line, values_text
 
 MOST_TIMES = 8
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
-
-
-def _line(text: str, width: int) -> str:
-    """Text from a tool, a case or a model, as one short line that holds no secret and no mark."""
-    return shorten(" ".join(without_marks(redact(text[: 20 * width])).split()), width)
-
-
-def call_label(tool: str, args: dict[str, str]) -> str:
-    return _line(call_text(tool, args), 100)
 
 
 def step_lines(language: str, steps: Iterable[ToolRun]) -> list[str]:
@@ -51,7 +44,7 @@ def _step_text(language: str, step: ToolRun) -> str:
         result = translate(language, "step.errored")
     else:
         result = translate(language, "step.ran" if step.role == "fix" else "step.unclear")
-    output = f" «{_line(step.output, 80)}»" if step.output.strip() else ""
+    output = f" «{one_line(step.output, 80)}»" if step.output.strip() else ""
     return f"{_step_label(language, step)}: {result}{output}"
 
 
@@ -64,8 +57,8 @@ def _similar_lines(similar: Sequence[Similar]) -> Iterator[str]:
     """Closed cases that ended alike share a line."""
     for outcome in dict.fromkeys(each.outcome for each in similar):
         alike = [each for each in similar if each.outcome == outcome]
-        ended = f" → {_line(outcome, 160)}" if outcome else ""
-        yield f"- {', '.join(each.number for each in alike)} ({_line(alike[0].subject, 70)}){ended}"
+        ended = f" → {one_line(outcome, 160)}" if outcome else ""
+        yield f"- {', '.join(each.number for each in alike)} ({one_line(alike[0].subject, 70)}){ended}"
 
 
 @dataclass(frozen=True)
@@ -94,9 +87,9 @@ class Notes:
         cause = self.runbook.cause if self.runbook and is_explained else briefing.likely_cause
         confidence = run.verdict.confidence if isinstance(run.verdict, Repair) else briefing.confidence
         return {
-            "summary": self._title() if seen else _line(briefing.asked, 180) or self.why(),
+            "summary": self._title() if seen else one_line(briefing.asked, 180) or self.why(),
             "diagnosis": "\n".join(self._findings(briefing, cause)),
-            "root_cause": (_line(cause, 250) if is_explained else "") or self._translate("diagnosis.cause_unknown"),
+            "root_cause": (one_line(cause, 250) if is_explained else "") or self._translate("diagnosis.cause_unknown"),
             "actions_performed": self._actions(briefing.checks),
             "evidence": self._journals() or self._translate("diagnosis.case_text"),
             "confidence": round(min(max(confidence, 0), 1), 2),
@@ -104,7 +97,7 @@ class Notes:
 
     def solution(self) -> dict[str, Any]:
         if isinstance(self.run.verdict, Confirmed):
-            verification = self._translate("diagnosis.quote", quote=_line(self.run.verdict.quote, 300))
+            verification = self._translate("diagnosis.quote", quote=one_line(self.run.verdict.quote, 300))
             return {
                 "summary": self.why(),
                 "applied": True,
@@ -115,7 +108,7 @@ class Notes:
         return {
             "summary": f"{self._title()}. {self.why()}",
             "applied": True,
-            "verification": "\n".join(self._record()),
+            "verification": "\n".join([*approvers.decision_lines(self.language, self._approvers), *self._record()]),
             "actions_performed": [call_label(step.tool, step.args) for step in self._steps if step.role == "fix"],
             "evidence": self._journals(),
         }
@@ -130,7 +123,15 @@ class Notes:
         return f"{self._translate('note.advice', advice=self.run.briefing and self.run.briefing.advice)}\n{self.mark}"
 
     def approval(self) -> str:
-        return f"{self._translate('note.approval', title=self._title(), case=self.case.number)}\n{self.mark}"
+        if asked := approvers.awaited(self._approvers):
+            note = self._translate("note.named_approval", title=self._title(), people=asked)
+        else:
+            note = self._translate("note.approval", title=self._title(), case=self.case.number)
+        return f"{note}\n{self.mark}"
+
+    def wait(self) -> str:
+        """The note of a case that is parked for the gateway's sake."""
+        return f"{self.why()}\n{self.mark}"
 
     def manipulation(self) -> str:
         where = self.run.verdict.where if isinstance(self.run.verdict, Manipulation) else "description"
@@ -147,45 +148,55 @@ class Notes:
         results = (each for each in (self.run.repair, self.run.relapse) if each)
         return [step for result in results for step in result.steps]
 
+    @property
+    def _approvers(self) -> tuple[ApproverAnswer, ...]:
+        return self.run.repair.approvers if self.run.repair and self.run.repairs.is_settled else ()
+
     def _translate(self, key: str, **values: object) -> str:
         return translate(self.language, key, **values)
 
     def _title(self) -> str:
-        params = self.run.verdict.params.values() if isinstance(self.run.verdict, Repair) else ()
+        params = values_text(self.run.verdict.params) if isinstance(self.run.verdict, Repair) else ""
         title = self.runbook.title if self.runbook else self.case.subject
-        return _line(f"{title} ({', '.join(params)})" if params else title, 180)
+        return one_line(f"{title} ({params})" if params else title, 180)
 
     def _findings(self, briefing: Briefing, cause: str) -> list[str]:
         """The lines of a diagnosis."""
         lines = []
         if briefing.asked:
-            lines.append(self._translate("diagnosis.asked", text=_line(briefing.asked, 300)))
+            lines.append(self._translate("diagnosis.asked", text=one_line(briefing.asked, 300)))
         lines.append(self._why_with_detail())
         if self.runbook:
             lines.append(self._translate("diagnosis.runbook", title=self._title()))
+        lines += [*approvers.decision_lines(self.language, self._approvers), *self._withdrawal()]
         lines += self._checked(briefing.checks)
         if cause:
-            lines.append(self._translate("diagnosis.cause", cause=_line(cause, 400)))
+            lines.append(self._translate("diagnosis.cause", cause=one_line(cause, 400)))
         reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
         if reply and self.mark.ending == "escalated":
             lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(reply))[:1500]))
         if briefing.sources:
-            lines.append(self._translate("diagnosis.sources", sources=_line(", ".join(briefing.sources), 300)))
+            lines.append(self._translate("diagnosis.sources", sources=one_line(", ".join(briefing.sources), 300)))
         if briefing.similar:
             lines += [self._translate("diagnosis.similar"), *_similar_lines(briefing.similar[:3])]
         return lines
+
+    def _withdrawal(self) -> list[str]:
+        """An earlier note promised a change, and the case goes to a person without it."""
+        is_dropped = self.mark.ending == "escalated" and not (self.run.repairs.is_settled or self.run.repairs.fixes)
+        return [self._translate("diagnosis.withdrawn")] if self.run.terms.noted_wait and is_dropped else []
 
     def _why_with_detail(self) -> str:
         why = self.why()
         if self.mark.ending == "escalated":
             why = self._translate("diagnosis.why", reason=why)
         detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
-        return f"{why} {_line(detail, 200)}".strip()
+        return f"{why} {one_line(detail, 200)}".strip()
 
     def _checked(self, checks: Iterable[Check]) -> list[str]:
         """The repair's steps and the investigation's checks as a list under a heading, if there are any."""
         items = self._record()
-        items += [f"{call_label(check.tool, check.args)}: {_line(check.output, 160)}" for check in checks]
+        items += [f"{call_label(check.tool, check.args)}: {one_line(check.output, 160)}" for check in checks]
         return [self._translate("diagnosis.checked"), *(f"- {item}" for item in items)] if items else []
 
     def _record(self) -> list[str]:

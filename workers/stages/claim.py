@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from shared.case import Row
+from shared.case import PARKED, WAITS, Row
 from shared.desk.preflight import await_preflight
 from shared.errors import RunBlockedError, UnavailableError
 from shared.gateway.schemas import Approval
@@ -21,10 +21,11 @@ from workers.decisions.eligibility import Leave, Take, decide
 from workers.decisions.outcome import impediment
 from workers.decisions.remembering import GATEWAY_LOOK_SECONDS, after_leaving
 from workers.decisions.situation import Situation
-from workers.decisions.thread import replies
+from workers.decisions.thread import replies, thread_digest
+from workers.dependencies import Dependencies
 from workers.desk_io import lease, outbox, restores
 from workers.desk_io.conflicts import read_case
-from workers.gateway_io.approvals import latest_approval, report_reopened
+from workers.gateway_io.approvals import latest_approval, report_reopened, scheduled_day, unclear_words
 
 
 def work(context: RunContext) -> None:
@@ -59,14 +60,14 @@ def _is_wanted(context: RunContext) -> bool:
         _leave(context, decision, facts, polled)
         return False
     _take(context, decision, facts)
-    _check_gateway_can_repair(context)
+    _check_gateway_can_repair(context, case_state)
     return True
 
 
 def _check_not_too_soon(context: RunContext, case_state: CaseState) -> None:
     """Polls of a desk that lists no versions go by whole seconds, and would miss a reply in the second of the read."""
     goes_by_dates = context.run.entry.row.version is None
-    if case_state.status == "waiting" and goes_by_dates and context.clock() < context.held.entry.first_seen + 1:
+    if case_state.status in PARKED and goes_by_dates and context.clock() < context.held.entry.first_seen + 1:
         raise UnavailableError("its last change is too recent to be told from the next", 1)
 
 
@@ -80,17 +81,24 @@ def _still_awaits_gateway(context: RunContext, case_state: CaseState) -> bool:
     return deps.gateway_obstacle(case_state.awaits_runbook) is not None
 
 
-def _check_gateway_can_repair(context: RunContext) -> None:
+def _check_gateway_can_repair(context: RunContext, case_state: CaseState | None) -> None:
     """A case that needs a repair is not claimed while the gateway cannot run it, unless it has waited too long."""
     run, deps, now = context.run, context.deps, context.clock()
-    runbook = None if impediment(context.case, run.terms) else deps.awaited_runbook(context.case)
+    runbook = None if impediment(context.case, run.terms) else _awaited_runbook(context, case_state)
     if runbook is None:
         run.attempts.stop_awaiting_gateway()
     elif gateway_wait.is_overdue(context.case, run.attempts.awaits_gateway_since, now, deps.settings):
         run.hand_over("gateway_down")
     else:
-        run.attempts.await_gateway(runbook, now)
+        run.attempts.await_gateway(runbook, now, thread_digest(context.case))
         raise RunBlockedError(deps.gateway_obstacle(runbook) or "the gateway is down")
+
+
+def _awaited_runbook(context: RunContext, case_state: CaseState | None) -> str | None:
+    """What an earlier run found the case to need still holds while nobody adds to it. Otherwise it is a guess."""
+    is_unchanged = case_state is not None and case_state.awaits_for_thread == thread_digest(context.case)
+    known = case_state.awaits_runbook if case_state and is_unchanged else None
+    return known if known and context.deps.is_held_up(known) else context.deps.awaited_runbook(context.case)
 
 
 def _read(context: RunContext, case_state: CaseState | None) -> CaseState | None:
@@ -115,7 +123,7 @@ def _read(context: RunContext, case_state: CaseState | None) -> CaseState | None
 
 def _notice_uncounted_reply(context: RunContext, case_state: CaseState) -> None:
     case = context.case
-    was_waiting = case_state.status in ("waiting", "approval") and case_state.current
+    was_waiting = case_state.status in WAITS and case_state.current
     is_same_version = case.version is not None and case.version == case_state.entry.row.version
     if was_waiting and is_same_version and replies(case, case_state.comments):
         context.deps.store.desk_traits.learn_replies_uncounted()
@@ -139,12 +147,24 @@ def _situation(context: RunContext, case_state: CaseState | None) -> Situation:
     facts = Situation(
         case, context.run.entry, case_state, deps.settings, context.clock(), desk_traits.identity(), anonymous_log
     )
-    if facts.ending != "approval":
-        return facts
+    return _with_gateway_record(deps, facts)
+
+
+def _with_gateway_record(deps: Dependencies, facts: Situation) -> Situation:
+    """Add what the gateway keeps of the wait that the case is in."""
+    number = facts.case.number
     try:
-        return replace(facts, approval=latest_approval(deps, case.number))
+        match facts.ending:
+            case "approval":
+                return replace(facts, approval=latest_approval(deps, number))
+            case "scheduled":
+                return replace(facts, scheduled=scheduled_day(deps, number))
+            case "unclear":
+                return replace(facts, unclear=unclear_words(deps, number))
+            case _:
+                return facts
     except UnavailableError:
-        return replace(facts, approval="unknown")
+        return replace(facts, approval="unknown", scheduled="unknown", unclear="unknown")
 
 
 def _check_ready(context: RunContext) -> None:
@@ -173,8 +193,13 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     waived = inherited.waived
     if decision.permit and waived is None:
         waived = _comments_seen(context, decision, facts)
-    hand_over = decision.hand_over or inherited.hand_over
-    context.run.take_on(Terms(hand_over=hand_over, was_waiting=inherited.was_waiting or has_asked, waived=waived))
+    terms = Terms(
+        hand_over=decision.hand_over or inherited.hand_over,
+        was_waiting=inherited.was_waiting or has_asked,
+        waived=waived,
+        noted_wait=decision.noted_wait or inherited.noted_wait,
+    )
+    context.run.take_on(terms)
 
 
 def _comments_seen(context: RunContext, decision: Take, facts: Situation) -> int:

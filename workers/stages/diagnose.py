@@ -12,12 +12,15 @@ from workers.decisions.disputes import before_undated_fix
 from workers.decisions.outcome import JudgedCase, Outcome, may_repair, outcome
 from workers.gateway_io import fix_records, recheck, repair
 from workers.notes.render import Notes
+from workers.notes.requests import RequestNotes
 
 TRIGGERS: dict[Ending, Trigger] = {
     "resolved": Trigger.SOLVED,
     "escalated": Trigger.NEEDS_PERSON,
     "waiting": Trigger.NEEDS_ANSWER,
     "approval": Trigger.NEEDS_APPROVAL,
+    "scheduled": Trigger.SCHEDULED,
+    "unclear": Trigger.NEEDS_PICK,
 }
 
 
@@ -85,4 +88,7 @@ def _conclude(context: RunContext, facts: JudgedCase) -> None:
 
 def _notes(context: RunContext, verdict: Verdict, found: Outcome) -> Notes:
     runbook = context.deps.runbooks.get(verdict.runbook) if isinstance(verdict, Repair | Question) else None
-    return Notes(context.language, context.case, context.run, runbook, found.reason, context.new_mark(found.ending))
+    repair = context.run.repair
+    is_request = runbook.kind == "request" if runbook else bool(repair and repair.parts)
+    kind = RequestNotes if is_request else Notes
+    return kind(context.language, context.case, context.run, runbook, found.reason, context.new_mark(found.ending))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shared.case import Comment
+from shared.case import PARKED, Comment
 from shared.desk.errors import (
     AlreadyClaimedError,
     AssignedToHumanError,
@@ -53,8 +53,8 @@ def _finish(context: RunContext, answer: Any = None) -> None:
 
 
 def _has_set_state(context: RunContext) -> bool:
-    state = context.run.view.state
-    return state in ("waiting", "resolved") and context.run.ending == state
+    state, ending = context.run.view.state, context.run.ending
+    return ending in PARKED if state == "waiting" else ending == state == "resolved"
 
 
 def _would_undo(context: RunContext) -> bool:
@@ -65,7 +65,8 @@ def _would_undo(context: RunContext) -> bool:
 def _without_lease(context: RunContext, refusal: RefusedError) -> None:
     """If the lease ran out, the case would stay in progress under nobody, so it is claimed once more."""
     run = context.run
-    stays_in_progress = refusal.code == "CLAIM_EXPIRED" and run.ending in ("approval", "retry")
+    sets_no_state = run.ending in ("approval", "scheduled", "retry") and not _has_set_state(context)
+    stays_in_progress = refusal.code == "CLAIM_EXPIRED" and sets_no_state
     if stays_in_progress and not run.lease.reclaimed_to_release:
         run.lease.require_for_release()
         lease.ensure_current(context)

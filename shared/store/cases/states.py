@@ -9,7 +9,9 @@ from shared.run.record import CaseState
 from shared.store import keys, records
 from shared.store.cases.runs import Command
 
-Listing = Literal["waiting", "approval", "failed"]
+Listing = Literal["waiting", "approval", "scheduled", "unclear", "failed"]
+AT_GATEWAY: tuple[Listing, ...] = ("approval", "scheduled", "unclear")
+"""The waits of which the gateway keeps a record too."""
 
 
 def record(case_state: CaseState, look_at: float | None, *, failed: bool = False) -> Iterator[Command]:

@@ -33,7 +33,7 @@ def state(status, **facts):
         ({"case_state": state("left", note="a technician holds it")}, "left", ": a technician holds it."),
         ({"case_state": state("waiting")}, "waiting", "somebody to send"),
         ({"case_state": state("waiting", question_sent=True)}, "waiting", "the requester's answer"),
-        ({"case_state": state("approval")}, "approval", "an operator's approval"),
+        ({"case_state": state("approval")}, "approval", "waits for approval"),
         ({"last_run": run(conclusion=RESOLVED)}, "resolved", "resolved it"),
         ({"last_run": run(conclusion=RESOLVED, shadow=True)}, "shadow", "nothing was written"),
     ],

@@ -30,6 +30,7 @@ def as_stored(writes):
 def test_each_keeps_its_facts(pairs):
     for old, run in pairs:
         shown = run.model_dump(mode="json")
+        assert (shown["verdict"] or {}).pop("asks_more", "") == ""
         for name in ("id", "stage", "ending", "reason", "group", "engine", "verdict", "usage", "requests", "events"):
             assert shown[name] == old[name]
         assert (as_stored(run.plan), as_stored(run.written)) == (old["plan"], old["written"])

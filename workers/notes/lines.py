@@ -1,0 +1,19 @@
+"""Text that others wrote, made fit to stand in a note."""
+
+from shared.gateway.schemas import Params, call_text
+from shared.markers import without_marks
+from shared.text.plain import shorten
+from shared.text.redaction import redact
+
+
+def one_line(text: str, width: int) -> str:
+    """Text from a tool, a case or a model, as one short line that holds no secret and no mark."""
+    return shorten(" ".join(without_marks(redact(text[: 20 * width])).split()), width)
+
+
+def call_label(tool: str, args: dict[str, str]) -> str:
+    return one_line(call_text(tool, args), 100)
+
+
+def values_text(params: Params) -> str:
+    return ", ".join(value if isinstance(value, str) else ", ".join(value) for value in params.values())
