@@ -1,7 +1,7 @@
 """`case`, and what `approve` and `deny` show first, as text."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from console.cli.output import entry, say
 from console.operations.case_detail import CaseDetail
@@ -15,11 +15,12 @@ from console.operations.format import (
     plural,
     proof_withdrawn,
     repair_summary,
-    step_result,
+    step_label,
     without_repeats,
 )
+from console.operations.request_format import consent_summary, entry_name, question, result_lines
 from console.operations.review import ApprovalReview
-from shared.gateway.schemas import Approval, RepairResult, ToolRun
+from shared.gateway.schemas import Approval, RepairResult, Unclear
 from shared.run.record import Run
 from shared.run.writes import WireWrite, Write
 
@@ -28,18 +29,36 @@ def show_request(approval: Approval, *, err: bool = False) -> None:
     say(f"{approval.case} asks to run, once, from runbook {approval.runbook}:", bold=True, err=err)
     for step in approval.steps:
         say(f"  {command(*step)}", err=err)
+    if consent := consent_summary(approval):
+        say(consent, err=err)
     say(f"The request expires at {moment(approval.expires)}.", err=err)
+
+
+def show_unclear(unclear: Sequence[Unclear]) -> None:
+    for each in unclear:
+        say(question(each), bold=True)
+        for candidate in each.candidates:
+            say(f"  {entry_name(candidate)}")
+        if not each.candidates:
+            say("  The directory has nothing like it.")
+        which = f" --words {shlex.quote(each.words)}" if len(unclear) > 1 else ""
+        say(f"To pick: kleefleet pick {each.case} {'ACCOUNT' if each.type == 'person' else 'GROUP'}{which}")
 
 
 def show_case(case: CaseDetail) -> None:
     say(f"{case.case.number} (Id {case.case.id})  {case.case.subject}", bold=True)
     entry("Now", case.summary)
+    if case.day:
+        entry("Runs on", case.day)
     if case.next_look:
         entry("Next look", moment(case.next_look))
     entry("Cost", f"{plural(case.requests, 'desk request')} and ${case.usd:.4f} in {plural(len(case.runs), 'run')}")
     if case.approval:
         say()
         show_request(case.approval)
+    if case.unclear:
+        say()
+        show_unclear(case.unclear)
     if case.approval_reason:
         say(case.approval_reason)
     if timeline := case.timeline():
@@ -65,7 +84,7 @@ def _show_run(run: Run, groups: dict[int, str]) -> None:
     if why := proof_withdrawn(run):
         entry("Afterwards", why)
     if run.relapse:
-        _show_steps(run.relapse.steps)
+        _show_steps(run.relapse)
     _show_writes("Sent", run.written)
     _show_writes("Would send" if run.shadow else "Not sent", run.plan)
     entry("Cost", cost(run))
@@ -73,16 +92,18 @@ def _show_run(run: Run, groups: dict[int, str]) -> None:
 
 def _show_repair(repair: RepairResult) -> None:
     shared = f" It rests on the repair of {repair.shared_with}." if repair.shared_with else ""
-    entry("Repair", f"{repair.outcome}. {repair_summary(repair)}{shared}")
-    _show_steps(repair.steps)
+    label = "Request" if repair.parts or repair.unclear else "Repair"
+    entry(label, "\n".join([f"{repair.outcome}. {repair_summary(repair)}{shared}", *result_lines(repair)]))
+    _show_steps(repair)
     for audit in filter(None, (repair.shared_audit, repair.audit)):
         # Not wrapped, so that it can be pasted.
         say(f"Journal     kleefleet audit verify {shlex.quote(audit.path)} --public-key {audit.public_key}")
 
 
-def _show_steps(steps: Iterable[ToolRun]) -> None:
-    for step, times in without_repeats(steps):
-        result = f"{step_result(step)}, {times} times" if times > 1 else step_result(step)
+def _show_steps(repair: RepairResult) -> None:
+    for step, times in without_repeats(repair.steps):
+        label = step_label(step, is_request=bool(repair.parts))
+        result = f"{label}, {times} times" if times > 1 else label
         entry(f"  {step.role}", f"{command(step.tool, step.args)} -> {result}\n{step.output}")
 
 

@@ -67,7 +67,7 @@ def requeue(
     if not names and not failed:
         raise typer.BadParameter("name a case, or give --failed")
     results: list[Result] = []
-    with _operator() as operator:
+    with acting_operator() as operator:
         try:
             for name in dict.fromkeys([*(names or []), *(operator.failed() if failed else [])]):
                 results.append(operator.requeue(name))
@@ -83,28 +83,28 @@ def requeue(
 
 @app.command()
 def approve(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
-    """Show what a case's repair will run, and allow it once."""
+    """Show what a case's repair or request will run, and allow it once."""
     _decide(name, "approve", alike, yes, as_json)
 
 
 @app.command()
 def deny(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
-    """Refuse a case's repair, and hand the case to a person."""
+    """Refuse a case's repair or request, and hand the case to a person."""
     _decide(name, "deny", alike, yes, as_json)
 
 
 @app.command()
 def pause(reason: Annotated[str, Option(help="Shown to other operators.")] = "", as_json: Json = False) -> None:
     """Stop new claims and new repairs, until `resume`."""
-    with _operator() as operator:
-        _end(operator.pause(reason), as_json)
+    with acting_operator() as operator:
+        end_with(operator.pause(reason), as_json)
 
 
 @app.command()
 def resume(as_json: Json = False) -> None:
     """Lift a pause, a refused token's silence, or any other stop."""
-    with _operator() as operator:
-        _end(operator.resume(), as_json)
+    with acting_operator() as operator:
+        end_with(operator.resume(), as_json)
 
 
 @app.command()
@@ -117,7 +117,7 @@ def traits(
     from console.operations.traits import read_traits
 
     if clear:
-        with _operator() as operator:
+        with acting_operator() as operator:
             cleared = operator.clear_traits()
     with running_fleet() as fleet:
         found = read_traits(fleet.redis)
@@ -146,7 +146,7 @@ def _user() -> str:
 
 
 @contextmanager
-def _operator() -> Iterator["Operator"]:
+def acting_operator() -> Iterator["Operator"]:
     from console.operations.actions import Operator
     from shared.runtime.telemetry import configure_logs
     from shared.settings import LogSettings
@@ -157,7 +157,7 @@ def _operator() -> Iterator["Operator"]:
 
 
 def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bool) -> None:
-    with _operator() as operator:
+    with acting_operator() as operator:
         request = operator.request(name)
         others = operator.alike(request) if alike else []
         reviews = {each.id: operator.review(each) for each in (request, *others)} if verb == "approve" else {}
@@ -171,7 +171,7 @@ def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bo
                 say(result.message, "green" if result.status == "done" else "yellow")
         shown = request.model_dump(exclude={"status", "decided"})
         result = operator.decide(request, verb, reviews.get(request.id))
-        _end(result, as_json, approval=shown, alike=[each.case for each in others])
+        end_with(result, as_json, approval=shown, alike=[each.case for each in others])
 
 
 def _preview(
@@ -195,7 +195,7 @@ def _show(result: "Result") -> None:
         say(f"  {caveat}", "yellow")
 
 
-def _end(result: "Result", as_json: bool, **more: object) -> None:
+def end_with(result: "Result", as_json: bool, **more: object) -> None:
     if as_json:
         print_json(result.model_dump() | more)
     else:

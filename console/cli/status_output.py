@@ -4,14 +4,17 @@ from console.cli.output import entry, say
 from console.operations.format import ENDINGS, VERBS, plural, span
 from console.operations.status import GO_LIVE, Status
 from console.operations.traits import HOW_TO_CLEAR, TraitsSummary
-from console.operations.waiting import WaitingList
+from console.operations.waiting import FOR_PEOPLE, WaitingList
 from shared.store.cases.states import Listing
 
 HEADINGS: dict[Listing, str] = {
     "approval": "Approvals: `kleefleet approve CASE` or `kleefleet deny CASE`",
+    "unclear": "Unclear names: `kleefleet pick CASE`",
     "waiting": "Questions for requesters: `kleefleet case CASE` shows the text",
     "failed": "Failed cases: `kleefleet requeue --failed`",
+    "scheduled": "Requests for a later day: nothing to do",
 }
+BY_MAIL = "Approvals: the approvers decide by their mailed links"
 
 
 def show_status(status: Status) -> None:
@@ -66,11 +69,13 @@ def _endings(tallies: dict[str, int], prefix: str = "") -> str:
 
 
 def _show_waiting(status: Status) -> None:
-    if not any(each.count for each in status.waiting.values()):
+    if not any(status.waiting[listing].count for listing in FOR_PEOPLE):
         entry("For people", "nothing waits")
     for listing, heading in HEADINGS.items():
-        if status.waiting[listing].count:
-            _show_waiting_list(heading, status.waiting[listing], status.at)
+        waiting = status.waiting[listing]
+        is_by_mail = listing == "approval" and all(each.sent for each in waiting.oldest)
+        if waiting.count:
+            _show_waiting_list(BY_MAIL if is_by_mail else heading, waiting, status.at)
 
 
 def _show_waiting_list(heading: str, waiting: WaitingList, now: float) -> None:
@@ -79,8 +84,8 @@ def _show_waiting_list(heading: str, waiting: WaitingList, now: float) -> None:
     for each in waiting.oldest:
         sent = " (sent)" if each.sent else ""
         say(f"  {each.case}  {span(now - each.since):>7}  {each.subject[:70]}{sent}")
-        if each.approval_reason:
-            say(f"    {each.approval_reason}")
+        for line in filter(None, (each.approval_reason, each.detail)):
+            say(f"    {line}")
     if more := waiting.count - len(waiting.oldest):
         say(f"  and {more:,} more")
 

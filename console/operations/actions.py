@@ -8,6 +8,7 @@ import structlog
 
 from console.operations.client import Fleet, UnknownCaseError, as_row, redis_trouble
 from console.operations.format import as_sentence, command, plural
+from console.operations.request_format import question
 from console.operations.review import ApprovalReview, review
 from console.operations.waiting import undecided
 from console.operations.whereabouts import is_being_worked
@@ -15,7 +16,7 @@ from shared.case import Row
 from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
 from shared.gateway.client import Gateway
-from shared.gateway.schemas import Approval
+from shared.gateway.schemas import Approval, RememberedGroup, Unclear
 from shared.run.record import Entry
 from shared.settings import missing
 from shared.store.cases import waivers
@@ -126,6 +127,7 @@ class Operator:
             each
             for each in reversed(self._gateway().approvals())
             if each.case not in (None, approval.case)
+            and not each.by_consent  # Each case has approvers of its own.
             and (each.runbook, each.steps) == (approval.runbook, approval.steps)
         )
         return undecided(self._fleet, same_repair)
@@ -178,9 +180,36 @@ class Operator:
         self._store.backlog.wake(row)
         if verb == "approve":
             message = f"{row.number} is approved. If a fresh probe still sees the fault, it runs once."
+            if approval.by_consent:
+                message = f"{row.number} has your approval. It goes on once any other approver has decided too."
             unread = f"The desk could not be read ({shown.trouble}), so any technician's note still stops the repair."
             return self._queued(row, message, (unread,) if shown.trouble else ())
         return self._queued(row, f"{row.number} is denied. Nothing runs, and the case goes to a person.")
+
+    def unclear(self, typed: str) -> list[Unclear]:
+        """The case's words that wait for a pick."""
+        number = self._fleet.row(typed).number
+        if found := self._gateway().unclear(number):
+            return found
+        raise FleetError(f"no name of {number} waits for a pick; `kleefleet status` lists the cases that have one")
+
+    def pick(self, typed: str, words: str, name: str) -> Result:
+        """Say which person or group a case's words mean. That approves nothing."""
+        gateway, row = self._gateway(), self._fleet.row(typed)
+        meant = f'"{words}" is {gateway.pick(row.number, words, name.strip()).label}'
+        self._record("pick", row, meant)
+        if left := gateway.unclear(row.number):
+            return Result(status="done", case=row.number, message=f"{meant}.", caveats=tuple(map(question, left)))
+        self._store.backlog.wake(row)
+        return self._queued(row, f"{meant}. {row.number} goes on, and its approver is asked as usual.")
+
+    def remembered_groups(self) -> list[RememberedGroup]:
+        return self._gateway().remembered_groups()
+
+    def forget_group(self, words: str) -> Result:
+        self._gateway().forget_group(words)
+        self._record("forget", None, words)
+        return Result(status="done", message=f'Forgotten. The next case that says "{words}" is looked up afresh.')
 
     def pause(self, reason: str = "") -> Result:
         """Pause at the gateway and in Redis. Either stops new repairs, so each is tried even if the other fails."""
@@ -232,9 +261,9 @@ class Operator:
 
     def _gateway(self) -> Gateway:
         if not self._fleet.gateway:
-            raise FleetError("this project has no gateway, so no repair waits for approval")
+            raise FleetError("this project has no gateway, so nothing waits for approval or for a pick")
         if not self._fleet.settings.operator.token:
-            raise missing("operator.token", "only an operator may approve or deny")
+            raise missing("operator.token", "only an operator may approve, deny or pick")
         return self._fleet.gateway
 
     def _being_worked(self, case_id: int) -> bool:

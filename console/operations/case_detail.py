@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import VERBS, approval_reason, ending
-from console.operations.waiting import undecided
+from console.operations.waiting import AtGateway, at_gateway_if_up, undecided
 from console.operations.whereabouts import CaseRecords, CaseStatus, whereabouts
 from shared.case import Row
 from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
-from shared.gateway.schemas import Approval
+from shared.gateway.schemas import Approval, Unclear
 from shared.run.record import Run
 from shared.store.cases.audit_log import Action
 
@@ -30,7 +30,11 @@ class CaseDetail(FrozenModel):
     summary: str
     next_look: float | None
     approval: Approval | None
-    """The request that waits for an operator."""
+    """The request that waits for an operator, or for named approvers."""
+    day: str | None
+    """The day for which its request waits."""
+    unclear: tuple[Unclear, ...]
+    """Its words that wait for a pick."""
     approval_reason: str
     """Why it needs approval, when the runbook would otherwise run without."""
     requests: int
@@ -77,7 +81,9 @@ def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
             last_run=next(iter(finished), None),
         )
     )
-    approval = _undecided_approval(fleet, row) if any(run.ending == "approval" for run in runs) else None
+    has_asked = status == "approval" or any(run.ending == "approval" for run in runs)
+    approval = _undecided_approval(fleet, row) if has_asked else None
+    at_gateway = at_gateway_if_up(fleet) if status in ("scheduled", "unclear") else AtGateway()
     handed_to = {run.group for run in runs}
     return CaseDetail(
         case=row,
@@ -85,6 +91,8 @@ def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
         summary=summary,
         next_look=store.case_states.look_at(row.id),
         approval=approval,
+        day=at_gateway.day_of(row.number),
+        unclear=at_gateway.unclear_of(row.number),
         approval_reason=approval_reason(runs) if approval else "",
         requests=sum(run.requests for run in runs),
         usd=sum(run.usage.usd for run in runs),

@@ -1,9 +1,10 @@
 """Words that the terminal and the web console share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
+from console.operations.request_format import REQUEST_OUTCOMES
 from shared.gateway.schemas import RepairOutcome, RepairResult, ToolRun
 from shared.run.record import Run
 from shared.run.writes import WireWrite, Write
@@ -14,6 +15,8 @@ ENDINGS = {
     "escalated": "Handed over",
     "waiting": "Question asked",
     "approval": "Approval asked",
+    "scheduled": "Scheduled",
+    "unclear": "Name to pick",
     "released": "Left to a person",
     "retry": "To be tried again",
 }
@@ -26,7 +29,7 @@ REPAIR_OUTCOMES: dict[RepairOutcome, str] = {
     "cooling": "The fault is there, but this target was repaired too recently to try again.",
     "recurring": "The fault keeps coming back on this target, so it was not repaired again.",
     "unknown": "A fix of this target started, and nobody knows how it ended.",
-    "needs_approval": "The fault is there, and the fix needs an operator's approval.",
+    "needs_approval": "The fault is there, and the fix needs approval.",
     "refused": "The gateway refused the repair.",
     "paused": "The fleet was paused, so no fix was run.",
     "scheduled": "The request is approved, and waits for its day.",
@@ -38,20 +41,23 @@ VERBS = {
     "wake": "woke",
     "approve": "approved",
     "deny": "denied",
+    "pick": "picked a name for",
+    "forget": "forgot a picked group in",
     "pause": "paused",
     "resume": "resumed",
     "clear_traits": "cleared the desk's traits in",
 }
 
 
-def command(tool: str, args: dict[str, str]) -> str:
+def command(tool: str, args: Mapping[str, object]) -> str:
     return " ".join([tool, *(f"{name}={value!r}" for name, value in args.items())])
 
 
 def decision(verdict: Verdict | None) -> str:
     match verdict:
         case Repair():
-            return f"Runbook {command(verdict.runbook, verdict.params)} fits (confidence {verdict.confidence:.2f})."
+            fits = f"Runbook {command(verdict.runbook, verdict.params)} fits (confidence {verdict.confidence:.2f})."
+            return f"{fits} The case also asks: {verdict.asks_more}" if verdict.asks_more else fits
         case Question():
             return f"Runbook {verdict.runbook} fits, but a parameter is missing: {verdict.text}"
         case Confirmed():
@@ -65,7 +71,8 @@ def decision(verdict: Verdict | None) -> str:
 
 def repair_summary(repair: RepairResult) -> str:
     """How a repair ended, with the gateway's own detail if it gave one."""
-    summary = REPAIR_OUTCOMES[repair.outcome]
+    outcomes = REPAIR_OUTCOMES | REQUEST_OUTCOMES if repair.parts else REPAIR_OUTCOMES
+    summary = outcomes[repair.outcome]
     if not repair.detail:
         return summary
     return f"{summary} {as_sentence(repair.detail[0].upper() + repair.detail[1:])}"
@@ -76,14 +83,15 @@ def proof_withdrawn(run: Run) -> str:
     if run.relapse:
         return "The proof did not hold: a later probe no longer saw the target healthy."
     if run.repair and run.repair.is_proof and run.ending == "escalated":
-        return "The repair was proved, but the case needs a person all the same, so it was not resolved."
+        what = "change" if run.repair.parts else "repair"
+        return f"The {what} was proved, but the case needs a person all the same, so it was not resolved."
     return ""
 
 
 def approval_reason(runs: Sequence[Run]) -> str:
     """Why the latest request for approval was made, if not by the project's own policy. `runs` is newest first."""
     repair = next((run.repair for run in runs if run.ending == "approval"), None)
-    if repair is None or repair.outcome != "needs_approval" or not repair.detail:
+    if repair is None or repair.outcome != "needs_approval" or repair.parts or not repair.detail:
         return ""
     return f"It needs approval because {as_sentence(repair.detail)}"
 
@@ -92,6 +100,13 @@ def without_repeats(steps: Iterable[ToolRun]) -> list[tuple[ToolRun, int]]:
     """Each step with how many times in a row it gave the same result, as the probes that watch a fix do."""
     groups = (list(alike) for _, alike in groupby(steps, key=lambda step: step.model_dump(exclude={"at"})))
     return [(alike[0], len(alike)) for alike in groups]
+
+
+def step_label(step: ToolRun, *, is_request: bool = False) -> str:
+    """As `step_result`, but what a request's probe finds is no fault."""
+    if is_request and step.saw:
+        return "not yet so" if step.saw == "faulty" else "as asked"
+    return step_result(step)
 
 
 def step_result(step: ToolRun) -> str:

@@ -1,6 +1,7 @@
 """What an operator should read before approving a repair: the notes on the desk that approving would overrule."""
 
 from console.operations.client import Fleet, UnknownCaseError
+from console.operations.request_format import awaited, is_for_operator
 from shared.errors import SetupError, UnavailableError
 from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Approval
@@ -22,6 +23,9 @@ def review(fleet: Fleet, approval: Approval) -> ApprovalReview:
     """Read the case from the desk, and say what approving would overrule, or why it would be of no use."""
     if not (number := approval.case):
         return ApprovalReview()
+    if not is_for_operator(approval):
+        people = awaited(approval.approvers)
+        return ApprovalReview(objection=f"only {people} can approve it, by mail" if people else "it is decided already")
     known = fleet.known(number)
     try:
         case = fleet.read(number)

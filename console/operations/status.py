@@ -9,13 +9,13 @@ from pydantic import computed_field
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import as_sentence
 from console.operations.traits import TraitsSummary, read_traits
-from console.operations.waiting import WaitingList, read_waiting_list
+from console.operations.waiting import AtGateway, WaitingList, at_gateway_if_up, read_waiting_list
 from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import GatewayState
 from shared.settings import variable
 from shared.store.cases.audit_log import Action
-from shared.store.cases.states import Listing
+from shared.store.cases.states import AT_GATEWAY, Listing
 from shared.store.fleet import mode, spend
 from shared.store.fleet.rate_limit import Bucket
 from shared.store.fleet.workers import live_workers
@@ -77,6 +77,8 @@ class GatewayReport(NamedTuple):
     distrusted: tuple[str, ...] = ()
     trouble: str = ""
     """Why it could not be asked."""
+    outages: tuple[str, ...] = ()
+    """What it cannot reach, such as the directory."""
 
 
 def read_status(fleet: Fleet, listed: int = 5) -> Status:
@@ -91,6 +93,8 @@ def read_status(fleet: Fleet, listed: int = 5) -> Status:
         halts.setdefault("paused", "The gateway holds a pause.")
     # A scheduler's word counts, since this command may run with other settings than the fleet's.
     is_shadow = announced_mode == "shadow" if announced_mode else fleet.settings.shadow
+    has_waits = any(store.case_states.count(listing) for listing in AT_GATEWAY)
+    at_gateway = at_gateway_if_up(fleet) if has_waits and gateway.health != "down" else AtGateway()
     return Status(
         at=now,
         mode="shadow" if is_shadow else "live",
@@ -112,7 +116,7 @@ def read_status(fleet: Fleet, listed: int = 5) -> Status:
         budget=RateUsage(per_minute=limit, used=used, silent_for=silent_for),
         last_24_hours=dict(sum(store.archive.tallies(now, 24).values(), Counter())),
         usd_today=sum(spend.spent_by_day(redis, 1).values()),
-        waiting={listing: read_waiting_list(fleet, listing, listed) for listing in get_args(Listing)},
+        waiting={listing: read_waiting_list(fleet, listing, listed, at_gateway) for listing in get_args(Listing)},
         actions=tuple(fleet.store.audit_log.latest(5)),
         learned=read_traits(redis),
     )
@@ -133,6 +137,8 @@ def warnings(
             "Cases that need a repair wait for the gateway, and the others go on."
             f" Asked from here: {as_sentence(gateway.trouble)}"
         )
+    for outage in gateway.outages:
+        found.append(f"Requests wait, unclaimed, and the other cases go on: {as_sentence(outage)}")
     for runbook in gateway.distrusted:
         found.append(f"Runbook {runbook} needs approval again, until `kleefleet trust {runbook}`.")
     if silent_for:
@@ -147,7 +153,8 @@ def _gateway_report(await_state: Callable[[], GatewayState] | None) -> GatewayRe
         state = await_state()
     except FleetError as error:
         return GatewayReport("down", trouble=str(error))
-    return GatewayReport("paused" if state.paused else "up", state.distrusted)
+    outages = tuple(sorted(set(state.unavailable.values())))
+    return GatewayReport("paused" if state.paused else "up", state.distrusted, outages=outages)
 
 
 def _with_remedy(reason: str, message: str) -> Halt:

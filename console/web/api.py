@@ -57,6 +57,11 @@ def requeue(operator: ThisOperator, name: str) -> Response:
     return _reply(operator.requeue(name))
 
 
+@router.post("/cases/{case}/pick")
+def pick(operator: ThisOperator, case: str, words: str, name: str) -> Response:
+    return _reply(operator.pick(case, words, name))
+
+
 @router.post("/approvals/{id}/{verb}")
 def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Response:
     try:

@@ -89,6 +89,16 @@ def decide(
     return actions.perform([partial(actions.operator.decide_by_id, approval, verb, seen)])
 
 
+@router.post("/pick")
+def pick(actions: TheseActions, case: Text, words: Text, name: Text) -> Response:
+    return actions.perform([partial(actions.operator.pick, case, words, name)])
+
+
+@router.post("/picks/forget")
+def forget_group(actions: TheseActions, words: Text) -> Response:
+    return actions.perform([partial(actions.operator.forget_group, words)])
+
+
 @router.post("/pause")
 def pause(actions: TheseActions) -> Response:
     return actions.perform([actions.operator.pause])

@@ -8,11 +8,11 @@ from console.operations.case_detail import read_case_detail
 from console.operations.client import REFERENCE, Fleet, ask_gateway
 from console.operations.status import GO_LIVE, read_status
 from console.operations.traits import read_traits
-from console.operations.waiting import read_waiting_list, undecided
+from console.operations.waiting import AtGateway, read_at_gateway, read_waiting_list, undecided
 from console.web.rendering import ThisConsole
 from console.web.trends import SHARE_DAYS, SPEND_DAYS, Period, trends
 from shared.errors import FleetError
-from shared.gateway.schemas import Approval, Unresolved
+from shared.gateway.schemas import RememberedGroup, Unresolved
 from shared.run.record import Run
 from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.states import Listing
@@ -77,22 +77,27 @@ def case(request: Request, console: ThisConsole, name: str) -> Response:
 @router.get("/waiting")
 def waiting(request: Request, console: ThisConsole) -> Response:
     fleet, trouble = console.fleet, ""
-    approvals: list[Approval] = []
+    at_gateway = AtGateway()
     unresolved: list[Unresolved] = []
+    remembered: list[RememberedGroup] = []
     try:
         if gateway := fleet.gateway:
-            asked, unresolved = ask_gateway(lambda: (gateway.approvals(), gateway.unresolved()))()
-            approvals = undecided(fleet, reversed(asked))
+            others = ask_gateway(lambda: (gateway.unresolved(), gateway.remembered_groups()))
+            at_gateway = read_at_gateway(fleet)
+            unresolved, remembered = others()
     except FleetError as error:
         trouble = f"Approvals and unresolved repairs cannot be shown: {error}"
-    queues = {listing: read_waiting_list(fleet, listing, PAGE) for listing in get_args(Listing)}
-    at_gateway = {each.case for each in approvals}
+    approvals = undecided(fleet, reversed(at_gateway.approvals))
+    queues = {listing: read_waiting_list(fleet, listing, PAGE, at_gateway) for listing in get_args(Listing)}
+    asked = {each.case for each in approvals}
     return console.page(
         request,
         "waiting",
         approvals=approvals,
         cases={each.case: each for each in queues["approval"].oldest},
-        elsewhere=[each for each in queues["approval"].oldest if each.case not in at_gateway],
+        elsewhere=[each for each in queues["approval"].oldest if each.case not in asked],
+        at_gateway=at_gateway,
+        remembered=remembered,
         unresolved=unresolved,
         queues=queues,
         trouble=trouble,

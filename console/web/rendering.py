@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from console.operations import format
+from console.operations import format, request_format
 from console.operations.actions import Result
 from console.operations.client import Fleet
+from console.operations.waiting import FOR_PEOPLE
 from console.web.auth import NOTICE, Authenticator
-from shared.store.cases.states import Listing
 
 LOCAL_PATH = re.compile(r"/(?!/)[\w/.%?=&+~-]*", re.ASCII)
 NOTICE_LINES, NOTICE_LENGTH = 6, 350
@@ -32,7 +32,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"format": format}
+templates.globals |= {"format": format, "request_format": request_format}
 templates.filters |= {"span": format.span, "moment": format.moment, "count": "{:,}".format, "with_code": _with_code}
 
 
@@ -49,7 +49,7 @@ class WebConsole:
             here=f"{request.url.path}?{request.url.query}".rstrip("?"),
             notice=self.auth.notice(request),
             now=store.clock(),
-            waiting_count=sum(map(store.case_states.count, get_args(Listing))),
+            waiting_count=sum(map(store.case_states.count, FOR_PEOPLE)),
             **context,
         )
         if NOTICE in request.cookies:
