@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from judgement.mail.replies import is_automatic
+from judgement.offline.intent import program_objects
 from shared.case import Case, Comment, LogAction, State
 from shared.markers import count_actions, read_log_entry
 from shared.ownership import owner_of
@@ -35,7 +36,7 @@ def new_comments(before: Case, after: Case, own: list[str]) -> list[Comment]:
     echoes = [fold_name(text)[:200] for text in own if len(text) > 25]
 
     def is_by_a_person(comment: Comment) -> bool:
-        if comment.by == "fleet":
+        if comment.by == "fleet" and not program_objects(comment):
             return False
         if comment.internal:
             return not any(echo in fold_name(comment.text) for echo in echoes)

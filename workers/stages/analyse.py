@@ -18,7 +18,9 @@ def work(context: RunContext) -> None:
         verdict, usage = judge.judge(context.case, run.usage)
     except UnavailableError as error:
         raise _model_down(context, error, asked_at) from None
-    run.judgement.note_verdict(judge.engine_name, verdict, usage)
+    # The screens, and the offline engine once a cap is reached, judge with no call to the model.
+    engine = judge.engine_name if usage.calls > run.usage.calls else "offline"
+    run.judgement.note_verdict(engine, verdict, usage)
     context.held.defer(reads.judged(context.clock()))
     context.note("judged", _gist(verdict))
     # A thank-you or a new priority leaves a repair as it is. Another target calls for one of its own.
