@@ -35,6 +35,7 @@ class Story(StrictConfig):
     locks: bool = False
     answer: str | None = None
     approve: bool = False
+    beside_requests: bool = False
     ends: Literal["resolved", "escalated", "waiting", "noted"]
     group: int | None = None
     cites: str | None = None
@@ -81,12 +82,13 @@ def file_history(desk: PracticeDesk) -> int:
     return len(closed)
 
 
-def file_queue(desk: PracticeDesk, site: Site) -> list[tuple[Story, DeskCase]]:
-    """Break the services, and file the cases about them all at once."""
+def file_queue(desk: PracticeDesk, site: Site, *, beside_requests: bool = False) -> list[tuple[Story, DeskCase]]:
+    """Break the services, and file the cases about them all at once: all, or the few that go beside requests."""
+    stories = [each for each in load(Stories, HERE / "cases.toml").case if each.beside_requests or not beside_requests]
     site.intranet.stop()
     site.disk.fill()
     with desk.lock:
-        return [(story, file_story(story, desk, site)) for story in load(Stories, HERE / "cases.toml").case]
+        return [(story, file_story(story, desk, site)) for story in stories]
 
 
 def file_story(story: Story, desk: PracticeDesk, site: Site) -> DeskCase:

@@ -24,12 +24,13 @@ def demo(
     once: Annotated[bool, Option("--once", help="Exit when the desk is worked: 0 if every outcome is right.")] = False,
     model: Annotated[bool, Option("--model", help="Judge with the model whose key is set. It costs money.")] = False,
     notes: Annotated[bool, Option("--notes", help="Print all that the fleet wrote on each case.")] = False,
+    incidents: Annotated[bool, Option("--incidents", help="A longer queue of outages, and no requests.")] = False,
     folder: Annotated[Path | None, Option(help="Keep the project and its logs in this new folder.")] = None,
 ) -> None:
     """Watch a whole fleet work a practice desk, with no key and no set-up."""
     from console.demo.demo import demo
 
-    raise typer.Exit(0 if demo(once=once, model=model, notes=notes, folder=folder) else 1)
+    raise typer.Exit(0 if demo(once=once, model=model, notes=notes, incidents=incidents, folder=folder) else 1)
 
 
 @app.command()

@@ -12,11 +12,13 @@ from pathlib import Path
 from rich.console import Console
 
 from console.demo import output
+from console.demo.requests import RequestDemo, serve_requests
 from console.local.plan import plan
 from console.local.supervisor import Supervisor, lock_state_dir, stop_on_signals, write_variables
 from practice import sample
 from practice.desk import PracticeDesk
 from practice.drill import outcomes
+from practice.mail.inbox import WebInbox
 from practice.records import DeskCase
 from practice.server import serve
 from practice.site import Site
@@ -26,11 +28,12 @@ from shared.settings import PREFIX, load_settings, variable
 
 # Everything else that the user has set is about their real desk.
 KEPT = tuple(map(variable, ("console.", "flower.", "gateway.listen", "metrics.listen", "operator.token", "log.")))
+NOT_KEPT = tuple(map(variable, ("console.url", "console.links_only")))
 STALL_SECONDS = 45
 
 
-def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
-    """Run the demo, and return whether every outcome was right."""
+def demo(*, once: bool, model: bool, notes: bool, incidents: bool, folder: Path | None) -> bool:
+    """Run the demo, and return whether every outcome was right. With `incidents` it has no service requests."""
     stop_on_signals()
     screen = Console(highlight=False, soft_wrap=True)
     _forget_the_real_desk(keep_model=model)
@@ -43,6 +46,9 @@ def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
         desk = stack.enter_context(serve())
         site = stack.enter_context(Site(home / "site"))
         sample.write_project(home, site.url)
+        requests = None if incidents else stack.enter_context(serve_requests())
+        if requests:
+            requests.write_project(home)
         desk_variables = {variable("desk.url"): desk.url, variable("desk.token"): desk.habits.token}
         os.environ.update(desk_variables)
         settings = load_settings()
@@ -55,10 +61,11 @@ def demo(*, once: bool, model: bool, notes: bool, folder: Path | None) -> bool:
         stack.callback(supervisor.stop, 4)
         for path in cleanup_paths:
             write_variables(path, local_plan.variables)
-        session = Demo(supervisor, desk, site, screen, once=once, offline=not model)
+        inbox = stack.enter_context(WebInbox(requests.mail, local_plan.processes["console"].url)) if requests else None
+        session = Demo(supervisor, desk, site, requests, screen, once=once, offline=not model)
         try:
-            session.open()
-            return session.watch(notes=notes)
+            session.open(inbox)
+            return session.watch(inbox, notes=notes)
         except KeyboardInterrupt:
             screen.print("Stopping...")
             return not once
@@ -70,7 +77,8 @@ def _forget_the_real_desk(*, keep_model: bool) -> None:
         raise SetupError("--model needs a key, such as ANTHROPIC_API_KEY, in the environment")
     kept = (*KEPT, *model) if keep_model else KEPT
     for name in list(os.environ):
-        if name.upper().startswith((PREFIX, *MODEL_PREFIXES)) and not name.startswith(kept):
+        is_kept = name.startswith(kept) and name not in NOT_KEPT
+        if name.upper().startswith((PREFIX, *MODEL_PREFIXES)) and not is_kept:
             del os.environ[name]
     os.environ["no_proxy"] = ",".join(
         filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])
@@ -100,36 +108,62 @@ class Demo:
     """Plays the people around the desk, and reports what the desk sees."""
 
     def __init__(
-        self, supervisor: Supervisor, desk: PracticeDesk, site: Site, screen: Console, *, once: bool, offline: bool
+        self,
+        supervisor: Supervisor,
+        desk: PracticeDesk,
+        site: Site,
+        requests: RequestDemo | None,
+        screen: Console,
+        *,
+        once: bool,
+        offline: bool,
     ) -> None:
         self.supervisor, self.desk, self.site, self.screen = supervisor, desk, site, screen
-        self.once, self.offline = once, offline
+        self.requests, self.once, self.offline = requests, once, offline
         self.queue: list[tuple[sample.Story, DeskCase]] = []
         self._played: set[int] = set()
 
-    def open(self) -> None:
+    def open(self, inbox: WebInbox | None) -> None:
         closed = sample.file_history(self.desk)
         self.screen.print(f"Starting a fleet on the practice desk, and learning from its {closed} closed cases...")
         self.supervisor.launch()
         self.supervisor.start("learn", (*KLEEFLEET, "learn"), self.supervisor.env)
         self.supervisor.await_up()
         self._finish("learn")
-        output.introduce(self.screen, self.supervisor)
+        output.introduce(self.screen, self.supervisor, inbox)
         if not self.once:
             self.desk.habits.latency_seconds = 0.4  # Slow enough to watch.
-        self.queue = sample.file_queue(self.desk, self.site)
+        if self.requests:
+            self.requests.file(self.desk)
+        self.queue = sample.file_queue(self.desk, self.site, beside_requests=self.requests is not None)
 
-    def watch(self, *, notes: bool) -> bool:
-        with output.Board(self.screen, self.desk, self.queue) as board:
+    @property
+    def cases(self) -> list[DeskCase]:
+        return [
+            *(case for _, case in (self.requests.queue if self.requests else [])),
+            *(case for _, case in self.queue),
+        ]
+
+    def stages(self) -> output.Stages:
+        with self.desk.lock:
+            stages = {case.id: output.progress(self.desk, story, case) for story, case in self.queue}
+            if self.requests:
+                stages |= {case.id: self.requests.progress(story, case) for story, case in self.requests.queue}
+            return stages
+
+    def watch(self, inbox: WebInbox | None, *, notes: bool) -> bool:
+        with output.Board(self.screen, self.desk, self.cases, self.stages) as board:
             while not self._settled():
                 self._step(board)
         self.desk.habits.latency_seconds = 0
         if notes:
-            output.print_notes(self.screen, self.desk, self.queue)
+            output.print_notes(self.screen, self.desk, self.cases)
         wrong = self._mistakes()
-        output.conclude(self.screen, self.desk, self.site, self.queue, wrong, once=self.once)
+        totals = output.totals(self.desk, self.site, self.cases, self.stages())
+        output.conclude(self.screen, [*totals, *([self.requests.totals()] if self.requests else [])], wrong)
         if not self.once:
-            with output.Board(self.screen, self.desk, self.queue, live=False) as board:
+            output.suggest(self.screen, self.queue, self.requests.queue if self.requests else [], inbox)
+            with output.Board(self.screen, self.desk, self.cases, self.stages, live=False) as board:
                 while True:
                     self._step(board)
         return not wrong
@@ -147,6 +181,8 @@ class Demo:
             elif story.approve and self.once and outcomes.ending(case) == "approval":
                 self._played.add(case.id)
                 self._approve(case)
+        if self.requests and self.once:
+            self.requests.approvers.read_mail(self.requests.queue)
         time.sleep(0.1)
 
     def _approve(self, case: DeskCase) -> None:
@@ -170,8 +206,11 @@ class Demo:
             return outcomes.ending(case) in final or self._awaits_the_user(story, case)
 
         with self.desk.lock:
-            idle = time.time() - max(case.updated for _, case in self.queue)
-            return all(is_over(*each) for each in self.queue) or idle > STALL_SECONDS * (1 if self.offline else 4)
+            idle = time.time() - max(case.updated for case in self.cases)
+            if idle > STALL_SECONDS * (1 if self.offline else 4):
+                return True
+            requests_are_over = self.requests is None or self.requests.is_settled(once=self.once)
+            return requests_are_over and all(is_over(*each) for each in self.queue)
 
     def _mistakes(self) -> list[str]:
         wrong = [f"{target}: repaired more than once" for target in outcomes.repeated_repairs(self.site)]
@@ -183,4 +222,4 @@ class Demo:
                 wrong += [f"{case.number} ({case.subject}): {mistake}" for mistake in found]
         if not any(case.escalations and case.group != 1 for _, case in self.queue):
             wrong.append("no case was routed to another group")
-        return wrong
+        return wrong + (self.requests.mistakes(once=self.once) if self.requests else [])

@@ -1,6 +1,7 @@
 """What the demo prints. Every figure comes from the practice desk's own records."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Self
 
 from rich.console import Console
@@ -13,28 +14,40 @@ from console.local.plan import FLOWER_USER
 from console.local.supervisor import Supervisor
 from practice.desk import PracticeDesk
 from practice.drill.outcomes import ending
+from practice.mail.inbox import WebInbox
 from practice.records import DeskCase
+from practice.requests.stories import Requests
 from practice.sample import Story
 from practice.site import Site
 from shared.settings import variable
 
 Stories = list[tuple[Story, DeskCase]]
-STYLES = {"resolved": "green", "escalated": "cyan", "waiting": "yellow", "approval": "magenta", "working": "bold"}
+Stages = dict[int, tuple[str, str]]
+"""By case Id, its stage and what there is to say about it."""
+STYLES = {
+    "resolved": "green",
+    "escalated": "cyan",
+    "waiting": "yellow",
+    "scheduled": "blue",
+    "approval": "magenta",
+    "working": "bold",
+}
 WRITTEN = ("summary", "diagnosis", "root_cause", "verification", "evidence", "message", "justification", "reason")
 
 
-def introduce(screen: Console, supervisor: Supervisor) -> None:
+def introduce(screen: Console, supervisor: Supervisor, inbox: WebInbox | None) -> None:
     processes = supervisor.local_plan.processes
     token = supervisor.local_plan.variables.get(variable("operator.token"), f"your {variable('operator.token')}")
     password = f"your {variable('flower.password')}" if supervisor.env.get(variable("flower.password")) else "the token"
     rows = {
+        "Inbox": inbox and f"{inbox.url}  every approver's mail",
         "Console": f"{processes['console'].url}  log in with the token",
         "Flower": f"{processes['flower'].url}  user {FLOWER_USER}, with {password}",
         "Token": token,
         "Metrics": " ".join(f"{processes[name].url}/metrics" for name in ("scheduler", "worker")),
         "Project": supervisor.folder,
     }
-    screen.print("", *(f"  {name:<8} {text}" for name, text in rows.items()), "", sep="\n", markup=False)
+    screen.print("", *(f"  {name:<8} {text}" for name, text in rows.items() if text), "", sep="\n", markup=False)
 
 
 def progress(desk: PracticeDesk, story: Story, case: DeskCase) -> tuple[str, str]:
@@ -55,8 +68,16 @@ def progress(desk: PracticeDesk, story: Story, case: DeskCase) -> tuple[str, str
 class Board:
     """A line for each case as it reaches an ending, and under them, on a terminal, the cases in hand."""
 
-    def __init__(self, screen: Console, desk: PracticeDesk, queue: Stories, *, live: bool = True) -> None:
-        self.screen, self.desk, self.queue = screen, desk, queue
+    def __init__(
+        self,
+        screen: Console,
+        desk: PracticeDesk,
+        cases: list[DeskCase],
+        stages: Callable[[], Stages],
+        *,
+        live: bool = True,
+    ) -> None:
+        self.screen, self.desk, self.cases, self._stages = screen, desk, cases, stages
         self._told = {} if live else self._stages()
         self._live = Live(console=screen, auto_refresh=False, transient=True) if live and screen.is_terminal else None
 
@@ -70,13 +91,9 @@ class Board:
         if self._live:
             self._live.stop()
 
-    def _stages(self) -> dict[int, tuple[str, str]]:
-        with self.desk.lock:
-            return {case.id: progress(self.desk, story, case) for story, case in self.queue}
-
     def refresh(self) -> None:
         stages = self._stages()
-        for _, case in self.queue:
+        for case in self.cases:
             stage, remark = stages[case.id]
             if stage not in ("queued", "working") and stages[case.id] != self._told.get(case.id):
                 self._print(case, stage, remark)
@@ -92,19 +109,19 @@ class Board:
             line.truncate(self.screen.width, overflow="ellipsis")
         self.screen.print(line)
 
-    def _in_hand(self, stages: dict[int, tuple[str, str]]) -> Panel:
+    def _in_hand(self, stages: Stages) -> Panel:
         table = Table.grid(padding=(0, 2))
         for width in (11, 32, None):
             table.add_column(width=width, no_wrap=True)
-        for case in [case for _, case in self.queue if stages[case.id][0] == "working"][:8]:
+        for case in [case for case in self.cases if stages[case.id][0] == "working"][:8]:
             table.add_row(case.number, Text(case.subject), Text(" > ".join(self.desk.effects(case)[-3:]), "dim"))
         counts = Counter(stage for stage, _ in stages.values())
         title = "  ".join(f"[{STYLES.get(stage, 'dim')}]{n} {stage}[/]" for stage, n in sorted(counts.items()))
         return Panel(table, title=title, title_align="left", border_style="dim")
 
 
-def print_notes(screen: Console, desk: PracticeDesk, queue: Stories) -> None:
-    for _, case in queue:
+def print_notes(screen: Console, desk: PracticeDesk, cases: list[DeskCase]) -> None:
+    for case in cases:
         screen.rule(Text(f"{case.number} {case.subject}"), align="left")
         screen.print(Text(case.description, "italic"))
         for call in desk.calls("POST", case):
@@ -113,16 +130,13 @@ def print_notes(screen: Console, desk: PracticeDesk, queue: Stories) -> None:
                     screen.print(Text.assemble((f"{call.op}.{name}: ", "dim"), str(call.body[name])))
 
 
-def conclude(screen: Console, desk: PracticeDesk, site: Site, queue: Stories, wrong: list[str], *, once: bool) -> None:
-    cases = [case for _, case in queue]
-    screen.print("", *_totals(desk, site, cases), sep="\n")
+def conclude(screen: Console, totals: list[str], wrong: list[str]) -> None:
+    screen.print("", *totals, sep="\n")
     screen.print(Text("\n".join(["Wrong:", *wrong]), "red") if wrong else Text("Every outcome is right.", "green"))
-    if not once:
-        _suggest_commands(screen, cases)
 
 
-def _totals(desk: PracticeDesk, site: Site, cases: list[DeskCase]) -> list[str]:
-    ends = Counter(ending(case) or "unfinished" for case in cases)
+def totals(desk: PracticeDesk, site: Site, cases: list[DeskCase], stages: Stages) -> list[str]:
+    ends = Counter(stage for stage, _ in stages.values())
     routed = sum(bool(case.escalations) and case.group != 1 for case in cases)
     requests = sum(len(desk.calls(case=case)) for case in cases)
     return [
@@ -133,9 +147,13 @@ def _totals(desk: PracticeDesk, site: Site, cases: list[DeskCase]) -> list[str]:
     ]
 
 
-def _suggest_commands(screen: Console, cases: list[DeskCase]) -> None:
-    commands = ["status", f"case {cases[0].number}"]
-    if held := next((case for case in cases if ending(case) == "approval"), None):
-        commands.append(f"approve {held.number}")
+def suggest(screen: Console, queue: Stories, requests: Requests, inbox: WebInbox | None) -> None:
+    if inbox:
+        screen.print(f"\nYour turn: be the approver. Open the practice inbox at {inbox.url}", style="bold")
+        screen.print("Open a mail, follow its link, and press Aprobar or Rechazar. Each case's end is printed here.")
+        screen.print("Approve the new account or the forgotten password, and a second mail shows the password once.")
+    commands = ["status", f"case {(requests or queue)[0][1].number}"]
+    commands += [f"approve {case.number}" for _, case in queue if ending(case) == "approval"]
+    commands += [f"pick {case.number}" for story, case in requests if story.ends == ending(case) == "waiting"]
     screen.print("\nThe fleet is still running. Open the console, or try these in the project's folder:")
     screen.print(*(f"  kleefleet {each}" for each in commands), "Ctrl-C stops everything.", sep="\n")

@@ -1,13 +1,20 @@
 import re
 import signal
 from pathlib import Path
+from urllib.parse import urljoin
 
 import httpx
 from dotenv import dotenv_values
+from selectolax.lexbor import LexborHTMLParser
 
+from practice.mail import links
 from practice.server import serve
 from shared.toml_file import read_toml
 from tests.integration.local.processes import all_gone, cli, running, until
+
+
+def page(url):
+    return LexborHTMLParser(httpx.get(url, trust_env=False).text)
 
 
 def test_demo_once_is_right_with_no_redis_installed_and_touches_no_real_desk_or_model(tmp_path):
@@ -19,16 +26,27 @@ def test_demo_once_is_right_with_no_redis_installed_and_touches_no_real_desk_or_
             "ANTHROPIC_API_KEY": "not-a-key",
             "ANTHROPIC_BASE_URL": real.url,
             "KLEEFLEET_CONSOLE_LISTEN": real.url.removeprefix("http://").rstrip("/"),
+            "KLEEFLEET_CONSOLE_URL": real.url,
+            "KLEEFLEET_DIRECTORY_URL": real.url.replace("http", "ldap"),
+            "KLEEFLEET_MAIL_URL": real.url.replace("http", "smtp"),
         }
         done = cli(tmp_path, "demo", "--once", PATH="", **theirs)
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert "the intranet's outage took 1." in done.stdout
+    assert "ximena.ordonez exists" in done.stdout
     assert real.ledger == []
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_demo_waits_for_an_operators_approval_and_ctrl_c_leaves_nothing(need, tmp_path):
+def test_the_demo_of_incidents_is_right(tmp_path):
+    done = cli(tmp_path, "demo", "--once", "--incidents")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "33 cases" in done.stdout and "Inbox" not in done.stdout
+
+
+def test_the_demo_waits_for_its_user_to_approve_and_ctrl_c_leaves_nothing(need, tmp_path):
     need("redis-server")
     with running(tmp_path, "demo") as demo:
         demo.says("Ctrl-C stops everything")
@@ -40,6 +58,13 @@ def test_the_demo_waits_for_an_operators_approval_and_ctrl_c_leaves_nothing(need
         approved = cli(tmp_path, "approve", number)
         assert approved.returncode == 0, approved.stderr
         demo.until(lambda: re.search(f"{number} .* resolved", demo.output))
+
+        listing = page(shown["Inbox"])
+        (row,) = [each for each in listing.css("li a") if "2026-000239" in each.text()]
+        link = page(urljoin(shown["Inbox"], row.attributes["href"])).css_first("pre a").attributes["href"]
+        assert "lucia.paredes in" not in demo.output
+        assert links.decide(link, approve=True)
+        demo.says("lucia.paredes in Tesoreria-Escritura")
         children = demo.children()
         demo.process.send_signal(signal.SIGINT)
         assert demo.process.wait(60) == 0
