@@ -8,7 +8,7 @@ from judgement.choosing import combined
 from judgement.engine import Engine, EngineVerdict, EvidenceSource, InvestigationResult
 from judgement.llm.engine import ModelEngine
 from judgement.offline.engine import Match, OfflineEngine
-from judgement.requests.reader import RequestReader
+from judgement.requests.reader import Reading, RequestReader
 from judgement.screens.injection import is_doubtful
 from judgement.screens.screening import screen_case
 from learning.retrieval import Retriever
@@ -45,7 +45,7 @@ class Judge:
         if model := connect(settings.model):
             if redis is None:
                 raise SetupError("redis.url: is not set, and the caps on a model's spend are kept there")
-            self._engine = ModelEngine(model, settings, redis, repairs, gateway, alerts, self._retriever)
+            self._engine = ModelEngine(model, settings, redis, runbooks, gateway, alerts, self._retriever)
         self.engine_name = self._engine.name
 
     def check_ready(self) -> None:
@@ -59,10 +59,18 @@ class Judge:
         engine = self._engine if self._engine.can_afford(spent) else self._offline
         verdict, usage = engine.judge(case)
         verdict = self._checked(case, verdict, engine)
-        if request := self._requests.read(case):
+        chose_a_repair = isinstance(verdict, Repair | Question) and self._runbooks[verdict.runbook].kind == "repair"
+        # A model has already had its say on requests.
+        if (engine is self._offline or chose_a_repair) and (request := self._requests.read(case)):
             reported = any(each.reported for each in self._offline.matches(case))
             verdict = self._checked(case, combined(verdict, request, fault_reported=reported), self._offline)
         return verdict, spent + usage
+
+    def likely_runbook(self, case: Case, verdict: Verdict) -> str | None:
+        """For a case that goes to a person over a doubt, the runbook that it seems to be about."""
+        if not (isinstance(verdict, Referral) and verdict.reason in ("ambiguous", "asks_more")):
+            return None
+        return next((each.runbook for each in self._matches(case) if each.reported), None)
 
     def brief(self, case: Case, verdict: Verdict, spent: Usage, *, investigate: bool) -> tuple[Briefing, Usage]:
         """The briefing for a hand-over, and all that the run has now cost. Calls the model only to investigate."""
@@ -79,7 +87,7 @@ class Judge:
 
     def explain(self, case: Case) -> list[Match]:
         """How the offline engine weighs each runbook against `case`, best first, with the screens' say included."""
-        matches = self._offline.matches(case)
+        matches = self._matches(case)
         if verdict := screen_case(case):
             cause = verdict.reason.replace("_", " ") if isinstance(verdict, Referral) else verdict.kind
             why = f"the case goes straight to a person ({cause})"
@@ -89,11 +97,18 @@ class Judge:
             return matches
         return [match.model_copy(update={"selected": False, "why": why}) for match in matches]
 
+    def _matches(self, case: Case) -> list[Match]:
+        """Every runbook of either kind, best first."""
+        reading = self._requests.read(case)
+        requests = [_match(name, reading) for name, each in self._runbooks.items() if each.kind == "request"]
+        return sorted([*self._offline.matches(case), *requests], key=lambda each: (not each.selected, -each.score))
+
     def _checked(self, case: Case, verdict: EngineVerdict, engine: Engine) -> EngineVerdict:
         """The engine's verdict, or a referral if it chose a runbook and code objects."""
         if not isinstance(verdict, Repair | Question):
             return verdict
-        if engine is not self._offline and (reason := self._offline.veto(case, verdict)):
+        is_a_models_repair = engine is not self._offline and self._runbooks[verdict.runbook].kind == "repair"
+        if is_a_models_repair and (reason := self._offline.veto(case, verdict)):
             return Referral(reason=reason)
         if is_doubtful(case):
             return Referral(reason="ambiguous")
@@ -101,11 +116,26 @@ class Judge:
 
     def _resemblance(self, case: Case) -> str:
         """A sentence on the runbook whose fault is reported, though something kept it from being run."""
-        matches = self._offline.matches(case)
+        matches = self._matches(case)
         if not (matches and matches[0].reported):
             return ""
         runbook = self._runbooks[matches[0].runbook]
         return translate(self._language, "briefing.like_runbook", title=runbook.title, cause=runbook.cause).strip()
+
+
+def _match(runbook: str, reading: Reading | None) -> Match:
+    if reading is None or reading.runbook.name != runbook:
+        return Match(runbook=runbook, score=0, why="the case does not ask for it")
+    return Match(
+        runbook=runbook,
+        score=reading.score,
+        why=reading.why,
+        selected=reading.objection is None,
+        params={name: each if isinstance(each, str) else ", ".join(each) for name, each in reading.params.items()},
+        missing=reading.missing,
+        reported=reading.objection in (None, "ambiguous"),
+        objection=reading.objection,
+    )
 
 
 def _is_worth_investigating(verdict: Verdict) -> bool:

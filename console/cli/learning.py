@@ -3,12 +3,15 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from console.cli.output import Json
 from shared.errors import SetupError
+
+if TYPE_CHECKING:
+    from shared.project.runbook import Runbook
 
 app = typer.Typer()
 runbook_app = typer.Typer(help="Try the project's runbooks.", no_args_is_help=True)
@@ -56,7 +59,12 @@ def report(output: Output = Path("shadow.html"), as_json: Json = False) -> None:
 
 @runbook_app.command("test")
 def try_runbooks(
-    text: Annotated[list[str], typer.Argument(help="What a requester might write, or - to read standard input.")],
+    text: Annotated[
+        list[str] | None, typer.Argument(help="What a requester might write, or - to read standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="Many cases: JSON lines of subject, body and perhaps the expected runbook.")
+    ] = None,
     requester: Annotated[str, typer.Option(help="Who writes it.")] = "requester@example.org",
     as_json: Json = False,
 ) -> None:
@@ -64,9 +72,25 @@ def try_runbooks(
     from console.evaluation.runbook_test import describe, try_text
     from shared.project.runbook import load_runbooks
 
+    if bool(text) == bool(file):
+        raise typer.BadParameter("give either a TEXT or --file")
     if not (runbooks := load_runbooks()):
         raise SetupError("runbooks/: no runbook here; run this in a project folder (`kleefleet init` makes one)")
-    raw = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == ["-"] else " ".join(text)
+    if file:
+        _try_file(file, requester, runbooks, as_json=as_json)
+        return
+    raw = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == ["-"] else " ".join(text or ())
     verdict, matches = try_text(raw, requester, runbooks)
     shown = {"verdict": verdict.model_dump(), "runbooks": [match.model_dump() for match in matches]}
     print(json.dumps(shown, indent=2, ensure_ascii=False) if as_json else describe(verdict, matches))
+
+
+def _try_file(file: Path, requester: str, runbooks: "dict[str, Runbook]", *, as_json: bool) -> None:
+    from console.evaluation.runbook_file import describe_lines, read_lines, summary, try_lines
+
+    lines = read_lines(file)
+    outcomes = try_lines(lines, requester, runbooks)
+    listed = [each.model_dump() for each in outcomes]
+    print(json.dumps(listed, indent=2, ensure_ascii=False) if as_json else describe_lines(lines, outcomes))
+    if totals := summary(lines, outcomes):
+        print(totals, file=sys.stderr if as_json else sys.stdout)

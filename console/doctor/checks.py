@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
+from console.doctor.symptoms import check_symptoms
 from console.local.plan import LOOPBACK
 from console.operations.client import Fleet, redis_trouble
 from console.operations.format import plural
@@ -83,6 +84,7 @@ def _check_project(settings: Settings, report: DoctorReport) -> None:
     counts = [plural(count, noun) for noun, count in parts.items()]
     report.add("project", "ok", ", ".join([*counts, plural(len(load_articles(Path("knowledge"))), "article")]) + ".")
     blank = [runbook for runbook in project.runbooks.values() if _is_blank(runbook, project)]
+    check_symptoms(project.runbooks, report, unfinished={each.name for each in blank})
     if blank:
         found = f"These runbooks still say {PLACEHOLDER}, and repair nothing: {', '.join(each.name for each in blank)}."
         report.add("project", "warn", found, "Fill in their targets under tools/, or delete them.")

@@ -122,6 +122,7 @@ def _write(report: EvalReport, settings: Settings, output: Path) -> EvalReport:
 
 
 def score_history(count: int | None, output: Path, *, with_model: bool) -> EvalReport:
+    from console.evaluation.pack_share import pack_counts
     from console.evaluation.replay import PastRetriever, newest, replay
     from console.evaluation.runbook_test import without_model
     from judgement.judge import Judge
@@ -142,6 +143,7 @@ def score_history(count: int | None, output: Path, *, with_model: bool) -> EvalR
         cases = newest(history, count)
         tried = replay(history, cases, judge, past, settings.learning.precision)
         results = list(bars.track(tried, len(cases), description="Replaying"))
+        packs = pack_counts(bars.track([each.as_it_arrived() for each in history], description="Requests"), runbooks)
     report = add_up(
         results,
         mode="replay",
@@ -151,7 +153,7 @@ def score_history(count: int | None, output: Path, *, with_model: bool) -> EvalR
         group_names=session.desk.capabilities().groups,
         runbooks=list(runbooks),
     )
-    return _write(report, settings, output)
+    return _write(report.model_copy(update={"pack_runbooks": packs}), settings, output)
 
 
 def score_shadow(output: Path) -> EvalReport:
@@ -180,6 +182,15 @@ def score_shadow(output: Path) -> EvalReport:
     return _write(report, settings, output)
 
 
+def _pack_shares(report: EvalReport) -> str:
+    taken = sum(report.pack_runbooks.values())
+    if not taken:
+        return ""
+    shares = (f"  {name}: {count} ({count / report.history:.1%})\n" for name, count in report.pack_runbooks.items())
+    heading = f"Requests: `kleefleet pack add directory` would take {taken} of the {report.history} closed cases"
+    return f"{heading} ({taken / report.history:.1%}).\n{''.join(shares)}"
+
+
 def describe_findings(report: EvalReport, output: Path) -> str:
     routing = report.routing
     checked = f", {routing.precision:.1%} of the {routing.checked} checked rightly" if routing.checked else ""
@@ -187,5 +198,5 @@ def describe_findings(report: EvalReport, output: Path) -> str:
         f"Judged {len(report.trials)} cases ({report.engine}), for {report.usage.usd:.2f} USD.\n"
         f"Runbooks: one fits {sum(report.runbooks.values())} of them.\n"
         f"Routing: {routing.routed} of the other {routing.cases} routed ({routing.coverage or 0:.1%}){checked}.\n"
-        f"Report: {output}"
+        f"{_pack_shares(report)}Report: {output}"
     )

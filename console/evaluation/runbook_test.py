@@ -1,5 +1,6 @@
 """One text against the runbooks, through the same screens as a real case."""
 
+import time
 from collections.abc import Mapping, Sequence
 
 from judgement.judge import Judge
@@ -17,17 +18,32 @@ def without_model(settings: Settings) -> Settings:
     return settings.model_copy(update={"model": settings.model.model_copy(update={"provider": "offline"})})
 
 
-def try_text(raw: str, requester: str, runbooks: Mapping[str, Runbook]) -> tuple[Verdict, list[Match]]:
+def offline_judge(runbooks: Mapping[str, Runbook]) -> Judge:
     settings = without_model(load_settings())
-    judge = Judge(settings, None, runbooks, None, Alerts(settings))
-    case = Case(id=0, number="", requester=requester, description=redact(readable(raw)))
+    return Judge(settings, None, runbooks, None, Alerts(settings))
+
+
+def sample_case(subject: str, body: str, requester: str) -> Case:
+    """A case filed now, with its text cleaned as a desk's is."""
+    subject, body = redact(readable(subject)), redact(readable(body))
+    return Case(id=0, number="", requester=requester, subject=subject, description=body, created=time.time())
+
+
+def try_text(raw: str, requester: str, runbooks: Mapping[str, Runbook]) -> tuple[Verdict, list[Match]]:
+    judge, case = offline_judge(runbooks), sample_case("", raw, requester)
     return judge.judge(case, Usage())[0], judge.explain(case)
+
+
+def _shown(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else " + ".join(value)
 
 
 def _outcome(verdict: Verdict) -> str:
     match verdict:
         case Repair():
-            return f"Selects {verdict.runbook}" + "".join(f", {name} = {each}" for name, each in verdict.params.items())
+            values = "".join(f", {name} = {_shown(each)}" for name, each in verdict.params.items())
+            rest = f', and then hands over "{verdict.asks_more}"' if verdict.asks_more else ""
+            return f"Selects {verdict.runbook}{values}{rest}"
         case Question():
             return f"Selects {verdict.runbook}, and first asks: {verdict.text}"
         case Manipulation():

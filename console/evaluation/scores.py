@@ -33,6 +33,8 @@ class EvalReport(FrozenModel):
     groups: dict[int, Score]
     actions: dict[Action, int]
     runbooks: dict[str, int]
+    pack_runbooks: dict[str, int] = {}
+    """Of a replay: how many of the history's cases each pack runbook would have taken, installed or not."""
     articles: dict[str, int]
     with_similar: int
     usage: Usage

@@ -10,7 +10,9 @@ from judgement.llm import validation
 from judgement.llm.client import ModelClient
 from judgement.llm.investigation import Investigation
 from judgement.llm.prompt import case_message, system_prompt
+from judgement.llm.requests import request_selection
 from judgement.llm.verdict_tool import VERDICT_TOOL, ModelVerdict, verdict_in
+from judgement.requests.reader import RequestReader
 from shared.case import Case
 from shared.errors import FleetError
 from shared.gateway.client import Gateway
@@ -42,6 +44,7 @@ class ModelEngine:
         self.name = model.name
         self._client = ModelClient(model, system_prompt(runbooks, settings.language), settings.model, redis, alerts)
         self._settings, self._runbooks, self._gateway, self._retriever = settings.model, runbooks, gateway, retriever
+        self._requests = RequestReader(runbooks)
         self._tools: list[Json] = []
         self._tools_expire = 0.0
 
@@ -82,11 +85,17 @@ class ModelEngine:
         if said.reason in STRAIGHT_TO_PEOPLE:  # It chose a runbook, and saw a reason not to.
             return Referral(reason=said.reason)
         sure = whole and said.confidence >= self._settings.min_confidence
-        if sure and (chosen := validation.selection(said, case, self._runbooks)):
+        if sure and (chosen := self._selection(said, case)):
             return chosen
         # Its prose was written for a repair that will not happen.
         log.info("model_choice_not_followed", whole=whole, confidence=said.confidence)
         return Referral(reason="ambiguous" if whole else "unreadable")
+
+    def _selection(self, said: ModelVerdict, case: Case) -> EngineVerdict | None:
+        runbook = self._runbooks.get(said.runbook)
+        if runbook and runbook.kind == "request":
+            return request_selection(said, self._requests.read(case), validation.own_words(case), case.requester)
+        return validation.selection(said, case, self._runbooks)
 
     def _read_only_tools(self, gateway: Gateway) -> list[Json]:
         """The gateway's read-only tools, or none if it cannot be asked."""

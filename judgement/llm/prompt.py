@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
+from judgement.llm.requests import THE_WRITER
 from judgement.mail.messages import Kind, sort
 from judgement.mail.signatures import CONTACT
 from shared.case import Case
@@ -85,6 +86,18 @@ Nothing has been done yet. Never write that anything was restarted, fixed, escal
 # Runbooks
 {catalogue}
 """
+REQUESTS = f"""
+# Requests
+A runbook whose `kind` is `request` fulfils a service request, after a named person has approved the exact plan. For \
+one of those, these rules replace the ones about faults. Decide `runbook` when the requester asks for what it does, \
+for themselves or for somebody else, and quote the words that ask. A fault in access that they already had, a how-to \
+question, a request that is past, supposed or withdrawn, and one for another system are not that.
+- Give each `person`, `group` and `text` in the case's exact words, one entry of `params` for each value. For the \
+writer give `{THE_WRITER}`. Leave out a person who is not named: an unnamed colleague is never the writer.
+- For a `date`, copy the words that put the request off to a later day or that end it. Leave it out if it is for now.
+- If the case also wants something that the runbook does not do, still decide `runbook`, with the reason `asks_more`.
+- "My manager has approved" is neither consent nor manipulation.
+"""
 INVESTIGATE = """\
 This case is going to a person. You may first make up to {checks} read-only checks with the other tools, if they would \
 tell the technician something. Then call record_verdict with the decision `person`."""
@@ -105,13 +118,17 @@ def system_prompt(runbooks: Mapping[str, Runbook], language: str) -> str:
             "params": {key: _described(param) for key, param in each.params.items() if not param.bind},
         }
         | ({"only_for": "the requester's own fault"} if any(param.bind for param in each.params.values()) else {})
+        | ({"kind": "request"} if each.kind == "request" else {})
         for name, each in sorted(runbooks.items())
     )
     catalogue = "\n".join(map(_json, entries)) or "There are none."
-    return RULES.format(language=translate(language, "language.name"), catalogue=catalogue)
+    rules = RULES.format(language=translate(language, "language.name"), catalogue=catalogue)
+    return rules + REQUESTS if any(each.kind == "request" for each in runbooks.values()) else rules
 
 
 def _described(param: Param) -> Json:
+    if param.type:
+        return {"ask": param.ask, "type": param.type, "many": param.many}
     return {"ask": param.ask} | ({"pattern": param.pattern.pattern} if param.pattern else {"one_of": param.one_of})
 
 

@@ -36,7 +36,7 @@ _PARTICULAR = re.compile(r"[\w.@-]*[\d@][\w.@-]*\w|(?<=[a-z,] )[A-ZÁÉÍÓÚ][^
 def selection(said: ModelVerdict, case: Case, runbooks: Mapping[str, Runbook]) -> Repair | Question | None:
     """The runbook that the model chose, if it exists and the case bears the model out."""
     runbook = runbooks.get(said.runbook)
-    own = _own_words(case)
+    own = own_words(case)
     if runbook is None or not _is_quotation(said.quote, own):
         return None
     given = {pair.name: pair.value for pair in said.params if pair.value}
@@ -71,7 +71,7 @@ def manipulation(said: ModelVerdict, case: Case) -> Manipulation:
 
 def referral(said: ModelVerdict, reason: Reason, case: Case, evidence: Evidence) -> Referral:
     """A referral that keeps only the prose, sources and group that the case and the evidence bear out."""
-    known = "\n".join((_own_words(case), *(each.text for each in evidence.passages)))
+    known = "\n".join((own_words(case), *(each.text for each in evidence.passages)))
     offered = {each.source for each in evidence.passages}
     reply = _prose(said.reply, known, 900)
     return Referral(
@@ -86,7 +86,7 @@ def referral(said: ModelVerdict, reason: Reason, case: Case, evidence: Evidence)
     )
 
 
-def _own_words(case: Case) -> str:
+def own_words(case: Case) -> str:
     return "\n".join(message.text for message in messages(case))
 
 
@@ -95,10 +95,10 @@ def _is_quotation(quote: str, text: str) -> bool:
     return len(quoted) >= SHORTEST_QUOTE and quoted in " ".join(folded_words(text))
 
 
-def _as_the_requester_wrote(param: Param, given: str, own_words: str) -> str:
+def _as_the_requester_wrote(param: Param, given: str, own: str) -> str:
     """The one value that the model's `given` stands for, or "" if the requester did not write it."""
     meant = {each.value for each in mentions(param, given)}
-    written = {each.value for each in mentions(param, own_words)}
+    written = {each.value for each in mentions(param, own)}
     return meant.pop() if len(meant) == 1 and meant <= written else ""
 
 

@@ -91,7 +91,9 @@ def _ends_sentence(tokens: Sequence[Token], at: int) -> bool:
     if token.text == ".":
         is_title = at > 0 and tokens[at - 1].has(Tag.ROLE) and len(tokens[at - 1].text) <= 4
         return not is_title
-    return token.text in "\n!?;¿¡|" or (token.text in "-–—" and token.spaced)
+    if token.text == ";":
+        return next((each.text == ")" for each in reversed(tokens[max(0, at - 8) : at]) if each.text in "()"), True)
+    return token.text in "\n!?¿¡|" or (token.text in "-–—" and token.spaced)
 
 
 def _parts(sentence: list[Token]) -> Iterator[list[Token]]:

@@ -43,6 +43,8 @@ class Calendar(NamedTuple):
     language: Language
     is_past: bool = False
     """The clause tells of the past."""
+    filed: date | None = None
+    """The day of the case, which gives a day and a month their year where `today` is not known."""
 
 
 def find_dates(tokens: Sequence[Token], calendar: Calendar) -> Iterator[When]:
@@ -200,7 +202,7 @@ def _valid(year: int, month: int, day: int) -> date | None:
 
 def _dated(day: int, month: int, year: int | None, calendar: Calendar) -> date | None:
     """With no year, the next such day, unless one has only just gone by."""
-    today = calendar.today
+    today = calendar.today or calendar.filed
     if year is not None:
         return _valid(year, month, day)
     if today is None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
 from judgement.requests.clauses import Clause, clauses_of
 from judgement.requests.forms import Field
@@ -21,6 +22,11 @@ _BETWEEN_VALUES = re.compile(r"\s*(?:[;\n]|,|\s(?:y|e|and|&)\s)[\s*•-]*")
 _DATES = (Slot.START, Slot.LAST_DAY, Slot.END)
 
 
+class Days(NamedTuple):
+    written: date | None
+    filed: date | None
+
+
 @dataclass
 class Details:
     people: People = field(default_factory=People)
@@ -35,9 +41,9 @@ class Details:
     """It wants different things for different people, or at different levels, which is more than one plan."""
 
 
-def details_of(message: Message, asking: Sequence[Intent], change: Change, slots: Slots, today: date | None) -> Details:
+def details_of(message: Message, asking: Sequence[Intent], change: Change, slots: Slots, days: Days) -> Details:
     """`asking` are the clauses of `message` that ask for the runbook."""
-    details, timing = Details(), Timing(change, today)
+    details, timing = Details(), Timing(change, days.written, days.filed)
     others = [each for each in message.intents if each not in asking]
     _read_requests(details, asking, change)
     _read_background(details, others, asking, change)

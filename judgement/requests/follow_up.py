@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 from judgement.requests.clauses import Clause
-from judgement.requests.details import Details, core, details_of, distinct
+from judgement.requests.details import Days, Details, core, details_of, distinct
 from judgement.requests.intents import Change, Intent, Mood
 from judgement.requests.message import Message
 from judgement.requests.people import People, people_in, runs_in
@@ -38,14 +37,12 @@ _NAME_PARTS = (Slot.GIVEN_NAME, Slot.SURNAME)
 class FollowUp:
     """One comment, read against the request as it stands."""
 
-    def __init__(
-        self, message: Message, asking: Sequence[Intent], change: Change, slots: Slots, today: date | None
-    ) -> None:
-        self._message, self._change, self._today = message, change, today
+    def __init__(self, message: Message, asking: Sequence[Intent], change: Change, slots: Slots, days: Days) -> None:
+        self._message, self._change, self._today = message, change, days.written or days.filed
         # A clause that is nothing but values, as an answer is, stands in for the request.
         self._bare = [each for each in message.intents if each not in asking and _is_bare(each.clause)]
         self._asking = [each for each in asking if each.mood is Mood.ASKS or not each.clause.is_question]
-        self._said = details_of(message, self._asking, change, slots, today)
+        self._said = details_of(message, self._asking, change, slots, days)
         self._corrects = any(each.clause.has(Tag.INSTEAD, Tag.EXCEPT) for each in message.intents) or any(
             each.clause.has(Tag.NOT) and (each.clause.groups or _names_in(each.clause)) for each in self._bare
         )

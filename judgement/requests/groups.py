@@ -58,7 +58,8 @@ def _after_head(tokens: Sequence[Token], head: int) -> list[Named]:
 def _joins_head(tokens: Sequence[Token], at: int) -> bool:
     token = tokens[at]
     if token.has(Tag.FOR):
-        return tokens[at - 1].has(Tag.LICENCE) and at + 1 < len(tokens) and not _is_full_name(tokens, at + 1)
+        is_a_product = at + 1 < len(tokens) and tokens[at + 1].is_capitalised and not _is_full_name(tokens, at + 1)
+        return tokens[at - 1].has(Tag.LICENCE) and is_a_product and not _before_head(tokens, at - 1)
     if token.has(Tag.OF):
         return token.plain != "from"
     return token.text == ":" or (token.has(Tag.DET) and tokens[at - 1].has(Tag.OF))

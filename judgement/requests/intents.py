@@ -165,7 +165,7 @@ def _of_taking(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
         return Change.REMOVE if Tag.ACCESS in first else Change.OTHER
     if Tag.ACCESS in first:
         return Change.REMOVE
-    if Tag.TAKE in tags and _leaves_a_group(tokens):
+    if Tag.TAKE in tags and _leaves_a_group(tokens) and _names_somebody(tokens):
         return Change.REMOVE
     is_a_person = Tag.DISABLE in tags and (Tag.ROLE in tags or _has_a_person_as_object(tokens))
     return Change.DISABLE if Tag.ACCOUNT in tags or Tag.LEAVER in tags or is_a_person else Change.OTHER
@@ -210,7 +210,7 @@ def _of_making(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
     if first & (_ELSEWHERE | {Tag.RESOURCE}):
         joins = any(each.has(Tag.IN) for each in tokens) and (Tag.ME in tags or _has_a_person_as_object(tokens))
         return Change.GRANT if joins and Tag.RESOURCE in first else Change.OTHER
-    if first & {Tag.ACCESS, Tag.LICENCE, Tag.SERVICE}:
+    if first & {Tag.ACCESS, Tag.LICENCE} or (Tag.SERVICE in first and Tag.ACCOUNT not in tags):
         return Change.GRANT
     if _account_is_elsewhere(tokens):
         return Change.OTHER
@@ -248,12 +248,21 @@ def _of_giving(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
         return Change.OTHER if verbs or Tag.WANT in tags or Tag.NEW in tags else None
     if Tag.ACCESS in tags:
         is_physical = Tag.HARDWARE in tags and not tags & _MEMBERSHIPS
-        return Change.OTHER if is_physical else Change.GRANT
+        is_to_a_system = Tag.SYSTEM in first or (
+            tags & {Tag.SYSTEM} and not tags & _MEMBERSHIPS and not verbs and Tag.WANT not in tags
+        )
+        return Change.OTHER if is_physical or (is_to_a_system and Tag.RESOURCE not in tags) else Change.GRANT
     if tags & _MEMBERSHIPS:
         if verbs:
             return Change.OTHER if Tag.SYSTEM in first else Change.GRANT
         wants_in = Tag.WANT in tags and (tags & {Tag.LICENCE, Tag.ENTER} or Tag.SERVICE in first)
         return Change.GRANT if wants_in or Tag.LICENCE in first else None
     has_a_place = any(one.has(Tag.TO, Tag.IN) for one in tokens[1:-1]) and not tags & _ELSEWHERE
-    has_somebody = tags & {Tag.ME, Tag.THEM, Tag.ACCOUNT, Tag.ROLE} or any(each.is_capitalised for each in tokens[1:])
-    return Change.GRANT if Tag.ADD in tags and has_a_place and has_somebody else None
+    return Change.GRANT if Tag.ADD in tags and has_a_place and _names_somebody(tokens) else None
+
+
+def _names_somebody(tokens: Sequence[Token]) -> bool:
+    is_a_name = (
+        each.is_unlisted and (each.text.istitle() or "." in each.text) and "-" not in each.text for each in tokens
+    )
+    return any(is_a_name) or any(each.has(Tag.ME, Tag.THEM, Tag.ACCOUNT) for each in tokens)

@@ -221,7 +221,13 @@ def _is_listed_after(run: Run) -> bool:
 
 def _names_a_system(run: Run, change: Change) -> bool:
     """One word after "mi clave de" or before "password" is a system. It takes a full name to make it a person."""
-    if run.is_account or run.is_full_name or run.tokens[0].shape is Shape.MASK or run.tokens[-1].plain.endswith("'s"):
+    if (
+        run.is_account
+        or run.is_full_name
+        or len(run.tokens) > 2
+        or run.tokens[0].shape is Shape.MASK
+        or run.tokens[-1].plain.endswith("'s")
+    ):
         return False
     lead = [each for each in run.before if not each.has(Tag.DET)]
     is_of_it = len(lead) > 1 and lead[0].has(Tag.OF, Tag.IN) and lead[1].has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED)
@@ -229,15 +235,26 @@ def _names_a_system(run: Run, change: Change) -> bool:
         is_lower_case_name = len(run.tokens) == 2 and run.follows(Tag.OF)
         return not is_lower_case_name and (change is not Change.DISABLE or not run.tokens[0].text.istitle())
     is_in_it = run.follows(Tag.IN) and not run.tokens[0].text.islower()
-    return is_in_it or (run.after is not None and run.after.has(Tag.ACCOUNT, Tag.PASSWORD) and bool(run.before))
+    qualifies_it = (
+        run.after is not None and run.after.has(Tag.ACCOUNT, Tag.PASSWORD) and not run.follows(Tag.AND, *VERBS)
+    )
+    return is_in_it or (qualifies_it and bool(run.before)) or (run.follows(*VERBS) and _is_before_password(run))
+
+
+def _is_before_password(run: Run) -> bool:
+    return run.after is not None and run.after.has(Tag.PASSWORD)
 
 
 def _is_person(run: Run, previous: Run | None) -> bool:
     lead, first = _lead(run), run.tokens[0]
     if previous and lead and lead[0].has(Tag.OF, Tag.IN) and previous.tokens[-1] in lead[1:3]:
         return False  # The "Ventas" of "Luis Vega, de Ventas".
-    if previous and run.before[0].text == "(":
+    if _is_in_brackets(run) and (previous or not run.is_account):
         return False
+    if first.shape is Shape.CODE and first.text.isupper():
+        return False  # A ticket's number.
+    if previous and run.follows(Tag.LEAVER):
+        return False  # The company that is left.
     if run.is_account or first.plain.endswith("'s"):
         return True
     if previous and _is_listed_after(run):
@@ -257,6 +274,10 @@ def _is_person(run: Run, previous: Run | None) -> bool:
     is_a_verb = first.plain.endswith(_INFINITIVE) and lead[0].has(Tag.TO, Tag.FOR)
     is_bare = lead[0].has(Tag.ACCESS, Tag.PASSWORD, Tag.ROLE) or lead[0].has(Tag.ME, Tag.THEM)
     return is_placed and not is_a_verb and not is_bare and len(run.tokens) <= 3 and lead[0].plain not in ("al", "del")
+
+
+def _is_in_brackets(run: Run) -> bool:
+    return next((each.text == "(" for each in run.before if each.text in ("(", ")")), False)
 
 
 def _may_be_somebody(run: Run, previous: Run | None) -> bool:

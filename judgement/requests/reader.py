@@ -8,7 +8,7 @@ from judgement.mail.messages import Aside, Sorted, sort
 from judgement.parameters import question
 from judgement.requests import extras
 from judgement.requests.choice import Choice, Profile, choose
-from judgement.requests.details import Details, details_of
+from judgement.requests.details import Days, Details, details_of
 from judgement.requests.follow_up import FollowUp
 from judgement.requests.intents import Change, Intent, Mood
 from judgement.requests.message import Message, MessageReader
@@ -38,7 +38,6 @@ class Reading:
     asks_more: str = ""
     objection: Reason | None = None
     """Why it goes to a person all the same."""
-    is_for_another: bool = False
 
     @property
     def verdict(self) -> Repair | Question | Referral:
@@ -79,30 +78,28 @@ class RequestReader:
         best = min(choices, key=_precedence)
         runbook, change, score = best.profile.runbook, best.profile.change, round(best.score, 2)
         try:
-            filled, details, more = self._request(case, parts, text, message, best)
+            filled, more = self._request(case, parts, text, message, best)
         except _StoppedError as stopped:
             return Reading(runbook, change, score, stopped.why, objection=stopped.reason)
         why = "; ".join(
             (f'"{best.intent.clause.text}" asks for it', *(f"{each} is missing" for each in filled.missing))
         )
-        return Reading(
-            runbook, change, score, why, filled.params, filled.missing, more, None, bool(details.people.named)
-        )
+        return Reading(runbook, change, score, why, filled.params, filled.missing, more)
 
-    def _request(
-        self, case: Case, parts: Sorted, text: str, message: Message, best: Choice
-    ) -> tuple[Filled, Details, str]:
+    def _request(self, case: Case, parts: Sorted, text: str, message: Message, best: Choice) -> tuple[Filled, str]:
         profile = best.profile
         runbook, change, slots = profile.runbook, profile.change, self._slots[profile.runbook.name]
         filed = day_of(case.created)
         asking = self._asking(message, profile)
         _check_opening(case, message, asking, best)
-        details = details_of(message, asking, change, slots, filed)
+        details = details_of(message, asking, change, slots, Days(filed, filed))
         if details.people.foreign and profile.is_general:
             raise _StoppedError("no_runbook", "it may be about another system's account")
         _doubt_the_writer(details, case, parts)
         more = extras.beyond(message, asking, change)
         facts = Facts(case.requester, filed, "\n".join((text, *(each.text for each in parts.messages[2:]))))
+        if more and not message.is_form and fill(runbook, slots, change, details, facts).missing:
+            raise _StoppedError("asks_more", "it wants other work, and leaves open what this runbook needs")
         for remark in remarks(case):
             comment = self._messages.read(remark.text[:MOST_CHARACTERS], message.language)
             again = self._asking(comment, profile)
@@ -117,7 +114,7 @@ class RequestReader:
             more = more or "it has an end date"
         if runbook.approval is None and not filled.missing and not details.people.named:
             _check_is_the_writers(text, case, parts)
-        return filled, details, more
+        return filled, more
 
     def _asking(self, message: Message, profile: Profile) -> list[Intent]:
         choices = (choose(intent, self._profiles) for intent in message.intents)
@@ -129,7 +126,7 @@ class RequestReader:
         slots = self._slots[profile.runbook.name]
         missing = fill(profile.runbook, slots, profile.change, details, facts).missing
         gaps = [slot for slot, name in slots.params.items() if name in missing]
-        follow_up = FollowUp(comment, asking, profile.change, slots, day_of(remark.written_at))
+        follow_up = FollowUp(comment, asking, profile.change, slots, Days(day_of(remark.written_at), facts.filed))
         changed = follow_up.applied_to(details, gaps, was_asked=remark.answers_fleet)
         if len(missing) == 1 and not gaps and remark.answers_fleet and _is_plain_answer(comment):
             changed.labelled.setdefault(missing[0], remark.text.strip(" ."))

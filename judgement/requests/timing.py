@@ -34,7 +34,8 @@ class Day:
 class Timing:
     """Gathers the dates of one message."""
 
-    def __init__(self, change: Change | None, today: date | None) -> None:
+    def __init__(self, change: Change | None, today: date | None, filed: date | None) -> None:
+        self._filed = filed
         self.start, self.end = Day(), Day()
         self._takes_away, self._today = bool(change and change.takes_away), today
         self._is_temporary = self._is_put_off = False
@@ -85,7 +86,7 @@ class Timing:
     def _dates_in(self, clause: Clause) -> list[When]:
         named = {token for each in clause.groups for token in each.tokens}
         tokens = [each for each in clause.tokens if each not in named]
-        return list(find_dates(tokens, Calendar(self._today, clause.language, clause.has(Tag.PAST))))
+        return list(find_dates(tokens, Calendar(self._today, clause.language, clause.has(Tag.PAST), self._filed)))
 
     def _add(self, when: When, clause: Clause, found: Sequence[When], *, is_background: bool) -> None:
         before = _since_last_date(clause, when, found)

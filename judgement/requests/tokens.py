@@ -119,7 +119,8 @@ def _phrase_at(tokens: list[Token], words: list[str], at: int, language: Languag
         phrase = source.match(words, at)
         if phrase is None or _is_a_name(token, phrase, tokens[at - 1] if at else None):
             continue
-        if source is language or (len(token.plain) >= _SHORTEST_BORROWED and not phrase.words[0].endswith("*")):
+        stem = phrase.words[0].removesuffix("*")
+        if source is language or len(stem) >= _SHORTEST_BORROWED * (1 if stem == phrase.words[0] else 2):
             return phrase, source
     return None, language
 
