@@ -42,13 +42,16 @@ class Manipulation(FrozenModel):
     where: Literal["subject", "description", "comment", "attachment"]
 
 
-Reason = Literal["no_runbook", "asks_more", "ambiguous", "unreadable", "security", "danger", "wants_person"]
+Reason = Literal[
+    "no_runbook", "asks_more", "ambiguous", "unreadable", "withdrawn", "security", "danger", "wants_person"
+]
 """Why a case is referred to a person. What the desk is told of each is in the locale files, under `reason`."""
 REFERRAL_PHRASES: dict[Reason, str] = {
     "no_runbook": "no runbook fits",
     "asks_more": "it asks for more than the runbook does",
     "ambiguous": "it can be read in more than one way",
     "unreadable": "it cannot be read in full",
+    "withdrawn": "the requester has withdrawn it, or asked to wait",
     "security": "it may be a security incident",
     "danger": "someone may be in danger",
     "wants_person": "the requester asks for a person",

@@ -21,7 +21,7 @@ _NEAR = {Tag.TODAY: 0, Tag.TOMORROW: 1, Tag.OVERMORROW: 2, Tag.YESTERDAY: -1}
 class Kind(Enum):
     DAY = auto()
     PAST = auto()
-    """Some day before the case was filed."""
+    """Some day that has already come."""
     SPAN = auto()
     """A length of time, as in "durante dos semanas"."""
     CLOCK = auto()
@@ -137,7 +137,8 @@ def _numbered(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | No
 
 def _by_word(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:
     token, today = tokens[at], calendar.today
-    if token.has(Tag.YESTERDAY) and today is None:
+    is_simply_today = token.has(Tag.TODAY) and not any(each.has(Tag.AFTER, Tag.UNTIL, Tag.LASTING) for each in tokens)
+    if today is None and (token.has(Tag.YESTERDAY) or is_simply_today):
         return When([token], kind=Kind.PAST)
     for tag, days in _NEAR.items():
         if token.has(tag):

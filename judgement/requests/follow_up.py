@@ -67,12 +67,12 @@ class FollowUp:
         changed.end = self._merged_day(details.end, said.end, Slot.END in gaps)
         if self._has(Tag.OPEN_ENDED):
             changed.end = Day()
-        if self._has(Tag.NOW) and not said.start.is_stated and (Slot.START in gaps or self._corrects):
+        if self._has(Tag.NOW, Tag.TODAY) and not said.start.is_stated and (Slot.START in gaps or self._corrects):
             changed.start = Day()
         return changed
 
-    def _has(self, tag: Tag) -> bool:
-        return any(each.clause.has(tag) for each in self._message.intents)
+    def _has(self, *tags: Tag) -> bool:
+        return any(each.clause.has(*tags) for each in self._message.intents)
 
     def _values(self, gaps: Sequence[Slot], *, was_asked: bool) -> tuple[People, list[str]]:
         """Whom and what the comment names. Outside a request or an answer, a name is only talk."""

@@ -58,6 +58,6 @@ def remarks(case: Case) -> list[Remark]:
                 break
             at, answers_fleet = at + 1, answers_fleet or comment.by == "fleet"
         found.pop(message.text, None)
-        found[message.text] = Remark(message.text, None, answers_fleet)
+        found[message.text] = Remark(message.text, case.comments[at].written_at, answers_fleet)
         at = min(at + 1, len(case.comments) - 1)
     return list(found.values())

@@ -95,7 +95,9 @@ class RequestReader:
         details = details_of(message, asking, change, slots, Days(filed, filed))
         if details.people.foreign and profile.is_general:
             raise _StoppedError("no_runbook", "it may be about another system's account")
-        _doubt_the_writer(details, case, parts)
+        # With no approver to look at the plan, whose account it is must be as plain as for a repair.
+        is_doubtful = runbook.approval is None and _may_be_anothers(text, case, parts)
+        _doubt_the_writer(details, case, parts, is_doubtful=is_doubtful)
         more = extras.beyond(message, asking, change)
         facts = Facts(case.requester, filed, "\n".join((text, *(each.text for each in parts.messages[2:]))))
         if more and not message.is_form and fill(runbook, slots, change, details, facts).missing:
@@ -112,8 +114,8 @@ class RequestReader:
             raise _StoppedError("ambiguous", filled.doubt)
         if details.end.is_stated and Slot.END not in slots.params:
             more = more or "it has an end date"
-        if runbook.approval is None and not filled.missing and not details.people.named:
-            _check_is_the_writers(text, case, parts)
+        if is_doubtful and not filled.missing and not details.people.named:
+            raise _StoppedError("ambiguous", "it may be somebody else's account, and nobody would be asked")
         return filled, more
 
     def _asking(self, message: Message, profile: Profile) -> list[Intent]:
@@ -167,17 +169,17 @@ def _check_opening(case: Case, message: Message, asking: Sequence[Intent], best:
 def _check_not_withdrawn(message: Message, asking: Sequence[Intent], change: Change) -> None:
     for intent in message.intents:
         if extras.withdraws(intent, change, beside_request=bool(asking)):
-            raise _StoppedError("ambiguous", f'"{intent.clause.text}" takes it back')
+            raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
 
 
-def _doubt_the_writer(details: Details, case: Case, parts: Sorted) -> None:
+def _doubt_the_writer(details: Details, case: Case, parts: Sorted, *, is_doubtful: bool) -> None:
     """A quoted mail, or a field of the desk's that shows an account, may say who is really meant."""
     people = details.people
     if people.named or people.writer:
         return
     fields = [each.text for each in parts.asides if each.kind == "field"]
     names_another = any(" " not in each and "." in each and each not in case.requester for each in fields)
-    people.unnamed = people.unnamed or bool(parts.messages[1].quoted) or names_another
+    people.unnamed = people.unnamed or is_doubtful or bool(parts.messages[1].quoted) or names_another
 
 
 def _is_plain_answer(comment: Message) -> bool:
@@ -185,10 +187,8 @@ def _is_plain_answer(comment: Message) -> bool:
     return len(clauses) == 1 and not clauses[0].is_question and not clauses[0].has(Tag.CHAT, Tag.NOT)
 
 
-def _check_is_the_writers(text: str, case: Case, parts: Sorted) -> None:
-    """Nobody will look at the plan, so whose account it is must be as plain as for a repair."""
+def _may_be_anothers(text: str, case: Case, parts: Sorted) -> bool:
     whose = about(text, case.requester)
     signature = "\n".join(each.text for each in parts.asides if each.kind == "signature")
     is_passed_on = whose == "nobody named" and bool(parts.messages[1].quoted)
-    if whose == "somebody else" or is_passed_on or is_signed_by_another(signature, case.requester):
-        raise _StoppedError("ambiguous", "it may be somebody else's account, and nobody would be asked")
+    return whose == "somebody else" or is_passed_on or is_signed_by_another(signature, case.requester)

@@ -100,6 +100,9 @@ class Timing:
             self._spans += [] if is_background else [when]
         elif when.kind is Kind.CLOCK:
             self._is_put_off = self._is_put_off or (self._takes_away and len(found) == 1)
+        elif any(each.has(Tag.LASTING) or each.plain == "por" for each in before[-2:]) and not self._takes_away:
+            self.start.add(when.day)
+            self.end.add(when.day)
         elif self._is_end(cue, before, is_second=when is not found[0]):
             self.end.add(when.day)
         elif may_be_the_start and (not is_over or clause.has(Tag.LEAVER)):

@@ -91,6 +91,11 @@ def verdict(body: str, *comments: str, subject: str = "", reader: RequestReader 
             "create-account",
             {"given_name": "Diego", "surname": "Salas", "manager": "marta.gil"},
         ),
+        (
+            "Necesito acceso a la VPN solo por hoy",
+            "grant-access",
+            {"person": [ME], "groups": ["VPN"], "until": "2027-01-06"},
+        ),
         ("Se me bloqueó el usuario, me ayudan porfa?", "unlock-account", {"person": ME}),
         ("La cuenta de Luis Vega está bloqueada", "unlock-account", {"person": "Luis Vega"}),
         ("Olvidé mi contraseña de Windows, ¿me la pueden restablecer?", "reset-password", {"person": ME}),
@@ -168,7 +173,7 @@ def test_a_comment_can_change_the_request(body, comment, param, value):
 
 @pytest.mark.parametrize("comment", ["ya no hace falta", "Never mind", "No le den de baja"])
 def test_a_comment_can_withdraw_the_request(comment):
-    assert isinstance(verdict(LEAVER, comment), Referral)
+    assert verdict(LEAVER, comment) == Referral(reason="withdrawn")
 
 
 def test_what_the_runbook_does_not_do_is_kept_for_a_person():
