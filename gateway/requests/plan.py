@@ -90,12 +90,15 @@ class Planner:
             person = next((each for each in values.values() if isinstance(each, Person)), None)
             group = next((each for each in values.values() if isinstance(each, Group)), None)
         part = Part(job, subject, _what(job, self._change, person, group), self._change, person, group)
-        manager = args.get("manager") if self._change == "create_account" else person and person.manager
+        manager = person.manager if person else self._joiners_manager(args)
         part.relations = await self.lookup.relations(stages, person, manager, group)
         part.panels = tuple(approvers_of(stage, part.relations) for stage in stages)
         if why := await self._why_refused(part):
             part.end("refused", why)
         return part
+
+    def _joiners_manager(self, args: Mapping[str, str]) -> str | None:
+        return args.get("manager") if self._change == "create_account" else None
 
     async def _job(self, values: Mapping[str, Value], reference: str) -> RepairJob:
         params = template_values(values) | {REFERENCE: reference}
