@@ -12,7 +12,21 @@ _STARTS_A_CLAUSE = (
     *(Tag.WANT, Tag.FAULT, Tag.FORGOT, Tag.LEAVER, Tag.HOW, Tag.APPROVAL, Tag.WITHDRAWN, Tag.NEEDLESS, Tag.I),
     *(Tag.LOCKED, Tag.PAST, Tag.INTRO),
 )
-_MAY_COME_FIRST = (Tag.ME, Tag.THEM, Tag.ALSO, Tag.PLEASE, Tag.LINK, Tag.NOT, Tag.CHAT, Tag.MY, Tag.BOSS, Tag.DET)
+_MAY_COME_FIRST = (
+    Tag.TODAY,
+    Tag.TOMORROW,
+    Tag.YESTERDAY,
+    Tag.ME,
+    Tag.THEM,
+    Tag.ALSO,
+    Tag.PLEASE,
+    Tag.LINK,
+    Tag.NOT,
+    Tag.CHAT,
+    Tag.MY,
+    Tag.BOSS,
+    Tag.DET,
+)
 _ALWAYS_CUTS = (Tag.BUT, Tag.BECAUSE)
 _BULLETS = "-*•·–"
 

@@ -43,6 +43,8 @@ def objection(message: Message, asking: Sequence[Intent], change: Change) -> str
             return f'"{clause.text}" asks for something that does not exist yet'
         if change in (Change.UNLOCK, Change.RESET) and _is_about_another_login(intent):
             return f'"{clause.text}" may be about another system'
+        if change is Change.RESET and clause.has(Tag.HOW) and all(each.clause.has(Tag.CHANGE) for each in asking):
+            return f'"{clause.text}" asks how to change it'
         if not is_outright and _says_something_else(intent):
             return f'the case names the matter, but "{clause.text}" asks for nothing of the kind'
     return None
@@ -87,7 +89,9 @@ def _wants_other_work(intent: Intent, change: Change) -> bool:
     has_a_thing = clause.has(*_MEMBERSHIPS, *_ELSEWHERE, Tag.DIRECTORY, Tag.ACCOUNT, Tag.PASSWORD)
     match intent.mood:
         case Mood.ASKS if intent.change is Change.OTHER:
-            return has_a_thing or any(each.is_unlisted for each in clause.tokens)
+            # A subject such as "Baja por jubilación" names the request and its reason.
+            names_the_request = intent.in_subject and not clause.has(Tag.WORK)
+            return has_a_thing or (any(each.is_unlisted for each in clause.tokens) and not names_the_request)
         case Mood.ASKS:
             is_implied = change is Change.CREATE and intent.change is Change.RESET
             return (intent.change is not change and not is_implied) or bool(clause.groups)

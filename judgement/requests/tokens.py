@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from judgement.requests.vocabulary import LANGUAGES, VERBS, Language, Phrase, Tag, Tags, language_of
+from judgement.requests.vocabulary import LANGUAGES, VERBS, Language, Phrase, Tag, Tags, language_of, respelt
 from shared.text.normalize import fold
 
 
@@ -77,7 +77,7 @@ def tags_of(tokens: Iterable[Token]) -> Tags:
 def tokenize(text: str, usual: Language | None = None) -> tuple[list[Token], Language]:
     """The tagged tokens of `text`, and its language. `usual` is the language of the text around it."""
     tokens = _split(_GLUED.sub(_unglued, text))
-    words = [each.plain if _may_be_listed(each) else "" for each in tokens]
+    words = [respelt(each.plain) if _may_be_listed(each) else "" for each in tokens]
     language = language_of(words, usual)
     tagged: list[Token] = []
     at = 0

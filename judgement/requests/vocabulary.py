@@ -8,6 +8,8 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from rapidfuzz.distance import OSA, Hamming
+
 from shared.text.normalize import fold
 
 
@@ -156,6 +158,7 @@ class Language:
 
     def __init__(self, lists: dict[str, Any]) -> None:
         self.day_first: bool = lists["day_first"]
+        self.often_misspelt = _listed(fold(lists["often_misspelt"]))
         self.months = _numbered(enumerate(lists["months"], start=1))
         self.weekdays = _numbered(enumerate(lists["weekdays"]))
         self.numbers = _numbered((int(number), names) for number, names in lists["numbers"].items())
@@ -168,11 +171,13 @@ class Language:
         self._by_first_word: dict[str, list[Phrase]] = defaultdict(list)
         for words, meanings in tags.items():
             self._by_first_word[words[0]].append(Phrase(words, frozenset(meanings)))
+        self.knows = lru_cache(maxsize=20_000)(lambda word: self.match([word], 0) is not None)
         self.phrases_from = lru_cache(maxsize=20_000)(self._phrases_from)
 
     def match(self, words: Sequence[str], at: int) -> Phrase | None:
         """The longest phrase that starts at `at`, with the tags of every listed phrase of that length."""
-        found = [each for each in self.phrases_from(words[at]) if each.starts(words, at)]
+        candidates = self.phrases_from(words[at])
+        found = [each for each in candidates if len(each.words) == 1 or each.starts(words, at)]
         if not found:
             return None
         longest = [each for each in found if len(each.words) == len(found[0].words)]
@@ -197,10 +202,22 @@ LANGUAGES = _load()
 LABELS = {label: slot for language in LANGUAGES for label, slot in language.labels.items()}
 
 
+@lru_cache(maxsize=20_000)
+def respelt(word: str) -> str:
+    """The listed word that `word` is a slip for, or `word`. Another letter, or another ending, makes another word."""
+    if any(language.phrases_from(word) for language in LANGUAGES):
+        return word
+    for listed in (each for language in LANGUAGES for each in language.often_misspelt if each[0] == word[:1]):
+        is_a_slip = len(word) != len(listed) and OSA.distance(word, listed) == 1 and not word.startswith(listed)
+        if is_a_slip or (sorted(word) == sorted(listed) and Hamming.distance(word, listed) == 2):
+            return listed
+    return word
+
+
 def language_of(words: Sequence[str], otherwise: Language | None = None) -> Language:
     """The language that knows most of `words`. A tie goes to `otherwise`."""
 
     def known(language: Language) -> tuple[int, bool]:
-        return sum(language.match(words, at) is not None for at in range(len(words))), language is otherwise
+        return sum(map(language.knows, words)), language is otherwise
 
     return max(LANGUAGES, key=known)

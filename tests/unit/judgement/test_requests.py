@@ -96,6 +96,8 @@ def verdict(body: str, *comments: str, subject: str = "", reader: RequestReader 
             "grant-access",
             {"person": [ME], "groups": ["VPN"], "until": "2027-01-06"},
         ),
+        ("my acount is locked", "unlock-account", {"person": ME}),
+        ("Mi cuenta está bloqueada y mañana tengo una presentación", "unlock-account", {"person": ME}),
         ("Se me bloqueó el usuario, me ayudan porfa?", "unlock-account", {"person": ME}),
         ("La cuenta de Luis Vega está bloqueada", "unlock-account", {"person": "Luis Vega"}),
         ("Olvidé mi contraseña de Windows, ¿me la pueden restablecer?", "reset-password", {"person": ME}),
@@ -116,6 +118,7 @@ def test_a_request_gives_its_runbook_and_values(body, runbook, params):
         "Gracias por darme acceso a la carpeta de Compras",
         "Si Mario Paz se va habría que darle de baja",
         "Necesito un portátil nuevo",
+        "Quiero cambiar mi contraseña, ¿cómo lo hago?",
         "Necesito crear una carpeta compartida para Ventas y dar acceso a Luis Vega",
         "Olvidé mi contraseña de SAP",
         "Olvidé mi clave de Navision",
@@ -180,6 +183,10 @@ def test_what_the_runbook_does_not_do_is_kept_for_a_person():
     found = verdict("Necesito acceso a la VPN. También necesito un portátil.")
 
     assert (found.params["groups"], found.asks_more) == (["VPN"], "También necesito un portátil")
+
+
+def test_a_subject_that_gives_the_reason_asks_for_nothing_more():
+    assert verdict(LEAVER, subject="Baja por jubilación") == verdict(LEAVER)
 
 
 def test_an_operators_own_runbook_is_chosen_for_its_own_topic_alone():
