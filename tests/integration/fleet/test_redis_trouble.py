@@ -86,7 +86,8 @@ def test_the_fleet_follows_a_failover_to_a_slow_clock_and_one_back_that_loses_wr
         assert is_worked(rig)
         assert probes(rig) == {"livez": {200}, "readyz": {200}}
 
-    assert len(rig.desk.calls("escalate")) == 4
+    # A Redis that lost the end of a run has its last write sent again, which the desk only replays.
+    assert [rig.desk.effects(case) for case in rig.desk.cases.values()] == [ESCALATED] * 4
 
 
 def test_the_fleet_goes_on_when_its_whole_machines_clock_is_set_back(rig, wrong_clock):
