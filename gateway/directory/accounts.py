@@ -5,13 +5,14 @@ import secrets
 from collections.abc import Iterator
 from typing import Literal
 
+from anyascii import anyascii
+
 from gateway.directory.backend import Backend, creation_mark
 from gateway.directory.entries import NewAccount
 from gateway.directory.errors import DirectoryRefusedError
 from gateway.directory.names import all_of, equals, is_under, starts_with
 from gateway.directory.search.people import PARTICLES
 from gateway.directory.session import Record
-from shared.text.normalize import fold
 
 Creation = Literal["missing", "incomplete", "created", "changed", "taken"]
 
@@ -38,7 +39,7 @@ def account_names(given_name: str, surname: str) -> Iterator[str]:
 
 
 def _first_word(name: str) -> str:
-    words = re.sub(r"[^a-z0-9\s]", "", fold(name)).split()
+    words = re.sub(r"[^a-z0-9\s]", "", anyascii(name).lower()).split()
     return next((word for word in words if word not in PARTICLES), "".join(words))
 
 

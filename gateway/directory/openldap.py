@@ -96,7 +96,7 @@ class OpenLdap(Backend):
             trials.append((person.dn, Edit("MODIFY_DELETE", "pwdAccountLockedTime", ["19000101000000Z"])))
             trials.append((person.dn, Edit("MODIFY_DELETE", "pwdReset", ["TRUE", "FALSE"])))  # It holds only one.
         denied = results.RESULT_INSUFFICIENT_ACCESS_RIGHTS
-        expected = (denied, results.RESULT_NO_SUCH_ATTRIBUTE, results.RESULT_CONSTRAINT_VIOLATION)
+        expected = (denied, results.RESULT_NO_SUCH_ATTRIBUTE)
         refused = (trial for trial in trials if self.session.modify(*trial, accept=expected) == denied)
         return [f"write {edit.attribute} of {dn}" for dn, edit in refused]
 

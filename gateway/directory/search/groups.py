@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gateway.directory.entries import Group, Level
 from gateway.directory.search.index import Choice, WordIndex, in_doubt, sure_of
-from gateway.directory.search.wording import Kind, Path, Rights, Wording, read_group_name, read_wording
+from gateway.directory.search.wording import Kind, Path, Rights, Wording, read_group_name, read_request, read_wording
 from shared.text.normalize import fold, folded_words
 
 MOST_WORDS = 12
@@ -57,7 +57,7 @@ def _subjects(named: Wording, described: Wording, description: str) -> tuple[fro
 
 
 def choose_group(text: str, level: Level | None, index: WordIndex[GroupMeaning]) -> Choice:
-    asked = read_wording(text)
+    asked = read_request(text)
     if len(asked.subject) > MOST_WORDS:
         return Choice()
     fitting = index.with_all(asked.subject or [f"kind:{asked.kind or ''}"])
@@ -85,7 +85,7 @@ def _named(text: str, index: WordIndex[GroupMeaning]) -> list[GroupMeaning]:
 def _choose_named(text: str, named: list[GroupMeaning], fitting: list[GroupMeaning], level: Level | None) -> Choice:
     # "Ventas" in a form's box may be the group of that name, or the folder or the list of Ventas.
     is_plain = re.fullmatch(r"[a-z ]+", fold(text).strip()) and not _CALLED_A_GROUP.search(text.strip())
-    asked = read_wording(text)
+    asked = read_request(text)
     rivals = [group for group in fitting if is_plain and group not in named and _is_rival(asked, group)]
     is_other_level = level and named[0].rights not in (None, level)
     if len(named) == 1 and not rivals and not is_other_level:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gateway.directory.search.index import Choice, WordIndex, in_doubt, sure_of
 from shared.text.normalize import folded_words
 
-PARTICLES = frozenset({"de", "del", "la", "las", "los", "y", "da", "das", "do", "dos", "e", "van", "von"})
+PARTICLES = frozenset({"de", "del", "la", "las", "los", "y", "da", "das", "do", "dos", "e", "van", "von", "el"})
 _TITLES = frozenset(
     [
         "sr",

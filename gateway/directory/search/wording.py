@@ -67,8 +67,15 @@ class Wording:
     path: Path | None = None
 
 
+def read_request(text: str) -> Wording:
+    """Reads what somebody asks for. A maker's name alone, as in "Microsoft Visio", asks for a licence."""
+    wording = read_wording(text)
+    is_software = wording.kind is None and not _IMPLIED["licence"].isdisjoint(folded_words(text))
+    return _read_words(folded_words(text), "licence") if is_software else wording
+
+
 def read_wording(text: str) -> Wording:
-    """Reads a request's words, or a group's description."""
+    """Reads a request or a group's description."""
     folded = fold(text)
     found = next((each for each in _PATH.finditer(folded) if _is_path(each)), None)
     if not found:

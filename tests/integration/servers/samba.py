@@ -1,6 +1,7 @@
 """A real Active Directory domain, served by Samba."""
 
 import os
+import re
 from pathlib import Path
 
 import ldap3
@@ -96,4 +97,9 @@ class Samba(DirectoryServer):
         return {"objectClass": "user", "unicodePwd": f'"{PASSWORD}"'.encode("utf-16-le"), **login}
 
     def _group(self, name: str, owner: str, members: list[str]) -> dict:
-        return {"objectClass": "group", "sAMAccountName": name, "managedBy": owner, "member": members}
+        return {
+            "objectClass": "group",
+            "sAMAccountName": re.sub(r"[,+*]", "", name),
+            "managedBy": owner,
+            "member": members,
+        }

@@ -33,12 +33,12 @@ limits dn.exact="{fleet}" size.prtotal=unlimited
 {policy}overlay ppolicy
 {policy}ppolicy_default "{policy_entry}"
 
-access to dn.subtree="{people}" attrs=userPassword by dn.exact="{fleet}" write by anonymous auth
-access to attrs=userPassword by anonymous auth
-{policy}access to dn.subtree="{people}" attrs=pwdReset,pwdAccountLockedTime by dn.exact="{fleet}" write
-access to dn.base="{people}" attrs=children by dn.exact="{fleet}" add
-access to dn.one="{people}" attrs=entry by dn.exact="{fleet}" add
-access to dn.subtree="{groups}" attrs=member,uniqueMember,memberUid by dn.exact="{fleet}" write
+access to dn.subtree="{people}" attrs=userPassword by dn.exact="{fleet}" write by * break
+access to attrs=userPassword by self write by anonymous auth
+{policy}access to dn.subtree="{people}" attrs=pwdReset,pwdAccountLockedTime by dn.exact="{fleet}" write by * break
+access to dn.base="{people}" attrs=children by dn.exact="{fleet}" add by * break
+access to dn.one="{people}" attrs=entry by dn.exact="{fleet}" add by * break
+access to dn.subtree="{groups}" attrs=member,uniqueMember,memberUid by dn.exact="{fleet}" write by * break
 access to * by users read
 """
 
