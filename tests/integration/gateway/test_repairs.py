@@ -249,7 +249,8 @@ def test_a_fault_of_the_gateways_own_is_an_outage_to_the_fleet_whatever_error_st
 def test_a_key_that_was_used_with_no_filing_date_in_the_body_is_replayed_to_the_client(rig):
     rig.start().service("IMP-1", "running")
     key, request = uuid4(), rig.request("1")
-    first = rig.post(request.model_dump(exclude={"filed"}), key=key, path="/api/v1/repairs", token=FLEET)
+    first_fields = request.model_dump(include={"runbook", "params", "case", "first_seen", "probe_only"})
+    first = rig.post(first_fields, key=key, path="/api/v1/repairs", token=FLEET)
 
     assert (first.status_code, rig.finish(key, request).outcome) == (200, "healthy")
 
