@@ -134,6 +134,7 @@ def test_without_approval_it_is_handed_over_and_says_why(fleet, office, status, 
 
     assert (len(case.escalations), office.granted, len(office.mails)) == (1, {}, 1)
     assert said in fleet.written(case)
+    assert "No se ha cambiado nada" in case.diagnoses[-1]["diagnosis"]
     assert not OF_REPAIRS.search(prose(fleet, case))
 
 

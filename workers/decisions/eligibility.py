@@ -87,8 +87,9 @@ def awaiting_consent(facts: Situation) -> Decision | None:
         return _go_on(facts, "it was denied")  # The gateway's answer says by whom and why.
     if is_orphan(facts) and approval.created > mark.at:
         return _go_on(facts, "an earlier run asked for approval, and did not write that down")._replace(noted_wait="")
-    decided = _decided(approval)
-    return decided or _changed(facts) or Leave("not approved yet", "approval", _next_read(facts, approval.expires))
+    if decided := _decided(approval):
+        return decided if approval.status == "used" else decided._replace(noted_wait=facts.noted_wait)
+    return _changed(facts) or Leave("not approved yet", "approval", _next_read(facts, approval.expires))
 
 
 def awaiting_day(facts: Situation) -> Decision | None:

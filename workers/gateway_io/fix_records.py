@@ -12,7 +12,7 @@ from shared.run.writes import WireWrite, Write
 from shared.store.cases import fix_reports
 from workers.context import RunContext
 from workers.decisions.disputes import before_own_fix
-from workers.notes.lines import call_label
+from workers.notes.lines import call_label, change_label
 
 
 def note_cleared(context: RunContext, call: RepairCall) -> None:
@@ -29,7 +29,8 @@ def note_cleared(context: RunContext, call: RepairCall) -> None:
 def note_result(run: Run, result: RepairResult) -> None:
     """The result may rest on this run's fix, or on that of an earlier run of the same case."""
     if result.fixed_in and result.fixes and not result.shared_with:
-        calls = [call_label(fix.tool, fix.args) for fix in result.fixes]
+        label = change_label if result.parts else call_label
+        calls = [label(fix.tool, fix.args) for fix in result.fixes]
         run.repairs.note_fix(
             result.fixed_in, StartedFix(calls=calls, status=_status(result), is_request=bool(result.parts))
         )

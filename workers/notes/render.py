@@ -183,7 +183,9 @@ class Notes:
 
     def _withdrawal(self) -> list[str]:
         """An earlier note promised a change, and the case goes to a person without it."""
-        is_dropped = self.mark.ending == "escalated" and not (self.run.repairs.is_settled or self.run.repairs.fixes)
+        repairs = self.run.repairs
+        may_have_run = repairs.is_settled or bool(repairs.fixes) or repairs.before_fix is not None
+        is_dropped = self.mark.ending == "escalated" and not may_have_run
         return [self._translate("diagnosis.withdrawn")] if self.run.terms.noted_wait and is_dropped else []
 
     def _why_with_detail(self) -> str:

@@ -8,7 +8,7 @@ from shared.gateway.schemas import PartState, RepairResult, RequestPart, Unclear
 from shared.run.reasons import RewordedReason
 from shared.verdict import Question, Repair
 from workers.notes import approvers
-from workers.notes.lines import call_label, one_line
+from workers.notes.lines import change_label, one_line
 from workers.notes.render import Notes
 
 TOUCHED: tuple[PartState, ...] = ("done", "extended", "failed", "unknown")
@@ -151,7 +151,7 @@ class RequestNotes(Notes):
 
     def _changes(self) -> list[str]:
         """The calls that ran, as the journal has them."""
-        return [call_label(step.tool, step.args) for step in self._steps if step.role == "fix"]
+        return [change_label(step.tool, step.args) for step in self._steps if step.role == "fix"]
 
     def _record(self) -> list[str]:
         """For each part that is proved: when it was seen missing, and when it was last seen there."""
