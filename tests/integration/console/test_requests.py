@@ -1,6 +1,6 @@
 """Requests as an operator meets them: a whole fleet on a real directory and mail server, from a browser and the CLI."""
 
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -114,7 +114,7 @@ def test_a_link_outlives_a_comment_and_dies_with_its_request(world):
 
 
 def test_a_scheduled_request_shows_its_day_even_after_redis_is_emptied(world):
-    day = date.today() + timedelta(days=20)
+    day = datetime.now(UTC).date() + timedelta(days=20)
     case = world.ask(f"Agréguenme al grupo LIC-Project a partir del {day}.")
     assert links.decide(world.link(case), approve=True)
     world.rig.until(lambda: case.state == "waiting" and not case.lease)
