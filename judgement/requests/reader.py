@@ -98,6 +98,8 @@ class RequestReader:
         # With no approver to look at the plan, whose account it is must be as plain as for a repair.
         is_doubtful = runbook.approval is None and _may_be_anothers(text, case, parts)
         _doubt_the_writer(details, case, parts, is_doubtful=is_doubtful)
+        if _names_only_access(message, asking, details, change):
+            raise _StoppedError("no_runbook", "it speaks of access, but of nothing that a group gives")
         more = extras.beyond(message, asking, change)
         facts = Facts(case.requester, filed, "\n".join((text, *(each.text for each in parts.messages[2:]))))
         if more and not message.is_form and fill(runbook, slots, change, details, facts).missing:
@@ -164,6 +166,13 @@ def _check_opening(case: Case, message: Message, asking: Sequence[Intent], best:
         raise _StoppedError("ambiguous", "another runbook fits as well")
     if case.abridged:
         raise _StoppedError("unreadable", "part of the case was left out for its size")
+
+
+def _names_only_access(message: Message, asking: Sequence[Intent], details: Details, change: Change) -> bool:
+    """As "Permisos" and "liberar acceso" do, which may be about anything. "Necesito acceso" is worth a question."""
+    if change not in (Change.GRANT, Change.REMOVE) or details.groups or message.is_form:
+        return False
+    return not any(each.clause.has(Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE, Tag.WANT) for each in asking)
 
 
 def _check_not_withdrawn(message: Message, asking: Sequence[Intent], change: Change) -> None:
