@@ -79,7 +79,8 @@ class OfflineEngine:
 
     def veto(self, case: Case, choice: Repair | Question) -> Reason | None:
         """Why a model's choice may not be followed. It may vouch for unexplained text, but not pick the topic alone."""
-        matches = self.matches(case, choice.params if isinstance(choice, Repair) else None)
+        given = choice.params if isinstance(choice, Repair) else {}
+        matches = self.matches(case, {name: value for name, value in given.items() if isinstance(value, str)})
         chosen = next(each for each in matches if each.runbook == choice.runbook)
         if chosen.forbidden:
             return "asks_more"

@@ -255,7 +255,9 @@ def _of_giving(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
     if tags & _MEMBERSHIPS:
         if verbs:
             return Change.OTHER if Tag.SYSTEM in first else Change.GRANT
-        wants_in = Tag.WANT in tags and (tags & {Tag.LICENCE, Tag.ENTER} or (Tag.SERVICE in first and Tag.SYSTEM not in tags))
+        wants_in = Tag.WANT in tags and (
+            tags & {Tag.LICENCE, Tag.ENTER} or (Tag.SERVICE in first and Tag.SYSTEM not in tags)
+        )
         return Change.GRANT if wants_in or Tag.LICENCE in first else None
     has_a_place = any(one.has(Tag.TO, Tag.IN) for one in tokens[1:-1]) and not tags & _ELSEWHERE
     return Change.GRANT if Tag.ADD in tags and has_a_place and _names_somebody(tokens) else None
