@@ -15,6 +15,8 @@ from gateway.directory.names import all_of, any_of, domain_of, equals, starts_wi
 from gateway.directory.session import PASSWORD_POLICY, Edit, Record
 
 LOCKED_FOR_GOOD = "000001010000Z"
+YEAR_ZERO = "0000"
+"""The server reads that lock as a time, which may also be written with seconds or without minutes."""
 CLOCK_DIFFERENCE = timedelta(minutes=1)
 """Allowed between the gateway and the server, whose changes are numbered by its clock."""
 NO_POLICY = "the server has no ppolicy overlay, so a lock or a password that must be changed cannot be set or proved"
@@ -75,9 +77,10 @@ class OpenLdap(Backend):
 
     def state(self, person: Record) -> AccountState:
         locked_at = person.text("pwdAccountLockedTime")
+        is_for_good = locked_at.startswith(YEAR_ZERO)
         return AccountState(
-            enabled=locked_at != LOCKED_FOR_GOOD,
-            locked=locked_at not in ("", LOCKED_FOR_GOOD),
+            enabled=not is_for_good,
+            locked=bool(locked_at) and not is_for_good,
             must_change=person.text("pwdReset") == "TRUE",
             password_version=person.text("pwdChangedTime"),
         )
