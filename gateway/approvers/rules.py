@@ -1,6 +1,6 @@
 """Who must approve a change, as pure functions of what the directory says."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gateway.directory.entries import Person
@@ -42,19 +42,29 @@ def approvers_of(stage: str, relations: Relations) -> tuple[Person, ...]:
     members = relations.members.get(stage, ())
     if able := _able(members, relations.person):
         return able
-    is_their_own = any(is_same(each, relations.person) for each in members)
+    is_their_own = any(_is_them(each, relations.person) for each in members)
     if stage in ("owner", "manager") or is_their_own:
         return _able(relations.managers, relations.person)[:1]
     return ()
 
 
-def password_recipient(relations: Relations, approvers: Iterable[Person]) -> Person | None:
+def password_recipient(
+    relations: Relations, approvers: Iterable[Person], refused_addresses: Collection[str] = ()
+) -> Person | None:
     """Who is shown a new password: the nearest manager who can be mailed, or else somebody who approves it."""
-    return next(iter(_able([*relations.managers, *approvers], relations.person)), None)
+    able = _able([*relations.managers, *approvers], relations.person)
+    return next((each for each in able if each.mail not in refused_addresses), None)
 
 
 def _able(people: Iterable[Person], beneficiary: Person | None) -> tuple[Person, ...]:
-    return tuple(each for each in people if each.enabled and each.mail and not is_same(each, beneficiary))
+    return tuple(each for each in people if each.enabled and each.mail and not _is_them(each, beneficiary))
+
+
+def _is_them(person: Person, beneficiary: Person | None) -> bool:
+    """A link goes to a mailbox, so a second account with the beneficiary's address is the beneficiary too."""
+    if beneficiary and beneficiary.mail and person.mail and beneficiary.mail.casefold() == person.mail.casefold():
+        return True
+    return is_same(person, beneficiary)
 
 
 def is_same(one: Person | None, other: Person | None) -> bool:

@@ -74,6 +74,15 @@ class Consents:
             denied=count.denied,
         )
 
+    def is_enough_for(self, approval: str, stages: Sequence[Stage]) -> bool:
+        """Whether the decisions that were made would also settle these stages, whose people may be others."""
+        consent = self._find(approval)
+        return consent is not None and not self._tally(consent.model_copy(update={"stages": tuple(stages)})).questions
+
+    def refused_addresses(self, approval: str) -> set[str]:
+        """Those that the mail server refused for good when this approval was asked for."""
+        return {each.person.address for each in self._invitations.about(approval, "undeliverable")}
+
     def view(self, invitation: Invitation) -> LinkView:
         """What the invitation's link shows now."""
         consent, state = self._get(invitation.about), self._state_of(invitation)
@@ -247,7 +256,7 @@ class Consents:
         return tally(consent.stages, len(consent.summary.changes), consent.decisions, self._can_ask(consent))
 
     def _can_ask(self, consent: Consent) -> Callable[[Approver], bool]:
-        refused = {each.person.address for each in self._invitations.about(consent.approval, "undeliverable")}
+        refused = self.refused_addresses(consent.approval)
         return lambda person: self._invitations.can_mail(person) and person.address not in refused
 
     def _find(self, approval: str) -> Consent | None:

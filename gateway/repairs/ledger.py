@@ -96,6 +96,10 @@ class RepairLedger:
             return None
         return Attempt(row[0], row[1], row[2], row[3], row[4], row[5], RepairResult.model_validate_json(row[6]))
 
+    def has_run(self, target: Target) -> bool:
+        """Whether this very fix was ever started, and not merely another with the same probe."""
+        return self._db.one("SELECT 1 FROM repairs WHERE fix = ?", target.fix) is not None
+
     def knows(self, invocation: str) -> bool:
         return self._db.one("SELECT 1 FROM repairs WHERE invocation = ?", invocation) is not None
 

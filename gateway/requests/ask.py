@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gateway.approvers.lookup import entry_of
 from gateway.approvers.panels import approver_of, awaited, decided, denial_text, panel_of, summary_of
-from gateway.consent.terms import Action, Change, Progress, Summary
+from gateway.consent.terms import Action, Change, Progress, Stage, Summary
 from gateway.policy.approvals import case_holder
 from gateway.repairs.steps.decide import start_facts
 from gateway.requests.decisions import may_unlock_unasked
@@ -81,6 +81,9 @@ def _standing(request: RequestJob, wanted: Sequence[Part]) -> tuple[AskedPlan, A
     approval = next((each for each in services.approvals.listed(case) if each.id == asked.approval), None)
     if approval is None or approval.status == "expired" or approval.expires <= services.clock.now():
         return None
+    # A link outlives its holder's role, and an approval may wait months for its day.
+    if approval.status == "approved" and not services.consents.is_enough_for(approval.id, _stages(request, asked)):
+        return None
     if approval.status == "used":
         # What it granted is done. Its denials stand, unless an operator has re-queued the case since.
         denied = (services.consents.progress(approval.id) or Progress()).denied
@@ -102,13 +105,22 @@ def _ask(request: RequestJob, wanted: Sequence[Part]) -> tuple[AskedPlan, Approv
 
 def _invite(request: RequestJob, asked: AskedPlan, approval: Approval) -> None:
     """Asks today's approvers, so that a change of owner moves the question to the new one."""
+    summary = summary_for(request, _asked_parts(request, asked))
+    request.services.repairs.consents.ask(approval, _stages(request, asked), summary)
+
+
+def _asked_parts(request: RequestJob, asked: AskedPlan) -> list[Part]:
     by_key = {part.key: part for part in request.parts}
-    parts = [by_key[key] for key in asked.parts]
-    stages = [
+    return [by_key[key] for key in asked.parts]
+
+
+def _stages(request: RequestJob, asked: AskedPlan) -> list[Stage]:
+    """Who may approve each of the asked parts today."""
+    parts = _asked_parts(request, asked)
+    return [
         tuple(panel_of(part.panels[stage], position) for position, part in enumerate(parts))
         for stage in range(len(request.stages))
     ]
-    request.services.repairs.consents.ask(approval, stages, summary_for(request, parts))
 
 
 def _state_of(approval: Approval, progress: Progress, position: int) -> PartState:

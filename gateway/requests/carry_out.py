@@ -72,7 +72,8 @@ async def _fix(request: RequestJob, part: Part, clearance: Clearance) -> RepairR
 def _expect_password(request: RequestJob, part: Part) -> None:
     approved = {each.account for each in part.approvers if each.decision == "approved"}
     approvers = sorted((each for panel in part.panels for each in panel), key=lambda each: each.account not in approved)
-    if not (recipient := password_recipient(part.relations, approvers)):
+    refused = request.services.repairs.consents.refused_addresses(request.approval or "")
+    if not (recipient := password_recipient(part.relations, approvers, refused)):
         raise InvalidCallError("nobody could receive the new password")
     request.services.vault.expect(part.account, approver_of(recipient), summary_for(request, [part]))
     request.services.records.note_issued(part.subject, part.job.fixes[0].args["reference"], request.request.case)

@@ -68,10 +68,11 @@ def may_unlock_unasked(last: Attempt | None, facts: RequestFacts, start: StartFa
     """Whether one's own unlock is within the limits. Beyond them it is not refused, but needs approval.
 
     Each unlock gives whoever is guessing the password more tries, and the desk's word on who asks can be forged.
+    A re-queue lifts no limit, since it would then stand in for the manager.
     """
     if start.policy != "allow" or start.is_distrusted or start.repairs_this_hour >= start.most_per_hour:
         return False
-    if last is None or facts.overridden_at > last.ended:
+    if last is None:
         return True
     return facts.now >= last.ended + facts.cooldown_seconds and start.repairs_this_week < start.most_per_week
 

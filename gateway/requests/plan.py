@@ -82,7 +82,10 @@ class Planner:
         issued = self.services.records.issued(subject)
         if issued and issued.reference != self.request.case and waited_for(issued.case, issued.at, job.facts()):
             # Another case had this password made while this one waited, so the probe looks for that one.
-            job = await self._job(values, issued.reference)
+            shared = await self._job(values, issued.reference)
+            # A joiner with another manager, department or title may be a namesake, who still has no account.
+            if self._change != "create_account" or self.services.repairs.ledger.has_run(shared.target):
+                job = shared
         args = job.fixes[0].args
         if self._change:
             person, group = await self.lookup.person(args.get("person")), await self.lookup.group(args.get("group"))

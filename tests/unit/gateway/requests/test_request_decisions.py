@@ -55,7 +55,7 @@ def test_a_reopened_case_is_not_proved_by_its_old_proof():
         (None, {}, {}, True),
         (attempt("proved"), {}, {}, True),
         (attempt("proved", 9_000), {}, {}, False),
-        (attempt("proved", 9_000), {"overridden_at": 9_500}, {}, True),
+        (attempt("proved", 9_000), {"overridden_at": 9_500}, {}, False),
         (attempt("proved"), {}, {"repairs_this_week": 3}, False),
         (None, {}, {"repairs_this_hour": 30}, False),
         (None, {}, {"is_distrusted": True}, False),
