@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from console.doctor import directory
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
@@ -43,7 +44,10 @@ def run_checks(*, call_model: bool) -> DoctorReport:
         settings = load_settings()
         _check_settings(settings, report)
         with _failing(report, "project"):
-            _check_project(settings, report)
+            project = load_project(settings)
+            _check_project(settings, project, report)
+            with _failing(report, directory.TOPIC):
+                directory.check(settings, project, report, gateway_is_here=_gateway_is_here(settings))
         redis = _check_redis(settings, report)
         with _failing(report, "desk"):
             DeskChecks(settings, DeskReader(settings, redis), report).run()
@@ -76,8 +80,7 @@ def _check_settings(settings: Settings, report: DoctorReport) -> None:
     report.add("mode", "note", f"Shadow. {GO_LIVE}" if settings.shadow else "Live: cases are claimed and repaired.")
 
 
-def _check_project(settings: Settings, report: DoctorReport) -> None:
-    project = load_project(settings)
+def _check_project(settings: Settings, project: Project, report: DoctorReport) -> None:
     if _gateway_is_here(settings):
         Callers(settings, has_runbooks=False)  # `run` supplies the fleet's token if it is missing.
     parts = {"runbook": len(project.runbooks), "tool": len(project.tools), "agent": len(project.agents)}
