@@ -92,6 +92,8 @@ def _wants_other_work(intent: Intent, change: Change) -> bool:
             # A subject such as "Baja por jubilación" names the request and its reason.
             names_the_request = intent.in_subject and not clause.has(Tag.WORK)
             return has_a_thing or (any(each.is_unlisted for each in clause.tokens) and not names_the_request)
+        case Mood.ASKS if intent.in_subject and intent.change is Change.GRANT:
+            return bool(clause.groups)  # "Solicitud de acceso" heads all kinds of requests.
         case Mood.ASKS:
             is_implied = change is Change.CREATE and intent.change is Change.RESET
             return (intent.change is not change and not is_implied) or bool(clause.groups)

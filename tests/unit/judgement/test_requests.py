@@ -185,8 +185,11 @@ def test_what_the_runbook_does_not_do_is_kept_for_a_person():
     assert (found.params["groups"], found.asks_more) == (["VPN"], "También necesito un portátil")
 
 
-def test_a_subject_that_gives_the_reason_asks_for_nothing_more():
-    assert verdict(LEAVER, subject="Baja por jubilación") == verdict(LEAVER)
+@pytest.mark.parametrize(
+    ("subject", "body"), [("Baja por jubilación", LEAVER), ("Solicitud de acceso", "Olvidé mi contraseña")]
+)
+def test_a_general_subject_asks_for_nothing_more(subject, body):
+    assert verdict(body, subject=subject) == verdict(body)
 
 
 def test_an_operators_own_runbook_is_chosen_for_its_own_topic_alone():
