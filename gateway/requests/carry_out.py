@@ -16,6 +16,7 @@ from gateway.requests.ask import summary_for
 from gateway.requests.decisions import Need
 from gateway.requests.ends import AccessEnd
 from gateway.requests.job import SETS_PASSWORD, Part, RequestJob
+from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, RepairResult
 
 NO_TIME_LIMIT = float("inf")
@@ -59,7 +60,12 @@ async def _fix(request: RequestJob, part: Part, clearance: Clearance) -> RepairR
         begun = change.begin(job, request.approval, part.approvers)
     part.attempt, job.approval_id = begun.attempt, request.approval
     if is_settled:
-        failure = await change.send(job, begun, part.approvers, partial(check_fresh, clearance))
+        try:
+            failure = await change.send(job, begun, part.approvers, partial(check_fresh, clearance))
+        except UnavailableError:
+            if part.change == "add_member" and not job.services.ledger.is_sent(begun.attempt):
+                services.ends.drop(part.subject)  # Or it would take back what somebody else grants later.
+            raise
     else:
         failure = await fix.run(job, begun, clearance)
     if not job.services.ledger.is_sent(begun.attempt):
