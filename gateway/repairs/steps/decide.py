@@ -15,6 +15,7 @@ STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 def obstacle(job: RepairJob, last: Attempt | None) -> Conclusion | None:
     """What keeps the fix from starting now, if anything does. It awaits nothing, so its answer is still true."""
     job.stop_if_told()
+    _lapse_outdated_approval(job)
     facts = job.facts()
     job.approval_id = facts.approval.id if facts.approval else None
     match decisions.may_start(last, facts, start_facts(job)):
@@ -29,6 +30,16 @@ def obstacle(job: RepairJob, last: Attempt | None) -> Conclusion | None:
             return Conclusion("refused", denial_text(job.result(denial).approvers))
         case Conclusion() as conclusion:
             return conclusion
+
+
+def _lapse_outdated_approval(job: RepairJob) -> None:
+    """Withdraws an approval whose giver is no longer one of the runbook's approvers."""
+    approval = job.approval()
+    if not (job.consent_terms and approval and approval.status == "approved"):
+        return
+    stages, _ = job.consent_terms
+    if not job.services.consents.is_enough_for(approval.id, stages):
+        job.services.approvals.withdraw(job.holder)
 
 
 def start_facts(job: RepairJob) -> StartFacts:
