@@ -9,7 +9,7 @@ from workers.decisions.thread import said_by_requester
 
 def request_context(case: Case, language: str) -> RequestContext:
     """The requester and their own words. Internal notes and other people's comments stay on the desk."""
-    opening = "\n".join(filter(None, (own_words(case.description) or case.description, case.other_text)))
+    opening = "\n".join(filter(None, (case.description, case.other_text)))
     later = "\n\n".join(own_words(each.text) for each in said_by_requester(case))
     # What they wrote last may have changed the request, so a long opening must not crowd it out.
     later = later[-MAX_EXCERPT // 2 :]

@@ -81,7 +81,14 @@ def test_failed_cases_unknown_repairs_and_agents_requests_wait_for_a_person(flee
     )
     unknown = Unresolved(invocation="k1", case="2026-000009", runbook="cola", agent=None, steps=steps, started=0)
     state = GatewayState(paused=False, distrusted=("cola",))
-    fleet.gateway = SimpleNamespace(approvals=lambda: [asked], unresolved=lambda: [unknown], state=lambda: state)
+    fleet.gateway = SimpleNamespace(
+        scheduled=lambda now: [],
+        unclear=list,
+        remembered_groups=list,
+        approvals=lambda: [asked],
+        unresolved=lambda: [unknown],
+        state=lambda: state,
+    )
     failed = CaseState(entry=ENTRY, status="escalated", at=0, checked=0, note="Falló tres veces.")
 
     shown = page(fleet, "/waiting", *states.record(failed, None, failed=True))
@@ -128,7 +135,12 @@ def test_the_hourly_limit_is_given_as_the_reason_wherever_an_approval_shows(flee
     why = "the runbook has reached its limit of repairs an hour"
     asked = Approval(id="a1", case=ENTRY.row.number, runbook="cola", steps=(), status="pending", created=0, expires=1)
     fleet.gateway = SimpleNamespace(
-        approvals=lambda case=None: [asked], unresolved=list, state=lambda: GatewayState(paused=False)
+        scheduled=lambda now: [],
+        unclear=list,
+        remembered_groups=list,
+        approvals=lambda case=None: [asked],
+        unresolved=list,
+        state=lambda: GatewayState(paused=False),
     )
     run = finished(fleet, ending="approval", repair=RepairResult(outcome="needs_approval", detail=why))
     waiting = states.record(CaseState(entry=ENTRY, status="approval", at=0, checked=0), None)

@@ -44,3 +44,9 @@ def test_an_approvers_reason_cannot_pass_for_a_mark_or_a_line_of_the_fleets():
 
     assert line.startswith("Denied by Olga (olga): “No.")
     assert "\n" not in line and not MARK.search(line)
+
+
+def test_a_form_keeps_its_lines():
+    form = "Nombre: Ximena\nApellido: Ordóñez"
+
+    assert request_context(Case(id=1, number="1", description=form), "es").excerpt == form
