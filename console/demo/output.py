@@ -150,7 +150,7 @@ def totals(desk: PracticeDesk, site: Site, cases: list[DeskCase], stages: Stages
 def suggest(screen: Console, queue: Stories, requests: Requests, inbox: WebInbox | None) -> None:
     if inbox:
         screen.print(f"\nYour turn: be the approver. Open the practice inbox at {inbox.url}", style="bold")
-        screen.print("Open a mail, follow its link, and press Aprobar or Rechazar. Each case's end is printed here.")
+        screen.print("Open a mail, follow its link, and approve or deny. Each case's end is printed here.")
         screen.print("Approve the new account or the forgotten password, and a second mail shows the password once.")
     commands = ["status", f"case {(requests or queue)[0][1].number}"]
     commands += [f"approve {case.number}" for _, case in queue if ending(case) == "approval"]

@@ -83,7 +83,7 @@ class RequestDemo:
 
     def totals(self) -> str:
         mails, changed = len(self.mail.letters), len(self._before ^ self.directory.facts())
-        return f"{len(self.queue)} requests: {mails} mails sent, {changed} facts changed in the directory."
+        return f"{len(self.queue)} requests: {mails} mails sent. Facts changed in the directory: {changed}."
 
 
 @contextmanager
