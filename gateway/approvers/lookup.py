@@ -56,8 +56,8 @@ class Lookup:
     async def group(self, dn: str | None) -> Group | None:
         return await self._ask(self._directory.group, dn) if dn else None
 
-    async def why_untouchable(self, entry: Person | Group, change: Change | None) -> str | None:
-        return await self._ask(self._directory.may_touch, entry, change)
+    async def why_untouchable(self, entry: Person | Group, change: Change | None, language: str) -> str | None:
+        return await self._ask(self._directory.may_touch, entry, change, language)
 
     async def free_account(self, given_name: str, surname: str, reference: str) -> str:
         return await self._ask(self._directory.free_account, given_name, surname, reference)

@@ -17,6 +17,7 @@ from gateway.errors import InvalidCallError, StorageDownError
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import fsync, private_folder
 from gateway.storage.journal import JournalFolder
+from shared.locales.explanations import Explanation
 from shared.runtime.alerts import Alerts
 from shared.runtime.private_files import write_private
 
@@ -51,19 +52,19 @@ class Vault:
         self._invitations, self._alerts = invitations, alerts
         self._keys = private_folder(self._db.folder / "secrets")
 
-    def cannot_reach(self, recipient: Approver | None) -> str | None:
+    def cannot_reach(self, recipient: Approver | None, language: str = "en") -> str | None:
         """Why a new password could not be delivered to this person, or None if it could."""
         if recipient is None:
-            return "the directory names no manager who could receive the new password"
+            return Explanation("no_manager").text(language)
         if not self._invitations.has_mail:
-            return "mail.url is not set, so the new password could reach nobody"
+            return Explanation("no_mail").text(language)
         if not self._invitations.can_mail(recipient):
-            return f"{recipient.label} would receive the new password, and has no mail address in the directory"
+            return Explanation("no_address", person=recipient.label).text(language)
         return None
 
     def expect(self, account: str, recipient: Approver, summary: Summary) -> None:
         """Says who receives the password that is about to be made for this account."""
-        if problem := self.cannot_reach(recipient):
+        if problem := self.cannot_reach(recipient, summary.language):
             raise InvalidCallError(problem)
         with self._db.transaction():
             self._db.run("DELETE FROM secrets WHERE account = ? AND state = 'expected'", account.lower())

@@ -13,6 +13,7 @@ from gateway.directory.errors import DirectoryRefusedError
 from gateway.directory.names import all_of, equals, is_under, starts_with
 from gateway.directory.search.people import PARTICLES
 from gateway.directory.session import Record
+from shared.locales.explanations import Explanation
 
 Creation = Literal["missing", "incomplete", "created", "changed", "taken"]
 
@@ -33,7 +34,7 @@ def account_names(given_name: str, surname: str) -> Iterator[str]:
     """`maria.cruz`, `maria.cruz2` and so on, for María José de la Cruz Soto."""
     stem = ".".join(filter(None, map(_first_word, (given_name, surname))))
     if not stem:
-        raise DirectoryRefusedError("no account name can be made from a name with no letters")
+        raise DirectoryRefusedError(Explanation("no_letters"))
     for number in ("", *map(str, range(2, MOST_NAMESAKES + 1))):
         yield stem[: LONGEST_ACCOUNT - len(number)].rstrip(".") + number
 
@@ -54,7 +55,7 @@ def free_account(backend: Backend, given_name: str, surname: str, reference: str
     for account in names:
         if not _users_of(backend, account):
             return account
-    raise DirectoryRefusedError(f"every account name like {names[0]} is taken")
+    raise DirectoryRefusedError(Explanation("names_taken", name=names[0]))
 
 
 def _users_of(backend: Backend, account: str) -> list[Record]:

@@ -11,6 +11,7 @@ from gateway.directory.entries import AccountState, NewAccount
 from gateway.directory.errors import DirectoryRefusedError
 from gateway.directory.names import any_of, domain_of, equals, starts_with
 from gateway.directory.session import Edit, Record
+from shared.locales.explanations import Explanation
 
 CAPABILITY = "1.2.840.113556.1.4.800"
 DISABLED, LOCKED_OUT, NORMAL_ACCOUNT = 0x2, 0x10, 0x200
@@ -83,13 +84,13 @@ class ActiveDirectory(Backend):
     def parents(self, record: Record) -> Iterator[Record]:
         for dn in record.texts("memberOf"):
             if not (group := self.read_group(dn)):
-                raise DirectoryRefusedError(f"{record.dn} is in {dn}, which cannot be read and may be privileged")
+                raise DirectoryRefusedError(Explanation("unreadable_group", name=record.dn, group=dn))
             yield group
         # `memberOf` leaves out the primary group.
         if primary := record.number("primaryGroupID"):
             sid = self._sid(record)[:-4] + primary.to_bytes(4, "little")
             if not (groups := self.groups(equals("objectSid", sid))):
-                raise DirectoryRefusedError(f"the primary group of {record.dn} cannot be read and may be privileged")
+                raise DirectoryRefusedError(Explanation("unreadable_primary_group", name=record.dn))
             yield from groups
 
     def member_names(self, group: Record) -> Iterator[str]:
@@ -104,7 +105,7 @@ class ActiveDirectory(Backend):
 
     def _sid(self, record: Record) -> bytes:
         if not record.raw("objectSid"):
-            raise DirectoryRefusedError(f"the SID of {record.dn} cannot be read, so it may be privileged")
+            raise DirectoryRefusedError(Explanation("unreadable_sid", name=record.dn))
         return record.raw("objectSid")[0]
 
     def state(self, person: Record) -> AccountState:

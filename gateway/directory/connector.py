@@ -20,6 +20,7 @@ from gateway.directory.openldap import OpenLdap
 from gateway.directory.search.finder import Finder
 from gateway.directory.servers import Servers
 from gateway.directory.session import Record, Session
+from shared.locales.explanations import error_text
 from shared.settings import Settings, missing
 from shared.settings.directory import DirectorySettings
 
@@ -66,7 +67,7 @@ class Directory:
         """The enabled people in a group, at any depth. A person's own name gives that person."""
         return self._run(lambda backend: people_in(backend, dn))
 
-    def may_touch(self, entry: Person | Group, change: Change | None = None) -> str | None:
+    def may_touch(self, entry: Person | Group, change: Change | None = None, language: str = "en") -> str | None:
         """The reason why the fleet may not change the entry, or None if it may."""
 
         def refusal(backend: Backend) -> str | None:
@@ -76,7 +77,7 @@ class Directory:
                 else:
                     self._guards(backend).group(entry.dn)
             except DirectoryRefusedError as error:
-                return str(error)
+                return error_text(error, language)
             return None
 
         return self._run(refusal)

@@ -14,6 +14,7 @@ from gateway.repairs.ledger import Attempt
 from gateway.repairs.named_approvers import consent_terms
 from gateway.repairs.steps import clear, decide, fix, probe, prove
 from shared.gateway.schemas import Audit, RepairRequest, RepairResult
+from shared.locales.explanations import error_text
 from shared.project.runbook import Runbook
 
 
@@ -42,7 +43,9 @@ async def run_to_result(
     try:
         result = await work()
     except (InvalidCallError, DeniedError, DirectoryRefusedError) as refusal:
-        result = RepairResult(outcome="refused", detail=str(refusal), audit=Audit(**journal.audit))
+        result = RepairResult(
+            outcome="refused", detail=error_text(refusal, request.language), audit=Audit(**journal.audit)
+        )
     invocation.report["repair"] = result.model_dump()
     journal.write(
         "RepairConcluded", **result.model_dump(exclude={"steps": True, "audit": True, "parts": {"__all__": {"steps"}}})

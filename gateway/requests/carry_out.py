@@ -18,6 +18,7 @@ from gateway.requests.ends import AccessEnd
 from gateway.requests.job import SETS_PASSWORD, Part, RequestJob
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, RepairResult
+from shared.locales.explanations import Explanation
 
 NO_TIME_LIMIT = float("inf")
 
@@ -26,7 +27,7 @@ async def make_changes(request: RequestJob, parts: Sequence[Part], clearance: Cl
     """Only the first change is held to the clearance: a request that has begun is finished."""
     for part in parts:
         if any(each.state == "unknown" for each in parts):
-            part.end("failed", "it was not started, since nobody knows how an earlier part ended")
+            part.end("failed", Explanation("not_started").text(request.request.language))
         elif part.need is Need.LATER_END:
             await _move_end(request, part, clearance)
         elif failure := await _fix(request, part, clearance):
@@ -80,7 +81,7 @@ def _expect_password(request: RequestJob, part: Part) -> None:
     approvers = sorted((each for panel in part.panels for each in panel), key=lambda each: each.account not in approved)
     refused = request.services.repairs.consents.refused_addresses(request.approval or "")
     if not (recipient := password_recipient(part.relations, approvers, refused)):
-        raise InvalidCallError("nobody could receive the new password")
+        raise InvalidCallError(Explanation("no_recipient"))
     request.services.vault.expect(part.account, approver_of(recipient), summary_for(request, [part]))
     request.services.records.note_issued(part.subject, part.job.fixes[0].args["reference"], request.request.case)
 
@@ -91,7 +92,7 @@ def _keep_end(request: RequestJob, part: Part) -> None:
         request.services.ends.drop(part.subject)
         return
     if not (part.person and part.group):
-        raise InvalidCallError("access with an end needs a person and a group")
+        raise InvalidCallError(Explanation("end_needs_access"))
     end = AccessEnd(
         subject=part.subject,
         last_day=request.until,
@@ -133,7 +134,7 @@ async def _prove(request: RequestJob, part: Part) -> None:
         request.services.records.spend(request.request.case, part.key)
     if why_not is None and part.change in SETS_PASSWORD:
         part.secret_to = await request.services.vault.offer(part.account, _password_case(request, part))
-        why_not = None if part.secret_to else "its new password has reached nobody, and no longer can"
+        why_not = None if part.secret_to else Explanation("password_lost").text(request.request.language)
     if why_not is None and part.change == "remove_member":
         request.services.ends.drop(part.subject)
     part.end("failed" if why_not else "done", why_not or "")

@@ -6,6 +6,7 @@ from gateway.repairs.steps.probe import probe_once
 from gateway.requests.decisions import Need, PartFacts, need_of
 from gateway.requests.job import Part, RequestJob
 from shared.gateway.schemas import ApproverAnswer
+from shared.locales.explanations import Explanation
 
 
 async def examine(request: RequestJob, part: Part) -> None:
@@ -19,6 +20,7 @@ async def examine(request: RequestJob, part: Part) -> None:
     end = request.services.ends.find(part.subject) if part.change == "add_member" else None
     facts = PartFacts(saw, part.last, job.target.reading, end.last_day if end else None, request.until)
     part.need = need_of(facts, job.facts())
+    language = request.request.language
     match part.need:
         case Need.NOTHING | Need.PROOF | Need.EARLIER_PROOF if request.request.probe_only:
             part.need = Need.NOTHING
@@ -29,9 +31,9 @@ async def examine(request: RequestJob, part: Part) -> None:
         case Need.NOTHING:
             part.end("already")
         case Need.RULING if part.last:
-            part.end("unknown", f"nobody knows how invocation {part.last.invocation} ended")
+            part.end("unknown", Explanation("unknown_end", invocation=part.last.invocation).text(language))
         case Need.CLEAR_READING:
-            part.end("inconclusive", f"the probe showed neither state: {job.tool_runs[-1].output[:200]}")
+            part.end("inconclusive", Explanation("neither_state", output=job.tool_runs[-1].output[:200]).text(language))
         case Need.FIX | Need.LATER_END:
             fix, policy = strictest_policy(job)
             if policy.verdict == "deny":

@@ -20,6 +20,7 @@ from gateway.requests.job import SETS_PASSWORD, Part, RequestJob, RequestService
 from gateway.requests.picks import folded
 from gateway.requests.resolve import Resolution, Value
 from shared.gateway.schemas import RepairRequest
+from shared.locales.explanations import Explanation
 from shared.project.runbook import NEW_ACCOUNT, REFERENCE, Runbook
 
 
@@ -112,16 +113,19 @@ class Planner:
 
     async def _why_refused(self, part: Part) -> str | None:
         args = part.job.fixes[0].args if part.change else {}
-        for name, entry in (("person", part.person), ("group", part.group)):
-            if entry is None and name in args:
-                return f"the directory has no {name} {args[name]}"
-            if entry and (why := await self.lookup.why_untouchable(entry, part.change)):
+        language = self.request.language
+        if part.person is None and "person" in args:
+            return Explanation("no_person", name=args["person"]).text(language)
+        if part.group is None and "group" in args:
+            return Explanation("no_group", name=args["group"]).text(language)
+        for entry in (part.person, part.group):
+            if entry and (why := await self.lookup.why_untouchable(entry, part.change, language)):
                 return why
         if part.change == "create_account" and (namesake := await self._namesake(_full_name(args), part.account)):
-            return f"the account {namesake.account} already has this name, and may be this person's"
+            return Explanation("namesake", account=namesake.account).text(language)
         if part.change in SETS_PASSWORD:
             recipient = password_recipient(part.relations, (each for panel in part.panels for each in panel))
-            return self.services.vault.cannot_reach(approver_of(recipient) if recipient else None)
+            return self.services.vault.cannot_reach(approver_of(recipient) if recipient else None, language)
         return None
 
     async def _namesake(self, name: str, own_account: str) -> Person | None:

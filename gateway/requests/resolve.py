@@ -12,6 +12,7 @@ from gateway.errors import InvalidCallError
 from gateway.requests import decisions
 from gateway.requests.picks import Picks, folded
 from shared.gateway.schemas import RepairRequest, Unclear
+from shared.locales.explanations import Explanation
 from shared.project.runbook import LEVEL, MAX_PARTS, Runbook
 
 MOST_CANDIDATES = 8
@@ -43,14 +44,14 @@ def given_words(runbook: Runbook, request: RepairRequest) -> dict[str, list[str]
         value = requester if param.bind else request.params.get(name, [])
         texts = [each for each in ([value] if isinstance(value, str) else value) if each.strip()]
         if len(texts) > 1 and not param.many:
-            raise InvalidCallError(f"{name} takes one value, and has {len(texts)}")
+            raise InvalidCallError(Explanation("one_value", name=name, count=len(texts)))
         given[name] = list(dict.fromkeys(param.canonical(each) or "" for each in texts))
         if "" in given[name] or (param.is_required and not texts):
-            raise InvalidCallError(f"{name} does not fit the runbook")
+            raise InvalidCallError(Explanation("misfit", name=name))
         if param.default and not texts:
             given[name] = [requester]
     if (count := prod(max(len(each), 1) for each in given.values())) > MAX_PARTS:
-        raise InvalidCallError(f"it asks for {count} changes, and one request may ask for {MAX_PARTS}")
+        raise InvalidCallError(Explanation("too_many", count=count, most=MAX_PARTS))
     return given
 
 

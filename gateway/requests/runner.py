@@ -17,6 +17,7 @@ from gateway.requests.plan import Planner
 from gateway.requests.resolve import Resolver
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Audit, RepairRequest, RepairResult
+from shared.locales.explanations import error_text
 from shared.project.runbook import Runbook
 
 
@@ -42,7 +43,8 @@ async def _work(
     try:
         result = await _resolve_and_fulfil(services, runbook, request, invocation)
     except InvalidCallError as mistake:
-        result = RepairResult(outcome="refused", detail=str(mistake), audit=Audit(**invocation.journal.audit))
+        detail = error_text(mistake, request.language)
+        result = RepairResult(outcome="refused", detail=detail, audit=Audit(**invocation.journal.audit))
     services.picks.note_unclear(request.case, result.unclear)
     if not request.probe_only and result.outcome not in ("needs_approval", "scheduled"):
         if result.approval:

@@ -47,6 +47,11 @@ class RepairRequest(FrozenModel):
     context: RequestContext | None = None
     """For a request, and for a repair whose runbook names approvers."""
 
+    @property
+    def language(self) -> str:
+        """The language in which a refusal is explained."""
+        return self.context.language if self.context else "en"
+
 
 class Ticket(FrozenModel):
     """The gateway's word that a fix is ready, and waits to be cleared."""

@@ -66,8 +66,8 @@ class Office:
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
 
-    def request(self, runbook, params, *, case="C-1", by="ana", text="", **more):
-        context = RequestContext(requester=self.address(by), subject="Solicitud", excerpt=text)
+    def request(self, runbook, params, *, case="C-1", by="ana", text="", language="en", **more):
+        context = RequestContext(requester=self.address(by), subject="Solicitud", excerpt=text, language=language)
         seen = self._first_seen.setdefault(case, time.time()) + self.ahead
         return RepairRequest(runbook=runbook, params=params, case=case, first_seen=seen, context=context, **more)
 
