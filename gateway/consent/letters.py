@@ -45,7 +45,8 @@ def letter_for(view: LinkView, link: str, *, is_reminder: bool) -> Letter:
 
 def _change_text(language: str, change: Change) -> str:
     text = say(language, f"change.{change.action}", person=_name(change.person))
-    return f"{text}: {without_links(change.target)}" if change.target else text
+    particulars = change.particulars(language)
+    return f"{text}: {without_links(particulars)}" if particulars else text
 
 
 def _name(label: str) -> str:

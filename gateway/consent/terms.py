@@ -4,6 +4,7 @@ from datetime import date
 from typing import Literal
 
 from shared.frozen_model import FrozenModel
+from shared.locales.consent import detail_label
 
 Action = Literal["grant", "remove", "create", "disable", "unlock", "reset", "run"]
 
@@ -30,7 +31,14 @@ class Change(FrozenModel):
     person: str = ""
     """Whose account or access changes, such as "Luis Vega (luis.vega)"."""
     target: str = ""
-    """The group with its description, a new account's details, or for `run` the tool's call."""
+    """The group with its description, and the calls of the operator's own tools."""
+    details: tuple[tuple[str, str], ...] = ()
+    """A new account's details, each a parameter's name and its value."""
+
+    def particulars(self, language: str) -> str:
+        """The details and the target, on one line."""
+        labelled = (f"{detail_label(language, name)}: {value}" for name, value in self.details)
+        return ", ".join(filter(None, (*labelled, self.target)))
 
 
 class Summary(FrozenModel):

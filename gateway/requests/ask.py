@@ -10,7 +10,7 @@ from gateway.repairs.steps.decide import start_facts
 from gateway.requests.decisions import may_unlock_unasked
 from gateway.requests.job import Part, RequestJob
 from gateway.requests.records import AskedPlan
-from shared.gateway.schemas import Approval, PartState
+from shared.gateway.schemas import Approval, PartState, call_text
 
 ACTIONS: dict[str | None, Action] = {
     "add_member": "grant",
@@ -132,11 +132,20 @@ def _state_of(approval: Approval, progress: Progress, position: int) -> PartStat
 def _shown(part: Part) -> Change:
     """The part as its approver reads it. Every call is shown that the action's name does not account for."""
     person = entry_of(part.person).label if part.person else ""
-    details = [" · ".join(filter(None, (part.group.name, part.group.description)))] if part.group else []
+    targets = [" · ".join(filter(None, (part.group.name, part.group.description)))] if part.group else []
+    details: tuple[tuple[str, str], ...] = ()
     if part.change == "create_account":
-        args, managers = part.job.fixes[0].args, part.relations.managers
-        person, details = part.what, [args.get("title", ""), args.get("department", "")]
-        details += [f"manager: {entry_of(managers[0]).label}"] if managers else []
-    if part.change is None or len(part.job.fixes) > 1:
-        details.append(part.job.fix_text)
-    return Change(action=ACTIONS.get(part.change, "run"), person=person, target=", ".join(filter(None, details)))
+        person, details = part.what, _joiners_details(part)
+    other_calls = part.job.fixes[1:] if part.change else part.job.fixes
+    targets += [call_text(call.name, call.shown_args) for call in other_calls]
+    return Change(action=ACTIONS.get(part.change, "run"), person=person, target=", ".join(targets), details=details)
+
+
+def _joiners_details(part: Part) -> tuple[tuple[str, str], ...]:
+    args, managers = part.job.fixes[0].args, part.relations.managers
+    details = {
+        "title": args.get("title", ""),
+        "department": args.get("department", ""),
+        "manager": entry_of(managers[0]).label if managers else "",
+    }
+    return tuple((name, value) for name, value in details.items() if value)

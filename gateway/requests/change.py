@@ -76,7 +76,7 @@ async def send(
 async def watch(job: RepairJob, attempt: int) -> str | None:
     """Why the fix is not proved, or None if it is. Raises UnavailableError if it was lost, and must be sent again."""
     async with job.services.toolbox.executors.slots:
-        why_not = await disproof(partial(probe_once, job), job.runbook.probe)
+        why_not = await disproof(partial(probe_once, job), job.runbook.probe, job.request.language)
     await job.invocation.journal.sync()
     if job.services.ledger.is_sent(attempt) and all(each.saw == "faulty" for each in job.tool_runs if each.saw):
         job.services.ledger.forget(attempt)

@@ -11,6 +11,7 @@ from gateway.repairs.job import RepairJob
 from gateway.repairs.ledger import Attempt
 from gateway.repairs.steps.probe import probe_once
 from shared.gateway.schemas import HELD_PROBES, ProbeReading, RepairOutcome, RepairResult
+from shared.locales.explanations import Explanation
 from shared.project.runbook import Probe
 
 FIRST_SETTLE_PAUSE = 0.1
@@ -44,14 +45,14 @@ async def _record(job: RepairJob, attempt: int, result: RepairResult) -> RepairR
     return result
 
 
-async def disproof(look: Look, probe: Probe) -> str | None:
+async def disproof(look: Look, probe: Probe, language: str = "en") -> str | None:
     """Why the fix is not proved, or None if it is."""
     saw = await _settle(look, probe.settle_seconds)
     if saw != "healthy":
-        return "the fault is still there" if saw else "the probe no longer shows either state"
+        return (Explanation("still_faulty") if saw else Explanation("no_longer_either")).text(language)
     # One relapse is final. With second chances, a service that flaps would pass in the end.
     if not await _holds(look, probe.hold_seconds):
-        return "it turned healthy, and did not stay so"
+        return Explanation("relapsed").text(language)
     return None
 
 

@@ -15,6 +15,11 @@ def say(language: str, key: str, /, **values: object) -> str:
     return phrases(language)[key].format(**values)
 
 
+def detail_label(language: str, name: str) -> str:
+    """What a parameter is called. One that has no phrase keeps its own name."""
+    return phrases(language).get(f"detail.{name}", name)
+
+
 def best_language(*wishes: str | None) -> str:
     """The language of the first wish that can be met. A wish is a tag such as `pt-BR`, or an Accept-Language list."""
     wanted = (language for wish in wishes for language in _by_preference(wish or ""))

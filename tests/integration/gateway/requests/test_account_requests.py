@@ -79,7 +79,7 @@ def test_a_joiner_gets_one_account_and_the_manager_its_password(office, rig):
 
     for case in ["C-1", "C-2"]:
         assert asked(office.ask("create-account", joiner, case=case)) == ["rosa"]
-    assert office.account("marta") in office.open("rosa")["summary"]["changes"][0]["target"]
+    assert office.account("marta") in dict(office.open("rosa")["summary"]["changes"][0]["details"])["manager"]
     office.approve("rosa")
 
     assert office.ask("create-account", joiner).is_proof
