@@ -143,6 +143,8 @@ async def _remove(job: RepairJob, end: AccessEnd) -> RepairResult:
     else:
         job.stop_if_told()
         with job.services.db.transaction():
+            if last and is_unproved and last.state == "sent":
+                ledger.forget(last.row)  # Its answer was lost, and the probe shows that it was never made.
             begun = change.begin(job, end.approval, ())
             job.services.cases.note_recorded(end.case, job.key)  # Its case was closed long ago.
         if failure := await change.send(job, begun, (), lambda: None):

@@ -1,5 +1,8 @@
 import os
+import signal
+import sqlite3
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -9,6 +12,7 @@ from gateway.directory.connector import Directory
 from gateway.directory.errors import AnswerLostError
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance
+from shared.settings import load_settings
 from tests.integration.gateway.requests.office import day
 from tests.integration.gateway.rig import until
 
@@ -24,6 +28,18 @@ def write_and_die(*args):
     os.kill(os.getpid(), signal.SIGKILL)
 Directory.{operation} = write_and_die
 """
+DAYS_LATER = """
+import time
+from gateway.requests import calendar, watch
+
+watch.TICK_SECONDS = 0.1
+calendar.machine_time = lambda: time.time() + 2 * 86_400
+"""
+
+
+def stored(query):
+    with closing(sqlite3.connect(load_settings().state_dir / "gateway" / "gateway.sqlite")) as db:
+        return db.execute(query).fetchall()
 
 
 def test_a_directory_that_is_down_is_a_wait(office, rig, set_clocks):
@@ -113,3 +129,30 @@ def test_a_gateway_that_is_killed_at_the_write_is_settled_by_the_probe(office, r
     if operation != "add_member":
         login, nth = (office.dn["ana"], 1) if operation == "reset_password" else (office.address("diego"), 0)
         assert office.server.log_in(login, office.post("marta", nth)["secret"]) == "must change"
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+def test_a_gateway_that_is_killed_while_it_takes_access_back_finishes_after_a_restart(
+    office, rig, set_clocks, monkeypatch, is_written
+):
+    rig.start()
+    office.grant("vpn", params={"until": day(1)})
+    office.approve("olga")
+    assert office.grant("vpn", params={"until": day(1)}).is_proof
+    rig.write("killer/sitecustomize.py", KILLER.format(operation="remove_member", is_written=is_written) + DAYS_LATER)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path("killer").resolve()), prepend=os.pathsep)
+        rig.spawn()
+    with suppress(UnavailableError):  # It may be dead before it answers.
+        set_clocks(2, 2)
+    assert rig.process.wait(60) == -signal.SIGKILL
+    assert office.has("ana", "vpn") is not is_written
+    write, writes = Directory.remove_member, []
+    monkeypatch.setattr(Directory, "remove_member", lambda *args: writes.append(args) or write(*args))
+
+    rig.start()
+
+    until(lambda: not stored("SELECT 1 FROM access_ends"))
+    assert not office.has("ana", "vpn") and len(writes) == (0 if is_written else 1)
+    assert stored("SELECT state FROM repairs WHERE runbook = 'end-of-access'") == [("proved",)]
+    assert rig.client.unresolved() == []
