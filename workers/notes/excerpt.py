@@ -3,7 +3,6 @@
 from judgement.mail.replies import own_words
 from shared.case import Case
 from shared.gateway.schemas import MAX_EXCERPT, MAX_SUBJECT, RequestContext
-from shared.text.plain import shorten
 from workers.decisions.thread import said_by_requester
 
 
@@ -13,10 +12,12 @@ def request_context(case: Case, language: str) -> RequestContext:
     later = "\n\n".join(own_words(each.text) for each in said_by_requester(case))
     # What they wrote last may have changed the request, so a long opening must not crowd it out.
     later = later[-MAX_EXCERPT // 2 :]
-    excerpt = f"{shorten(opening, MAX_EXCERPT - len(later) - 3)}\n\n{later}".strip()
+    room = MAX_EXCERPT - len(later) - len("…\n\n")
+    if len(opening) > room:
+        opening = f"{opening[:room]}…"
     return RequestContext(
         requester=case.requester[:MAX_SUBJECT],
         subject=case.subject[:MAX_SUBJECT],
-        excerpt=excerpt[:MAX_EXCERPT],
+        excerpt=f"{opening}\n\n{later}".strip(),
         language=language,
     )
