@@ -15,6 +15,7 @@ from gateway.http.control_api import ControlApi
 from gateway.http.directory_api import DirectoryApi
 from gateway.http.fleet_api import FleetApi
 from gateway.http.link_api import link_routes
+from gateway.http.mail_api import MailApi
 from gateway.http.request_api import RequestApi
 from gateway.http.webhooks import Webhooks
 from gateway.invocations.lifecycle import Invocations
@@ -109,7 +110,7 @@ class GatewayServices:
             self.consent.consents,
             self._unavailable,
         )
-        apis = (fleet_api, control_api, RequestApi(requests), DirectoryApi(self._directory))
+        apis = (fleet_api, control_api, RequestApi(requests), DirectoryApi(self._directory), MailApi(settings))
         endpoints = [endpoint for api in apis for endpoint in api.endpoints()]
         routes = [*guarded_routes(callers, endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)

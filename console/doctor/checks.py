@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console.doctor import directory
+from console.doctor import directory, mail
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
@@ -48,6 +48,8 @@ def run_checks(*, call_model: bool) -> DoctorReport:
             _check_project(settings, project, report)
             with _failing(report, directory.TOPIC):
                 directory.check(settings, project, report, gateway_is_here=_gateway_is_here(settings))
+            with _failing(report, mail.TOPIC):
+                mail.check(settings, project, report, gateway_is_here=_gateway_is_here(settings))
         redis = _check_redis(settings, report)
         with _failing(report, "desk"):
             DeskChecks(settings, DeskReader(settings, redis), report).run()

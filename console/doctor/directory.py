@@ -3,8 +3,9 @@
 from contextlib import closing
 
 from console.doctor.report import DoctorReport
-from gateway.directory.checks import DirectoryFinding, check_directory
+from gateway.directory.checks import check_directory
 from gateway.directory.connector import Directory
+from gateway.findings import Finding
 from gateway.project import Project
 from gateway.tools.directory import DirectoryManifest
 from shared.errors import FleetError
@@ -26,13 +27,13 @@ def check(settings: Settings, project: Project, report: DoctorReport, *, gateway
         report.add(TOPIC, finding.grade, finding.found, finding.remedy)
 
 
-def _from_gateway(settings: Settings, *, gateway_is_here: bool) -> list[DirectoryFinding]:
+def _from_gateway(settings: Settings, *, gateway_is_here: bool) -> list[Finding]:
     remedy = f"Give the gateway {variable('directory.url')} and the rest of docs/directory.md, and run doctor there."
     unchecked = "Not checked: its settings are not here, and the gateway could not be asked."
     # Whatever listens at the default address is not known to be this project's, so it is shown no token.
     if gateway_is_here and "url" not in settings.gateway.model_fields_set:
-        return [DirectoryFinding(grade="warn", found=unchecked, remedy=remedy)]
+        return [Finding(grade="warn", found=unchecked, remedy=remedy)]
     try:
-        return [DirectoryFinding.model_validate(each) for each in Gateway(settings).directory_findings()]
+        return [Finding.model_validate(each) for each in Gateway(settings).directory_findings()]
     except FleetError as error:
-        return [DirectoryFinding(grade="note", found=f"{unchecked} {error}", remedy=remedy)]
+        return [Finding(grade="note", found=f"{unchecked} {error}", remedy=remedy)]

@@ -18,7 +18,7 @@ from gateway.directory.guards import Guards, bind_accounts
 from gateway.directory.nesting import Ancestry, people_in
 from gateway.directory.openldap import OpenLdap
 from gateway.directory.session import Record
-from shared.frozen_model import FrozenModel
+from gateway.findings import Finding
 
 MOST_NAMED = 5
 MOST_SAMPLED = 20
@@ -27,17 +27,11 @@ SEE_RIGHTS = "docs/directory.md lists the rights that the account needs."
 _FAILURES = (ServerFailedError, ReferredError, AnswerLostError, DirectoryDownError, DirectoryRefusedError)
 
 
-class DirectoryFinding(FrozenModel):
-    grade: Literal["ok", "note", "warn", "fail"]
-    found: str
-    remedy: str = ""
+def _finding(grade: Literal["ok", "note", "warn", "fail"], found: object, remedy: str = "") -> Finding:
+    return Finding(grade=grade, found=str(found), remedy=remedy)
 
 
-def _finding(grade: Literal["ok", "note", "warn", "fail"], found: object, remedy: str = "") -> DirectoryFinding:
-    return DirectoryFinding(grade=grade, found=str(found), remedy=remedy)
-
-
-def check_directory(directory: Directory) -> list[DirectoryFinding]:
+def check_directory(directory: Directory) -> list[Finding]:
     findings = [_check_server(directory, url) for url in directory.servers.urls]
     if not any(finding.grade == "ok" for finding in findings):
         return findings
@@ -51,7 +45,7 @@ def check_directory(directory: Directory) -> list[DirectoryFinding]:
         return [*findings, _finding("fail", error, SEE_RIGHTS)]
 
 
-def _check_server(directory: Directory, url: str) -> DirectoryFinding:
+def _check_server(directory: Directory, url: str) -> Finding:
     try:
         with closing(directory.servers.connect(url)) as session:
             return _finding("ok", f"{url} is {directory.backend(session).title}, and accepts the account.")
@@ -59,7 +53,7 @@ def _check_server(directory: Directory, url: str) -> DirectoryFinding:
         return _finding("fail", error, "Check directory.url, directory.ca_file, directory.user and its password.")
 
 
-def _check_contents(backend: Backend, approver_groups: Sequence[str]) -> Iterator[DirectoryFinding]:
+def _check_contents(backend: Backend, approver_groups: Sequence[str]) -> Iterator[Finding]:
     if absent := list(_absent_names(backend, approver_groups)):
         yield from absent
         return
@@ -70,7 +64,7 @@ def _check_contents(backend: Backend, approver_groups: Sequence[str]) -> Iterato
     yield from _check_owners(backend, groups)
 
 
-def _absent_names(backend: Backend, approver_groups: Sequence[str]) -> Iterator[DirectoryFinding]:
+def _absent_names(backend: Backend, approver_groups: Sequence[str]) -> Iterator[Finding]:
     settings, remedy = backend.settings, "Correct the name, or let the account read it. Until then nothing is changed."
     for key, unit in (("people", settings.people), ("groups", settings.groups)):
         if not backend.session.read(unit or "", ["objectClass"]):
@@ -80,7 +74,7 @@ def _absent_names(backend: Backend, approver_groups: Sequence[str]) -> Iterator[
             yield _finding("fail", f"The group {group} cannot be found.", remedy)
 
 
-def _check_protection(backend: Backend) -> Iterator[DirectoryFinding]:
+def _check_protection(backend: Backend) -> Iterator[Finding]:
     own_groups = (record for own in bind_accounts(backend) for record in Ancestry(backend, own).records.values())
     if any(map(backend.is_privileged, own_groups)):
         yield _finding("warn", "The fleet's account is privileged, and need not be.", SEE_RIGHTS)
@@ -100,7 +94,7 @@ def _check_protection(backend: Backend) -> Iterator[DirectoryFinding]:
         yield _finding("warn", found, "Set pwdMustChange: TRUE in the policy.")
 
 
-def _check_rights(backend: Backend, guards: Guards, groups: Sequence[Record]) -> Iterator[DirectoryFinding]:
+def _check_rights(backend: Backend, guards: Guards, groups: Sequence[Record]) -> Iterator[Finding]:
     people = backend.session.search(backend.settings.people or "", backend.is_person, ["cn"])
     person, group = _first_allowed(people, guards.person), _first_allowed(groups, guards.group)
     for sample, noun in ((person, "account"), (group, "group")):
@@ -120,14 +114,14 @@ def _first_allowed(records: Iterable[Record], guard: Callable[[str], Record]) ->
     return None
 
 
-def _check_staff(backend: Backend) -> Iterator[DirectoryFinding]:
+def _check_staff(backend: Backend) -> Iterator[Finding]:
     staff = backend.settings.staff_approvers
     if not (staff and any(person.mail for person in people_in(backend, staff))):
         remedy = "Set directory.staff_approvers to a group whose members have addresses."
         yield _finding("warn", "Nobody can be asked about joiners and leavers, so an operator decides.", remedy)
 
 
-def _check_owners(backend: Backend, records: Sequence[Record]) -> Iterator[DirectoryFinding]:
+def _check_owners(backend: Backend, records: Sequence[Record]) -> Iterator[Finding]:
     groups = [backend.as_group(record) for record in records]
     owners = list(dict.fromkeys(group.owner for group in groups if group.owner))
     silent = {owner for owner in owners[:MOST_OWNERS] if not any(each.mail for each in people_in(backend, owner))}

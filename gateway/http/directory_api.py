@@ -7,8 +7,9 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.directory.checks import DirectoryFinding, check_directory
+from gateway.directory.checks import check_directory
 from gateway.directory.connector import Directory
+from gateway.findings import Finding
 from gateway.http.api import EITHER, ApiRoute
 from gateway.http.responses import json_reply
 from shared.settings import variable
@@ -25,5 +26,5 @@ class DirectoryApi:
         if self.directory:
             findings = await asyncio.to_thread(check_directory, self.directory)
         else:
-            findings = [DirectoryFinding(grade="fail", found=f"The gateway has no {variable('directory.url')}.")]
+            findings = [Finding(grade="fail", found=f"The gateway has no {variable('directory.url')}.")]
         return json_reply([finding.model_dump() for finding in findings])

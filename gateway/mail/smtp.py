@@ -66,6 +66,11 @@ class Conversation:
         self._server = server
         self._smtp: smtplib.SMTP | None = None
 
+    def greet(self) -> bool:
+        """Connects and logs in, and begins no mail. Says whether the connection is encrypted."""
+        with _as_outage():
+            return isinstance(self._connect().sock, ssl.SSLSocket)
+
     def begin(self, sender: str, recipient: str) -> None:
         with _as_outage():
             smtp = self._connect()

@@ -101,6 +101,11 @@ class Gateway:
         findings: list[dict[str, str]] = self._ask("GET", "directory/findings", self._either, patience=120)
         return findings
 
+    def mail_findings(self) -> list[dict[str, str]]:
+        """The gateway's checks of its mail server and of `console.url`, in the same form."""
+        findings: list[dict[str, str]] = self._ask("GET", "mail/findings", self._either, patience=120)
+        return findings
+
     def report_reopened(self, case: str) -> None:
         self._ask("POST", "reopened", self._either, json={"case": case})
 

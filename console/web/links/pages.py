@@ -32,6 +32,7 @@ HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex, nofollow",
+    "Kleefleet-Links": "1",  # By this, `doctor` knows that `console.url` leads here.
 }
 _templates = Environment(
     loader=PackageLoader("console.web.links"),
