@@ -59,6 +59,9 @@ class Lookup:
     async def why_untouchable(self, entry: Person | Group, change: Change | None, language: str) -> str | None:
         return await self._ask(self._directory.may_touch, entry, change, language)
 
+    async def owns_groups(self, group: Group) -> bool:
+        return await self._ask(self._directory.owns_groups, group.dn)
+
     async def free_account(self, given_name: str, surname: str, reference: str) -> str:
         return await self._ask(self._directory.free_account, given_name, surname, reference)
 

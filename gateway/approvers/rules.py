@@ -27,6 +27,8 @@ class Relations:
     """The person's manager, that manager's own, and so on."""
     members: Mapping[str, Sequence[Person]] = field(default_factory=dict)
     """The people that each other stage stands for, such as `owner` or `group:DN`."""
+    makes_an_owner: bool = False
+    """The change would let the person approve other people's access."""
 
 
 def stages_for(written: Sequence[str], operation: str | None) -> tuple[str, ...]:
@@ -42,6 +44,8 @@ def approvers_of(stage: str, relations: Relations) -> tuple[Person, ...]:
     members = relations.members.get(stage, ())
     if able := _able(members, relations.person):
         return able
+    if stage == "owner" and relations.makes_an_owner:
+        return ()  # A manager answers for the person's own access, and not for that of everybody they would let in.
     is_their_own = any(_is_them(each, relations.person) for each in members)
     if stage in ("owner", "manager") or is_their_own:
         return _able(relations.managers, relations.person)[:1]

@@ -34,6 +34,8 @@ class Change(FrozenModel):
     """The group with its description, and the calls of the operator's own tools."""
     details: tuple[tuple[str, str], ...] = ()
     """A new account's details, each a parameter's name and its value."""
+    password_to: str | None = None
+    """Who is shown the new password, if it makes one. Empty for somebody who approves it."""
 
     def particulars(self, language: str) -> str:
         """The details and the target, on one line."""

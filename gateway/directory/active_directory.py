@@ -1,5 +1,6 @@
 """Active Directory, whether Windows or Samba serves it."""
 
+import time
 from collections.abc import Iterator
 
 from ldap3.core import results
@@ -16,6 +17,8 @@ from shared.locales.explanations import Explanation
 CAPABILITY = "1.2.840.113556.1.4.800"
 DISABLED, LOCKED_OUT, NORMAL_ACCOUNT = 0x2, 0x10, 0x200
 LONGEST_CN = 64
+# Windows counts time in tenths of a microsecond since 1601.
+TICKS_PER_SECOND, SECONDS_FROM_1601_TO_1970 = 10**7, 11_644_473_600
 
 # Names are translated and can be changed, so privilege is told by the last number of the SID.
 PRIVILEGED_IN_DOMAIN = {
@@ -45,6 +48,7 @@ PRIVILEGED_NAMES = {
 
 _SECURITY = ("objectClass", "objectSid", "adminCount", "memberOf", "sAMAccountName", "description", "mail")
 _STATE = ("userAccountControl", "msDS-User-Account-Control-Computed", "pwdLastSet", "msDS-KeyVersionNumber")
+_PERSONAL = ("primaryGroupID", "manager", "preferredLanguage", "accountExpires")
 
 
 def is_privileged_sid(sid: str) -> bool:
@@ -60,7 +64,7 @@ class ActiveDirectory(Backend):
     is_group = "(objectClass=group)"
     account_attribute = "sAMAccountName"
     owner_attribute = "managedBy"
-    person_attributes = (*NAME_ATTRIBUTES, *_SECURITY, *_STATE, "primaryGroupID", "manager", "preferredLanguage")
+    person_attributes = (*NAME_ATTRIBUTES, *_SECURITY, *_STATE, *_PERSONAL)
     group_attributes = (*_SECURITY, "cn", "managedBy")
     unseen_rights = "reset passwords"
 
@@ -116,6 +120,10 @@ class ActiveDirectory(Backend):
             must_change=person.text("pwdLastSet") == "0",
             password_version=person.text("msDS-KeyVersionNumber"),
         )
+
+    def has_expired(self, person: Record) -> bool:
+        now = (time.time() + SECONDS_FROM_1601_TO_1970) * TICKS_PER_SECOND
+        return 0 < person.number("accountExpires") <= now  # Both 0 and the largest number mean never.
 
     def lacking_rights(self, person: Record | None, group: Record | None) -> list[str]:
         writes = [(group, "member"), *((person, name) for name in ("userAccountControl", "lockoutTime", "pwdLastSet"))]

@@ -65,7 +65,7 @@ class Backend(ABC):
             mail=record.text("mail") or None,
             manager=record.text("manager") or None,
             language=record.text("preferredLanguage")[:2].lower() or None,
-            enabled=self.state(record).enabled,
+            enabled=self.state(record).enabled and not self.has_expired(record),
         )
 
     def as_group(self, record: Record) -> Group:
@@ -102,6 +102,10 @@ class Backend(ABC):
 
     @abstractmethod
     def state(self, person: Record) -> AccountState: ...
+
+    def has_expired(self, person: Record) -> bool:
+        """Whether the account's last day is over. `state` leaves it out, so such an account can still be disabled."""
+        return False
 
     def require_account_states(self) -> None:  # noqa: B027
         """Raises DirectoryRefusedError if this server cannot show a lock, or a password that must be changed."""

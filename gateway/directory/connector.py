@@ -15,7 +15,7 @@ from gateway.directory.entries import AccountState, Change, Group, Level, Match,
 from gateway.directory.errors import DirectoryRefusedError
 from gateway.directory.guards import Guards
 from gateway.directory.names import name_key
-from gateway.directory.nesting import Ancestry, people_in
+from gateway.directory.nesting import Ancestry, owns_groups, people_in
 from gateway.directory.openldap import OpenLdap
 from gateway.directory.search.finder import Finder
 from gateway.directory.servers import Servers
@@ -66,6 +66,10 @@ class Directory:
     def members(self, dn: str) -> list[Person]:
         """The enabled people in a group, at any depth. A person's own name gives that person."""
         return self._run(lambda backend: people_in(backend, dn))
+
+    def owns_groups(self, dn: str) -> bool:
+        """Whether joining this group makes one an owner of a managed group."""
+        return self._run(lambda backend: owns_groups(backend, _existing(backend.read_group(dn), dn)))
 
     def may_touch(self, entry: Person | Group, change: Change | None = None, language: str = "en") -> str | None:
         """The reason why the fleet may not change the entry, or None if it may."""

@@ -18,6 +18,7 @@ class Person:
     language: str | None = None
     """Two letters, such as `es`."""
     enabled: bool = True
+    """False also once the account has expired."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from gateway.directory.backend import Backend
 from gateway.directory.entries import Membership, Person
-from gateway.directory.names import NameKey, name_key
+from gateway.directory.names import NameKey, any_of, equals, is_under, name_key
 from gateway.directory.session import Record
 
 
@@ -32,6 +32,12 @@ class Ancestry:
             waiting += [parent for parent in self._parents[key] if parent not in found]
             found.update(self._parents[key])
         return found
+
+
+def owns_groups(backend: Backend, group: Record) -> bool:
+    """Whether the group's members own a managed group, through it or through a group that it is in."""
+    owners = (equals(backend.owner_attribute, each.dn) for each in Ancestry(backend, group).records.values())
+    return any(is_under(owned.dn, backend.settings.groups) for owned in backend.groups(any_of(*owners)))
 
 
 def people_in(backend: Backend, dn: str) -> list[Person]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from gateway.approvers.lookup import entry_of
 from gateway.approvers.panels import approver_of, awaited, decided, denial_text, panel_of, summary_of
+from gateway.approvers.rules import password_recipient
 from gateway.consent.terms import Action, Change, Progress, Stage, Summary
 from gateway.policy.approvals import case_holder
 from gateway.repairs.steps.decide import start_facts
 from gateway.requests.decisions import may_unlock_unasked
-from gateway.requests.job import Part, RequestJob
+from gateway.requests.job import SETS_PASSWORD, Part, RequestJob
 from gateway.requests.records import AskedPlan
 from shared.gateway.schemas import Approval, PartState, call_text
 
@@ -138,7 +139,20 @@ def _shown(part: Part) -> Change:
         person, details = part.what, _joiners_details(part)
     other_calls = part.job.fixes[1:] if part.change else part.job.fixes
     targets += [call_text(call.name, call.shown_args) for call in other_calls]
-    return Change(action=ACTIONS.get(part.change, "run"), person=person, target=", ".join(targets), details=details)
+    return Change(
+        action=ACTIONS.get(part.change, "run"),
+        person=person,
+        target=", ".join(targets),
+        details=details,
+        password_to=_password_to(part),
+    )
+
+
+def _password_to(part: Part) -> str | None:
+    if part.change not in SETS_PASSWORD:
+        return None
+    manager = password_recipient(part.relations, approvers=())
+    return entry_of(manager).label if manager else ""
 
 
 def _joiners_details(part: Part) -> tuple[tuple[str, str], ...]:

@@ -5,7 +5,7 @@ so that an edited runbook cannot ask one person's approver about another's chang
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateway.approvers.lookup import Lookup, entry_of
 from gateway.approvers.panels import approver_of
@@ -99,6 +99,9 @@ class Planner:
         part.panels = tuple(approvers_of(stage, part.relations) for stage in stages)
         if why := await self._why_refused(part):
             part.end("refused", why)
+        elif self._change == "add_member" and group and await self.lookup.owns_groups(group):
+            part.relations = replace(part.relations, makes_an_owner=True)
+            part.panels = tuple(approvers_of(stage, part.relations) for stage in stages)
         return part
 
     def _joiners_manager(self, args: Mapping[str, str]) -> str | None:
