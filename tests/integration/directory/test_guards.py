@@ -105,3 +105,11 @@ def test_a_protected_group_that_cannot_be_found_stops_every_change(server, conne
     directory = connect(server, protected_groups=[f"cn=Renamed,{ELSEWHERE}"])
 
     assert_closed(server, directory, server.add_group(fresh()), "cannot be found", fresh)
+
+
+def test_a_group_owns_what_the_groups_above_it_own(server, directory, fresh):
+    inner = server.add_group(fresh())
+    keepers = server.add_group(fresh(), members=[inner])
+    owned = server.add_group(fresh(), owner=keepers)
+
+    assert [directory.owns_groups(each) for each in (inner, keepers, owned)] == [True, True, False]

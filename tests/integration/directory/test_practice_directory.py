@@ -61,3 +61,10 @@ def test_a_wrong_password_and_noise_are_turned_away(practice, connect):
         assert noise.recv(1) == b""
     with pytest.raises(DirectoryDownError, match="refuses"):
         connect(practice, password="wrong").find_person("Ana Ruiz")
+
+
+def test_a_group_that_owns_another_is_known(practice, connect):
+    keepers = practice.add_group("Keepers")
+    owned = practice.add_group("FS-Obras-RW", owner=keepers)
+
+    assert [connect(practice).owns_groups(each) for each in (keepers, owned)] == [True, False]
