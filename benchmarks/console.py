@@ -37,10 +37,10 @@ def swell(redis: Redis) -> None:
         entry = model.entry.model_copy(update={"row": row})
         if n < FINISHED:
             run = model.model_copy(update={"entry": entry, "ended": now - 30 * n})
-            standing = CaseState(
+            case_state = CaseState(
                 entry=entry, status=run.ending or "left", at=now - 30 * n, checked=now, note=run.reason
             )
-            for command in (*archive.record(run), *states.record(standing, None, failed=n % 50 == 0)):
+            for command in (*archive.record(run), *states.record(case_state, None, failed=n % 50 == 0)):
                 batch.execute_command(*command)
         else:
             batch.hset(keys.BACKLOG_ENTRIES, str(row.id), entry.model_dump_json())

@@ -28,7 +28,7 @@ from gateway.repairs.known_cases import KnownCases
 from gateway.repairs.ledger import RepairLedger
 from gateway.repairs.limits import RepairLimits
 from gateway.repairs.trust import Trust
-from gateway.requests.calendar import Calendar
+from gateway.requests.calendar import RequestCalendar
 from gateway.requests.ends import AccessEnds
 from gateway.requests.job import RequestServices
 from gateway.requests.picks import Picks
@@ -88,7 +88,7 @@ class GatewayServices:
             repairs=repairs,
             records=RequestRecords(db, clock),
             picks=Picks(db, clock),
-            calendar=Calendar(db, clock, settings.timezone),
+            calendar=RequestCalendar(db, clock, settings.timezone),
             ends=AccessEnds(db),
             vault=self.consent.vault,
             shadow=settings.shadow,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from console.packs.install import add_pack
 from practice.desk import PracticeDesk
-from practice.mail.server import MailServer
+from practice.mail.server import PracticeMailServer
 from practice.records import DeskCase
 from practice.requests import outcomes, stories
 from practice.requests.approvers import Approvers
@@ -17,7 +17,7 @@ from shared.settings import variable
 
 
 class RequestDemo:
-    def __init__(self, directory: CompanyDirectory, mail: MailServer) -> None:
+    def __init__(self, directory: CompanyDirectory, mail: PracticeMailServer) -> None:
         self.directory, self.mail = directory, mail
         self.approvers = Approvers(mail, directory.facts)
         self.queue: Requests = []
@@ -88,5 +88,5 @@ class RequestDemo:
 
 @contextmanager
 def serve_requests() -> Iterator[RequestDemo]:
-    with serve_company() as directory, MailServer() as mail:
+    with serve_company() as directory, PracticeMailServer() as mail:
         yield RequestDemo(directory, mail)

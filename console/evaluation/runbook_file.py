@@ -19,7 +19,7 @@ from shared.verdict import Question, Repair, Usage
 Action = Literal["act", "ask", "offer", "none"]
 
 
-class Line(BaseModel, coerce_numbers_to_str=True):
+class CaseLine(BaseModel, coerce_numbers_to_str=True):
     """Other keys are ignored, so an export with more columns can be used as it is."""
 
     subject: str | None = None
@@ -33,7 +33,7 @@ class Line(BaseModel, coerce_numbers_to_str=True):
         return "runbook" in self.model_fields_set
 
 
-class Outcome(FrozenModel):
+class LineResult(FrozenModel):
     runbook: str | None = None
     action: Action = "none"
     params: dict[str, str | list[str]] = {}
@@ -45,7 +45,7 @@ class Outcome(FrozenModel):
         return self.runbook if self.action in ("act", "ask") else None
 
 
-def read_lines(path: Path) -> list[Line]:
+def read_lines(path: Path) -> list[CaseLine]:
     try:
         text = path.read_text("utf-8-sig")
     except OSError as error:
@@ -55,9 +55,9 @@ def read_lines(path: Path) -> list[Line]:
     return [_line(raw, f"{path}:{number}") for number, raw in enumerate(text.split("\n"), 1) if raw.strip()]
 
 
-def _line(raw: str, place: str) -> Line:
+def _line(raw: str, place: str) -> CaseLine:
     try:
-        line = Line.model_validate(json.loads(raw, strict=False))
+        line = CaseLine.model_validate(json.loads(raw, strict=False))
     except json.JSONDecodeError as error:
         raise SetupError(f"{place}: not JSON ({error.msg}); each line must be one object") from None
     except ValidationError as error:
@@ -68,23 +68,25 @@ def _line(raw: str, place: str) -> Line:
     return line
 
 
-def outcome_of(judge: Judge, case: Case) -> Outcome:
+def outcome_of(judge: Judge, case: Case) -> LineResult:
     verdict = judge.judge(case, Usage())[0]
     if isinstance(verdict, Repair):
-        return Outcome(runbook=verdict.runbook, action="act", params=verdict.params, asks_more=bool(verdict.asks_more))
+        return LineResult(
+            runbook=verdict.runbook, action="act", params=verdict.params, asks_more=bool(verdict.asks_more)
+        )
     if isinstance(verdict, Question):
-        return Outcome(runbook=verdict.runbook, action="ask")
+        return LineResult(runbook=verdict.runbook, action="ask")
     likely = judge.likely_runbook(case, verdict)
-    return Outcome(runbook=likely, action="offer") if likely else Outcome()
+    return LineResult(runbook=likely, action="offer") if likely else LineResult()
 
 
-def try_lines(lines: Sequence[Line], requester: str, runbooks: dict[str, Runbook]) -> list[Outcome]:
+def try_lines(lines: Sequence[CaseLine], requester: str, runbooks: dict[str, Runbook]) -> list[LineResult]:
     judge = offline_judge(runbooks)
     cases = (sample_case(each.subject or "", each.body or "", each.requester or requester) for each in lines)
     return [outcome_of(judge, case) for case in cases]
 
 
-def describe_lines(lines: Sequence[Line], outcomes: Sequence[Outcome]) -> str:
+def describe_lines(lines: Sequence[CaseLine], outcomes: Sequence[LineResult]) -> str:
     rows = []
     for number, (line, outcome) in enumerate(zip(lines, outcomes, strict=True), 1):
         differs = line.is_labelled and outcome.taken_by != (line.runbook or None)
@@ -95,7 +97,7 @@ def describe_lines(lines: Sequence[Line], outcomes: Sequence[Outcome]) -> str:
     return "\n".join(rows) or "The file has no cases."
 
 
-def summary(lines: Sequence[Line], outcomes: Sequence[Outcome]) -> str:
+def summary(lines: Sequence[CaseLine], outcomes: Sequence[LineResult]) -> str:
     """Empty unless some line says which runbook it expects."""
     pairs = [
         (line.runbook or None, each.taken_by) for line, each in zip(lines, outcomes, strict=True) if line.is_labelled

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from shared.gateway.schemas import (
     Approval,
     ApproverAnswer,
-    Entry,
+    DirectoryEntry,
     PartState,
     RepairOutcome,
     RepairResult,
@@ -90,7 +90,7 @@ def result_lines(result: RepairResult) -> list[str]:
     return lines
 
 
-def entry_name(entry: Entry) -> str:
+def entry_name(entry: DirectoryEntry) -> str:
     """With what tells it from another of its name."""
     return ", ".join(filter(None, (entry.label, entry.description or entry.mail)))
 

@@ -7,17 +7,17 @@ from typing import Any, TypeVar, cast
 from gateway.approvers.rules import Relations
 from gateway.directory.connector import Directory
 from gateway.directory.entries import Ambiguous, Change, Found, Group, Level, Person, Unknown
-from shared.gateway.schemas import Entry
+from shared.gateway.schemas import DirectoryEntry
 
 MOST_MANAGERS = 5
 LEVELS: dict[str, Level] = {"read": "read", "write": "write"}
 Answer = TypeVar("Answer")
 
 
-def entry_of(found: Person | Group) -> Entry:
+def entry_of(found: Person | Group) -> DirectoryEntry:
     if isinstance(found, Person):
-        return Entry(dn=found.dn, name=found.name, account=found.account, mail=found.mail or "")
-    return Entry(dn=found.dn, name=found.name, mail=found.mail or "", description=found.description)
+        return DirectoryEntry(dn=found.dn, name=found.name, account=found.account, mail=found.mail or "")
+    return DirectoryEntry(dn=found.dn, name=found.name, mail=found.mail or "", description=found.description)
 
 
 class Lookup:

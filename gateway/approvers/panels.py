@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from gateway.consent.terms import Approver, Change, Panel, Progress, Summary
+from gateway.consent.terms import Approver, ConsentProgress, Panel, PlannedChange, PlanSummary
 from gateway.directory.entries import Person
 from shared.gateway.schemas import ApproverAnswer, RepairRequest, RequestContext
 
@@ -17,9 +17,11 @@ def panel_of(people: Iterable[Person], position: int) -> Panel:
     return Panel(approvers=tuple(map(approver_of, people)), covers=(position,))
 
 
-def summary_of(title: str, request: RepairRequest, requester: Person | None, changes: Sequence[Change]) -> Summary:
+def summary_of(
+    title: str, request: RepairRequest, requester: Person | None, changes: Sequence[PlannedChange]
+) -> PlanSummary:
     context = request.context or RequestContext()
-    return Summary(
+    return PlanSummary(
         case=request.case,
         title=title,
         changes=tuple(changes),
@@ -34,7 +36,7 @@ def awaited(person: Approver) -> ApproverAnswer:
     return ApproverAnswer(name=person.name, account=person.account, mail=person.address)
 
 
-def decided(progress: Progress, position: int | None = None) -> list[ApproverAnswer]:
+def decided(progress: ConsentProgress, position: int | None = None) -> list[ApproverAnswer]:
     """The decisions on the change at this position, or on any."""
     answers = []
     for decision in progress.decisions:
@@ -45,7 +47,7 @@ def decided(progress: Progress, position: int | None = None) -> list[ApproverAns
     return answers
 
 
-def answers_of(progress: Progress) -> tuple[ApproverAnswer, ...]:
+def answers_of(progress: ConsentProgress) -> tuple[ApproverAnswer, ...]:
     return tuple(dict.fromkeys([*decided(progress), *map(awaited, progress.waiting_for)]))
 
 

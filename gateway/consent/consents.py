@@ -9,8 +9,8 @@ import structlog
 from gateway.canonical import timestamp
 from gateway.consent.invitations import Invitation, Invitations
 from gateway.consent.journals import journalled
-from gateway.consent.tally import Question, Tally, is_same, tally
-from gateway.consent.terms import Approver, Decision, Progress, Stage, Summary
+from gateway.consent.tally import OpenDecision, Tally, is_same, tally
+from gateway.consent.terms import Approver, ConsentProgress, Decision, PlanSummary, Stage
 from gateway.consent.views import InvitationState, LinkResult, LinkView
 from gateway.errors import RequestRefusedError
 from gateway.mail.message import without_links
@@ -28,7 +28,7 @@ class Consent(FrozenModel):
     """The `record` of a row of the table `consents`."""
 
     approval: str
-    summary: Summary
+    summary: PlanSummary
     stages: tuple[Stage, ...]
     decisions: tuple[Decision, ...] = ()
     alerted_stage: int | None = None
@@ -47,7 +47,7 @@ class Consents:
         self._journals, self._db, self._clock = journals, journals.db, clock
         self._approvals, self._invitations, self._alerts = approvals, invitations, alerts
 
-    def ask(self, approval: Approval, stages: Sequence[Stage], summary: Summary) -> Progress:
+    def ask(self, approval: Approval, stages: Sequence[Stage], summary: PlanSummary) -> ConsentProgress:
         """Has the approvers of the present stage mailed, unless they were. Asking again with others replaces them."""
         if not summary.changes:
             raise ValueError("an approver must be shown at least one change")
@@ -58,15 +58,15 @@ class Consents:
         if self._approvals.get(approval.id).status == "pending":
             with self._db.transaction():
                 self._advance(consent, "withdrawn")
-        return self.progress(approval.id) or Progress()
+        return self.progress(approval.id) or ConsentProgress()
 
-    def progress(self, approval: str) -> Progress | None:
+    def progress(self, approval: str) -> ConsentProgress | None:
         """None if no named person was ever to be asked for this approval."""
         if not (consent := self._find(approval)):
             return None
         count = self._tally(consent)
         is_pending = self._approvals.get(approval).status == "pending"
-        return Progress(
+        return ConsentProgress(
             waiting_for=count.waiting_for if is_pending else (),
             needs_operator=is_pending and bool(count.for_operator),
             decisions=consent.decisions,
@@ -222,7 +222,7 @@ class Consents:
             self._invitations.invite("approval", consent.approval, person, stage, count.asked_of(person))
         return new
 
-    def _alert_operators(self, summary: Summary, questions: Sequence[Question]) -> None:
+    def _alert_operators(self, summary: PlanSummary, questions: Sequence[OpenDecision]) -> None:
         named = tuple(dict.fromkeys(person for question in questions for person in question.panel.approvers))
         if not named:
             why = "the directory names nobody to ask"
@@ -269,7 +269,7 @@ class Consents:
         return consent
 
 
-def _operator_approvals(questions: Sequence[Question]) -> list[Decision]:
+def _operator_approvals(questions: Sequence[OpenDecision]) -> list[Decision]:
     """One decision in the place of each panel."""
     panels: dict[tuple[str, ...], list[int]] = {}
     for question in questions:
@@ -287,7 +287,7 @@ def _operator_denial(consent: Consent, count: Tally) -> Decision:
     return Decision(stage=stage, by=None, approved=False, covers=covers, at=timestamp())
 
 
-def _seconds_until_start(summary: Summary) -> float:
+def _seconds_until_start(summary: PlanSummary) -> float:
     """Until the first day is over in every time zone."""
     if not summary.starts:
         return 0
@@ -295,7 +295,7 @@ def _seconds_until_start(summary: Summary) -> float:
     return max(0, midnight.timestamp() + timedelta(hours=36).total_seconds() - time.time())
 
 
-def _about(summary: Summary) -> str:
+def _about(summary: PlanSummary) -> str:
     return f"Case {summary.case} ({without_links(summary.title)})"
 
 

@@ -10,7 +10,7 @@ from gateway.canonical import sha256
 from gateway.consent.terms import Approver
 from gateway.consent.views import InvitationState, LinkKind
 from gateway.mail.message import is_address
-from gateway.mail.outbox import Outbox
+from gateway.mail.outbox import MailOutbox
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from shared.settings import Settings
@@ -31,7 +31,7 @@ class Invitation(NamedTuple):
 
 
 class Invitations:
-    def __init__(self, db: Database, clock: SteadyClock, outbox: Outbox, settings: Settings) -> None:
+    def __init__(self, db: Database, clock: SteadyClock, outbox: MailOutbox, settings: Settings) -> None:
         self._db, self._clock, self._outbox = db, clock, outbox
         self._zone, self._reminders = settings.timezone, settings.mail.reminders
         self.has_mail = bool(settings.mail.url)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from gateway.consent.terms import Change
+from gateway.consent.terms import PlannedChange
 from gateway.consent.views import LinkView
 from gateway.mail.message import Letter, without_links
 from shared.locales.consent import best_language, day_text, moment_text, say
@@ -43,7 +43,7 @@ def letter_for(view: LinkView, link: str, *, is_reminder: bool) -> Letter:
     )
 
 
-def _change_text(language: str, change: Change) -> str:
+def _change_text(language: str, change: PlannedChange) -> str:
     text = say(language, f"change.{change.action}", person=_name(change.person))
     particulars = change.particulars(language)
     return f"{text}: {without_links(particulars)}" if particulars else text

@@ -6,7 +6,7 @@ from gateway.consent.consents import Consents
 from gateway.consent.invitations import Invitation, Invitations
 from gateway.consent.letters import letter_for
 from gateway.consent.vault import Vault
-from gateway.consent.views import LINK_PATH, MOST_REASON, TOKEN, Answer, LinkView
+from gateway.consent.views import LINK_PATH, MOST_REASON, TOKEN, LinkAnswer, LinkView
 from gateway.errors import RequestRefusedError
 from gateway.mail.message import Letter, one_line
 
@@ -20,7 +20,7 @@ class Links:
         """Changes nothing, because mail scanners open links."""
         return self._view(self._invitation(token))
 
-    async def post(self, token: str, answer: Answer) -> LinkView:
+    async def post(self, token: str, answer: LinkAnswer) -> LinkView:
         invitation = self._invitation(token)
         if invitation.kind == "secret":
             return await self._vault.reveal(invitation)

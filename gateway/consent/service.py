@@ -11,7 +11,7 @@ from gateway.consent.invitations import Invitations
 from gateway.consent.links import Links
 from gateway.consent.vault import Vault
 from gateway.errors import StorageDownError
-from gateway.mail.outbox import Outbox
+from gateway.mail.outbox import MailOutbox
 from gateway.mail.sender import Sender
 from gateway.mail.smtp import MailServer
 from gateway.policy.approvals import Approvals
@@ -37,7 +37,7 @@ class ConsentService:
         if server and not settings.console.url:
             raise missing("console.url", "the links in mail to approvers start with it")
         self._db, self._retention_days = db, settings.gateway.retention_days
-        self._outbox = Outbox(db, clock, mail.per_hour)
+        self._outbox = MailOutbox(db, clock, mail.per_hour)
         self._invitations = Invitations(db, clock, self._outbox, settings)
         self.consents = Consents(journals, clock, approvals, self._invitations, alerts)
         self.vault = Vault(journals, clock, self._invitations, alerts)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gateway.consent.terms import Approver, Decision, Panel, Stage
 
 
-class Question(NamedTuple):
+class OpenDecision(NamedTuple):
     """One change that one panel has still to decide on."""
 
     stage: int
@@ -17,7 +17,7 @@ class Question(NamedTuple):
 
 
 class Tally(NamedTuple):
-    questions: tuple[Question, ...]
+    questions: tuple[OpenDecision, ...]
     """Those of the present stage."""
     granted: tuple[int, ...]
     denied: tuple[int, ...]
@@ -27,7 +27,7 @@ class Tally(NamedTuple):
         return tuple(dict.fromkeys(person for question in self.questions for person in question.askable))
 
     @property
-    def for_operator(self) -> tuple[Question, ...]:
+    def for_operator(self) -> tuple[OpenDecision, ...]:
         return tuple(question for question in self.questions if not question.askable)
 
     def asked_of(self, person: Approver) -> tuple[int, ...]:
@@ -66,7 +66,7 @@ def _covering_all(stages: Sequence[Stage], changes: int) -> list[Stage]:
 
 def _open_questions(
     number: int, stage: Stage, alive: list[int], decisions: Sequence[Decision], can_ask: Callable[[Approver], bool]
-) -> Iterator[Question]:
+) -> Iterator[OpenDecision]:
     for panel in stage:
         for change in (each for each in alive if _covers(panel, each)):
             approvals = [each for each in decisions if each.approved and change in each.covers]
@@ -76,7 +76,7 @@ def _open_questions(
             earlier = {each.by.account for each in approvals if each.by and each.stage < number}
             others = [person for person in panel.approvers if person.account not in earlier]
             if others or not panel.approvers:
-                yield Question(number, change, panel, tuple(filter(can_ask, others)))
+                yield OpenDecision(number, change, panel, tuple(filter(can_ask, others)))
 
 
 def _speaks_for(decision: Decision, panel: Panel) -> bool:

@@ -24,7 +24,7 @@ class Approver(FrozenModel):
         return f"{self.name} ({self.account})"
 
 
-class Change(FrozenModel):
+class PlannedChange(FrozenModel):
     """One thing that a plan does, as its approver reads it."""
 
     action: Action
@@ -43,13 +43,13 @@ class Change(FrozenModel):
         return ", ".join(filter(None, (*labelled, self.target)))
 
 
-class Summary(FrozenModel):
+class PlanSummary(FrozenModel):
     """What an approver is shown."""
 
     case: str
     title: str
     """The runbook's."""
-    changes: tuple[Change, ...]
+    changes: tuple[PlannedChange, ...]
     requester: str = ""
     subject: str = ""
     text: str = ""
@@ -91,7 +91,7 @@ class Decision(FrozenModel):
     """The path of the signed journal that records it."""
 
 
-class Progress(FrozenModel):
+class ConsentProgress(FrozenModel):
     """How far a request for consent has got."""
 
     waiting_for: tuple[Approver, ...] = ()

@@ -11,7 +11,7 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from gateway.consent.invitations import Invitation, Invitations
 from gateway.consent.journals import journalled
-from gateway.consent.terms import Approver, Summary
+from gateway.consent.terms import Approver, PlanSummary
 from gateway.consent.views import InvitationState, LinkView
 from gateway.errors import InvalidCallError, StorageDownError
 from gateway.storage.clock import SteadyClock
@@ -38,7 +38,7 @@ class Secret(NamedTuple):
     id: str
     account: str
     recipient: Approver
-    summary: Summary
+    summary: PlanSummary
     state: SecretState
     sealed: bytes | None
     expires: float
@@ -62,7 +62,7 @@ class Vault:
             return Explanation("no_address", person=recipient.label).text(language)
         return None
 
-    def expect(self, account: str, recipient: Approver, summary: Summary) -> None:
+    def expect(self, account: str, recipient: Approver, summary: PlanSummary) -> None:
         """Says who receives the password that is about to be made for this account."""
         if problem := self.cannot_reach(recipient, summary.language):
             raise InvalidCallError(problem)
@@ -219,5 +219,5 @@ class Vault:
 
 
 def _secret(row: sqlite3.Row) -> Secret:
-    recipient, summary = Approver.model_validate_json(row["recipient"]), Summary.model_validate_json(row["summary"])
+    recipient, summary = Approver.model_validate_json(row["recipient"]), PlanSummary.model_validate_json(row["summary"])
     return Secret(row["id"], row["account"], recipient, summary, row["state"], row["sealed"], row["expires"])

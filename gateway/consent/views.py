@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from gateway.consent.terms import Summary
+from gateway.consent.terms import PlanSummary
 from shared.frozen_model import FrozenModel
 
 LINK_PATH = "/link/"
@@ -26,7 +26,7 @@ InvitationState = Literal[
 LinkResult = Literal["approved", "denied", "shown"]
 
 
-class Answer(FrozenModel):
+class LinkAnswer(FrozenModel):
     """The body of a POST to a link. A password's link needs no decision."""
 
     decision: Literal["approve", "deny"] | None = None
@@ -44,7 +44,7 @@ class LinkView(FrozenModel):
     """What this very request did."""
     person: str = ""
     """Whom the link was sent to. This and the rest are left out once the link is dead."""
-    summary: Summary | None = None
+    summary: PlanSummary | None = None
     """Of its changes, only those that this person decides on."""
     approved_by: tuple[str, ...] = ()
     expires: datetime | None = None

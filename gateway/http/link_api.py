@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from gateway.consent.links import Links
-from gateway.consent.views import Answer
+from gateway.consent.views import LinkAnswer
 from gateway.http import requests
 from gateway.http.api import MAX_BODY_BYTES, PREFIX
 from gateway.http.responses import json_reply
@@ -31,5 +31,5 @@ async def _serve(links: Links, request: Request) -> Response:
     if request.method != "POST":
         return json_reply(links.open(token).model_dump())
     raw = await requests.read_body(request, MAX_BODY_BYTES)
-    answer = requests.parse_as(Answer, requests.parse_json(raw) if raw else {})
+    answer = requests.parse_as(LinkAnswer, requests.parse_json(raw) if raw else {})
     return json_reply((await links.post(token, answer)).model_dump())

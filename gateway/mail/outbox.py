@@ -17,7 +17,7 @@ class QueuedMail(NamedTuple):
     unconfirmed: int
 
 
-class Outbox:
+class MailOutbox:
     """An invitation has one mail here at most, so an outage never piles reminders up."""
 
     def __init__(self, db: Database, clock: SteadyClock, per_hour: int) -> None:

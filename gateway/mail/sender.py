@@ -9,7 +9,7 @@ import structlog
 from prometheus_client import Counter, Gauge
 
 from gateway.mail.message import Letter, encode
-from gateway.mail.outbox import Outbox, QueuedMail
+from gateway.mail.outbox import MailOutbox, QueuedMail
 from gateway.mail.smtp import Conversation, MailDeferredError, MailRefusedError, MailServer, MailServerDownError
 from gateway.storage.db import Database
 from shared.runtime.alerts import Alerts
@@ -39,7 +39,7 @@ class Author(Protocol):
 
 class Sender:
     def __init__(
-        self, server: MailServer, sender: str, db: Database, outbox: Outbox, author: Author, alerts: Alerts
+        self, server: MailServer, sender: str, db: Database, outbox: MailOutbox, author: Author, alerts: Alerts
     ) -> None:
         self._server, self._sender, self._db = server, sender, db
         self._outbox, self._author, self._alerts = outbox, author, alerts

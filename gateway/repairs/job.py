@@ -7,7 +7,7 @@ from gateway.approvers.lookup import Lookup
 from gateway.approvers.panels import answers_of
 from gateway.canonical import cut, digest, timestamp
 from gateway.consent.consents import Consents
-from gateway.consent.terms import Stage, Summary
+from gateway.consent.terms import PlanSummary, Stage
 from gateway.errors import InvalidCallError, PausedError
 from gateway.gate import PREVIEW_BYTES, Gate, Toolbox
 from gateway.invocations.invocation import Invocation
@@ -87,7 +87,7 @@ class RepairJob:
         self.target = Target.of(runbook, self.probe, self.fixes)
         self.gate = Gate(toolbox, invocation, Principal("Runbook", runbook.name), is_request=resolved is not None)
         self.tool_runs: list[ToolRun] = []
-        self.consent_terms: tuple[list[Stage], Summary] | None = None
+        self.consent_terms: tuple[list[Stage], PlanSummary] | None = None
         """For a repair whose runbook names approvers: who is to be asked, and what they are shown."""
         self.approval_id: str | None = None
         """The approval that it waits for, ran on, or was refused by."""

@@ -2,12 +2,12 @@
 
 from gateway.approvers.panels import panel_of, summary_of
 from gateway.approvers.rules import approvers_of
-from gateway.consent.terms import Change, Stage, Summary
+from gateway.consent.terms import PlannedChange, PlanSummary, Stage
 from gateway.directory.entries import Found
 from gateway.repairs.job import RepairJob
 
 
-async def consent_terms(job: RepairJob) -> tuple[list[Stage], Summary] | None:
+async def consent_terms(job: RepairJob) -> tuple[list[Stage], PlanSummary] | None:
     """Who is to be asked, and what they are shown. The requester does not approve, and `manager` is theirs."""
     if not job.runbook.approval:
         return None
@@ -17,7 +17,9 @@ async def consent_terms(job: RepairJob) -> tuple[list[Stage], Summary] | None:
     requester = found.entry if isinstance(found, Found) else None
     relations = await lookup.relations(stages, requester, requester.manager if requester else None, None)
     panels: list[Stage] = [(panel_of(approvers_of(stage, relations), 0),) for stage in stages]
-    return panels, summary_of(job.runbook.title, job.request, requester, [Change(action="run", target=job.fix_text)])
+    return panels, summary_of(
+        job.runbook.title, job.request, requester, [PlannedChange(action="run", target=job.fix_text)]
+    )
 
 
 def _requester_words(job: RepairJob) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from gateway.approvers.lookup import entry_of
 from gateway.approvers.panels import approver_of, awaited, decided, denial_text, panel_of, summary_of
 from gateway.approvers.rules import password_recipient
-from gateway.consent.terms import Action, Change, Progress, Stage, Summary
+from gateway.consent.terms import Action, ConsentProgress, PlannedChange, PlanSummary, Stage
 from gateway.policy.approvals import case_holder
 from gateway.repairs.steps.decide import start_facts
 from gateway.requests.decisions import may_unlock_unasked
-from gateway.requests.job import SETS_PASSWORD, Part, RequestJob
+from gateway.requests.job import SETS_PASSWORD, RequestJob, WantedPart
 from gateway.requests.records import AskedPlan
 from shared.gateway.schemas import Approval, PartState, call_text
 
@@ -28,16 +28,16 @@ def seek_consent(request: RequestJob) -> None:
     wanted = request.wanted()
     if not wanted:
         return
-    standing = _standing(request, wanted)
-    if _needs_nobody(request, wanted, standing[1] if standing else None):
+    open_approval = _open_approval(request, wanted)
+    if _needs_nobody(request, wanted, open_approval[1] if open_approval else None):
         wanted[0].end("approved")
         return
     consents = request.services.repairs.consents
     with request.services.repairs.db.transaction():
-        asked, approval = standing or _ask(request, wanted)
+        asked, approval = open_approval or _ask(request, wanted)
         if approval.status == "pending":
             _invite(request, asked, approval)
-    request.approval, progress = approval.id, consents.progress(approval.id) or Progress()
+    request.approval, progress = approval.id, consents.progress(approval.id) or ConsentProgress()
     for part in wanted:
         position = asked.parts.index(part.key)
         state = _state_of(approval, progress, position)
@@ -60,18 +60,18 @@ def foresee(request: RequestJob) -> None:
         part.approvers = () if is_unasked else tuple(awaited(approver_of(each)) for each in part.panels[0])
 
 
-def summary_for(request: RequestJob, parts: Sequence[Part]) -> Summary:
+def summary_for(request: RequestJob, parts: Sequence[WantedPart]) -> PlanSummary:
     summary = summary_of(request.runbook.title, request.request, request.requester, [_shown(each) for each in parts])
     return summary.model_copy(update={"starts": request.on, "ends": request.until})
 
 
-def _needs_nobody(request: RequestJob, wanted: Sequence[Part], approval: Approval | None) -> bool:
+def _needs_nobody(request: RequestJob, wanted: Sequence[WantedPart], approval: Approval | None) -> bool:
     if not request.is_own_unlock or (approval and approval.status != "pending"):
         return False
     return may_unlock_unasked(wanted[0].last, wanted[0].job.facts(), start_facts(wanted[0].job))
 
 
-def _standing(request: RequestJob, wanted: Sequence[Part]) -> tuple[AskedPlan, Approval] | None:
+def _open_approval(request: RequestJob, wanted: Sequence[WantedPart]) -> tuple[AskedPlan, Approval] | None:
     """The case's approval, if it is of this very plan and has, or will have, an answer for every wanted part."""
     services, case = request.services.repairs, request.request.case
     asked = request.services.records.asked(case)
@@ -87,14 +87,14 @@ def _standing(request: RequestJob, wanted: Sequence[Part]) -> tuple[AskedPlan, A
         return None
     if approval.status == "used":
         # What it granted is done. Its denials stand, unless an operator has re-queued the case since.
-        denied = (services.consents.progress(approval.id) or Progress()).denied
+        denied = (services.consents.progress(approval.id) or ConsentProgress()).denied
         is_lifted = services.controls.overridden_at(case) > (approval.decided or 0)
         if is_lifted or any(asked.parts.index(part.key) not in denied for part in wanted):
             return None
     return asked, approval
 
 
-def _ask(request: RequestJob, wanted: Sequence[Part]) -> tuple[AskedPlan, Approval]:
+def _ask(request: RequestJob, wanted: Sequence[WantedPart]) -> tuple[AskedPlan, Approval]:
     case, calls = request.request.case, [fix for part in wanted for fix in part.job.fixes]
     approvals = request.services.repairs.approvals
     approval = approvals.ask(case_holder(case), calls, request.plan, case=case, runbook=request.runbook.name)
@@ -110,7 +110,7 @@ def _invite(request: RequestJob, asked: AskedPlan, approval: Approval) -> None:
     request.services.repairs.consents.ask(approval, _stages(request, asked), summary)
 
 
-def _asked_parts(request: RequestJob, asked: AskedPlan) -> list[Part]:
+def _asked_parts(request: RequestJob, asked: AskedPlan) -> list[WantedPart]:
     by_key = {part.key: part for part in request.parts}
     return [by_key[key] for key in asked.parts]
 
@@ -124,13 +124,13 @@ def _stages(request: RequestJob, asked: AskedPlan) -> list[Stage]:
     ]
 
 
-def _state_of(approval: Approval, progress: Progress, position: int) -> PartState:
+def _state_of(approval: Approval, progress: ConsentProgress, position: int) -> PartState:
     if approval.status == "pending":
         return "denied" if position in progress.denied else "waiting"
     return "approved" if approval.status == "approved" and position in progress.granted else "denied"
 
 
-def _shown(part: Part) -> Change:
+def _shown(part: WantedPart) -> PlannedChange:
     """The part as its approver reads it. Every call is shown that the action's name does not account for."""
     person = entry_of(part.person).label if part.person else ""
     targets = [" · ".join(filter(None, (part.group.name, part.group.description)))] if part.group else []
@@ -139,7 +139,7 @@ def _shown(part: Part) -> Change:
         person, details = part.what, _joiners_details(part)
     other_calls = part.job.fixes[1:] if part.change else part.job.fixes
     targets += [call_text(call.name, call.shown_args) for call in other_calls]
-    return Change(
+    return PlannedChange(
         action=ACTIONS.get(part.change, "run"),
         person=person,
         target=", ".join(targets),
@@ -148,14 +148,14 @@ def _shown(part: Part) -> Change:
     )
 
 
-def _password_to(part: Part) -> str | None:
+def _password_to(part: WantedPart) -> str | None:
     if part.change not in SETS_PASSWORD:
         return None
     manager = password_recipient(part.relations, approvers=())
     return entry_of(manager).label if manager else ""
 
 
-def _joiners_details(part: Part) -> tuple[tuple[str, str], ...]:
+def _joiners_details(part: WantedPart) -> tuple[tuple[str, str], ...]:
     args, managers = part.job.fixes[0].args, part.relations.managers
     details = {
         "title": args.get("title", ""),

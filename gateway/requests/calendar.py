@@ -15,7 +15,7 @@ def machine_time() -> float:
     return time.time()
 
 
-class Calendar:
+class RequestCalendar:
     """A day has come only when both this machine's clock and the fleet's say so, so one wrong clock is never early."""
 
     def __init__(self, db: Database, clock: SteadyClock, zone: tzinfo | None) -> None:

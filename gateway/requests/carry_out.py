@@ -15,7 +15,7 @@ from gateway.requests import change
 from gateway.requests.ask import summary_for
 from gateway.requests.decisions import Need
 from gateway.requests.ends import AccessEnd
-from gateway.requests.job import SETS_PASSWORD, Part, RequestJob
+from gateway.requests.job import SETS_PASSWORD, RequestJob, WantedPart
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, RepairResult
 from shared.locales.explanations import Explanation
@@ -23,7 +23,7 @@ from shared.locales.explanations import Explanation
 NO_TIME_LIMIT = float("inf")
 
 
-async def make_changes(request: RequestJob, parts: Sequence[Part], clearance: Clearance) -> None:
+async def make_changes(request: RequestJob, parts: Sequence[WantedPart], clearance: Clearance) -> None:
     """Only the first change is held to the clearance: a request that has begun is finished."""
     for part in parts:
         if any(each.state == "unknown" for each in parts):
@@ -35,7 +35,7 @@ async def make_changes(request: RequestJob, parts: Sequence[Part], clearance: Cl
         clearance = clearance.model_copy(update={"seconds": NO_TIME_LIMIT})
 
 
-async def _move_end(request: RequestJob, part: Part, clearance: Clearance) -> None:
+async def _move_end(request: RequestJob, part: WantedPart, clearance: Clearance) -> None:
     check_fresh(clearance)
     approvers = [each.model_dump() for each in part.approvers]
     until = request.until.isoformat() if request.until else None
@@ -48,7 +48,7 @@ async def _move_end(request: RequestJob, part: Part, clearance: Clearance) -> No
     part.end("extended")
 
 
-async def _fix(request: RequestJob, part: Part, clearance: Clearance) -> RepairResult | None:
+async def _fix(request: RequestJob, part: WantedPart, clearance: Clearance) -> RepairResult | None:
     job, services, case = part.job, request.services, request.request.case
     is_settled = change.is_settled_by_probe(job)
     if not is_settled and (in_doubt := clear.stop_for_foreign_fix(job, clearance, part.last)):
@@ -76,7 +76,7 @@ async def _fix(request: RequestJob, part: Part, clearance: Clearance) -> RepairR
     return failure
 
 
-def _expect_password(request: RequestJob, part: Part) -> None:
+def _expect_password(request: RequestJob, part: WantedPart) -> None:
     approved = {each.account for each in part.approvers if each.decision == "approved"}
     approvers = sorted((each for panel in part.panels for each in panel), key=lambda each: each.account not in approved)
     refused = request.services.repairs.consents.refused_addresses(request.approval or "")
@@ -86,7 +86,7 @@ def _expect_password(request: RequestJob, part: Part) -> None:
     request.services.records.note_issued(part.subject, part.job.fixes[0].args["reference"], request.request.case)
 
 
-def _keep_end(request: RequestJob, part: Part) -> None:
+def _keep_end(request: RequestJob, part: WantedPart) -> None:
     """Replaces the access's end. It is kept before the grant, so that no crash leaves access that never ends."""
     if request.until is None:
         request.services.ends.drop(part.subject)
@@ -106,19 +106,19 @@ def _keep_end(request: RequestJob, part: Part) -> None:
     request.services.ends.keep(end)
 
 
-def _password_case(request: RequestJob, part: Part) -> str:
+def _password_case(request: RequestJob, part: WantedPart) -> str:
     """The case for which the password was made."""
     return part.rests_on.case if part.rests_on else request.request.case
 
 
-async def prove_all(request: RequestJob, parts: Sequence[Part]) -> None:
+async def prove_all(request: RequestJob, parts: Sequence[WantedPart]) -> None:
     """Side by side. Each is waited for, so that none writes to the journal after an outage has ended the run."""
     for outcome in await asyncio.gather(*(_prove(request, part) for part in parts), return_exceptions=True):
         if isinstance(outcome, BaseException):
             raise outcome
 
 
-async def _prove(request: RequestJob, part: Part) -> None:
+async def _prove(request: RequestJob, part: WantedPart) -> None:
     job, earlier = part.job, part.rests_on
     if earlier:
         part.approvers = earlier.result.approvers

@@ -4,12 +4,12 @@ from gateway.approvers.panels import decided
 from gateway.repairs.steps.decide import strictest_policy
 from gateway.repairs.steps.probe import probe_once
 from gateway.requests.decisions import Need, PartFacts, need_of
-from gateway.requests.job import Part, RequestJob
+from gateway.requests.job import RequestJob, WantedPart
 from shared.gateway.schemas import ApproverAnswer
 from shared.locales.explanations import Explanation
 
 
-async def examine(request: RequestJob, part: Part) -> None:
+async def examine(request: RequestJob, part: WantedPart) -> None:
     job, ledger = part.job, request.services.repairs.ledger
     async with job.services.toolbox.executors.slots:
         saw = await probe_once(job)
@@ -40,7 +40,7 @@ async def examine(request: RequestJob, part: Part) -> None:
                 part.end("refused", str(job.gate.denial(fix.name, "fix", policy.why, fix.args)))
 
 
-def _extended_by(request: RequestJob, part: Part) -> tuple[ApproverAnswer, ...]:
+def _extended_by(request: RequestJob, part: WantedPart) -> tuple[ApproverAnswer, ...]:
     """Who approved, if this very request has already moved the end of the part's access."""
     asked = request.services.records.asked(request.request.case)
     if asked is None or asked.plan != request.plan or part.key not in asked.extended:

@@ -12,7 +12,7 @@ from gateway.directory.entries import Change, Group, Person
 from gateway.invocations.invocation import Invocation
 from gateway.repairs.job import RepairJob, RepairServices
 from gateway.repairs.ledger import Attempt
-from gateway.requests.calendar import Calendar
+from gateway.requests.calendar import RequestCalendar
 from gateway.requests.decisions import Need, outcome_of
 from gateway.requests.ends import AccessEnds
 from gateway.requests.picks import Picks
@@ -20,7 +20,7 @@ from gateway.requests.records import RequestRecords
 from shared.gateway.schemas import (
     ApproverAnswer,
     Audit,
-    Entry,
+    DirectoryEntry,
     PartState,
     RepairRequest,
     RepairResult,
@@ -38,14 +38,14 @@ class RequestServices:
     repairs: RepairServices
     records: RequestRecords
     picks: Picks
-    calendar: Calendar
+    calendar: RequestCalendar
     ends: AccessEnds
     vault: Vault
     shadow: bool
 
 
 @dataclass(eq=False)
-class Part:
+class WantedPart:
     """One person, with one group if the request is about access."""
 
     job: RepairJob
@@ -100,8 +100,8 @@ class Part:
         )
 
 
-def _recipient_entry(recipient: Approver) -> Entry:
-    return Entry(dn="", name=recipient.name, account=recipient.account, mail=recipient.address)
+def _recipient_entry(recipient: Approver) -> DirectoryEntry:
+    return DirectoryEntry(dn="", name=recipient.name, account=recipient.account, mail=recipient.address)
 
 
 @dataclass
@@ -110,7 +110,7 @@ class RequestJob:
     runbook: Runbook
     request: RepairRequest
     invocation: Invocation
-    parts: list[Part]
+    parts: list[WantedPart]
     stages: tuple[str, ...] = ()
     requester: Person | None = None
     on: date | None = None
@@ -124,7 +124,7 @@ class RequestJob:
         keys = sorted(part.key for part in self.parts)
         return digest([self.runbook.name, keys, str(self.on), str(self.until), self.stages])
 
-    def wanted(self) -> list[Part]:
+    def wanted(self) -> list[WantedPart]:
         """The parts that would change something, and that nothing has ruled out."""
         return [part for part in self.parts if part.need in (Need.FIX, Need.LATER_END) and part.state != "refused"]
 

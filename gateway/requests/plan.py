@@ -16,7 +16,7 @@ from gateway.gate import directory_change
 from gateway.invocations.invocation import Invocation
 from gateway.repairs.job import RepairJob
 from gateway.requests.decisions import waited_for
-from gateway.requests.job import SETS_PASSWORD, Part, RequestJob, RequestServices
+from gateway.requests.job import SETS_PASSWORD, RequestJob, RequestServices, WantedPart
 from gateway.requests.picks import folded
 from gateway.requests.resolve import Resolution, Value
 from shared.gateway.schemas import RepairRequest
@@ -77,7 +77,7 @@ class Planner:
         person, group = await self.lookup.person(args.get("person")), await self.lookup.group(args.get("group"))
         return digest([person and person.account.casefold(), group.dn.casefold() if group else self._change])
 
-    async def _part(self, values: Mapping[str, Value], stages: tuple[str, ...]) -> Part:
+    async def _part(self, values: Mapping[str, Value], stages: tuple[str, ...]) -> WantedPart:
         subject = await self._subject(values)
         job = await self._job(values, self.request.case)
         issued = self.services.records.issued(subject)
@@ -93,7 +93,7 @@ class Planner:
         else:
             person = next((each for each in values.values() if isinstance(each, Person)), None)
             group = next((each for each in values.values() if isinstance(each, Group)), None)
-        part = Part(job, subject, _what(job, self._change, person, group), self._change, person, group)
+        part = WantedPart(job, subject, _what(job, self._change, person, group), self._change, person, group)
         manager = person.manager if person else self._joiners_manager(args)
         part.relations = await self.lookup.relations(stages, person, manager, group)
         part.panels = tuple(approvers_of(stage, part.relations) for stage in stages)
@@ -114,7 +114,7 @@ class Planner:
             params[NEW_ACCOUNT] = await self.lookup.free_account(args["given_name"], args["surname"], reference)
         return RepairJob(self.services.repairs, self.runbook, self.request, self.invocation, resolved=params)
 
-    async def _why_refused(self, part: Part) -> str | None:
+    async def _why_refused(self, part: WantedPart) -> str | None:
         args = part.job.fixes[0].args if part.change else {}
         language = self.request.language
         if part.person is None and "person" in args:
@@ -136,7 +136,7 @@ class Planner:
         others = (each for each in people if each.account.casefold() != own_account.casefold())
         return next((each for each in others if folded(each.name) == folded(name)), None)
 
-    def _is_own_unlock(self, parts: list[Part]) -> bool:
+    def _is_own_unlock(self, parts: list[WantedPart]) -> bool:
         """The one change that needs no consent. A technician's pick of who is who cannot make it so."""
         if self._change != "unlock_account" or self.runbook.approval or len(self.runbook.fix) > 1 or len(parts) > 1:
             return False

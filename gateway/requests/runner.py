@@ -12,7 +12,7 @@ from gateway.repairs.steps.clear import LONGEST_REPAIR_SECONDS
 from gateway.requests import ask, carry_out
 from gateway.requests.decisions import Need
 from gateway.requests.examine import examine
-from gateway.requests.job import Part, RequestJob, RequestServices
+from gateway.requests.job import RequestJob, RequestServices, WantedPart
 from gateway.requests.plan import Planner
 from gateway.requests.resolve import Resolver
 from shared.errors import UnavailableError
@@ -93,7 +93,7 @@ async def _fulfil(job: RequestJob) -> None:
         services.controls.spend_override(job.request.case)
 
 
-def _ready(job: RequestJob) -> list[Part]:
+def _ready(job: RequestJob) -> list[WantedPart]:
     """The parts that may be changed now. None is approved while an approver is awaited."""
     job.parts[0].job.stop_if_told()
     ask.seek_consent(job)

@@ -24,7 +24,7 @@ class Write(NamedTuple):
     values: tuple[str, ...] = ()
 
 
-class Conversation:
+class LdapSession:
     def __init__(self, tree: Tree, user: str, writes: list[Write]) -> None:
         """Only `user` may bind."""
         self._tree, self._user, self._writes = tree, user, writes

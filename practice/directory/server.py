@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Literal, Self
 
 from practice.directory import ber
-from practice.directory.protocol import UNBIND, Conversation, Write
+from practice.directory.protocol import UNBIND, LdapSession, Write
 from practice.directory.tree import EditKind, Tree, timestamp
 from shared.settings import variable
 from shared.settings.directory import DirectorySettings
@@ -134,7 +134,7 @@ class _Client(socketserver.StreamRequestHandler):
 
     def handle(self) -> None:
         directory = self.server.directory
-        conversation = Conversation(directory.tree, FLEET, directory.writes)
+        conversation = LdapSession(directory.tree, FLEET, directory.writes)
         directory.clients.add(self.connection)
         # A client that has gone, or that sends what is not understood, is hung up on.
         with suppress(OSError, ValueError, LookupError):

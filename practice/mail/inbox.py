@@ -6,7 +6,7 @@ from typing import Any, Self
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from practice.api.faults import RawResponse
-from practice.mail.server import MailServer
+from practice.mail.server import PracticeMailServer
 from practice.server import PracticeServer
 
 HEADERS = {
@@ -20,7 +20,7 @@ TEMPLATES.filters["clock"] = lambda at: time.strftime("%H:%M:%S", time.localtime
 
 
 class WebInbox:
-    def __init__(self, mail: MailServer, console_url: str) -> None:
+    def __init__(self, mail: PracticeMailServer, console_url: str) -> None:
         """Only a link to `console_url` can be clicked. All else in a letter is shown as text."""
         self._mail, self._links_start = mail, console_url.rstrip("/") + "/link/"
         self._opened: set[int] = set()

@@ -18,7 +18,7 @@ LINK = re.compile(r"https?://[^\s<>]+/link/[\w-]+")
 
 
 @dataclass(frozen=True)
-class Letter:
+class ReceivedMail:
     """One recipient's copy of a mail."""
 
     at: float
@@ -35,12 +35,12 @@ class Letter:
         return found[0] if found else None
 
 
-class MailServer:
+class PracticeMailServer:
     """Serves from a thread of its own, from its creation until it is left."""
 
     def __init__(self) -> None:
-        self.letters: list[Letter] = []
-        self.accepts: Callable[[Letter], bool] = lambda letter: True
+        self.letters: list[ReceivedMail] = []
+        self.accepts: Callable[[ReceivedMail], bool] = lambda letter: True
         """Asked about each letter before its sender gets an answer. False is a temporary refusal."""
         listener, url = open_listener("127.0.0.1:0", "the practice mail server")
         self.url = url.replace("http", "smtp", 1)
@@ -59,7 +59,7 @@ class MailServer:
         self._thread.join()
         self._loop.close()
 
-    def about(self, case_number: str) -> list[Letter]:
+    def about(self, case_number: str) -> list[ReceivedMail]:
         """The letters that name a case, oldest first."""
         return [letter for letter in self.letters if case_number in letter.text]
 
@@ -68,7 +68,7 @@ class MailServer:
         body = message.get_body(("plain",))
         text = body.get_content().replace("\r\n", "\n") if body else ""
         sender, subject = str(message.get("From", "")), str(message.get("Subject", ""))
-        letters = [Letter(time.time(), sender, to, subject, text) for to in envelope.rcpt_tos]
+        letters = [ReceivedMail(time.time(), sender, to, subject, text) for to in envelope.rcpt_tos]
         if not all(map(self.accepts, letters)):
             return "451 Try again later"
         self.letters += letters

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from practice.mail import links
-from practice.mail.server import Letter, MailServer
+from practice.mail.server import PracticeMailServer, ReceivedMail
 from practice.records import DeskCase
 from practice.requests.stories import Requests, RequestStory
 
@@ -12,7 +12,7 @@ Facts = frozenset[str]
 
 
 class Approvers:
-    def __init__(self, mail: MailServer, facts: Callable[[], Facts]) -> None:
+    def __init__(self, mail: PracticeMailServer, facts: Callable[[], Facts]) -> None:
         self.mail, self.facts = mail, facts
         self.asked: dict[int, set[str]] = {}
         """By case Id, the account of each person whose link was to an approval."""
@@ -28,7 +28,7 @@ class Approvers:
                 if letter.link and letter.link not in self._followed and self._follow(story, case, letter, letter.link):
                     self._followed.add(letter.link)
 
-    def _follow(self, story: RequestStory, case: DeskCase, letter: Letter, link: str) -> bool:
+    def _follow(self, story: RequestStory, case: DeskCase, letter: ReceivedMail, link: str) -> bool:
         reader = letter.to.partition("@")[0]
         match links.look(link):
             case "approval":

@@ -11,7 +11,7 @@ from shared.errors import FleetError, SetupError, UnavailableError
 from shared.gateway.schemas import (
     Approval,
     Clearance,
-    Entry,
+    DirectoryEntry,
     GatewayState,
     RememberedGroup,
     RepairRequest,
@@ -145,10 +145,10 @@ class Gateway:
         found = self._ask("GET", "unclear", self._either, params={"case": case} if case else {})
         return [Unclear.model_validate(each) for each in found]
 
-    def pick(self, case: str, words: str, entry: str) -> Entry:
+    def pick(self, case: str, words: str, entry: str) -> DirectoryEntry:
         """Says which entry a case's unclear words mean: a candidate's DN, or any name that fits just one entry."""
         picked = self._ask("POST", "picks", "operator", json={"case": case, "words": words, "entry": entry})
-        return Entry.model_validate(picked)
+        return DirectoryEntry.model_validate(picked)
 
     def remembered_groups(self) -> list[RememberedGroup]:
         return [RememberedGroup.model_validate(each) for each in self._ask("GET", "picks", "operator")]

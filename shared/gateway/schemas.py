@@ -125,7 +125,7 @@ def shows_proof(steps: Sequence[ToolRun]) -> bool:
     return steps[0].saw == "faulty" and [step.saw for step in steps[-HELD_PROBES:]] == ["healthy"] * HELD_PROBES
 
 
-class Entry(FrozenModel):
+class DirectoryEntry(FrozenModel):
     """A person or a group of the directory."""
 
     dn: str
@@ -159,7 +159,7 @@ class Unclear(FrozenModel):
     type: Literal["person", "group", "date"]
     words: str
     level: str = ""
-    candidates: tuple[Entry, ...] = ()
+    candidates: tuple[DirectoryEntry, ...] = ()
     """Empty if nothing in the directory is like the words, and for a date that cannot be meant."""
 
 
@@ -196,11 +196,11 @@ class RequestPart(FrozenModel):
     """In no language, such as `Luis Vega (luis.vega): FS-Compras-RO`. The runbook's title says what is done to it."""
     state: PartState
     detail: str = ""
-    person: Entry | None = None
-    group: Entry | None = None
+    person: DirectoryEntry | None = None
+    group: DirectoryEntry | None = None
     approvers: tuple[ApproverAnswer, ...] = ()
     """Empty while it waits means that an operator decides. Empty when it is done means one's own unlock."""
-    secret_to: Entry | None = None
+    secret_to: DirectoryEntry | None = None
     """Who gets the link to the new password."""
     steps: tuple[ToolRun, ...] = ()
     shared_with: str | None = None

@@ -16,7 +16,7 @@ from shared.gateway.schemas import (
     Approval,
     ApproverAnswer,
     Audit,
-    Entry,
+    DirectoryEntry,
     RepairResult,
     RequestPart,
     ScheduledCase,
@@ -30,7 +30,7 @@ from tests.simulation.workshop import HELD, Workshop
 
 GRANT = load_runbooks(Path(console.__file__).parent / "packs/directory/runbooks")["grant-access"]
 OWNER = ApproverAnswer(name="Olga Prat", account="olga.prat")
-NAMESAKES = tuple(Entry(dn=f"CN={each}", name="Juan Pérez", account=each) for each in ("jperez", "jperez2"))
+NAMESAKES = tuple(DirectoryEntry(dn=f"CN={each}", name="Juan Pérez", account=each) for each in ("jperez", "jperez2"))
 AUDIT = Audit(run_id="r1", path="/j/r1", public_key="ab")
 
 

@@ -16,7 +16,7 @@ from console.operations.client import Fleet
 from console.web.links.client import LinkClient, LinkTroubleError
 from console.web.links.limit import RateLimit, client_of
 from console.web.links.pages import link_page, trouble_page
-from gateway.consent.views import LINK_PATH, TOKEN, Answer
+from gateway.consent.views import LINK_PATH, TOKEN, LinkAnswer
 from shared.settings import Settings
 
 log = structlog.get_logger()
@@ -69,7 +69,7 @@ def wake_case(fleet: Fleet, case: str) -> None:
         log.warning("wake_failed", case=case, error=type(error).__name__)
 
 
-async def _posted(request: Request) -> Answer:
+async def _posted(request: Request) -> LinkAnswer:
     body = b""
     with suppress(ClientDisconnect, ValueError):
         async for chunk in request.stream():
@@ -78,5 +78,5 @@ async def _posted(request: Request) -> Answer:
                 raise LinkTroubleError("unreadable")
         fields = parse_qs(body.decode(errors="replace"))
         if all(len(values) == 1 for values in fields.values()):
-            return Answer.model_validate({name: values[0] for name, values in fields.items()})
+            return LinkAnswer.model_validate({name: values[0] for name, values in fields.items()})
     raise LinkTroubleError("unreadable")

@@ -5,7 +5,7 @@ from typing import Literal
 import httpx
 import structlog
 
-from gateway.consent.views import Answer, LinkView
+from gateway.consent.views import LinkAnswer, LinkView
 
 log = structlog.get_logger()
 
@@ -37,7 +37,7 @@ class LinkClient:
     async def open(self, token: str) -> LinkView:
         return await self._send(self._http.build_request("GET", token), if_lost="down")
 
-    async def post(self, token: str, answer: Answer) -> LinkView:
+    async def post(self, token: str, answer: LinkAnswer) -> LinkView:
         request = self._http.build_request("POST", token, json=answer.model_dump())
         return await self._send(request, if_lost="unconfirmed")
 

@@ -12,7 +12,7 @@ from gateway.directory.entries import Ambiguous, Entry, Found, Group, Level, Mat
 from gateway.directory.errors import DirectoryDownError
 from gateway.directory.names import all_of, equals, is_under, looks_distinguished
 from gateway.directory.search.groups import GroupMeaning, bare_name, choose_group, group_meaning
-from gateway.directory.search.index import MOST_CANDIDATES, Choice, Item, WordIndex
+from gateway.directory.search.index import MOST_CANDIDATES, Item, Shortlist, WordIndex
 from gateway.directory.search.people import PersonName, choose_person, person_name
 from gateway.directory.session import Record
 
@@ -44,7 +44,9 @@ class LiveIndex(Generic[Item]):
         """For each server, a filter for what it has changed since it was last read. Each counts in its own way."""
         self._expires = 0.0
 
-    def choose(self, backend: Backend, source: Source[Item], choose: Callable[[WordIndex[Item]], Choice]) -> Choice:
+    def choose(
+        self, backend: Backend, source: Source[Item], choose: Callable[[WordIndex[Item]], Shortlist]
+    ) -> Shortlist:
         if not self._lock.acquire(timeout=LOCK_SECONDS):
             raise DirectoryDownError("the directory's names are still being read", wait=5)
         try:

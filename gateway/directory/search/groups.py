@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from gateway.directory.entries import Group, Level
-from gateway.directory.search.index import Choice, WordIndex, in_doubt, sure_of
+from gateway.directory.search.index import Shortlist, WordIndex, in_doubt, sure_of
 from gateway.directory.search.wording import Kind, Path, Rights, Wording, read_group_name, read_request, read_wording
 from shared.text.normalize import fold, folded_words
 
@@ -56,10 +56,10 @@ def _subjects(named: Wording, described: Wording, description: str) -> tuple[fro
     return (whole, last) if names_a_parent else (whole, last, named.subject)
 
 
-def choose_group(text: str, level: Level | None, index: WordIndex[GroupMeaning]) -> Choice:
+def choose_group(text: str, level: Level | None, index: WordIndex[GroupMeaning]) -> Shortlist:
     asked = read_request(text)
     if len(asked.subject) > MOST_WORDS:
-        return Choice()
+        return Shortlist()
     fitting = index.with_all(asked.subject or [f"kind:{asked.kind or ''}"])
     if named := _named(text, index):
         return _choose_named(text, named, fitting, level)
@@ -82,7 +82,7 @@ def _named(text: str, index: WordIndex[GroupMeaning]) -> list[GroupMeaning]:
     return index.with_all([_name_tag(text)]) or index.with_all([_name_tag(bare_name(text))])
 
 
-def _choose_named(text: str, named: list[GroupMeaning], fitting: list[GroupMeaning], level: Level | None) -> Choice:
+def _choose_named(text: str, named: list[GroupMeaning], fitting: list[GroupMeaning], level: Level | None) -> Shortlist:
     # "Ventas" in a form's box may be the group of that name, or the folder or the list of Ventas.
     is_plain = re.fullmatch(r"[a-z ]+", fold(text).strip()) and not _CALLED_A_GROUP.search(text.strip())
     asked = read_request(text)

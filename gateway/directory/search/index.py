@@ -20,19 +20,19 @@ class Indexed(Protocol):
 Item = TypeVar("Item", bound=Indexed)
 
 
-class Choice(NamedTuple):
+class Shortlist(NamedTuple):
     """The distinguished names that some words may mean, best first."""
 
     names: tuple[str, ...] = ()
     is_sure: bool = False
 
 
-def sure_of(item: Indexed) -> Choice:
-    return Choice((item.dn,), is_sure=True)
+def sure_of(item: Indexed) -> Shortlist:
+    return Shortlist((item.dn,), is_sure=True)
 
 
-def in_doubt(items: Iterable[Indexed]) -> Choice:
-    return Choice(tuple(dict.fromkeys(item.dn for item in items))[:MOST_CANDIDATES])
+def in_doubt(items: Iterable[Indexed]) -> Shortlist:
+    return Shortlist(tuple(dict.fromkeys(item.dn for item in items))[:MOST_CANDIDATES])
 
 
 class WordIndex(Generic[Item]):

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass
 
-from gateway.directory.search.index import Choice, WordIndex, in_doubt, sure_of
+from gateway.directory.search.index import Shortlist, WordIndex, in_doubt, sure_of
 from shared.text.normalize import folded_words
 
 PARTICLES = frozenset({"de", "del", "la", "las", "los", "y", "da", "das", "do", "dos", "e", "van", "von", "el"})
@@ -53,11 +53,11 @@ def person_name(dn: str, *, account: str, shown: str, given: str, surname: str) 
     return PersonName(dn, given_names, surnames, tuple(dict.fromkeys((*words, *name_words(account)))))
 
 
-def choose_person(text: str, index: WordIndex[PersonName]) -> Choice:
+def choose_person(text: str, index: WordIndex[PersonName]) -> Shortlist:
     """Sure only of a given name and a surname that one person alone has."""
     words = name_words(text)
     if len(words) > LONGEST_NAME:
-        return Choice()
+        return Shortlist()
     if fitting := index.with_all(words):
         is_sure = len(fitting) == 1 and _is_full_name(words, fitting[0])
         return sure_of(fitting[0]) if is_sure else in_doubt(fitting)

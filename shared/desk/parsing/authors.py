@@ -20,23 +20,23 @@ _BOOKKEEPING = re.compile(
 )
 
 
-class Person(NamedTuple):
+class AuthorNames(NamedTuple):
     addresses: frozenset[str]
     ids: frozenset[str]
     names: frozenset[tuple[str, ...]]
     """Each as its words. A login is a name of one word."""
 
 
-def person(labels: Iterable[str]) -> Person:
+def person(labels: Iterable[str]) -> AuthorNames:
     """Build a person from every way in which the desk names them."""
     plain = [fold(label[:200]).strip() for label in labels]
     addresses = frozenset(address for label in plain for address in _ADDRESS.findall(label))
     ids = frozenset(label for label in plain if label.isdecimal())
     names = (tuple(re.findall(r"[a-z0-9]+", _ADDRESS.sub("", label))) for label in plain if label not in ids)
-    return Person(addresses, ids, frozenset(filter(None, names)))
+    return AuthorNames(addresses, ids, frozenset(filter(None, names)))
 
 
-def is_same(one: Person, other: Person) -> bool | None:
+def is_same(one: AuthorNames, other: AuthorNames) -> bool | None:
     """Whether the two are one person. None when the desk names them in ways that cannot be compared.
 
     An address counts first, since names repeat.
@@ -54,7 +54,7 @@ def is_same(one: Person, other: Person) -> bool | None:
     return None
 
 
-def is_bookkeeping(author: Person, text: str) -> bool:
+def is_bookkeeping(author: AuthorNames, text: str) -> bool:
     """Whether this is the desk's own record of a routine event, such as "Caso creado desde correo".
 
     A person or a monitor may write under the system's name too, so one word more makes it somebody's note.
@@ -71,12 +71,12 @@ def _is_one_name(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     return shorter == longer or (len(shorter) > 1 and shorter <= longer)
 
 
-def _logins(somebody: Person) -> set[str]:
+def _logins(somebody: AuthorNames) -> set[str]:
     mailboxes = (re.sub(r"[^a-z0-9]", "", address.partition("@")[0]) for address in somebody.addresses)
     return {*mailboxes, *(name[0] for name in somebody.names if len(name) == 1)}
 
 
-def _likely_logins(somebody: Person) -> set[str]:
+def _likely_logins(somebody: AuthorNames) -> set[str]:
     """Nora Vidal is likely nora.vidal, vidal.nora or nvidal."""
     pairs = [(name[0], surname) for name in somebody.names for surname in name[1:]]
     made = {login for first, last in pairs for login in (first + last, last + first, first[0] + last)}

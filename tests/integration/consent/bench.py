@@ -5,8 +5,8 @@ from datetime import date
 from types import SimpleNamespace
 
 from gateway.consent.service import ConsentService
-from gateway.consent.terms import Approver, Change, Panel, Summary
-from gateway.consent.views import Answer
+from gateway.consent.terms import Approver, Panel, PlannedChange, PlanSummary
+from gateway.consent.views import LinkAnswer
 from gateway.policy.approvals import Approvals, case_holder
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
@@ -24,9 +24,11 @@ def person(name, language=None):
 
 
 OLGA, PEDRO, MARTA = person("Olga Prat"), person("Pedro Sol", "pt-BR"), person("Marta Gil", "en")
-FOLDER = Change(action="grant", person="Ana Ruiz (ana.ruiz)", target="FS-Compras-RW (Carpeta J:\\Compras, escritura)")
-LICENCE = Change(action="grant", person="Ana Ruiz (ana.ruiz)", target="LIC-Visio (Licencia de Microsoft Visio)")
-SUMMARY = Summary(
+FOLDER = PlannedChange(
+    action="grant", person="Ana Ruiz (ana.ruiz)", target="FS-Compras-RW (Carpeta J:\\Compras, escritura)"
+)
+LICENCE = PlannedChange(action="grant", person="Ana Ruiz (ana.ruiz)", target="LIC-Visio (Licencia de Microsoft Visio)")
+SUMMARY = PlanSummary(
     case=CASE,
     title="Acceso a una carpeta",
     changes=(FOLDER,),
@@ -35,7 +37,9 @@ SUMMARY = Summary(
     text="Hola, necesito acceso a la carpeta de Compras para el cierre.\n\nGracias,\nAna",
     ends=date(2031, 1, 31),
 )
-RESET = SUMMARY.model_copy(update={"changes": (Change(action="reset", person="Ana Ruiz (ana.ruiz)"),), "ends": None})
+RESET = SUMMARY.model_copy(
+    update={"changes": (PlannedChange(action="reset", person="Ana Ruiz (ana.ruiz)"),), "ends": None}
+)
 
 
 def anyone(*people, covers=None):
@@ -103,7 +107,7 @@ class Bench:
         return self.links.open(self.token(who, number))
 
     def post(self, who, decision=None, reason="", number=-1):
-        view = asyncio.run(self.links.post(self.token(who, number), Answer(decision=decision, reason=reason)))
+        view = asyncio.run(self.links.post(self.token(who, number), LinkAnswer(decision=decision, reason=reason)))
         self.work()
         return view
 

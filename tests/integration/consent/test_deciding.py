@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gateway.consent.views import Answer
+from gateway.consent.views import LinkAnswer
 from gateway.errors import RequestRefusedError, StorageDownError
 from gateway.policy.approvals import case_holder
 from gateway.storage.verification import verify
@@ -32,7 +32,9 @@ def test_of_two_answers_at_one_moment_only_one_counts(bench):
 
     async def together():
         answers = [(OLGA, "deny"), (PEDRO, "approve"), (OLGA, "approve")]
-        return await asyncio.gather(*(bench.links.post(bench.token(who), Answer(decision=it)) for who, it in answers))
+        return await asyncio.gather(
+            *(bench.links.post(bench.token(who), LinkAnswer(decision=it)) for who, it in answers)
+        )
 
     assert [view.result for view in asyncio.run(together())] == ["denied", None, None]
     assert (bench.status, len(bench.progress.decisions)) == ("denied", 1)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 import trustme
 
-from gateway.consent.terms import Change
+from gateway.consent.terms import PlannedChange
 from shared.errors import SetupError
 from tests.integration.consent.bench import CASE, HOURS, MARTA, OLGA, PEDRO, SUMMARY, anyone
 from tests.integration.consent.mail_server import LOGIN, link_in
@@ -34,7 +34,7 @@ def test_each_mail_is_in_its_readers_language_with_the_number_and_one_link(bench
 
 def test_words_from_a_case_add_no_header_line_or_link(bench, smtp):
     words = "Ana\r\nBcc: x@other.example\r\n.\r\nhttps://mesa.example.org/link/1 www.other.example =?utf-8?q?x?="
-    change = Change(action="create", person=words, target=words)
+    change = PlannedChange(action="create", person=words, target=words)
     bench.ask(
         anyone(OLGA), summary=SUMMARY.model_copy(update={"changes": (change,), "requester": words, "title": words})
     )

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from gateway.consent.views import Answer
+from gateway.consent.views import LinkAnswer
 from gateway.errors import InvalidCallError
 from tests.integration.consent.bench import CASE, HOURS, MARTA, RESET
 
@@ -38,7 +38,7 @@ def test_of_two_posts_at_one_moment_only_one_shows_it(bench):
     bench.offer()
 
     async def together():
-        return await asyncio.gather(*(bench.links.post(bench.token(MARTA), Answer()) for _ in range(2)))
+        return await asyncio.gather(*(bench.links.post(bench.token(MARTA), LinkAnswer()) for _ in range(2)))
 
     assert [view.secret for view in asyncio.run(together())] == [PASSWORD, None]
 

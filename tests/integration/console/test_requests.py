@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from console.packs.install import add_pack
 from practice.mail import links
-from practice.mail.server import MailServer
+from practice.mail.server import PracticeMailServer
 from practice.rig import Rig
 from practice.server import serve
 from tests.integration.console.test_browser import browser, page  # noqa: F401
@@ -32,7 +32,7 @@ def world(tmp_path_factory, need):
     need("redis-server")
     folder = tmp_path_factory.mktemp("project")
     add_pack("directory", folder)
-    with running(Slapd) as directory, MailServer() as mail, serve() as desk:
+    with running(Slapd) as directory, PracticeMailServer() as mail, serve() as desk:
         dn = fill(directory)
         with Rig(folder, desk, mail_url=mail.url, mail_sender=f"desk@{DOMAIN}", **directory.environment()) as rig:
             rig.settings["console_url"] = rig.url("console")

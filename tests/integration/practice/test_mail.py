@@ -7,7 +7,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from practice.mail.inbox import WebInbox
-from practice.mail.server import MailServer
+from practice.mail.server import PracticeMailServer
 
 CONSOLE = "http://127.0.0.1:8080"
 MARKUP = "<script>alert(1)</script><a href='/x'>¿señal?</a>"
@@ -15,7 +15,7 @@ MARKUP = "<script>alert(1)</script><a href='/x'>¿señal?</a>"
 
 @pytest.fixture
 def mail():
-    with MailServer() as server:
+    with PracticeMailServer() as server:
         yield server
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
-from practice.mail.server import MailServer
+from practice.mail.server import PracticeMailServer
 from practice.requests import outcomes
 from practice.requests.approvers import Approvers
 from practice.requests.stories import RequestStory, file_request
@@ -122,7 +122,7 @@ class World:
 @contextmanager
 def running_world(folder, server, **settings):
     with ExitStack() as stack:
-        mail = stack.enter_context(MailServer())
+        mail = stack.enter_context(PracticeMailServer())
         desk = stack.enter_context(serve(per_minute=12_000))
         rig = stack.enter_context(Rig(folder, desk, **settings))
         gateway_tap = stack.enter_context(closing(GatewayTap(rig.ports["gateway"])))

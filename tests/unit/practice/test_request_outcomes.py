@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from practice.desk import PracticeDesk
-from practice.mail.server import Letter
+from practice.mail.server import ReceivedMail
 from practice.requests.approvers import Approvers
 from practice.requests.outcomes import mistakes, wrong_facts
 from practice.requests.stories import RequestStory
@@ -25,7 +25,7 @@ LINK = "http://127.0.0.1/link/the-token"
 
 def judge(*, state="resolved", note="Aprobado por rosa", decided="rosa", mailed="rosa", shown="rosa", opens=True):
     case = PracticeDesk().add(RESET.subject, state=state, solutions=[{"summary": note}])
-    letters = [Letter(0, "mesa@example.org", f"{mailed}@example.org", "", LINK)]
+    letters = [ReceivedMail(0, "mesa@example.org", f"{mailed}@example.org", "", LINK)]
     approvers = Approvers(SimpleNamespace(letters=letters, about=lambda number: letters), frozenset)
     approvers.asked[case.id], approvers.passwords[case.id] = {decided}, [(shown, "the-password")]
     return mistakes(RESET, case, approvers, lambda account, password: opens)

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from gateway.requests import calendar, watch
-from practice.mail.server import MailServer
+from practice.mail.server import PracticeMailServer
 from tests.integration.gateway.requests.office import Office
 
 
@@ -11,7 +11,7 @@ from tests.integration.gateway.requests.office import Office
 def office(rig, samba, monkeypatch):
     """Its gateway is not started yet."""
     monkeypatch.setattr(watch, "TICK_SECONDS", 0.1)
-    with MailServer() as mail:
+    with PracticeMailServer() as mail:
         yield Office(rig, samba, mail)
         rig.stop()
 

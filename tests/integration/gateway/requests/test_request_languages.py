@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from console.web.links.pages import link_page
-from gateway.consent.terms import Change
+from gateway.consent.terms import PlannedChange
 from gateway.consent.views import LinkView
 
 OPERATORS_FIX = '\n[[fix]]\ntool = "restart"\nargs = { name = "IMP-1" }\n'
@@ -39,4 +39,4 @@ def test_a_joiners_details_are_in_the_approvers_language(office, rig):
 
 
 def test_a_detail_with_no_phrase_keeps_its_name():
-    assert Change(action="create", details=(("sede", "Quito"),)).particulars("pt") == "sede: Quito"
+    assert PlannedChange(action="create", details=(("sede", "Quito"),)).particulars("pt") == "sede: Quito"
