@@ -67,6 +67,7 @@ def test_a_settling_service_is_proved_as_soon_as_it_is_healthy(rig):
 
 def test_five_hundred_cases_of_one_outage_share_one_repair_across_runbooks(rig):
     rig.runbook("spooler")
+    rig.tool("restart", RESTART, about="timeout_seconds = 600")  # It is held for as long as the cases take to arrive.
     rig.start().service("IMP-1", "stopped", "hold")
     waiting = [rig.begin("0"), *(rig.open(str(n), runbook=("printer", "spooler")[n % 2]) for n in range(1, 500))]
 
