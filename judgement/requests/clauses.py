@@ -104,7 +104,9 @@ def _ends_sentence(tokens: Sequence[Token], at: int) -> bool:
     token = tokens[at]
     if token.text == ".":
         is_title = at > 0 and tokens[at - 1].has(Tag.ROLE) and len(tokens[at - 1].text) <= 4
-        return not is_title
+        digits = [each for each in tokens[max(0, at - 1) : at + 2] if each.shape is Shape.NUMBER]
+        is_decimal = len(digits) == 2 and not digits[1].spaced
+        return not (is_title or is_decimal)
     if token.text == ";":
         return next((each.text == ")" for each in reversed(tokens[max(0, at - 8) : at]) if each.text in "()"), True)
     return token.text in "\n!?¿¡|" or (token.text in "-–—" and token.spaced)

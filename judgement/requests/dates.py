@@ -106,7 +106,7 @@ def _counted(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | Non
 
 def _by_weekday(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:
     weekday = calendar.language.weekdays.get(tokens[at].plain)
-    if weekday is None:
+    if weekday is None or _begins_a_name(tokens, at):
         return None
     after = at + 1 + (at + 1 < len(tokens) and tokens[at + 1].text == ",")
     if after < len(tokens) and (dated := _with_month(tokens, after, calendar) or _numbered(tokens, after, calendar)):
@@ -126,6 +126,15 @@ def _by_weekday(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | 
     if ahead == 0 or (in_this_week and any(each.has(Tag.NEXT) for each in around[:3])):
         return When([tokens[at]])
     return When([tokens[at]], calendar.today + timedelta(days=ahead))
+
+
+def _begins_a_name(tokens: Sequence[Token], at: int) -> bool:
+    """As in "dar de baja a Domingo Pérez". A day would have its article: "el domingo"."""
+    pair = tokens[at : at + 2]
+    is_full_name = len(pair) == 2 and all(each.is_unlisted and each.text.istitle() for each in pair)
+    if not is_full_name or _month(pair[1]) or pair[0].plain.endswith("day"):
+        return False
+    return at == 0 or tokens[at - 1].has(Tag.TO, Tag.FOR, Tag.OF)
 
 
 def _numbered(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:

@@ -11,7 +11,7 @@ from judgement.requests.clauses import Clause, clauses_of
 from judgement.requests.forms import Field
 from judgement.requests.intents import Change, Intent, Mood
 from judgement.requests.message import Message
-from judgement.requests.people import People, people_in, points_to_another, runs_in
+from judgement.requests.people import People, people_in, points_to_another, runs_in, teams_joined
 from judgement.requests.slots import Slots
 from judgement.requests.timing import Day, Timing
 from judgement.requests.tokens import Shape, tags_of, tokenize
@@ -19,6 +19,7 @@ from judgement.requests.vocabulary import VERBS, Language, Slot, Tag
 from shared.text.normalize import fold
 
 _BETWEEN_VALUES = re.compile(r"\s*(?:[;\n]|,|\s(?:y|e|and|&)\s)[\s*•-]*")
+_BEFORE_A_VALUE = (Tag.LINK, Tag.OF, Tag.THEM, Tag.DET)
 _DATES = (Slot.START, Slot.LAST_DAY, Slot.END)
 
 
@@ -120,13 +121,23 @@ def _read_background(details: Details, others: Sequence[Intent], asking: Sequenc
         return
     about = [each for each in context if not each.has(Tag.APPROVAL, Tag.INTRO, Tag.LIKE)]
     beneficiaries = [each for each in about if _says_for_whom(each)]
-    if people.writer and not people.unnamed and not beneficiaries:
+    # Whoever writes has an account already, so the "me" of "me crean el usuario" is not the joiner.
+    is_for_writer = people.writer and not people.unnamed and change is not Change.CREATE
+    if is_for_writer and not beneficiaries:
         return
     sources = beneficiaries or [each for each in about if not _is_a_sign_off(each, others, asking)]
-    found = [people_in(each, change if change is not Change.GRANT else Change.CREATE) for each in sources]
+    # Outside the request, the name after "a" is a person and not what the access is to.
+    read_as = Change.CREATE if change in (Change.GRANT, Change.REMOVE) else change
+    found = [people_in(each, read_as) for each in sources]
     people.foreign = people.foreign or any(each.foreign for each in found)
     if named := distinct(name for each in found for name in each.named):
-        is_certain = len(named) == 1 or sum(bool(each.named) for each in found) == 1
+        is_one_list = sum(bool(each.named) for each in found) == 1 and not any(each.are_scattered for each in found)
+        is_certain = len(named) == 1 or is_one_list
+        if not (people.unnamed or beneficiaries or change in (Change.CREATE, Change.DISABLE)):
+            # After "estoy cubriendo a Marta Gil", a request that says no "le" may be for either of them.
+            is_certain = is_certain and not any(
+                whom.named and clause.has(Tag.I, Tag.ME) for clause, whom in zip(sources, found, strict=True)
+            )
         people.named, people.unnamed = (named, False) if is_certain else ([], True)
         people.writer = any(each.writer for each in found if each.named)
     elif any(map(points_to_another, sources)) or (beneficiaries and any(each.unnamed for each in found)):
@@ -165,8 +176,10 @@ def _read_profile(details: Details, clause: Clause) -> None:
     """A joiner's manager, department and job."""
     if clause.has(Tag.APPROVAL):
         return
+    for run in teams_joined(clause):
+        details.texts.setdefault(Slot.DEPARTMENT, run.words)
     for run in runs_in(clause):
-        lead = [each for each in run.before if not each.has(Tag.LINK, Tag.OF) and each.text not in ":,"]
+        lead = [each for each in run.before if not each.has(*_BEFORE_A_VALUE) and each.text not in ":,"]
         if not lead:
             continue
         if lead[0].has(Tag.BOSS) and (run.is_full_name or run.is_account):

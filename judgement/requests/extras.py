@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from judgement.requests.clauses import Clause
 from judgement.requests.intents import Change, Intent, Mood
 from judgement.requests.message import Message
-from judgement.requests.vocabulary import Tag
+from judgement.requests.vocabulary import VERBS, Tag
 from shared.text.plain import shorten
 
 LONGEST_EXCERPT = 200
@@ -35,13 +35,18 @@ def objection(message: Message, asking: Sequence[Intent], change: Change) -> str
     """Why the message is no request for `change` after all."""
     others = [each for each in message.intents if each not in asking]
     is_outright = message.is_form or any(each.mood is Mood.ASKS for each in asking)
+    is_only_news = change is Change.DISABLE and not message.is_form and all(map(_tells_of_a_leaver, asking))
     for intent in others:
         clause = intent.clause
+        if is_only_news and intent.mood is Mood.ASKS and _wants_other_work(intent, change):
+            return f'somebody leaves, but "{clause.text}" asks for something else'
         if change is Change.GRANT and _is_a_broken_access(intent):
             return f'"{clause.text}" reports a fault'
         if change is Change.GRANT and intent.change is Change.OTHER and _makes_a_resource(clause):
             return f'"{clause.text}" asks for something that does not exist yet'
         if change in (Change.UNLOCK, Change.RESET) and _is_about_another_login(intent):
+            return f'"{clause.text}" may be about another system'
+        if change is Change.CREATE and _enters_another_system(clause) and not _tells_of_a_joiner(message):
             return f'"{clause.text}" may be about another system'
         if change is Change.RESET and clause.has(Tag.HOW) and all(each.clause.has(Tag.CHANGE) for each in asking):
             return f'"{clause.text}" asks how to change it'
@@ -51,10 +56,16 @@ def objection(message: Message, asking: Sequence[Intent], change: Change) -> str
 
 
 def withdraws(intent: Intent, change: Change, *, beside_request: bool) -> bool:
-    """Beside a request to take access away, "ya no lo necesito" is the reason for it."""
+    """Beside a request to take access away, "ya no lo necesito" is the reason for it.
+
+    "Se queda" calls off a leaver, and is mere news beside any other request.
+    """
     clause = intent.clause
     if intent.mood is not Mood.WITHDRAWS:
         return False
+    reasons = [each for each in clause.tokens if each.has(Tag.WITHDRAWN, Tag.NEEDLESS)]
+    if reasons and all(each.has(Tag.STAYS) for each in reasons):
+        return change.takes_away
     if clause.has(Tag.NEEDLESS) and not clause.has(Tag.WITHDRAWN):
         return not (beside_request and change.takes_away) and not clause.has(Tag.READ, Tag.WRITE)
     return True
@@ -89,6 +100,8 @@ def _wants_other_work(intent: Intent, change: Change) -> bool:
     has_a_thing = clause.has(*_MEMBERSHIPS, *_ELSEWHERE, Tag.DIRECTORY, Tag.ACCOUNT, Tag.PASSWORD)
     match intent.mood:
         case Mood.ASKS if intent.change is Change.OTHER:
+            if _is_own_doing(clause) or (change is Change.RESET and _wants_a_new_one(clause)):
+                return False
             # A subject such as "Baja por jubilación" names the request and its reason.
             names_the_request = intent.in_subject and not clause.has(Tag.WORK)
             return has_a_thing or (any(each.is_unlisted for each in clause.tokens) and not names_the_request)
@@ -110,6 +123,36 @@ def _wants_other_work(intent: Intent, change: Change) -> bool:
                 and (has_a_thing or (has_content and clause.has(Tag.PLEASE, Tag.WANT)))
             )
     return False
+
+
+def _tells_of_a_leaver(intent: Intent) -> bool:
+    """As "Carla ya no trabaja aquí" does. A subject such as "Offboarding" asks for the whole of it."""
+    return not intent.in_subject and not intent.clause.has(*VERBS, Tag.WANT, Tag.PLEASE)
+
+
+def _tells_of_a_joiner(message: Message) -> bool:
+    clauses = [each.clause for each in message.intents]
+    is_new = any(each.has(Tag.NEW) and each.has(Tag.ROLE, Tag.ACCOUNT) for each in clauses)
+    return message.is_form or is_new or any(each.has(Tag.JOINER, Tag.JOINS) for each in clauses)
+
+
+def _enters_another_system(clause: Clause) -> bool:
+    """As in "in order to log into Navision"."""
+    words = [each for each in clause.tokens if not each.has(Tag.TO, Tag.IN, Tag.DET)]
+    entered = (other for one, other in itertools.pairwise(words) if one.has(Tag.ENTER))
+    return any(each.has(Tag.SYSTEM) or (each.is_unlisted and not each.text.islower()) for each in entered)
+
+
+def _is_own_doing(clause: Clause) -> bool:
+    """As in "estoy migrando los informes", which asks nobody to."""
+    pairs = itertools.pairwise(clause.tokens)
+    is_under_way = any(one.has(Tag.I) and other.plain.endswith(("ndo", "ing")) for one, other in pairs)
+    return is_under_way and not clause.has(Tag.WANT, Tag.PLEASE, Tag.FAULT)
+
+
+def _wants_a_new_one(clause: Clause) -> bool:
+    nouns = [each for each in clause.tokens if each.is_unlisted and each.plain != "one"]
+    return clause.has(Tag.NEW) and not nouns and not clause.has(*_MEMBERSHIPS, *_ELSEWHERE, Tag.DIRECTORY, Tag.ACCOUNT)
 
 
 def _is_a_broken_access(intent: Intent) -> bool:

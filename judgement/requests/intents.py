@@ -53,6 +53,8 @@ class Intent(NamedTuple):
 _MEMBERSHIPS = frozenset({Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE})
 _ELSEWHERE = frozenset({Tag.SYSTEM, Tag.HARDWARE})
 _THINGS = _MEMBERSHIPS | _ELSEWHERE | {Tag.ACCESS, Tag.ACCOUNT, Tag.PASSWORD}
+_INDEFINITE = ("un", "una", "um", "uma", "a", "an")
+_POSSESSIVE = ("su", "sus", "seu", "sua", "his", "their")
 _ASKING = (Tag.WANT, Tag.PLEASE)
 
 
@@ -149,7 +151,17 @@ def _of_a_login(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | No
     is_a_login = tags & {Tag.ACCOUNT, Tag.PASSWORD, Tag.ME, Tag.I} or any(
         each.plain in ("locked out", "lockout") or each.has(Tag.UNLOCK) for each in tokens
     )
+    is_elsewhere = is_elsewhere or (Tag.ACCOUNT not in tags and _unlocks_a_thing(tokens))
     return Change.UNLOCK if is_a_login and not is_elsewhere else Change.OTHER
+
+
+def _unlocks_a_thing(tokens: Sequence[Token]) -> bool:
+    """As in "unlock the document"."""
+    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return any(
+        verb.has(Tag.UNLOCK) and article.tags == {Tag.DET} and _is_a_common_noun(noun)
+        for verb, article, noun in triples
+    )
 
 
 def _of_taking(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
@@ -167,6 +179,8 @@ def _of_taking(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
         return Change.REMOVE
     if Tag.TAKE in tags and _leaves_a_group(tokens) and _names_somebody(tokens):
         return Change.REMOVE
+    if _has_another_object(tokens):
+        return Change.OTHER
     is_a_person = Tag.DISABLE in tags and (Tag.ROLE in tags or _has_a_person_as_object(tokens))
     return Change.DISABLE if Tag.ACCOUNT in tags or Tag.LEAVER in tags or is_a_person else Change.OTHER
 
@@ -195,7 +209,7 @@ def _has_a_person_as_object(tokens: Sequence[Token]) -> bool:
         return rest[1].is_unlisted or rest[1].has(Tag.MY)
     is_full_name = len(rest) > 1 and all(each.is_unlisted and each.text.istitle() for each in rest[:2])
     is_account = bool(rest) and rest[0].shape in (Shape.CODE, Shape.ADDRESS) and rest[0].text.islower()
-    return is_full_name or is_account or any(each.has(Tag.THEM) for each in tokens)
+    return is_full_name or is_account or any(each.has(Tag.THEM) and each.plain not in _POSSESSIVE for each in tokens)
 
 
 def _of_making(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | None:
@@ -210,27 +224,57 @@ def _of_making(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
     if first & (_ELSEWHERE | {Tag.RESOURCE}):
         joins = any(each.has(Tag.IN) for each in tokens) and (Tag.ME in tags or _has_a_person_as_object(tokens))
         return Change.GRANT if joins and Tag.RESOURCE in first else Change.OTHER
-    if first & {Tag.ACCESS, Tag.LICENCE} or (Tag.SERVICE in first and Tag.ACCOUNT not in tags):
+    if first & {Tag.ACCESS, Tag.LICENCE}:
         return Change.GRANT
-    if _account_is_elsewhere(tokens):
+    if Tag.SERVICE in first and Tag.ACCOUNT not in tags:
+        # "Set up the VPN" lets somebody in, where "create a Teams team" makes something new.
+        is_made = any(one.plain in _INDEFINITE and other.has(Tag.SERVICE) for one, other in itertools.pairwise(tokens))
+        return Change.OTHER if is_made and Tag.ACCESS not in tags else Change.GRANT
+    if _account_is_elsewhere(tokens) or _has_another_object(tokens):
         return Change.OTHER
     is_a_person = tags & {Tag.ROLE, Tag.JOINER} or (_has_a_person_as_object(tokens) and Tag.TO in tags)
-    is_joining = any(each.plain.startswith(("alta", "onboard")) for each in tokens) and _has_a_person_as_object(tokens)
+    is_bare = any(each.plain.endswith(" de alta") for each in tokens) and not any(each.is_unlisted for each in tokens)
+    is_joining = any(map(_enrols, tokens)) and (is_bare or _has_a_person_as_object(tokens))
     return Change.CREATE if Tag.ACCOUNT in tags or is_a_person or is_joining else Change.OTHER
+
+
+def _has_another_object(tokens: Sequence[Token]) -> bool:
+    """As in "desactivar las macros del usuario" and "create a report of users", where the user only qualifies it."""
+    verb = next((at for at, each in enumerate(tokens) if each.has(*VERBS)), len(tokens))
+    rest = [each for each in tokens[verb + 1 :] if not each.has(Tag.DET, Tag.NEW, Tag.PLEASE) or each.has(Tag.TO)]
+    rest = rest[1:] if rest and rest[0].has(Tag.OF, Tag.DET) else rest
+    thing = list(itertools.takewhile(_is_a_common_noun, rest))
+    following = rest[len(thing) : len(thing) + 2]
+    if not thing or len(following) < 2:
+        return False
+    return following[0].has(Tag.OF, Tag.FOR, Tag.IN) and following[1].has(Tag.ACCOUNT, Tag.ROLE)
+
+
+def _is_a_common_noun(token: Token) -> bool:
+    return token.shape is Shape.WORD and token.text.islower() and (token.is_unlisted or token.has(Tag.PURPOSE))
+
+
+def _enrols(token: Token) -> bool:
+    return token.plain.split()[-1].startswith(("alta", "onboard"))
 
 
 def _wants_an_account(tokens: Sequence[Token]) -> bool:
     """As in "necesita un usuario", and unlike "the user needs help"."""
-    words = [
-        each
-        for each in tokens
-        if not each.has(Tag.DIRECTORY) and each.plain not in ("un", "una", "um", "uma", "a", "an")
-    ]
+    for verb, article, noun in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if verb.tags >= {Tag.GIVE, Tag.THEM} and article.plain in _INDEFINITE and noun.has(Tag.ACCOUNT):
+            return True
+    words = [each for each in tokens if not each.has(Tag.DIRECTORY) and each.plain not in _INDEFINITE]
+    # Portuguese needs "de" after the verb, where "solicitud de usuario" is only a heading.
+    words = [each for at, each in enumerate(words) if not (each.has(Tag.OF) and at and words[at - 1].has(Tag.THEM))]
     return any(one.has(Tag.WANT) and other.has(Tag.ACCOUNT) for one, other in itertools.pairwise(words))
 
 
 def _account_is_elsewhere(tokens: Sequence[Token]) -> bool:
     """As in "crear un usuario en SAP" and "a service account"."""
+    for account, link, place in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_a_product = place.is_unlisted and place.shape is Shape.WORD and place.is_capitalised
+        if account.has(Tag.ACCOUNT) and link.has(Tag.IN) and (is_a_product or place.has(Tag.HARDWARE)):
+            return True
     words = [each for each in tokens if not each.has(Tag.DET, Tag.OF, Tag.IN, Tag.NEW)]
     pairs = itertools.pairwise(words)
     systems = (Tag.SYSTEM, Tag.SERVICE)
@@ -246,6 +290,10 @@ def _of_giving(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
         return None
     if Tag.PASSWORD in tags or (Tag.NEW in tags and Tag.RESOURCE in first and not verbs):
         return Change.OTHER if verbs or Tag.WANT in tags or Tag.NEW in tags else None
+    if _adds_a_thing(tokens):
+        return Change.OTHER
+    if _is_beyond_groups(tags, tokens):
+        return Change.OTHER if verbs or tags & {Tag.WANT, Tag.ACCESS} else None
     if Tag.ACCESS in tags:
         is_physical = Tag.HARDWARE in tags and not tags & _MEMBERSHIPS
         is_to_a_system = Tag.SYSTEM in first or (
@@ -261,6 +309,33 @@ def _of_giving(tags: Tags, first: Tags, tokens: Sequence[Token]) -> Change | Non
         return Change.GRANT if wants_in or Tag.LICENCE in first else None
     has_a_place = any(one.has(Tag.TO, Tag.IN) for one in tokens[1:-1]) and not tags & _ELSEWHERE
     return Change.GRANT if Tag.ADD in tags and has_a_place and _names_somebody(tokens) else None
+
+
+def _adds_a_thing(tokens: Sequence[Token]) -> bool:
+    """As in "add a column to the Customers list". The "a" of "agregar a la contadora" is no article."""
+    for verb, article, noun in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if verb.has(Tag.ADD) and article.plain in _INDEFINITE and not article.has(Tag.TO):
+            return _is_a_common_noun(noun)
+    return False
+
+
+def _is_beyond_groups(tags: Tags, tokens: Sequence[Token]) -> bool:
+    """No group opens a port or a web address, or a colleague's own mail."""
+    if any(each.has(Tag.RESOURCE, Tag.LICENCE) and not _is_a_web_address(each) for each in tokens):
+        return False
+    if Tag.NETWORK in tags or any(each.text == "[URL]" for each in tokens):
+        return True
+    at = next((at for at, each in enumerate(tokens) if each.has(Tag.MAIL)), None)
+    if at is None or Tag.ACCESS not in tags or Tag.SERVICE in tags:
+        return False
+    has_owner_before = at > 0 and tokens[at - 1].plain.endswith(("s", "her")) and not tokens[at - 1].has(Tag.ACCESS)
+    owner = [each for each in tokens[at + 2 : at + 4] if each.is_unlisted and each.text.istitle()]
+    return has_owner_before or (len(owner) == 2 and tokens[at + 1].has(Tag.OF))
+
+
+def _is_a_web_address(token: Token) -> bool:
+    """The part after "https:" looks like a share's path. A SharePoint site does have its group."""
+    return token.text.startswith("//") and "sharepoint" not in token.plain
 
 
 def _names_somebody(tokens: Sequence[Token]) -> bool:

@@ -55,6 +55,8 @@ class People:
     """What the access is to, where no word such as "carpeta" says what that is: "acceso a Jira"."""
     foreign: bool = False
     """The account or the password is another system's: "mi clave de Navision"."""
+    are_scattered: bool = False
+    """The names are no list, so they may have different parts in the story: "Luis Vega ayuda a Eva Gil"."""
 
 
 def runs_in(clause: Clause) -> Iterator[Run]:
@@ -112,12 +114,15 @@ def people_in(clause: Clause, change: Change | None) -> People:
         places = _places(runs, clause, writer=found.writer)
         found.places = [run.words for run in places]
         runs = [run for run in runs if run not in places]
+    teams = teams_joined(clause)
+    runs = [run for run in runs if run not in teams]
     previous: Run | None = None
     for run in runs:
         if change in (Change.UNLOCK, Change.RESET, Change.DISABLE) and _names_a_system(run, change):
             found.foreign = True
         elif _is_person(run, previous):
             found.named.append(run.words)
+            found.are_scattered = found.are_scattered or (previous is not None and not _is_listed_after(run))
             previous = run
         elif _may_be_somebody(run, previous):
             found.unnamed = True
@@ -129,12 +134,28 @@ def people_in(clause: Clause, change: Change | None) -> People:
     return found
 
 
+def teams_joined(clause: Clause) -> list[Run]:
+    """The "Finanzas" of "entra Camila Rojas a Finanzas", and the "Finance" of "Emma Clarke joins Finance"."""
+    if not clause.has(Tag.JOINS):
+        return []
+    names = [run for run in runs_in(clause) if run.tokens[0].is_capitalised]
+    teams = []
+    for joiner, run in itertools.pairwise(names):
+        lead = [each for each in run.before if each.has(Tag.TO) or not each.has(Tag.DET)]
+        is_led_to = len(lead) > 1 and lead[0].has(Tag.TO) and (lead[1].has(Tag.JOINS) or lead[1] in joiner.tokens)
+        is_object = bool(lead) and lead[0].has(Tag.JOINS) and "join" in lead[0].plain
+        if joiner.is_full_name and (is_led_to or is_object) and not _is_listed_after(run):
+            teams.append(run)
+    return teams
+
+
 def points_to_another(clause: Clause) -> bool:
     """Whether it has a "le", a "her" or a "mi compañero". In "les pido" the desk is meant."""
     tokens = clause.tokens
     for at, token in enumerate(tokens):
         following = tokens[at + 1] if at + 1 < len(tokens) else token
-        is_to_the_desk = following.has(Tag.WANT, Tag.PLEASE, Tag.CHAT) and not token.has(Tag.WANT)
+        is_modal = following.plain.startswith(("pued", "pod"))  # "¿Le pueden dar acceso?"
+        is_to_the_desk = following.has(Tag.WANT, Tag.PLEASE, Tag.CHAT) and not (is_modal or token.has(Tag.WANT))
         is_impersonal = token.has(Tag.WANT) and at > 0 and tokens[at - 1].plain == "se"
         if token.has(Tag.THEM) and not (is_to_the_desk or is_impersonal or _is_the_thing(token, clause)):
             return True
@@ -156,7 +177,17 @@ def _speaks_of_self(clause: Clause, change: Change | None) -> bool:
         return True
     # "Necesito que quiten el acceso" says who asks, and not whose access it is.
     asks_another_to_act = clause.has(*VERBS) and change is not Change.GRANT
-    return clause.has(Tag.ME) or (clause.has(Tag.I) and not asks_another_to_act)
+    return _has_me_as_object(clause) or (clause.has(Tag.I) and not asks_another_to_act)
+
+
+def _has_me_as_object(clause: Clause) -> bool:
+    """The "me" of "¿me ayudan con la baja?" says who is helped, and not whose account it is."""
+    tokens = [each for each in clause.tokens if each.has(Tag.HELP) or not each.has(Tag.PLEASE)]
+    for at, token in enumerate(tokens):
+        is_helped = token.plain == "me" and any(each.has(Tag.HELP) for each in tokens[max(0, at - 1) : at + 2])
+        if token.has(Tag.ME) and not is_helped:
+            return True
+    return False
 
 
 def _joins_the_writer(clause: Clause) -> bool:
@@ -185,6 +216,8 @@ def _lead(run: Run) -> tuple[Token, ...]:
 def _is_bystander(run: Run) -> bool:
     """An approver, a manager, a model for the access, or the writer's own name."""
     lead = [each for each in _lead(run) if not each.has(Tag.LINK, Tag.DET)][:2]
+    if len(lead) == 2 and lead[0].has(Tag.THEM) and lead[1].has(Tag.BOSS):
+        return True  # "O gestor dela é o Caio Souza".
     if lead and lead[0].has(Tag.BOSS):
         return not any(each.has(Tag.FOR, Tag.TO, Tag.OF, *VERBS) for each in run.before[1:3])
     if lead and lead[0].has(Tag.WITH, Tag.APPROVAL, Tag.INTRO, Tag.EXCEPT, Tag.NOT, Tag.JOB, Tag.DEPARTMENT):
@@ -261,7 +294,8 @@ def _is_person(run: Run, previous: Run | None) -> bool:
         return first.text.islower() == previous.tokens[0].text.islower()
     if not lead:
         is_subject = run.after is not None and run.after.has(Tag.THEM, Tag.LINK, Tag.LOCKED, Tag.LEAVER)
-        return run.is_full_name or (is_subject and not first.text.islower())
+        is_a_verb = run.after is not None and run.after.plain == "que"  # "Ruego que..."
+        return run.is_full_name or (is_subject and not is_a_verb and not first.text.islower())
     if lead[0].has(Tag.IN) or (lead[0].has(Tag.DET) and not lead[0].has(Tag.TO) and not run.is_full_name):
         return False
     if lead[0].has(Tag.PURPOSE) or (lead[0].has(Tag.OF) and len(lead) > 1 and lead[1].has(Tag.PURPOSE, Tag.ROLE)):

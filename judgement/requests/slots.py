@@ -1,6 +1,7 @@
 """What each parameter of a runbook holds, going by its type, its name and its labels."""
 
-from judgement.requests.vocabulary import LABELS, Slot
+from judgement.requests.tokens import tokenize
+from judgement.requests.vocabulary import LABELS, Slot, Tag
 from shared.project.runbook import LEVEL, Runbook
 from shared.text.normalize import fold
 
@@ -27,6 +28,8 @@ class Slots:
         if label not in self.labels:
             return listed
         slot = next((slot for slot, name in self.params.items() if name == self.labels[label]), None)
+        if slot is Slot.START and any(each.tags >= {Tag.LEAVER, Tag.AFTER} for each in tokenize(label)[0]):
+            return Slot.LAST_DAY
         is_finer = (slot, listed) in ((Slot.START, Slot.LAST_DAY), (Slot.PERSON, Slot.GIVEN_NAME))
         return listed if is_finer else slot
 

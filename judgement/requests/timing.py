@@ -8,7 +8,7 @@ from judgement.requests.clauses import Clause
 from judgement.requests.dates import Calendar, Kind, When, find_dates
 from judgement.requests.intents import Change, Intent
 from judgement.requests.tokens import Token
-from judgement.requests.vocabulary import Slot, Tag
+from judgement.requests.vocabulary import VERBS, Slot, Tag
 
 _CUES = (Tag.START, Tag.UNTIL, Tag.AFTER, Tag.DEADLINE)
 _ONE_DAY = timedelta(days=1)
@@ -39,6 +39,8 @@ class Timing:
         self.start, self.end = Day(), Day()
         self._takes_away, self._today = bool(change and change.takes_away), today
         self._is_temporary = self._is_put_off = False
+        self._awaits_last_day = False
+        """The clause before was a label such as "Último día", whose date stands after a dash or on the next line."""
         self._spans: list[When] = []
 
     def read(self, intent: Intent, *, in_request: bool) -> None:
@@ -48,6 +50,9 @@ class Timing:
         is_background = not in_request and not self._takes_away and _is_background(clause)
         for when in found:
             self._add(when, clause, found, is_background=is_background)
+        self._awaits_last_day = not found and any(each.tags >= {Tag.LEAVER, Tag.AFTER} for each in clause.tokens)
+        if in_request and _says_not_yet(clause):
+            self.start.add(None)
         is_complaint = clause.has(Tag.PAST, Tag.FAULT, Tag.DONE) or (clause.is_question and not in_request)
         if clause.has(Tag.LATER) and not (is_background or is_complaint):
             self._is_put_off = True
@@ -119,7 +124,16 @@ class Timing:
         """Somebody whose last day is Friday, or who works until six, keeps the account through that day."""
         if not self._takes_away:
             return bool(cue and cue.has(Tag.AFTER))
+        if self._awaits_last_day and not clause.has(*VERBS, Tag.START):
+            return True
         return clause.has(Tag.AFTER, Tag.UNTIL, Tag.MONTH_END) or any(each.kind is Kind.CLOCK for each in found)
+
+
+def _says_not_yet(clause: Clause) -> bool:
+    """As in "todavía no le creen el usuario", which no date in another sentence overrules."""
+    delays = [each for each in clause.tokens if each.has(Tag.LATER)]
+    is_denial = any(word in ("no", "not", "nao") for each in delays for word in each.plain.split())
+    return is_denial and clause.has(*VERBS) and not clause.has(Tag.DONE, Tag.WANT, Tag.ME)
 
 
 def _is_background(clause: Clause) -> bool:

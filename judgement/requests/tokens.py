@@ -36,8 +36,11 @@ _TOKEN = re.compile(
     r"|(?P<WORD>(?i:r/w|n/a)\b|\w+(?:(?:[-'’&\\]|\.(?=[a-z\d]))\w+)*)"
     r"|(?P<MARK>[^\w\s]|\n)"
 )
-_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+|-(?:me|l[oa]s?|lhes?|nos))?")
+_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+|-(?:me|l[oa]s?|lhes?|nos|se))?")
 _GLUED = re.compile(r"(?<=[a-záéíóúãõç]{2})(?=[A-Z][a-záéíóú]+\b)|(?<=[A-Z]{2})(?=[A-Z][a-záéíóú]+\b)")
+_BY_ACCENT = {"él": Tag.THEM, "sí": Tag.LINK, "é": Tag.LINK, "mi": Tag.MY, "dê": Tag.GIVE, "dé": Tag.GIVE}
+"""The lists ignore accents, but these words differ from a commoner one by nothing else."""
+_CAN_BE_MINE = (Tag.ROLE, Tag.BOSS, Tag.NEW, Tag.ACCOUNT, Tag.DIRECTORY, Tag.DEPARTMENT, Tag.PURPOSE)
 _SHORTEST_BORROWED = 4
 """Staff mix languages, but a short word of one language often means something else in another."""
 
@@ -82,11 +85,22 @@ def tokenize(text: str, usual: Language | None = None) -> tuple[list[Token], Lan
     tagged: list[Token] = []
     at = 0
     while at < len(tokens):
-        phrase, source = _phrase_at(tokens, words, at, language)
+        in_reach = words[: at + 1] if _is_possessive(tokens, words, at + 1, language) else words
+        phrase, source = _phrase_at(tokens[at], tagged[-1] if tagged else None, in_reach, at, language)
         length = len(phrase.words) if phrase else 1
         tagged.append(_merged(tokens[at : at + length], phrase, source) if phrase else tokens[at])
         at += length
     return tagged, language
+
+
+def _is_possessive(tokens: Sequence[Token], words: Sequence[str], at: int, language: Language) -> bool:
+    """Whether a "mi" at `at` is that of "para mi contadora", and not a "para mí" that lacks its accent."""
+    if at + 1 >= len(tokens) or tokens[at].text.lower() != "mi" or words[at - 1] not in ("a", "para"):
+        return False
+    if tokens[at + 1].shape is not Shape.WORD:
+        return False
+    noun = language.match(words, at + 1)
+    return noun is None or not noun.tags.isdisjoint(_CAN_BE_MINE)
 
 
 def _unglued(gap: re.Match[str]) -> str:
@@ -111,13 +125,14 @@ def _may_be_listed(token: Token) -> bool:
     return token.shape in (Shape.WORD, Shape.CODE) or token.text == "&"
 
 
-def _phrase_at(tokens: list[Token], words: list[str], at: int, language: Language) -> tuple[Phrase | None, Language]:
-    token = tokens[at]
+def _phrase_at(
+    token: Token, previous: Token | None, words: list[str], at: int, language: Language
+) -> tuple[Phrase | None, Language]:
     if not words[at]:
         return None, language
     for source in (language, *(each for each in LANGUAGES if each is not language)):
         phrase = source.match(words, at)
-        if phrase is None or _is_a_name(token, phrase, tokens[at - 1] if at else None):
+        if phrase is None or _is_a_name(token, phrase, previous):
             continue
         stem = phrase.words[0].removesuffix("*")
         if source is language or len(stem) >= _SHORTEST_BORROWED * (1 if stem == phrase.words[0] else 2):
@@ -127,11 +142,13 @@ def _phrase_at(tokens: list[Token], words: list[str], at: int, language: Languag
 
 def _is_a_name(token: Token, phrase: Phrase, previous: Token | None) -> bool:
     """Whether a listed stem only happens to begin a name, as "compr*" begins "Compras" and "LIC-Visio" no licence."""
+    if Tag.DAY in phrase.tags and len(phrase.words) == 1:  # The surnames Dias and Day.
+        return previous is not None and previous.is_unlisted and previous.text.istitle() and token.text.istitle()
     if not phrase.words[0].endswith("*"):
         return False
     if token.shape is Shape.CODE:
         return True
-    inside_sentence = previous is not None and previous.shape is Shape.WORD and previous.text.islower()
+    inside_sentence = previous is not None and previous.shape is Shape.WORD and previous.text.split()[-1].islower()
     is_noun = bool(phrase.tags & {Tag.RESOURCE, Tag.LICENCE, Tag.PASSWORD, Tag.QUALIFIER, Tag.HARDWARE, Tag.ROLE})
     return inside_sentence and token.text.istitle() and not is_noun
 
@@ -141,10 +158,6 @@ def _merged(tokens: Sequence[Token], phrase: Phrase, language: Language) -> Toke
     if tags & VERBS:
         verb = tokens[0].text.lower()
         tags |= {tag for tag, endings in language.endings.items() if verb.endswith(endings)}
-    if text.lower() == "él":
-        tags = frozenset({Tag.THEM})
-    elif text.lower() in ("sí", "é"):
-        tags = frozenset({Tag.LINK})
-    elif text.lower() == "mi":
-        tags = frozenset({Tag.MY})
+    if meaning := _BY_ACCENT.get(text.lower()):
+        tags = frozenset({meaning})
     return Token(text, " ".join(each.plain for each in tokens), Shape.WORD, tokens[0].spaced, tags)
