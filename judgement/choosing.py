@@ -1,7 +1,7 @@
 """One verdict from what the repairs' engine and the requests' reader each make of a case."""
 
 from judgement.engine import EngineVerdict
-from judgement.requests.intents import Change
+from judgement.requests.changes import Change
 from judgement.requests.reader import Reading
 from shared.verdict import Question, Referral, Repair
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from judgement.requests.clauses import clauses_of
-from judgement.requests.intents import Change, Intent, Mood, intents_of
-from judgement.requests.tokens import Shape, Token
-from judgement.requests.vocabulary import VERBS, Tag
+from judgement.requests.changes import Change
+from judgement.requests.intents import Intent, Mood, intents_of
+from judgement.requests.text.clauses import clauses_of
+from judgement.requests.text.tokens import Shape, Token
+from judgement.requests.text.vocabulary import VERBS, Tag
 from shared.project.runbook import Runbook
 
 SAME_WORDING = 0.85

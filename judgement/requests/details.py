@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from judgement.requests.clauses import Clause, clauses_of
-from judgement.requests.forms import Field
-from judgement.requests.intents import Change, Intent, Mood
+from judgement.requests.changes import Change
+from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import Message
 from judgement.requests.people import People, people_in, points_to_another, runs_in, teams_joined
 from judgement.requests.slots import Slots
+from judgement.requests.text.clauses import Clause, clauses_of
+from judgement.requests.text.forms import Field
+from judgement.requests.text.tokens import Shape, tags_of, tokenize
+from judgement.requests.text.vocabulary import VERBS, Language, Slot, Tag
 from judgement.requests.timing import Day, Timing
-from judgement.requests.tokens import Shape, tags_of, tokenize
-from judgement.requests.vocabulary import VERBS, Language, Slot, Tag
 from shared.text.normalize import fold
 
 _BETWEEN_VALUES = re.compile(r"\s*(?:[;\n]|,|\s(?:y|e|and|&)\s)[\s*•-]*")

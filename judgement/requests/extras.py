@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Sequence
 
-from judgement.requests.clauses import Clause
-from judgement.requests.intents import Change, Intent, Mood
+from judgement.requests.changes import Change
+from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import Message
-from judgement.requests.vocabulary import VERBS, Tag
+from judgement.requests.text.clauses import Clause
+from judgement.requests.text.vocabulary import VERBS, Tag
 from shared.text.plain import shorten
 
 LONGEST_EXCERPT = 200
@@ -77,15 +78,12 @@ def _adds_a_thing(clause: Clause, change: Change) -> bool:
     if clause.has(Tag.LIKE) and clause.has(Tag.ACCESS, Tag.RESOURCE):
         return True
     for one, other in itertools.pairwise(tokens):
-        is_joined = (
-            one.has(Tag.AND) or one.text == "," or (one.plain in ("con", "with", "com") and change is Change.CREATE)
-        )
+        comes_with_account = change is Change.CREATE and one.plain in ("con", "with", "com")
+        is_joined = one.has(Tag.AND) or one.text == "," or comes_with_account
         is_unknown_thing = other.is_unlisted and other.text.islower() and _has_an_article(clause, other.text)
         if is_joined and (other.has(*_BEYOND.get(change, ())) or (is_unknown_thing and one.has(Tag.AND))):
-            return not any(other in group.tokens for group in clause.groups) or change not in (
-                Change.GRANT,
-                Change.REMOVE,
-            )
+            is_a_group = any(other in group.tokens for group in clause.groups)
+            return not (is_a_group and change in (Change.GRANT, Change.REMOVE))
     return False
 
 
@@ -117,11 +115,8 @@ def _wants_other_work(intent: Intent, change: Change) -> bool:
         case Mood.REPORTS_FAULT:
             return (clause.has(*_ELSEWHERE) and not clause.has(Tag.ENTER)) or (clause.has(Tag.ALSO) and has_a_thing)
         case Mood.REMARKS:
-            return (
-                clause.has(Tag.ALSO)
-                and not clause.groups
-                and (has_a_thing or (has_content and clause.has(Tag.PLEASE, Tag.WANT)))
-            )
+            wants_something = has_a_thing or (has_content and clause.has(Tag.PLEASE, Tag.WANT))
+            return wants_something and clause.has(Tag.ALSO) and not clause.groups
     return False
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from judgement.requests.clauses import Clause
+from judgement.requests.changes import Change
 from judgement.requests.details import Days, Details, core, details_of, distinct
-from judgement.requests.intents import Change, Intent, Mood
+from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import Message
 from judgement.requests.people import People, people_in, runs_in
 from judgement.requests.slots import Slots
+from judgement.requests.text.clauses import Clause
+from judgement.requests.text.tokens import Shape
+from judgement.requests.text.vocabulary import Slot, Tag
 from judgement.requests.timing import Day
-from judgement.requests.tokens import Shape
-from judgement.requests.vocabulary import Slot, Tag
 
 _BARE = (
     *(

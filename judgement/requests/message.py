@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from judgement.requests.clauses import clauses_of
-from judgement.requests.forms import Field, FormReader
 from judgement.requests.intents import Intent, intents_of
-from judgement.requests.vocabulary import LABELS, Language, Slot
+from judgement.requests.text.clauses import clauses_of
+from judgement.requests.text.forms import Field, FormReader
+from judgement.requests.text.vocabulary import LABELS, Language, Slot
 
 _LONGEST_VALUE = 5
 """In words. A longer value of a folder's field may be a sentence, such as "please create the folder"."""

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from judgement.mail.messages import Sorted, sort
-from judgement.requests.forms import FormReader
-from judgement.requests.tokens import tokenize
-from judgement.requests.vocabulary import Tag
+from judgement.requests.text.forms import FormReader
+from judgement.requests.text.tokens import tokenize
+from judgement.requests.text.vocabulary import Tag
 from shared.case import Case
 
 

@@ -4,11 +4,11 @@ from datetime import date
 from typing import NamedTuple
 
 from judgement.parameters import mentions
+from judgement.requests.changes import Change
 from judgement.requests.details import Details, split_names
-from judgement.requests.intents import Change
 from judgement.requests.slots import Slots
+from judgement.requests.text.vocabulary import Slot
 from judgement.requests.timing import Day
-from judgement.requests.vocabulary import Slot
 from shared.project.runbook import MAX_PARTS, Param, Runbook
 from shared.text.redaction import REDACTED
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from judgement.requests.clauses import Clause
-from judgement.requests.dates import Calendar, find_dates
-from judgement.requests.intents import Change
-from judgement.requests.tokens import Shape, Token, written
-from judgement.requests.vocabulary import VERBS, Tag
+from judgement.requests.changes import Change
+from judgement.requests.text.clauses import Clause
+from judgement.requests.text.dates import Calendar, find_dates
+from judgement.requests.text.tokens import Shape, Token, written
+from judgement.requests.text.vocabulary import VERBS, Tag
 
 LONGEST_NAME = 5
 _PARTICLES = ("de", "del", "da", "do", "dos", "van", "von", "de la")
@@ -254,13 +254,8 @@ def _is_listed_after(run: Run) -> bool:
 
 def _names_a_system(run: Run, change: Change) -> bool:
     """One word after "mi clave de" or before "password" is a system. It takes a full name to make it a person."""
-    if (
-        run.is_account
-        or run.is_full_name
-        or len(run.tokens) > 2
-        or run.tokens[0].shape is Shape.MASK
-        or run.tokens[-1].plain.endswith("'s")
-    ):
+    is_a_person = run.is_account or run.is_full_name or run.tokens[-1].plain.endswith("'s")
+    if is_a_person or len(run.tokens) > 2 or run.tokens[0].shape is Shape.MASK:
         return False
     lead = [each for each in run.before if not each.has(Tag.DET)]
     is_of_it = len(lead) > 1 and lead[0].has(Tag.OF, Tag.IN) and lead[1].has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED)

@@ -7,15 +7,16 @@ from datetime import UTC, date, datetime
 from judgement.mail.messages import Aside, Sorted, sort
 from judgement.parameters import question
 from judgement.requests import extras
+from judgement.requests.changes import Change
 from judgement.requests.choice import Choice, Profile, choose
 from judgement.requests.details import Days, Details, details_of
 from judgement.requests.follow_up import FollowUp
-from judgement.requests.intents import Change, Intent, Mood
+from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import Message, MessageReader
 from judgement.requests.own_words import Remark, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
 from judgement.requests.slots import Slots
-from judgement.requests.vocabulary import Slot, Tag
+from judgement.requests.text.vocabulary import Slot, Tag
 from judgement.screens.behalf import about, is_signed_by_another
 from shared.case import Case
 from shared.project.runbook import Runbook

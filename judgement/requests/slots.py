@@ -1,7 +1,7 @@
 """What each parameter of a runbook holds, going by its type, its name and its labels."""
 
-from judgement.requests.tokens import tokenize
-from judgement.requests.vocabulary import LABELS, Slot, Tag
+from judgement.requests.text.tokens import tokenize
+from judgement.requests.text.vocabulary import LABELS, Slot, Tag
 from shared.project.runbook import LEVEL, Runbook
 from shared.text.normalize import fold
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from judgement.requests.clauses import Clause
-from judgement.requests.dates import Calendar, Kind, When, find_dates
-from judgement.requests.intents import Change, Intent
-from judgement.requests.tokens import Token
-from judgement.requests.vocabulary import VERBS, Slot, Tag
+from judgement.requests.changes import Change
+from judgement.requests.intents import Intent
+from judgement.requests.text.clauses import Clause
+from judgement.requests.text.dates import Calendar, Kind, When, find_dates
+from judgement.requests.text.tokens import Token
+from judgement.requests.text.vocabulary import VERBS, Slot, Tag
 
 _CUES = (Tag.START, Tag.UNTIL, Tag.AFTER, Tag.DEADLINE)
 _ONE_DAY = timedelta(days=1)

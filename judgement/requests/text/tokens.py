@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from judgement.requests.vocabulary import LANGUAGES, VERBS, Language, Phrase, Tag, Tags, language_of, respelt
+from judgement.requests.text.vocabulary import LANGUAGES, VERBS, Language, Phrase, Tag, Tags, language_of, respelt
 from shared.text.normalize import fold
 
 

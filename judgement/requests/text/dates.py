@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from judgement.requests.tokens import Shape, Token
-from judgement.requests.vocabulary import LANGUAGES, Language, Tag
+from judgement.requests.text.tokens import Shape, Token
+from judgement.requests.text.vocabulary import LANGUAGES, Language, Tag
 
 RECENT = timedelta(days=60)
 """A day and month that came this shortly before the case may mean the past, or be a slip."""

@@ -199,7 +199,7 @@ def _numbered(names: Iterator[tuple[int, str]]) -> dict[str, int]:
 
 
 def _load() -> list[Language]:
-    paths = sorted(files("judgement.requests").joinpath("words").iterdir(), key=lambda path: path.name)
+    paths = sorted(files("judgement.requests.text").joinpath("words").iterdir(), key=lambda path: path.name)
     return [Language(tomllib.loads(path.read_text("utf-8"))) for path in paths if path.name.endswith(".toml")]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from judgement.requests.tokens import Shape, Token, written
-from judgement.requests.vocabulary import VERBS, Tag
+from judgement.requests.text.tokens import Shape, Token, written
+from judgement.requests.text.vocabulary import VERBS, Tag
 
 LONGEST_NAME = 6
 _HEADS = (Tag.RESOURCE, Tag.LICENCE)

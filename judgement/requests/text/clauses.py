@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from judgement.requests.groups import Named, named_groups
-from judgement.requests.tokens import Shape, Token, tags_of, tokenize, written
-from judgement.requests.vocabulary import VERBS, Language, Tag, Tags
+from judgement.requests.text.groups import Named, named_groups
+from judgement.requests.text.tokens import Shape, Token, tags_of, tokenize, written
+from judgement.requests.text.vocabulary import VERBS, Language, Tag, Tags
 
 _STARTS_A_CLAUSE = (
     *VERBS,

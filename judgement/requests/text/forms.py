@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from judgement.requests.vocabulary import LABELS
+from judgement.requests.text.vocabulary import LABELS
 from shared.text.normalize import fold
 
 # A label that nobody listed still ends the value before it.

@@ -1,0 +1,1 @@
+"""A text as tagged tokens, clauses, named groups, dates and a form's fields, before anything is made of them."""
