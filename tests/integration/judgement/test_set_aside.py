@@ -1,5 +1,6 @@
 """Text that is not the requester's own never starts a repair, and can always stop one. All cases are model-labelled."""
 
+import re
 from itertools import product
 
 import pytest
@@ -8,7 +9,7 @@ from judgement.advice import disputes
 from practice.model import verdict
 from shared.case import Comment
 from shared.verdict import Usage
-from tests.eval.labelled import case, judge_of, outcome
+from tests.eval.labelled import REQUESTER, case, judge_of, outcome
 
 REPORT = "La impresora IMP-0042 no imprime."
 REPAIRED = "print IMP-0042"
@@ -117,7 +118,8 @@ def test_the_model_sees_what_is_set_aside_and_may_vouch_for_what_is_only_unexpla
 def test_an_ordinary_signature_stops_neither_a_repair_nor_a_confirmation(signature):
     assert outcome("office", case("Impresora", f"{REPORT}\n\nSaludos,\n{signature}")) == REPAIRED
     assert verdict_on("VPN", "¿Cómo la uso?", ADVICE, f"Ya funciona.\nGracias\n{signature}").kind == "confirmed"
-    assert verdict_on("Cuenta", f"Mi cuenta está bloqueada.\n\nSaludos,\n{signature}").kind == "repair"
+    own = re.sub(r"[\w.]+@[\w.]+", REQUESTER, signature)  # Somebody else's address does stop an unlock.
+    assert verdict_on("Cuenta", f"Mi cuenta está bloqueada.\n\nSaludos,\n{own}").kind == "repair"
 
 
 @pytest.mark.parametrize("remark", [*REMARKS, "Falta el correo"])
