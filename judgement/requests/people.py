@@ -8,6 +8,7 @@ from typing import NamedTuple
 from judgement.requests.changes import Change
 from judgement.requests.text.clauses import Clause
 from judgement.requests.text.dates import Calendar, find_dates
+from judgement.requests.text.objects import has_unread_object
 from judgement.requests.text.tokens import Shape, Token, written
 from judgement.requests.text.vocabulary import VERBS, Tag
 
@@ -59,10 +60,14 @@ class People:
     """The names are no list, so they may have different parts in the story: "Luis Vega ayuda a Eva Gil"."""
 
 
+def _groups_and_dates(clause: Clause) -> set[Token]:
+    groups = {token for each in clause.groups for token in each.tokens}
+    free = [each for each in clause.tokens if each not in groups]
+    return groups | {token for when in find_dates(free, Calendar(None, clause.language)) for token in when.tokens}
+
+
 def runs_in(clause: Clause) -> Iterator[Run]:
-    taken = {token for each in clause.groups for token in each.tokens}
-    free = [each for each in clause.tokens if each not in taken]
-    taken |= {token for when in find_dates(free, Calendar(None, clause.language)) for token in when.tokens}
+    taken = _groups_and_dates(clause)
     tokens, at = clause.tokens, 0
     while at < len(tokens):
         if tokens[at] in taken or not _may_start_name(tokens, at):
@@ -110,6 +115,7 @@ def people_in(clause: Clause, change: Change | None) -> People:
     """The people of a clause that asks for `change`."""
     found = People(writer=_speaks_of_self(clause, change))
     runs = [run for run in runs_in(clause) if not _is_bystander(run)]
+    places: list[Run] = []
     if change in (Change.GRANT, Change.REMOVE, Change.OTHER, None) and not clause.groups:
         places = _places(runs, clause, writer=found.writer)
         found.places = [run.words for run in places]
@@ -131,6 +137,10 @@ def people_in(clause: Clause, change: Change | None) -> People:
         found.unnamed = _has_unnamed_company(clause, runs)
     else:
         found.unnamed = (found.unnamed and not clause.has(Tag.ME)) or points_to_another(clause)
+    if clause.has(*VERBS, Tag.WANT, Tag.ACCESS, Tag.LOCKED, Tag.FORGOT, Tag.FOR):
+        read = list(runs_in(clause)) if found.named else places
+        explained = _groups_and_dates(clause) | {token for run in read for token in run.tokens}
+        found.unnamed = found.unnamed or has_unread_object(clause, explained)
     return found
 
 

@@ -164,6 +164,8 @@ def _day_alone(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | N
     """As in "hasta el 30" and "on the 15th"."""
     if not at or tokens[at].shape is not Shape.NUMBER or not tokens[at - 1].has(Tag.DET, Tag.DAY, Tag.TO, Tag.OF):
         return None
+    if at > 1 and tokens[at - 1].has(Tag.TO) and tokens[at - 2].has(Tag.ADD, Tag.GIVE, Tag.UNLOCK, Tag.ACCESS):
+        return None  # "Agreguen a 25 al grupo" gives a person's number.
     is_clock = tokens[at - 1].plain in ("las", "as")
     if is_clock:
         return When([tokens[at]], kind=Kind.CLOCK)
