@@ -21,8 +21,8 @@ def main(wanted: list[str]) -> None:
         sys.exit(f"usage: python -m benchmarks [NAME...], with names among: {', '.join(names)}")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     failed = []
-    # `routing` needs labelled tickets, which are not part of the project.
-    for name in wanted or [name for name in names if name != "routing"]:
+    # These two need labelled tickets, which are not part of the project.
+    for name in wanted or [name for name in names if name not in ("requests", "routing")]:
         print(f"\n== {name} (load average {os.getloadavg()[0]:.1f})", flush=True)
         began = time.monotonic()
         if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from judgement.requests.text.clauses import Clause
-from judgement.requests.text.tokens import Shape, Token
+from judgement.requests.text.clauses import TokenClause
+from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import VERBS, Tag, Tags
 
 
@@ -33,7 +33,7 @@ _INDEFINITE = ("un", "una", "um", "uma", "a", "an")
 _POSSESSIVE = ("su", "sus", "seu", "sua", "his", "their")
 
 
-def change_of(clause: Clause, inherited: Tags) -> Change | None:
+def change_of(clause: TokenClause, inherited: Tags) -> Change | None:
     """`inherited` are the things of an earlier clause, which stand in for a missing object."""
     tokens = _without_purpose(clause.tokens)
     tags = frozenset(tag for each in tokens for tag in each.tags) | inherited
@@ -130,7 +130,7 @@ def _has_a_person_as_object(tokens: Sequence[Token]) -> bool:
     if len(rest) > 1 and rest[0].has(Tag.TO):
         return rest[1].is_unlisted or rest[1].has(Tag.MY)
     is_full_name = len(rest) > 1 and all(each.is_unlisted and each.text.istitle() for each in rest[:2])
-    is_account = bool(rest) and rest[0].shape in (Shape.CODE, Shape.ADDRESS) and rest[0].text.islower()
+    is_account = bool(rest) and rest[0].shape in (TokenShape.CODE, TokenShape.ADDRESS) and rest[0].text.islower()
     return is_full_name or is_account or any(each.has(Tag.THEM) and each.plain not in _POSSESSIVE for each in tokens)
 
 
@@ -173,7 +173,7 @@ def _has_another_object(tokens: Sequence[Token]) -> bool:
 
 
 def _is_a_common_noun(token: Token) -> bool:
-    return token.shape is Shape.WORD and token.text.islower() and (token.is_unlisted or token.has(Tag.PURPOSE))
+    return token.shape is TokenShape.WORD and token.text.islower() and (token.is_unlisted or token.has(Tag.PURPOSE))
 
 
 def _enrols(token: Token) -> bool:
@@ -194,7 +194,7 @@ def _wants_an_account(tokens: Sequence[Token]) -> bool:
 def _account_is_elsewhere(tokens: Sequence[Token]) -> bool:
     """As in "crear un usuario en SAP" and "a service account"."""
     for account, link, place in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        is_a_product = place.is_unlisted and place.shape is Shape.WORD and place.is_capitalised
+        is_a_product = place.is_unlisted and place.shape is TokenShape.WORD and place.is_capitalised
         if account.has(Tag.ACCOUNT) and link.has(Tag.IN) and (is_a_product or place.has(Tag.HARDWARE)):
             return True
     words = [each for each in tokens if not each.has(Tag.DET, Tag.OF, Tag.IN, Tag.NEW)]

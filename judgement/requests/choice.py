@@ -7,7 +7,7 @@ from typing import NamedTuple
 from judgement.requests.changes import Change
 from judgement.requests.intents import Intent, Mood, intents_of
 from judgement.requests.text.clauses import clauses_of
-from judgement.requests.text.tokens import Shape, Token
+from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import VERBS, Tag
 from shared.project.runbook import Runbook
 
@@ -27,7 +27,7 @@ Grams = frozenset[str]
 
 def grams(tokens: Iterable[Token]) -> Grams:
     """Character trigrams, which forgive endings and slips of the keyboard."""
-    words = (f" {word} " for each in tokens if each.shape is not Shape.MARK for word in each.plain.split())
+    words = (f" {word} " for each in tokens if each.shape is not TokenShape.MARK for word in each.plain.split())
     return frozenset(word[at : at + 3] for word in words for at in range(len(word) - 2))
 
 
@@ -39,7 +39,7 @@ def _share(part: Grams, whole: Grams) -> float:
     return len(part & whole) / len(part) if part else 0.0
 
 
-class Symptom(NamedTuple):
+class RequestSymptom(NamedTuple):
     intent: Intent
     whole: Grams
     content: Grams
@@ -47,7 +47,7 @@ class Symptom(NamedTuple):
     """Its own words, such as "on-call rota", or else the kind of thing that it names."""
 
 
-def _symptoms(text: str) -> list[Symptom]:
+def _symptoms(text: str) -> list[RequestSymptom]:
     intents = intents_of(clauses_of(text))
     found = []
     for intent in [each for each in intents if each.change] or intents:
@@ -55,7 +55,7 @@ def _symptoms(text: str) -> list[Symptom]:
         own = [each for each in tokens if each.is_unlisted]
         topic = own or [each for each in tokens if each.has(*_KINDS, Tag.SYSTEM, Tag.HARDWARE)]
         content = [each for each in tokens if each.is_unlisted or each.has(*_CONTENT)]
-        found.append(Symptom(intent, grams(tokens), grams(content), grams(topic)))
+        found.append(RequestSymptom(intent, grams(tokens), grams(content), grams(topic)))
     return found
 
 
@@ -79,7 +79,7 @@ class Profile:
             return 0.0
         return max(self._fit(each, intent, said) for each in self._symptoms)
 
-    def _fit(self, symptom: Symptom, intent: Intent, said: Grams) -> float:
+    def _fit(self, symptom: RequestSymptom, intent: Intent, said: Grams) -> float:
         change, likeness = symptom.intent.change, _likeness(symptom.whole, said)
         if change is intent.change and likeness >= SAME_WORDING:
             return 0.5 + likeness / 2

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import Intent, Mood
-from judgement.requests.message import Message
+from judgement.requests.message import ReadMessage
 from judgement.requests.people import People, people_in, points_to_another, runs_in, teams_joined
 from judgement.requests.slots import Slots
-from judgement.requests.text.clauses import Clause, clauses_of
+from judgement.requests.text.clauses import TokenClause, clauses_of
 from judgement.requests.text.forms import Field
-from judgement.requests.text.tokens import Shape, tags_of, tokenize
+from judgement.requests.text.tokens import TokenShape, tags_of, tokenize
 from judgement.requests.text.vocabulary import VERBS, Language, Slot, Tag
 from judgement.requests.timing import Day, Timing
 from shared.text.normalize import fold
@@ -43,7 +43,7 @@ class Details:
     """It wants different things for different people, or at different levels, which is more than one plan."""
 
 
-def details_of(message: Message, asking: Sequence[Intent], change: Change, slots: Slots, days: Days) -> Details:
+def details_of(message: ReadMessage, asking: Sequence[Intent], change: Change, slots: Slots, days: Days) -> Details:
     """`asking` are the clauses of `message` that ask for the runbook."""
     details, timing = Details(), Timing(change, days.written, days.filed)
     others = [each for each in message.intents if each not in asking]
@@ -82,7 +82,7 @@ def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -
             people.unnamed = any(each.unnamed and (each.named or not people.named) for each in persons)
 
 
-def _wanted_groups(clause: Clause) -> list[str]:
+def _wanted_groups(clause: TokenClause) -> list[str]:
     """All but those after "no" or "excepto"."""
     wanted = []
     for group in clause.groups:
@@ -93,7 +93,7 @@ def _wanted_groups(clause: Clause) -> list[str]:
     return wanted
 
 
-def _levels(clause: Clause) -> list[str]:
+def _levels(clause: TokenClause) -> list[str]:
     """One level for each thing asked for: "lectura y escritura" is "write", and "sin escritura" is nothing."""
     levels: list[str] = []
     is_new = True
@@ -151,7 +151,7 @@ def _is_a_reason(intent: Intent) -> bool:
     return intent.clause.has(Tag.NEEDLESS) or intent.change is not Change.OTHER
 
 
-def _says_for_whom(clause: Clause) -> bool:
+def _says_for_whom(clause: TokenClause) -> bool:
     """As "es para Luis" and "no es para mí" do."""
     tokens = [
         each for each in clause.tokens if not each.has(Tag.LINK, Tag.BUT, Tag.INSTEAD, Tag.CHAT) and each.text != ","
@@ -164,16 +164,16 @@ def _says_for_whom(clause: Clause) -> bool:
     return bool(found.named) or found.unnamed
 
 
-def _is_a_sign_off(clause: Clause, others: Sequence[Intent], asking: Sequence[Intent]) -> bool:
+def _is_a_sign_off(clause: TokenClause, others: Sequence[Intent], asking: Sequence[Intent]) -> bool:
     """A bare name after "Saludos" is the writer's."""
     clauses = [each.clause for each in others]
     at = clauses.index(clause)
-    is_bare = all(each.is_unlisted or each.shape is Shape.MARK or each.has(Tag.CHAT) for each in clause.tokens)
+    is_bare = all(each.is_unlisted or each.shape is TokenShape.MARK or each.has(Tag.CHAT) for each in clause.tokens)
     is_last = bool(asking) and clause.sentence > max(each.clause.sentence for each in asking)
     return is_bare and (clause.has(Tag.CHAT) or (is_last and at > 0 and clauses[at - 1].tags == {Tag.CHAT}))
 
 
-def _read_profile(details: Details, clause: Clause) -> None:
+def _read_profile(details: Details, clause: TokenClause) -> None:
     """A joiner's manager, department and job."""
     if clause.has(Tag.APPROVAL):
         return
@@ -191,7 +191,7 @@ def _read_profile(details: Details, clause: Clause) -> None:
             details.texts.setdefault(Slot.JOB, run.words)
 
 
-def _read_fields(details: Details, message: Message, slots: Slots, timing: Timing) -> None:
+def _read_fields(details: Details, message: ReadMessage, slots: Slots, timing: Timing) -> None:
     """A form's fields overrule its prose."""
     by_slot: dict[Slot, list[Field]] = defaultdict(list)
     for each in message.fields:
@@ -251,7 +251,7 @@ def split_names(value: str) -> list[str]:
 
 def _groups_in_field(found: Field, language: Language | None) -> list[str]:
     clauses = clauses_of(found.value, language)
-    has_paths = any(token.shape is Shape.PATH for clause in clauses for token in clause.tokens)
+    has_paths = any(token.shape is TokenShape.PATH for clause in clauses for token in clause.tokens)
     if has_paths or any(clause.groups and clause.has(*VERBS, Tag.WANT, Tag.PLEASE, Tag.ACCESS) for clause in clauses):
         return [words for clause in clauses for words in _wanted_groups(clause)]
     names = [each.strip(" .-*•") for each in _BETWEEN_VALUES.split(found.value)]
@@ -263,7 +263,7 @@ def _groups_in_field(found: Field, language: Language | None) -> list[str]:
 
 
 def _is_bare(name: str) -> bool:
-    return all(each.shape is Shape.WORD and not each.has(Tag.RESOURCE, Tag.LICENCE) for each in tokenize(name)[0])
+    return all(each.shape is TokenShape.WORD and not each.has(Tag.RESOURCE, Tag.LICENCE) for each in tokenize(name)[0])
 
 
 def _without_aside(value: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import Intent, Mood
-from judgement.requests.message import Message
-from judgement.requests.text.clauses import Clause
+from judgement.requests.message import ReadMessage
+from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.vocabulary import VERBS, Tag
 from shared.text.plain import shorten
 
@@ -23,7 +23,7 @@ _BEYOND: dict[Change, tuple[Tag, ...]] = {
 }
 
 
-def beyond(message: Message, asking: Sequence[Intent], change: Change) -> str:
+def beyond(message: ReadMessage, asking: Sequence[Intent], change: Change) -> str:
     """The first clause that wants something which the runbook does not do, or ""."""
     for intent in message.intents:
         adds = _adds_a_thing(intent.clause, change) if intent in asking else _wants_other_work(intent, change)
@@ -32,7 +32,7 @@ def beyond(message: Message, asking: Sequence[Intent], change: Change) -> str:
     return ""
 
 
-def objection(message: Message, asking: Sequence[Intent], change: Change) -> str | None:
+def objection(message: ReadMessage, asking: Sequence[Intent], change: Change) -> str | None:
     """Why the message is no request for `change` after all."""
     others = [each for each in message.intents if each not in asking]
     is_outright = message.is_form or any(each.mood is Mood.ASKS for each in asking)
@@ -72,7 +72,7 @@ def withdraws(intent: Intent, change: Change, *, beside_request: bool) -> bool:
     return True
 
 
-def _adds_a_thing(clause: Clause, change: Change) -> bool:
+def _adds_a_thing(clause: TokenClause, change: Change) -> bool:
     """As in "acceso a la VPN y un portátil"."""
     tokens = [each for each in clause.tokens if not each.has(Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY)]
     if clause.has(Tag.LIKE) and clause.has(Tag.ACCESS, Tag.RESOURCE):
@@ -87,7 +87,7 @@ def _adds_a_thing(clause: Clause, change: Change) -> bool:
     return False
 
 
-def _has_an_article(clause: Clause, word: str) -> bool:
+def _has_an_article(clause: TokenClause, word: str) -> bool:
     pairs = zip(clause.tokens, clause.tokens[1:], strict=False)
     return any(one.has(Tag.DET) and not one.has(Tag.TO) and other.text == word for one, other in pairs)
 
@@ -125,27 +125,27 @@ def _tells_of_a_leaver(intent: Intent) -> bool:
     return not intent.in_subject and not intent.clause.has(*VERBS, Tag.WANT, Tag.PLEASE)
 
 
-def _tells_of_a_joiner(message: Message) -> bool:
+def _tells_of_a_joiner(message: ReadMessage) -> bool:
     clauses = [each.clause for each in message.intents]
     is_new = any(each.has(Tag.NEW) and each.has(Tag.ROLE, Tag.ACCOUNT) for each in clauses)
     return message.is_form or is_new or any(each.has(Tag.JOINER, Tag.JOINS) for each in clauses)
 
 
-def _enters_another_system(clause: Clause) -> bool:
+def _enters_another_system(clause: TokenClause) -> bool:
     """As in "in order to log into Navision"."""
     words = [each for each in clause.tokens if not each.has(Tag.TO, Tag.IN, Tag.DET)]
     entered = (other for one, other in itertools.pairwise(words) if one.has(Tag.ENTER))
     return any(each.has(Tag.SYSTEM) or (each.is_unlisted and not each.text.islower()) for each in entered)
 
 
-def _is_own_doing(clause: Clause) -> bool:
+def _is_own_doing(clause: TokenClause) -> bool:
     """As in "estoy migrando los informes", which asks nobody to."""
     pairs = itertools.pairwise(clause.tokens)
     is_under_way = any(one.has(Tag.I) and other.plain.endswith(("ndo", "ing")) for one, other in pairs)
     return is_under_way and not clause.has(Tag.WANT, Tag.PLEASE, Tag.FAULT)
 
 
-def _wants_a_new_one(clause: Clause) -> bool:
+def _wants_a_new_one(clause: TokenClause) -> bool:
     nouns = [each for each in clause.tokens if each.is_unlisted and each.plain != "one"]
     return clause.has(Tag.NEW) and not nouns and not clause.has(*_MEMBERSHIPS, *_ELSEWHERE, Tag.DIRECTORY, Tag.ACCOUNT)
 
@@ -161,7 +161,7 @@ def _is_a_broken_access(intent: Intent) -> bool:
     return clause.has(Tag.BEFORE) or (clause.has(*_MEMBERSHIPS) and not merely_lacks and not clause.has(Tag.I, Tag.ME))
 
 
-def _makes_a_resource(clause: Clause) -> bool:
+def _makes_a_resource(clause: TokenClause) -> bool:
     return clause.has(Tag.CREATE, Tag.NEW) and clause.has(Tag.RESOURCE)
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from judgement.requests.changes import Change
 from judgement.requests.details import Days, Details, core, details_of, distinct
 from judgement.requests.intents import Intent, Mood
-from judgement.requests.message import Message
+from judgement.requests.message import ReadMessage
 from judgement.requests.people import People, people_in, runs_in
 from judgement.requests.slots import Slots
-from judgement.requests.text.clauses import Clause
-from judgement.requests.text.tokens import Shape
+from judgement.requests.text.clauses import TokenClause
+from judgement.requests.text.tokens import TokenShape
 from judgement.requests.text.vocabulary import Slot, Tag
 from judgement.requests.timing import Day
 
@@ -38,7 +38,9 @@ _NAME_PARTS = (Slot.GIVEN_NAME, Slot.SURNAME)
 class FollowUp:
     """One comment, read against the request as it stands."""
 
-    def __init__(self, message: Message, asking: Sequence[Intent], change: Change, slots: Slots, days: Days) -> None:
+    def __init__(
+        self, message: ReadMessage, asking: Sequence[Intent], change: Change, slots: Slots, days: Days
+    ) -> None:
         self._message, self._change, self._today = message, change, days.written or days.filed
         # A clause that is nothing but values, as an answer is, stands in for the request.
         self._bare = [each for each in message.intents if each not in asking and _is_bare(each.clause)]
@@ -153,17 +155,17 @@ class FollowUp:
         return said if is_later and (has_cue or not is_impatience) else old
 
 
-def _is_bare(clause: Clause) -> bool:
+def _is_bare(clause: TokenClause) -> bool:
     """Whether it holds values and little else, as "Es para Luis Vega, gracias" does."""
     if clause.is_question or not all(each.has(*_BARE) or not each.tags for each in clause.tokens):
         return False
     free = [each for each in clause.tokens if not any(each in group.tokens for group in clause.groups)]
-    loose = [each for each in free if each.is_unlisted and each.shape is Shape.WORD and each.text.islower()]
+    loose = [each for each in free if each.is_unlisted and each.shape is TokenShape.WORD and each.text.islower()]
     is_thanks = free and free[0].has(Tag.CHAT) and not clause.groups and not clause.has(Tag.FOR, Tag.LINK, Tag.INSTEAD)
     return len(loose) <= 3 and not (is_thanks and "," not in clause.text) and not (loose and clause.has(Tag.I))
 
 
-def _names_in(clause: Clause) -> list[str]:
+def _names_in(clause: TokenClause) -> list[str]:
     return [run.words for run in runs_in(clause) if not any(each.has(Tag.NOT, Tag.EXCEPT) for each in run.before[:3])]
 
 

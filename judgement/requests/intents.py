@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from judgement.requests.changes import THINGS, Change, change_of
-from judgement.requests.text.clauses import Clause
+from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.vocabulary import VERBS, Tag, Tags
 
 
@@ -22,7 +22,7 @@ class Mood(Enum):
 
 
 class Intent(NamedTuple):
-    clause: Clause
+    clause: TokenClause
     mood: Mood
     change: Change | None
     in_subject: bool = False
@@ -35,7 +35,7 @@ class Intent(NamedTuple):
 _ASKING = (Tag.WANT, Tag.PLEASE)
 
 
-def intents_of(clauses: Sequence[Clause]) -> list[Intent]:
+def intents_of(clauses: Sequence[TokenClause]) -> list[Intent]:
     """A verb with no object, as in "¿me la pueden restablecer?", takes the things of the clause before it."""
     intents: list[Intent] = []
     earlier: Tags = frozenset()
@@ -48,11 +48,11 @@ def intents_of(clauses: Sequence[Clause]) -> list[Intent]:
     return intents
 
 
-def _is_elliptic(clause: Clause) -> bool:
+def _is_elliptic(clause: TokenClause) -> bool:
     return clause.has(*VERBS) and not any(each.is_unlisted for each in clause.tokens)
 
 
-def _mood(clause: Clause, change: Change | None, *, supposed: bool) -> Mood:
+def _mood(clause: TokenClause, change: Change | None, *, supposed: bool) -> Mood:
     verb = next((each for each in clause.tokens if each.has(*VERBS)), None)
     before = clause.tokens[: clause.tokens.index(verb)] if verb else []
     is_done = verb is not None and verb.has(Tag.DONE) and not any(each.has(*_ASKING) for each in before)
@@ -81,7 +81,7 @@ def _mood(clause: Clause, change: Change | None, *, supposed: bool) -> Mood:
     return Mood.MENTIONS if _is_a_heading(clause) else Mood.REMARKS
 
 
-def _is_a_heading(clause: Clause) -> bool:
+def _is_a_heading(clause: TokenClause) -> bool:
     """ "Acceso a Compras" is one, and "el acceso a Compras tarda mucho" is a remark."""
     named = {token for each in clause.groups for token in each.tokens}
     free = [each for each in clause.tokens if each not in named]

@@ -12,7 +12,7 @@ _LONGEST_VALUE = 5
 """In words. A longer value of a folder's field may be a sentence, such as "please create the folder"."""
 
 
-class Message(NamedTuple):
+class ReadMessage(NamedTuple):
     intents: list[Intent]
     fields: list[Field]
     language: Language | None
@@ -27,16 +27,18 @@ class MessageReader:
         self._own_labels = set(labels)
         self.forms = FormReader(self._own_labels)
 
-    def read_with_subject(self, subject: str, text: str) -> Message:
+    def read_with_subject(self, subject: str, text: str) -> ReadMessage:
         body = self.read(text)
         heading = self.read(subject, body.language)
         intents = [each._replace(in_subject=True) for each in heading.intents]
-        return Message([*intents, *body.intents], [*heading.fields, *body.fields], body.language or heading.language)
+        return ReadMessage(
+            [*intents, *body.intents], [*heading.fields, *body.fields], body.language or heading.language
+        )
 
-    def read(self, text: str, usual: Language | None = None) -> Message:
+    def read(self, text: str, usual: Language | None = None) -> ReadMessage:
         fields, prose = self.forms.read(text)
         clauses = clauses_of("\n".join((prose, *(each.value for each in fields if self._is_prose(each)))), usual)
-        return Message(intents_of(clauses), fields, clauses[0].language if clauses else usual)
+        return ReadMessage(intents_of(clauses), fields, clauses[0].language if clauses else usual)
 
     def _is_prose(self, field: Field) -> bool:
         slot = LABELS.get(field.label)

@@ -9,7 +9,7 @@ from judgement.requests.text.vocabulary import Tag
 from shared.case import Case
 
 
-class Remark(NamedTuple):
+class Utterance(NamedTuple):
     text: str
     written_at: float | None
     answers_fleet: bool
@@ -43,12 +43,12 @@ def _is_a_farewell(line: str) -> bool:
     return any(each.has(Tag.CHAT) for each in tokenize(line)[0][:1])
 
 
-def remarks(case: Case) -> list[Remark]:
+def remarks(case: Case) -> list[Utterance]:
     """Oldest first. One that only repeats an earlier one is left out."""
     if not case.comments:
         return []
     said = sort(case).messages[2:]
-    found: dict[str, Remark] = {}
+    found: dict[str, Utterance] = {}
     at, answers_fleet = 0, False
     for message in (each for each in said if each.text):
         first_words = message.text.split()[:3]
@@ -58,6 +58,6 @@ def remarks(case: Case) -> list[Remark]:
                 break
             at, answers_fleet = at + 1, answers_fleet or comment.by == "fleet"
         found.pop(message.text, None)
-        found[message.text] = Remark(message.text, case.comments[at].written_at, answers_fleet)
+        found[message.text] = Utterance(message.text, case.comments[at].written_at, answers_fleet)
         at = min(at + 1, len(case.comments) - 1)
     return list(found.values())

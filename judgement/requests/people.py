@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from judgement.requests.changes import Change
-from judgement.requests.text.clauses import Clause
+from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.dates import Calendar, find_dates
 from judgement.requests.text.objects import has_unread_object
-from judgement.requests.text.tokens import Shape, Token, written
+from judgement.requests.text.tokens import Token, TokenShape, written
 from judgement.requests.text.vocabulary import VERBS, Tag
 
 LONGEST_NAME = 5
@@ -18,7 +18,7 @@ _INFINITIVE = ("ar", "er", "ir", "ing", "arme", "arlo", "arla", "erlo", "irme")
 _LEADS_TO_A_PERSON = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LEAVER, Tag.JOINER, Tag.ROLE, *VERBS)
 
 
-class Run(NamedTuple):
+class NameRun(NamedTuple):
     """Unlisted words in a row: a name of a person, or of something else."""
 
     tokens: tuple[Token, ...]
@@ -34,8 +34,8 @@ class Run(NamedTuple):
     def is_account(self) -> bool:
         """As luis.vega, jperez2 and an address are."""
         token = self.tokens[0]
-        is_code = token.shape is Shape.CODE and token.text.islower() and "-" not in token.text
-        return len(self.tokens) == 1 and (is_code or token.shape is Shape.ADDRESS)
+        is_code = token.shape is TokenShape.CODE and token.text.islower() and "-" not in token.text
+        return len(self.tokens) == 1 and (is_code or token.shape is TokenShape.ADDRESS)
 
     @property
     def is_full_name(self) -> bool:
@@ -60,13 +60,13 @@ class People:
     """The names are no list, so they may have different parts in the story: "Luis Vega ayuda a Eva Gil"."""
 
 
-def _groups_and_dates(clause: Clause) -> set[Token]:
+def _groups_and_dates(clause: TokenClause) -> set[Token]:
     groups = {token for each in clause.groups for token in each.tokens}
     free = [each for each in clause.tokens if each not in groups]
     return groups | {token for when in find_dates(free, Calendar(None, clause.language)) for token in when.tokens}
 
 
-def runs_in(clause: Clause) -> Iterator[Run]:
+def runs_in(clause: TokenClause) -> Iterator[NameRun]:
     taken = _groups_and_dates(clause)
     tokens, at = clause.tokens, 0
     while at < len(tokens):
@@ -76,14 +76,16 @@ def runs_in(clause: Clause) -> Iterator[Run]:
         end = at + 1
         while step := _continues(tokens, at, end, taken):
             end += step
-        yield Run(tuple(tokens[at:end]), tuple(reversed(tokens[max(0, at - 8) : at])), next(iter(tokens[end:]), None))
+        yield NameRun(
+            tuple(tokens[at:end]), tuple(reversed(tokens[max(0, at - 8) : at])), next(iter(tokens[end:]), None)
+        )
         at = end
 
 
 def _may_start_name(tokens: Sequence[Token], at: int) -> bool:
     token = tokens[at]
     if token.is_unlisted:
-        return token.shape is not Shape.NUMBER and token.text != "[redacted]"
+        return token.shape is not TokenShape.NUMBER and token.text != "[redacted]"
     # Will, Grant and Mark are names too.
     following = tokens[at + 1 : at + 2]
     is_titled = (
@@ -97,10 +99,10 @@ def _continues(tokens: Sequence[Token], start: int, at: int, taken: set[Token]) 
     if at >= len(tokens) or at - start >= LONGEST_NAME or tokens[at] in taken:
         return 0
     first, token = tokens[start], tokens[at]
-    if first.shape not in (Shape.WORD, Shape.MASK) and not first.text.istitle():
+    if first.shape not in (TokenShape.WORD, TokenShape.MASK) and not first.text.istitle():
         return 0
     if token.is_unlisted:
-        is_word = token.shape in (Shape.WORD, Shape.MASK) or token.text.istitle()
+        is_word = token.shape in (TokenShape.WORD, TokenShape.MASK) or token.text.istitle()
         return int(is_word and token.text.islower() == first.text.islower())
     # "Ana de León" is one name, but in "Ana Ruiz de Ventas" the name is already whole.
     for length in (2, 1):
@@ -111,18 +113,18 @@ def _continues(tokens: Sequence[Token], start: int, at: int, taken: set[Token]) 
     return 0
 
 
-def people_in(clause: Clause, change: Change | None) -> People:
+def people_in(clause: TokenClause, change: Change | None) -> People:
     """The people of a clause that asks for `change`."""
     found = People(writer=_speaks_of_self(clause, change))
     runs = [run for run in runs_in(clause) if not _is_bystander(run)]
-    places: list[Run] = []
+    places: list[NameRun] = []
     if change in (Change.GRANT, Change.REMOVE, Change.OTHER, None) and not clause.groups:
         places = _places(runs, clause, writer=found.writer)
         found.places = [run.words for run in places]
         runs = [run for run in runs if run not in places]
     teams = teams_joined(clause)
     runs = [run for run in runs if run not in teams]
-    previous: Run | None = None
+    previous: NameRun | None = None
     for run in runs:
         if change in (Change.UNLOCK, Change.RESET, Change.DISABLE) and _names_a_system(run, change):
             found.foreign = True
@@ -144,7 +146,7 @@ def people_in(clause: Clause, change: Change | None) -> People:
     return found
 
 
-def teams_joined(clause: Clause) -> list[Run]:
+def teams_joined(clause: TokenClause) -> list[NameRun]:
     """The "Finanzas" of "entra Camila Rojas a Finanzas", and the "Finance" of "Emma Clarke joins Finance"."""
     if not clause.has(Tag.JOINS):
         return []
@@ -159,7 +161,7 @@ def teams_joined(clause: Clause) -> list[Run]:
     return teams
 
 
-def points_to_another(clause: Clause) -> bool:
+def points_to_another(clause: TokenClause) -> bool:
     """Whether it has a "le", a "her" or a "mi compañero". In "les pido" the desk is meant."""
     tokens = clause.tokens
     for at, token in enumerate(tokens):
@@ -175,12 +177,12 @@ def points_to_another(clause: Clause) -> bool:
     return False
 
 
-def _is_the_thing(token: Token, clause: Clause) -> bool:
+def _is_the_thing(token: Token, clause: TokenClause) -> bool:
     """In "¿me pueden ayudar a restablecerla?" the "la" is the password."""
     return token.has(Tag.RESET, Tag.CHANGE, Tag.UNLOCK) and not token.plain.endswith(("le", "les", "selo", "sela"))
 
 
-def _speaks_of_self(clause: Clause, change: Change | None) -> bool:
+def _speaks_of_self(clause: TokenClause, change: Change | None) -> bool:
     tokens = clause.tokens
     owned = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LICENCE, Tag.DIRECTORY)
     if any(one.has(Tag.MY) and other.has(*owned) for one, other in itertools.pairwise(tokens)):
@@ -190,7 +192,7 @@ def _speaks_of_self(clause: Clause, change: Change | None) -> bool:
     return _has_me_as_object(clause) or (clause.has(Tag.I) and not asks_another_to_act)
 
 
-def _has_me_as_object(clause: Clause) -> bool:
+def _has_me_as_object(clause: TokenClause) -> bool:
     """The "me" of "¿me ayudan con la baja?" says who is helped, and not whose account it is."""
     tokens = [each for each in clause.tokens if each.has(Tag.HELP) or not each.has(Tag.PLEASE)]
     for at, token in enumerate(tokens):
@@ -200,7 +202,7 @@ def _has_me_as_object(clause: Clause) -> bool:
     return False
 
 
-def _joins_the_writer(clause: Clause) -> bool:
+def _joins_the_writer(clause: TokenClause) -> bool:
     """As in "para Luis y para mí" and "add me and Ana", and unlike "¿me pueden agregar a Luis?"."""
     tokens = [each for each in clause.tokens if not each.has(Tag.TO, Tag.FOR) or each.has(Tag.ME)]
     selves = [at for at, each in enumerate(tokens) if each.has(Tag.ME, Tag.I) or each.plain == "mi"]
@@ -208,7 +210,7 @@ def _joins_the_writer(clause: Clause) -> bool:
     return any(each.has(Tag.AND) for each in beside)
 
 
-def _has_unnamed_company(clause: Clause, runs: Sequence[Run]) -> bool:
+def _has_unnamed_company(clause: TokenClause, runs: Sequence[NameRun]) -> bool:
     """As in "Luis Vega y su asistente", or "Luis o Ana"."""
     tokens = clause.tokens
     for at, token in enumerate(tokens):
@@ -218,12 +220,12 @@ def _has_unnamed_company(clause: Clause, runs: Sequence[Run]) -> bool:
     return any(run.follows(Tag.OR) for run in runs)
 
 
-def _lead(run: Run) -> tuple[Token, ...]:
+def _lead(run: NameRun) -> tuple[Token, ...]:
     """What stands before a run, past punctuation such as the colon of "para: Luis"."""
     return tuple(each for each in run.before if each.text not in ":(")
 
 
-def _is_bystander(run: Run) -> bool:
+def _is_bystander(run: NameRun) -> bool:
     """An approver, a manager, a model for the access, or the writer's own name."""
     lead = [each for each in _lead(run) if not each.has(Tag.LINK, Tag.DET)][:2]
     if len(lead) == 2 and lead[0].has(Tag.THEM) and lead[1].has(Tag.BOSS):
@@ -237,7 +239,7 @@ def _is_bystander(run: Run) -> bool:
     return is_of or is_greeted
 
 
-def _places(runs: Sequence[Run], clause: Clause, *, writer: bool) -> list[Run]:
+def _places(runs: Sequence[NameRun], clause: TokenClause, *, writer: bool) -> list[NameRun]:
     """The runs that say what the access is to."""
     for run in reversed(runs):
         lead = [each for each in _lead(run) if not each.has(Tag.DET) or each.has(Tag.TO)]
@@ -257,15 +259,15 @@ def _places(runs: Sequence[Run], clause: Clause, *, writer: bool) -> list[Run]:
     return []
 
 
-def _is_listed_after(run: Run) -> bool:
+def _is_listed_after(run: NameRun) -> bool:
     lead = [each for each in run.before[:3] if not each.has(Tag.TO, Tag.FOR, Tag.DET, Tag.OF)]
     return bool(lead) and (lead[0].has(Tag.AND, Tag.OR) or lead[0].text == ",")
 
 
-def _names_a_system(run: Run, change: Change) -> bool:
+def _names_a_system(run: NameRun, change: Change) -> bool:
     """One word after "mi clave de" or before "password" is a system. It takes a full name to make it a person."""
     is_a_person = run.is_account or run.is_full_name or run.tokens[-1].plain.endswith("'s")
-    if is_a_person or len(run.tokens) > 2 or run.tokens[0].shape is Shape.MASK:
+    if is_a_person or len(run.tokens) > 2 or run.tokens[0].shape is TokenShape.MASK:
         return False
     lead = [each for each in run.before if not each.has(Tag.DET)]
     is_of_it = len(lead) > 1 and lead[0].has(Tag.OF, Tag.IN) and lead[1].has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED)
@@ -279,17 +281,17 @@ def _names_a_system(run: Run, change: Change) -> bool:
     return is_in_it or (qualifies_it and bool(run.before)) or (run.follows(*VERBS) and _is_before_password(run))
 
 
-def _is_before_password(run: Run) -> bool:
+def _is_before_password(run: NameRun) -> bool:
     return run.after is not None and run.after.has(Tag.PASSWORD)
 
 
-def _is_person(run: Run, previous: Run | None) -> bool:
+def _is_person(run: NameRun, previous: NameRun | None) -> bool:
     lead, first = _lead(run), run.tokens[0]
     if previous and lead and lead[0].has(Tag.OF, Tag.IN) and previous.tokens[-1] in lead[1:3]:
         return False  # The "Ventas" of "Luis Vega, de Ventas".
     if _is_in_brackets(run) and (previous or not run.is_account):
         return False
-    if first.shape is Shape.CODE and first.text.isupper():
+    if first.shape is TokenShape.CODE and first.text.isupper():
         return False  # A ticket's number.
     if previous and run.follows(Tag.LEAVER):
         return False  # The company that is left.
@@ -315,11 +317,11 @@ def _is_person(run: Run, previous: Run | None) -> bool:
     return is_placed and not is_a_verb and not is_bare and len(run.tokens) <= 3 and lead[0].plain not in ("al", "del")
 
 
-def _is_in_brackets(run: Run) -> bool:
+def _is_in_brackets(run: NameRun) -> bool:
     return next((each.text == "(" for each in run.before if each.text in ("(", ")")), False)
 
 
-def _may_be_somebody(run: Run, previous: Run | None) -> bool:
+def _may_be_somebody(run: NameRun, previous: NameRun | None) -> bool:
     """As in "para la contadora": no list has every job."""
     lead = _lead(run)
     is_for = (

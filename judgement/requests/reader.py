@@ -12,8 +12,8 @@ from judgement.requests.choice import Choice, Profile, choose
 from judgement.requests.details import Days, Details, details_of
 from judgement.requests.follow_up import FollowUp
 from judgement.requests.intents import Intent, Mood
-from judgement.requests.message import Message, MessageReader
-from judgement.requests.own_words import Remark, opening, remarks
+from judgement.requests.message import MessageReader, ReadMessage
+from judgement.requests.own_words import Utterance, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
 from judgement.requests.slots import Slots
 from judgement.requests.text.vocabulary import Slot, Tag
@@ -87,7 +87,7 @@ class RequestReader:
         )
         return Reading(runbook, change, score, why, filled.params, filled.missing, more)
 
-    def _request(self, case: Case, parts: Sorted, text: str, message: Message, best: Choice) -> tuple[Filled, str]:
+    def _request(self, case: Case, parts: Sorted, text: str, message: ReadMessage, best: Choice) -> tuple[Filled, str]:
         profile = best.profile
         runbook, change, slots = profile.runbook, profile.change, self._slots[profile.runbook.name]
         filed = day_of(case.created)
@@ -121,12 +121,18 @@ class RequestReader:
             raise _StoppedError("ambiguous", "it may be somebody else's account, and nobody would be asked")
         return filled, more
 
-    def _asking(self, message: Message, profile: Profile) -> list[Intent]:
+    def _asking(self, message: ReadMessage, profile: Profile) -> list[Intent]:
         choices = (choose(intent, self._profiles) for intent in message.intents)
         return [each.intent for each in choices if each and each.profile is profile]
 
     def _followed(
-        self, details: Details, comment: Message, asking: list[Intent], remark: Remark, profile: Profile, facts: Facts
+        self,
+        details: Details,
+        comment: ReadMessage,
+        asking: list[Intent],
+        remark: Utterance,
+        profile: Profile,
+        facts: Facts,
     ) -> Details:
         slots = self._slots[profile.runbook.name]
         missing = fill(profile.runbook, slots, profile.change, details, facts).missing
@@ -137,7 +143,7 @@ class RequestReader:
             changed.labelled.setdefault(missing[0], remark.text.strip(" ."))
         return changed
 
-    def _check_asides(self, asides: Sequence[Aside], message: Message) -> None:
+    def _check_asides(self, asides: Sequence[Aside], message: ReadMessage) -> None:
         for aside in (each for each in asides if each.kind in _CAN_STOP):
             for intent in self._messages.read(aside.text[:MOST_CHARACTERS], message.language).intents:
                 clause = intent.clause
@@ -158,7 +164,7 @@ def _precedence(choice: Choice) -> tuple[bool, int, float]:
     return is_a_side_note, choice.profile.change.value, -choice.score
 
 
-def _check_opening(case: Case, message: Message, asking: Sequence[Intent], best: Choice) -> None:
+def _check_opening(case: Case, message: ReadMessage, asking: Sequence[Intent], best: Choice) -> None:
     change = best.profile.change
     _check_not_withdrawn(message, asking, change)
     if why := extras.objection(message, asking, change):
@@ -169,14 +175,14 @@ def _check_opening(case: Case, message: Message, asking: Sequence[Intent], best:
         raise _StoppedError("unreadable", "part of the case was left out for its size")
 
 
-def _names_only_access(message: Message, asking: Sequence[Intent], details: Details, change: Change) -> bool:
+def _names_only_access(message: ReadMessage, asking: Sequence[Intent], details: Details, change: Change) -> bool:
     """As "Permisos" and "liberar acceso" do, which may be about anything. "Necesito acceso" is worth a question."""
     if change not in (Change.GRANT, Change.REMOVE) or details.groups or message.is_form:
         return False
     return not any(each.clause.has(Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE, Tag.WANT) for each in asking)
 
 
-def _check_not_withdrawn(message: Message, asking: Sequence[Intent], change: Change) -> None:
+def _check_not_withdrawn(message: ReadMessage, asking: Sequence[Intent], change: Change) -> None:
     for intent in message.intents:
         if extras.withdraws(intent, change, beside_request=bool(asking)):
             raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
@@ -192,7 +198,7 @@ def _doubt_the_writer(details: Details, case: Case, parts: Sorted, *, is_doubtfu
     people.unnamed = people.unnamed or is_doubtful or bool(parts.messages[1].quoted) or names_another
 
 
-def _is_plain_answer(comment: Message) -> bool:
+def _is_plain_answer(comment: ReadMessage) -> bool:
     clauses = [each.clause for each in comment.intents]
     return len(clauses) == 1 and not clauses[0].is_question and not clauses[0].has(Tag.CHAT, Tag.NOT)
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import Intent
-from judgement.requests.text.clauses import Clause
+from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.dates import Calendar, Kind, When, find_dates
 from judgement.requests.text.tokens import Token
 from judgement.requests.text.vocabulary import VERBS, Slot, Tag
@@ -63,7 +63,7 @@ class Timing:
             self._is_temporary = self._is_temporary or clause.has(Tag.UNTIL)
         self._is_temporary = self._is_temporary or (clause.has(Tag.TEMPORARY) and not self._takes_away)
 
-    def read_field(self, slot: Slot, clauses: Sequence[Clause]) -> None:
+    def read_field(self, slot: Slot, clauses: Sequence[TokenClause]) -> None:
         """A form's date. Anything in it that is no date is unclear."""
         if any(each.has(Tag.OPEN_ENDED, Tag.NOW) for each in clauses):
             return
@@ -89,12 +89,12 @@ class Timing:
         if self.end.value and earliest and self.end.value < earliest:
             self.end.add(None)
 
-    def _dates_in(self, clause: Clause) -> list[When]:
+    def _dates_in(self, clause: TokenClause) -> list[When]:
         named = {token for each in clause.groups for token in each.tokens}
         tokens = [each for each in clause.tokens if each not in named]
         return list(find_dates(tokens, Calendar(self._today, clause.language, clause.has(Tag.PAST), self._filed)))
 
-    def _add(self, when: When, clause: Clause, found: Sequence[When], *, is_background: bool) -> None:
+    def _add(self, when: When, clause: TokenClause, found: Sequence[When], *, is_background: bool) -> None:
         before = _since_last_date(clause, when, found)
         cue = next((each for each in reversed(before) if each.has(*_CUES)), None)
         is_a_deadline = cue is not None and cue.has(Tag.DEADLINE) and not self._takes_away
@@ -121,7 +121,7 @@ class Timing:
             return not any(each.has(Tag.NOT) for each in before)
         return is_second and bool(before) and before[0].has(Tag.TO)
 
-    def _starts_next_day(self, clause: Clause, cue: Token | None, found: Sequence[When]) -> bool:
+    def _starts_next_day(self, clause: TokenClause, cue: Token | None, found: Sequence[When]) -> bool:
         """Somebody whose last day is Friday, or who works until six, keeps the account through that day."""
         if not self._takes_away:
             return bool(cue and cue.has(Tag.AFTER))
@@ -130,21 +130,21 @@ class Timing:
         return clause.has(Tag.AFTER, Tag.UNTIL, Tag.MONTH_END) or any(each.kind is Kind.CLOCK for each in found)
 
 
-def _says_not_yet(clause: Clause) -> bool:
+def _says_not_yet(clause: TokenClause) -> bool:
     """As in "todavía no le creen el usuario", which no date in another sentence overrules."""
     delays = [each for each in clause.tokens if each.has(Tag.LATER)]
     is_denial = any(word in ("no", "not", "nao") for each in delays for word in each.plain.split())
     return is_denial and clause.has(*VERBS) and not clause.has(Tag.DONE, Tag.WANT, Tag.ME)
 
 
-def _is_background(clause: Clause) -> bool:
+def _is_background(clause: TokenClause) -> bool:
     """As in "mañana tengo auditoría", which says why and not when."""
     if clause.has(Tag.JOINER):
         return False
     return clause.tokens[0].has(Tag.BECAUSE) or clause.has(Tag.I, Tag.PURPOSE, Tag.FAULT, Tag.APPROVAL, Tag.DONE)
 
 
-def _since_last_date(clause: Clause, when: When, found: Sequence[When]) -> list[Token]:
+def _since_last_date(clause: TokenClause, when: When, found: Sequence[When]) -> list[Token]:
     position = found.index(when)
     start = clause.tokens.index(found[position - 1].tokens[-1]) + 1 if position else 0
     return clause.tokens[start : clause.tokens.index(when.tokens[0])]

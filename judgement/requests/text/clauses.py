@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from judgement.requests.text.groups import Named, named_groups
-from judgement.requests.text.tokens import Shape, Token, tags_of, tokenize, written
+from judgement.requests.text.tokens import Token, TokenShape, tags_of, tokenize, written
 from judgement.requests.text.vocabulary import VERBS, Language, Tag, Tags
 
 _STARTS_A_CLAUSE = (
@@ -32,7 +32,7 @@ _BULLETS = "-*•·–"
 
 
 @dataclass(eq=False)
-class Clause:
+class TokenClause:
     tokens: list[Token]
     language: Language
     sentence: int
@@ -52,7 +52,7 @@ class Clause:
         return written(self.tokens).strip(" ,")
 
 
-def clauses_of(text: str, usual: Language | None = None) -> list[Clause]:
+def clauses_of(text: str, usual: Language | None = None) -> list[TokenClause]:
     tokens, language = tokenize(text, usual)
     clauses = []
     for number, sentence in enumerate(_sentences(tokens)):
@@ -62,7 +62,7 @@ def clauses_of(text: str, usual: Language | None = None) -> list[Clause]:
         _forget_meanings(groups)
         for part in _parts(sentence):
             named = [each for each in groups if each.tokens[-1] in part]
-            clauses.append(Clause(part, language, number, is_question, named))
+            clauses.append(TokenClause(part, language, number, is_question, named))
     return clauses
 
 
@@ -70,7 +70,7 @@ def _forget_meanings(groups: Sequence[Named]) -> None:
     """A folder called "Bajas" or "Instalaciones" asks for no leaver and no installation."""
     kept = {Tag.RESOURCE, Tag.LICENCE, Tag.QUALIFIER, Tag.SERVICE, Tag.OF, Tag.DET}
     for token in (token for each in groups for token in each.tokens):
-        token.tags = frozenset({Tag.RESOURCE}) if token.shape is Shape.PATH else token.tags & kept
+        token.tags = frozenset({Tag.RESOURCE}) if token.shape is TokenShape.PATH else token.tags & kept
 
 
 def _sentences(tokens: Sequence[Token]) -> Iterator[list[Token]]:
@@ -79,7 +79,7 @@ def _sentences(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     in_list = False
     for at, token in enumerate(tokens):
         if token.text == "\n" and sentence and (in_list or sentence[-1].text == ":") and _is_an_item(tokens, at + 1):
-            sentence += [Token(",", ",", Shape.MARK, spaced=False)] * in_list
+            sentence += [Token(",", ",", TokenShape.MARK, spaced=False)] * in_list
             in_list = True
         elif token.text in _BULLETS and at and tokens[at - 1].text == "\n":
             continue
@@ -104,7 +104,7 @@ def _ends_sentence(tokens: Sequence[Token], at: int) -> bool:
     token = tokens[at]
     if token.text == ".":
         is_title = at > 0 and tokens[at - 1].has(Tag.ROLE) and len(tokens[at - 1].text) <= 4
-        digits = [each for each in tokens[max(0, at - 1) : at + 2] if each.shape is Shape.NUMBER]
+        digits = [each for each in tokens[max(0, at - 1) : at + 2] if each.shape is TokenShape.NUMBER]
         is_decimal = len(digits) == 2 and not digits[1].spaced
         return not (is_title or is_decimal)
     if token.text == ";":

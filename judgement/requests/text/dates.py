@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from judgement.requests.text.tokens import Shape, Token
+from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import LANGUAGES, Language, Tag
 
 RECENT = timedelta(days=60)
@@ -59,7 +59,7 @@ def find_dates(tokens: Sequence[Token], calendar: Calendar) -> Iterator[When]:
 
 def _in_figures(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:
     token = tokens[at]
-    if token.shape is not Shape.FIGURES:
+    if token.shape is not TokenShape.FIGURES:
         return None
     if _CLOCK.match(token.plain):
         return When([token], kind=Kind.CLOCK)
@@ -138,7 +138,7 @@ def _begins_a_name(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _numbered(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:
-    if tokens[at].shape is Shape.FIGURES and not _CLOCK.match(tokens[at].plain):
+    if tokens[at].shape is TokenShape.FIGURES and not _CLOCK.match(tokens[at].plain):
         return _in_figures(tokens, at, calendar)
     day = _number(tokens[at], calendar.language)
     return When([tokens[at]], _next_day_of_month(day, calendar.today)) if day and day <= 31 else None
@@ -162,7 +162,7 @@ def _by_word(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | Non
 
 def _day_alone(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:
     """As in "hasta el 30" and "on the 15th"."""
-    if not at or tokens[at].shape is not Shape.NUMBER or not tokens[at - 1].has(Tag.DET, Tag.DAY, Tag.TO, Tag.OF):
+    if not at or tokens[at].shape is not TokenShape.NUMBER or not tokens[at - 1].has(Tag.DET, Tag.DAY, Tag.TO, Tag.OF):
         return None
     if at > 1 and tokens[at - 1].has(Tag.TO) and tokens[at - 2].has(Tag.ADD, Tag.GIVE, Tag.UNLOCK, Tag.ACCESS):
         return None  # "Agreguen a 25 al grupo" gives a person's number.
@@ -196,7 +196,7 @@ def _month_alone(tokens: Sequence[Token], at: int, calendar: Calendar) -> When |
 
 
 def _number(token: Token, language: Language, *, words: bool = False) -> int | None:
-    if token.shape is Shape.NUMBER:
+    if token.shape is TokenShape.NUMBER:
         return int(re.sub(r"\D", "", token.text)[:9])
     return language.numbers.get(token.plain) if words else None
 

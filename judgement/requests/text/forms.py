@@ -18,7 +18,7 @@ class Field(NamedTuple):
     value: str
 
 
-class Form(NamedTuple):
+class RequestForm(NamedTuple):
     fields: list[Field]
     prose: str
     """All that stands outside the fields."""
@@ -32,7 +32,7 @@ class FormReader:
         names = "|".join(map(re.escape, sorted(self._known, key=len, reverse=True)))
         self._label = re.compile(rf"({names})[ *]*[:\t](?![\\/]\w)")
 
-    def read(self, text: str) -> Form:
+    def read(self, text: str) -> RequestForm:
         lines = list(self._as_labelled_lines(text.splitlines()))
         fields: list[Field] = []
         prose: list[str] = []
@@ -46,7 +46,7 @@ class FormReader:
             prose.append(lead)
             fields += found
             is_open = bool(found) and not found[-1].value
-        return Form([each for each in fields if each.value], "\n".join(filter(None, prose)))
+        return RequestForm([each for each in fields if each.value], "\n".join(filter(None, prose)))
 
     def is_field(self, line: str) -> bool:
         lead, found = self._fields_in(line)

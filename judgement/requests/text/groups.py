@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from judgement.requests.text.tokens import Shape, Token, written
+from judgement.requests.text.tokens import Token, TokenShape, written
 from judgement.requests.text.vocabulary import VERBS, Tag
 
 LONGEST_NAME = 6
 _HEADS = (Tag.RESOURCE, Tag.LICENCE)
-_EXACT = (Shape.PATH, Shape.ADDRESS, Shape.CODE, Shape.QUOTED)
+_EXACT = (TokenShape.PATH, TokenShape.ADDRESS, TokenShape.CODE, TokenShape.QUOTED)
 _NEVER_A_NAME = (
     *(Tag.DET, Tag.TO, Tag.FOR, Tag.OF, Tag.IN, Tag.WITH, Tag.AND, Tag.OR, Tag.BUT, Tag.BECAUSE, Tag.LINK, Tag.NOT),
     *(Tag.ME, Tag.I, Tag.MY, Tag.THEM, Tag.PLEASE, Tag.WANT, Tag.LIKE, Tag.ALSO, Tag.EXCEPT, Tag.IF, Tag.LATER),
@@ -30,7 +30,7 @@ def named_groups(tokens: Sequence[Token]) -> list[Named]:
             continue
         if token.has(*_HEADS):
             found += _after_head(tokens, at) or _before_head(tokens, at)
-        elif token.shape is Shape.PATH:
+        elif token.shape is TokenShape.PATH:
             name = _name_from(tokens, at)
             found.append(Named(written(name), name))
     taken = {token for each in found for token in each.tokens}
@@ -47,7 +47,7 @@ def _after_head(tokens: Sequence[Token], head: int) -> list[Named]:
     introduced = any(each.has(Tag.OF, Tag.FOR) or each.text == ":" for each in lead)
     while at < len(tokens) and _starts_name(tokens[at], introduced=introduced):
         name = _name_from(tokens, at)
-        words = [each for each in lead if each.shape is not Shape.MARK]
+        words = [each for each in lead if each.shape is not TokenShape.MARK]
         found.append(Named(_words(words, name), (*lead, *name)))
         at, introduced = _past_separator(tokens, at + len(name)), False
         if at < len(tokens) and not _goes_on_list(tokens, at, name):
@@ -67,7 +67,7 @@ def _joins_head(tokens: Sequence[Token], at: int) -> bool:
 
 def _starts_name(token: Token, *, introduced: bool) -> bool:
     """After "carpeta de", even a listed word such as "auditoría" is a name."""
-    if token.shape in (Shape.MARK, Shape.FIGURES):
+    if token.shape in (TokenShape.MARK, TokenShape.FIGURES):
         return False
     if token.is_unlisted or token.has(Tag.SERVICE) or (len(token.text) == 1 and token.is_capitalised):
         return True
@@ -87,22 +87,29 @@ def _name_from(tokens: Sequence[Token], start: int) -> tuple[Token, ...]:
 
 
 def _extends(last: Token, token: Token) -> bool:
-    if token.shape is Shape.PATH:
-        return last.shape is Shape.WORD
-    if last.shape in (Shape.ADDRESS, Shape.QUOTED, Shape.CODE) or token.shape in (Shape.MARK, Shape.ADDRESS):
+    if token.shape is TokenShape.PATH:
+        return last.shape is TokenShape.WORD
+    if last.shape in (TokenShape.ADDRESS, TokenShape.QUOTED, TokenShape.CODE) or token.shape in (
+        TokenShape.MARK,
+        TokenShape.ADDRESS,
+    ):
         return False
     if token.is_unlisted:
-        is_bare_drive = last.shape is Shape.PATH and len(last.text) <= 3
-        return not token.text.islower() or is_bare_drive or (last.text.islower() and last.shape is Shape.WORD)
+        is_bare_drive = last.shape is TokenShape.PATH and len(last.text) <= 3
+        return not token.text.islower() or is_bare_drive or (last.text.islower() and last.shape is TokenShape.WORD)
     return token.text.istitle() and last.is_capitalised and not token.has(*_NEVER_A_NAME, *VERBS, Tag.CHAT)
 
 
 def _is_inner_link(tokens: Sequence[Token], at: int) -> bool:
     """The "de" of "Control de Calidad" and the "por" of "Cuentas por Pagar", but not that of "Visio de Ana Ruiz"."""
-    if at + 1 >= len(tokens) or tokens[at - 1].shape is not Shape.WORD or tokens[at].plain in ("from", "with", "con"):
+    if (
+        at + 1 >= len(tokens)
+        or tokens[at - 1].shape is not TokenShape.WORD
+        or tokens[at].plain in ("from", "with", "con")
+    ):
         return False
     following = tokens[at + 1]
-    is_word = following.is_unlisted and following.shape is Shape.WORD
+    is_word = following.is_unlisted and following.shape is TokenShape.WORD
     same_case = following.is_capitalised == tokens[at - 1].is_capitalised
     return tokens[at].has(Tag.OF, Tag.WITH) and is_word and same_case and not _is_full_name(tokens, at + 1)
 
@@ -130,7 +137,11 @@ def _goes_on_list(tokens: Sequence[Token], at: int, previous: Sequence[Token]) -
     if token.shape in _EXACT or token.is_capitalised:
         return not token.has(Tag.CHAT, Tag.SERVICE, Tag.HARDWARE)
     after = at + len(_name_from(tokens, at))
-    ends = after == len(tokens) or tokens[after].shape is Shape.MARK or tokens[after].has(Tag.AND, Tag.PLEASE, Tag.FOR)
+    ends = (
+        after == len(tokens)
+        or tokens[after].shape is TokenShape.MARK
+        or tokens[after].has(Tag.AND, Tag.PLEASE, Tag.FOR)
+    )
     return token.is_unlisted and not previous[0].is_capitalised and ends
 
 
@@ -169,7 +180,7 @@ def _may_precede_head(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _words(lead: Sequence[Token], name: Sequence[Token]) -> str:
-    if name[0].shape in (Shape.PATH, Shape.ADDRESS, Shape.CODE):
+    if name[0].shape in (TokenShape.PATH, TokenShape.ADDRESS, TokenShape.CODE):
         return written(name)
     return f"{written(lead)} {_unquoted(name)}"
 

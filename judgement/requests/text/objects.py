@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-from judgement.requests.text.clauses import Clause
-from judgement.requests.text.tokens import Shape, Token
+from judgement.requests.text.clauses import TokenClause
+from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import VERBS, Tag
 
 _PUNCTUATION = (",", ":", "(", ")", ".", "/", "-", "&")
 
 
-def has_unread_object(clause: Clause, explained: Collection[Token]) -> bool:
+def has_unread_object(clause: TokenClause, explained: Collection[Token]) -> bool:
     """As in "agreguen a 48213 al grupo" and "add the accountant to the group", neither of which means the writer.
 
     `explained` are the tokens that are known to be something else, such as a group or a date.
@@ -24,7 +24,7 @@ def has_unread_object(clause: Clause, explained: Collection[Token]) -> bool:
             return True
         if token.tags:
             continue
-        if _is_direct_object(lead) or (token.shape is not Shape.WORD and _leads_to_a_person(lead)):
+        if _is_direct_object(lead) or (token.shape is not TokenShape.WORD and _leads_to_a_person(lead)):
             return True
     return False
 

@@ -9,7 +9,7 @@ from judgement.requests.text.vocabulary import LANGUAGES, VERBS, Language, Phras
 from shared.text.normalize import fold
 
 
-class Shape(Enum):
+class TokenShape(Enum):
     PATH = auto()
     ADDRESS = auto()
     FIGURES = auto()
@@ -50,7 +50,7 @@ class Token:
     text: str
     plain: str
     """In lower case, with no accents."""
-    shape: Shape
+    shape: TokenShape
     spaced: bool = True
     """Whether a space stands before it."""
     tags: Tags = frozenset()
@@ -65,7 +65,7 @@ class Token:
     @property
     def is_unlisted(self) -> bool:
         """Whether it may be part of a name: no list has it, and it is no punctuation or date."""
-        return not self.tags and self.shape not in (Shape.MARK, Shape.FIGURES)
+        return not self.tags and self.shape not in (TokenShape.MARK, TokenShape.FIGURES)
 
 
 def written(tokens: Iterable[Token]) -> str:
@@ -97,7 +97,7 @@ def _is_possessive(tokens: Sequence[Token], words: Sequence[str], at: int, langu
     """Whether a "mi" at `at` is that of "para mi contadora", and not a "para mí" that lacks its accent."""
     if at + 1 >= len(tokens) or tokens[at].text.lower() != "mi" or words[at - 1] not in ("a", "para"):
         return False
-    if tokens[at + 1].shape is not Shape.WORD:
+    if tokens[at + 1].shape is not TokenShape.WORD:
         return False
     noun = language.match(words, at + 1)
     return noun is None or not noun.tags.isdisjoint(_CAN_BE_MINE)
@@ -113,16 +113,16 @@ def _unglued(gap: re.Match[str]) -> str:
 def _split(text: str) -> list[Token]:
     tokens = []
     for found in _TOKEN.finditer(text):
-        shape = Shape[found.lastgroup or "MARK"]
-        if shape is Shape.WORD and not _PLAIN_WORD.fullmatch(found[0]):
-            shape = Shape.CODE
+        shape = TokenShape[found.lastgroup or "MARK"]
+        if shape is TokenShape.WORD and not _PLAIN_WORD.fullmatch(found[0]):
+            shape = TokenShape.CODE
         spaced = text[found.start() - 1 : found.start()].isspace()
         tokens.append(Token(found[0], fold(found[0]), shape, spaced))
     return tokens
 
 
 def _may_be_listed(token: Token) -> bool:
-    return token.shape in (Shape.WORD, Shape.CODE) or token.text == "&"
+    return token.shape in (TokenShape.WORD, TokenShape.CODE) or token.text == "&"
 
 
 def _phrase_at(
@@ -146,9 +146,9 @@ def _is_a_name(token: Token, phrase: Phrase, previous: Token | None) -> bool:
         return previous is not None and previous.is_unlisted and previous.text.istitle() and token.text.istitle()
     if not phrase.words[0].endswith("*"):
         return False
-    if token.shape is Shape.CODE:
+    if token.shape is TokenShape.CODE:
         return True
-    inside_sentence = previous is not None and previous.shape is Shape.WORD and previous.text.split()[-1].islower()
+    inside_sentence = previous is not None and previous.shape is TokenShape.WORD and previous.text.split()[-1].islower()
     is_noun = bool(phrase.tags & {Tag.RESOURCE, Tag.LICENCE, Tag.PASSWORD, Tag.QUALIFIER, Tag.HARDWARE, Tag.ROLE})
     return inside_sentence and token.text.istitle() and not is_noun
 
@@ -160,4 +160,4 @@ def _merged(tokens: Sequence[Token], phrase: Phrase, language: Language) -> Toke
         tags |= {tag for tag, endings in language.endings.items() if verb.endswith(endings)}
     if meaning := _BY_ACCENT.get(text.lower()):
         tags = frozenset({meaning})
-    return Token(text, " ".join(each.plain for each in tokens), Shape.WORD, tokens[0].spaced, tags)
+    return Token(text, " ".join(each.plain for each in tokens), TokenShape.WORD, tokens[0].spaced, tags)
