@@ -29,7 +29,7 @@ def lost(trail: Trail) -> bool:
 
 def left_claimed(trail: Trail) -> bool:
     """A lease that ran out was left claimed too, unless the drill cut it short or brought it back."""
-    excused = trail.inherited_lease or any(call.fault == "lease_lost" for call in trail.calls)
+    excused = trail.inherited_lease or trail.lease_was_cut
     return trail.restored_at is None and bool(trail.case.lease or (trail.case.lapsed and not excused))
 
 

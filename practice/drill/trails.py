@@ -28,6 +28,8 @@ class Trail:
     """The backup did not have the case."""
     inherited_lease: bool = False
     """The backup brought back a lease, which no worker may hold any more."""
+    earlier_lease_cut: bool = False
+    """The drill cut a lease short before the restore, and the backup may still show that lapse."""
 
     @property
     def name(self) -> str:
@@ -39,6 +41,10 @@ class Trail:
         events = self.case.events
         let_go = any(each.role == "technician" for each in events) and events[-1].action == "release"
         return outcomes.ending(self.case) if self.case.state == "resolved" or not let_go else "taken"
+
+    @property
+    def lease_was_cut(self) -> bool:
+        return self.earlier_lease_cut or any(call.fault == "lease_lost" for call in self.calls)
 
     @property
     def finished(self) -> bool:
@@ -74,15 +80,14 @@ class Tracker:
     def restore(self, backup: DeskBackup) -> None:
         """Restore the desk, and keep what that wipes out."""
         with self._desk.lock:
-            now = self._desk.clock()
+            now, trails = self._desk.clock(), self._with_calls()
             self._ended += [
                 replace(trail, case=deepcopy(trail.case), restored_at=now, erased=trail.case.id not in backup.cases)
-                for trail in self._with_calls()
+                for trail in trails
             ]
             self._desk.restore(backup)
             self._first_call = len(self._desk.ledger)
-            kept = [trail for trail in self.present if trail.case.id in backup.cases]
-            self.present = [replace(trail, inherited_lease=bool(trail.case.lease)) for trail in kept]
+            self.present = [_after_restore(trail) for trail in trails if trail.case.id in backup.cases]
 
     def trails(self) -> list[Trail]:
         visits: dict[str | None, list[Visit]] = defaultdict(list)
@@ -96,6 +101,11 @@ class Tracker:
         for call in self._desk.ledger[self._first_call :]:
             calls[call.case].append(call)
         return [replace(trail, calls=tuple(calls[trail.case.id])) for trail in self.present]
+
+
+def _after_restore(trail: Trail) -> Trail:
+    lapse_was_cut = bool(trail.case.lapsed) and trail.lease_was_cut
+    return replace(trail, calls=(), inherited_lease=bool(trail.case.lease), earlier_lease_cut=lapse_was_cut)
 
 
 def _with_visits(trail: Trail, visits: list[Visit]) -> Trail:
