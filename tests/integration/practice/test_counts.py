@@ -245,6 +245,18 @@ def test_a_case_that_went_back_is_lost_until_it_is_finished_again(scene):
     assert scene.failures() == {}
 
 
+@pytest.mark.parametrize("by_the_drill", [True, False])
+def test_a_lapse_that_a_backup_brings_back_counts_unless_the_drill_caused_it(scene, by_the_drill):
+    if by_the_drill:
+        scene.desk.inject("lease_lost", "release")
+    else:
+        scene.desk.expire(scene.case)
+    scene.post("release", reason="r")
+    scene.drill.tracker.restore(scene.desk.back_up())
+
+    assert ("left claimed" in scene.failures()) != by_the_drill
+
+
 def test_a_restore_hides_no_mistake_and_blames_none_on_the_next_case_with_that_id(scene):
     scene.repair(gaps=(0.1,))
     scene.resolve()
