@@ -31,7 +31,8 @@ TEXTS = {
 def bench(habits: dict[str, Any], **settings: object) -> Iterator[tuple[Rig, Site]]:
     with tempfile.TemporaryDirectory() as scratch, serve(**habits) as desk, Site(Path(scratch, "site")) as site:
         sample.write_project(Path(scratch), site.url)
-        with Rig(Path(scratch), desk, **settings) as rig:
+        # Past the default hourly limit, repairs would wait for approval and never finish.
+        with Rig(Path(scratch), desk, repairs_per_hour=1_000_000, **settings) as rig:
             yield rig, site
 
 
