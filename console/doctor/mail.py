@@ -1,8 +1,8 @@
 """The checks of mail and its links: made here if the gateway's settings are here, and otherwise by the gateway."""
 
 from console.doctor.report import DoctorReport
+from gateway.consent.checks import check_mail
 from gateway.findings import Finding
-from gateway.mail.checks import check_mail
 from gateway.project import Project
 from shared.errors import FleetError
 from shared.gateway.client import Gateway

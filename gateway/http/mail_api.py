@@ -7,9 +7,9 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.consent.checks import check_mail
 from gateway.http.api import EITHER, ApiRoute
 from gateway.http.responses import json_reply
-from gateway.mail.checks import check_mail
 from shared.settings import Settings
 
 
