@@ -17,7 +17,8 @@ from typing import Any
 from gateway.errors import StorageDownError
 from shared.errors import SetupError
 
-VERSION = 4
+SCHEMA = files("gateway.storage").joinpath("schema")
+VERSION = sum(each.name.endswith(".sql") for each in SCHEMA.iterdir())
 """`schema/N.sql` takes a database from version N - 1 to N."""
 
 
@@ -57,7 +58,7 @@ class Database:
             self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             version = self._connection.execute("PRAGMA user_version").fetchone()[0]
             for step in range(version + 1, VERSION + 1):
-                changes = files("gateway.storage").joinpath(f"schema/{step}.sql").read_text()
+                changes = SCHEMA.joinpath(f"{step}.sql").read_text()
                 self._connection.executescript(f"BEGIN IMMEDIATE; {changes} PRAGMA user_version = {step}; COMMIT")
         except (sqlite3.Error, OSError) as error:
             raise SetupError(f"{path}: {error}") from None
