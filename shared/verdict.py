@@ -76,7 +76,23 @@ class Referral(FrozenModel):
     """False when the model saw nothing that a read-only tool could add, which saves the call that would offer one."""
 
 
-Verdict = Annotated[Repair | Question | Confirmed | Manipulation | Referral, Field(discriminator="kind")]
+class Offer(FrozenModel):
+    """A runbook is likely, but something in the case is unexplained. Its probe runs, and a technician decides."""
+
+    kind: Literal["offer"] = "offer"
+    runbook: str
+    params: dict[str, str | list[str]]
+    """As in a `Repair`. If the case leaves out one that the runbook needs, the note names the runbook and asks."""
+    confidence: float
+    doubt: Reason = "ambiguous"
+    unexplained: str = ""
+    """The case's own words that raised the doubt. The technician is shown them."""
+
+    def as_repair(self) -> Repair:
+        return Repair(runbook=self.runbook, params=self.params, confidence=self.confidence)
+
+
+Verdict = Annotated[Repair | Offer | Question | Confirmed | Manipulation | Referral, Field(discriminator="kind")]
 
 
 class Similar(FrozenModel):

@@ -9,7 +9,7 @@ from shared.gateway.schemas import RepairResult, Unclear
 from shared.run.attempts import Terms
 from shared.run.reasons import EndingReason, Impediment
 from shared.run.repairs import BeforeFix
-from shared.verdict import Briefing, Confirmed, Manipulation, Question, Referral, Repair, Verdict
+from shared.verdict import Briefing, Confirmed, Manipulation, Offer, Question, Referral, Repair, Verdict
 from workers.decisions.disputes import is_disputed
 from workers.decisions.thread import answers
 
@@ -61,6 +61,8 @@ def outcome(facts: JudgedCase) -> Outcome:
         return _of_referral(facts, verdict)
     if reason := impediment(case, terms):
         return Outcome("escalated", reason)
+    if isinstance(verdict, Offer):
+        return Outcome("escalated", verdict.doubt)
     if isinstance(verdict, Question):
         return _of_question(case, terms)
     if not case.may_resolve:
