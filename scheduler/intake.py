@@ -3,12 +3,13 @@
 The desk's `pending` list holds every unfinished case, and most of them are not the fleet's to work.
 """
 
-from shared.case import WAITS, Row
+from shared.case import URGENT, WAITS, Row
 from shared.ownership import WORKABLE, owner_of
 from shared.run.record import CaseState
 from shared.store.cases.backlog import Place
 
 OWN_WRITES_SECONDS = 60
+OLD_SECONDS = 86_400
 
 
 def place(
@@ -24,8 +25,16 @@ def place(
     if owner_of(row, identity) in ("person", "stranger"):
         return _place_taken(row, case_state)
     if case_state is None or (case_state.status == "shadow" and not shadow):
-        return Place.BACK if row.state == "waiting" else Place.IN_TURN
+        return _place_unworked(row, asked_at)
     return _place_known(row, case_state, asked_at)
+
+
+def _place_unworked(row: Row, now: float) -> Place:
+    """At go-live there may be thousands of these, and today's cases must not wait behind them."""
+    if row.state == "waiting":
+        return Place.BACK
+    is_old = row.created is not None and now - row.created > OLD_SECONDS
+    return Place.OLD if is_old and row.priority < URGENT else Place.IN_TURN
 
 
 def _place_taken(row: Row, case_state: CaseState | None) -> Place | None:

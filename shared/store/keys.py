@@ -75,6 +75,7 @@ def _family(name: str, type: Type, lifetime: Lifetime, purpose: str) -> Family:
 # The backlog and the runs in flight.
 BACKLOG = _key("kf:backlog", "zset", KEPT, "The cases that wait for a worker, by urgency.")
 BACKLOG_ENTRIES = _key("kf:backlog:entries", "hash", KEPT, "The `Entry` of each case in the backlog.")
+BACKLOG_TURN = _key("kf:backlog:turn", "string", KEPT, "How many cases have been admitted since the last old one.")
 RUN = _family("kf:run:<case>", "hash", KEPT, "A run in flight: its `Entry`, `Run` and `Case`, and its fence.")
 DUE = _key("kf:due", "zset", KEPT, "The runs in flight, by the deadline after which the sweep revives them.")
 STARTING = _key("kf:starting", "set", KEPT, "The runs that have not claimed their case yet.")

@@ -37,6 +37,28 @@ def test_an_urgent_case_overtakes_a_backlog(make):
     assert len(fleet.store.backlog) > 100
 
 
+def test_todays_case_does_not_wait_behind_the_old_ones_at_go_live(make):
+    fleet = make({"per_minute": 60})
+    old = [fleet.request(age=3 * DAY + n, priority=3, sla_due=fleet.now - DAY) for n in range(150)]
+    fleet.run(90)
+    today, filed = fleet.request(priority=1), fleet.now
+    fleet.run(60)
+
+    assert fleet.desk.calls("claim", today)[0].at - filed < 45
+    assert len(fleet.store.backlog) > len(old) / 2
+
+
+def test_old_cases_drain_however_many_new_ones_wait(make):
+    fleet = make({"per_minute": 600})
+    old = {fleet.request(age=3 * DAY).id for _ in range(10)}
+    for _ in range(80):
+        fleet.request()
+    fleet.run(30)
+
+    assert len(old.intersection(claimed(fleet)[:20])) == 5
+    assert old <= set(claimed(fleet)[:40])
+
+
 def test_a_steady_poll_is_one_request_even_when_every_date_ties(fleet):
     technicians_cases(fleet, 450)
     fleet.run(30)

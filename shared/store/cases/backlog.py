@@ -14,17 +14,20 @@ from shared.store.connection import script
 from shared.store.fleet.workers import live_workers
 
 BAND = 1e11  # Wider than any date in seconds.
+FIRST_OLD_BAND = URGENT + 1
 
 
 class Place(Enum):
     FRONT = "an operator waits for it"
     IN_TURN = "by priority, then SLA, then age"
     BACK = "it probably needs nothing"
+    OLD = "it was old when the fleet first saw it, so it shares the work with today's cases and does not precede them"
 
 
 def urgency(row: Row, place: Place) -> float:
     """A case's score in the backlog, where the least goes first: its band, then its date within the band."""
-    band = {Place.FRONT: -1, Place.IN_TURN: URGENT - row.priority, Place.BACK: URGENT}[place]
+    rank = URGENT - row.priority
+    band = {Place.FRONT: -1, Place.IN_TURN: rank, Place.BACK: URGENT, Place.OLD: FIRST_OLD_BAND + rank}[place]
     by_age = BAND / 2 + (row.created or row.id)  # After every case that has an SLA.
     date = row.sla_due or by_age
     return band * BAND + min(max(date, 0), BAND - 1)
@@ -56,8 +59,9 @@ class Backlog:
         at = self._runs.clock()
         fence = int(at * 1000)  # Never one that an earlier run of the case had, even if Redis was emptied.
         slots = sum(live_workers(self._redis).values())
-        arguments = (slots, at + GRACE_SECONDS, fence, keys.RUN.prefix, BAND)
-        for case_id, stored in self._admit((keys.BACKLOG, keys.BACKLOG_ENTRIES, keys.DUE, keys.STARTING), arguments):
+        arguments = (slots, at + GRACE_SECONDS, fence, keys.RUN.prefix, BAND, FIRST_OLD_BAND * BAND)
+        used = (keys.BACKLOG, keys.BACKLOG_ENTRIES, keys.DUE, keys.STARTING, keys.BACKLOG_TURN)
+        for case_id, stored in self._admit(used, arguments):
             entry = records.read(self._redis, Entry, stored, case_id)
             self._runs.send(TaskMessage("claim", int(case_id), fence, entry.row.number if entry else case_id))
 

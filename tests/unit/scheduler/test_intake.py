@@ -23,6 +23,9 @@ UNVERSIONED = row(version=None)
 BARE = row(version=None, updated=None)
 PLACES = {
     "a case never seen": (row(), None, Place.IN_TURN),
+    "one filed days before it was seen": (row(created=NOW - 200_000), None, Place.OLD),
+    "an old urgent one": (row(created=NOW - 200_000, priority=4), None, Place.IN_TURN),
+    "an old one with a new reply": (row(created=NOW - 200_000, version=4), left("waiting"), Place.IN_TURN),
     "one never seen that waits for its requester": (row(state="waiting"), None, Place.BACK),
     "a closed one": (row(state="closed"), None, None),
     "a technician's": (row(**TECHNICIAN), None, None),
