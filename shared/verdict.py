@@ -102,7 +102,11 @@ class Similar(FrozenModel):
     subject: str
     group: int | None
     outcome: str
+    """Its solution, or else the last thing of substance that a technician wrote. Empty if neither is known."""
     score: float
+    type: str | None = None
+    category: int | None = None
+    """Its kind, as in `Case`, where the desk has one."""
 
 
 class Passage(FrozenModel):
