@@ -45,4 +45,4 @@ def _attend_unreadable(settings: Settings, store: Store) -> None:
 def _place(case_state: CaseState, settings: Settings, now: float) -> Place:
     """Where a case whose time has come belongs. A look before its deadline is only a precaution, and can wait."""
     is_early = case_state.status in ("waiting", "unclear") and now < case_state.at + settings.waiting_hours * 3600
-    return Place.BACK if is_early or case_state.status == "scheduled" else Place.IN_TURN
+    return Place.BACK if is_early or case_state.offer or case_state.status == "scheduled" else Place.IN_TURN

@@ -49,6 +49,8 @@ class Comment(FrozenModel):
     """By the desk's clock. "Tomorrow" in a comment is counted from this."""
     may_be_monitor: bool = False
     """Of a `fleet`: only its role says so, and the desk gives that role to any program, such as a monitor."""
+    is_surely_staff: bool = False
+    """Of a `technician`: the desk says so or calls the comment internal, and they are not the case's requester."""
 
 
 class Mark(NamedTuple):

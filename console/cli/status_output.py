@@ -11,6 +11,7 @@ HEADINGS: dict[Listing, str] = {
     "approval": "Approvals: `kleefleet approve CASE` or `kleefleet deny CASE`",
     "unclear": "Unclear names: `kleefleet pick CASE`",
     "waiting": "Questions for requesters: `kleefleet case CASE` shows the text",
+    "offered": "Fixes on offer: `kleefleet approve CASE` or `kleefleet deny CASE`",
     "failed": "Failed cases: `kleefleet requeue --failed`",
     "scheduled": "Requests for a later day: nothing to do",
 }

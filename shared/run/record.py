@@ -12,6 +12,7 @@ from shared.run.attempts import Attempts, Terms
 from shared.run.conclusion import RunConclusion
 from shared.run.judgement import Judgement
 from shared.run.lease import Lease
+from shared.run.offers import Answer, OpenOffer
 from shared.run.outbox import Outbox
 from shared.run.part import Part
 from shared.run.reasons import HandOverReason
@@ -35,6 +36,8 @@ class Entry(FrozenModel):
     """An operator asked for it, so the fleet's own earlier hand-over does not stand in the way."""
     comments: int | None = None
     """How many the case had when an operator asked for it."""
+    answer: Answer | None = None
+    """What an operator said to the case's offer."""
 
 
 class Event(FrozenModel):
@@ -87,6 +90,8 @@ class CaseState(FrozenModel):
     note: str = ""
     """What a person needs to know: the question to send, or the cause of the failure."""
     question_sent: bool = False
+    offer: OpenOffer | None = None
+    """The fix that a technician may accept, on a case that was handed over."""
 
     def with_row(self, **facts: Any) -> "CaseState":
         entry = self.entry.model_copy(update={"row": self.entry.row.model_copy(update=facts)})
@@ -152,7 +157,8 @@ class Run(Part):
         is_retry = earlier.status == "retry"
         if not self.entry.requeued and earlier.status in ("retry", *WAITS):
             carried = {"first_seen": earlier.entry.first_seen, "requeued": is_retry and earlier.entry.requeued}
-            self.entry = self.entry.model_copy(update=carried)
+            answer = self.entry.answer or (earlier.entry.answer if is_retry else None)
+            self.entry = self.entry.model_copy(update=carried | {"answer": answer})
         if is_retry and self.entry.first_seen == earlier.entry.first_seen:
             self.terms = Terms(
                 hand_over=earlier.hand_over,

@@ -122,6 +122,7 @@ def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], id
         reads_as_automatic=bool(mark) or (internal and is_bookkeeping(author, text)),
     )
     by = author_of(clues)
+    is_shown_as_staff = _stated_author(role) == "technician" or stated_internal(entry) is True
     return Comment(
         by=by,
         text=f"{text}\n{mark}" if by == "fleet" and mark else text,
@@ -129,6 +130,7 @@ def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], id
         may_be_requester=by == "other" and is_requester is None,
         written_at=entry.moment("comment_at"),
         may_be_monitor=by == "fleet" and not (clues.has_fleet_name or clues.reads_as_automatic),
+        is_surely_staff=by == "technician" and is_shown_as_staff and not is_requester,
     )
 
 

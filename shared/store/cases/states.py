@@ -9,7 +9,7 @@ from shared.run.record import CaseState
 from shared.store import keys, records
 from shared.store.cases.runs import Command
 
-Listing = Literal["waiting", "approval", "scheduled", "unclear", "failed"]
+Listing = Literal["waiting", "approval", "scheduled", "unclear", "offered", "failed"]
 AT_GATEWAY: tuple[Listing, ...] = ("approval", "scheduled", "unclear")
 """The waits of which the gateway keeps a record too."""
 
@@ -19,12 +19,18 @@ def record(case_state: CaseState, look_at: float | None, *, failed: bool = False
     yield "HSET", keys.CASE_STATES, case_id, records.write(case_state)
     yield ("ZREM", keys.LATER, case_id) if look_at is None else ("ZADD", keys.LATER, look_at, case_id)
     for listing in get_args(Listing):
-        belongs = failed if listing == "failed" else case_state.status == listing
+        belongs = failed if listing == "failed" else _is_on(listing, case_state)
         yield (
             ("ZADD", keys.WAITING_LIST.of(listing), case_state.at, case_id)
             if belongs
             else ("ZREM", keys.WAITING_LIST.of(listing), case_id)
         )
+
+
+def _is_on(listing: Listing, case_state: CaseState) -> bool:
+    if listing == "offered":
+        return case_state.offer is not None and not case_state.offer.is_held
+    return case_state.status == listing
 
 
 def forget(case_id: int) -> Iterator[Command]:
@@ -55,6 +61,10 @@ class CaseStates:
 
     def is_listed(self, listing: Listing, case_id: int) -> bool:
         return self._redis.zscore(keys.WAITING_LIST.of(listing), str(case_id)) is not None
+
+    def unlist(self, listing: Listing, case_id: int) -> None:
+        """The case's next run lists it again, if it still belongs there."""
+        self._redis.zrem(keys.WAITING_LIST.of(listing), case_id)
 
     def set_updated(self, case_state: CaseState, updated: float | None) -> None:
         """Record the date that the fleet's own writes gave the case."""

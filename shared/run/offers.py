@@ -1,0 +1,47 @@
+"""A fix that is on offer to a technician, and their answer."""
+
+from typing import Literal
+
+from shared.frozen_model import FrozenModel
+from shared.gateway.schemas import ToolRun
+from shared.verdict import Reason, Repair
+
+Caution = Literal["technician_note", "abridged", "offer_lapsed"]
+"""Why a runbook that fits is only offered, whatever the engine says."""
+
+Doubt = Reason | Caution
+Choice = Literal["run", "run_and_leave_open", "decline"]
+OFFER_SECONDS = 7 * 86_400
+
+
+class OpenOffer(FrozenModel):
+    """What the fleet keeps of an offer. The note on the desk is the lasting record, from which this is rebuilt."""
+
+    id: str
+    """A digest of what would be done. An answer names it, so that nothing else is run on that answer."""
+    repair: Repair
+    doubt: Doubt
+    unexplained: str = ""
+    """The case's own words that raised the doubt. Untrusted text."""
+    probe: tuple[ToolRun, ...] = ()
+    """Empty if the probe could not run, or Redis has lost it. `note` still tells of it."""
+    note: str
+    """As written on the desk."""
+    thread: str
+    """A digest of what the case asked when the offer was last found to fit it."""
+    is_held: bool = False
+    """A technician has taken the case, and the desk lets no agent claim it until they give it back."""
+
+
+class Answer(FrozenModel):
+    """What a person said to an offer."""
+
+    offer: str
+    choice: Choice
+    by: str = ""
+    """The operator. Empty for a technician's note on the desk."""
+    comments: int
+    """How many comments the case had. The answer overrules those, and no later one."""
+    words: str = ""
+    """A digest of the case's text as the operator was shown it."""
+    reason: str = ""
