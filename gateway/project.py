@@ -1,6 +1,7 @@
 """Loading the project folder, and checking its parts against each other. Nothing is served or stored."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,10 +122,9 @@ def _misfit(manifest: Manifest, name: str, value: str, scope: Scope) -> str:
 def _tool_warnings(manifest: Manifest) -> Iterator[str]:
     yield from manifest.warnings()
     for name, arg in manifest.args.items():
-        if arg.sanitize:
-            yield f"args.{name}.sanitize: is not applied; a value that does not fit its type or pattern is refused"
-        if arg.feeds_decision:
-            yield f"args.{name}.feeds_decision: is not enforced; limit the value with allowed, pattern or a policy"
+        yield from (f"args.{name}.{each}" for each in arg.warnings())
+    if manifest.output.has_parsing_program and not shutil.which(manifest.output.parser):
+        yield f"output.parser: {manifest.output.parser} is not installed here, or is not executable"
     if manifest.tool.evidence.output_dir:
         yield "tool.evidence.output_dir: is not used; captured output is kept beside the run's journal"
     yield from (f"{variable} is not set" for variable in manifest.secrets.values() if not os.environ.get(variable))

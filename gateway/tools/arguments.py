@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -17,6 +17,9 @@ from shared.toml_file import StrictConfig
 MAX_WORD = 4096
 MAX_TEXT = 32 * 1024
 SHELL_CHARACTERS = frozenset(";|&$`(){}[]<>!'\"\\")
+INJECTION_CHARACTERS = frozenset(";|&$`(){}[]<>!\n\r")
+# The kubelet keeps a ConfigMap's files in a dated folder such as `..2026_01_02_03_04_05.123`, and links to them.
+_KUBELET_FOLDER = re.compile(r"\.\.[0-9]{4}(_[0-9]{2}){5}\.[0-9]+")
 PRIVATE_FILES = ("kleefleet.toml", "audit-signing.key")
 _STEERING = re.compile(
     r"(ignore|disregard) (all |any |the |your )*(previous|prior|above)|<\|im_start\|>|</?system>|\[/?inst\]"
@@ -43,9 +46,8 @@ class Arg(StrictConfig):
     block_internal: bool = False
     allow_leading_dash: bool = False
     allow_whitespace: bool = False
-    # ToolClad's keys, which nothing here enforces. They load, and start-up says so.
     sanitize: list[str] | bool = False
-    feeds_decision: bool = False
+    feeds_decision: bool = False  # Nothing here enforces it. It loads, and start-up says so.
 
     @model_validator(mode="after")
     def _can_be_enforced(self) -> Self:
@@ -73,12 +75,42 @@ class Arg(StrictConfig):
     def scoped(self) -> bool:
         return self.scope_check or self.type == "scope_target"
 
+    def is_held_to(self, scope: Scope) -> bool:
+        """An address is checked against a scope that lists any, unless the manifest says `scope_check = false`."""
+        is_address = self.type in ("ip_address", "cidr") and "scope_check" not in self.model_fields_set
+        return self.scoped or (is_address and bool(scope.targets))
+
+    @property
+    def is_sanitized(self) -> bool:
+        return self.sanitize is True or "injection" in (self.sanitize or [])
+
+    @property
+    def takes_spaces(self) -> bool:
+        """ToolClad's manifests mark free text, such as a message or a header, with `sanitize`."""
+        if "allow_whitespace" in self.model_fields_set:
+            return self.allow_whitespace
+        return self.type == "string" and self.is_sanitized
+
+    def warnings(self) -> Iterator[str]:
+        """Each key that does less than its author may expect, with the reason."""
+        if isinstance(self.sanitize, list) and set(self.sanitize) - {"injection"}:
+            yield 'sanitize: only "injection" is applied'
+        if self.feeds_decision:
+            yield "feeds_decision: is not enforced; limit the value with allowed, pattern or a policy"
+        pattern = self.pattern.pattern if self.pattern else ""
+        if pattern.startswith("^") != pattern.endswith("$"):
+            yield "pattern: is anchored at one end, but must match the whole value; add .* where anything may stand"
+
     def normalise(self, proposed: Any, scope: Scope) -> str:
         value = as_text(proposed)
+        if self.type == "port" and value == self.default == "0":
+            return "0"  # ToolClad's way to say that no port was given.
         _require(isinstance(value, str), "must be text, a number or a boolean")
         limit = MAX_TEXT if self.type in ("literal_text", "agent_summary") else MAX_WORD
         _require(len(value.encode(errors="replace")) <= limit, f"is longer than {limit} bytes")
         _require(not re.search("[\0\ud800-\udfff]", value), "holds a character that is not text")
+        if self.is_sanitized and self.type in ("literal_text", "agent_summary"):
+            _require(INJECTION_CHARACTERS.isdisjoint(value), "holds a line break, a bracket or a shell character")
         normal = TYPES[self.type](self, value, scope)
         _require(not self.allowed or normal in self.allowed, f"must be one of {', '.join(self.allowed)}")
         if self.pattern:
@@ -104,7 +136,7 @@ def _word(arg: Arg, value: str, _scope: Scope) -> str:
     _require(value.strip(), "is empty")
     _require(value.isprintable(), "holds a control character")
     _require(SHELL_CHARACTERS.isdisjoint(value), "holds a quote, a bracket or a shell character")
-    _require(arg.allow_whitespace or " " not in value, "holds a space")
+    _require(arg.takes_spaces or " " not in value, "holds a space")
     _require(arg.allow_leading_dash or value.lstrip()[0] not in "-+", "starts like an option")
     return value
 
@@ -150,7 +182,7 @@ def _duration(arg: Arg, value: str, _scope: Scope) -> str:
 def _reachable(arg: Arg, value: str, scope: Scope) -> Network | str:
     target = parse_target(value)
     _require(not (arg.block_internal and is_internal(target)), "is an internal address")
-    _require(not arg.scoped or scope.covers(target), "is outside scope/scope.toml")
+    _require(not arg.is_held_to(scope) or scope.covers(target), "is outside scope/scope.toml")
     return target
 
 
@@ -190,7 +222,7 @@ def _path(arg: Arg, value: str, scope: Scope) -> str:
     try:
         real = Path(path).resolve()
         _require(real.is_relative_to(Path.cwd()), "leads out of the project")
-        parts = real.relative_to(Path.cwd()).parts
+        parts = [part for part in real.relative_to(Path.cwd()).parts if not _KUBELET_FOLDER.fullmatch(part)]
         _require(not any(part.startswith(".") or part in PRIVATE_FILES for part in parts), "names a private file")
         _require(arg.type == "path" or real.is_file(), "is not a file")
     except (OSError, RuntimeError):
@@ -199,7 +231,9 @@ def _path(arg: Arg, value: str, scope: Scope) -> str:
 
 
 def _msf_options(_arg: Arg, value: str, _scope: Scope) -> str:
-    _require(re.fullmatch(r"set [A-Za-z]\w* \w[\w.:/,@=-]*", value, re.ASCII), "must be one `set KEY VALUE`")
+    for option in value.split(";"):
+        is_setting = re.fullmatch(r" ?set [A-Za-z]\w* \w[\w.:/,@=-]*", option, re.ASCII)
+        _require(is_setting, "must be `set KEY VALUE`, or several with semicolons between them")
     return value
 
 

@@ -15,6 +15,14 @@ from gateway.tools.manifest import Manifest, ToolAction
 
 
 @dataclass(frozen=True)
+class Ceiling:
+    """What an agent allows each process of its tools. It can only tighten the manifest's and the gateway's limits."""
+
+    memory_mb: int | None = None
+    cpu_cores: float | None = None
+
+
+@dataclass(frozen=True)
 class ToolCall:
     manifest: Manifest
     args: Mapping[str, str]
@@ -23,6 +31,7 @@ class ToolCall:
     scan_id: str
     action: ToolAction = field(repr=False)
     """It may hold secrets."""
+    ceiling: Ceiling = Ceiling()
 
     @property
     def name(self) -> str:

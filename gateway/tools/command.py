@@ -1,12 +1,11 @@
 """Command tools: the `[command]` section of a manifest, and running its program with a scrubbed environment."""
 
-import math
-import os
 import re
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
@@ -17,15 +16,18 @@ from gateway.errors import InvalidCallError
 from gateway.secrecy import hide
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
-from gateway.tools.manifest import Manifest, ResourceLimits, Template, named_secrets
+from gateway.tools.manifest import Manifest, Template, is_unset, named_secrets
 from gateway.tools.outputs import ToolResult
-from gateway.tools.process import Launch, NotStartedError, Processes
-from gateway.tools.sandbox import sandboxed
+from gateway.tools.process import NotStartedError
+from gateway.tools.programs import Programs
+from gateway.tools.scratch import OUTPUT_FILE, scratch_folder, scratch_path, written_output
 from shared.project.placeholders import fill, placeholders
 from shared.project.runbook import Text
 from shared.toml_file import StrictConfig
 
 INTERPRETERS = re.compile(r"((ba|da|z|k|c|tc|fi|a|pw)?sh|python|pypy|perl|ruby|node|php|lua|[gm]?awk|env|xargs)[0-9.]*")
+FOLDER_PLACEHOLDERS = ("_output_file", "_evidence_dir")
+OTHER_CONDITIONALS = "{_conditional_flags}"
 CLAUSE = re.compile(r"""\s*(\w+)\s*(==|!=)\s*(?:'([^']*)'|"([^"]*)"|([\w.-]+))\s*""")
 
 # A string is split here, before any value goes in, so that no value is ever split.
@@ -48,6 +50,7 @@ class Conditional(StrictConfig):
 class CommandSection(StrictConfig):
     exec: list[Text] = []
     template: Argv = []
+    executor: str = Field("", exclude_if=is_unset)
     defaults: dict[str, Text] = {}
     mappings: dict[str, dict[str, Argv]] = {}
     conditionals: dict[str, Conditional] = {}
@@ -57,15 +60,35 @@ class CommandSection(StrictConfig):
 
     @property
     def argv(self) -> list[str]:
-        return self.exec or self.template
+        return [self.executor] if self.executor else self.exec or self.template
+
+    @cached_property
+    def mapped(self) -> dict[str, str]:
+        """The argument behind each mapping's entry. ToolClad also calls the main mapping `{_scan_flags}`."""
+        entries = {f"{{_{name}_flags}}": name for name in self.mappings}
+        main = list(self.mappings) if len(self.mappings) == 1 else [n for n in self.mappings if n == "scan_type"]
+        return {"{_scan_flags}": main[0]} | entries if main else entries
+
+    @cached_property
+    def entries(self) -> list[str]:
+        """`argv`, with an entry for every conditional. One that has no place of its own follows the other options."""
+        unplaced = [f"{{_{name}}}" for name in self.conditionals if f"{{_{name}}}" not in self.argv]
+        argv = self.argv
+        if OTHER_CONDITIONALS in argv and "conditional_flags" not in self.conditionals:
+            place = argv.index(OTHER_CONDITIONALS)
+            return [*argv[:place], *unplaced, *argv[place + 1 :]]
+        place = argv.index("--") if "--" in argv else len(argv)
+        while self.end_of_options and "--" not in argv and re.fullmatch(r"\{[A-Za-z]\w*\}", argv[place - 1]):
+            place -= 1
+        return [*argv[:place], *unplaced, *argv[place:]]
 
     @cached_property
     def groups(self) -> set[str]:
         """The entries that stand for any number of words."""
-        return {f"{{_{name}_flags}}" for name in self.mappings} | {f"{{_{name}}}" for name in self.conditionals}
+        return set(self.mapped) | {f"{{_{name}}}" for name in self.conditionals}
 
     def words(self) -> Iterator[str]:
-        yield from (word for word in self.argv if word not in self.groups)
+        yield from (word for word in self.entries if word not in self.groups)
         yield from (word for table in self.mappings.values() for words in table.values() for word in words)
         yield from (word for each in self.conditionals.values() for word in each.template)
 
@@ -75,6 +98,8 @@ class CommandAction:
     argv: tuple[str, ...]
     env: Mapping[str, str]
     secrets: tuple[str, ...]
+    folder: Path | None = None
+    """The call's private folder, if the manifest uses one."""
 
     def resolved(self, hidden: Sequence[str] = ()) -> dict[str, Any]:
         return {"argv": [hide(word, hidden) for word in self.argv]}
@@ -88,10 +113,12 @@ class CommandManifest(Manifest):
 
     @model_validator(mode="after")
     def _runs_a_fixed_program(self) -> Self:
-        if bool(self.command.exec) == bool(self.command.template):
-            raise ValueError("command: needs exactly one of exec and template")
+        if bool(self.command.executor) == bool(self.command.exec or self.command.template):
+            raise ValueError("command: needs exec or template, or else executor")
         program = self.command.argv[0]
-        if placeholders(program) or self.tool.binary not in (program, PurePath(program).name):
+        # An executor is a wrapper, so `binary` names the program that it goes on to run.
+        is_named = self.command.executor or self.tool.binary in (program, PurePath(program).name)
+        if placeholders(program) or not is_named:
             raise ValueError("tool.binary: must be the first word of the command, written out")
         if INTERPRETERS.fullmatch(PurePath(program).name):
             self._check_interpreter()
@@ -126,6 +153,14 @@ class CommandManifest(Manifest):
     def defaults(self) -> Mapping[str, str]:
         return self.command.defaults
 
+    @property
+    def built_in_placeholders(self) -> tuple[str, ...]:
+        return (*super().built_in_placeholders, *FOLDER_PLACEHOLDERS)
+
+    @cached_property
+    def _used_placeholders(self) -> set[str]:
+        return {name for template in self.templates() for name in placeholders(template.text)}
+
     def templates(self) -> Iterator[Template]:
         for word in self.command.words():
             yield Template("command", word, may_hold_secrets=False)
@@ -135,21 +170,39 @@ class CommandManifest(Manifest):
     def warnings(self) -> Iterator[str]:
         if not shutil.which(self.command.argv[0]):
             yield f"tool.binary: {self.command.argv[0]} is not installed here, or is not executable"
+        placed = {name for entry, name in self.command.mapped.items() if entry in self.command.argv}
+        for name in sorted(self.command.mappings.keys() - placed):
+            yield f"command.mappings.{name}: has no effect, since the command has no {{_{name}_flags}}"
+        if "_evidence_dir" in self._used_placeholders:
+            yield "command: {_evidence_dir} is removed after the call; what is to be kept belongs in {_output_file}"
 
     def action(self, values: Mapping[str, str]) -> CommandAction:
+        folder = None
+        if self.command.executor or not self._used_placeholders.isdisjoint(FOLDER_PLACEHOLDERS):
+            folder = scratch_path(values["_scan_id"])
+            values = {"_evidence_dir": str(folder), "_output_file": str(folder / OUTPUT_FILE), **values}
         env = {name: fill(template, values.__getitem__) for name, template in self.command.env.items()}
-        return CommandAction(_argv(self, self.command, values), env, named_secrets(self.command.env, env))
+        secrets = named_secrets(self.command.env, env)
+        if self.command.executor:
+            env |= {f"TOOLCLAD_ARG_{name.upper()}": values[name] for name in self.args}
+            env |= dict.fromkeys(("TOOLCLAD_OUTPUT_DIR", "TOOLCLAD_EVIDENCE_DIR"), str(folder))
+            env["TOOLCLAD_SCAN_ID"] = values["_scan_id"]
+        return CommandAction(_argv(self, self.command, values), env, secrets, folder)
 
 
 def _argv(manifest: Manifest, command: CommandSection, values: Mapping[str, str]) -> tuple[str, ...]:
-    groups = {f"{{_{name}_flags}}": table.get(values[name], []) for name, table in command.mappings.items()}
+    groups = {entry: command.mappings[name].get(values[name], []) for entry, name in command.mapped.items()}
     for name, conditional in command.conditionals.items():
         holds = all((values[arg] == other) == equal for arg, equal, other in conditional.clauses)
         groups[f"{{_{name}}}"] = conditional.template if holds else []
-    words = [word for entry in command.argv for word in groups.get(entry, [entry])]
-    if command.end_of_options and "--" not in words:
+    if not command.exec:
+        # In a `template`, an empty default means "nothing here". Any other empty value keeps its place.
+        groups |= {f"{{{name}}}": [] for name, arg in manifest.args.items() if arg.default == values[name] == ""}
+    parts = [groups.get(entry, [entry]) for entry in command.entries]
+    if command.end_of_options and not any("--" in part for part in parts):
         operands = {f"{{{name}}}" for name in manifest.args}
-        words.insert(1 + max(place for place, word in enumerate(words) if word not in operands), "--")
+        parts.insert(1 + max(place for place, part in enumerate(parts) if not operands.issuperset(part)), ["--"])
+    words = [word for part in parts for word in part]
     argv = tuple(fill(word, values.__getitem__) for word in words)
     options_end = words.index("--") if "--" in words else len(words)
     for word, filled in zip(words[:options_end], argv, strict=False):
@@ -168,18 +221,25 @@ def _refuse_as_option(manifest: Manifest, word: str) -> None:
 
 class CommandExecutor:
     def __init__(self, context: ExecutorContext) -> None:
-        self._processes = Processes(context.db)
-        self._memory_bytes = context.settings.gateway.tool_memory_mb * 2**20
-        self._env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": os.environ.get("HOME", "/"), "LANG": "C.UTF-8"}
+        self._programs = Programs(context)
 
     async def run(self, call: ToolCall, seconds: float, *, sandbox: bool) -> ToolResult:
         manifest, action = call.manifest, call.action
         assert isinstance(manifest, CommandManifest) and isinstance(action, CommandAction)
-        try:
-            launch = self._launch(manifest, action, seconds, sandbox=sandbox)
-            ended = await self._processes.run(launch, seconds, max_bytes=manifest.output.max_bytes)
-        except NotStartedError as error:
-            return ToolResult(problem=f"{action.argv[0]} could not be started: {error}", ran=False)
+        limit = manifest.output.max_bytes
+        with ExitStack() as cleanup:
+            try:
+                folder = action.folder and cleanup.enter_context(scratch_folder(action.folder))
+            except OSError as error:
+                return ToolResult(problem=f"{action.folder} could not be made: {error.strerror}", ran=False)
+            try:
+                ended = await self._programs.run(
+                    call, action.argv, action.env, seconds, sandbox=sandbox, writable=folder
+                )
+            except NotStartedError as error:
+                return ToolResult(problem=f"{action.argv[0]} could not be started: {error}", ran=False)
+            if folder and (written := written_output(folder, limit + 1)):
+                ended = replace(ended, output=written[:limit].decode(errors="replace"), truncated=len(written) > limit)
         code = ended.code
         if code is None:
             problem = f"timed out after {seconds:.3g} s"
@@ -189,24 +249,3 @@ class CommandExecutor:
         else:
             problem = "" if code in manifest.command.success_codes else f"exit code {code}"
         return ToolResult(ended.output, ended.stderr, code, problem, truncated=ended.truncated)
-
-    def _launch(self, manifest: CommandManifest, action: CommandAction, seconds: float, *, sandbox: bool) -> Launch:
-        if not (program := shutil.which(action.argv[0])):
-            raise NotStartedError("no such program")
-        argv = [str(Path(program).absolute()), *action.argv[1:]]
-        if sandbox:
-            argv = sandboxed(argv, network=manifest.tool.network_egress)
-        return Launch(argv, {**self._env, **action.env}, self._limits(manifest.tool.limits, seconds))
-
-    def _limits(self, asked: ResourceLimits, seconds: float) -> dict[str, int]:
-        limits = {
-            "core": 0,
-            "cpu": asked.cpu_seconds or math.ceil(seconds) * (os.cpu_count() or 1),
-            # Not the address space by default, of which Go and Java reserve far more than they use.
-            "data": self._memory_bytes,
-            "as": asked.address_space_bytes,
-            "nofile": asked.nofile,
-            "nproc": asked.nproc,
-            "fsize": asked.fsize_bytes,
-        }
-        return {name: value for name, value in limits.items() if value is not None}

@@ -11,10 +11,10 @@ from urllib.parse import quote, urlsplit
 from pydantic import Field, model_validator
 
 from gateway.errors import InvalidCallError
-from gateway.secrecy import hide
+from gateway.secrecy import HIDDEN, hide
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
-from gateway.tools.manifest import Manifest, Template, named_secrets
+from gateway.tools.manifest import SECRET, Manifest, Template, is_unset, named_secrets
 from gateway.tools.outputs import ToolResult
 from shared.project.placeholders import fill
 from shared.toml_file import StrictConfig
@@ -29,6 +29,21 @@ class HttpSection(StrictConfig):
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
     body_template: str = ""
     success_status: list[int] = []
+    error_status: list[int] = Field([], exclude_if=is_unset)
+
+    @model_validator(mode="after")
+    def _statuses_agree(self) -> Self:
+        if both := set(self.success_status) & set(self.error_status):
+            raise ValueError(f"{min(both)} is in both success_status and error_status")
+        return self
+
+    def problem(self, status: int) -> str:
+        """What is wrong with an answer of this status, or nothing."""
+        if status in self.error_status:
+            return f"HTTP {status}"
+        if status in (self.success_status or range(200, 300)):
+            return ""
+        return f"HTTP {status}: unexpected status code" if self.error_status else f"HTTP {status}"
 
     @model_validator(mode="after")
     def _has_a_fixed_host(self) -> Self:
@@ -45,22 +60,24 @@ class HttpSection(StrictConfig):
 class HttpAction:
     method: str
     url: str
+    shown_url: str
+    """Without its `{_secret:x}` values."""
     headers: Mapping[str, str]
     body: str
     secrets: tuple[str, ...]
 
     def resolved(self, hidden: Sequence[str] = ()) -> dict[str, Any]:
-        return {"http_method": self.method, "http_url": hide(self.url, hidden)}
+        return {"http_method": self.method, "http_url": hide(self.shown_url, hidden)}
 
     def summary(self, hidden: Sequence[str]) -> str:
-        return hide(self.url, hidden)
+        return hide(self.shown_url, hidden)
 
 
 class HttpManifest(Manifest):
     http: HttpSection
 
     def templates(self) -> Iterator[Template]:
-        yield Template("http.url", self.http.url, may_hold_secrets=False)
+        yield Template("http.url", self.http.url, may_hold_secrets=True)
         yield Template("http.body_template", self.http.body_template, may_hold_secrets=True)
         for name, value in self.http.headers.items():
             yield Template(f"http.headers.{name}", value, may_hold_secrets=True)
@@ -79,7 +96,10 @@ class HttpManifest(Manifest):
             headers.setdefault("content-type", "application/json")
         is_form = "x-www-form-urlencoded" in headers.get("content-type", "")
         body = filled(self.http.body_template, _percent_encoded if is_form else _json_escaped)
-        return HttpAction(self.http.method, url, headers, body, named_secrets(self.http.headers, headers))
+        shown_url = fill(
+            self.http.url, lambda name: HIDDEN if name.startswith(SECRET) else _percent_encoded(values[name])
+        )
+        return HttpAction(self.http.method, url, shown_url, headers, body, named_secrets(self.http.headers, headers))
 
 
 def _percent_encoded(value: str) -> str:
@@ -98,7 +118,7 @@ class HttpExecutor:
         import httpx
 
         assert isinstance(call.manifest, HttpManifest) and isinstance(call.action, HttpAction)
-        action, success_status = call.action, call.manifest.http.success_status
+        action = call.action
         limit, body = call.manifest.output.max_bytes, bytearray()
         # Uncompressed, so that the size limit holds before anything is expanded.
         headers = {"accept-encoding": "identity", **action.headers}
@@ -121,11 +141,11 @@ class HttpExecutor:
         except httpx.HTTPError as error:
             return ToolResult(problem=f"the connection broke ({type(error).__name__})")
         status = response.status_code
-        succeeded = status in success_status if success_status else response.is_success
+        problem = call.manifest.http.problem(status)
         text = body[:limit].decode(errors="replace")
-        if status in (502, 504) and not succeeded:
+        if status in (502, 504) and problem:
             return ToolResult(text, problem=f"HTTP {status}: a proxy lost the answer")
-        return ToolResult(text, code=status, problem="" if succeeded else f"HTTP {status}", truncated=len(body) > limit)
+        return ToolResult(text, code=status, problem=problem, truncated=len(body) > limit)
 
     @cached_property
     def _transport(self) -> "httpx.AsyncHTTPTransport":

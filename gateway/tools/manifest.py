@@ -17,6 +17,11 @@ from shared.toml_file import StrictConfig
 SECRET = "_secret:"
 
 
+def is_unset(value: object) -> bool:
+    """For `exclude_if`: a key that a manifest does not use stays out of its hash, so stored approvals still match."""
+    return not value
+
+
 class CedarSection(StrictConfig):
     resource: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*$")
     action: str
@@ -73,10 +78,14 @@ class OutputSection(StrictConfig):
     max_bytes: int = Field(8 * 2**20, ge=1, le=64 * 2**20)
     json_schema: dict[str, Any] = Field({}, alias="schema")
 
+    @property
+    def has_parsing_program(self) -> bool:
+        return bool(self.parser) and not self.parser.startswith("builtin:")
+
     @model_validator(mode="after")
     def _can_be_applied(self) -> Self:
-        if self.parser not in ("", f"builtin:{self.format}"):
-            raise ValueError(f"parser must be builtin:{self.format}; parsing programs are not supported")
+        if not self.has_parsing_program and self.parser not in ("", f"builtin:{self.format}"):
+            raise ValueError(f"parser must be builtin:{self.format}, as the format is, or the path of a program")
         if self.json_schema:
             import jsonschema  # Slow to import, and few manifests have a schema.
 
@@ -147,9 +156,14 @@ class Manifest(StrictConfig):
         """Values for placeholders that the type's section gives."""
         return {}
 
+    @property
+    def built_in_placeholders(self) -> tuple[str, ...]:
+        """Those that the gateway fills in."""
+        return ("_scan_id",)
+
     @model_validator(mode="after")
     def _placeholders_are_known(self) -> Self:
-        known = {*self.args, *self.defaults, "_scan_id"}
+        known = {*self.args, *self.defaults, *self.built_in_placeholders}
         for key, template, may_hold_secrets in self.templates():
             for name in placeholders(template):
                 if name.startswith(SECRET) and not may_hold_secrets:

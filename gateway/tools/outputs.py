@@ -38,6 +38,8 @@ class ToolResult:
     """Those that the tool was given."""
     is_secret: bool = False
     """The manifest says that the whole output is one."""
+    parsed: str | None = field(default=None, repr=False)
+    """What the manifest's parsing program wrote, if it has one."""
 
     @property
     def ok(self) -> bool:
@@ -93,12 +95,14 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def _results(call: ToolCall, text: str) -> tuple[Any, str]:
+def _results(call: ToolCall, text: str, parsed: str | None) -> tuple[Any, str]:
     """The parsed output, and what is wrong with it."""
     output = call.manifest.output
     try:
-        results = PARSERS[output.format](text)
+        results = PARSERS[output.format](text) if parsed is None else json.loads(parsed)
     except (ValueError, SyntaxError, csv.Error, RecursionError):
+        if parsed is not None:
+            return {"raw_output": text}, f"{output.parser} failed, or wrote no JSON"
         return {"raw_output": text}, f"the output is not valid {output.format}"
     if not output.json_schema:
         return results, ""
@@ -124,9 +128,9 @@ def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 def observation(call: ToolCall, outcome: ToolResult, size: int, *, redacted: bool = True) -> tuple[str, bool]:
     """What a model is told of a call, of which it reads `size` bytes, and whether the call succeeded."""
-    results, mistake = _results(call, outcome.output)
+    results, mistake = _results(call, outcome.output, outcome.parsed)
     if outcome.hidden_output != outcome.output:
-        results, _ = _results(call, outcome.hidden_output)
+        results, _ = _results(call, outcome.hidden_output, outcome.parsed)
     stderr = outcome.hidden_stderr
     if redacted:
         # Each text by itself, since JSON's escapes would disguise the line breaks and quotes around a secret.

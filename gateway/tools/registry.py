@@ -15,6 +15,7 @@ from gateway.tools.executor import Executor, ExecutorContext
 from gateway.tools.http import HttpExecutor, HttpManifest
 from gateway.tools.manifest import Manifest
 from gateway.tools.outputs import ToolResult
+from gateway.tools.programs import Programs
 from gateway.tools.publish import PublishExecutor, PublishManifest
 
 
@@ -77,10 +78,14 @@ class Executors:
 
     def __init__(self, context: ExecutorContext) -> None:
         self._by_manifest = {each.manifest: each.executor(context) for each in TOOL_TYPES}
+        self._programs = Programs(context)
         self.slots = asyncio.Semaphore(context.settings.gateway.tool_slots)
 
     async def run(self, call: ToolCall, seconds: float, *, sandbox: bool) -> ToolResult:
         began = time.monotonic()
         result = await self._by_manifest[type(call.manifest)].run(call, seconds, sandbox=sandbox)
         took = time.monotonic() - began
-        return replace(result, seconds=took, secrets=call.secrets, is_secret=call.manifest.output.secret)
+        result = replace(result, seconds=took, secrets=call.secrets, is_secret=call.manifest.output.secret)
+        if result.ok and call.manifest.output.has_parsing_program:
+            return await self._programs.parse(call, result, sandbox=sandbox)
+        return result

@@ -9,7 +9,7 @@ SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/
 NAME_SERVICE = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf")
 
 
-def sandboxed(argv: list[str], *, network: bool) -> list[str]:
+def sandboxed(argv: list[str], *, network: bool, writable: Path | None = None) -> list[str]:
     """`argv[0]` is an absolute path."""
     project = Path.cwd()
     visible = [*SYSTEM, *(NAME_SERVICE if network else ()), str(project / "tools")]
@@ -20,6 +20,7 @@ def sandboxed(argv: list[str], *, network: bool) -> list[str]:
         *("--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"),
         *("--size", str(64 * 2**20), "--tmpfs", "/tmp"),
         *(word for path in visible for word in ("--ro-bind-try", path, path)),
+        *(("--bind", str(writable), str(writable)) if writable else ()),
         *("--dir", str(project), "--chdir", str(project), "--remount-ro", "/", "--setenv", "HOME", "/tmp", "--", *argv),
     ]
 

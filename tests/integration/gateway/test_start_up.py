@@ -127,7 +127,7 @@ def test_a_file_that_was_meant_to_load_and_would_not_is_an_error(rig, path):
 
 
 def test_an_arguments_keys_that_have_no_effect_are_named_at_start_up(rig):
-    rig.tool("ping", "true", args='[args.name]\ntype = "string"\nsanitize = ["injection"]\nfeeds_decision = true\n')
+    rig.tool("ping", "true", args='[args.name]\ntype = "string"\nsanitize = ["html"]\nfeeds_decision = true\n')
 
     warned = [warning.split(": ")[:2] for warning in load_project(load_settings()).warnings]
 

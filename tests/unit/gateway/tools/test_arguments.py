@@ -45,11 +45,15 @@ TABLE = [
     ({"type": "boolean"}, {True: "true", "false": "false"}, ["yes", 1]),
     ({"type": "enum", "allowed": ["fast"]}, {"fast": "fast"}, ["Fast"]),
     (
-        {"type": "ip_address"},
+        {"type": "ip_address", "scope_check": False},
         {"10.0.0.1": "10.0.0.1", "FD00:0::1": "fd00::1"},
         ["010.0.0.1", "fe80::1", "a.b", "::1/128"],
     ),
-    ({"type": "ip_address", "block_internal": True}, {"8.8.8.8": "8.8.8.8"}, ["10.0.0.1", "::ffff:10.0.0.1", "::1"]),
+    (
+        {"type": "ip_address", "scope_check": False, "block_internal": True},
+        {"8.8.8.8": "8.8.8.8"},
+        ["10.0.0.1", "::ffff:10.0.0.1", "::1"],
+    ),
     ({"type": "cidr"}, {"10.0.0.0/24": "10.0.0.0/24"}, ["10.0.0.1/24", "10.0.0.1", "0.0.0.0/0", "169.254.7.0/24"]),
     (
         {"type": "scope_target"},

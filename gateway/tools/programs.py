@@ -1,0 +1,71 @@
+"""Running a manifest's programs: a scrubbed environment, the manifest's limits, and the agent's confinement."""
+
+import math
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gateway.tools.call import ToolCall
+from gateway.tools.executor import ExecutorContext
+from gateway.tools.outputs import ToolResult
+from gateway.tools.process import Exit, Launch, NotStartedError, Processes
+from gateway.tools.sandbox import sandboxed
+from gateway.tools.scratch import OUTPUT_FILE, scratch_folder, scratch_path
+
+PARSER_SECONDS = 30
+
+
+class Programs:
+    def __init__(self, context: ExecutorContext) -> None:
+        self._processes = Processes(context.db)
+        self._memory_mb = context.settings.gateway.tool_memory_mb
+        self._env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": os.environ.get("HOME", "/"), "LANG": "C.UTF-8"}
+
+    async def run(
+        self,
+        call: ToolCall,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        *,
+        sandbox: bool,
+        writable: Path | None = None,
+    ) -> Exit:
+        """Raises NotStartedError if the program could not be started. A sandbox lets it write in `writable`."""
+        if not (program := shutil.which(argv[0])):
+            raise NotStartedError("no such program")
+        words = [str(Path(program).absolute()), *argv[1:]]
+        if sandbox:
+            words = sandboxed(words, network=call.manifest.tool.network_egress, writable=writable)
+        launch = Launch(words, {**self._env, **env}, self._limits(call, seconds))
+        return await self._processes.run(launch, seconds, max_bytes=call.manifest.output.max_bytes)
+
+    async def parse(self, call: ToolCall, result: ToolResult, *, sandbox: bool) -> ToolResult:
+        """Adds what the manifest's parsing program makes of the output. That is empty if the program fails."""
+        try:
+            with scratch_folder(scratch_path(call.scan_id)) as folder:
+                (folder / OUTPUT_FILE).write_text(result.hidden_output, encoding="utf-8")
+                argv = [call.manifest.output.parser, str(folder / OUTPUT_FILE)]
+                ended = await self.run(call, argv, {}, PARSER_SECONDS, sandbox=sandbox, writable=folder)
+        except (NotStartedError, OSError):
+            return replace(result, parsed="")
+        return replace(result, parsed=ended.output if ended.code == 0 else "")
+
+    def _limits(self, call: ToolCall, seconds: float) -> dict[str, int]:
+        asked, ceiling = call.manifest.tool.limits, call.ceiling
+        cpu_seconds = asked.cpu_seconds or math.ceil(seconds) * (os.cpu_count() or 1)
+        if ceiling.cpu_cores:
+            cpu_seconds = min(cpu_seconds, math.ceil(seconds * ceiling.cpu_cores))
+        limits = {
+            "core": 0,
+            "cpu": cpu_seconds,
+            # Not the address space by default, of which Go and Java reserve far more than they use.
+            "data": min(self._memory_mb, ceiling.memory_mb or self._memory_mb) * 2**20,
+            "as": asked.address_space_bytes,
+            "nofile": asked.nofile,
+            "nproc": asked.nproc,
+            "fsize": asked.fsize_bytes,
+        }
+        return {name: value for name, value in limits.items() if value is not None}
