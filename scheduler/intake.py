@@ -39,7 +39,7 @@ def _place_unworked(row: Row, now: float) -> Place:
 
 def _place_taken(row: Row, case_state: CaseState | None) -> Place | None:
     """Somebody else has the case. If it was on the operator's lists, a read takes it off them."""
-    if case_state and case_state.status in WAITS and _may_have_changed(row, case_state):
+    if case_state and (case_state.status in WAITS or case_state.offer) and _may_have_changed(row, case_state):
         return Place.BACK
     return None
 
@@ -49,7 +49,7 @@ def _place_known(row: Row, case_state: CaseState, asked_at: float) -> Place | No
     if case_state.awaits_runbook:
         # It is not read while the gateway is down, unless the change may make it a case that needs no repair.
         return Place.IN_TURN if _differs(row, case_state.entry.row) else None
-    if case_state.status in ("escalated", "released", "retry"):
+    if case_state.status in ("escalated", "released", "retry") and not case_state.offer:
         return None  # It was handed over, or the sweep will bring it back at its time.
     if not _may_have_changed(row, case_state):
         return None
@@ -78,7 +78,7 @@ def shows_own_writes(row: Row, case_state: CaseState) -> bool:
     Its date is then the date of those writes, and any later date is somebody else's change.
     """
     seen = case_state.entry.row
-    if case_state.status not in WAITS or seen.updated is not None:
+    if not (case_state.status in WAITS or case_state.offer) or seen.updated is not None:
         return False
     return row.updated is not None and row.version is not None and row.version == seen.version
 

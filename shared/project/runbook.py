@@ -173,7 +173,8 @@ class Runbook(StrictConfig):
     """The date parameter that gives the last day of the access."""
     approval: ApprovalRule | None = None
     probe: Probe
-    fix: list[Step] = Field(min_length=1, max_length=20)
+    fix: list[Step] = Field([], max_length=20)
+    """A repair may have none. Its probe then tells a technician whether the fault is there."""
     cooldown_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
     repairs_per_hour: int | None = Field(None, ge=0)
     repairs_per_target_week: int = Field(2, ge=1)
@@ -192,6 +193,8 @@ class Runbook(StrictConfig):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
+        if self.needs_directory and not self.fix:
+            raise ValueError("fix: a request, or a runbook with approvers, needs at least one step")
         for key, name in (("on", self.on), ("until", self.until)):
             if name is not None and name not in self.params_of("date"):
                 raise ValueError(f'{key}: there is no [params.{name}] with type = "date"')

@@ -26,6 +26,7 @@ from shared.settings.console import ConsoleSettings
 from shared.settings.directory import DirectorySettings
 from shared.settings.flower import FlowerSettings
 from shared.settings.gateway import GatewaySettings
+from shared.settings.handover import HandOverSettings
 from shared.settings.learning import LearningSettings
 from shared.settings.mail import MailSettings
 from shared.settings.model import ModelSettings
@@ -162,6 +163,7 @@ class Settings(BaseSettings):
     desk: DeskSettings = Field(default_factory=DeskSettings)
     redis: RedisSettings = Field(default_factory=RedisSettings)
     scope: ScopeSettings = Field(default_factory=ScopeSettings)
+    handover: HandOverSettings = Field(default_factory=HandOverSettings)
     worker: WorkerSettings = Field(default_factory=WorkerSettings)
     operator: OperatorSettings = Field(default_factory=OperatorSettings)
     metrics: MetricsSettings = Field(default_factory=MetricsSettings)

@@ -40,10 +40,10 @@ class Backlog:
         self._admit = script(redis, "cases/admit")
 
     def add(self, entries: Iterable[tuple[Entry, Place]]) -> None:
-        """A case already here can only move forward, and keeps its entry unless an operator re-queues it."""
+        """A case already here can only move forward, and keeps its entry unless an operator acts on it."""
         with self._redis.pipeline() as batch:
             for entry, place in entries:
-                write = batch.hset if entry.requeued else batch.hsetnx
+                write = batch.hset if entry.requeued or entry.answer else batch.hsetnx
                 write(keys.BACKLOG_ENTRIES, str(entry.row.id), records.write(entry))
                 batch.zadd(keys.BACKLOG, {str(entry.row.id): urgency(entry.row, place)}, lt=True)
             batch.execute()
