@@ -8,6 +8,7 @@ from uuid import UUID
 import httpx
 
 from shared.errors import FleetError, SetupError, UnavailableError
+from shared.gateway.people import NotAllowedError
 from shared.gateway.schemas import (
     Approval,
     Clearance,
@@ -32,6 +33,10 @@ QUICK_SECONDS = 2
 
 class GatewayUnreachableError(UnavailableError):
     """No connection was made, so the request certainly did nothing."""
+
+
+class TokenRefusedError(SetupError):
+    """The gateway does not know the token."""
 
 
 class Progress(NamedTuple):
@@ -109,17 +114,17 @@ class Gateway:
     def report_reopened(self, case: str) -> None:
         self._ask("POST", "reopened", self._either, json={"case": case})
 
-    def pause(self) -> None:
-        self._ask("POST", "pause", self._either)
+    def pause(self, reason: str = "") -> None:
+        self._ask("POST", "pause", self._either, json={"reason": reason})
 
-    def resume(self) -> None:
-        self._ask("POST", "resume", "operator")
+    def resume(self, reason: str = "") -> None:
+        self._ask("POST", "resume", "operator", json={"reason": reason})
 
     def approve(self, id: str) -> None:
         self._decide(id, "approve", "approved")
 
-    def deny(self, id: str) -> None:
-        self._decide(id, "deny", "denied")
+    def deny(self, id: str, reason: str = "") -> None:
+        self._decide(id, "deny", "denied", reason)
 
     def override_cooldown(self, case: str) -> None:
         """The case's next repair ignores the cooldown, an unknown outcome and a denial that stand now."""
@@ -157,8 +162,9 @@ class Gateway:
         """Forgets what these words were picked to mean, at every level."""
         self._ask("POST", "picks/forget", "operator", json={"words": words})
 
-    def _decide(self, id: str, verb: str, wanted: str) -> None:
-        status, reply = self._send("POST", f"approvals/{quote(id, safe='')}/{verb}", "operator")
+    def _decide(self, id: str, verb: str, wanted: str, reason: str = "") -> None:
+        path = f"approvals/{quote(id, safe='')}/{verb}"
+        status, reply = self._send("POST", path, "operator", json={"reason": reason})
         if status != 200 and reply["status"] != wanted:
             raise FleetError(reply["error"])
 
@@ -194,8 +200,11 @@ class Gateway:
             )
         if not is_ours:
             raise SetupError(f"gateway.url: what answers at {self._url} is not a kleefleet gateway (HTTP {status})")
+        if status == 403 and reply.get("status") == "not_allowed":
+            raise NotAllowedError(reply["error"])
         if status in (401, 403):
-            raise SetupError(f"the gateway refused {variable(f'{role}.token')}: it must be the same on both sides")
+            rule = "it must be the same on both sides" + (", or a named operator's" if role == "operator" else "")
+            raise TokenRefusedError(f"the gateway refused {variable(f'{role}.token')}: {rule}")
         return status, reply
 
     def _token(self, role: Role) -> str:

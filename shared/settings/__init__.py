@@ -30,6 +30,7 @@ from shared.settings.handover import HandOverSettings
 from shared.settings.learning import LearningSettings
 from shared.settings.mail import MailSettings
 from shared.settings.model import ModelSettings
+from shared.settings.sign_on import SignOnSettings
 from shared.toml_file import Listen, StrictConfig, mistakes, read_text, read_toml
 
 PREFIX = "KLEEFLEET_"
@@ -114,7 +115,9 @@ class WorkerSettings(StrictConfig):
 
 
 class OperatorSettings(StrictConfig):
-    token: SecretStr | None = Field(None, description="For approvals and the console. Never the gateway token.")
+    token: SecretStr | None = Field(
+        None, description="The first admin's token, or in a shell your own. Never the gateway token."
+    )
 
 
 class MetricsSettings(StrictConfig):
@@ -175,6 +178,7 @@ class Settings(BaseSettings):
     model: ModelSettings = Field(default_factory=ModelSettings)
     learning: LearningSettings = Field(default_factory=LearningSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
+    oidc: SignOnSettings = Field(default_factory=SignOnSettings)
     flower: FlowerSettings = Field(default_factory=FlowerSettings)
 
     @classmethod

@@ -120,5 +120,8 @@ class GatewaySettings(StrictConfig):
     tool_memory_mb: int = Field(1024, ge=16, description="The memory that each process of a command tool may take.")
     approval_hours: float = Field(72, gt=0, description="How long a request for approval stays valid.")
     approval_wait_seconds: float = Field(120, ge=0, le=300, description="How long an agent's run waits for one.")
-    retention_days: float = Field(90, ge=7, description="How long settled claims and their journals are kept.")
+    retention_days: float = Field(90, ge=7, description="How long settled claims and probes' journals are kept.")
+    audit_days: float | None = Field(
+        None, ge=30, description="How long the audit log and the journals that it cites are kept. Unset: for ever."
+    )
     shutdown_seconds: float = Field(25, ge=0, description="How long running work may go on after SIGTERM.")

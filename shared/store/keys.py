@@ -102,6 +102,10 @@ TALLY = _family("kf:tally:<hour>", "hash", lasts(35 * DAY), "One hour's runs by 
 SEEN = _family("kf:seen:<day>", "string", lasts(35 * DAY), "A HyperLogLog of the pending cases seen in one day.")
 AUDIT_LOG = _key("kf:logbook", "list", KEPT, "The last 1,000 `Action` records: what operators did.")
 CASE_AUDIT_LOG = _family("kf:logbook:<case>", "list", varies("`keep_days`"), "The last 50 actions on one case.")
+OPERATORS = _key(
+    "kf:operators", "hash", KEPT, "Each operator's `Credential`, by its digest: a copy of the gateway's, if it has one."
+)
+UNSIGNED = _key("kf:unsigned", "hash", KEPT, "The `Reported` decisions that the gateway has yet to sign, by key.")
 
 # The scheduler.
 DUTY = _family("kf:duty:<name>", "string", varies("8 seconds; 30 after a failure"), "The lock on one periodic task.")
