@@ -13,11 +13,15 @@ from starlette.routing import Route
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
 from gateway.http.auth import Callers, unauthorised
+from gateway.storage.audit.log import AuditLog
 from shared.frozen_model import FrozenModel
+from shared.gateway.audit import AuditEntry
+from shared.gateway.people import FLEET_NAME, Act, Person
 
 PREFIX = "/api/v1/"
 MAX_BODY_BYTES = 65_536
 FLEET, OPERATOR, EITHER = ("fleet",), ("operator",), ("fleet", "operator")
+FLEET_ITSELF = {"person": FLEET_NAME, "via": "fleet"}
 
 
 class ApiRoute(NamedTuple):
@@ -26,6 +30,51 @@ class ApiRoute(NamedTuple):
     roles: tuple[str, ...]
     handler: Callable[[Request, Any], Awaitable[Response]]
     """It is given the request and its parsed body."""
+    act: Act | None = None
+    """What a person's role must allow. With none, any role may read, and only an admin may post."""
+
+    @property
+    def needs(self) -> Act:
+        return self.act or ("view" if self.method == "GET" else "operators")
+
+
+class Signer(NamedTuple):
+    """Who made a request, as the gateway found from their token, and the log for what they decide."""
+
+    log: AuditLog
+    person: Person | None
+    """None is the fleet."""
+    act: Act
+
+
+def presented_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def acting_person(request: Request) -> Person:
+    """Who calls a route that is only for operators."""
+    signer: Signer = request.scope["signer"]
+    assert signer.person
+    return signer.person
+
+
+def sign_decision(
+    request: Request,
+    action: str = "",
+    *,
+    case: str | None = None,
+    runbook: str = "",
+    accounts: tuple[str, ...] = (),
+    detail: str = "",
+    once: str | None = None,
+) -> None:
+    """Record what the caller has decided, which by default is the route's act. Call it in the change's transaction."""
+    signer: Signer = request.scope["signer"]
+    person = signer.person
+    who = {"person": person.name, "via": person.proof, "role": person.role} if person else FLEET_ITSELF
+    what = {"action": action or signer.act, "case": case, "runbook": runbook, "accounts": accounts, "detail": detail}
+    signer.log.add(AuditEntry.model_validate(who | what), once=once)
 
 
 class AboutCase(FrozenModel):

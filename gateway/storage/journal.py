@@ -14,6 +14,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from gateway.canonical import canonical, sha256, timestamp
 from gateway.errors import StorageDownError
 from gateway.secrecy import without_named_secrets
+from gateway.storage.audit.events import JournalReader
+from gateway.storage.audit.log import AuditLog
 from gateway.storage.db import Database, fsync, private_folder
 from shared.errors import SetupError
 from shared.runtime.private_files import write_private
@@ -24,6 +26,7 @@ MAX_RECORD = 2**20
 MAX_FILE = 64 * 2**20
 ROOM = 2**20
 """What must be free before a change starts, so that its end can be recorded too."""
+ANYTHING_SIGNED = "SELECT 1 FROM claims UNION ALL SELECT 1 FROM audit LIMIT 1"
 
 
 class JournalFolder:
@@ -32,9 +35,10 @@ class JournalFolder:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.folder = private_folder(db.folder / "journals")
-        seed = _seed(db.folder / "audit-signing.key", is_new=not db.one("SELECT 1 FROM claims LIMIT 1"))
+        seed = _seed(db.folder / "audit-signing.key", is_new=not db.one(ANYTHING_SIGNED))
         self.key = Ed25519PrivateKey.from_private_bytes(seed)
         self.public_key = self.key.public_key().public_bytes_raw().hex()
+        self.log = AuditLog(db, self.key)
         self._seal_key = hmac.digest(seed, b"kleefleet-result-seal:v1", "sha256")
 
     @property
@@ -84,14 +88,16 @@ class Journal:
         self.iteration = 0
         self._link, self._sequence, self._size = FIRST_LINK, 0, 0
         self._broken = self._listed = False
+        self._reader = JournalReader(self.name)
 
     def write(self, event: str, **facts: Any) -> None:
+        facts = without_named_secrets(facts)
         entry = {
             "sequence": self._sequence,
             "timestamp": timestamp(),
             "agent_id": self._agent_id,
             "iteration": self.iteration,
-            "event": {event: without_named_secrets(facts)},
+            "event": {event: facts},
         }
         payload = canonical({"version": VERSION, "run_id": self._run_id, "previous_hash": self._link, "entry": entry})
         line = b'{"payload":%b,"signature":"%b"}\n' % (payload, base64.b64encode(self._journals.key.sign(payload)))
@@ -106,6 +112,8 @@ class Journal:
                     self.path.unlink()
             raise StorageDownError(f"the run's journal cannot be written: {error.strerror}") from error
         self._link, self._sequence, self._size = sha256(line), self._sequence + 1, self._size + len(line)
+        for found in self._reader.read(event, facts):
+            self._journals.log.add(found.entry, once=found.once)
 
     def _append(self, line: bytes) -> None:
         """By name each time, so that a journal that was deleted or altered mid-run stops the run."""

@@ -1,0 +1,1 @@
+"""The operators whom the gateway knows."""

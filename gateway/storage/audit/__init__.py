@@ -1,0 +1,1 @@
+"""The audit log: who asked, who decided and what ran, signed and searchable."""
