@@ -5,6 +5,7 @@ from http import HTTPStatus
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -13,9 +14,11 @@ from prometheus_client import Counter
 from starlette.exceptions import HTTPException
 
 from console.operations.client import Fleet, UnknownCaseError, redis_trouble
-from console.web import api, forms, pages
+from console.web import api, forms
 from console.web.auth import NotLoggedInError
-from console.web.rendering import WebConsole, bare_page, redirect
+from console.web.forms import EarlierLoginError
+from console.web.pages import page_modules
+from console.web.rendering import WebConsole, here, redirect
 from shared.errors import FleetError, SetupError, UnavailableError
 from shared.store.connection import StoreError
 
@@ -31,21 +34,24 @@ REQUESTS = Counter("kleefleet_console_requests", "Requests that the web console 
 
 def make_app(fleet: Fleet) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.state.console = WebConsole(fleet)
-    for router in (pages.router, forms.login, forms.router, api.router):
+    pages = page_modules()
+    app.state.console = WebConsole(fleet, (page.TAB for page in pages if hasattr(page, "TAB")))
+    for router in (*(page.router for page in pages), forms.router, api.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("console.web", "static")]))
     app.middleware("http")(_guard)
-    for kind in (NotLoggedInError, HTTPException, RequestValidationError, FleetError, StoreError, OperationalError):
+    for refusal in (NotLoggedInError, EarlierLoginError):
+        app.add_exception_handler(refusal, _ask_to_log_in)
+    for kind in (HTTPException, RequestValidationError, FleetError, StoreError, OperationalError):
         app.add_exception_handler(kind, _explain)
     return app
 
 
 async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
     if "transfer-encoding" in request.headers and not _is_api(request):  # The API reads no body.
-        response = _problem(request, 411, "A form must state its length.")
+        response = await run_in_threadpool(_problem, request, 411, "A form must state its length.")
     elif int(request.headers.get("content-length", 0)) > BODY_LIMIT and not _is_api(request):
-        response = _problem(request, 413, f"A form may hold {BODY_LIMIT:,} bytes.")
+        response = await run_in_threadpool(_problem, request, 413, f"A form may hold {BODY_LIMIT:,} bytes.")
     else:
         response = await proceed(request)
     response.headers.update(HEADERS)
@@ -54,11 +60,23 @@ async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Respon
     return response
 
 
-async def _explain(request: Request, error: Exception) -> Response:
+async def _ask_to_log_in(request: Request, error: Exception) -> Response:
+    """Lead a reader to the login. Tell somebody who pressed a button that it did nothing."""
+    if request.method == "GET" or request.url.path == "/logout":
+        return redirect(_login_path(here(request)))
+    form = await request.form()
+    back, verb = str(form.get("back", "/")), form.get("verb")
+    console: WebConsole = request.app.state.console
+    title = f"expired.{verb if verb in ('approve', 'deny') else 'other'}"
+    return console.bare_page(request, "expired", 403, title=title, login=_login_path(back))
+
+
+def _login_path(back: str) -> str:
+    return "/login" if back == "/" else f"/login?{urlencode({'back': back})}"
+
+
+def _explain(request: Request, error: Exception) -> Response:
     match error:
-        case NotLoggedInError():
-            here = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
-            return redirect("/login" if here == "/" else f"/login?{urlencode({'back': here})}")
         case HTTPException():
             return _problem(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():
@@ -79,7 +97,16 @@ def _is_api(request: Request) -> bool:
 def _problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     if _is_api(request):
         return JSONResponse({"status": "error", "message": message}, status, headers)
-    passing = status == 503 and request.method == "GET"
-    response = bare_page("problem", status, title=HTTPStatus(status).phrase, message=message, passing=passing)
+    console: WebConsole = request.app.state.console
+    say, title = console.words(request), f"problem.title.{status}"
+    facts = {
+        "title": say(title if say.has(title) else "problem.title.other"),
+        "message": "" if message == HTTPStatus(status).phrase else message,
+        "passing": status == 503 and request.method == "GET",
+    }
+    try:
+        response = console.page(request, "problem", status, framed=True, **facts)
+    except NotLoggedInError:
+        response = console.bare_page(request, "problem", status, framed=False, **facts)
     response.headers.update(headers or {})
     return response

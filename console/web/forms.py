@@ -8,22 +8,26 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
 from console.operations.actions import Operator, Result, UnseenNotesError
 from console.operations.format import as_sentence
-from console.web.auth import SESSION, address, same
-from console.web.rendering import ThisConsole, bare_page, redirect
+from console.web.auth import address, same
+from console.web.rendering import ThisConsole
 from shared.errors import FleetError
 
 Text = Annotated[str, Form()]
 MOST_AT_ONCE = 50
 
 
-async def _check_origin(request: Request) -> None:
+class EarlierLoginError(Exception):
+    """The form's CSRF token is not this session's."""
+
+
+async def check_origin(request: Request) -> None:
     if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         raise HTTPException(403, "This form was sent from another site.")
 
 
-async def _check_csrf(request: Request, console: ThisConsole, csrf: Text = "") -> None:
+async def check_csrf(request: Request, console: ThisConsole, csrf: Text = "") -> None:
     if not same(csrf, console.auth.csrf(request)):
-        raise HTTPException(403, "This form is from an earlier login. Load the page again.")
+        raise EarlierLoginError
 
 
 async def _form_actions(request: Request, console: ThisConsole, back: Text = "/") -> "FormActions":
@@ -33,6 +37,7 @@ async def _form_actions(request: Request, console: ThisConsole, back: Text = "/"
 class FormActions:
     def __init__(self, request: Request, console: ThisConsole, back: str) -> None:
         self.operator = Operator(console.fleet, f"console ({address(request)})")
+        self._say = console.words(request)
         self._finish = partial(console.back, request, back)
         self._ask_again = partial(console.page, request, "overrule", back=back)
 
@@ -44,34 +49,12 @@ class FormActions:
         except UnseenNotesError as unread:
             return self._ask_again(approval=unread.approval, review=unread.review)
         except FleetError as error:
-            results.append(Result(status="refused", message=f"Not done: {as_sentence(error)}"))
+            results.append(Result(status="refused", message=self._say("problem.not_done", cause=as_sentence(error))))
         return self._finish(results)
 
 
-login = APIRouter()
-router = APIRouter(dependencies=[Depends(_check_origin), Depends(_check_csrf)])
+router = APIRouter(dependencies=[Depends(check_origin), Depends(check_csrf)])
 TheseActions = Annotated[FormActions, Depends(_form_actions)]
-
-
-@login.get("/login")
-async def login_page(back: str = "/") -> Response:
-    return bare_page("login", back=back, problem="")
-
-
-@login.post("/login", dependencies=[Depends(_check_origin)])
-async def log_in(request: Request, console: ThisConsole, token: Text = "", back: Text = "/") -> Response:
-    if not console.auth.accepts(request, token):
-        return bare_page("login", 401, back=back, problem="That is not the operator token.")
-    response = redirect(back)
-    console.auth.log_in(request, response)
-    return response
-
-
-@router.post("/logout")
-async def log_out() -> Response:
-    response = redirect("/login")
-    response.delete_cookie(SESSION)
-    return response
 
 
 @router.post("/requeue")
@@ -100,8 +83,8 @@ def forget_group(actions: TheseActions, words: Text) -> Response:
 
 
 @router.post("/pause")
-def pause(actions: TheseActions) -> Response:
-    return actions.perform([actions.operator.pause])
+def pause(actions: TheseActions, reason: Text = "") -> Response:
+    return actions.perform([partial(actions.operator.pause, reason)])
 
 
 @router.post("/resume")

@@ -1,21 +1,27 @@
 """What every route shares: the fleet, the templates, and the way back after an action."""
 
 import re
-from collections.abc import Sequence
-from typing import Annotated, Any
+import time
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, NamedTuple
 
-from fastapi import Depends, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from console.locales import LANGUAGES, Words
 from console.operations import format, request_format
 from console.operations.actions import Result
-from console.operations.client import Fleet
+from console.operations.client import Fleet, redis_trouble
+from console.operations.health import Health, Trouble, read_health
 from console.operations.waiting import FOR_PEOPLE
 from console.web.auth import NOTICE, Authenticator
+from shared.locales.consent import best_language
+from shared.store.connection import StoreError
 
 LOCAL_PATH = re.compile(r"/(?!/)[\w/.%?=&+~-]*", re.ASCII)
+LANGUAGE_COOKIE = "kleefleet_language"
 NOTICE_LINES, NOTICE_LENGTH = 6, 350
 
 
@@ -32,35 +38,68 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"format": format, "request_format": request_format}
+templates.globals |= {"format": format, "request_format": request_format, "languages": LANGUAGES}
 templates.filters |= {"span": format.span, "moment": format.moment, "count": "{:,}".format, "with_code": _with_code}
 
 
+class Tab(NamedTuple):
+    """A page's place in the navigation."""
+
+    order: int
+    path: str
+    label: str
+    """The key of its name in the locale files."""
+
+
 class WebConsole:
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, fleet: Fleet, tabs: Iterable[Tab] = ()) -> None:
         self.fleet = fleet
         self.auth = Authenticator(fleet.settings)
+        self._tabs = sorted(tabs)
 
-    def page(self, request: Request, name: str, **context: Any) -> Response:
-        store = self.fleet.store
-        response = bare_page(
-            name,
-            csrf=self.auth.csrf(request),
-            here=f"{request.url.path}?{request.url.query}".rstrip("?"),
-            notice=self.auth.notice(request),
-            now=store.clock(),
-            waiting_count=sum(map(store.case_states.count, FOR_PEOPLE)),
-            **context,
-        )
-        if NOTICE in request.cookies:
+    def words(self, request: Request) -> Words:
+        """In the language that the reader chose, else their browser's, else the desk's."""
+        settings = self.fleet.settings
+        wishes = (request.cookies.get(LANGUAGE_COOKIE), request.headers.get("accept-language"), settings.language)
+        return Words(best_language(*wishes, among=LANGUAGES), settings.timezone)
+
+    def page(self, request: Request, name: str, status: int = 200, **context: Any) -> Response:
+        """A template in the frame: the navigation, the banner and the result of the last action."""
+        csrf, say = self.auth.csrf(request), self.words(request)
+        frame = self._frame(say, context.pop("health", None))
+        notice = None if is_refresh(request) else self.auth.notice(request)
+        response = self.bare_page(request, name, status, csrf=csrf, notice=notice, tabs=self._tabs, **frame | context)
+        if notice:
             response.delete_cookie(NOTICE)
         return response
+
+    def bare_page(self, request: Request, name: str, status: int = 200, **context: Any) -> Response:
+        """A template for somebody who may have no login, so with nothing of the fleet."""
+        shared = {"page": name, "t": self.words(request), "here": here(request), "path": request.url.path}
+        return HTMLResponse(templates.get_template(f"{name}.html").render(shared | context), status)
+
+    def _frame(self, say: Words, health: Health | None) -> dict[str, Any]:
+        fleet = self.fleet
+        try:
+            health = health or read_health(fleet)
+            waiting_count, now = sum(map(fleet.store.case_states.count, FOR_PEOPLE)), fleet.store.clock()
+        except StoreError as error:
+            down = Trouble("redis", say("trouble.redis"), redis_trouble(fleet.settings, error), stops=True)
+            return {"health": None, "headline": "stopped", "troubles": [down], "waiting_count": 0, "now": time.time()}
+        return {
+            "health": health,
+            "headline": health.headline,
+            "troubles": health.troubles(say),
+            "waiting_count": waiting_count,
+            "now": now,
+        }
 
     def back(self, request: Request, path: str, results: Sequence[Result]) -> Response:
         """Redirect to `path`, and show the results there. They travel in a cookie, which holds about 4 KB."""
         ordered = sorted(results, key=lambda result: result.status == "done")
         lines = list(dict.fromkeys(line for result in ordered for line in (result.message, *result.caveats)))
-        more = [f"And {len(lines) - NOTICE_LINES} more."] if len(lines) > NOTICE_LINES else []
+        unshown = len(lines) - NOTICE_LINES
+        more = [self.words(request)("frame.more", count=unshown)] if unshown > 0 else []
         notice = {
             "good": all(result.status == "done" for result in results),
             "lines": [line[:NOTICE_LENGTH] for line in lines[:NOTICE_LINES]] + more,
@@ -70,8 +109,14 @@ class WebConsole:
         return response
 
 
-def bare_page(name: str, status: int = 200, **context: Any) -> Response:
-    return HTMLResponse(templates.get_template(f"{name}.html").render(page=name, **context), status)
+def here(request: Request) -> str:
+    """The page to come back to. A form's own address cannot be opened."""
+    return f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+
+
+def is_refresh(request: Request) -> bool:
+    """Whether an open page asks, and not its reader. It must not use up a notice that is meant for another tab."""
+    return "kleefleet-refresh" in request.headers
 
 
 def redirect(path: str) -> Response:
@@ -84,3 +129,12 @@ async def _console(request: Request) -> WebConsole:
 
 
 ThisConsole = Annotated[WebConsole, Depends(_console)]
+
+
+async def _logged_in(request: Request, console: ThisConsole) -> None:
+    console.auth.csrf(request)
+
+
+def page_router() -> APIRouter:
+    """A router whose pages need a login."""
+    return APIRouter(dependencies=[Depends(_logged_in)])

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import date, datetime, timedelta, timezone
 from functools import cache
 from importlib.resources import files
@@ -20,10 +20,10 @@ def detail_label(language: str, name: str) -> str:
     return phrases(language).get(f"detail.{name}", name)
 
 
-def best_language(*wishes: str | None) -> str:
+def best_language(*wishes: str | None, among: Container[str] = LANGUAGES) -> str:
     """The language of the first wish that can be met. A wish is a tag such as `pt-BR`, or an Accept-Language list."""
     wanted = (language for wish in wishes for language in _by_preference(wish or ""))
-    return next((language for language in wanted if language in LANGUAGES), "en")
+    return next((language for language in wanted if language in among), "en")
 
 
 def day_text(language: str, day: date) -> str:

@@ -14,6 +14,7 @@ def test_the_form_and_a_matching_seen_each_let_the_repair_run(world):
         requests[case.id] = rig.report("case", case.number)["approval"]["id"]
 
     with httpx.Client(base_url=rig.url("console"), trust_env=False, timeout=30, follow_redirects=True) as console:
+        console.headers["Accept-Language"] = "en"
         home = console.post("/login", data={"token": token}).text
         csrf = re.search(r'name="csrf" value="([^"]+)"', home)[1]
         page = console.post("/decide", data={"csrf": csrf, "approval": requests[by_form.id], "verb": "approve"}).text

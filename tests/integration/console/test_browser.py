@@ -20,7 +20,7 @@ def page(world, browser):
         page.goto("/")
         page.get_by_label("Operator token").fill(world.rig.settings["operator_token"])
         page.get_by_role("button", name="Log in").click()
-        expect(page.get_by_role("button", name="Pause")).to_be_visible()
+        expect(page.get_by_role("button", name="Log out")).to_be_visible()
         yield page
     assert not complaints
 

@@ -29,7 +29,7 @@ ENTRY = Entry(row=Row(id=7, number="2026-000007", subject="Sin red"), first_seen
 @pytest.fixture
 def fleet(redis_url, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Fleet(Settings(redis={"url": redis_url}, operator={"token": "operator-token"}))
+    return Fleet(Settings(language="en", redis={"url": redis_url}, operator={"token": "operator-token"}))
 
 
 def page(fleet, path, *commands):

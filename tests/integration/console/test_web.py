@@ -3,12 +3,13 @@ import re
 import httpx
 import pytest
 
+IN_ENGLISH = {"Accept-Language": "en"}
 PAGES = ["/", "/?period=week", "/?period=month", "/cases", "/cases?q=silla", "/waiting", "/traits", "/actions"]
 
 
 @pytest.fixture
 def visitor(world):
-    with httpx.Client(base_url=world.rig.url("console"), trust_env=False, timeout=30) as client:
+    with httpx.Client(base_url=world.rig.url("console"), headers=IN_ENGLISH, trust_env=False, timeout=30) as client:
         yield client
 
 
@@ -28,9 +29,10 @@ def csrf(client):
 
 def test_no_page_or_form_works_without_a_login(world, visitor):
     visitor.cookies.set("kleefleet_session", "made.up.cookie")
-    answers = [*map(visitor.get, [*PAGES, "/cases/101"]), visitor.post("/pause"), visitor.post("/traits/clear")]
+    answers = [*map(visitor.get, [*PAGES, "/cases/101"])]
 
     assert {(each.status_code, each.headers["location"].partition("?")[0]) for each in answers} == {(303, "/login")}
+    assert [visitor.post(path).status_code for path in ("/pause", "/traits/clear")] == [403, 403]
     assert visitor.post("/login", data={"token": world.rig.settings["gateway_token"]}).status_code == 401
 
 
@@ -48,7 +50,7 @@ def test_every_page_renders_and_names_no_outside_asset(world, operator):
     for answer in map(operator.get, [*PAGES, f"/cases/{case.number}"]):
         assert answer.status_code == 200
         assert "default-src 'none'" in answer.headers["content-security-policy"]
-        assert all(re.match("/[^/]|/$", link) for link in re.findall(r'(?:href|src|action)="([^"]*)"', answer.text))
+        assert all(re.match("/[^/]|/$|#", link) for link in re.findall(r'(?:href|src|action)="([^"]*)"', answer.text))
 
 
 def test_a_form_needs_this_session_s_csrf_token_and_this_origin(world, operator):
@@ -141,10 +143,10 @@ def test_guessing_is_cut_short_and_the_right_token_goes_on(world, operator):
 
 def test_outages_are_explained_and_sigterm_is_a_clean_exit(world):
     rig = world.rig.up("console")
-    with httpx.Client(base_url=rig.url("console"), trust_env=False, timeout=30) as client:
+    with httpx.Client(base_url=rig.url("console"), headers=IN_ENGLISH, trust_env=False, timeout=30) as client:
         client.post("/login", data={"token": rig.settings["operator_token"]})
         rig.kill("gateway")
-        assert "cannot be shown" in client.get("/waiting").text and "gateway down" in client.get("/").text
+        assert "cannot be shown" in client.get("/waiting").text and "The gateway is down" in client.get("/").text
         rig.kill("redis")
         answer = client.get("/")
 

@@ -1,0 +1,88 @@
+"""The console's words, in the reader's language and the team's time zone.
+
+Each folder here holds one TOML file for each language, and all are read as one. A new page brings a folder of its own.
+"""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, tzinfo
+from functools import cache
+from pathlib import Path
+
+LANGUAGES = {"es": "Español", "en": "English"}
+
+
+@dataclass(frozen=True)
+class Words:
+    language: str = "en"
+    zone: tzinfo | None = UTC
+    """None for the machine's own."""
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The phrase under `key`, with its placeholders filled. `count` chooses between `key.one` and `key.other`."""
+        known = phrases(self.language)
+        if key not in known and "count" in values:
+            key += ".one" if values["count"] == 1 else ".other"
+        shown = {name: self.number(value) if isinstance(value, int) else value for name, value in values.items()}
+        return known[key].format(**shown)
+
+    def has(self, key: str) -> bool:
+        return key in phrases(self.language)
+
+    def table(self, name: str) -> dict[str, str]:
+        """Every phrase of one table, by the rest of its key."""
+        known, prefix = phrases(self.language), f"{name}."
+        return {key.removeprefix(prefix): phrase for key, phrase in known.items() if key.startswith(prefix)}
+
+    def number(self, value: float, decimals: int = 0) -> str:
+        marks = str.maketrans({",": self("number.thousands"), ".": self("number.decimal")})
+        return f"{value:,.{decimals}f}".translate(marks)
+
+    def span(self, seconds: float) -> str:
+        """A duration in the largest unit of which it has at least two."""
+        for unit, size in (("d", 86_400), ("h", 3_600), ("min", 60)):
+            if seconds >= 2 * size:
+                return f"{seconds / size:.0f} {unit}"
+        return f"{max(seconds, 0):.0f} s"
+
+    def ago(self, seconds: float) -> str:
+        return self("time.ago", span=self.span(seconds))
+
+    def local(self, at: float) -> datetime:
+        return datetime.fromtimestamp(at, UTC).astimezone(self.zone)
+
+    def moment(self, at: float, form: str = "full") -> str:
+        """A time in one of the forms of the `time` table. Months are named, since 01/02 is two different days."""
+        local = self.local(at)
+        return local.strftime(self(f"time.{form}", day=local.day, month=self._month(local)))
+
+    def day(self, iso: str) -> str:
+        """A day that is given as 2027-01-31."""
+        day = date.fromisoformat(iso)
+        return self("time.date", day=day.day, month=self._month(day), year=str(day.year))
+
+    def zone_name(self, at: float) -> str:
+        return str(self.zone or self.local(at).tzname()).replace("_", " ")
+
+    def _month(self, day: date) -> str:
+        return self("time.months").split()[day.month - 1]
+
+
+ENGLISH = Words()
+"""For the command line and the JSON API."""
+
+
+@cache
+def phrases(language: str) -> Mapping[str, str]:
+    """Every phrase of a language, by its dotted key."""
+    paths = sorted(Path(__file__).parent.glob(f"*/{language}.toml"))
+    return {key: phrase for path in paths for key, phrase in _flatten(tomllib.loads(path.read_text("utf-8")))}
+
+
+def _flatten(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", str(value)

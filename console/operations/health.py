@@ -1,0 +1,156 @@
+"""Whether the fleet is at work, and what holds it up. Every page's banner and `status` both rest on this."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from console.locales import ENGLISH, Words
+from console.operations.client import Fleet, ask_gateway
+from console.operations.format import as_sentence
+from shared.errors import FleetError
+from shared.gateway.schemas import GatewayState
+from shared.store.fleet import mode
+from shared.store.fleet.rate_limit import Bucket
+from shared.store.fleet.workers import live_workers
+
+GatewayHealth = Literal["none", "up", "paused", "down"]
+Headline = Literal["working", "shadow", "limited", "gateway", "paused", "stopped"]
+MODEL_RETRY_SECONDS = 60
+"""An outage that no worker has met again this long after its wait is over, as after a change of provider."""
+LATE_POLL_SECONDS = 180
+PAUSED_BY = re.compile(r"Paused by (?P<by>.+?)(?:: (?P<reason>.*))?\.", re.DOTALL)
+
+
+class GatewayReport(NamedTuple):
+    health: GatewayHealth
+    distrusted: tuple[str, ...] = ()
+    trouble: str = ""
+    """Why it could not be asked."""
+    outages: tuple[str, ...] = ()
+    """What it cannot reach, such as the directory."""
+
+
+class Trouble(NamedTuple):
+    kind: str
+    text: str
+    """What it means and what to do, in the reader's language."""
+    cause: str = ""
+    """As the failing part put it, in English."""
+    stops: bool = False
+    """No new case is taken while it lasts."""
+
+
+@dataclass(frozen=True)
+class Health:
+    has_scheduler: bool
+    workers: Mapping[str, int]
+    gateway: GatewayReport
+    halts: Mapping[str, str] = field(default_factory=dict)
+    """Each reason why no case is claimed, with its message."""
+    is_shadow: bool = False
+    shortfalls: Sequence[str] = ()
+    silent_for: float = 0
+    polls_missing_for: float = 0
+
+    @property
+    def is_taking_cases(self) -> bool:
+        return self.has_scheduler and bool(self.workers) and not self.halts and not self.polls_missing_for
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether `resume` would lift anything. Only the model's own answer ends its outage."""
+        return bool(self.halts.keys() - {"model"})
+
+    @property
+    def headline(self) -> Headline:
+        if not self.is_taking_cases:
+            return "paused" if list(self.halts) == ["paused"] else "stopped"
+        if self.gateway.health == "down":
+            return "gateway"
+        if any(self.warnings()):
+            return "limited"
+        return "shadow" if self.is_shadow else "working"
+
+    def troubles(self, say: Words) -> list[Trouble]:
+        """All that a reader must know of, the worst first."""
+        halts = [_halt(reason, message, say) for reason, message in self.halts.items()]
+        shadow = [Trouble("shadow", say("trouble.shadow"))] if self.is_shadow else []
+        return [*halts, *self.warnings(say), *shadow]
+
+    def warnings(self, say: Words = ENGLISH) -> Iterator[Trouble]:
+        """What holds work up, short of a halt."""
+        if not self.has_scheduler:
+            yield Trouble("no_scheduler", say("trouble.no_scheduler"), stops=True)
+        if not self.workers:
+            yield Trouble("no_workers", say("trouble.no_workers"), stops=True)
+        if self.polls_missing_for:
+            yield Trouble("no_polls", say("trouble.no_polls", span=say.span(self.polls_missing_for)), stops=True)
+        if self.gateway.health == "down":
+            yield Trouble("gateway", say("trouble.gateway"), _as_cause(self.gateway.trouble))
+        for shortfall in self.shortfalls:
+            yield Trouble("shortfall", say("trouble.shortfall"), shortfall)
+        for outage in self.gateway.outages:
+            yield Trouble("outage", say("trouble.outage"), _as_cause(outage))
+        for runbook in self.gateway.distrusted:
+            yield Trouble("distrusted", say("trouble.distrusted", runbook=runbook))
+        if self.silent_for:
+            yield Trouble("silent", say("trouble.silent", seconds=round(self.silent_for)))
+
+
+def read_health(fleet: Fleet) -> Health:
+    redis, store = fleet.redis, fleet.store
+    # First, so that the gateway answers while Redis is read.
+    gateway_state = ask_gateway(fleet.gateway.state) if fleet.gateway else None
+    now, announced_mode = store.clock(), mode.current(redis)
+    halts = {str(reason): message for reason, message in store.halts.current().items()}
+    outage = store.outages.model()
+    if outage and now < outage.until + MODEL_RETRY_SECONDS:
+        halts["model"] = _as_cause(outage.why)
+    since_poll = now - (store.polls.last_at() or now)
+    is_poll_late = since_poll > max(LATE_POLL_SECONDS, 3 * fleet.settings.poll_seconds)
+    is_explained = announced_mode is None or bool(halts)
+    gateway = _gateway_report(gateway_state)
+    if gateway.health == "paused":
+        halts.setdefault("paused", ENGLISH("halt.paused"))
+    return Health(
+        has_scheduler=announced_mode is not None,
+        workers=live_workers(redis),
+        gateway=gateway,
+        halts=halts,
+        # A scheduler's word counts, since this process may run with other settings than the fleet's.
+        is_shadow=announced_mode == "shadow" if announced_mode else fleet.settings.shadow,
+        shortfalls=store.halts.shortfalls(),
+        silent_for=Bucket(redis).spending().silent_for,
+        polls_missing_for=since_poll if is_poll_late and not is_explained else 0,
+    )
+
+
+def pause_text(message: str, say: Words) -> str:
+    """Who paused and why, from the message that the store keeps."""
+    found = PAUSED_BY.fullmatch(message)
+    if not found:
+        return say("halt.paused")
+    return say("halt.paused_by_for" if found["reason"] else "halt.paused_by", **found.groupdict())
+
+
+def _halt(reason: str, message: str, say: Words) -> Trouble:
+    if reason == "paused":
+        return Trouble(reason, pause_text(message, say), stops=True)
+    key = f"halt.{reason}"
+    return Trouble(reason, say(key) if say.has(key) else "", message, stops=True)
+
+
+def _as_cause(message: str) -> str:
+    return as_sentence(message[:1].upper() + message[1:])
+
+
+def _gateway_report(await_state: Callable[[], GatewayState] | None) -> GatewayReport:
+    if await_state is None:
+        return GatewayReport("none")
+    try:
+        state = await_state()
+    except FleetError as error:
+        return GatewayReport("down", trouble=str(error))
+    outages = tuple(sorted(set(state.unavailable.values())))
+    return GatewayReport("paused" if state.paused else "up", state.distrusted, outages=outages)

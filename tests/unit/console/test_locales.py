@@ -1,0 +1,37 @@
+"""The console's locale files against each other, and against the keys that its pages and code ask for."""
+
+import re
+from pathlib import Path
+from string import Formatter
+from zoneinfo import ZoneInfo
+
+import pytest
+
+import console
+from console.locales import LANGUAGES, Words, phrases
+
+ASKED = re.compile(r"""\b(?:t|say|_say|ENGLISH)\(\s*["']([a-z_]+\.[\w.]*\w)["']\s*[,)]""")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_language_has_the_same_keys_and_placeholders(language):
+    def shape(language):
+        return {key: {part[1] for part in Formatter().parse(text)} - {None} for key, text in phrases(language).items()}
+
+    assert shape(language) == shape("en")
+
+
+def test_every_key_that_is_asked_for_exists():
+    sources = [path for kind in ("py", "html") for path in Path(console.__file__).parent.rglob(f"*.{kind}")]
+    asked = {key for path in sources if "links" not in path.parts for key in ASKED.findall(path.read_text("utf-8"))}
+
+    assert len(asked) > 20
+    assert {key for key in asked if key not in phrases("en") and f"{key}.other" not in phrases("en")} == set()
+
+
+def test_times_are_in_the_zone_and_numbers_in_the_language():
+    lima = Words("es", ZoneInfo("America/Lima"))
+
+    assert lima.moment(1_798_761_600) == "31 dic 2026, 19:00:00"
+    assert lima("frame.more", count=1200) == "Y 1\u00a0200 más."
+    assert Words("en").number(1234.5, 2) == "1,234.50"
