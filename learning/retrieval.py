@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from learning.knowledge.articles import files, load_articles
+from learning.knowledge.articles import Folder, read_folder, stamps
 from learning.knowledge.search import Knowledge
 from shared.case import Case
 from shared.errors import FleetError
@@ -36,16 +36,12 @@ def recall(learned: "Learned | None", knowledge: Knowledge, case: Case) -> Evide
     )
 
 
-def _stamps() -> list[tuple[Path, int, int]]:
-    return [(path, (stat := path.stat()).st_mtime_ns, stat.st_size) for path in files(FOLDER)]
-
-
 class Retriever:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
-        """A bad article stops the start. Without Redis there is only the knowledge folder."""
+        """Without Redis there is only the knowledge folder."""
         self._redis = redis
-        self._stamps = _stamps()
-        self._knowledge = Knowledge(load_articles(FOLDER))
+        self._folder, self._knowledge = Folder(), Knowledge(())
+        self._reload_knowledge()
         self._learned: Learned | None = None
         self._digest: str | None = None
         self._next_look = 0.0
@@ -79,6 +75,9 @@ class Retriever:
             log.info("learned_loaded", cases=self._learned.summary.cases)
 
     def _reload_knowledge(self) -> None:
-        if (stamps := _stamps()) != self._stamps:
-            self._stamps = stamps
-            self._knowledge = Knowledge(load_articles(FOLDER))
+        if stamps(FOLDER) == self._folder.stamps:
+            return
+        before, self._folder = self._folder, read_folder(FOLDER, self._folder)
+        for path, cause in self._folder.unreadable.items() - before.unreadable.items():
+            log.warning("article_not_read", file=str(path), cause=cause)
+        self._knowledge = Knowledge(self._folder.articles)

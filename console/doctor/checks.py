@@ -20,7 +20,7 @@ from console.operations.traits import HOW_TO_CLEAR, read_traits
 from console.starter.project import PLACEHOLDER
 from gateway.http.auth import Callers
 from gateway.project import Project, load_project
-from learning.knowledge.articles import load_articles
+from learning.knowledge.articles import read_folder
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.client import Gateway
 from shared.llm import providers
@@ -87,7 +87,10 @@ def _check_project(settings: Settings, project: Project, report: DoctorReport) -
         Callers(settings, has_runbooks=False)  # `run` supplies the fleet's token if it is missing.
     parts = {"runbook": len(project.runbooks), "tool": len(project.tools), "agent": len(project.agents)}
     counts = [plural(count, noun) for noun, count in parts.items()]
-    report.add("project", "ok", ", ".join([*counts, plural(len(load_articles(Path("knowledge"))), "article")]) + ".")
+    knowledge = read_folder(Path("knowledge"))
+    report.add("project", "ok", ", ".join([*counts, plural(len(knowledge.articles), "article")]) + ".")
+    for path, cause in knowledge.unreadable.items():
+        report.add("knowledge", "warn", f"{path} is not searched: {cause}.")
     blank = [runbook for runbook in project.runbooks.values() if _is_blank(runbook, project)]
     check_symptoms(project.runbooks, report, unfinished={each.name for each in blank})
     if blank:

@@ -10,7 +10,7 @@ from console.evaluation.scores import EvalReport, add_up
 from console.evaluation.session import EvalSession, open_redis, progress_bars
 from console.operations.client import require_fleet
 from learning.history.harvest import Skipped
-from learning.knowledge.articles import READERS, files, read_folder
+from learning.knowledge.articles import read_folder
 from learning.refresh import is_stale, retrain
 from learning.retrieval import FOLDER
 from shared.errors import FleetError, SetupError
@@ -20,7 +20,6 @@ from shared.store.cases.archive import Archive
 from shared.store.fleet import learned
 from shared.store.fleet.learned import Summary
 
-DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".rst")
 SKIPPED_SHOWN = 10
 
 
@@ -31,14 +30,16 @@ class Learning(Summary):
     articles: int
     drafts: tuple[str, ...]
     not_articles: tuple[str, ...]
-    """Documents under `knowledge/` in a format that is not searched."""
+    """Documents under `knowledge/` that cannot be read, or are in a format that is not searched."""
+    article_errors: dict[str, str]
+    """The cause, for each of those."""
     in_redis: bool
     saved_in: Path | None
 
 
 def learn(*, from_scratch: bool) -> Learning:
     settings = load_settings()
-    articles = read_folder(FOLDER)
+    folder = read_folder(FOLDER)
     session = EvalSession(settings)
     if from_scratch:
         session.desk.capabilities()  # Nothing is forgotten for a desk that cannot be read.
@@ -62,9 +63,10 @@ def learn(*, from_scratch: bool) -> Learning:
         read=len(reader.read_ids),
         unreadable=len(reader.skipped),
         skipped=tuple(reader.skipped.values()),
-        articles=sum(map(bool, articles.values())),
-        drafts=tuple(str(path) for path, article in articles.items() if not article),
-        not_articles=tuple(str(path) for path in files(FOLDER) if path.suffix.lower() in DOCUMENTS),
+        articles=len(folder.articles),
+        drafts=tuple(map(str, folder.drafts)),
+        not_articles=tuple(map(str, folder.unreadable)),
+        article_errors={str(path): cause for path, cause in folder.unreadable.items()},
         in_redis=bool(settings.redis.url),
         saved_in=session.backup.folder if saved else None,
     )
@@ -97,7 +99,7 @@ def describe_learning(result: Learning) -> str:
         _routing(result),
         f"Knowledge: {result.articles} articles in {FOLDER}/.",
         *(f"Not searched: {path} (it is marked as a draft, or as not for requesters)." for path in result.drafts),
-        *(f"Not searched: {path} (save it as one of {', '.join(READERS)})." for path in result.not_articles),
+        *(f"Not searched: {path} ({cause})." for path, cause in result.article_errors.items()),
         "Running workers pick this up within seconds."
         if result.in_redis
         else f"No fleet is running here. It loads this from {result.saved_in} when it starts.",

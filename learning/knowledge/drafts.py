@@ -52,13 +52,14 @@ _CODE = (
     r"^[ \t>]*+(?P<fence>```|~~~)[^`\n]*+\n.*?(?:^[ \t>]*+(?P=fence)|\Z)"
     r"|`[^`\n]++`|^[ \t]*+(?i:for) [^\n%]{0,60}+%%\w in [^\n]*+"
 )
+_LINK_TO_NOWHERE = r"^ {0,3}\[[^\]\n]{1,40}+\]: ?(?:#|<>)(?=\s)[^\n]*+"  # Markdown's own idiom
 # One that is never closed runs to the end, as it does in the editor.
 _COMMENTS = (
     r"%%.*?(?:%%|\Z)",  # Obsidian
     r"\{%-? ?comment ?-?%\}.*?(?:\{%-? ?endcomment ?-?%\}|\Z)|\{::comment\}.*?(?:\{:/\w*\}|\Z)",  # Jekyll
     r"\{\{?/\*.*?(?:\*/\}\}?|\Z)|\{# .*?(?:#\}|\Z)",  # MDX, Hugo and Jinja
     r"\{--.*?(?:--\}|\Z)|\{>>.*?(?:<<\}|\Z)|\{~~.*?(?:~>|\Z)|~~\}",  # CriticMarkup
-    r"^ {0,3}\[[^\]\n]{1,40}+\]: ?(?:#|<>)(?=\s)[^\n]*+",  # A link to nowhere, Markdown's own idiom
+    _LINK_TO_NOWHERE,
 )
 _CODE_OR_COMMENT = re.compile(rf"(?P<code>{_CODE})|{'|'.join(_COMMENTS)}", re.DOTALL | re.MULTILINE)
 _CODE_ALONE = re.compile(_CODE, re.DOTALL | re.MULTILINE)
@@ -113,6 +114,11 @@ def is_for_staff(heading: str) -> bool:
 def without_comments(text: str) -> str:
     """`text` without the comments of Markdown's dialects."""
     return _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", text)
+
+
+def without_line_comments(text: str) -> str:
+    """`text` without the comments that can be told only while its lines are as they were written."""
+    return re.sub(_LINK_TO_NOWHERE, "", text, flags=re.MULTILINE)
 
 
 def without_asides(text: str) -> str:

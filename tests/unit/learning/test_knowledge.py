@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from fakeredis import FakeRedis
+from structlog.testing import capture_logs
 
 from learning import retrieval
 from learning.artifact import encode
@@ -9,7 +10,6 @@ from learning.knowledge.articles import load_articles
 from learning.knowledge.search import CLEAR, PASSAGE_CHARS, Knowledge
 from learning.retrieval import Retriever
 from learning.train import train
-from shared.errors import SetupError
 from shared.settings import Settings
 from shared.store.fleet import learned
 from shared.verdict import Evidence
@@ -119,11 +119,14 @@ def test_windows_line_ends_and_a_byte_order_mark_change_nothing(folder, name):
     [("señal".encode("cp1252"), "UTF-8"), ("vpn".encode("utf-16-le"), "UTF-8"), (b"a" * 2_000_001, "over 2 MB")],
     ids=["cp1252", "utf-16", "huge"],
 )
-def test_an_unreadable_article_stops_the_start_with_its_name(folder, content, cause):
+def test_an_unreadable_article_is_named_and_the_worker_starts_with_the_rest(folder, content, cause):
     (folder / "mala.md").write_bytes(content)
 
-    with pytest.raises(SetupError, match=rf"mala\.md: .*{cause}"):
-        Retriever(Settings(), None)
+    with capture_logs() as logged:
+        known = Retriever(Settings(), None)
+
+    assert [(each["file"], cause in each["cause"]) for each in logged] == [("knowledge/mala.md", True)]
+    assert known.evidence(arriving("Instalar la VPN")).passages[0].source == "vpn.txt"
 
 
 def test_only_a_loaded_article_can_be_cited(folder):
@@ -143,7 +146,8 @@ def test_a_running_worker_picks_up_a_new_article_and_outlives_a_bad_one(folder):
     assert known.evidence(case).passages[0].source == "garaje.md"
 
     (folder / "mala.md").write_bytes(b"\xff")
-    assert known.evidence(case).passages[0].source == "garaje.md"
+    (folder / "garaje.md").rename(folder / "plazas.md")
+    assert known.evidence(case).passages[0].source == "plazas.md"
 
 
 def test_a_running_worker_picks_up_what_is_learned_and_keeps_it_through_damage_and_loss(folder):

@@ -1,0 +1,90 @@
+"""An HTML page: its encoding, and what a browser draws that the text between its tags does not say."""
+
+import re
+from string import ascii_lowercase
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from shared.text.documents.document import UnreadableError
+
+_BOILERPLATE = ", ".join(
+    (
+        "nav, footer, noscript, [role=navigation], [role=contentinfo], [role=search]",
+        "body > header:not(:has(h1)), [role=banner]:not(:has(h1))",
+        "#footer, #toc, .toc, .breadcrumb, .breadcrumbs, .headerlink, .skip-link",
+        "div[title=header], div[title=footer]",  # LibreOffice
+        "[style*='mso-element:header'], [style*='mso-element:footer'], [class^=MsoToc]",  # Word
+        "#breadcrumb-section, .page-metadata, .toc-macro, .pageSection:has(#attachments, #comments)",  # Confluence
+        ".mw-editsection, .mw-jump-link, .printfooter, #catlinks, #siteSub",  # MediaWiki
+    )
+)
+_ADDRESS = re.compile(r"(?:https?://|ftp://|file:|mailto:|tel:)\S+", re.IGNORECASE)
+_SPACE = re.compile(r"[ \t\r\n]+")
+
+# Pages that declare Latin-1 mean Windows-1252, whose quotes and dashes lie among the other's control codes.
+_AS_WINDOWS = {code: bytes([code]).decode("cp1252", errors="ignore") for code in range(0x80, 0xA0)}
+
+
+def decode_page(data: bytes) -> str:
+    """The page's source, in the encoding that it declares, or else in UTF-8."""
+    try:
+        source = LexborHTMLParser(data, encoding=True).raw_html.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UnreadableError("not UTF-8 text, and it declares no other encoding; save it as UTF-8") from None
+    if "\0" in source:
+        raise UnreadableError("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
+    return source.translate(_AS_WINDOWS)
+
+
+def address_to_add(target: str, label: str) -> str:
+    """A link's address, unless its label shows it or it leads nowhere from outside the document."""
+    address = target.strip().replace(" ", "%20")
+    if not _ADDRESS.fullmatch(address):
+        return ""
+    address = address.removeprefix("mailto:").removeprefix("tel:")
+    return "" if address.rstrip("/") in label else address
+
+
+def drop_boilerplate(page: LexborHTMLParser) -> None:
+    """Remove what a site or an export puts around every article."""
+    for node in page.css(_BOILERPLATE):
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+
+
+def spell_out(page: LexborHTMLParser) -> None:
+    """Write each link's address and each list item's number into the text, and join lines as a browser does."""
+    for node in page.css("body, body *:not(pre, pre *, textarea)"):
+        for text in [child for child in node.iter(include_text=True) if child.is_text_node]:
+            text.replace_with(_SPACE.sub(" ", text.text_content or ""))
+    for link in page.css("a[href]"):
+        if address := address_to_add(link.attributes["href"] or "", link.text()):
+            link.insert_after(f" ({address})")
+    for listing in page.css("ol, ul"):
+        number = _number(listing, "start", 1)
+        for item in [child for child in listing.iter() if child.tag == "li"]:
+            number = _number(item, "value", number)
+            _begin_with(item, _marker(listing, number))
+            number += 1
+
+
+def _number(node: LexborNode, attribute: str, default: int) -> int:
+    written = (node.attributes.get(attribute) or "").strip()
+    return int(written) if written.isdecimal() and len(written) < 7 else default
+
+
+def _marker(listing: LexborNode, number: int) -> str:
+    if listing.tag == "ul":
+        return "- "
+    style = listing.attributes.get("type")
+    if style in ("a", "A") and 0 < number <= len(ascii_lowercase):
+        letter = ascii_lowercase[number - 1]
+        return f"{letter if style == 'a' else letter.upper()}. "
+    return f"{number}. "
+
+
+def _begin_with(item: LexborNode, marker: str) -> None:
+    """Beside the item's first words, which may be inside a paragraph of their own."""
+    texts = (node for node in item.traverse(include_text=True) if node.is_text_node)
+    if first := next((node for node in texts if (node.text_content or "").strip()), None):
+        first.insert_before(marker)
