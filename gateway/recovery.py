@@ -66,6 +66,8 @@ async def prune(db: Database, clock: SteadyClock, folder: Path, days: float) -> 
         ("proofs", "at < ?"),
         ("overrides", "granted < ?"),
         ("cases", "seen < ?"),
+        ("incidents", "changed < ?"),
+        ("alert_repairs", "received < ? AND state = 'done'"),
         ("issued_passwords", "at < ?"),
         ("unclear", "at < ?"),
         ("picked_people", "at < ? AND case_number NOT IN (SELECT case_number FROM scheduled)"),
@@ -73,6 +75,7 @@ async def prune(db: Database, clock: SteadyClock, folder: Path, days: float) -> 
         statement = f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {old} LIMIT {PRUNE_BATCH})"
         while db.run(statement, cutoff).rowcount:
             await asyncio.sleep(0.01)
+    db.run("DELETE FROM incident_reports WHERE incident NOT IN (SELECT id FROM incidents)")
     db.run("DELETE FROM asked_plans WHERE approval NOT IN (SELECT id FROM approvals)")
     # A file's own date never suffices. The records are read last, so that they include a run that began meanwhile.
     old_files = await asyncio.to_thread(_files_before, folder, clock.earliest_date(cutoff))

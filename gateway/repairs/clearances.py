@@ -58,6 +58,11 @@ class Clearances:
             raise UnavailableError("the fleet did not clear the fix to start")
         return clearance
 
+    def unasked(self, target: str) -> Clearance:
+        """For a fix that no case asks for, and that no worker can therefore clear."""
+        ticket = Ticket(boot=self.boot, issued=time.monotonic(), target=target, remember_seconds=0)
+        return Clearance(ticket=ticket, seconds=PATIENCE_SECONDS)
+
     def ready(self, key: str) -> asyncio.Event:
         """Set while this repair waits, so that a long poll can answer at once."""
         return self._ready.setdefault(key, asyncio.Event())

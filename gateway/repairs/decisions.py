@@ -9,10 +9,13 @@ from enum import Enum, auto
 from typing import Literal
 
 from gateway.repairs.ledger import Attempt, AttemptState, Target
+from shared.gateway.holds import Held
 from shared.gateway.schemas import Approval, ClearedFix, ProbeReading, RepairOutcome
 
 PROOF_SECONDS = 1800
 """For how long after a repair its proof may serve a case, and how long before it that case may have been seen."""
+LONGEST_UNSEEN_SECONDS = 300
+"""The most by which a desk's date of filing is believed to come before the fleet's first sight of the case."""
 COOLING_AFTER: dict[AttemptState, str] = {
     "failed": "failed",
     "sent": "was sent, and never answered",
@@ -31,6 +34,7 @@ class Conclusion:
     detail: str = ""
     on: Attempt | None = None
     """The earlier attempt that the outcome rests on."""
+    held: Held | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,10 @@ class RequestFacts:
     """The case's open approval of this very fix, or a denial of it."""
     overridden_at: float = 0
     reopened_at: float = 0
+    unseen_seconds: float = 0
+    """For how long the case is known to have been filed before the fleet first saw it."""
+    repaired_in: str = ""
+    """The invocation that repaired an incident to which the case already belonged."""
 
     @property
     def approval_status(self) -> str | None:
@@ -82,6 +90,14 @@ class ApprovalNeed(Enum):
     POLICY = ""
     DISTRUST = "the runbook has lost its trust"
     HOURLY_LIMIT = "the runbook has reached its limit of repairs an hour"
+
+
+def unseen_seconds(filed: float | None, first_seen: float) -> float:
+    """How long a case waited for a poll. A gap that a wrong time zone could explain counts as none."""
+    if filed is None:
+        return 0
+    filed_by = filed + (60 if filed % 60 == 0 else 1)  # Desks cut their dates to the second, or to the minute.
+    return first_seen - filed_by if 0 < first_seen - filed_by <= LONGEST_UNSEEN_SECONDS else 0
 
 
 def awaits_proof(last: Attempt, target: Target, now: float) -> bool:
@@ -170,7 +186,9 @@ def _reported_its_outage(last: Attempt, facts: RequestFacts) -> bool:
     """Whether the case reported the outage of this attempt, and not a later one."""
     if facts.case == last.case and facts.now - last.ended <= PROOF_SECONDS:
         return True
-    seen = [facts.first_seen]
+    if facts.repaired_in == last.invocation:
+        return True
+    seen = [facts.first_seen, facts.first_seen - facts.unseen_seconds]
     if facts.approval:
         seen.append(facts.approval.created)  # A case that waited for approval has had its own probe see the fault.
     return any(0 <= last.ended - each <= PROOF_SECONDS for each in seen)

@@ -25,7 +25,8 @@ class KnownCases:
             self._db.run("INSERT OR REPLACE INTO cases VALUES (?, ?, ?)", case, filed, self._clock.now())
 
     def _disown(self, case: str, former: str) -> None:
-        for table in ("overrides", "asked_plans", "scheduled", "unclear", "picked_people"):
+        self._db.run("UPDATE OR REPLACE incident_reports SET case_number = ? WHERE case_number = ?", former, case)
+        for table in ("overrides", "asked_plans", "scheduled", "held_cases", "unclear", "picked_people"):
             self._db.run(f"DELETE FROM {table} WHERE case_number = ?", case)
         self._db.run("UPDATE repairs SET case_number = ? WHERE case_number = ?", former, case)
         self._db.run("UPDATE OR REPLACE proofs SET case_number = ? WHERE case_number = ?", former, case)

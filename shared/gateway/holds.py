@@ -8,7 +8,9 @@ from pydantic import Field, StringConstraints
 
 from shared.frozen_model import FrozenModel
 
-Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
+LONGEST_HOLD_SECONDS = 366 * 86_400
+LONGEST_LINE = 256
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_LINE)]
 
 
 class HoldOrder(FrozenModel):
@@ -43,6 +45,9 @@ class Hold(HoldOrder):
     """Such as `H-3`."""
     by: str
     since: float
+
+    def describe(self, zone: tzinfo | None) -> str:
+        return f"{self.id}: {self.scope} until {time_text(self.until, zone)}: {self.reason}"
 
 
 class Held(FrozenModel):

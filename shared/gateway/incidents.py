@@ -7,6 +7,10 @@ from shared.frozen_model import FrozenModel
 ALERT_PREFIX = "alert:"
 """Begins the name that stands for a case's number when a monitor's alert asks for a repair."""
 
+NAMED_REPORTS = 5
+QUIET_SECONDS = 4 * 3600
+"""An open incident that nobody reports for this long is over, and the next report begins another."""
+
 IncidentState = Literal[
     "open",  # The fault was there when it was last looked for. An incident with no runbook stays so until it is quiet.
     "repaired",  # A repair of it is proved.
@@ -58,6 +62,18 @@ class IncidentSummary(FrozenModel):
     first: tuple[str, ...] = ()
     """Its first few reports."""
     repair: IncidentRepair | None = None
+
+    @property
+    def subject(self) -> str:
+        return f"{self.title} ({self.target})" if self.target else self.title
+
+    @property
+    def heading(self) -> str:
+        return f"{self.id}, {self.subject}"
+
+    @property
+    def how_to_see(self) -> str:
+        return f"Later reports send no alert: see `kleefleet incident {self.id}`."
 
 
 class Incident(IncidentSummary):

@@ -24,8 +24,7 @@ CREATE TABLE incidents (
     runbook TEXT NOT NULL,
     title TEXT NOT NULL,
     target TEXT NOT NULL,
-    probe TEXT NOT NULL,        -- the digests of `repairs`
-    fix TEXT NOT NULL,
+    probe TEXT NOT NULL,        -- the digest of the rendered probe
     state TEXT NOT NULL,        -- open, repaired or recovered
     opened REAL NOT NULL,
     changed REAL NOT NULL,      -- when a probe last saw the fault, or when it ended
@@ -33,14 +32,12 @@ CREATE TABLE incidents (
     alerted INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX incidents_probe ON incidents (probe);
-CREATE INDEX incidents_fix ON incidents (fix);
 
 CREATE TABLE incident_reports (
     incident INTEGER NOT NULL,
     case_number TEXT NOT NULL,
     at REAL NOT NULL,
     outcome TEXT NOT NULL,
-    saw_fault REAL NOT NULL,    -- when its own probe last did, or 0
     is_told INTEGER NOT NULL,   -- 0 while its last answer is from before the incident's proof
     PRIMARY KEY (incident, case_number)
 );

@@ -8,7 +8,9 @@ from shared.frozen_model import FrozenModel
 from shared.store import keys, records
 
 MOST, MOST_A_CASE = 1_000, 50
-Verb = Literal["requeue", "wake", "approve", "deny", "pause", "resume", "clear_traits", "pick", "forget"]
+Verb = Literal[
+    "requeue", "wake", "approve", "deny", "pause", "resume", "clear_traits", "pick", "forget", "hold", "lift"
+]
 
 
 class Action(FrozenModel):

@@ -1,0 +1,1 @@
+"""What operators do with holds and incidents, from the command line and the web console alike."""
