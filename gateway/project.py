@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import field_validator
 
 from gateway.errors import InvalidCallError
+from gateway.monitoring.routes import route_mistakes
 from gateway.policy.cedar import Policies, load_policies
 from gateway.policy.rules import ANY, Agent
 from gateway.requests.mistakes import directory_mistakes
@@ -70,6 +71,7 @@ def load_project(settings: Settings) -> Project:
     for name, agent in agents.items():
         problems += [f"agents/{name}.symbi: {each}" for each in _agent_mistakes(agent, tools)]
     problems += [f"{FILE}: gateway.{each}" for each in _setting_mistakes(settings.gateway, agents)]
+    problems += [f"{FILE}: gateway.{each}" for each in route_mistakes(settings.gateway, runbooks)]
     if not settings.directory.url and (needy := [name for name, each in runbooks.items() if each.needs_directory]):
         problems.append(
             f"{variable('directory.url')} is not set, and these runbooks need a directory: {', '.join(needy)}."

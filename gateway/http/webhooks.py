@@ -18,6 +18,8 @@ from gateway.http.routing import agent_for, is_served
 from gateway.invocations.invocation import Invocation, Work
 from gateway.invocations.lifecycle import Invocations
 from gateway.invocations.results import Errored, InvocationResult, Termination
+from gateway.monitoring.repairs import AlertRepairs
+from gateway.monitoring.routes import AlertDelivery
 from gateway.policy.rules import Agent
 from gateway.storage.idempotency import IdempotencyRecord
 from shared.errors import UnavailableError
@@ -28,10 +30,16 @@ NO_MODEL = "no model provider is configured; set ANTHROPIC_API_KEY, OPENROUTER_A
 
 class Webhooks:
     def __init__(
-        self, callers: Callers, invocations: Invocations, services: AgentServices, agents: Mapping[str, Agent]
+        self,
+        callers: Callers,
+        invocations: Invocations,
+        services: AgentServices,
+        agents: Mapping[str, Agent],
+        alert_repairs: AlertRepairs | None = None,
     ) -> None:
         self._services, self._settings, self._agents = services, services.settings, agents
         self._callers, self._invocations = callers, invocations
+        self._alert_repairs = alert_repairs
 
     async def handle(self, request: Request) -> Response:
         request.state.route = "webhook"
@@ -42,6 +50,9 @@ class Webhooks:
         caller, body = await self._admit(request)
         if caller.sender and (greeting := signatures.handshake(caller.sender, request.headers, body)):
             return json_reply(greeting)
+        if self._alert_repairs and self._alert_repairs.serves(caller.name):
+            alerts = requests.parse_as(AlertDelivery, body).alerts
+            return json_reply(await self._alert_repairs.accept(caller.name, alerts), 202)
         agent = self._route(caller, request, body)
         forwarded = {name: ", ".join(request.headers.getlist(name)) for name in self._settings.forward_headers}
         headers = {name: value[:1024] for name, value in forwarded.items() if value}

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from shared.settings.incidents import AlertRoute
 from shared.toml_file import Listen, StrictConfig
 
 Sender = Literal["github", "slack", "stripe", "alertmanager"]
@@ -44,7 +45,8 @@ UrlPath = Annotated[str, AfterValidator(_path)]
 class CallerSettings(StrictConfig):
     """Another system that may call agents."""
 
-    agents: list[str] = Field(min_length=1, description="The agents that it may call.")
+    agents: list[str] = Field([], description="The agents that it may call.")
+    runbooks: list[AlertRoute] = Field([], description="In place of `agents`: the repairs that its alerts run.")
     token: SecretStr | None = Field(None, description="Its bearer token, or a file://, env:// or vault:// reference.")
     sender: Sender | None = Field(None, description="The service whose deliveries these are.")
     secret: SecretStr | None = Field(None, description="The key of its webhook signatures, or a reference.")
@@ -56,6 +58,12 @@ class CallerSettings(StrictConfig):
     @property
     def signs(self) -> bool:
         return self.sender in ("github", "slack", "stripe")
+
+    @model_validator(mode="after")
+    def _reaches_something(self) -> Self:
+        if bool(self.agents) == bool(self.runbooks):
+            raise ValueError("needs agents or runbooks, and not both")
+        return self
 
     @model_validator(mode="after")
     def _has_a_credential(self) -> Self:
