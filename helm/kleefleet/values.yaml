@@ -34,6 +34,23 @@ mail:
   # As above, when secrets.mailUrl is set.
   egress: [{ports: [{port: 25}, {port: 465}, {port: 587}]}]
 
+# Single sign-on. The console and the gateway get this section, and the console alone gets secrets.oidcClientSecret.
+oidc:
+  # The provider, such as https://login.example.org/realms/staff. Both pods must be able to reach it.
+  issuer: ""
+  clientId: ""
+  # If empty: "openid profile email", the claim `email`, and the claim `groups`.
+  scopes: ""
+  nameClaim: ""
+  groupsClaim: ""
+  # The groups whose members have each role.
+  viewers: []
+  technicians: []
+  approvers: []
+  admins: []
+  # NetworkPolicy rules that are added to the `egress` of both when `issuer` is set.
+  egress: [{ports: [{port: 443}]}]
+
 project:
   # Each file of the project folder by its path, 1 MiB in all. helm/project_values.py writes this from a folder.
   # A file that starts with #! is executable.
@@ -58,6 +75,8 @@ secrets:
   modelKey: {existingSecret: "", key: model-key, value: "", variable: ANTHROPIC_API_KEY}
   # For a desk or a script that wakes cases through the console's API. It can do nothing else.
   wakeToken: {existingSecret: "", key: wake-token, value: ""}
+  # The console's secret at the sign-on provider.
+  oidcClientSecret: {existingSecret: "", key: oidc-client-secret, value: ""}
   # Apprise URLs, separated by spaces.
   alertUrls: {existingSecret: "", key: alert-urls, value: ""}
   # The password of directory.user, and the certificate (PEM) of the directory's authority if that is a private one.

@@ -57,6 +57,23 @@ def test_each_pod_gets_only_the_secrets_that_it_needs():
     assert [role for role, pod in found.items() if pod["spec"]["automountServiceAccountToken"]] == ["gateway"]
 
 
+def test_sign_on_reaches_the_console_and_the_gateway_and_its_secret_only_the_console():
+    oidc = {"issuer": "https://login.example.org", "clientId": "fleet", "approvers": ["CN=Jefes, TI", "Guardia"]}
+    secrets = LEAST["secrets"] | {"oidcClientSecret": {"value": "a"}}
+    objects = render(values=LEAST | {"oidc": oidc, "secrets": secrets, "common": {"egress": []}})
+    found = pods(objects)
+    del found["redis"]
+
+    assert {role for role, pod in found.items() if "KLEEFLEET_OIDC_ISSUER" in env(pod)} == {"console", "gateway"}
+    assert {role for role, pod in found.items() if "oidc-client-secret" in secret_keys(pod)} == {"console"}
+    given = {name.removeprefix("KLEEFLEET_OIDC_").lower(): value for name, value in env(found["gateway"]).items()}
+    told = Settings(oidc={name: given[name] for name in ("issuer", "client_id", "approvers")})
+    assert told.oidc.approvers == oidc["approvers"]
+    policies = by_role(objects, "NetworkPolicy").items()
+    reach_it = {role for role, each in policies if {"ports": [{"port": 443}]} in each["spec"]["egress"]}
+    assert reach_it == {"console", "gateway"}
+
+
 def test_only_the_gateway_is_told_of_the_directory_and_the_mail_server():
     found = pods(render(*PRODUCTION))
 

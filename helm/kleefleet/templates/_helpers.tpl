@@ -47,7 +47,7 @@ scheduler: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUr
 gateway: {port: 8081, calls: [], secrets: [gatewayToken, operatorToken, modelKey, alertUrls, directoryPassword, directoryCa, mailUrl]}
 {{- end }}
 {{- if .Values.console.enabled }}
-console: {port: 8080, calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, operatorToken, wakeToken, alertUrls]}
+console: {port: 8080, calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, operatorToken, wakeToken, oidcClientSecret, alertUrls]}
 {{- end }}
 {{- if (.Values.links).enabled }}
 links: {port: 8080, calls: [redis, gateway], secrets: [redisPassword, redisUrl]}

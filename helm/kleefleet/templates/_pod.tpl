@@ -34,7 +34,7 @@ resources: {{ toJson .resources }}
 {{- $name := include "kleefleet.name" $ }}
 {{- $about := get (include "kleefleet.roles" $ | fromYaml) $role }}
 {{- $secrets := include "kleefleet.secrets" $ | fromYaml }}
-{{- $variables := dict "gatewayToken" "KLEEFLEET_GATEWAY_TOKEN" "operatorToken" "KLEEFLEET_OPERATOR_TOKEN" "wakeToken" "KLEEFLEET_CONSOLE_WAKE_TOKEN" "flowerPassword" "KLEEFLEET_FLOWER_PASSWORD" "redisPassword" "REDIS_PASSWORD" "redisUrl" "KLEEFLEET_REDIS_URL" "alertUrls" "KLEEFLEET_ALERT_URLS" "directoryPassword" "KLEEFLEET_DIRECTORY_PASSWORD" "mailUrl" "KLEEFLEET_MAIL_URL" "modelKey" $.Values.secrets.modelKey.variable }}
+{{- $variables := dict "gatewayToken" "KLEEFLEET_GATEWAY_TOKEN" "operatorToken" "KLEEFLEET_OPERATOR_TOKEN" "wakeToken" "KLEEFLEET_CONSOLE_WAKE_TOKEN" "oidcClientSecret" "KLEEFLEET_OIDC_CLIENT_SECRET" "flowerPassword" "KLEEFLEET_FLOWER_PASSWORD" "redisPassword" "REDIS_PASSWORD" "redisUrl" "KLEEFLEET_REDIS_URL" "alertUrls" "KLEEFLEET_ALERT_URLS" "directoryPassword" "KLEEFLEET_DIRECTORY_PASSWORD" "mailUrl" "KLEEFLEET_MAIL_URL" "modelKey" $.Values.secrets.modelKey.variable }}
 {{- range $about.secrets }}
 {{- if and (hasKey $secrets .) (hasKey $variables .) }}
 - name: {{ get $variables . }}
@@ -72,6 +72,11 @@ resources: {{ toJson .resources }}
 {{- end }}
 {{- with ($.Values.mail).sender }}{{ $_ := set $env "KLEEFLEET_MAIL_SENDER" . }}{{ end }}
 {{- if hasKey $secrets "directoryCa" }}{{ $_ := set $env "KLEEFLEET_DIRECTORY_CA_FILE" "/secrets/directory/ca.pem" }}{{ end }}
+{{- end }}
+{{- if and (has $role (list "console" "gateway")) ($.Values.oidc).issuer }}
+{{- range $key, $value := omit $.Values.oidc "egress" }}
+{{- with $value }}{{ $_ := set $env (printf "KLEEFLEET_%s" (printf "oidc_%s" (snakecase $key) | upper)) . }}{{ end }}
+{{- end }}
 {{- end }}
 {{- if eq $role "worker" }}
 {{- $_ := set $env "KLEEFLEET_WORKER_SLOTS" $.Values.worker.slots }}

@@ -18,6 +18,7 @@
 {{- /* Flower and the approvers' pages call nothing outside the release. */}}
 {{- if not (and (has $role (list "flower" "links")) $.Values.redis.enabled) }}{{ $egress = concat $egress ($section.egress | default list) }}{{ end }}
 {{- end }}
+{{- if and (has $role (list "console" "gateway")) ($.Values.oidc).issuer }}{{ $egress = concat $egress ($.Values.oidc.egress | default list) }}{{ end }}
 {{- if eq $role "gateway" }}
 {{- if ($.Values.directory).url }}{{ $egress = concat $egress ($.Values.directory.egress | default list) }}{{ end }}
 {{- if hasKey (include "kleefleet.secrets" $ | fromYaml) "mailUrl" }}{{ $egress = concat $egress (($.Values.mail).egress | default list) }}{{ end }}
