@@ -1,0 +1,1 @@
+"""Backing up the state folder while the fleet runs, and restoring it."""
