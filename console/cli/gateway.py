@@ -1,6 +1,7 @@
 """The gateway and its records."""
 
 import json
+import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -9,25 +10,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from console.cli.output import Json
+from console.cli.output import Json, print_json
 from shared.errors import SetupError
 
 if TYPE_CHECKING:
     from gateway.storage.journal import JournalFolder
     from gateway.storage.reconciliation import Review
     from shared.gateway.client import Gateway
+    from shared.gateway.people import Person
     from shared.gateway.schemas import Approval, Unresolved
 
 app = typer.Typer()
 invocation = typer.Typer(
     help="Look into the gateway's runs, and rule on those of unknown outcome.", no_args_is_help=True
 )
-audit = typer.Typer(help="Check the gateway's signed journals.", no_args_is_help=True)
+audit = typer.Typer(help="Search and check the gateway's signed records.", no_args_is_help=True)
 approval = typer.Typer(help="Decide by id on what agents ask to run.", no_args_is_help=True)
 app.add_typer(invocation, name="invocation")
 app.add_typer(audit, name="audit")
 app.add_typer(approval, name="approval")
 
+DAY = "%Y-%m-%d"
 Key = Annotated[str, typer.Argument(metavar="ID", help="The invocation's Idempotency-Key.")]
 ApprovalId = Annotated[str, typer.Argument(metavar="ID", help="From `kleefleet approval list`.")]
 
@@ -124,24 +127,64 @@ def reconcile(
 
     if bool(review) == bool(outcome or rationale):
         raise SetupError("give either --outcome with --rationale, or --review FILE")
-    reconciler = Reconciler(_archive())
+    journals = _archive()
+    reconciler = Reconciler(journals)
     given = {"outcome": outcome.value if outcome else None, "rationale": rationale, "effects_stopped": True}
     ruling = _review(review, given | {"snapshot_hash": reconciler.inspect(key)["snapshot_hash"]})
-    print(json.dumps(reconciler.reconcile(key, ruling), indent=2, ensure_ascii=False))
+    print(json.dumps(reconciler.reconcile(key, ruling, _ruler(journals)), indent=2, ensure_ascii=False))
+
+
+@audit.command()
+def log(
+    case: Annotated[str, typer.Option(help="An Id, or a number such as 2026-000240.")] = "",
+    person: Annotated[str, typer.Option(help="Who asked or decided.")] = "",
+    account: Annotated[str, typer.Option(help="The account, group or other target that was asked about.")] = "",
+    since: Annotated[datetime | None, typer.Option(formats=[DAY], help="The first day.")] = None,
+    until: Annotated[datetime | None, typer.Option(formats=[DAY], help="The last day.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the newest so many.")] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show who asked, who decided and what ran, oldest first."""
+    from console.cli import audit_log
+    from console.people.audit import csv_lines
+
+    if as_csv and as_json:
+        raise typer.BadParameter("give --csv or --json, and not both")
+    records = audit_log.find(case, person, account, since and since.date(), until and until.date(), limit)
+    if as_csv:
+        sys.stdout.buffer.writelines(line.encode() for line in csv_lines(records))
+    elif as_json:
+        print_json([each.model_dump() for each in records])
+    else:
+        audit_log.show(records)
 
 
 @audit.command()
 def verify(
-    journal: Annotated[Path, typer.Argument(help="A run's .jsonl file.")],
-    public_key: Annotated[str, typer.Option(help="In hex, from `kleefleet audit key`. Keep it apart from journals.")],
+    journal: Annotated[Path | None, typer.Argument(help="A run's .jsonl file. Leave it out for the whole log.")] = None,
+    public_key: Annotated[str, typer.Option(help="In hex, from `kleefleet audit key`. Keep it apart.")] = "",
     run_id: Annotated[str | None, typer.Option(help="The run that the journal must belong to.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Check a journal offline. Exits 0 if it is whole, 2 if authentic but with loose ends, 1 if invalid."""
+    """Check a journal, or the audit log. Exits 0 if it is whole, 2 if authentic but with loose ends, 1 if invalid."""
+    from gateway.audit_upkeep import check_records
     from gateway.storage.verification import verify as verify_journal
 
-    finding = verify_journal(journal, public_key, run_id).model_dump()
-    _report(finding, _journal_lines(finding), as_json)
+    if journal and not public_key:
+        raise typer.BadParameter("a journal is checked against a key", param_hint="--public-key")
+    if journal:
+        finding = verify_journal(journal, public_key, run_id).model_dump()
+        lines = _journal_lines(finding)
+    else:
+        journals = _archive()
+        finding = check_records(journals, public_key or journals.public_key).model_dump()
+        lines = [
+            "{status}: {records} records verified".format(**finding),
+            *(f"  {each}" for each in finding["problems"]),
+        ]
+        lines.append("The last is number {last_number}, with the hash {last_hash}.".format(**finding))
+    _report(finding, lines, as_json)
     raise typer.Exit({"complete": 0, "incomplete": 2, "invalid": 1}[finding["status"]])
 
 
@@ -157,6 +200,23 @@ def _client() -> "Gateway":
     from shared.settings import load_settings
 
     return Gateway(load_settings())
+
+
+def _ruler(journals: "JournalFolder") -> "Person":
+    """Who rules on a run. Without a token it is somebody who can write the gateway's folder, and no more is known."""
+    from gateway.people.operators import Operators
+    from shared.gateway.people import FIRST_ADMIN, TOKEN_PREFIX, UNNAMED
+    from shared.settings import load_settings
+    from shared.settings.secrets import bearer_token
+
+    if not (secret := load_settings().operator.token):
+        return UNNAMED
+    token = bearer_token(secret, "operator.token")
+    person = Operators(journals.db).holder_of(token) if token.startswith(TOKEN_PREFIX) else FIRST_ADMIN
+    if not person:
+        raise SetupError("operator.token: is no operator's token; it may have been removed")
+    person.require("reconcile")
+    return person
 
 
 def _archive() -> "JournalFolder":

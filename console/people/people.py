@@ -2,6 +2,7 @@
 
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from console.people.actor import Actor
@@ -35,7 +36,6 @@ class UnknownTokenError(SetupError):
 class People:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._roster = Roster(connection.connect(settings)) if settings.redis.url else None
         self.gateway: OperatorGateway | None = None
         """It calls with the tokens in the settings."""
         if has_gateway(settings):
@@ -43,11 +43,11 @@ class People:
 
             self.gateway = operator_client.OperatorGateway(settings)
 
-    @property
+    @cached_property
     def roster(self) -> Roster:
-        if not self._roster:
+        if not self._settings.redis.url:
             raise UnavailableError(f"no fleet is running in this folder, and {variable('redis.url')} is not set")
-        return self._roster
+        return Roster(connection.connect(self._settings))
 
     def identify(self, token: str) -> Actor:
         """Whose token this is. The gateway is asked each time, so that a removal holds at once."""
@@ -72,8 +72,10 @@ class People:
 
     def unnamed(self) -> Actor:
         """Somebody with no token. Once the fleet has named operators, they may only look and pause."""
-        has_names = self._settings.oidc.issuer or (self._roster and self._roster.credentials())
-        why = f"this fleet has named operators; set {variable('operator.token')} to your own token" if has_names else ""
+        has_names = True
+        with suppress(StoreError, UnavailableError):  # With no Redis to ask, the gateway can still be paused.
+            has_names = bool(self._settings.oidc.issuer or self.roster.credentials())
+        why = f"nothing says who you are; set {variable('operator.token')} to your own token" if has_names else ""
         return Actor(UNNAMED, self.gateway, lambda decision: self.roster.keep_unsigned(decision), why)
 
     def credentials(self, actor: Actor) -> list[Credential]:
@@ -103,6 +105,17 @@ class People:
             actor.gateway.remove_operator(name)
         with self._copying():
             self.roster.remove(*self._named(name))
+
+    def confirm(self, actor: Actor, name: str) -> None:
+        actor.require("operators")
+        if not actor.gateway:
+            raise FleetError("this project has no gateway, so no restore has suspended anybody")
+        actor.gateway.confirm_operator(name)
+
+    def hand_over_unsigned(self) -> None:
+        """Have the gateway sign the decisions that it could not be told of when they were made."""
+        if self.gateway:
+            self.roster.hand_over(self.gateway.report)
 
     def begin_session(self, person: Person, id_token: str) -> str:
         """A token for somebody whom the provider has named. One made while the gateway is down ends when it is back."""

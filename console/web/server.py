@@ -10,8 +10,10 @@ import structlog
 import uvicorn
 
 from console.operations.client import Fleet
+from console.people.people import People
 from console.web.app import make_app
 from console.web.links.app import LinkPages, wake_case
+from shared.errors import FleetError
 from shared.runtime.connections import bounded_protocol
 from shared.runtime.listener import open_listener
 from shared.runtime.telemetry import configure_logs, serve_metrics
@@ -22,6 +24,7 @@ from shared.store.fleet.rate_limit import Bucket
 
 log = structlog.get_logger()
 MOST_CONNECTIONS = 500
+PEOPLE_SECONDS = 5
 
 
 def serve(settings: Settings) -> None:
@@ -46,6 +49,7 @@ def serve(settings: Settings) -> None:
     serve_metrics(settings, ready=lambda: server.started and not server.should_exit)
     if not links_only:
         threading.Thread(target=_keep_sampling, args=[fleet], name="samples", daemon=True).start()
+        threading.Thread(target=_keep_people, args=[People(settings)], name="people", daemon=True).start()
     log.info("console_listening", url=url)
     # uvicorn raises the signal again once it has stopped, and that is no failure.
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -58,6 +62,14 @@ def _keep_sampling(fleet: Fleet) -> None:
         with suppress(StoreError):
             _take_sample(fleet)
         time.sleep(samples.EVERY_SECONDS)
+
+
+def _keep_people(people: People) -> None:
+    while True:
+        with suppress(StoreError, FleetError):  # The pages say what is down.
+            people.refresh_copy()
+            people.hand_over_unsigned()
+        time.sleep(PEOPLE_SECONDS)
 
 
 def _take_sample(fleet: Fleet) -> None:

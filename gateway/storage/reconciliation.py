@@ -13,6 +13,8 @@ from gateway.storage.idempotency import SCOPE, IdempotencyRecord, IdempotencyRec
 from gateway.storage.journal import JournalFolder
 from gateway.storage.verification import verify
 from shared.errors import FleetError
+from shared.gateway.audit import AuditEntry
+from shared.gateway.people import UNNAMED, Person
 from shared.gateway.schemas import Unresolved
 from shared.toml_file import StrictConfig
 
@@ -76,7 +78,7 @@ class Reconciler:
             "resolution": json.loads(record.receipt) if record.receipt else None,
         }
 
-    def reconcile(self, key: str, review: Review) -> dict[str, Any]:
+    def reconcile(self, key: str, review: Review, by: Person = UNNAMED) -> dict[str, Any]:
         """Records the ruling, and gives its receipt. The key is never run again.
 
         A repair's target is left with its cooldown, unless nothing was done to it.
@@ -102,8 +104,23 @@ class Reconciler:
                 "UPDATE repairs SET state = ?, counted = 1 WHERE invocation = ? AND state IN ('started', 'unknown')",
                 *("cleared" if review.outcome == "no_effects" else "ruled", record.id),
             )
+            self._journals.log.add(self._entry(record, review, by))
         fsync(self._db.log)
         return receipt
+
+    def _entry(self, record: IdempotencyRecord, review: Review, by: Person) -> AuditEntry:
+        fix = self._db.one("SELECT case_number FROM repairs WHERE invocation = ?", record.id)
+        return AuditEntry(
+            action="reconcile",
+            person=by.name,
+            # The command writes the records itself, so only a named operator's token has been checked.
+            via="token" if by.proof == "token" else "unchecked",
+            role=by.role,
+            case=fix[0] if fix else None,
+            runbook=record.name,
+            detail=f"{review.outcome}: {review.rationale}",
+            journal=record.journal or "",
+        )
 
     def _receipt(self, snapshot: dict[str, Any], review: Review) -> dict[str, Any]:
         payload = {"version": 1, "snapshot": snapshot, "review": review.model_dump()}

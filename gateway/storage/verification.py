@@ -26,11 +26,15 @@ class Verification(FrozenModel):
     """The records that were verified, in order."""
 
 
-def verify(path: Path, public_key: str, run_id: str | None = None) -> Verification:
+def read_public_key(public_key: str) -> Ed25519PublicKey:
     try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+        return Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
     except ValueError:
         raise SetupError("the public key must be 64 hexadecimal digits") from None
+
+
+def verify(path: Path, public_key: str, run_id: str | None = None) -> Verification:
+    key = read_public_key(public_key)
     try:
         with path.open("rb") as file:
             *lines, fragment = file.read(MAX_FILE + 1).split(b"\n")

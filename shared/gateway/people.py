@@ -31,6 +31,7 @@ Act = Literal[
     "resume",
     "release",
     "trust",
+    "reconcile",
     "clear_traits",
     "operators",
 ]
@@ -53,6 +54,7 @@ LEAST_ROLE: dict[Act, Role] = {
     "resume": "approver",
     "release": "approver",
     "trust": "approver",
+    "reconcile": "approver",
     "clear_traits": "admin",
     "operators": "admin",
 }

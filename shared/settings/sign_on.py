@@ -41,6 +41,10 @@ class SignOnSettings(StrictConfig):
     )
     client_id: str = Field("", description="The console's client id at the provider.")
     client_secret: SecretStr | None = Field(None, description="Its secret. Only the console needs it.")
+    redirect_url: str | None = Field(
+        None,
+        description="The console's `/login/return`, for a proxy that does not pass `Host` and `X-Forwarded-Proto`.",
+    )
     scopes: str = Field("openid profile email", description="What is asked for. Some providers also need `groups`.")
     name_claim: str = Field("email", description="The ID token's claim that names the person in the records.")
     groups_claim: str = Field("groups", description="The ID token's claim that lists the person's groups.")

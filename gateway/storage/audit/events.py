@@ -72,7 +72,7 @@ class JournalReader:
             [params, requester],
             person=requester,
             via="desk" if requester else "gateway",
-            accounts=_accounts(each for values in params.values() for each in values),
+            accounts=accounts_among(each for values in params.values() for each in values),
             detail="; ".join(f"{name}: {', '.join(values)}" for name, values in params.items()),
         )
 
@@ -86,7 +86,7 @@ class JournalReader:
             [self._journal, facts["dispatch_id"]],
             person=self._caller,
             via="caller" if self._caller else "gateway",
-            accounts=_accounts(arguments.values()),
+            accounts=accounts_among(arguments.values()),
             detail=call_text(facts["tool_name"], arguments) + approval,
         )
 
@@ -100,7 +100,7 @@ class JournalReader:
         return self._found(
             "outcome",
             [facts["outcome"], facts.get("approval"), facts.get("fixed_in"), states, sorted(self._changes)],
-            accounts=_accounts(entry[name] for entry in entries for name in ("account", "mail", "name")),
+            accounts=accounts_among(entry[name] for entry in entries for name in ("account", "mail", "name")),
             detail="; ".join(filter(None, said)),
         )
 
@@ -120,5 +120,5 @@ class JournalReader:
         return Finding(entry, digest([action, self._case, self._filed, self._runbook, *key]))
 
 
-def _accounts(names: Iterable[str]) -> tuple[str, ...]:
+def accounts_among(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if 0 < len(name) <= LONGEST_ACCOUNT))[:MOST_ACCOUNTS]

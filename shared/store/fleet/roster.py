@@ -4,7 +4,7 @@ In a fleet with no gateway this is the list of operators. Otherwise it is a copy
 and pause it while the gateway is down: no more than Redis's own password allows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
 from redis import Redis
@@ -43,11 +43,10 @@ class Roster:
     def keep_unsigned(self, decision: Reported) -> None:
         self._redis.hsetnx(keys.UNSIGNED, decision.key, records.write(decision))
 
-    def unsigned(self) -> list[Reported]:
-        """Oldest first."""
+    def hand_over(self, report: Callable[[Reported], None]) -> None:
+        """Report each unsigned decision, oldest first. One that is reported twice is still signed once."""
         stored = cast(list[str], self._redis.hvals(keys.UNSIGNED))
         found = records.read_all(self._redis, Reported, (("", each) for each in stored))
-        return sorted(found, key=lambda each: each.at or 0)
-
-    def note_signed(self, decision: Reported) -> None:
-        self._redis.hdel(keys.UNSIGNED, decision.key)
+        for decision in sorted(found, key=lambda each: each.at or 0):
+            report(decision)
+            self._redis.hdel(keys.UNSIGNED, decision.key)
