@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from console.locales import ENGLISH, Words
 from console.operations.client import Fleet, ask_gateway
-from console.operations.format import VERBS, approval_reason, ending
+from console.operations.format import approval_reason, ending
 from console.operations.waiting import AtGateway, at_gateway_if_up, undecided
 from console.operations.whereabouts import CaseRecords, CaseStatus, whereabouts
 from shared.case import Row
@@ -45,29 +46,32 @@ class CaseDetail(FrozenModel):
     groups: dict[int, str]
     """The names of the groups that it was handed to."""
 
-    def timeline(self) -> list[TimelineEntry]:
+    def timeline(self, say: Words = ENGLISH) -> list[TimelineEntry]:
         """The operators' actions and the runs' events, oldest first."""
         entries = [
-            TimelineEntry(each.at, f"{VERBS[each.verb]} by {each.by}", each.detail, by_operator=True)
+            TimelineEntry(
+                each.at, say("event.by", verb=say(f"verb.{each.verb}"), name=each.by), each.detail, by_operator=True
+            )
             for each in self.actions
         ]
         for run in self.runs:
-            entries += _run_timeline(run)
+            entries += _run_timeline(run, say)
         return sorted(entries, key=lambda each: each.at)
 
 
-def _run_timeline(run: Run) -> Iterator[TimelineEntry]:
+def _run_timeline(run: Run, say: Words) -> Iterator[TimelineEntry]:
     sent = {write.fields.get("request_id") for write in run.written}
     for event in run.events:
         if event.detail in sent:
-            yield TimelineEntry(event.at, "sent", event.what)
+            yield TimelineEntry(event.at, say("event.sent"), event.what)
         else:
-            yield TimelineEntry(event.at, event.what, event.detail)
+            key = f"event.{event.what.replace(' ', '_')}"
+            yield TimelineEntry(event.at, say(key) if say.has(key) else event.what, event.detail)
     if run.ended:
-        yield TimelineEntry(run.ended, "run ended", ending(run).lower())
+        yield TimelineEntry(run.ended, say("event.ended"), ending(run, say).lower())
 
 
-def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
+def read_case_detail(fleet: Fleet, typed: str, say: Words = ENGLISH) -> CaseDetail:
     store, row = fleet.store, fleet.row(typed)
     current, finished = store.runs.get(row.id), store.archive.runs(row.id)
     runs = [current, *finished] if current else finished
@@ -79,7 +83,8 @@ def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
             backlog_position=store.backlog.position(row.id),
             case_state=store.case_states.get(row.id),
             last_run=next(iter(finished), None),
-        )
+        ),
+        say,
     )
     has_asked = status == "approval" or any(run.ending == "approval" for run in runs)
     approval = _undecided_approval(fleet, row) if has_asked else None
@@ -93,7 +98,7 @@ def read_case_detail(fleet: Fleet, typed: str) -> CaseDetail:
         approval=approval,
         day=at_gateway.day_of(row.number),
         unclear=at_gateway.unclear_of(row.number),
-        approval_reason=approval_reason(runs) if approval else "",
+        approval_reason=approval_reason(runs, say) if approval else "",
         requests=sum(run.requests for run in runs),
         usd=sum(run.usage.usd for run in runs),
         runs=tuple(runs),

@@ -2,40 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from shared.gateway.schemas import (
-    Approval,
-    ApproverAnswer,
-    DirectoryEntry,
-    PartState,
-    RepairOutcome,
-    RepairResult,
-    RequestPart,
-    Unclear,
-)
-
-REQUEST_OUTCOMES: dict[RepairOutcome, str] = {
-    "proved": "It was missing, the change was made, and a probe then saw it there.",
-    "faulty": "It is missing. Nobody was asked, and nothing was changed.",
-    "healthy": "It was so already, so nothing was changed.",
-    "inconclusive": "The probe could not tell how it stands, so nothing was changed.",
-    "failed": "The change was tried, and is not proved.",
-    "unknown": "A change started, and nobody knows how it ended.",
-    "needs_approval": "It needs approval. Nothing was changed.",
-    "refused": "It was denied, or is not allowed. Nothing was changed.",
-}
-PART_STATES: dict[PartState, str] = {
-    "done": "Done.",
-    "extended": "They had it for a limited time, and its end was changed.",
-    "already": "It was so already.",
-    "missing": "Missing.",
-    "waiting": "It waits for approval.",
-    "approved": "Not applied yet.",
-    "denied": "Not done.",
-    "refused": "Not allowed.",
-    "inconclusive": "The probe could not tell how it stands.",
-    "failed": "It failed.",
-    "unknown": "Nobody knows whether it was done.",
-}
+from console.locales import ENGLISH, Words
+from shared.gateway.schemas import Approval, ApproverAnswer, DirectoryEntry, RepairResult, RequestPart, Unclear
 
 
 def approver_name(approver: ApproverAnswer) -> str:
@@ -47,10 +15,10 @@ def awaited(approvers: Iterable[ApproverAnswer]) -> str:
     return ", ".join(dict.fromkeys(approver_name(each) for each in approvers if each.decision is None))
 
 
-def decisions(approvers: Iterable[ApproverAnswer]) -> Iterator[str]:
+def decisions(approvers: Iterable[ApproverAnswer], say: Words = ENGLISH) -> Iterator[str]:
     for each in (each for each in approvers if each.decision):
         reason = f": {each.reason.rstrip('.')}" if each.reason else ""
-        yield f"{'Approved' if each.decision == 'approved' else 'Denied'} by {approver_name(each)}{reason}."
+        yield say(f"consent.{each.decision}", name=approver_name(each), reason=reason)
 
 
 def is_for_operator(approval: Approval) -> bool:
@@ -58,35 +26,36 @@ def is_for_operator(approval: Approval) -> bool:
     return not approval.by_consent or approval.needs_operator
 
 
-def consent_summary(approval: Approval) -> str:
+def consent_summary(approval: Approval, say: Words = ENGLISH) -> str:
     """Who has decided and who has yet to. Empty for an approval that was only ever an operator's."""
-    sentences = list(decisions(approval.approvers))
+    sentences = list(decisions(approval.approvers, say))
     if people := awaited(approval.approvers):
-        sentences.append(f"Asked by mail: {people}.")
+        sentences.append(say("consent.mailed", people=people))
     if approval.needs_operator:
-        sentences.append("An operator decides where there is nobody to ask by mail.")
+        sentences.append(say("consent.operator"))
     return " ".join(sentences)
 
 
-def part_summary(part: RequestPart) -> str:
-    sentences = [PART_STATES[part.state], *decisions(part.approvers)]
+def part_summary(part: RequestPart, say: Words = ENGLISH) -> str:
+    sentences = [say(f"part.{part.state}"), *decisions(part.approvers, say)]
     if part.detail:
         sentences.insert(1, f"({part.detail})")
     if (people := awaited(part.approvers)) and part.state in ("waiting", "missing"):
-        sentences.append(f"{'Asked' if part.state == 'waiting' else 'Would ask'}: {people}.")
+        sentences.append(say(f"consent.{part.state}", people=people))
     if part.secret_to and part.state == "done":
-        sentences.append(f"The password's link is mailed to {part.secret_to.label}.")
+        sentences.append(say("consent.secret", name=part.secret_to.label))
     return " ".join(sentences)
 
 
-def result_lines(result: RepairResult) -> list[str]:
+def result_lines(result: RepairResult, say: Words = ENGLISH) -> list[str]:
     """A request's parts, unclear words and dates, or who decided on a repair."""
-    lines = [f"{part.what}. {part_summary(part)}" for part in result.parts] or list(decisions(result.approvers))
-    lines += map(unclear_summary, result.unclear)
+    lines = [f"{part.what}. {part_summary(part, say)}" for part in result.parts]
+    lines = lines or list(decisions(result.approvers, say))
+    lines += (unclear_summary(each, say) for each in result.unclear)
     if result.on:
-        lines.append(f"Its day is {result.on}.")
+        lines.append(say("consent.on", day=result.on))
     if result.until:
-        lines.append(f"The last day of the access is {result.until}.")
+        lines.append(say("consent.until", day=result.until))
     return lines
 
 
@@ -95,17 +64,15 @@ def entry_name(entry: DirectoryEntry) -> str:
     return ", ".join(filter(None, (entry.label, entry.description or entry.mail)))
 
 
-def question(unclear: Unclear) -> str:
-    level = f" ({unclear.level})" if unclear.level else ""
-    return f'Which {unclear.type} is "{unclear.words}"{level}?'
+def question(unclear: Unclear, say: Words = ENGLISH) -> str:
+    return say(f"unclear.{unclear.type}", words=unclear.words, level=f" ({unclear.level})" if unclear.level else "")
 
 
-def unclear_summary(unclear: Unclear) -> str:
+def unclear_summary(unclear: Unclear, say: Words = ENGLISH) -> str:
     if unclear.type == "date":
-        return f'The date "{unclear.words}" cannot be meant.'
-    if not unclear.candidates:
-        return f"{question(unclear)} The directory has nothing like it."
-    return f"{question(unclear)} It may be {' or '.join(each.label for each in unclear.candidates)}."
+        return say("unclear.bad_date", words=unclear.words)
+    names = f" {say('unclear.or')} ".join(each.label for each in unclear.candidates)
+    return f"{question(unclear, say)} {say('unclear.may_be', names=names) if names else say('unclear.nothing')}"
 
 
 def picks_summary(unclear: Sequence[Unclear]) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from console.locales import ENGLISH, Words
 from shared.frozen_model import FrozenModel
 from shared.store.connection import Redis
 from shared.store.fleet.desk_traits import LearnedTraits
@@ -18,20 +19,22 @@ class TraitsSummary(FrozenModel):
     boilerplate: tuple[str, ...]
     """The keys of `user_content` whose text is the same in every case."""
 
-    def adjustments(self) -> list[str]:
+    def adjustments(self, say: Words = ENGLISH) -> list[str]:
         """What changes the fleet's writes, or what it reads of a case."""
-        corrections = [f"{each.describe()}, since {each.refusal}" for each in self.traits.corrections]
-        return corrections + [f"`{key}` is the same in every case, so it is not read." for key in self.boilerplate]
+        corrections = [
+            say(f"trait.{each.remedy}", **each.model_dump() | {"value": str(each.value)})
+            for each in self.traits.corrections
+        ]
+        return corrections + [say("trait.boilerplate", name=key) for key in self.boilerplate]
 
-    def observations(self) -> list[str]:
+    def observations(self, say: Words = ENGLISH) -> list[str]:
         traits = self.traits
-        found = [f"A case that the fleet holds is shown as assigned to {self.identity}."] if self.identity else []
-        found += ["A case's log does not say which agent acted."] if traits.anonymous_log else []
-        found += ["A reply can leave the version of its case as it was."] if traits.replies_uncounted else []
-        if traits.detail_shows_notes is False:
-            found.append("A case's detail leaves out internal notes, so `comments` is read too.")
-        found += [f"A release keeps the state {state}." for state in sorted(traits.release_keeps)]
-        return found + [f"Priority {number} is {name}." for number, name in traits.priorities.items()]
+        found = [say("trait.identity", name=self.identity)] if self.identity else []
+        found += [say("trait.anonymous_log")] if traits.anonymous_log else []
+        found += [say("trait.replies_uncounted")] if traits.replies_uncounted else []
+        found += [say("trait.hides_notes")] if traits.detail_shows_notes is False else []
+        found += [say("trait.release_keeps", state=state) for state in sorted(traits.release_keeps)]
+        return found + [say("trait.priority", number=number, name=name) for number, name in traits.priorities.items()]
 
 
 def read_traits(redis: Redis) -> TraitsSummary:

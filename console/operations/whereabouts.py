@@ -3,23 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from console.operations.format import moment
+from console.locales import ENGLISH, Words
 from shared.case import Ending, Row
 from shared.run.record import CaseState, Run
 
 CaseStatus = Ending | Literal["working", "queued", "left", "shadow", "unseen"]
-
-SUMMARIES: dict[CaseStatus, str] = {
-    "resolved": "The fleet resolved it.",
-    "escalated": "The fleet handed it over to people.",
-    "waiting": "The fleet asked a question.",
-    "approval": "It waits for approval.",
-    "scheduled": "Its request is approved, and waits for its day.",
-    "unclear": "A name in its request is unclear, and waits for somebody to pick one.",
-    "released": "A person stepped in, and the fleet left it to them.",
-    "retry": "The last run did not finish, and it will be tried again.",
-    "shadow": "It was judged in shadow mode: nothing was written or repaired.",
-}
 
 
 class Whereabouts(NamedTuple):
@@ -45,38 +33,34 @@ def is_being_worked(run: Run) -> bool:
     return run.claimed or run.stage != "claim"
 
 
-def whereabouts(records: CaseRecords) -> Whereabouts:
+def whereabouts(records: CaseRecords, say: Words = ENGLISH) -> Whereabouts:
     run, case_state = records.current_run, records.case_state
     if run and is_being_worked(run):
-        return Whereabouts("working", f"The fleet is working it now, at stage {run.stage}.")
+        return Whereabouts("working", say("where.working", stage=run.stage))
     # Before the queue, which such a case passes through every few seconds.
     if case_state and case_state.awaits_runbook:
-        summary = f"It waits, unclaimed, until the gateway can run runbook {case_state.awaits_runbook}."
-        return Whereabouts("retry", f"{summary} It then goes on by itself.")
+        return Whereabouts("retry", say("where.awaits_gateway", runbook=case_state.awaits_runbook))
     if run or records.is_in_flight:
-        return Whereabouts("queued", "It is next to be read.")
+        return Whereabouts("queued", say("where.next"))
     if records.backlog_position is not None:
-        place = records.backlog_position + 1
-        return Whereabouts("queued", f"It waits for a worker, at place {place:,} of the backlog.")
+        return Whereabouts("queued", say("where.queued", place=records.backlog_position + 1))
     if case_state:
-        return _as_left(case_state)
-    return _from_history(records.last_run, records.row)
+        return _as_left(case_state, say)
+    return _from_history(records.last_run, records.row, say)
 
 
-def _as_left(case_state: CaseState) -> Whereabouts:
+def _as_left(case_state: CaseState, say: Words) -> Whereabouts:
     if case_state.status == "left":
-        return Whereabouts("left", f"The fleet left it alone at {moment(case_state.checked)}: {case_state.note}.")
-    if case_state.status != "waiting":
-        return Whereabouts(case_state.status, SUMMARIES[case_state.status])
-    if case_state.question_sent:
-        return Whereabouts("waiting", "It waits for the requester's answer.")
-    return Whereabouts("waiting", "It waits for somebody to send the requester the fleet's question.")
+        when = say.moment(case_state.checked, "zoned")
+        return Whereabouts("left", say("where.left", when=when, why=case_state.note))
+    if case_state.status == "waiting":
+        return Whereabouts("waiting", say("where.asked" if case_state.question_sent else "where.unsent"))
+    return Whereabouts(case_state.status, say("where.offered" if case_state.offer else f"where.{case_state.status}"))
 
 
-def _from_history(last_run: Run | None, row: Row) -> Whereabouts:
+def _from_history(last_run: Run | None, row: Row, say: Words) -> Whereabouts:
     if last_run and last_run.shadow:
-        return Whereabouts("shadow", SUMMARIES["shadow"])
+        return Whereabouts("shadow", say("where.shadow"))
     if last_run and last_run.ending:
-        return Whereabouts(last_run.ending, SUMMARIES[last_run.ending])
-    state = row.state or "in a state of its own"
-    return Whereabouts("unseen", f"The fleet has no record of it. On the desk it is {state}.")
+        return Whereabouts(last_run.ending, say(f"where.{last_run.ending}"))
+    return Whereabouts("unseen", say("where.unseen", state=row.state or say("where.own_state")))

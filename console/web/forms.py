@@ -25,7 +25,7 @@ async def check_origin(request: Request) -> None:
         raise HTTPException(403, "This form was sent from another site.")
 
 
-async def check_csrf(request: Request, console: ThisConsole, csrf: Text = "") -> None:
+def check_csrf(request: Request, console: ThisConsole, csrf: Text = "") -> None:
     if not same(csrf, console.auth.csrf(request)):
         raise EarlierLoginError
 

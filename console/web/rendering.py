@@ -68,7 +68,16 @@ class WebConsole:
         csrf, say = self.auth.csrf(request), self.words(request)
         frame = self._frame(say, context.pop("health", None))
         notice = None if is_refresh(request) else self.auth.notice(request)
-        response = self.bare_page(request, name, status, csrf=csrf, notice=notice, tabs=self._tabs, **frame | context)
+        response = self.bare_page(
+            request,
+            name,
+            status,
+            csrf=csrf,
+            actor=self.auth.actor(request),
+            notice=notice,
+            tabs=self._tabs,
+            **frame | context,
+        )
         if notice:
             response.delete_cookie(NOTICE)
         return response
@@ -131,8 +140,8 @@ async def _console(request: Request) -> WebConsole:
 ThisConsole = Annotated[WebConsole, Depends(_console)]
 
 
-async def _logged_in(request: Request, console: ThisConsole) -> None:
-    console.auth.csrf(request)
+def _logged_in(request: Request, console: ThisConsole) -> None:
+    console.auth.actor(request)
 
 
 def page_router() -> APIRouter:

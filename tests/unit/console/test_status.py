@@ -2,7 +2,7 @@ from typing import get_args
 
 import pytest
 
-from console.operations.format import REPAIR_OUTCOMES
+from console.locales import ENGLISH
 from console.operations.health import GatewayReport, Health
 from shared.gateway.schemas import RepairOutcome
 
@@ -44,4 +44,4 @@ def test_each_trouble_gives_one_warning(trouble, words):
 
 
 def test_every_outcome_of_a_repair_has_plain_words():
-    assert REPAIR_OUTCOMES.keys() == set(get_args(RepairOutcome))
+    assert ENGLISH.table("repair").keys() == set(get_args(RepairOutcome))
