@@ -1,0 +1,69 @@
+"""The data files, one for each language: labelled lines, the words that join clauses, and names for things."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+from pathlib import Path
+
+from judgement.sentences.spelling import singular, spelt
+
+DATA = Path(__file__).with_name("data")
+RULES = "do not touch"
+ANY_THING = "any"
+"""The concept of words such as "system", through which any fault may be told."""
+MADE_UP = re.compile(r"surret|florp|trink|blem[oiy]|^grund|^sumbo|^fruno")
+"""Nonsense in the labelled lines stands for words that no file has, so it must stay unknown."""
+
+Phrase = tuple[str, ...]
+
+
+class Language:
+    def __init__(self, path: Path) -> None:
+        self.name = path.stem
+        self.sections: dict[str, list[str]] = {}
+        lines: list[str] = []
+        text = path.read_text(encoding="utf-8")
+        for line in text.splitlines():
+            if line.startswith("= "):
+                lines = self.sections.setdefault(line[2:].strip(), [])
+            elif line.strip() and not line.startswith("#"):
+                lines.append(line.strip())
+        worded = (line for name, each in self.sections.items() if name != RULES for line in each)
+        written = " ".join(line.rpartition(": ")[2] for line in worded)
+        self.words = frozenset(word for word in spelt(written) if not MADE_UP.match(word))
+        self.articles = frozenset(spelt(", ".join(self.listed("articles"))))
+        self.links = frozenset(spelt(", ".join(self.listed("links"))))
+
+    def listed(self, section: str) -> list[str]:
+        return [each.strip() for line in self.sections.get(section, []) for each in line.split(",")]
+
+    def concepts(self, section: str) -> Iterator[tuple[Phrase, str]]:
+        """Each phrase of the lines such as `printer: impresora, plotter`, with its concept."""
+        for line in self.sections.get(section, []):
+            concept, _, phrases = line.partition(":")
+            yield from ((tuple(map(singular, spelt(each))), concept) for each in phrases.split(","))
+
+    @cached_property
+    def breaks(self) -> dict[Phrase, bool]:
+        """The phrases that start a new clause, and whether each is a part of what that clause says."""
+        joints = {tuple(spelt(each)): False for each in self.listed("joints")}
+        return joints | {tuple(spelt(each)): True for each in self.listed("openers")}
+
+
+class Glossary:
+    """What all the languages know together. One ticket often mixes them."""
+
+    def __init__(self, languages: list[Language]) -> None:
+        self.languages = languages
+        self.words = frozenset(singular(word) for each in languages for word in each.words)
+        self.things = {phrase: concept for each in languages for phrase, concept in each.concepts("things")}
+        self.states = {phrase: concept for each in languages for phrase, concept in each.concepts("states")}
+        self.related = {phrase: concept for each in languages for phrase, concept in each.concepts("related")}
+
+    def language_of(self, words: list[str]) -> Language:
+        return max(self.languages, key=lambda each: (sum(word in each.words for word in words), len(each.words)))
+
+
+@cache
+def glossary() -> Glossary:
+    return Glossary([Language(path) for path in sorted(DATA.glob("*.txt"))])
