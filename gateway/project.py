@@ -9,15 +9,14 @@ from typing import Any
 
 from pydantic import field_validator
 
+from gateway.agents.folder import AgentFolder, load_agents
 from gateway.errors import InvalidCallError
 from gateway.monitoring.routes import route_mistakes
 from gateway.policy.cedar import Policies, load_policies
-from gateway.policy.rules import ANY, Agent
 from gateway.requests.mistakes import directory_mistakes
 from gateway.tools.addresses import Scope, ScopeFile
 from gateway.tools.manifest import Manifest
 from gateway.tools.registry import ManifestFile
-from gateway.tools.sandbox import sandbox_problem
 from shared.errors import SetupError
 from shared.project.files import project_files
 from shared.project.placeholders import placeholders
@@ -45,7 +44,7 @@ class TypesFile(StrictConfig):
 class Project:
     tools: dict[str, Manifest]
     runbooks: dict[str, Runbook]
-    agents: dict[str, Agent]
+    agents: AgentFolder
     policies: Policies | None
     scope: Scope
     warnings: tuple[str, ...]
@@ -59,17 +58,15 @@ class Project:
 
 
 def load_project(settings: Settings) -> Project:
-    """Raises SetupError, with a line for each mistake."""
+    """Raises SetupError, with a line for each mistake. An agent's mistake only puts that agent out of service."""
     scope = load(ScopeFile, SCOPE_FILE).scope if SCOPE_FILE.exists() else Scope()
     files = _load_tools()
     tools = {manifest.tool.name: manifest for manifest in files.values()}
-    runbooks, agents = load_runbooks(), _load_agents()
+    runbooks, agents = load_runbooks(), load_agents(tools)
     problems = [f"{path}: {each}" for path, manifest in files.items() for each in _tool_mistakes(manifest, scope)]
     for name, runbook in runbooks.items():
         problems += [f"runbooks/{name}.toml: {each}" for each in _runbook_mistakes(runbook, tools, scope)]
         problems += [f"runbooks/{name}.toml: {each}" for each in directory_mistakes(runbook, tools)]
-    for name, agent in agents.items():
-        problems += [f"agents/{name}.symbi: {each}" for each in _agent_mistakes(agent, tools)]
     problems += [f"{FILE}: gateway.{each}" for each in _setting_mistakes(settings.gateway, agents)]
     problems += [f"{FILE}: gateway.{each}" for each in route_mistakes(settings.gateway, runbooks)]
     if not settings.directory.url and (needy := [name for name, each in runbooks.items() if each.needs_directory]):
@@ -80,7 +77,7 @@ def load_project(settings: Settings) -> Project:
     if problems:
         raise SetupError("\n".join(problems))
     warnings = tuple(f"{path}: {each}" for path, manifest in files.items() for each in _tool_warnings(manifest))
-    return Project(tools, runbooks, agents, load_policies(), scope, warnings)
+    return Project(tools, runbooks, agents, load_policies(), scope, (*warnings, *agents.warnings))
 
 
 def _load_tools() -> dict[Path, Manifest]:
@@ -92,15 +89,6 @@ def _load_tools() -> dict[Path, Manifest]:
         if (first := homes.setdefault(files[path].tool.name, path)) != path:
             raise SetupError(f"{path}: tool.name: {first} has the same name")
     return files
-
-
-def _load_agents() -> dict[str, Agent]:
-    paths = project_files(Path("agents"), ".symbi", mistaken=(".dsl", ".symb"))
-    if not paths:
-        return {}
-    from gateway.agents.parser import load_agent  # A project without agents does not pay for the parser.
-
-    return {name: load_agent(name, path) for name, path in paths.items()}
 
 
 def _tool_mistakes(manifest: Manifest, scope: Scope) -> Iterator[str]:
@@ -166,19 +154,10 @@ def _step_mistakes(runbook: Runbook, step: Step, manifest: Manifest, scope: Scop
                 yield f".{name}: {value!r} {why}, for {step.tool}"
 
 
-def _agent_mistakes(agent: Agent, tools: dict[str, Manifest]) -> Iterator[str]:
-    if agent.sandbox and sandbox_problem():
-        yield f"line {agent.sandbox_line}: asks for a sandbox, but {sandbox_problem()}"
-    for rule in (rule for block in agent.policies for rule in block):
-        # A misspelt name in a `deny` would deny nothing.
-        for act in sorted(rule.acts - {ANY}):
-            if act.kind == "tool" and act.name not in tools:
-                yield f"line {rule.line}: no manifest in tools/ is named {act.name}"
-
-
-def _setting_mistakes(settings: GatewaySettings, agents: dict[str, Agent]) -> Iterator[str]:
+def _setting_mistakes(settings: GatewaySettings, folder: AgentFolder) -> Iterator[str]:
     named = {"agent": [settings.agent] if settings.agent else [], "fleet_agents": settings.fleet_agents or []}
     named |= {f"routes.{place}.agent": [route.agent] for place, route in enumerate(settings.routes)}
     named |= {f"callers.{name}.agents": caller.agents for name, caller in settings.callers.items()}
+    agents = {*folder, *folder.faults}
     for key, names in named.items():
         yield from (f"{key}: there is no agents/{name}.symbi" for name in names if name not in agents)

@@ -4,13 +4,13 @@ import asyncio
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from gateway.agents.budget import Budget
+from gateway.agents.budget import BYTES_PER_TOKEN, Budget
 from gateway.agents.prompts import caller_prompt, offered_tools, redacted, system_prompt, user_message
 from gateway.canonical import canonical, cut, digest
 from gateway.errors import InvalidCallError
@@ -21,7 +21,7 @@ from gateway.policy.approvals import Approvals
 from gateway.policy.cedar import Principal
 from gateway.policy.rules import INFERENCE, Agent
 from gateway.secrecy import excerpt, without_named_secrets
-from gateway.tools.call import ToolCall, prepare
+from gateway.tools.call import Ceiling, ToolCall, prepare
 from gateway.tools.outputs import observation
 from shared.errors import FleetError, UnavailableError
 from shared.frozen_model import FrozenModel
@@ -39,7 +39,9 @@ MAX_CALLS_AT_ONCE = 16
 MODEL_SECONDS = 120
 FIRST_RETRY_PAUSE = 1
 LONGEST_RETRY_PAUSE = 30
-TOOL_SECONDS = 120
+CALLER_RETRIES = 2
+TURNS_FOR_A_DELIVERY = 5
+"""Each turn pays for the delivery again, so it is cut to a size that leaves the budget this many."""
 OBSERVATION_BYTES = 16_000
 PREVIEW_BYTES = 500
 
@@ -70,7 +72,19 @@ class Delivery(FrozenModel):
 async def run_agent(
     services: AgentServices, model: "Model", agent: Agent, delivery: Delivery, invocation: Invocation
 ) -> Termination:
-    return await AgentLoop(services, model, agent, delivery, invocation).work()
+    termination = await AgentLoop(services, model, agent, delivery, invocation).work()
+    if services.settings.audit_enabled:
+        report = invocation.report
+        log.info(
+            "agent_run",
+            invocation=invocation.record.id,
+            agent=agent.name,
+            provider=model.provider,
+            model=model.name,
+            iterations=report["iterations"],
+            tools=[each["tool"] for each in report["tool_runs"]],
+        )
+    return termination
 
 
 class AgentLoop:
@@ -85,7 +99,7 @@ class AgentLoop:
             invocation,
         )
         # The gateway's own facts come last, so that a body is never taken for one, whatever the agent calls it.
-        self._facts = {agent.body_name: delivery.body, "body": delivery.body}
+        self._facts = agent.parameters(delivery.body) | {"body": delivery.body}
         self._facts |= {"principal": agent.name, "caller": delivery.caller}
         # A condition cannot spell a dash.
         self._facts["headers"] = {name.replace("-", "_"): value for name, value in delivery.headers.items()}
@@ -94,7 +108,8 @@ class AgentLoop:
         self._tools = offered_tools(agent, services.toolbox)
         self._budget = Budget(invocation.journal.audit["run_id"], services.settings.token_budget)
         self._screen: Callable[[str], str] = redacted if services.settings.redact_prompts else str
-        opening = self._screen(user_message(agent, delivery.body, delivery.headers))
+        room = self._budget.limit * BYTES_PER_TOKEN // TURNS_FOR_A_DELIVERY if delivery.unattended else None
+        opening = self._screen(user_message(agent, delivery.body, delivery.headers, delivery_bytes=room))
         self._addition = self._screen(caller_prompt(delivery.body))
         self._messages: list[Block] = [{"role": "user", "content": opening}]
         self._call_ids: set[str] = set()
@@ -150,8 +165,11 @@ class AgentLoop:
         return await self._follow(reply)
 
     async def _infer(self, request: dict[str, Any]) -> "Reply":
-        """Asks the model. A sender that was told 202 cannot send its task again, so its run waits out an outage."""
-        pause = FIRST_RETRY_PAUSE
+        """Asks the model. A sender that was told 202 cannot send its task again, so its run waits out an outage.
+
+        A caller who waits gets a few more tries, since a failure is saved under its key for good.
+        """
+        pause, retries = FIRST_RETRY_PAUSE, 0
         while True:
             # A little over, so that the run's own deadline is the one that is reported.
             seconds = min(MODEL_SECONDS, self._deadline - time.monotonic() + 1)
@@ -160,8 +178,10 @@ class AgentLoop:
                 asked = call_in_background(partial(self._model.complete, **request, seconds=seconds), "model")
                 return await asyncio.wrap_future(asked)
             except UnavailableError as outage:
-                if not self._invocation.unattended:
+                is_brief = outage.wait <= LONGEST_RETRY_PAUSE and time.monotonic() + outage.wait < self._deadline
+                if not self._invocation.unattended and (retries >= CALLER_RETRIES or not is_brief):
                     raise
+                retries += 1
                 log.warning("model_down", invocation=self._invocation.record.id, error=str(outage))
                 if self._invocation.shutdown.begun:
                     self._invocation.cancel(SHUTTING_DOWN)
@@ -215,7 +235,7 @@ class AgentLoop:
             async with self._services.toolbox.executors.slots:
                 grant = self._gate.grant(call, block["id"], approval=approval)
                 noted = self._note(block, "[Failed] stopped while it ran", ran=True)
-                outcome = await self._gate.dispatch(grant, seconds=TOOL_SECONDS)
+                outcome = await self._gate.dispatch(grant, seconds=self._agent.limits.tool_seconds)
             text, succeeded = await asyncio.to_thread(observation, call, outcome, OBSERVATION_BYTES)
             noted |= {"output_preview": excerpt(text, PREVIEW_BYTES), "ran": outcome.ran, "succeeded": succeeded}
             if not self._services.settings.redact_prompts:
@@ -237,7 +257,8 @@ class AgentLoop:
         try:
             if name not in self._tools:
                 raise InvalidCallError("no policy gives this agent a tool of that name")
-            return prepare(self._tools[name], args, self._services.toolbox.scope)
+            call, limits = prepare(self._tools[name], args, self._services.toolbox.scope), self._agent.limits
+            return replace(call, ceiling=Ceiling(limits.memory_mb, limits.cpu_cores))
         except InvalidCallError as mistake:
             raise self._gate.denial(name, block["id"], str(mistake)) from None
 

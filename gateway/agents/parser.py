@@ -1,141 +1,124 @@
 """Reading `agents/NAME.symbi`.
 
 An agent's statements are for the model to read, so only their brackets must balance. What claims to be enforced
-(`policy`, `with`, `metadata`) is either enforced or refused.
+(`policy`, `with`, `webhook`) is enforced, or else what it guards is denied and the agent gets a gap that says so.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
-from itertools import pairwise
-from pathlib import Path
+from itertools import zip_longest
 
-from lark import Lark, Token, UnexpectedInput
-
+from gateway.agents.draft import Draft
+from gateway.agents.hook_blocks import read_hook
+from gateway.agents.hooks import Hook
+from gateway.agents.options import OPTIONS, take_option
+from gateway.agents.policies import take_policy
+from gateway.agents.syntax import Item, blocks, one_word, pairs, read_items, with_options
 from gateway.canonical import digest
-from gateway.policy.conditions import SourceError, compile_rules
-from gateway.policy.rules import Agent
-from shared.errors import SetupError
-from shared.toml_file import read_text
+from gateway.policy.conditions import SourceError
+from gateway.policy.rules import AGENT_NAME, Agent
 
 MAX_SOURCE = 2**20
-MAX_DEPTH = 24
 MAX_RULES = 128
-MAX_SECONDS = 300
-MAX_OPTION_ITEMS = 100
-CLOSERS = {"{": "}", "(": ")", "[": "]"}
 FACTS = ("body", "caller", "context", "headers", "invocation", "principal")
-SANDBOXES = {"none": False, "bubblewrap": True, "docker": True, "tier1": True, "landlock": True}
-FOR_THE_MODEL = ("context", "memory", "privacy", "security")
 HOMES = dict.fromkeys(("sandbox", "timeout"), "after `with`")
 HOMES |= dict.fromkeys(("allow", "deny", "require"), "in a policy block")
-LEXICON = r"""
-start: (WORD | STRING | MARK)*
-WORD: /\w[\w.]*/
-STRING: /"(?:[^"\\]|\\[\s\S])*"/
-MARK: /(?!\/\*)[^\w\s"#]/
-COMMENT.2: /(\/\/|#)[^\n]*|\/\*[\s\S]*?\*\//
-%ignore COMMENT
-%ignore /\s+/
-"""
+NOT_PROVIDED = {
+    "memory": "no run remembers another",
+    "schedule": "nothing runs unless it is called",
+    "channel": "the gateway joins no chat",
+}
+FIELD_TYPES = re.compile("string|text|str|int(eger)?|number|float|bool(ean)?", re.IGNORECASE)
 
 
-@dataclass
-class Item:
-    """A token, or an opening bracket with all that it holds."""
-
-    text: str
-    line: int
-    start: int
-    end: int
-    inside: list["Item"] = field(default_factory=list)
-
-
-@cache
-def _lexer() -> Lark:
-    return Lark(LEXICON, parser="lalr", lexer="basic")
-
-
-def _items(source: str) -> list[Item]:
-    try:
-        tokens: list[Token] = list(_lexer().lex(source))
-    except UnexpectedInput as error:
-        raise SourceError(error.line, "a string or a comment is never closed") from None
-    nest = [Item("", 1, 0, 0)]
-    for token in tokens:
-        item = Item(str(token), token.line or 1, token.start_pos or 0, token.end_pos or 0)
-        if item.text in CLOSERS.values():
-            if CLOSERS.get(nest[-1].text) != item.text:
-                raise SourceError(item.line, f"this {item.text} closes nothing")
-            nest.pop().end = item.end
-            continue
-        nest[-1].inside.append(item)
-        if item.text in CLOSERS:
-            nest.append(item)
-        if len(nest) > MAX_DEPTH:
-            raise SourceError(item.line, f"brackets may nest {MAX_DEPTH} deep at most")
-    if len(nest) > 1:
-        raise SourceError(nest[-1].line, f"this {nest[-1].text} is never closed")
-    return nest[0].inside
+def parse_agents(name: str, source: str) -> tuple[list[Agent], list[Hook]]:
+    """A file's only agent, or the one named as the file is, goes by the file's name. Otherwise each has its own."""
+    if len(source) > MAX_SOURCE:
+        raise SourceError(1, f"the file is longer than {MAX_SOURCE} characters")
+    found = list(blocks(read_items(source)))
+    declared = [block for block in found if block[0].text == "agent" and len(block) > 2]
+    shared = [block for block in found if block not in declared]
+    written = [block[1].text for block in declared]
+    if not declared or len(set(written)) < len(written) or not all(map(AGENT_NAME.fullmatch, written)):
+        raise SourceError(1, "the file must hold an agent, and each of its agents needs a plain name of its own")
+    if len(declared) == 1 or name in written:
+        names = {name if name in written else written[0]: name}
+    else:
+        names = {each: each for each in written}
+    drafts = {block[1].text: _draft(source, block, shared) for block in declared if block[1].text in names}
+    first = next(iter(drafts.values()))
+    for block in declared:
+        if block[1].text not in names:
+            first.note(block[0].line, f"the agent {block[1].text} is not loaded; give it a file of its own")
+    hooks = _hooks(shared, names, first)
+    chosen = [block for block in declared if block[1].text in names]
+    return [_agent(names[block[1].text], block, drafts[block[1].text]) for block in chosen], hooks
 
 
-def _blocks(items: list[Item]) -> Iterator[list[Item]]:
-    """The file's top level: each run of items up to its `{ ... }`."""
-    block: list[Item] = []
-    for item in items:
-        block += [item] if block or item.text != ";" else []
-        if item.text == "{":
-            yield block
-            block = []
-    if block:
-        raise SourceError(block[0].line, f"{block[0].text[:40]} is outside any agent")
+def _draft(source: str, agent: list[Item], shared: list[list[Item]]) -> Draft:
+    draft = Draft(source, {*FACTS, *_parameters(agent)})
+    scanner = _Scanner(draft)
+    for block in shared:
+        kind = block[0].text
+        if (kind, len(block)) in (("policy", 2), ("policy", 3), ("metadata", 2)) or _is_with(block):
+            scanner.scan(block)
+        elif kind in NOT_PROVIDED and len(block) == 3:
+            draft.note(block[0].line, f"`{kind} {block[1].text[:40]}` has no effect: {NOT_PROVIDED[kind]}")
+        elif kind not in ("type", "function", "webhook") or any(item.text in ("policy", "agent") for item in block):
+            raise SourceError(block[0].line, f"cannot enforce a block that starts with {kind[:40]}")
+    *head, body = agent
+    scanner.scan([item for item in head[2:] if item.text != "("])
+    scanner.scan(body.inside)
+    if len(rules := [rule for policy in draft.policies for rule in policy]) > MAX_RULES:
+        raise SourceError(rules[-1].line, f"an agent may have {MAX_RULES} rules at most")
+    return draft
 
 
-def _pairs(items: list[Item]) -> Iterator[tuple[Item, list[Item]]]:
-    """Each `key = value`. A value runs up to the next key, with or without a comma between."""
-    keys = [place - 1 for place, item in enumerate(items) if place and item.text in ("=", ":")]
-    for start, end in pairwise([*keys, len(items)]):
-        yield items[start], [item for item in items[start + 2 : end] if item.text not in (",", ";")]
+def _is_with(block: list[Item]) -> bool:
+    return block[0].text == "with" and (len(block) > 2 or _has_options(block[1]))
 
 
-def _options(items: list[Item], start: int) -> list[Item]:
-    """What stands between a `with` and its block."""
-    for place in range(start, min(len(items), start + MAX_OPTION_ITEMS)):
-        if items[place].text == "{" and items[place - 1].text not in ("=", ":"):
-            return items[start:place]
-    if len(items) > start + MAX_OPTION_ITEMS:
-        raise SourceError(items[start].line, "`with` must be followed by a few options and a block")
-    return items[start:]
+def _parameters(agent: list[Item]) -> dict[str, str]:
+    """Each parameter's name, with the first word of its type."""
+    listed = agent[2].inside if agent[2].text == "(" else []
+    typed = {key.text: value[0].text if value else "" for key, value in pairs(listed)}
+    return typed or {item.text: "" for item in listed if item.text.isidentifier()}
 
 
-def _word(key: Item, value: list[Item]) -> str:
-    if len(value) != 1:
-        raise SourceError(key.line, f'write the {key.text} as one word, such as 2.minutes or "docker"')
-    return value[0].text.strip('"').lower()
+def _agent(name: str, block: list[Item], draft: Draft) -> Agent:
+    parameters = _parameters(block)
+    first, first_type = next(iter(parameters.items()), ("body", ""))
+    takes_body = first_type.upper() == "JSON" or (len(parameters) < 2 and not FIELD_TYPES.fullmatch(first_type))
+    return Agent(
+        name=name,
+        source=draft.text(block),
+        source_hash=digest(draft.source),
+        policies=tuple(draft.policies),
+        limits=draft.limits,
+        body_name=first,
+        fields=tuple(parameters)[1:] if takes_body else tuple(parameters),
+        gaps=tuple(draft.gaps),
+    )
 
 
-def _seconds(key: Item, value: str) -> float:
-    found = re.fullmatch(r"([0-9]{1,6})[. ]?(s|seconds?|m|minutes?|h|hours?)?", value)
-    seconds = int(found[1]) * {"s": 1, "m": 60, "h": 3600}[(found[2] or "s")[0]] if found else 0
-    if not 1 <= seconds <= 86_400:
-        raise SourceError(key.line, "timeout must be from 1 to 86400 seconds, such as 30.seconds or 2.minutes")
-    return min(seconds, MAX_SECONDS)
+def _hooks(shared: list[list[Item]], names: dict[str, str], draft: Draft) -> list[Hook]:
+    """`names` has each loaded agent's name in the gateway, by its name in the file."""
+    hooks = []
+    for block in (each for each in shared if each[0].text == "webhook"):
+        try:
+            if len(block) != 3:
+                raise SourceError(block[0].line, "it needs a name and a block")
+            hooks.append(read_hook(block[1], block[2], names))
+        except SourceError as error:
+            draft.note(block[0].line, f"this webhook is not served: {error.why}")
+    return hooks
 
 
-def _check_metadata(items: list[Item]) -> None:
-    only = {"executor": "orga", "execution_mode": "ephemeral", "external": "false", "improvement_workflow": None}
-    for key, value in _pairs(items):
-        if key.text in only and _word(key, value) != only[key.text]:
-            raise SourceError(key.line, f"cannot enforce {key.text} as it is set: agents run in this gateway's loop")
+class _Scanner:
+    """Finds policies and options, however deep in the statements they stand."""
 
-
-class _AgentParts:
-    """What has been found so far of one agent."""
-
-    def __init__(self) -> None:
-        self.policies: list[Item] = []
-        self.options: dict[str, tuple[Item, str]] = {}
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._options: set[str] = set()
 
     def scan(self, items: list[Item], depth: int = 0) -> None:
         taken = 0
@@ -147,11 +130,16 @@ class _AgentParts:
                 if depth:
                     raise SourceError(item.line, "a policy belongs at the top of its agent or its file")
                 taken = place + 2 + after.index("{")
-                self.policies.append(items[taken - 1])
+                take_policy(self._draft, items[taken - 1])
             elif item.text == "with" and after[1:] in (["="], [":"]):
-                options = _options(items, place + 1)
+                options = with_options(items, place + 1)
                 taken = place + 1 + len(options)
                 self._take_options(options)
+            elif item.text == "with" and after[0] in OPTIONS:
+                raise SourceError(item.line, f"write `with {after[0]} = VALUE`")
+            elif item.text == "with" and after[0] == "{" and _has_options(items[place + 1]):
+                taken = place + 2
+                self._take_options(items[place + 1].inside)
             elif item.text == "metadata" and after[0] == "{" and not depth:
                 _check_metadata(items[place + 1].inside)
             elif item.text in HOMES and after[0] in ("=", ":") and not depth:
@@ -160,56 +148,23 @@ class _AgentParts:
                 self.scan(item.inside, depth + 1)
 
     def _take_options(self, items: list[Item]) -> None:
-        for key, value in _pairs(items):
-            if key.text in FOR_THE_MODEL:
-                continue
-            if key.text not in ("sandbox", "timeout"):
-                raise SourceError(key.line, f"cannot enforce {key.text[:40]}: `with` takes sandbox and timeout")
-            if key.text in self.options:
+        for item, following in zip_longest(items, items[1:]):
+            if item.text in OPTIONS and (not following or following.text not in ("=", ":")):
+                raise SourceError(item.line, f"write `{item.text} = VALUE`")
+        for key, value in pairs(items):
+            if key.text in ("sandbox", "timeout") and key.text in self._options:
                 raise SourceError(key.line, f"{key.text} is set twice")
-            self.options[key.text] = key, _word(key, value)
-
-    def sandbox_line(self) -> int | None:
-        if "sandbox" not in self.options:
-            return None
-        key, value = self.options["sandbox"]
-        if value not in SANDBOXES:
-            raise SourceError(key.line, f"cannot enforce the sandbox {value[:40]}: use one of {', '.join(SANDBOXES)}")
-        return key.line if SANDBOXES[value] else None
+            self._options.add(key.text)
+            take_option(self._draft, key, value)
 
 
-def parse_agent(name: str, source: str) -> Agent:
-    if len(source) > MAX_SOURCE:
-        raise SourceError(1, f"the file is longer than {MAX_SOURCE} characters")
-    parts, agents = _AgentParts(), []
-    for block in _blocks(_items(source)):
-        if block[0].text == "agent" and len(block) > 2:
-            agents.append(block)
-        elif (block[0].text, len(block)) in (("policy", 2), ("policy", 3), ("metadata", 2)):
-            parts.scan(block)
-        elif block[0].text not in ("type", "function") or any(item.text in ("policy", "agent") for item in block):
-            raise SourceError(block[0].line, f"cannot enforce a block that starts with {block[0].text[:40]}")
-    chosen = agents if len(agents) == 1 else [block for block in agents if block[1].text == name]
-    if len(chosen) != 1:
-        raise SourceError(1, f"the file must hold one agent, or exactly one that is named {name}")
-    *head, body = chosen[0]
-    parts.scan([item for item in head[2:] if item.text != "("])
-    parts.scan(body.inside)
-    body_name = head[2].inside[0].text if len(head) > 2 and head[2].inside else "body"
-    policies = tuple(
-        compile_rules(source[each.start + 1 : each.end - 1], each.line, {*FACTS, body_name}) for each in parts.policies
-    )
-    if sum(map(len, policies)) > MAX_RULES:
-        raise SourceError(parts.policies[-1].line, f"an agent may have {MAX_RULES} rules at most")
-    timeout = _seconds(*parts.options["timeout"]) if "timeout" in parts.options else MAX_SECONDS
-    text = source[head[0].start : body.end]
-    return Agent(name, text, digest(source), policies, timeout, parts.sandbox_line(), body_name)
+def _has_options(block: Item) -> bool:
+    """Whether the block after a bare `with` holds options, and not statements."""
+    return any(item.text in OPTIONS for item in block.inside)
 
 
-def load_agent(name: str, path: Path) -> Agent:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-        raise SetupError(f"{path}: the file's name must be up to 64 ASCII letters, digits, dashes or underscores")
-    try:
-        return parse_agent(name, read_text(path))
-    except SourceError as error:
-        raise SetupError(f"{path}: {error}") from None
+def _check_metadata(items: list[Item]) -> None:
+    only = {"executor": "orga", "execution_mode": "ephemeral", "external": "false", "improvement_workflow": None}
+    for key, value in pairs(items):
+        if key.text in only and one_word(key, value) != only[key.text]:
+            raise SourceError(key.line, f"cannot enforce {key.text} as it is set: agents run in this gateway's loop")

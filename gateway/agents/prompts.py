@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from gateway.agents.deliveries import delivery_text
 from gateway.canonical import cut
 from gateway.gate import Toolbox
 from gateway.policy.rules import Act, Agent
@@ -44,19 +45,28 @@ def system_prompt(agent: Agent, added: str) -> str:
     )
 
 
-def user_message(agent: Agent, body: Any, headers: dict[str, str]) -> str:
-    """The request as the model reads it: `prompt` or `message` with the fields that the source names, or all of it."""
+def user_message(agent: Agent, body: Any, headers: dict[str, str], *, delivery_bytes: int | None = None) -> str:
+    """The request as the model reads it: `prompt` or `message` with the fields that the source names, or all of it.
+
+    A sender's `message` is only one of its fields, so its delivery is shown whole, within `delivery_bytes`.
+    """
     fields = {key: value for key, value in body.items() if key != "system_prompt"} if isinstance(body, dict) else {}
     key = next((key for key in ("prompt", "message") if _has_words(fields.get(key))), None)
-    if key:
+    if delivery_bytes:
+        parts = [f"Handle this request:\n{delivery_text(fields if isinstance(body, dict) else body, delivery_bytes)}"]
+    elif key:
         parts = [fields.pop(key)]
-        if named := {name: value for name, value in fields.items() if f"{agent.body_name}.{name}" in agent.source}:
+        if named := {name: value for name, value in fields.items() if _mentions(agent, name)}:
             parts.append(f"Other fields of the request:\n{_pretty(named)}")
     else:
         parts = [f"Handle this request:\n{_pretty(fields if isinstance(body, dict) else body)}"]
     if headers:
         parts.append(f"Request headers:\n{_pretty(headers)}")
     return "\n\n".join(parts)
+
+
+def _mentions(agent: Agent, name: str) -> bool:
+    return name in agent.fields or f"{agent.body_name}.{name}" in agent.source
 
 
 def _has_words(value: Any) -> bool:

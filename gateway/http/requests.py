@@ -51,16 +51,16 @@ def idempotency_key(request: Request) -> str:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    body, declared = b"", int(request.headers.get("content-length", 0))
+    body, declared = bytearray(), int(request.headers.get("content-length", 0))
     try:
         async with asyncio.timeout(BODY_SECONDS):
             while max(declared, len(body)) <= limit:
                 message = await request.receive()
                 if message["type"] == "http.disconnect":
                     raise RequestRefusedError(400, "incomplete_body", "the connection closed before the body ended")
-                body += bytes(message.get("body", b""))
+                body += message.get("body", b"")
                 if not message.get("more_body") and len(body) <= limit:
-                    return body
+                    return bytes(body)
     except TimeoutError:
         raise RequestRefusedError(408, "slow_body", f"the body did not arrive within {BODY_SECONDS} s") from None
     raise RequestRefusedError(413, "too_large", f"the body is larger than {limit} bytes")

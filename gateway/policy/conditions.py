@@ -1,4 +1,4 @@
-"""Compiling the text of a `policy` block into rules. Nothing in it is ever run as code."""
+"""Compiling the condition of a rule. Nothing in it is ever run as code."""
 
 import json
 import operator
@@ -9,7 +9,7 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
-from gateway.policy.rules import ANY, INFERENCE, Act, Expression, Facts, Rule, UndecidableError
+from gateway.policy.rules import Expression, Facts, UndecidableError
 
 MAX_DEPTH = 24
 MAX_TOKENS = 256
@@ -31,6 +31,7 @@ class SourceError(Exception):
 
     def __init__(self, line: int | None, why: str) -> None:
         super().__init__(f"line {line}: {why}")
+        self.why = why
 
 
 @cache
@@ -38,47 +39,23 @@ def _parser() -> Lark:
     return Lark(files("gateway.policy").joinpath("rules.lark").read_text(), parser="lalr", propagate_positions=True)
 
 
-def compile_rules(text: str, first_line: int, names: Collection[str]) -> tuple[Rule, ...]:
-    """`names` are what a condition may start from."""
-    text = "\n" * (first_line - 1) + text
+def compile_condition(text: str, first_line: int, names: Collection[str]) -> Callable[[Facts], bool]:
+    """`names` are what the condition may start from."""
     try:
-        tree = _parser().parse(text)
-    except UnexpectedInput as error:
-        written = text.split("\n")[error.line - 1].strip()[:80]
-        raise SourceError(
-            max(error.line, first_line),
-            f"cannot enforce `{written}`: a rule is `allow: TARGET if CONDITION` or `deny:`",
-        ) from None
-    rules: list[Any] = tree.children
-    return tuple(_rule(each, names) for each in rules if each.data == "rule")
-
-
-def _rule(tree: Any, names: Collection[str]) -> Rule:
-    effect, target, *condition = tree.children
+        tree: Any = _parser().parse("\n" * (first_line - 1) + text).children[0]
+    except UnexpectedInput:
+        raise SourceError(first_line, f"cannot enforce `{' '.join(text.split())[:80]}`") from None
     if sum(len(branch.children) for branch in tree.iter_subtrees()) > MAX_TOKENS:
-        raise SourceError(effect.line, f"a rule may have {MAX_TOKENS} parts at most")
-    test: Expression = _expression(condition[0], names, 0) if condition else lambda _facts: True
-    return Rule(effect == "allow", _acts(target), lambda facts: _truth(test(facts)), effect.line)
+        raise SourceError(first_line, f"a condition may have {MAX_TOKENS} parts at most")
+    test = _expression(tree, names, 0)
+    return lambda facts: _truth(test(facts))
 
 
-def _acts(target: Any) -> frozenset[Act]:
-    if target.data == "everything":
-        return frozenset([ANY] if target.children[0] == "true" else [])
-    if target.data == "tools":
-        return frozenset(Act("tool", literal(name)) for name in target.children)
-    verb, name = target.children[0], literal(target.children[1])
-    if verb == "publish":
-        return frozenset([Act("publish", name)])
-    if verb == "use":
-        return frozenset([INFERENCE if name == "llm" else Act("tool", name)])
-    raise SourceError(verb.line, f'cannot enforce {verb}(...): a target is a tool, use("llm") or publish("TOPIC")')
-
-
-def literal(token: Token) -> Any:
+def literal(text: str, line: int | None) -> Any:
     try:
-        return json.loads(token, strict=False)
+        return json.loads(text if text.startswith('"') else text.replace("_", ""), strict=False)
     except ValueError:
-        raise SourceError(token.line, f"{token[:80]} holds an unknown escape") from None
+        raise SourceError(line, f"{text[:80]} holds an unknown escape") from None
 
 
 def _expression(tree: Tree[Token], names: Collection[str], depth: int) -> Expression:
@@ -98,24 +75,29 @@ def _expression(tree: Tree[Token], names: Collection[str], depth: int) -> Expres
         case "choices":
             return lambda facts: [part(facts) for part in parts]
         case "literal":
-            value = literal(words[0])
+            value = literal(words[0], words[0].line)
             return lambda _facts: value
     if words[0] not in names:
-        raise SourceError(words[0].line, f"cannot enforce {words[0]}: a condition may read {', '.join(sorted(names))}")
+        raise SourceError(words[0].line, f"cannot enforce {words[0]}, which is nothing that a condition can read")
     path = list(map(str, words))
+    if path[0] == "context" and path[1:2] not in (["has_human_approval"], ["approved_fingerprint"]):
+        raise SourceError(words[0].line, f"cannot enforce {'.'.join(path)}, which is not in a call's context")
     if tree.data == "field":
         return lambda facts: _field(facts, path)
     if path[-1] not in METHODS:
-        raise SourceError(words[0].line, f"cannot enforce {path[-1]}(...): the methods are {', '.join(METHODS)}")
+        raise SourceError(words[0].line, f"cannot enforce {path[-1]}(...), which is none of {', '.join(METHODS)}")
     return lambda facts: _method(_field(facts, path[:-1]), path[-1], parts[0](facts))
 
 
 def _field(facts: Facts, path: list[str]) -> Any:
     value: Any = facts
     for name in path:
-        if not isinstance(value, dict) or value.get(name) is None:
+        if name == "length" and isinstance(value, str | list):
+            value = len(value)
+        elif isinstance(value, dict) and value.get(name) is not None:
+            value = value[name]
+        else:
             raise UndecidableError(f"{'.'.join(path)} is missing")
-        value = value[name]
     return value
 
 

@@ -1,5 +1,6 @@
 """Finding an operator's files in a project folder, among whatever else editors and people leave there."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from shared.errors import SetupError
@@ -19,8 +20,14 @@ IGNORED_ENDINGS = (
 )
 
 
-def project_files(folder: Path, suffix: str, *, mistaken: tuple[str, ...] = ()) -> dict[str, Path]:
-    """Files by their name without `suffix`. One that was surely meant to load and would not is an error."""
+def _refuse(path: Path, why: str) -> None:
+    raise SetupError(f"{path}: {why}")
+
+
+def project_files(
+    folder: Path, suffix: str, *, mistaken: tuple[str, ...] = (), on_mistake: Callable[[Path, str], None] = _refuse
+) -> dict[str, Path]:
+    """Files by their name without `suffix`. One that was surely meant to load and would not is a mistake."""
     try:
         paths = sorted(folder.iterdir()) if folder.exists() else []
     except OSError as error:
@@ -32,7 +39,7 @@ def project_files(folder: Path, suffix: str, *, mistaken: tuple[str, ...] = ()) 
             continue
         if lower.endswith(suffix):
             if found.setdefault(path.name[: -len(suffix)], path) != path:
-                raise SetupError(f"{path}: another file has the same name")
+                on_mistake(path, "another file has the same name")
         elif f"{suffix}." in lower or lower.endswith(mistaken):
-            raise SetupError(f"{path}: would not be loaded; its name must end in {suffix} (or .disabled to skip it)")
+            on_mistake(path, f"would not be loaded; its name must end in {suffix} (or .disabled to skip it)")
     return found

@@ -28,7 +28,9 @@ class Alerts:
 
         from shared.runtime.metrics import ALERTS
 
-        structlog.get_logger().error("alert", kind=kind, message=message)
+        log = structlog.get_logger()
+        # An agent that publishes is doing its job, and nothing has gone wrong with the fleet.
+        (log.warning if kind == "published" else log.error)("alert", kind=kind, message=message)
         ALERTS.labels(kind).inc()
         if self._notifier:
             # A slow mail server must not hold up a case.

@@ -1,7 +1,7 @@
 """The `[gateway]` table."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
@@ -9,7 +9,27 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 from shared.settings.incidents import AlertRoute
 from shared.toml_file import Listen, StrictConfig
 
-Sender = Literal["github", "slack", "stripe", "alertmanager"]
+Sender = Literal[
+    "github",
+    "gitlab",
+    "slack",
+    "stripe",
+    "standard-webhooks",
+    "custom",
+    "alertmanager",
+    "grafana",
+    "zabbix",
+    "uptime-kuma",
+]
+SYMBIONT_KEYS = {
+    **dict.fromkeys(("bind_address", "port"), 'listen = "HOST:PORT"'),
+    "auth_header": "token, or token under [gateway.callers.NAME]",
+    **{key: f"{key} under [gateway.callers.NAME]" for key in ("jwt_public_key_path", "jwt_issuer", "jwt_audience")},
+    "routing_rules": "routes",
+    "response_control": "default_status, agent_output_to_json, error_status and echo_input_on_error, under [gateway]",
+    "webhook_verify": "sender and secret under [gateway.callers.NAME]",
+}
+"""The keys of Symbiont's HttpInputConfig that have another name or place here."""
 
 
 def _url(url: str) -> str:
@@ -57,7 +77,7 @@ class CallerSettings(StrictConfig):
 
     @property
     def signs(self) -> bool:
-        return self.sender in ("github", "slack", "stripe")
+        return self.sender in ("github", "gitlab", "slack", "stripe", "standard-webhooks", "custom")
 
     @model_validator(mode="after")
     def _reaches_something(self) -> Self:
@@ -69,7 +89,8 @@ class CallerSettings(StrictConfig):
     def _has_a_credential(self) -> Self:
         if self.signs and not self.secret:
             raise ValueError(f"needs secret, the signing secret that {self.sender} has")
-        if not self.signs and not self.token and not self.jwt_public_key_path:
+        is_signed = self.signs or (self.sender == "grafana" and self.secret)
+        if not is_signed and not self.token and not self.jwt_public_key_path:
             raise ValueError("needs token or jwt_public_key_path")
         if self.jwt_public_key_path and not (self.jwt_issuer.strip() and self.jwt_audience.strip()):
             raise ValueError("needs jwt_issuer and jwt_audience beside jwt_public_key_path")
@@ -120,6 +141,9 @@ class GatewaySettings(StrictConfig):
     audit_enabled: bool = Field(True, description="Log each request. The signed journal is always written.")
 
     max_body_bytes: int = Field(65536, ge=1, le=2**20, description="The largest request body.")
+    max_delivery_bytes: int = Field(
+        8 * 2**20, ge=1, le=2**25, description="The largest body from a `sender`, which cannot be asked to send less."
+    )
     concurrency: int = Field(10, ge=1, le=1024, description="Agent runs at once. A synchronous one more gets 429.")
     backlog: int = Field(1000, ge=0, description="Stored deliveries that may wait for a free agent run.")
     token_budget: int = Field(100_000, ge=1000, description="Model tokens that one agent run may spend.")
@@ -133,3 +157,11 @@ class GatewaySettings(StrictConfig):
         None, ge=30, description="How long the audit log and the journals that it cites are kept. Unset: for ever."
     )
     shutdown_seconds: float = Field(25, ge=0, description="How long running work may go on after SIGTERM.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_our_keys(cls, written: Any) -> Any:
+        found = [key for key in SYMBIONT_KEYS if isinstance(written, dict) and key in written]
+        if found:
+            raise ValueError("; ".join(f"for Symbiont's {key}, write {SYMBIONT_KEYS[key]}" for key in found))
+        return written

@@ -8,6 +8,8 @@ from pydantic import SecretStr
 from shared.errors import SetupError
 from shared.toml_file import read_text
 
+SYMBIONT_VAULT_FOLDER = "agents/http_input/secrets"
+
 
 def reveal(secret: SecretStr, key: str) -> str:
     """Resolve a secret, given as itself or as a reference. `key` names the setting in errors."""
@@ -44,12 +46,29 @@ def _from_environment(name: str) -> str:
 
 
 def _from_vault(place: str) -> str:
-    """`PATH/FIELD` or `PATH#FIELD`, in the KV version 2 engine at VAULT_MOUNT."""
+    """`PATH/FIELD` or `PATH#FIELD`, in the KV version 2 engine at VAULT_MOUNT, or else where Symbiont keeps it."""
+    path, _, field = place.rpartition("#" if "#" in place else "/")
+    if not field or (not path and "#" in place):
+        raise SetupError("write a Vault reference as vault://PATH/FIELD")
+    homes = [(path, [field])] if path else []
+    if "#" not in place:
+        homes.append((f"{SYMBIONT_VAULT_FOLDER}/{place}", ["value", "content"]))
+    misses = []
+    for home, fields in homes:
+        secret = _vault_secret(home)
+        for name in fields:
+            if secret and name in secret:
+                return str(secret[name])
+        misses.append(
+            f"does not let this token read {home}" if secret is None else f"has no field {fields[0]} at {home}"
+        )
+    raise SetupError(f"Vault {', and '.join(misses)}")
+
+
+def _vault_secret(path: str) -> dict[str, object] | None:
+    """The fields at a path, of which there may be none. None if the token may not read it."""
     import hvac  # Slow to import, and rarely used.
 
-    path, _, field = place.rpartition("#" if "#" in place else "/")
-    if not path or not field:
-        raise SetupError("write a Vault reference as vault://PATH/FIELD")
     client = hvac.Client(
         url=_from_environment("VAULT_ADDR"),
         token=_from_environment("VAULT_TOKEN"),
@@ -60,8 +79,10 @@ def _from_vault(place: str) -> str:
         found = client.secrets.kv.v2.read_secret_version(
             path, mount_point=os.environ.get("VAULT_MOUNT", "secret"), raise_on_deleted_version=True
         )
-        return str(found["data"]["data"][field])
+        return dict(found["data"]["data"])
     except (KeyError, TypeError, hvac.exceptions.InvalidPath):
-        raise SetupError(f"Vault has no field {field} at {path}") from None
+        return {}
+    except hvac.exceptions.Forbidden:
+        return None
     except (hvac.exceptions.VaultError, OSError) as error:
         raise SetupError(f"Vault did not give {path}: {type(error).__name__}") from None

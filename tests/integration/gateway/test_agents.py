@@ -126,7 +126,8 @@ def test_the_prompts_are_the_agents_own_source_and_the_requests_fields(rig, mode
     assert (first, second, whole.endswith(json.dumps({"ticket": [1]}, indent=2))) == ("first", "second", True)
 
 
-def test_every_bad_ending_of_the_model_is_a_saved_422(rig, model):
+def test_every_bad_ending_of_the_model_is_a_saved_422(rig, model, monkeypatch):
+    monkeypatch.setattr("gateway.agents.loop.CALLER_RETRIES", 0)
     rig.start()
     cut_call = call("restart", {"name": "IMP-1"}, stop_reason="max_tokens")
     for answer, reason in [(fail(500), "Error"), (REFUSAL, "Error"), (say(""), "Error"), (CUT_OFF, "MaxTokens")]:

@@ -74,7 +74,8 @@ def test_handshakes_are_answered_without_a_run_and_forms_are_read(deliver, model
     assert not model.requests
 
     command, push = urlencode({"trigger_id": "t", "text": "reinicia año"}), urlencode({"payload": '{"ref": "main"}'})
-    assert deliver(command, signed("slack", command) | FORM).status_code == 202
+    answer = deliver(command, signed("slack", command) | FORM)
+    assert (answer.status_code, answer.text) == (200, "")
     assert deliver(push, signed("github", push) | FORM).status_code == 202
 
     until(lambda: len(model.requests) == 2)

@@ -1,4 +1,4 @@
-"""Every mistake in a project stops start-up with its file, its key and its cause."""
+"""Every mistake in a project, outside its agents, stops start-up with its file, its key and its cause."""
 
 import os
 import socket
@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from gateway import project
 from gateway.project import load_project
 from shared.errors import SetupError
 from shared.settings import load_settings
@@ -46,7 +45,7 @@ MISTAKES = [
     (TOOL, EXEC, f'{EXEC}\n[command.conditionals.c]\nwhen = "name > 1"\ntemplate = "-a"', "must be like"),
     (TOOL, f"[command]\n{EXEC}", '[http]\nurl = "https://{name}.lan/"', "may never choose them"),
     (TOOL, f"[command]\n{EXEC}", '[http]\nurl = "https://a.lan{name}"', "may never choose them"),
-    ("agents/helper.symbi", '"restart"', '"restrat"', "line 2: no manifest in tools/ is named restrat"),
+    (CONFIG, "[gateway]", "[gateway]\nport = 8081", 'for Symbiont\'s port, write listen = "HOST:PORT"'),
     ("policies/a.cedar", "// two", "forbid(principal);", "line 2: not valid Cedar"),
     (CONFIG, "[gateway]", '[gateway]\ncors_origins = ["*"]', "gateway.cors_origins.0: a wildcard"),
     (CONFIG, "[gateway]", '[gateway]\nforward_headers = ["Authorization"]', "holds a credential"),
@@ -91,14 +90,6 @@ def test_the_operator_token_may_not_be_the_fleets_and_runbooks_need_the_fleets(r
 def test_a_port_in_use_is_named(rig):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SetupError, match="cannot listen"):
         os.environ["KLEEFLEET_GATEWAY_LISTEN"] = f"127.0.0.1:{taken.getsockname()[1]}"
-        rig.start()
-
-
-def test_an_agent_that_asks_for_a_sandbox_is_refused_where_there_is_none(rig, monkeypatch):
-    monkeypatch.setattr(project, "sandbox_problem", lambda: "bubblewrap does not work here")
-    rig.agent(body='with sandbox = "tier1" {}')
-
-    with pytest.raises(SetupError, match="line 2: asks for a sandbox, but bubblewrap does not work"):
         rig.start()
 
 

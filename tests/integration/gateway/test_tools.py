@@ -59,10 +59,11 @@ def server():
                 self.wfile.write(json.dumps(seen).encode())
 
         def do_GET(self):
-            found = self.path == "/v1/secret/data/hooks/ci" and self.headers["X-Vault-Token"] == "root"
+            paths = ("/v1/secret/data/hooks/ci", "/v1/secret/data/agents/http_input/secrets/webhook/auth_token")
+            found = self.path in paths and self.headers["X-Vault-Token"] == "root"
             self.send_response(200 if found else 404)
             self.end_headers()
-            self.wfile.write(b'{"data": {"data": {"token": "from-vault"}}}' if found else b"{}")
+            self.wfile.write(b'{"data": {"data": {"token": "from-vault", "value": "symbiont"}}}' if found else b"{}")
 
     requests = []
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -194,6 +195,7 @@ def test_secret_references_resolve_or_stop_start_up(server, tmp_path):
         "from-vault",
         "plain",
     ]
+    assert reveal(SecretStr("vault://webhook/auth_token"), "k") == "symbiont"
     for bad in (
         f"file://{tmp_path}/no",
         "env://NO",

@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from gateway.http.signatures import is_signed
 
 
@@ -31,3 +33,20 @@ def test_a_header_made_by_stripes_own_library_verifies(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1700000000)
 
     assert is_signed("stripe", b"whsec_example", headers, '{"id": "evt_1", "object": "event", "note": "año"}'.encode())
+
+
+@pytest.mark.parametrize(
+    ("sender", "brand"), [("standard-webhooks", "webhook"), ("standard-webhooks", "svix"), ("gitlab", "webhook")]
+)
+def test_the_published_example_of_standard_webhooks_verifies_at_its_time(monkeypatch, sender, brand):
+    secret, body = b"whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", b'{"test": 2432232314}'
+    headers = {
+        f"{brand}-id": "msg_p5jXN8AQM9LWM0D4loKWxJek",
+        f"{brand}-timestamp": "1614265330",
+        f"{brand}-signature": "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=",
+    }
+    assert not is_signed(sender, secret, headers, body)
+
+    monkeypatch.setattr(time, "time", lambda: 1614265330)
+    assert is_signed(sender, secret, headers, body)
+    assert not is_signed(sender, secret, headers, body + b" ")
