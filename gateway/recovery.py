@@ -80,7 +80,14 @@ async def prune(db: Database, clock: SteadyClock, folder: Path, days: float) -> 
     # A file's own date never suffices. The records are read last, so that they include a run that began meanwhile.
     old_files = await asyncio.to_thread(_files_before, folder, clock.earliest_date(cutoff))
     in_use = {row[0] for row in db.run("SELECT journal FROM claims WHERE journal IS NOT NULL")}
-    await asyncio.to_thread(_remove, [path for path in old_files if _journal_of(path) not in in_use])
+    for start in range(0, len(old_files), PRUNE_BATCH):
+        unused = [path for path in old_files[start : start + PRUNE_BATCH] if _journal_of(path) not in in_use]
+        await asyncio.to_thread(_remove, [path for path in unused if not _is_cited(db, path)])
+
+
+def _is_cited(db: Database, path: Path) -> bool:
+    """Tickets name the journals that the audit log does, so those last as long as their records."""
+    return db.one("SELECT 1 FROM audit WHERE journal = ?", _journal_of(path)) is not None
 
 
 def _journal_of(path: Path) -> str:
