@@ -176,6 +176,8 @@ class Gate:
         is_tool = call.name in self._toolbox.tools
         if is_tool and call.changes and self._toolbox.controls.paused:
             return "the gateway is paused"
+        if is_tool and call.changes and (held := self._toolbox.controls.holds.held(None, call.args.values())):
+            return f"an operator holds it until {held.until_text}"
         act = Act("tool", call.name) if is_tool else Act("publish", call.args["topic"])
         if not self._toolbox.policies and not agent.grants(act):
             return "no policy allows it"

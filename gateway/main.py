@@ -145,6 +145,7 @@ class GatewayServer(uvicorn.Server):
                 if invocations.ready:
                     invocations.close_abandoned()
                     services.webhooks.resume_stored()
+                    services.alert_repairs.tick()
                     services.cases.report_unrecorded()
                 metrics.PAUSED.set(services.controls.paused)
                 metrics.PENDING_APPROVALS.set(services.approvals.count_pending())

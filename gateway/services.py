@@ -14,15 +14,19 @@ from gateway.http.auth import Callers
 from gateway.http.control_api import ControlApi
 from gateway.http.directory_api import DirectoryApi
 from gateway.http.fleet_api import FleetApi
+from gateway.http.incident_api import IncidentApi
 from gateway.http.link_api import link_routes
 from gateway.http.mail_api import MailApi
 from gateway.http.request_api import RequestApi
 from gateway.http.webhooks import Webhooks
 from gateway.invocations.lifecycle import Invocations
+from gateway.monitoring.repairs import AlertRepairs
 from gateway.policy.approvals import Approvals
 from gateway.policy.controls import Controls
+from gateway.policy.holds import Holds
 from gateway.project import Project
 from gateway.repairs.clearances import Clearances
+from gateway.repairs.incidents import Incidents
 from gateway.repairs.job import RepairServices
 from gateway.repairs.known_cases import KnownCases
 from gateway.repairs.ledger import RepairLedger
@@ -54,7 +58,7 @@ class GatewayServices:
         self.journals = JournalFolder(db)
         self.clock = clock = SteadyClock(db)
         self.approvals = Approvals(db, clock, self.settings.approval_hours)
-        self.controls = Controls(db, clock)
+        self.controls = Controls(db, clock, Holds(db, project.runbooks, settings.timezone))
         self.trust = Trust(db, clock, alerts)
         self.cases = KnownCases(db, clock, alerts)
         self.model = _connect_model(settings) if project.agents else None
@@ -80,6 +84,7 @@ class GatewayServices:
             limits=RepairLimits(db, clock, alerts, settings.repairs_per_hour),
             trust=self.trust,
             cases=self.cases,
+            incidents=Incidents(db, clock, alerts, settings.timezone, settings.incidents.reports),
             clearances=Clearances(),
             consents=self.consent.consents,
             lookup=self._lookup,
@@ -98,7 +103,8 @@ class GatewayServices:
         take_back = TakeBack(requests, self.invocations)
         self.directory_watch = DirectoryWatch(self._lookup, take_back, alerts) if self._directory else None
 
-        self.webhooks = Webhooks(callers, self.invocations, agents, project.agents)
+        self.alert_repairs = AlertRepairs(settings, repairs, self.invocations, project.runbooks)
+        self.webhooks = Webhooks(callers, self.invocations, agents, project.agents, self.alert_repairs)
         fleet_api = FleetApi(self.invocations, requests, project.runbooks)
         control_api = ControlApi(
             db,
@@ -112,6 +118,7 @@ class GatewayServices:
         )
         apis = (fleet_api, control_api, RequestApi(requests), DirectoryApi(self._directory), MailApi(settings))
         endpoints = [endpoint for api in apis for endpoint in api.endpoints()]
+        endpoints += IncidentApi(db, self.controls.holds, repairs.incidents).endpoints()
         routes = [*guarded_routes(callers, endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)
 

@@ -20,6 +20,7 @@ from gateway.requests.picks import folded
 from gateway.requests.resolve import MOST_CANDIDATES
 from gateway.requests.runner import withdraw
 from shared.frozen_model import FrozenModel
+from shared.gateway.incidents import alert_name
 from shared.gateway.schemas import Unclear
 
 log = structlog.get_logger()
@@ -50,7 +51,8 @@ class RequestApi:
     async def _scheduled(self, request: Request, _body: Any) -> Response:
         if (now := fleet_time(request)) is not None:
             self.services.calendar.note_fleet_time(now)
-        return json_reply([each.model_dump() for each in self.services.calendar.scheduled()])
+        held = [each for each in self.services.repairs.controls.holds.waiting() if not alert_name(each.case)]
+        return json_reply([each.model_dump() for each in (*self.services.calendar.scheduled(), *held)])
 
     async def _withdrawn(self, request: Request, body: Any) -> Response:
         case = requests.parse_as(AboutCase, body).case

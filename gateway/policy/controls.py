@@ -1,5 +1,6 @@
-"""The operator's switches, which must hold even if Redis is lost: the pause, and overrides of a cooldown."""
+"""The operator's switches, which must hold even if Redis is lost: the pause, holds, and overrides of a cooldown."""
 
+from gateway.policy.holds import Holds
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 
@@ -7,8 +8,9 @@ OVERRIDE_SECONDS = 7 * 86_400
 
 
 class Controls:
-    def __init__(self, db: Database, clock: SteadyClock) -> None:
+    def __init__(self, db: Database, clock: SteadyClock, holds: Holds) -> None:
         self._db, self._clock = db, clock
+        self.holds = holds
 
     @property
     def paused(self) -> bool:

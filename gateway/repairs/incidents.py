@@ -95,9 +95,12 @@ class Incidents:
         return _repair_of(row).invocation if self._clock.now() - row["changed"] <= seconds else ""
 
     def repaired_cases(self) -> list[RepairedCase]:
+        """The cases that have yet to hear of their incident's repair. One whose fix was denied stays a person's."""
         rows = self._db.run(
             "SELECT case_number, repair FROM incidents JOIN incident_reports ON incident = id"
-            " WHERE state = 'repaired' AND changed > ? AND NOT is_told ORDER BY at",
+            " WHERE state = 'repaired' AND changed > ? AND NOT is_told"
+            " AND case_number NOT IN (SELECT coalesce(case_number, '') FROM approvals WHERE status = 'denied')"
+            " ORDER BY at",
             self._clock.now() - SERVES_SECONDS,
         )
         cases = (row for row in rows if not row["case_number"].startswith(ALERT_PREFIX))

@@ -15,7 +15,8 @@ from gateway.policy.approvals import Approvals, case_holder
 from gateway.policy.cedar import Principal
 from gateway.policy.controls import Controls
 from gateway.repairs.clearances import Clearances
-from gateway.repairs.decisions import Conclusion, RequestFacts
+from gateway.repairs.decisions import Conclusion, RequestFacts, unseen_seconds
+from gateway.repairs.incidents import Incidents, Reporter
 from gateway.repairs.known_cases import KnownCases
 from gateway.repairs.ledger import RepairLedger, Target
 from gateway.repairs.limits import RepairLimits
@@ -24,6 +25,7 @@ from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from gateway.tools.call import ToolCall, prepare
 from gateway.tools.outputs import ToolResult
+from shared.gateway.incidents import alert_name
 from shared.gateway.schemas import (
     Approval,
     Audit,
@@ -53,6 +55,7 @@ class RepairServices:
     limits: RepairLimits
     trust: Trust
     cases: KnownCases
+    incidents: Incidents
     clearances: Clearances
     consents: Consents
     lookup: Callable[[], Lookup]
@@ -96,6 +99,21 @@ class RepairJob:
     def fix_text(self) -> str:
         return ", ".join(call_text(fix.name, fix.shown_args) for fix in self.fixes)
 
+    @property
+    def alert(self) -> str | None:
+        """The name of the monitor's alert that asks for this repair, if no case does."""
+        return alert_name(self.request.case)
+
+    @property
+    def names(self) -> set[str]:
+        """All that an operator may call its target."""
+        arguments = (value for call in (self.probe, *self.fixes) for value in call.shown_args.values())
+        return {*self.params.values(), *arguments} - {""}
+
+    @property
+    def reporter(self) -> Reporter:
+        return Reporter(self.request.case, self.runbook, self.target, ", ".join(self.params.values()))
+
     def stop_if_told(self) -> None:
         if self.services.controls.paused:
             raise PausedError("the gateway is paused")
@@ -123,6 +141,8 @@ class RepairJob:
             invocation=self.key,
             now=services.clock.now(),
             first_seen=self.request.first_seen,
+            unseen_seconds=unseen_seconds(self.request.filed, services.clock.date(self.request.first_seen)),
+            repaired_in=services.incidents.repaired_in(self.reporter),
             cooldown_seconds=self.runbook.cooldown_minutes * 60,
             approval=self.approval(),
             overridden_at=services.controls.overridden_at(case),
@@ -151,6 +171,7 @@ class RepairJob:
             approvers=answers_of(progress) if progress else (),
             outcome=conclusion.outcome,
             detail=conclusion.detail,
+            held=conclusion.held,
             steps=tuple(self.tool_runs),
             audit=Audit(**self.invocation.journal.audit),
         )

@@ -13,6 +13,7 @@ from gateway.repairs.job import RepairJob, RepairServices
 from gateway.repairs.ledger import Attempt
 from gateway.repairs.named_approvers import consent_terms
 from gateway.repairs.steps import clear, decide, fix, probe, prove
+from shared.gateway.incidents import alert_name
 from shared.gateway.schemas import Audit, RepairRequest, RepairResult
 from shared.locales.explanations import error_text
 from shared.project.runbook import Runbook
@@ -22,9 +23,13 @@ async def run_repair(
     services: RepairServices, runbook: Runbook, request: RepairRequest, invocation: Invocation
 ) -> Termination:
     """The work of a repair's invocation. `request.first_seen` must be by the gateway's own clock."""
-    return await run_to_result(
-        services, request, invocation, lambda: _work(RepairJob(services, runbook, request, invocation))
-    )
+
+    async def work() -> RepairResult:
+        job = RepairJob(services, runbook, request, invocation)
+        return _with_incident(job, await _work(job))
+
+    # Trust goes by the share of cases that are reopened, and an alert never is.
+    return await run_to_result(services, request, invocation, work, counts_for_trust=not alert_name(request.case))
 
 
 async def run_to_result(
@@ -46,6 +51,8 @@ async def run_to_result(
         result = RepairResult(
             outcome="refused", detail=error_text(refusal, request.language), audit=Audit(**journal.audit)
         )
+    if not (result.held or request.probe_only):
+        services.controls.holds.end_wait(request.case)
     invocation.report["repair"] = result.model_dump()
     journal.write(
         "RepairConcluded", **result.model_dump(exclude={"steps": True, "audit": True, "parts": {"__all__": {"steps"}}})
@@ -56,10 +63,25 @@ async def run_to_result(
     return Stop.COMPLETED
 
 
+def _with_incident(job: RepairJob, result: RepairResult) -> RepairResult:
+    readings = [each.saw for each in job.tool_runs if each.role == "probe"]
+    incident = job.services.incidents.note_result(
+        job.reporter,
+        result,
+        job.services.ledger.last_attempt(job.target),
+        saw_fault="faulty" in readings,
+        saw_health=readings[-1:] == ["healthy"],
+    )
+    return result.model_copy(update={"incident": incident.summary()}) if incident else result
+
+
 async def _work(job: RepairJob) -> RepairResult:
     """Waits for the target and for a slot, and chooses which steps this job needs."""
     ledger, slots = job.services.ledger, job.services.toolbox.executors.slots
     if job.request.probe_only:
+        if job.request.takes_proof:
+            async with ledger.held(job.target):
+                pass  # A repair that is under way may prove this case's outage over.
         async with slots:
             return job.result(await probe.probe_only(job))
     async with ledger.held(job.target):

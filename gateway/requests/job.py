@@ -17,6 +17,7 @@ from gateway.requests.decisions import Need, outcome_of
 from gateway.requests.ends import AccessEnds
 from gateway.requests.picks import Picks
 from gateway.requests.records import RequestRecords
+from shared.gateway.holds import Held
 from shared.gateway.schemas import (
     ApproverAnswer,
     Audit,
@@ -79,6 +80,12 @@ class WantedPart:
         return self.person.account if self.person else self.job.fixes[0].args.get("account", "")
 
     @property
+    def names(self) -> set[str]:
+        """All that an operator may call its person and its group."""
+        entries = [entry_of(each) for each in (self.person, self.group) if each]
+        return self.job.names | {name for each in entries for name in (each.name, each.account, each.mail) if name}
+
+    @property
     def rests_on(self) -> Attempt | None:
         return self.last if self.need in (Need.PROOF, Need.EARLIER_PROOF, Need.RULING) else None
 
@@ -117,6 +124,7 @@ class RequestJob:
     until: date | None = None
     is_own_unlock: bool = False
     approval: str | None = None
+    held: Held | None = None
 
     @property
     def plan(self) -> str:
@@ -144,6 +152,7 @@ class RequestJob:
             approval=self.approval,
             approvers=tuple(dict.fromkeys(each for part in parts for each in part.approvers)),
             parts=parts,
+            held=self.held,
             on=self.on.isoformat() if self.on else None,
             until=self.until.isoformat() if self.until else None,
         )

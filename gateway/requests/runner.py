@@ -9,6 +9,7 @@ from gateway.invocations.results import Termination
 from gateway.policy.approvals import case_holder
 from gateway.repairs.runner import run_to_result
 from gateway.repairs.steps.clear import LONGEST_REPAIR_SECONDS
+from gateway.repairs.steps.decide import wait_if_held
 from gateway.requests import ask, carry_out
 from gateway.requests.decisions import Need
 from gateway.requests.examine import examine
@@ -32,9 +33,10 @@ async def run_request(
 
 
 def withdraw(services: RequestServices, case: str) -> None:
-    """Lapses the case's open approval, and its wait for a day."""
+    """Lapses the case's open approval, and its wait for a day or for the end of a hold."""
     services.repairs.approvals.withdraw(case_holder(case))
     services.calendar.unschedule(case)
+    services.repairs.controls.holds.end_wait(case)
 
 
 async def _work(
@@ -103,4 +105,10 @@ def _ready(job: RequestJob) -> list[WantedPart]:
     elif job.on and job.on > calendar.today():
         calendar.schedule(job.request.case, job.runbook.name, job.on)
         return []
+    else:
+        names = {name for part in approved for name in part.names}
+        job.held = wait_if_held(approved[0].job, names, job.approval)
+        if job.held:
+            calendar.unschedule(job.request.case)
+            return []
     return approved

@@ -66,6 +66,8 @@ class TakeBack:
         for end in services.ends.past(services.calendar.today()):
             if services.shadow or services.repairs.controls.paused or not self._invocations.ready:
                 return
+            if services.repairs.controls.holds.held(NAME, (end.account, end.group)):
+                continue
             if not _is_within(self._failed_at.get(end.subject), RETRY_SECONDS):
                 await self._take_back(end)
 

@@ -8,6 +8,8 @@ from uuid import UUID
 import httpx
 
 from shared.errors import FleetError, SetupError, UnavailableError
+from shared.gateway.holds import Hold, HoldOrder
+from shared.gateway.incidents import Incident, RepairedCase
 from shared.gateway.people import NotAllowedError
 from shared.gateway.schemas import (
     Approval,
@@ -161,6 +163,25 @@ class Gateway:
     def forget_group(self, words: str) -> None:
         """Forgets what these words were picked to mean, at every level."""
         self._ask("POST", "picks/forget", "operator", json={"words": words})
+
+    def holds(self) -> list[Hold]:
+        """Those in force, the soonest to end first."""
+        return [Hold.model_validate(each) for each in self._ask("GET", "holds", self._either)]
+
+    def hold(self, order: HoldOrder) -> Hold:
+        return Hold.model_validate(self._ask("POST", "holds", "operator", json=order.model_dump()))
+
+    def lift(self, id: str) -> Hold:
+        return Hold.model_validate(self._ask("POST", f"holds/{quote(id, safe='')}/lift", "operator"))
+
+    def incidents(self, *, id: str = "", runbook: str = "") -> list[Incident]:
+        """Newest first: the one with this id, or the latest hundred that have several reports or an alert."""
+        found = self._ask("GET", "incidents", self._either, params={"id": id, "runbook": runbook})
+        return [Incident.model_validate(each) for each in found]
+
+    def repaired_cases(self) -> list[RepairedCase]:
+        """The cases that were answered before their incident was repaired, and have not asked since."""
+        return [RepairedCase.model_validate(each) for each in self._ask("GET", "incidents/repaired", self._either)]
 
     def _decide(self, id: str, verb: str, wanted: str, reason: str = "") -> None:
         path = f"approvals/{quote(id, safe='')}/{verb}"

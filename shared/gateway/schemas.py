@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from shared.frozen_model import FrozenModel
+from shared.gateway.holds import Held
+from shared.gateway.incidents import IncidentSummary
 
 HELD_PROBES = 3
 """The fewest healthy probes after a fix that make a proof."""
@@ -44,6 +46,8 @@ class RepairRequest(FrozenModel):
     filed: float | None = None
     """When the case was filed, by the desk's clock. It tells apart two cases that were given one number."""
     probe_only: bool = False
+    takes_proof: bool | None = None
+    """With `probe_only`: if another report's repair is proved for this case's outage, the outcome is `proved`."""
     context: RequestContext | None = None
     """For a request, and for a repair whose runbook names approvers."""
 
@@ -94,7 +98,7 @@ RepairOutcome = Literal[
     "needs_approval",
     "refused",  # By policy, by an argument's type, or by an operator's denial.
     "paused",
-    "scheduled",  # The request is approved, and its day has not come.
+    "scheduled",  # The request is approved and its day has not come, or the fix is `held`.
     "unclear",  # Some words of the request name no one entry of the directory. Nobody was asked.
     "partial",  # Some parts of the request are done and proved, and the others were denied, refused or failed.
 ]
@@ -235,6 +239,10 @@ class RepairResult(FrozenModel):
     """The request's day, as 2027-01-31, if it names one."""
     until: str | None = None
     """The last day of the access, after which the gateway takes it back."""
+    held: Held | None = None
+    """The hold, or the runbook's hours, for which a `scheduled` fix waits."""
+    incident: IncidentSummary | None = None
+    """The outage that the case reports. A request has none."""
 
     @property
     def fixes(self) -> list[ToolRun]:
@@ -272,12 +280,14 @@ class Approval(FrozenModel):
 
 
 class ScheduledCase(FrozenModel):
-    """An approved request that waits for its day."""
+    """An approved request that waits for its day, or a fix that is held."""
 
     case: str
     runbook: str
     day: str
     is_due: bool
+    held: Held | None = None
+    """What the case was told that it waits for. `day` is then the day on which that ends."""
 
 
 class GatewayState(FrozenModel):

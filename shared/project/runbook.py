@@ -7,9 +7,10 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from shared.project.files import project_files
+from shared.project.hours import checked_window
 from shared.project.placeholders import fill, placeholders
 from shared.toml_file import StrictConfig, load
 
@@ -175,6 +176,8 @@ class Runbook(StrictConfig):
     probe: Probe
     fix: list[Step] = Field([], max_length=20)
     """A repair may have none. Its probe then tells a technician whether the fault is there."""
+    hours: list[Annotated[str, AfterValidator(checked_window)]] = []
+    """When its fix may start, such as `mon-fri 22:00-06:00`. With none, at any time."""
     cooldown_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
     repairs_per_hour: int | None = Field(None, ge=0)
     repairs_per_target_week: int = Field(2, ge=1)
@@ -185,6 +188,11 @@ class Runbook(StrictConfig):
         if not re.fullmatch(r"\w[\w.-]{0,63}", name):
             raise ValueError("the file's name must be up to 64 letters, digits, dots, dashes or underscores")
         return name
+
+    @field_validator("hours", mode="before")
+    @classmethod
+    def _may_be_one_text(cls, hours: Any) -> Any:
+        return [hours] if isinstance(hours, str) else hours
 
     @field_validator("fix", mode="before")
     @classmethod

@@ -27,6 +27,7 @@ from shared.settings.directory import DirectorySettings
 from shared.settings.flower import FlowerSettings
 from shared.settings.gateway import GatewaySettings
 from shared.settings.handover import HandOverSettings
+from shared.settings.incidents import IncidentSettings
 from shared.settings.learning import LearningSettings
 from shared.settings.mail import MailSettings
 from shared.settings.model import ModelSettings
@@ -157,7 +158,7 @@ class Settings(BaseSettings):
         json_schema_extra={"enum": [*languages()]},
     )
     timezone: ZoneInfo | None = Field(
-        None, description="Where a request's days begin, such as `America/Lima`. By default, the machine's zone."
+        None, description="The zone of days, holds and hours, such as `America/Lima`. By default, the machine's."
     )
     public_comments: bool = Field(False, description="Write to requesters, if the desk's policy allows it too.")
     keep_days: float = Field(7, gt=0, description="How long a finished run stays in Redis.")
@@ -171,6 +172,7 @@ class Settings(BaseSettings):
     operator: OperatorSettings = Field(default_factory=OperatorSettings)
     metrics: MetricsSettings = Field(default_factory=MetricsSettings)
     alert: AlertSettings = Field(default_factory=AlertSettings)
+    incidents: IncidentSettings = Field(default_factory=IncidentSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     gateway: GatewaySettings = Field(default_factory=GatewaySettings)
     directory: DirectorySettings = Field(default_factory=DirectorySettings)

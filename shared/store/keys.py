@@ -93,6 +93,10 @@ FIXES = _family(
 REOPENED = _key("kf:reopened", "set", KEPT, "Reopened cases that the gateway has yet to hear of.")
 FIX_REPORTS = _key("kf:fix_reports", "set", KEPT, "Fixes written on their case that the gateway has yet to hear of.")
 
+# Outages that no runbook covers.
+FAULT_REPORTS = _key("kf:fault_reports", "hash", lasts(DAY), "The `FaultReport` of each such case handed over lately.")
+INCIDENTS = _key("kf:incidents", "hash", lasts(7 * DAY), "The `Incident` of each group of such cases.")
+
 # Finished runs, and what operators did. The sweep deletes a case's runs after `keep_days`.
 FINISHED_RUNS = _family("kf:history:<case>", "list", KEPT, "A case's last ten `Run` records.")
 FINISHED = _key("kf:finished", "zset", KEPT, "The cases with a finished run, by when it ended.")
@@ -124,6 +128,7 @@ CLOCK = _key("kf:clock", "hash", KEPT, "The offset between Redis's time and the 
 WORKERS = _key("kf:workers", "zset", KEPT, "Each worker and its slots, by when it counts as dead.")
 MODE = _key("kf:mode", "string", lasts(30), "`shadow` or `live`, as the running scheduler has it.")
 HALTS = _key("kf:halts", "hash", KEPT, "Why the fleet is stopped, if it is.")
+HOLD = _key("kf:hold", "string", varies("Until the hold ends"), "The `Hold` of a whole fleet that has no gateway.")
 SHORTFALL = _key("kf:shortfall", "string", KEPT, "What the credential does not let the fleet do.")
 ALERTED = _family("kf:alerted:<digest>", "string", lasts(5 * MINUTE), "This alert was sent, and is not repeated.")
 WRITABLE = _key("kf:writable", "string", lasts(10), "Written to find out whether Redis takes writes.")

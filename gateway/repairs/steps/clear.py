@@ -11,6 +11,8 @@ LONGEST_REPAIR_SECONDS = 3_600
 
 async def wait_for_clearance(job: RepairJob) -> Clearance:
     remember_seconds = max(job.runbook.cooldown_minutes * 60, LONGEST_REPAIR_SECONDS)
+    if job.alert:
+        return job.services.clearances.unasked(job.target.fix)  # There is no case to read first.
     return await job.services.clearances.wait(job.key, job.target.fix, remember_seconds)
 
 

@@ -30,6 +30,8 @@ def begin(job: RepairJob) -> BegunFix:
         grants = [job.gate.grant(fix, f"fix-{n}", approval=used) for n, fix in enumerate(job.fixes, 1)]
         so_far = job.fix_result("unknown")
         attempt = services.ledger.begin(job.key, job.request, job.target, job.fixes, so_far, approved=bool(used))
+        if job.alert:
+            services.cases.note_recorded(job.request.case, job.key)  # It has no case to be written on.
     return BegunFix(attempt, grants)
 
 

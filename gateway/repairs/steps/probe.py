@@ -31,11 +31,15 @@ async def probe_only(job: RepairJob) -> Conclusion:
     saw, services = await _probe_for_relapse(job), job.services
     if saw != "faulty":
         last = services.ledger.last_attempt(job.target)
+        if job.request.takes_proof and saw:
+            shared = decisions.without_fault(saw, last, job.target, job.facts(), probe_ok=True)
+            if shared.outcome == "proved":
+                return shared
         return decisions.probed_only(saw, last, services.clock.now(), probe_ok=job.tool_runs[-1].ok)
     for decision in map(job.gate.evaluate, job.fixes):
         if decision.verdict == "deny":
             return Conclusion("refused", decision.why)
-    return Conclusion("faulty")
+    return Conclusion("faulty", held=services.controls.holds.held(job.runbook.name, job.names))
 
 
 async def _probe_for_relapse(job: RepairJob) -> ProbeReading | None:
@@ -44,6 +48,8 @@ async def _probe_for_relapse(job: RepairJob) -> ProbeReading | None:
     saw = await probe_once(job)
     if saw == "faulty" and before and before.state == "proved" and before.reading == job.target.reading:
         job.services.ledger.note_relapse(before)
+    if saw == "faulty":
+        job.services.incidents.note_fault(job.reporter)
     return saw
 
 

@@ -1,11 +1,13 @@
 """Why the fleet is stopped, if it is. The first three reasons silence every request; the rest stop new claims."""
 
+import math
 from typing import Literal, cast
 
 from redis import Redis
 
+from shared.gateway.holds import Hold, time_text
 from shared.runtime.alerts import Alerts
-from shared.store import keys
+from shared.store import keys, records
 
 Reason = Literal["unauthorized", "disabled", "unreachable", "paused", "setup", "fields", "release_undoes"]
 TOKEN = "token:"
@@ -41,7 +43,7 @@ class Halts:
 
     def resume(self) -> None:
         """The operator has looked. Whatever is still wrong will stop the fleet again."""
-        self._redis.delete(keys.HALTS, keys.CAPABILITIES, keys.PREFLIGHT)
+        self._redis.delete(keys.HALTS, keys.HOLD, keys.CAPABILITIES, keys.PREFLIGHT)
 
     def set_shortfalls(self, sentences: list[str]) -> None:
         """What the fleet cannot do, though it runs. There is one alert for each change."""
@@ -52,8 +54,25 @@ class Halts:
     def shortfalls(self) -> list[str]:
         return cast(str, self._redis.get(keys.SHORTFALL) or "").splitlines()
 
+    def begin_hold(self, hold: Hold) -> None:
+        """A pause that ends by itself, for a fleet that has no gateway to keep holds."""
+        self._redis.set(keys.HOLD, records.write(hold), ex=math.ceil(hold.until - hold.since))
+
+    def hold(self) -> Hold | None:
+        return records.read(self._redis, Hold, self._redis.get(keys.HOLD))
+
+    def lift_hold(self) -> None:
+        self._redis.delete(keys.HOLD)
+
     def current(self) -> dict[Reason, str]:
-        return {_reason(field): text for field, text in cast(dict[str, str], self._redis.hgetall(keys.HALTS)).items()}
+        with self._redis.pipeline(transaction=False) as batch:
+            batch.hgetall(keys.HALTS)
+            batch.get(keys.HOLD)
+            stored, stored_hold = batch.execute()
+        halts = {_reason(field): text for field, text in cast(dict[str, str], stored).items()}
+        if hold := records.read(self._redis, Hold, stored_hold):
+            halts.setdefault("paused", f"Held by {hold.by} until {time_text(hold.until, None)}: {hold.reason}")
+        return halts
 
 
 def _reason(field: str) -> Reason:
