@@ -12,6 +12,7 @@ from gateway.backup.archive import DATABASE, Manifest, unpack
 from gateway.people.operators import Operators
 from gateway.policy.approvals import OPEN
 from gateway.policy.controls import Controls
+from gateway.policy.holds import Holds
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from gateway.storage.journal import JournalFolder
@@ -72,7 +73,7 @@ def _make_safe(draft: Path, manifest: Manifest) -> Doubts:
         journals = JournalFolder(db)
         with db.transaction():
             doubts = _close_what_was_open(db)
-            Controls(db, SteadyClock(db)).pause()
+            Controls(db, SteadyClock(db), Holds(db, runbooks={}, zone=None)).pause()
             counts = ", ".join(f"{name}: {len(found)}" for name, found in doubts)
             detail = f"from a backup of {manifest.made}; later records are not in this log; left in doubt: {counts}"
             journals.log.add(AuditEntry(action="restore", detail=detail))
