@@ -49,7 +49,7 @@ class Holds:
         """What keeps a fix of this runbook from starting now, on a target that goes by these names."""
         now = machine_time()
         hold = next((each for each in reversed(self.in_force()) if each.covers(runbook, names)), None)
-        hours = self._runbooks[runbook].hours if runbook in self._runbooks else []
+        hours = self._runbooks[runbook].hours if runbook and runbook in self._runbooks else []
         unheld = hold.until if hold else now
         until = next_opening(hours, unheld, self.zone)
         if until <= now:

@@ -61,7 +61,9 @@ def add(redis: Redis, report: FaultReport, group: Grouping) -> Joined | None:
             batch.expire(keys.INCIDENTS, keys.INCIDENTS.seconds)
         return joined
 
-    joined = cast(Joined | None, redis.transaction(attempt, keys.FAULT_REPORTS, value_from_callable=True))
+    # redis-py's annotation leaves out `value_from_callable`.
+    transact = cast(Callable[..., Joined | None], redis.transaction)
+    joined = transact(attempt, keys.FAULT_REPORTS, value_from_callable=True)
     if joined and joined.is_new:
         _forget_old(redis, report.seen)
     return joined
