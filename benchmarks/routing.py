@@ -6,7 +6,9 @@ test part is scored, and `--folds` leaves it alone and cross-validates the rest.
 
 import argparse
 import json
+import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -14,24 +16,38 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
+from learning.embeddings.vectors import CaseVectors, embed_cases
 from learning.history.closed_case import ClosedCase
-from learning.routing.training import fit_router
+from learning.knowledge.search import Knowledge
+from learning.retrieval import load_matcher, recall
+from learning.train import train
+from shared.settings import Settings
+
+if TYPE_CHECKING:
+    from learning.embeddings.matcher import Matcher
 
 Ticket = dict[str, str]
+Routings = dict[str, list[str | None]]
 TARGET = 0.95
 
 
-def ours(seen: list[Ticket], unseen: list[Ticket]) -> list[str | None]:
+def _case(number: int, ticket: Ticket, group: int | None = None) -> ClosedCase:
+    """Tickets have no subject, so the start of the text stands in, as on many forms."""
+    text = ticket["text"]
+    return ClosedCase(id=number, number=str(number), subject=text[:60], description=text, group=group, closed=-number)
+
+
+def ours(seen: list[Ticket], unseen: list[Ticket], matcher: "Matcher | None", known: CaseVectors | None) -> Routings:
+    """What a worker would choose, by words alone and with the model if there is one."""
     labels = sorted({each["label"] for each in seen})
-    cases = [
-        ClosedCase(
-            id=n, number="", subject=each["text"][:60], description=each["text"], group=labels.index(each["label"])
-        )
-        for n, each in enumerate(seen)
-    ]
-    fit = fit_router(cases, TARGET)
-    groups = (fit.router.route(each["text"][:60], each["text"])[0] if fit else None for each in unseen)
-    return [None if group is None else labels[group] for group in groups]
+    cases = [_case(n, each, labels.index(each["label"])) for n, each in enumerate(seen, 1)]
+    learned = train(cases, TARGET, matcher.encoder if matcher else None, known)
+
+    def choices(matcher: "Matcher | None") -> list[str | None]:
+        groups = (recall(learned, Knowledge(()), _case(0, each).as_it_arrived(), matcher).group for each in unseen)
+        return [None if group is None else labels[group] for group in groups]
+
+    return {"kleefleet": choices(None)} | ({"kleefleet with embeddings": choices(matcher)} if matcher else {})
 
 
 def baseline(seen: list[Ticket], unseen: list[Ticket]) -> list[str | None]:
@@ -56,22 +72,31 @@ def baseline(seen: list[Ticket], unseen: list[Ticket]) -> list[str | None]:
 
 
 def splits(tickets: list[Ticket], folds: int | None) -> list[tuple[list[Ticket], list[Ticket]]]:
-    train = [each for each in tickets if each.get("part") != "test"]
-    if not folds and len(train) < len(tickets):
-        return [(train, [each for each in tickets if each.get("part") == "test"])]
-    made = StratifiedKFold(folds or 5, shuffle=True, random_state=0).split(train, [each["label"] for each in train])
-    return [([train[n] for n in seen], [train[n] for n in unseen]) for seen, unseen in made]
+    pool = [each for each in tickets if each.get("part") != "test"]
+    if not folds and len(pool) < len(tickets):
+        return [(pool, [each for each in tickets if each.get("part") == "test"])]
+    made = StratifiedKFold(folds or 5, shuffle=True, random_state=0).split(pool, [each["label"] for each in pool])
+    return [([pool[n] for n in seen], [pool[n] for n in unseen]) for seen, unseen in made]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tickets", type=Path)
     parser.add_argument("--folds", type=int)
+    parser.add_argument("--embeddings", help="A model's name or folder, as in `learning.embeddings`.")
     given = parser.parse_args()
     with given.tickets.open(encoding="utf-8") as lines:
         parts = splits([json.loads(line) for line in lines if line.strip()], given.folds)
-    for name, route in (("kleefleet", ours), ("untuned TF-IDF SVM", baseline)):
-        pairs = [pair for seen, unseen in parts for pair in zip(route(seen, unseen), unseen, strict=True)]
+    matcher, known = load_matcher(Settings(learning={"embeddings": given.embeddings})), None
+    if matcher:  # Once for all the folds. A vector depends on no other ticket and on no label.
+        tickets = {each["text"]: each for seen, _ in parts for each in seen}.values()
+        known = embed_cases([_case(0, each) for each in tickets], matcher.encoder, None, math.inf)
+    routed = [
+        ours(seen, unseen, matcher, known) | {"untuned TF-IDF SVM": baseline(seen, unseen)} for seen, unseen in parts
+    ]
+    scored = [ticket for _, unseen in parts for ticket in unseen]
+    for name in routed[0]:
+        pairs = list(zip((chosen for fold in routed for chosen in fold[name]), scored, strict=True))
         right = [chosen == ticket["label"] for chosen, ticket in pairs if chosen is not None]
         share, precision = len(right) / len(pairs), sum(right) / max(len(right), 1)
         print(f"{name}: {share:.1%} of {len(pairs)} tickets routed, {precision:.1%} of those rightly")

@@ -10,11 +10,12 @@ from typing import IO, cast
 import structlog
 
 from learning.backup import Backup
+from learning.embeddings.model import Model, find_model
 from learning.history.harvest import Reader
 from learning.history.progress import History
 from shared.desk.client import Desk
-from shared.errors import FleetError, UnavailableError
-from shared.runtime.subprocesses import MODEL_PREFIXES, environment_without
+from shared.errors import FleetError, SetupError, UnavailableError
+from shared.runtime.subprocesses import MODEL_PREFIXES, SETUP_EXIT, environment_without
 from shared.settings import PREFIX, Settings
 from shared.store import records
 from shared.store.connection import Redis
@@ -28,19 +29,28 @@ RETRAIN_SHARE = 0.01
 RETRAIN_SECONDS = 86_400
 
 
-def train_apart(lines: Iterable[str], target: float) -> tuple[Summary, bytes]:
-    """Train in a process of its own, which holds no secret and gives all its memory back."""
-    argv = [sys.executable, "-P", "-m", "learning.train", str(target)]
+def train_apart(
+    lines: Iterable[str], target: float, embeddings: str | None = None, before: bytes = b""
+) -> tuple[Summary, bytes]:
+    """Train in a process of its own, which holds no secret and gives all its memory back.
+
+    `before` is what was last learned, whose vectors are used again.
+    """
+    argv = [sys.executable, "-P", "-m", "learning.train", str(target), embeddings or ""]
     env = environment_without(PREFIX, *MODEL_PREFIXES) | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as child:
         try:
             with suppress(BrokenPipeError):  # Its exit code says more.
-                cast("IO[bytes]", child.stdin).writelines(line.encode() + b"\n" for line in lines)
+                stdin = cast("IO[bytes]", child.stdin)
+                stdin.writelines([b"%d\n" % len(before), before])
+                stdin.writelines(line.encode() + b"\n" for line in lines)
             output, _ = child.communicate(timeout=TRAINING_SECONDS)
         except subprocess.TimeoutExpired:
             raise FleetError(f"training took over {TRAINING_SECONDS} s; lower learning.max_cases") from None
         finally:
             child.kill()
+    if child.returncode == SETUP_EXIT:
+        raise SetupError(output.decode().strip())
     if child.returncode:
         raise FleetError(f"training ended with code {child.returncode}; if memory ran out, lower learning.max_cases")
     summary, _, blob = output.partition(b"\n")
@@ -51,23 +61,37 @@ def retrain(settings: Settings, redis: Redis, history: History) -> Summary:
     """Train on the whole history, and hand the result to every worker."""
     history.trim()
     changes = history.notes().get("changes", "0")
-    summary, blob = train_apart(history.lines(), settings.learning.precision)
+    embeddings = settings.learning.embeddings
+    before = learned.fetch(redis) if embeddings else None
+    summary, blob = train_apart(history.lines(), settings.learning.precision, embeddings, before or b"")
     learned.publish(redis, blob)
     history.note({"trained_changes": changes, "trained_at": str(time.time()), "summary": records.write(summary)})
     return summary
 
 
-def is_stale(notes: dict[str, str], target: float, now: float) -> bool:
-    """Whether to train again. A few new cases change little, so they wait for more or for the next day."""
+def last_summary(notes: dict[str, str]) -> Summary | None:
     try:
-        summary = records.parse(Summary, notes["summary"])
+        return records.parse(Summary, notes.get("summary", ""))
     except ValueError:
+        return None
+
+
+def is_stale(notes: dict[str, str], target: float, now: float, model: Model | None = None) -> bool:
+    """Whether to train again. A few new cases change little, so they wait for more or for the next day."""
+    if not (summary := last_summary(notes)):
+        return True
+    if summary.embeddings_digest != (model.digest if model else None) or summary.awaiting_vectors:
         return True
     new = records.number(notes.get("changes")) - records.number(notes.get("trained_changes"))
     if summary.target != target or new < 0:  # Fewer than none: the count was damaged, and has begun again.
         return True
     overdue = now - records.number(notes.get("trained_at")) > RETRAIN_SECONDS
     return new > (0 if overdue else RETRAIN_SHARE * summary.cases)
+
+
+def _is_due(settings: Settings, history: History) -> bool:
+    model = find_model(settings.learning.embeddings)
+    return is_stale(history.notes(), settings.learning.precision, time.time(), model)
 
 
 def restore(settings: Settings, redis: Redis) -> None:
@@ -91,7 +115,7 @@ def refresh(settings: Settings, redis: Redis, desk: Desk, *, seconds: float) -> 
         except UnavailableError:
             rest = 0  # The next call carries on from where this one stopped.
         unpublished = not learned.digest(redis)
-        if unpublished or (rest and is_stale(history.notes(), settings.learning.precision, time.time())):
+        if unpublished or (rest and _is_due(settings, history)):
             log.info("learning_refreshed", **retrain(settings, redis, history).model_dump())
             backup.save()
     except FleetError as error:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console.doctor import directory, mail
+from console.doctor import directory, learning, mail
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
@@ -51,6 +51,8 @@ def run_checks(*, call_model: bool) -> DoctorReport:
             with _failing(report, mail.TOPIC):
                 mail.check(settings, project, report, gateway_is_here=_gateway_is_here(settings))
         redis = _check_redis(settings, report)
+        with _failing(report, learning.TOPIC):
+            learning.check(settings, redis, report)
         with _failing(report, "desk"):
             DeskChecks(settings, DeskReader(settings, redis), report).run()
         with _failing(report, "gateway"):

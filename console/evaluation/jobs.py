@@ -9,6 +9,7 @@ from pathlib import Path
 from console.evaluation.scores import EvalReport, add_up
 from console.evaluation.session import EvalSession, open_redis, progress_bars
 from console.operations.client import require_fleet
+from learning.embeddings.model import find_model
 from learning.history.harvest import Skipped
 from learning.knowledge.articles import read_folder
 from learning.refresh import is_stale, retrain
@@ -39,7 +40,7 @@ class Learning(Summary):
 
 def learn(*, from_scratch: bool) -> Learning:
     settings = load_settings()
-    folder = read_folder(FOLDER)
+    folder, model = read_folder(FOLDER), find_model(settings.learning.embeddings)
     session = EvalSession(settings)
     if from_scratch:
         session.desk.capabilities()  # Nothing is forgotten for a desk that cannot be read.
@@ -49,7 +50,7 @@ def learn(*, from_scratch: bool) -> Learning:
         reader = session.read_history(bars)
         notes = session.history.notes()
         trained = "summary" in notes and learned.digest(session.redis) and len(session.history) <= session.history.limit
-        if trained and not is_stale(notes, settings.learning.precision, now=math.inf):
+        if trained and not is_stale(notes, settings.learning.precision, math.inf, model):
             summary = Summary.model_validate_json(notes["summary"])
         else:
             task = bars.add_task("Training", total=None)
@@ -82,6 +83,13 @@ def _routing(result: Learning) -> str:
     return f"Routing: off, since the history {why}. Cases keep their group, or go to fallback_group."
 
 
+def _embeddings(result: Learning) -> list[str]:
+    if not result.embeddings:
+        return []
+    rest = f" {result.awaiting_vectors} cases still lack a vector: run this again, or leave it to the scheduler."
+    return [f"Embeddings: {result.embeddings}.{rest if result.awaiting_vectors else ''}"]
+
+
 def _skipped(result: Learning) -> list[str]:
     if not result.unreadable:
         return []
@@ -97,6 +105,7 @@ def describe_learning(result: Learning) -> str:
         f"Read {result.read} closed cases. The history holds {result.cases}, {result.labelled} with a confirmed group.",
         *_skipped(result),
         _routing(result),
+        *_embeddings(result),
         f"Knowledge: {result.articles} articles in {FOLDER}/.",
         *(f"Not searched: {path} (it is marked as a draft, or as not for requesters)." for path in result.drafts),
         *(f"Not searched: {path} ({cause})." for path, cause in result.article_errors.items()),
@@ -130,7 +139,8 @@ def score_history(count: int | None, output: Path, *, with_model: bool) -> EvalR
     from judgement.judge import Judge
 
     _check_writable(output)
-    settings, runbooks, past = load_settings(), load_runbooks(), PastRetriever()
+    settings, runbooks = load_settings(), load_runbooks()
+    past = PastRetriever(settings)
     if not with_model:
         settings = without_model(settings)
     session = EvalSession(settings)

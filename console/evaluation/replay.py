@@ -11,10 +11,11 @@ from learning.artifact import Learned
 from learning.history.closed_case import ClosedCase
 from learning.knowledge.articles import load_articles
 from learning.knowledge.search import Knowledge
-from learning.retrieval import FOLDER, recall
+from learning.retrieval import FOLDER, load_matcher, recall
 from shared.case import Case
 from shared.errors import RunFailedError, UnavailableError
 from shared.run.record import Run
+from shared.settings import Settings
 from shared.verdict import (
     STRAIGHT_TO_PEOPLE,
     Briefing,
@@ -34,12 +35,20 @@ MODEL_TRIES = 6
 class PastRetriever:
     """Gives evidence from only what was known at one moment."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.learned: Learned | None = None
-        self._knowledge = Knowledge(load_articles(FOLDER))
+        self._knowledge, self._matcher = Knowledge(load_articles(FOLDER)), load_matcher(settings)
+        if self._matcher:
+            self._matcher.embed_titles(self._knowledge.titles(), wait=None)
+
+    def learn(self, cases: Sequence[ClosedCase], target: float) -> None:
+        from learning.train import train
+
+        encoder = self._matcher.encoder if self._matcher else None
+        self.learned = train(cases, target, encoder, self.learned.vectors if self.learned else None)
 
     def evidence(self, case: Case) -> Evidence:
-        return recall(self.learned, self._knowledge, case)
+        return recall(self.learned, self._knowledge, case, self._matcher)
 
 
 def _arrival(case: ClosedCase) -> tuple[float, int]:
@@ -107,7 +116,6 @@ def replay(
 ) -> Iterator[CaseResult]:
     """Judges each of `cases`. `judge` takes its evidence from `past`, which is trained again before each stretch."""
     from learning.routing.training import SMALL_HISTORY
-    from learning.train import train
 
     def try_one(closed: ClosedCase) -> CaseResult:
         case = closed.as_it_arrived()
@@ -119,7 +127,7 @@ def replay(
     stretch = math.ceil(len(cases) / (4 if len(history) <= SMALL_HISTORY else 1))
     with ThreadPoolExecutor(1 if judge.engine_name == "offline" else 4, "replay") as pool:
         for start in range(0, len(cases), stretch):
-            past.learned = train(known_before(history, cases[start]), target)
+            past.learn(known_before(history, cases[start]), target)
             yield from pool.map(try_one, cases[start : start + stretch])
 
 

@@ -26,6 +26,8 @@ class ClosedCase(FrozenModel):
     requester: str = ""
     priority: int = 2
     abridged: bool = False
+    type: str | None = None
+    category: int | None = None
 
     @property
     def recency(self) -> tuple[float, int]:
@@ -74,5 +76,7 @@ def condense(case: Case, identity: str | None, listed_as_updated: float | None) 
         closed=max(filter(None, (case.updated, listed_as_updated)), default=None),
         requester=case.requester[:SUBJECT_CHARS],
         priority=case.priority,
+        type=case.type,
+        category=case.category,
         abridged=case.abridged or len(case.description) > TEXT_CHARS,
     )

@@ -183,6 +183,8 @@ def _article(folder: Path, path: Path, documents: DocumentReader) -> Article | N
     opening = next((each.text for each in read if each.text), "").partition("\n")[0]
     if drafts.says_draft(properties) or any(map(drafts.is_draft_title, (title, opening))):
         return None
+    if not any(each.heading or each.text for each in read):
+        raise UnreadableError("it holds no text")
     return Article(source.as_posix(), title, tuple(each for each in _for_requesters(read) if each.text))
 
 

@@ -6,7 +6,7 @@ The index is plain Python, unlike that of similar cases, so that a worker loads 
 import math
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from learning.knowledge.articles import Article
@@ -17,6 +17,8 @@ CLEAR = 0.6
 """From here up, the passage is about what the case asks."""
 LOOSE = 0.4
 """Under this, a passage is not returned."""
+NEAR = 0.65
+"""From this cosine up, a title is a loose match. Meaning alone never makes a clear one."""
 PASSAGE_CHARS = 2000
 QUERY_CHARS = 2000
 DOUBT = 0.5
@@ -71,6 +73,15 @@ class Knowledge:
         self._postings = dict(postings)
         self._weights = {each: self._rarity(found) for each, found in postings.items()}
 
+    def titles(self) -> list[str]:
+        """Each passage's title, the shortest first: those of whole articles before those of their sections."""
+        return sorted({entry.title for entry in self._entries}, key=lambda title: (len(title), title))
+
+    def _by_meaning(self, cosines: Mapping[str, float]) -> Iterator[tuple[float, int]]:
+        for position, entry in enumerate(self._entries):
+            if (cosine := cosines.get(entry.title, 0.0)) >= NEAR:
+                yield round(LOOSE + (CLEAR - LOOSE - 0.01) * (cosine - NEAR) / (1 - NEAR), 3), position
+
     def _rarity(self, found: list[int]) -> float:
         """1 for a term of one article, down to 0.3 for a term of all of them."""
         articles = len({self._entries[position].source for position in found})
@@ -89,11 +100,13 @@ class Knowledge:
                 shares[position] += share  # type: ignore[assignment]
         return shares
 
-    def search(self, subject: str, description: str, limit: int = 3) -> tuple[Passage, ...]:
-        """The best passage of each of the best articles."""
+    def search(
+        self, subject: str, description: str, limit: int = 3, cosines: Mapping[str, float] | None = None
+    ) -> tuple[Passage, ...]:
+        """The best passage of each of the best articles. `cosines` say how near each of `titles` is in meaning."""
         query = frozenset(terms(f"{subject}\n{description}"[:QUERY_CHARS]))
         of_subject = self._shares(frozenset(terms(subject[:QUERY_CHARS])))
-        scored = []
+        scored = list(self._by_meaning(cosines)) if cosines else []
         for position, share in self._shares(query).most_common(200):
             # A long story dilutes the match, and its subject makes up for half of that.
             explained = max(share, (share + of_subject[position]) / 2)

@@ -20,7 +20,9 @@ TEXT_CHARS = 1000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _text(subject: str, description: str) -> str:
+def case_text(subject: str, description: str) -> str:
+    """What is read of a case, as one text."""
+    subject = subject[:SUBJECT_CHARS]
     # Many forms copy the first line of the text into the subject.
     repeated = "".join(words(description[: 2 * len(subject)])).startswith("".join(words(subject)))
     return (description if repeated else f"{subject}\n{description}")[:TEXT_CHARS]
@@ -43,7 +45,7 @@ def _letter_runs(text: str) -> Array:
 
 def routing_features(subject: str, description: str, letters: int) -> tuple[Array, Array]:
     """Sorted features and their counts: words and pairs, stems, and letter runs of the subject and first `letters`."""
-    said = words(_text(subject[:SUBJECT_CHARS], description))
+    said = words(case_text(subject, description))
     blocks = (
         _hashes([*said, *map(" ".join, pairwise(said))]) >> (32 - BITS),
         _hashes(meaningful(said)) >> (32 - BITS),
@@ -55,7 +57,7 @@ def routing_features(subject: str, description: str, letters: int) -> tuple[Arra
 
 def search_features(subject: str, description: str) -> tuple[Array, Array]:
     """The subject counts twice. Numbers are left out: two cases are not alike for sharing a date."""
-    said = terms(f"{subject[:SUBJECT_CHARS]}\n{_text(subject[:SUBJECT_CHARS], description)}")
+    said = terms(f"{subject[:SUBJECT_CHARS]}\n{case_text(subject, description)}")
     return np.unique(
         _hashes(each for each in said if not each.isdecimal() and each not in OF_ANY_CASE), return_counts=True
     )

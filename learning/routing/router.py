@@ -6,6 +6,8 @@ import numpy as np
 
 from learning.routing.features import BITS, BLOCKS, Array, look_up, rarity, routing_features
 
+Choice = tuple[int | None, tuple[tuple[int, float], ...]]
+"""The group if the router is sure, and the likeliest groups with their chances."""
 RARE = -1
 """Stands for every group with too few cases to learn. It competes with the others, and is never chosen."""
 SPREAD = 3
@@ -55,14 +57,19 @@ class Router:
     familiar: float
     """A text with less of its length in known features is unlike those on which the threshold was set."""
 
-    def route(self, subject: str, description: str) -> tuple[int | None, tuple[tuple[int, float], ...]]:
-        """The group if it is sure, and the likeliest groups with their chances."""
+    def route(self, subject: str, description: str) -> Choice:
+        return self.choose(*self.score(subject, description))
+
+    def score(self, subject: str, description: str) -> tuple[Array, float]:
+        """A score for each group, and how familiar the text is, from 0 to 1."""
         columns, values = self.vocabulary.vector(subject, description)
-        if not len(columns):
-            return None, ()
         scores = values @ self.weights[columns].astype(np.float32) + self.biases
-        chance = float(chances(scores[None], self.calibration)[0])
-        chance *= min(1.0, float(values @ values) / self.familiar) ** 2
+        return scores, min(1.0, float(values @ values) / self.familiar)
+
+    def choose(self, scores: Array, familiarity: float) -> Choice:
+        if not familiarity:
+            return None, ()
+        chance = float(chances(scores[None], self.calibration)[0]) * familiarity**2
         order = np.argsort(-scores)
         others = np.exp(SPREAD * (scores[order[1:]] - scores[order[1]]))
         shares = [chance, *(others / others.sum() * (1 - chance)).clip(max=chance)]

@@ -31,10 +31,22 @@ IMAGINED = ((0, -0.4, False, 3), (0, -0.4, True, 2), (1, 0.2, True, 4))
 
 
 @dataclass(frozen=True)
-class Fit:
-    router: Router
+class Tuning:
+    calibration: Array
+    threshold: float
     coverage: float
     precision: float | None
+
+
+@dataclass(frozen=True)
+class Fit:
+    router: Router
+    tuning: Tuning
+    matrix: csr_matrix
+    labels: Array
+    """A row of the matrix, and a position among the router's groups, for each case that it was fitted on."""
+    trials: list[tuple[Array, Array]]
+    """The cases that each fold left out, and their scores."""
 
 
 def _classes(cases: Sequence[ClosedCase]) -> Array:
@@ -135,6 +147,16 @@ def choose_threshold(chance: Array, right: Array, target: float, weight: float =
     return float(np.clip(max(2 * target - 1, 0.5), np.nextafter(first_out, 1), last_in))
 
 
+def tune(scores: Array, truth: Array, groups: Array, target: float, weight: float) -> Tuning:
+    """Calibrate the scores of cross-validation, and set the threshold on them."""
+    right = scores.argmax(1) == truth
+    calibration = _calibrate(scores, right, weight)
+    chance = chances(scores, calibration) * (groups[scores.argmax(1)] != RARE)
+    threshold = choose_threshold(chance, right, target, weight)
+    routed = chance >= threshold
+    return Tuning(calibration, threshold, float(routed.mean()), float(right[routed].mean()) if routed.any() else None)
+
+
 def _familiar(matrix: csr_matrix) -> float:
     """The share of its length that a very unusual case of this history has in common with the others."""
     shared = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1
@@ -158,14 +180,12 @@ def fit_router(cases: Sequence[ClosedCase], target: float) -> Fit | None:
     trials = []
     for seen, unseen in _folds(labels, texts):
         weights, biases = _fit(matrix[seen], labels[seen], len(groups))
-        trials.append((matrix[unseen] @ weights + biases, labels[unseen]))
-    scores, truth = (np.concatenate(each) for each in zip(*trials, strict=True))
-    right, weight = scores.argmax(1) == truth, len(cases) / len(truth)
-    calibration = _calibrate(scores, right, weight)
-    chance = chances(scores, calibration) * (groups[scores.argmax(1)] != RARE)
-    threshold = choose_threshold(chance, right, target, weight)
+        trials.append((unseen, matrix[unseen] @ weights + biases))
+    tried, scores = (np.concatenate(each) for each in zip(*trials, strict=True))
+    tuning = tune(scores, labels[tried], groups, target, len(cases) / len(tried))
 
     weights, biases = _fit(matrix, labels, len(groups))
-    router = Router(vocabulary, groups, weights.astype(np.float16), biases, calibration, threshold, _familiar(matrix))
-    routed = chance >= threshold
-    return Fit(router, float(routed.mean()), float(right[routed].mean()) if routed.any() else None)
+    router = Router(
+        vocabulary, groups, weights.astype(np.float16), biases, tuning.calibration, tuning.threshold, _familiar(matrix)
+    )
+    return Fit(router, tuning, matrix, labels, trials)

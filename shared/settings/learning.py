@@ -18,3 +18,8 @@ class LearningSettings(StrictConfig):
     refresh_minutes: float = Field(
         30, ge=0, description="How often the scheduler looks for newly closed cases. 0 turns that off."
     )
+    embeddings: str | None = Field(
+        None,
+        description="A sentence-embedding model's Hugging Face name or folder, to match cases and articles by meaning"
+        " and across languages. It needs the `embeddings` extra.",
+    )

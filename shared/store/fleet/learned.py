@@ -21,6 +21,11 @@ class Summary(FrozenModel):
     coverage: float = 0.0
     precision: float | None = None
     """Both by cross-validation, at the threshold."""
+    embeddings: str | None = None
+    embeddings_digest: str | None = None
+    """The name of the model that made the vectors, and the digest of its files."""
+    awaiting_vectors: int = 0
+    """Cases that training had no time to embed."""
 
 
 def begin_refresh(redis: Redis, seconds: int) -> bool:

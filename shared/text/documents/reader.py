@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import subprocess
 import sys
 from multiprocessing import Pipe
@@ -14,6 +15,7 @@ from shared.text.plain import GAP, readable
 
 DOCUMENTS = (".pdf", ".docx")
 WEB_PAGES = (".html", ".htm")
+_TO_START_PYTHON = ("PYTHONHOME", "PYTHONPATH", "LD_LIBRARY_PATH")
 # Half a surrogate pair, which a PDF's font table can yield, cannot be stored or sent.
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
 
@@ -59,8 +61,8 @@ class DocumentReader:
             ours, theirs = Pipe()
             with theirs:
                 argv = [sys.executable, "-P", "-m", "shared.text.documents.child", str(theirs.fileno())]
-                # With no environment, it holds no token.
-                process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env={})
+                env = {name: os.environ[name] for name in _TO_START_PYTHON if name in os.environ}  # And so no token.
+                process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], env=env)
             self._child = process, ours
         return self._child[1]
 
