@@ -14,6 +14,7 @@ import structlog
 import uvicorn
 
 from gateway import metrics
+from gateway.audit_upkeep import keep_audit_log
 from gateway.errors import StorageDownError
 from gateway.http.auth import Callers
 from gateway.http.webhooks import NO_MODEL
@@ -152,6 +153,7 @@ class GatewayServer(uvicorn.Server):
                 metrics.UNRESOLVED.set(len(unresolved(services.db)))
                 metrics.DISTRUSTED.set(len(services.trust.distrusted()))
                 if time.monotonic() >= next_pruning:
+                    await keep_audit_log(services.journals, services.clock, services.settings.audit_days)
                     days = services.settings.retention_days
                     await prune(services.db, services.clock, services.journals.folder, days)
                     next_pruning += PRUNE_SECONDS

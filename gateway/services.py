@@ -8,15 +8,16 @@ from gateway.consent.service import ConsentService
 from gateway.directory.connector import open_directory
 from gateway.errors import RequestRefusedError
 from gateway.gate import Toolbox
-from gateway.http.api import guarded_routes
 from gateway.http.app import App
 from gateway.http.auth import Callers
 from gateway.http.control_api import ControlApi
 from gateway.http.directory_api import DirectoryApi
 from gateway.http.fleet_api import FleetApi
+from gateway.http.guard import Guard
 from gateway.http.incident_api import IncidentApi
 from gateway.http.link_api import link_routes
 from gateway.http.mail_api import MailApi
+from gateway.http.people_api import PeopleApi
 from gateway.http.request_api import RequestApi
 from gateway.http.webhooks import Webhooks
 from gateway.invocations.lifecycle import Invocations
@@ -119,7 +120,8 @@ class GatewayServices:
         apis = (fleet_api, control_api, RequestApi(requests), DirectoryApi(self._directory), MailApi(settings))
         endpoints = [endpoint for api in apis for endpoint in api.endpoints()]
         endpoints += IncidentApi(db, self.controls.holds, repairs.incidents).endpoints()
-        routes = [*guarded_routes(callers, endpoints), *link_routes(self.consent.links)]
+        self.endpoints = [*endpoints, *PeopleApi(settings, self.journals).endpoints()]
+        routes = [*Guard(callers, self.journals).routes(self.endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)
 
     def close(self) -> None:

@@ -17,12 +17,13 @@ from shared.desk import preflight
 from shared.desk.client import Desk
 from shared.desk.parsing.field_map import MissingFactError
 from shared.errors import FleetError, UnavailableError
-from shared.gateway.client import Gateway
+from shared.gateway.operator_client import OperatorGateway
 from shared.project.gateway_use import has_gateway
 from shared.settings import Settings
 from shared.store import Store, broker, connection, tenancy
 from shared.store.cases import fix_reports, reopenings
 from shared.store.fleet import mode
+from shared.store.fleet.roster import Roster
 
 log = structlog.get_logger()
 PREFLIGHT_MARGIN_SECONDS = 30
@@ -35,7 +36,7 @@ class Scheduler:
         self.store = store
         self.desk = desk
         self.lister = Lister(settings, store, desk)
-        self.gateway = Gateway(settings) if settings.gateway.token and has_gateway(settings) else None
+        self.gateway = OperatorGateway(settings) if settings.gateway.token and has_gateway(settings) else None
         self.gateway_waits = GatewayWaits(store, desk)
         self.revived: Callable[[int], None] = lambda count: None
         self._started = False
@@ -84,6 +85,7 @@ class Scheduler:
         if self.gateway:
             reopenings.report_all(self.store.redis, self.gateway)
             fix_reports.report_all(self.store.redis, self.gateway)
+            Roster(self.store.redis).hand_over(self.gateway.report)
 
     def learn(self) -> None:
         refresh.refresh(self.settings, self.store.redis, self.desk, seconds=30)

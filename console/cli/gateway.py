@@ -128,10 +128,10 @@ def reconcile(
     if bool(review) == bool(outcome or rationale):
         raise SetupError("give either --outcome with --rationale, or --review FILE")
     journals = _archive()
-    reconciler = Reconciler(journals)
+    reconciler, person = Reconciler(journals), _ruler(journals)
     given = {"outcome": outcome.value if outcome else None, "rationale": rationale, "effects_stopped": True}
     ruling = _review(review, given | {"snapshot_hash": reconciler.inspect(key)["snapshot_hash"]})
-    print(json.dumps(reconciler.reconcile(key, ruling, _ruler(journals)), indent=2, ensure_ascii=False))
+    print(json.dumps(reconciler.reconcile(key, ruling, person), indent=2, ensure_ascii=False))
 
 
 @audit.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from console.cli import cases, gateway, incidents, learning, local, packs, picks, services, setup
+from console.cli import backup, cases, gateway, incidents, learning, local, operators, packs, picks, services, setup
 from console.cli.output import UNREACHABLE, say
 from shared.errors import FleetError, SetupError, UnavailableError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-FOR_PEOPLE = (local, setup, packs, cases, incidents, picks, learning)
+FOR_PEOPLE = (local, setup, packs, cases, incidents, picks, learning, operators, backup)
 PROCESSES = (services, gateway)
 for group in (*FOR_PEOPLE, *PROCESSES):
     app.add_typer(group.app)

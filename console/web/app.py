@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from urllib.parse import urlencode
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -15,11 +15,13 @@ from starlette.exceptions import HTTPException
 
 from console.operations.client import Fleet, UnknownCaseError, redis_trouble
 from console.web import api, forms
+from console.web.access import admit, is_api
 from console.web.auth import NotLoggedInError
 from console.web.forms import EarlierLoginError
 from console.web.pages import page_modules
 from console.web.rendering import WebConsole, here, redirect
 from shared.errors import FleetError, SetupError, UnavailableError
+from shared.gateway.people import NotAllowedError
 from shared.store.connection import StoreError
 
 BODY_LIMIT = 16 * 1024
@@ -33,7 +35,7 @@ REQUESTS = Counter("kleefleet_console_requests", "Requests that the web console 
 
 
 def make_app(fleet: Fleet) -> FastAPI:
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app = FastAPI(openapi_url=None, redirect_slashes=False, dependencies=[Depends(admit)])
     pages = page_modules()
     app.state.console = WebConsole(fleet, (page.TAB for page in pages if hasattr(page, "TAB")))
     for router in (*(page.router for page in pages), forms.router, api.router):
@@ -48,9 +50,9 @@ def make_app(fleet: Fleet) -> FastAPI:
 
 
 async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    if "transfer-encoding" in request.headers and not _is_api(request):  # The API reads no body.
+    if "transfer-encoding" in request.headers and not is_api(request):  # The API reads no body.
         response = await run_in_threadpool(_problem, request, 411, "A form must state its length.")
-    elif int(request.headers.get("content-length", 0)) > BODY_LIMIT and not _is_api(request):
+    elif int(request.headers.get("content-length", 0)) > BODY_LIMIT and not is_api(request):
         response = await run_in_threadpool(_problem, request, 413, f"A form may hold {BODY_LIMIT:,} bytes.")
     else:
         response = await proceed(request)
@@ -81,6 +83,8 @@ def _explain(request: Request, error: Exception) -> Response:
             return _problem(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():
             return _problem(request, 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()))
+        case NotAllowedError():
+            return _problem(request, 403, str(error))
         case UnknownCaseError():
             return _problem(request, 404, str(error))
         case UnavailableError():
@@ -90,12 +94,8 @@ def _explain(request: Request, error: Exception) -> Response:
     return _problem(request, 503, redis_trouble(request.app.state.console.fleet.settings, error), {"Retry-After": "5"})
 
 
-def _is_api(request: Request) -> bool:
-    return request.url.path.startswith("/api/")
-
-
 def _problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    if _is_api(request):
+    if is_api(request):
         return JSONResponse({"status": "error", "message": message}, status, headers)
     console: WebConsole = request.app.state.console
     say, title = console.words(request), f"problem.title.{status}"

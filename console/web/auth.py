@@ -47,6 +47,11 @@ def address(request: Request) -> str:
     return request.client.host if request.client else "unknown"
 
 
+def scheme(request: Request) -> str:
+    """As the browser sees it, which may be through a proxy."""
+    return "https" if "https" in (request.url.scheme, request.headers.get("x-forwarded-proto")) else "http"
+
+
 def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
@@ -82,10 +87,15 @@ class Authenticator:
 
     def bearer(self, request: Request, *, only_to_wake: bool = False) -> Actor:
         """The person whose token an API call bears. Raises 401 if it is nobody's."""
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and (actor := self.holder_of(request, token, only_to_wake=only_to_wake)):
-            return actor
-        raise HTTPException(401, "Send Authorization: Bearer with an operator token.", {"WWW-Authenticate": "Bearer"})
+        if not hasattr(request.state, "bearer"):
+            kind, _, token = request.headers.get("authorization", "").partition(" ")
+            holder = self.holder_of(request, token, only_to_wake=only_to_wake) if kind.lower() == "bearer" else None
+            if not holder:
+                how = "Send Authorization: Bearer with an operator token."
+                raise HTTPException(401, how, {"WWW-Authenticate": "Bearer"})
+            request.state.bearer = holder
+        actor: Actor = request.state.bearer
+        return actor
 
     def holder_of(self, request: Request, token: str, *, only_to_wake: bool = False) -> Actor | None:
         """Whose token somebody has given. Raises 429 for a wrong one from an address that is guessing."""
@@ -125,8 +135,8 @@ class Authenticator:
         self._next_try = time.monotonic() + 1
         return True
 
-    def log_in(self, request: Request, response: Response, token: str = "") -> None:
-        session = Session(csrf=secrets.token_urlsafe(24), token=token.strip() or self._operator)
+    def log_in(self, request: Request, response: Response, token: str) -> None:
+        session = Session(csrf=secrets.token_urlsafe(24), token=token.strip())
         self._set(request, response, SESSION, session._asdict(), self._seconds)
 
     def log_out(self, request: Request, response: Response) -> None:
@@ -158,15 +168,17 @@ class Authenticator:
         return self._get(request, NOTICE, 60)
 
     def _set(self, request: Request, response: Response, name: str, value: Any, seconds: float) -> None:
-        secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+        secure = scheme(request) == "https"
         sealed = self._cipher.encrypt(json.dumps([name, value], ensure_ascii=False).encode(errors="replace"))
         response.set_cookie(
             name, sealed.decode().rstrip("="), max_age=int(seconds), httponly=True, secure=secure, samesite="lax"
         )
 
     def _get(self, request: Request, name: str, seconds: float) -> Any:
+        sealed = request.cookies.get(name, "")
+        padding = "=" * (-len(sealed) % 4)  # It was left off, since a cookie with `=` is quoted.
         try:
-            sealed_as, value = json.loads(self._cipher.decrypt(request.cookies.get(name, "") + "==", int(seconds)))
+            sealed_as, value = json.loads(self._cipher.decrypt(sealed + padding, int(seconds)))
         except (InvalidToken, ValueError):
             return None
         return value if sealed_as == name else None

@@ -118,10 +118,14 @@ class Consents:
         result: LinkResult = "approved" if approve else "denied"
         return view.model_copy(update={"state": "used", "result": result, "is_final": is_final})
 
-    async def decide_as_operator(self, id: str, *, approve: bool) -> Approval:
-        """An operator may deny anything, and approve only what no named person can be asked for."""
+    def decide_as_operator(self, id: str, name: str, *, approve: bool, reason: str = "") -> list[Journal]:
+        """An operator may deny anything, and approve only what no named person can be asked for.
+
+        It gives the journals that it wrote, for the caller to sync.
+        """
         if not (consent := self._find(id)):
-            return self._approvals.decide(id, approve=approve)
+            self._approvals.decide(id, approve=approve)
+            return []
         self._approvals.require_decidable(id, approve=approve)
         count = self._tally(consent)
         if approve and not count.for_operator:
@@ -132,9 +136,8 @@ class Consents:
                 " their mail; an operator can deny it, but cannot approve it in their place",
             )
         decisions = _operator_approvals(count.for_operator) if approve else [_operator_denial(consent, count)]
-        for journal in [self._record(self._get(id), decision) for decision in decisions]:
-            await journal.sync()
-        return self._approvals.get(id)
+        named = {"operator": name, "reason": reason}
+        return [self._record(self._get(id), decision.model_copy(update=named)) for decision in decisions]
 
     def restart_time(self, invitation: Invitation) -> None:
         """Gives the person their whole time, however long their mail had to wait."""
@@ -187,7 +190,7 @@ class Consents:
                 self._invitations.close(used.id, "used")
             recorded = decision.model_copy(update={"journal": str(journal.path)})
             self._advance(consent.model_copy(update={"decisions": (*consent.decisions, recorded)}), "settled")
-        by = decision.by.account if decision.by else "operator"
+        by = decision.by.account if decision.by else decision.operator
         log.info("approval_decided", case=summary.case, id=consent.approval, by=by, approved=decision.approved)
         return journal
 

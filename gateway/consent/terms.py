@@ -85,6 +85,8 @@ class Decision(FrozenModel):
     at: str
     """RFC 3339."""
     reason: str = ""
+    operator: str = ""
+    """The operator's name, for a decision that is by one."""
     instead_of: tuple[str, ...] = ()
     """For an operator's approval: the accounts of the panel that could not be asked."""
     journal: str = ""

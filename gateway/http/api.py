@@ -1,22 +1,18 @@
 """What every route under `/api/v1` has in common: a token of the right role, and a small JSON body."""
 
 import math
-from collections.abc import Awaitable, Callable, Iterable
-from functools import partial
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from gateway.errors import RequestRefusedError
-from gateway.http import requests
-from gateway.http.auth import Callers, unauthorised
 from gateway.storage.audit.log import AuditLog
 from shared.frozen_model import FrozenModel
 from shared.gateway.audit import AuditEntry
-from shared.gateway.people import FLEET_NAME, Act, Person
+from shared.gateway.people import FLEET_NAME, Act, Person, unlisted_act
 
 PREFIX = "/api/v1/"
 MAX_BODY_BYTES = 65_536
@@ -35,7 +31,7 @@ class ApiRoute(NamedTuple):
 
     @property
     def needs(self) -> Act:
-        return self.act or ("view" if self.method == "GET" else "operators")
+        return self.act or unlisted_act(self.method)
 
 
 class Signer(NamedTuple):
@@ -92,18 +88,3 @@ def fleet_time(request: Request) -> float | None:
     if not math.isfinite(seconds):
         raise RequestRefusedError(400, "invalid_request", "Fleet-Clock must be seconds since 1970")
     return seconds
-
-
-def guarded_routes(callers: Callers, endpoints: Iterable[ApiRoute]) -> list[Route]:
-    return [Route(PREFIX + each.path, partial(_guarded, callers, each), methods=[each.method]) for each in endpoints]
-
-
-async def _guarded(callers: Callers, endpoint: ApiRoute, request: Request) -> Response:
-    request.state.route = endpoint.path
-    if not (caller := callers.bearer(request.headers)):
-        raise unauthorised()
-    request.state.caller = caller.name
-    if caller.role not in endpoint.roles:
-        raise RequestRefusedError(403, "forbidden", f"this needs the {' or the '.join(endpoint.roles)} token")
-    raw = await requests.read_body(request, MAX_BODY_BYTES)
-    return await endpoint.handler(request, requests.parse_json(raw) if raw else {})

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import structlog
+from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -13,22 +14,27 @@ from gateway.approvers.panels import answers_of
 from gateway.consent.consents import Consents
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute
+from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute, acting_person, sign_decision
 from gateway.http.responses import json_reply
 from gateway.policy.approvals import Approvals, case_holder
 from gateway.policy.controls import Controls
 from gateway.repairs.trust import Trust
+from gateway.storage.audit.events import accounts_among
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from gateway.storage.reconciliation import unresolved
 from shared.frozen_model import FrozenModel
-from shared.gateway.schemas import Approval, GatewayState
+from shared.gateway.schemas import Approval, GatewayState, call_text
 
 log = structlog.get_logger()
 
 
 class AboutRunbook(FrozenModel):
     runbook: str
+
+
+class WithReason(FrozenModel):
+    reason: str = Field("", max_length=1000)
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,12 @@ class ControlApi:
             ApiRoute("GET", "state", EITHER, self._state),
             ApiRoute("GET", "approvals", EITHER, self._approvals),
             ApiRoute("POST", "reopened", EITHER, self._reopened),
-            ApiRoute("POST", "pause", EITHER, self._pause),
-            ApiRoute("POST", "resume", OPERATOR, self._resume),
-            ApiRoute("POST", "approvals/{id}/approve", OPERATOR, partial(self._decide, approve=True)),
-            ApiRoute("POST", "approvals/{id}/deny", OPERATOR, partial(self._decide, approve=False)),
-            ApiRoute("POST", "overrides", OPERATOR, self._override),
-            ApiRoute("POST", "trust", OPERATOR, self._trust),
+            ApiRoute("POST", "pause", EITHER, self._pause, "pause"),
+            ApiRoute("POST", "resume", OPERATOR, self._resume, "resume"),
+            ApiRoute("POST", "approvals/{id}/approve", OPERATOR, partial(self._decide, approve=True), "approve"),
+            ApiRoute("POST", "approvals/{id}/deny", OPERATOR, partial(self._decide, approve=False), "deny"),
+            ApiRoute("POST", "overrides", OPERATOR, self._override, "requeue"),
+            ApiRoute("POST", "trust", OPERATOR, self._trust, "trust"),
             ApiRoute("GET", "unresolved", OPERATOR, self._unresolved),
         ]
 
@@ -76,22 +82,46 @@ class ControlApi:
         self.trust.note_reopened(case)
         return await self._confirm(request, case=case)
 
-    async def _pause(self, request: Request, _body: Any) -> Response:
-        self.controls.pause()
+    async def _pause(self, request: Request, body: Any) -> Response:
+        reason = requests.parse_as(WithReason, body).reason
+        if not self.controls.paused:
+            with self.db.transaction():
+                self.controls.pause()
+                sign_decision(request, detail=reason)
         return await self._confirm(request, paused=True)
 
-    async def _resume(self, request: Request, _body: Any) -> Response:
-        self.controls.resume()
+    async def _resume(self, request: Request, body: Any) -> Response:
+        reason = requests.parse_as(WithReason, body).reason
+        if self.controls.paused:
+            with self.db.transaction():
+                self.controls.resume()
+                sign_decision(request, detail=reason)
         return await self._confirm(request, paused=False)
 
-    async def _decide(self, request: Request, _body: Any, *, approve: bool) -> Response:
-        approval = await self.consents.decide_as_operator(request.path_params["id"], approve=approve)
+    async def _decide(self, request: Request, body: Any, *, approve: bool) -> Response:
+        id, reason = request.path_params["id"], requests.parse_as(WithReason, body).reason
+        # A decision that was already made is refused in here, so that a second click signs nothing.
+        with self.db.transaction():
+            journals = self.consents.decide_as_operator(id, acting_person(request).name, approve=approve, reason=reason)
+            approval = self.approvals.get(id)
+            calls = [call_text(*step) for step in approval.steps]
+            sign_decision(
+                request,
+                case=approval.case,
+                runbook=approval.runbook or approval.agent or "",
+                accounts=accounts_among(value for _, args in approval.steps for value in args.values()),
+                detail="; ".join(filter(None, (*calls, reason, f"approval {id}"))),
+            )
+        for journal in journals:
+            await journal.sync()
         return await self._confirm(request, **approval.model_dump(include={"id", "status", "case", "agent"}))
 
     async def _override(self, request: Request, body: Any) -> Response:
         case = requests.parse_as(AboutCase, body).case
-        self.controls.override(case)
-        self.approvals.lift_denials(case_holder(case))
+        with self.db.transaction():
+            self.controls.override(case)
+            self.approvals.lift_denials(case_holder(case))
+            sign_decision(request, case=case)
         return await self._confirm(request, case=case)
 
     async def _trust(self, request: Request, body: Any) -> Response:
@@ -99,7 +129,9 @@ class ControlApi:
         if runbook not in self.runbooks:
             known = ", ".join(self.runbooks)
             raise RequestRefusedError(404, "not_found", f"there is no such runbook; the gateway has {known}")
-        self.trust.restore(runbook)
+        with self.db.transaction():
+            self.trust.restore(runbook)
+            sign_decision(request, runbook=runbook)
         return await self._confirm(request, runbook=runbook)
 
     async def _unresolved(self, _request: Request, _body: Any) -> Response:

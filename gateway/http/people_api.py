@@ -23,8 +23,11 @@ from shared.gateway.audit import AuditEntry, AuditQuery
 from shared.gateway.people import Act, Decided, NewOperator, Person, Reported
 from shared.settings import Settings, variable
 
-ONLY_HERE: tuple[Act, ...] = ("view", "approve", "deny", "pick", "forget", "hold", "release", "trust", "operators")
-"""What nobody can have done elsewhere. The route that does it signs it."""
+DONE_ELSEWHERE: tuple[Act, ...] = (
+    *("accept", "decline", "mark_sent", "dismiss", "clear_traits"),
+    *("requeue", "pause", "resume"),  # These also take effect in Redis, even while the gateway is down.
+)
+"""Any other act is signed by the route that does it, and nobody's word for it is taken."""
 FRESH_SIGN_ON_SECONDS = 600
 
 
@@ -134,7 +137,7 @@ class PeopleApi:
 
 
 def _key_of(decision: Decided) -> str:
-    if decision.act in ONLY_HERE:
+    if decision.act not in DONE_ELSEWHERE:
         raise RequestRefusedError(400, "invalid_request", f"`{decision.act}` is signed by the route that does it")
     return digest(["decision", decision.act, decision.case, decision.key])
 

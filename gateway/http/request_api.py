@@ -13,7 +13,7 @@ from gateway.directory.entries import Ambiguous, Found, Group, Person
 from gateway.directory.errors import DirectoryRefusedError
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute, fleet_time
+from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute, fleet_time, sign_decision
 from gateway.http.responses import json_reply
 from gateway.requests.job import RequestServices
 from gateway.requests.picks import folded
@@ -44,8 +44,8 @@ class RequestApi:
             ApiRoute("POST", "withdrawn", EITHER, self._withdrawn),
             ApiRoute("GET", "unclear", EITHER, self._unclear),
             ApiRoute("GET", "picks", OPERATOR, self._picks),
-            ApiRoute("POST", "picks", OPERATOR, self._pick),
-            ApiRoute("POST", "picks/forget", OPERATOR, self._forget),
+            ApiRoute("POST", "picks", OPERATOR, self._pick, "pick"),
+            ApiRoute("POST", "picks/forget", OPERATOR, self._forget, "forget"),
         ]
 
     async def _scheduled(self, request: Request, _body: Any) -> Response:
@@ -76,8 +76,14 @@ class RequestApi:
             why = f"these words are not unclear in case {asked.case}; its unclear names are: {known}"
             raise RequestRefusedError(404, "not_found", why)
         entry = await self._only_entry(unclear, asked.entry)
-        picks.pick(unclear, entry.dn)
-        return await self._confirm(request, entry_of(entry).model_dump(), case=asked.case, entry=entry.dn)
+        picked = entry_of(entry)
+        if unclear not in picks.unclear(asked.case):
+            raise RequestRefusedError(409, "conflict", "somebody else has just picked what these words mean")
+        with self.services.repairs.db.transaction():
+            picks.pick(unclear, entry.dn)
+            detail = f'"{unclear.words}" is {picked.label}'
+            sign_decision(request, case=asked.case, accounts=(picked.account or picked.name,), detail=detail)
+        return await self._confirm(request, picked.model_dump(), case=asked.case, entry=entry.dn)
 
     async def _only_entry(self, unclear: Unclear, words: str) -> Person | Group:
         lookup = self.services.repairs.lookup()
@@ -94,8 +100,10 @@ class RequestApi:
 
     async def _forget(self, request: Request, body: Any) -> Response:
         words = requests.parse_as(AboutWords, body).words
-        if not self.services.picks.forget_group(words):
-            raise RequestRefusedError(404, "not_found", f"no group is remembered for {words!r}")
+        with self.services.repairs.db.transaction():
+            if not self.services.picks.forget_group(words):
+                raise RequestRefusedError(404, "not_found", f"no group is remembered for {words!r}")
+            sign_decision(request, detail=words)
         return await self._confirm(request, {}, words=words)
 
     async def _confirm(self, request: Request, reply: dict[str, Any], **change: str) -> Response:

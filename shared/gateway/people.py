@@ -133,6 +133,11 @@ class Reported(Decided):
     at: float | None = Field(None, ge=0, le=2**33)
 
 
+def unlisted_act(method: str) -> Act:
+    """What a route needs if it names no act: any role may read it, and only an admin may do more."""
+    return "view" if method in ("GET", "HEAD") else "operators"
+
+
 def name_conflict(name: str, credentials: Iterable[Credential]) -> str:
     """Why a new operator cannot have this name, or an empty text."""
     if name.casefold() in RESERVED_NAMES:

@@ -112,7 +112,7 @@ class Bench:
         return view
 
     def as_operator(self, *, approve):
-        asyncio.run(self.consents.decide_as_operator(self.id, approve=approve))
+        self.consents.decide_as_operator(self.id, "admin", approve=approve)
         self.work()
 
     def keep(self, password, summary=RESET):

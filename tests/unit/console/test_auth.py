@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
-from fastapi import HTTPException
+from fastapi import HTTPException, Response
 
 from console.web import auth
 from shared.settings import Settings
@@ -19,3 +19,14 @@ def test_a_short_token_is_tried_once_a_second_from_a_locked_address(monkeypatch)
     clock.now += 1
 
     assert authenticator.accepts(proxy, "short-token")
+
+
+def test_a_cookie_of_any_length_is_read_back():
+    authenticator = auth.Authenticator(Settings(operator={"token": "short-token"}))
+    request = SimpleNamespace(url=SimpleNamespace(scheme="http"), headers={})
+
+    for notice in ({"lines": ["x" * length]} for length in range(48)):
+        authenticator.leave_notice(request, response := Response(), notice)
+        request.cookies = {auth.NOTICE: response.headers["set-cookie"].partition(";")[0].partition("=")[2]}
+
+        assert authenticator.notice(request) == notice
