@@ -6,12 +6,13 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/kleefleet \
     UV_PYTHON_DOWNLOADS=never \
     UV_LINK_MODE=copy \
     UV_COMPILE_BYTECODE=1
+ARG EXTRA=""
 WORKDIR /src
 # pyproject.toml pins every package. It comes first, so that a change to the code keeps this layer.
 COPY pyproject.toml ./
-RUN /opt/uv/bin/uv sync --no-dev --no-install-project
+RUN /opt/uv/bin/uv sync --no-dev --no-install-project ${EXTRA:+--extra "$EXTRA"}
 COPY . ./
-RUN /opt/uv/bin/uv sync --no-dev --no-editable
+RUN /opt/uv/bin/uv sync --no-dev --no-editable ${EXTRA:+--extra "$EXTRA"}
 
 FROM ${BASE}
 # tini reaps the processes that a repair tool leaves behind.

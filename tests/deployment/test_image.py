@@ -46,7 +46,7 @@ def build(folder):
             done = subprocess.run(argv, env=env, capture_output=True, text=True)
             assert done.returncode == 0, f"{text}\n{done.stderr}"
         else:
-            assert kind in ("FROM", "ENV", "WORKDIR")
+            assert kind in ("ARG", "FROM", "ENV", "WORKDIR")
 
 
 @pytest.mark.timeout(600)
