@@ -140,7 +140,10 @@ class Check(FrozenModel):
 class Briefing(FrozenModel):
     """What the technician finds when the case arrives."""
 
-    asked: str
+    asked: str = ""
+    """A model's account of the case. Code writes none, since it could only repeat the case."""
+    aside: str = ""
+    """Words that are easy to miss, in a signature or in forwarded mail, and that may be why it is for a person."""
     checks: tuple[Check, ...] = ()
     likely_cause: str = ""
     similar: tuple[Similar, ...] = ()

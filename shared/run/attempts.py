@@ -1,6 +1,7 @@
 """What a case's runs pass on to each other while it is being retried."""
 
 from shared.frozen_model import FrozenModel
+from shared.run.offers import Answer
 from shared.run.part import Part
 from shared.run.reasons import HandOverReason
 
@@ -65,3 +66,7 @@ class Terms(FrozenModel):
     """An operator who told the fleet to go on had this many of the comments before them."""
     noted_wait: str = ""
     """The wait at the gateway that the case's notes describe. If the run ends in the same one, it adds no note."""
+    answer: Answer | None = None
+    """What a person said to the case's offer."""
+    offer_lapsed: bool = False
+    """An offer was accepted for a case that has changed since, so the most that the run may do is offer again."""

@@ -1,6 +1,7 @@
 """How a run ends, and the desk writes that are left to bring that about."""
 
 from shared.case import Ending
+from shared.run.offers import OpenOffer
 from shared.run.part import Part
 from shared.run.writes import Write
 
@@ -15,6 +16,7 @@ class RunConclusion(Part):
     """Where it was, or would be, escalated."""
     undone: bool = False
     """The desk's `release` undid the state that the plan had set."""
+    offer: OpenOffer | None = None
 
     def put_first(self, *writes: Write) -> None:
         self.plan[:0] = writes
@@ -30,6 +32,9 @@ class RunConclusion(Part):
 
     def note_group(self, group: int) -> None:
         self.group = group
+
+    def note_offer(self, offer: OpenOffer) -> None:
+        self.offer = offer
 
     def note_undone(self) -> None:
         self.undone = True

@@ -22,6 +22,7 @@ class Judgement(Part):
 
     def note_verdict(self, engine: str, verdict: Verdict, usage: Usage) -> None:
         self.engine, self.verdict, self.usage, self.asked_at = engine, verdict, usage, None
+        self.briefing = None
 
     def note_briefing(self, briefing: Briefing, usage: Usage) -> None:
         self.briefing, self.usage = briefing, usage

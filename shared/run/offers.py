@@ -6,7 +6,7 @@ from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import ToolRun
 from shared.verdict import Reason, Repair
 
-Caution = Literal["technician_note", "abridged", "offer_lapsed"]
+Caution = Literal["technician_note", "offer_lapsed"]
 """Why a runbook that fits is only offered, whatever the engine says."""
 
 Doubt = Reason | Caution
@@ -29,8 +29,9 @@ class OpenOffer(FrozenModel):
     """As written on the desk."""
     thread: str
     """A digest of what the case asked when the offer was last found to fit it."""
-    is_held: bool = False
-    """A technician has taken the case, and the desk lets no agent claim it until they give it back."""
+    standing: Literal["open", "held", "lapsed"] = "open"
+    """While a technician holds the case, the desk lets no agent claim it. One that has lapsed is kept, so that a note
+    which accepts it too late still gets a reply."""
 
 
 class Answer(FrozenModel):
@@ -42,6 +43,4 @@ class Answer(FrozenModel):
     """The operator. Empty for a technician's note on the desk."""
     comments: int
     """How many comments the case had. The answer overrules those, and no later one."""
-    words: str = ""
-    """A digest of the case's text as the operator was shown it."""
     reason: str = ""

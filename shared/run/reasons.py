@@ -3,13 +3,14 @@
 from typing import Literal
 
 from shared import verdict
+from shared.run.offers import Caution
 
 HandOverReason = Literal[
     "unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved", "gateway_down", "unpicked"
 ]
 """Why a case goes to a person whatever an engine makes of it."""
 
-Impediment = HandOverReason | Literal["abridged", "technician_note"]
+Impediment = HandOverReason | Literal["abridged"] | Caution
 """Why no repair may run on a case."""
 
 QuestionReason = Literal["question", "still_waiting", "urgent", "may_not_wait", "unclear_answer"]
@@ -17,6 +18,9 @@ ProofReason = Literal["proved", "would_repair", "relapsed", "disputed"]
 NoProofReason = Literal[
     "healthy", "inconclusive", "failed", "cooling", "recurring", "unknown", "needs_approval", "refused"
 ]
+
+OfferReason = Literal["offered", "unprobed", "incomplete", "no_fix", "declined", "left_open"]
+"""How a case ends whose runbook is only probed or offered, and how one ends whose offer was answered."""
 
 RequestReason = Literal[
     "scheduled", "unclear", "unclear_now", "unclear_date", "unknown_requester", "partial", "rest_remains"
@@ -26,6 +30,9 @@ RequestReason = Literal[
 RewordedReason = Literal[
     "proved",
     "would_repair",
+    "offered",
+    "unprobed",
+    "left_open",
     "needs_approval",
     "denied",
     "healthy",
@@ -46,6 +53,7 @@ EndingReason = (
     | QuestionReason
     | ProofReason
     | NoProofReason
+    | OfferReason
     | RequestReason
     | verdict.Reason
     | Literal["manipulation", "advice", "confirmed", "may_not_resolve", "approver_denied"]

@@ -37,6 +37,7 @@ PRINTER = Runbook.model_validate(
 RESOLVED = ["claim", "diagnosis", "solution", "changeStatus", "release"]
 WAITING = ["claim", "comment", "changeStatus", "release"]
 ESCALATED = ["claim", "diagnosis", "escalate"]
+OFFERED = ["claim", "comment", "escalate"]
 
 
 class Killed(BaseException):

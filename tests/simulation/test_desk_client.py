@@ -176,7 +176,7 @@ def test_a_case_with_only_a_screenshot_says_so(fleet):
     case = fleet.desk.add("", "", attachments=("captura.png",))
     fleet.run()
 
-    assert "adjuntos" in case.escalations[0]["reason"]
+    assert "adjuntos" in case.diagnoses[0]["diagnosis"]
 
 
 def test_text_that_the_desk_wraps_and_labels_is_read_without_the_labels():

@@ -198,7 +198,7 @@ def test_notes_follow_the_language_setting(make):
     case = fleet.request()
     fleet.run()
 
-    assert "No runbook covers this case." in case.escalations[0]["reason"]
+    assert "The agent recognised none of its runbooks" in case.escalations[0]["reason"]
 
 
 def test_with_public_comments_allowed_on_both_sides_the_fleet_asks_the_requester_itself(make):

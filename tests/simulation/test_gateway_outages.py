@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.simulation.fleet import ESCALATED
+from tests.simulation.fleet import ESCALATED, OFFERED
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_a_case_that_would_not_be_repaired_anyway_does_not_wait(fleet):
 
     fleet.run()
 
-    assert fleet.desk.effects(case) == ESCALATED
+    assert fleet.desk.effects(case) == OFFERED
 
 
 def test_an_urgent_case_waits_a_few_minutes_and_another_for_waiting_hours(fleet):

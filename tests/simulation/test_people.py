@@ -3,7 +3,7 @@
 import pytest
 
 from practice.records import SERVICE, TECHNICIAN
-from tests.simulation.fleet import ESCALATED, RESOLVED
+from tests.simulation.fleet import ESCALATED, OFFERED, RESOLVED
 
 
 def test_cases_that_are_not_the_fleets_are_not_claimed(fleet):
@@ -72,7 +72,7 @@ def test_a_technicians_earlier_note_means_no_repair(fleet):
     fleet.desk.note(case, "No reiniciar: hay una nómina en la cola 🔥")
     fleet.run()
 
-    assert fleet.desk.effects(case) == ESCALATED
+    assert fleet.desk.effects(case) == OFFERED
     assert not fleet.workshop.fixes
 
 
@@ -236,7 +236,7 @@ def test_a_mark_that_somebody_types_or_quotes_is_not_the_fleets(fleet):
     fleet.desk.note(quoted, "No reiniciar. Vi esto: [kleefleet:waiting:1a3185c544c]")
     fleet.run()
 
-    assert [fleet.desk.effects(case) for case in (typed, quoted)] == [ESCALATED] * 2
+    assert [fleet.desk.effects(case) for case in (typed, quoted)] == [ESCALATED, OFFERED]
 
 
 @pytest.mark.parametrize("event", ["take_over", "expire"])

@@ -44,21 +44,21 @@ def test_one_cases_refusal_costs_other_cases_nothing(fleet, status, code, detail
     assert not fleet.store.desk_traits.traits().corrections
 
 
-@pytest.mark.parametrize(("details", "kept"), [({"campo": "diagnosis", "maximo": 120}, True), ({}, False)])
+@pytest.mark.parametrize(("details", "kept"), [({"campo": "diagnosis", "maximo": 60}, True), ({}, False)])
 def test_a_correction_that_helped_is_the_fleets_only_if_the_desk_named_the_cause(fleet, details, kept):
     def too_long(call):
-        return call.op == "diagnosis" and len(call.body["diagnosis"].encode()) > 120
+        return call.op == "diagnosis" and len(call.body["diagnosis"].encode()) > 60
 
     refused = refuse(fleet, too_long, 413, "PAYLOAD_TOO_LARGE", **details)
     first, second = handed_over(fleet), handed_over(fleet)
 
     assert [fleet.desk.effects(each) for each in (first, second)] == [ESCALATED] * 2
     assert {call.case for call in refused} == ({first.id} if kept else {first.id, second.id})
-    assert any("cut to 120 bytes" in each for each in read_traits(fleet.redis).adjustments()) == kept
+    assert any("cut to 60 bytes" in each for each in read_traits(fleet.redis).adjustments()) == kept
 
 
 def test_what_was_learned_is_forgotten_when_cleared_and_after_a_day(make):
-    fleet = make({"field_limit": 150})
+    fleet = make({"field_limit": 60})
     for forget in (fleet.store.desk_traits.clear, lambda: fleet.sleep(86_401)):
         handed_over(fleet)
         assert fleet.store.desk_traits.traits().corrections

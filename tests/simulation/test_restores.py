@@ -4,7 +4,7 @@ import pytest
 
 from shared.case import Row
 from shared.ownership import is_same_case, may_be_row_of
-from tests.simulation.fleet import ESCALATED, RESOLVED
+from tests.simulation.fleet import ESCALATED, OFFERED, RESOLVED
 
 FILED = 1_800_000_025.0
 
@@ -157,7 +157,7 @@ def test_a_requeue_of_the_old_case_does_not_overrule_a_note_on_the_new_one(fleet
     fleet.store.halts.resume()
     fleet.run()
 
-    assert (fleet.desk.effects(new), fleet.workshop.fixes) == (ESCALATED, {})
+    assert (fleet.desk.effects(new), fleet.workshop.fixes) == (OFFERED, {})
 
 
 @pytest.mark.parametrize("another_case", [True, False])

@@ -32,6 +32,7 @@ class Workshop:
         self.runbooks = ("printer",)
         self.meanwhile = self.while_probing = lambda: None
         self.requested, self.reopened, self.recorded, self.probes = [], [], [], []
+        self.reported = []
         self.boot = "first"
         self._invocations, self._proofs = {}, {}
 
@@ -62,6 +63,10 @@ class Workshop:
     def report_recorded(self, case, invocation):
         self.state()
         self.recorded.append(case)
+
+    def report(self, decision):
+        self.state()
+        self.reported.append(decision)
 
     def relapse(self, printer):
         del self._proofs[printer]

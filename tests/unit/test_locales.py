@@ -14,7 +14,8 @@ from shared.gateway.schemas import PartState, ProbeReading, ToolRun
 from shared.locales import known_language, languages, phrases, translate
 from shared.run.reasons import EndingReason, RewordedReason
 from shared.run.repairs import FixStatus
-from shared.verdict import Manipulation, Reason
+from shared.verdict import Manipulation
+from workers.notes.next_steps import NextStep
 
 ROOT = Path(shared.__file__).parent.parent
 PACKAGES = ("console", "judgement", "learning", "scheduler", "shared", "workers")
@@ -37,7 +38,7 @@ ENDINGS = {
     "request.reason.": values(RewordedReason),
     "request.part.": values(PartState),
     "request.change.": values(FixStatus),
-    "reply.": [each for each in get_args(Reason) if each not in ("no_runbook", "ambiguous")],
+    "next.step.": values(NextStep),
     "place.": choices(Manipulation, "where"),
     "step.": [*choices(ToolRun, "role"), *get_args(ProbeReading)],
     "report.title.": MODES,
@@ -96,7 +97,7 @@ def test_no_phrase_is_unused(asked_for):
 
 
 def test_braces_in_a_value_stay_text():
-    assert translate("es", "diagnosis.asked", text="{cause} {0}") == "Qué se pide: {cause} {0}"
+    assert translate("es", "diagnosis.asked", text="{cause} {0}") == "Resumen del modelo: {cause} {0}"
 
 
 def test_a_language_is_known_by_its_file():

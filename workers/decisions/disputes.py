@@ -6,7 +6,7 @@ from judgement.advice import disputes
 from shared.case import Case
 from shared.run.attempts import Terms
 from shared.run.repairs import BeforeFix
-from workers.decisions.thread import answers, text_digest
+from workers.decisions.thread import answers, says_run, text_digest
 
 
 def before_own_fix(case: Case) -> BeforeFix:
@@ -28,9 +28,10 @@ def before_undated_fix(case: Case, terms: Terms) -> BeforeFix:
 
 def is_disputed(case: Case, before: BeforeFix | None) -> bool:
     """An edit of the text or a new attachment always counts, since nobody can tell what it means for the fix."""
-    if before is None:
-        return disputes(case.comments)
-    return before.content != _content(case) or disputes(case.comments[before.comments :])
+    if before is not None and before.content != _content(case):
+        return True
+    later = case.comments[before.comments if before else 0 :]
+    return disputes([each for each in later if not says_run(each)])
 
 
 def _content(case: Case) -> str:

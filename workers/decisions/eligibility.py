@@ -12,8 +12,10 @@ from shared.case import PARKED, URGENT, Case, Ending, Mark
 from shared.gateway.schemas import Approval
 from shared.markers import has_open_claim, was_worked
 from shared.ownership import in_scope, ineligible_reason
+from shared.run.offers import Answer
 from shared.run.reasons import HandOverReason
 from shared.settings import Settings
+from workers.decisions import offers
 from workers.decisions.situation import Situation
 from workers.decisions.thread import answers, replies
 
@@ -27,6 +29,8 @@ class Take(NamedTuple):
     permit: Literal["requeue", "approval"] | None = None
     """How an operator said to go on. The technicians' notes that they had seen then do not stand in the way."""
     noted_wait: str = ""
+    answer: Answer | None = None
+    offer_lapsed: bool = False
 
 
 class Leave(NamedTuple):
@@ -44,6 +48,7 @@ def decide(facts: Situation) -> Decision:
     return (
         out_of_reach(facts)
         or requeued(facts)
+        or offer_answered(facts)
         or awaiting_consent(facts)
         or awaiting_day(facts)
         or awaiting_pick(facts)
@@ -74,6 +79,19 @@ def requeued(facts: Situation) -> Take | None:
     mark = facts.last_word
     spent = mark is not None and mark.ending != "retry" and mark.at >= facts.entry.first_seen
     return Take("an operator re-queued it", permit="requeue") if facts.entry.requeued and not spent else None
+
+
+def offer_answered(facts: Situation) -> Take | None:
+    """An operator has answered the case's offer, or a technician has accepted it with a note."""
+    case, posted = facts.case, offers.posted_offer(facts.case)
+    answer = offers.given_answer(case, posted, facts.entry.answer) if posted else None
+    if answer is None:
+        return None
+    if answer.choice == "decline":
+        return Take("its offer was declined", answer=answer)
+    if facts.offer is None or facts.offer.standing == "lapsed" or offers.is_overtaken(case, answer):
+        return Take("its offer was accepted, but the case has changed", offer_lapsed=True)
+    return Take("its offer was accepted", answer=answer)
 
 
 def awaiting_consent(facts: Situation) -> Decision | None:
@@ -238,8 +256,11 @@ def awaiting_answer(facts: Situation) -> Decision | None:
 
 
 def handed_over(facts: Situation) -> Leave | None:
-    ending = facts.ending
-    return Leave("the fleet has handed it over", ending) if ending in ("escalated", "released") else None
+    mark = facts.in_force
+    if mark is None or mark.ending not in ("escalated", "released"):
+        return None
+    look_at = offers.next_look(mark.at, facts.now) if facts.offer else None
+    return Leave("the fleet has handed it over", mark.ending, look_at)
 
 
 def in_other_hands(facts: Situation) -> Leave | None:

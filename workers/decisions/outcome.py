@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from shared.case import URGENT, Case, Ending
 from shared.gateway.schemas import RepairResult, Unclear
+from shared.project.runbook import Runbook
 from shared.run.attempts import Terms
+from shared.run.offers import Caution, Doubt
 from shared.run.reasons import EndingReason, Impediment
 from shared.run.repairs import BeforeFix
 from shared.verdict import Briefing, Confirmed, Manipulation, Offer, Question, Referral, Repair, Verdict
 from workers.decisions.disputes import is_disputed
-from workers.decisions.thread import answers
+from workers.decisions.thread import answers, says_run
 
 
 class Outcome(NamedTuple):
@@ -20,7 +22,11 @@ class Outcome(NamedTuple):
 
     @property
     def needs_briefing(self) -> bool:
-        return self.ending == "escalated" and self.reason != "manipulation"
+        return self.ending == "escalated" and self.reason not in ("manipulation", "declined")
+
+    @property
+    def is_offer(self) -> bool:
+        return self.reason in ("offered", "unprobed")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,10 @@ class JudgedCase:
     before_fix: BeforeFix | None = None
     relapsed: bool = False
     shadow: bool = False
+    runbook: Runbook | None = None
+    """The one that the verdict names."""
+    probe: RepairResult | None = None
+    """What its probe saw, where the fix was not asked for. None if the gateway could not say."""
 
 
 def impediment(case: Case, terms: Terms) -> Impediment | None:
@@ -42,10 +52,18 @@ def impediment(case: Case, terms: Terms) -> Impediment | None:
         return terms.hand_over
     if case.abridged:
         return "abridged"
-    # A note may say "do not restart it", and only an operator may overrule that.
-    if any(each.by == "technician" and each.internal for each in case.comments[terms.waived :]):
-        return "technician_note"
-    return None
+    if terms.offer_lapsed:
+        return "offer_lapsed"
+    # A note may say "do not restart it", and only a person may overrule that.
+    notes = (each for each in case.comments[terms.waived :] if each.by == "technician" and each.internal)
+    return None if all(map(says_run, notes)) else "technician_note"
+
+
+def doubt_of(verdict: Repair | Offer, terms: Terms) -> Doubt:
+    """Why the fix is offered, and not run."""
+    if terms.offer_lapsed:
+        return "offer_lapsed"
+    return verdict.doubt if isinstance(verdict, Offer) else "technician_note"
 
 
 def may_repair(case: Case, terms: Terms) -> bool:
@@ -53,16 +71,38 @@ def may_repair(case: Case, terms: Terms) -> bool:
     return impediment(case, terms) is None and case.may_resolve
 
 
+def acts(facts: JudgedCase) -> bool:
+    """Whether the gateway is asked for the fix."""
+    has_fix = facts.runbook is None or bool(facts.runbook.fix)
+    is_declined = facts.terms.answer is not None and facts.terms.answer.choice == "decline"
+    return isinstance(facts.verdict, Repair) and has_fix and not is_declined and may_repair(facts.case, facts.terms)
+
+
+def only_probes(facts: JudgedCase) -> bool:
+    """Whether the gateway is asked for the probe alone, so that no note names a runbook on a guess."""
+    verdict, runbook = facts.verdict, facts.runbook
+    if not isinstance(verdict, Repair | Offer) or runbook is None or not runbook.takes(verdict.params):
+        return False
+    # After a fix, or a wait that failed, the probe has had its say.
+    is_open_question = facts.before_fix is None and facts.terms.hand_over in (None, "reopened")
+    return is_open_question and facts.terms.answer is None and not acts(facts)
+
+
 def outcome(facts: JudgedCase) -> Outcome:
     case, verdict, terms = facts.case, facts.verdict, facts.terms
+    if terms.answer and terms.answer.choice == "decline":
+        return Outcome("escalated", "declined")
     if isinstance(verdict, Manipulation):
         return Outcome("escalated", "manipulation")
     if isinstance(verdict, Referral) and not terms.hand_over:
         return _of_referral(facts, verdict)
-    if reason := impediment(case, terms):
+    reason = impediment(case, terms)
+    if only_probes(facts) and case.may_resolve and reason in (None, *get_args(Caution)):
+        return Outcome("escalated", _of_probe(facts))
+    if reason:
         return Outcome("escalated", reason)
-    if isinstance(verdict, Offer):
-        return Outcome("escalated", verdict.doubt)
+    if isinstance(verdict, Offer) and case.may_resolve:
+        return Outcome("escalated", _of_unprobed_offer(facts, verdict))
     if isinstance(verdict, Question):
         return _of_question(case, terms)
     if not case.may_resolve:
@@ -70,6 +110,28 @@ def outcome(facts: JudgedCase) -> Outcome:
     if isinstance(verdict, Confirmed):
         return _of_confirmation(case, terms)
     return _of_repair(facts)
+
+
+def _of_probe(facts: JudgedCase) -> EndingReason:
+    probe, has_fix = facts.probe, bool(facts.runbook and facts.runbook.fix)
+    if probe is None:
+        return "unprobed" if has_fix else "gateway_down"
+    match probe.outcome:
+        case "faulty":
+            return "offered" if has_fix else "no_fix"
+        case "unclear":
+            found = _of_unclear(facts.case, probe.unclear)
+            return "offered" if found.ending == "unclear" else found.reason
+        case "healthy" | "refused":
+            return probe.outcome
+        case _:
+            return "inconclusive"
+
+
+def _of_unprobed_offer(facts: JudgedCase, verdict: Offer) -> EndingReason:
+    if facts.before_fix and facts.repair and facts.repair.is_proof:
+        return "disputed"
+    return "incomplete" if facts.runbook and not facts.runbook.takes(verdict.params) else verdict.doubt
 
 
 def _of_referral(facts: JudgedCase, verdict: Referral) -> Outcome:
@@ -107,6 +169,8 @@ def _of_repair(facts: JudgedCase) -> Outcome:
     if repair.is_proof:
         if is_disputed(facts.case, facts.before_fix):
             return Outcome("escalated", "disputed")
+        if facts.terms.answer and facts.terms.answer.choice == "run_and_leave_open":
+            return Outcome("escalated", "left_open")
         return Outcome("escalated", "rest_remains") if asks_more else Outcome("resolved", "proved")
     match repair.outcome:
         case "faulty" if facts.shadow:

@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from shared.run.writes import AddComment, ChangeStatus, Diagnosis, Escalate, Release, RequestApproval, Solution, Write
-from workers.decisions import waits
+from workers.decisions import offers, waits
 from workers.decisions.outcome import JudgedCase, Outcome
 
 APPROVAL_NAME = "run_repair"
@@ -20,9 +20,18 @@ class Texts(Protocol):
     def approval(self) -> str: ...
     def wait(self) -> str: ...
     def manipulation(self) -> str: ...
+    def offer(self) -> str: ...
+    def answer(self) -> str: ...
 
 
 def plan(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
+    """An answer to an offer is written down first. That note is what ends the offer, even if Redis is lost."""
+    is_new_answer = facts.terms.answer is not None and offers.posted_offer(facts.case) is not None
+    writes = _ending(found, facts, texts)
+    return [AddComment(message=texts.answer()), *writes] if is_new_answer else writes
+
+
+def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
     why = texts.marked()
     diagnosis = Diagnosis(**texts.diagnosis())
     release = Release(reason=why)
@@ -45,8 +54,12 @@ def plan(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
             return [diagnosis, request, release]
         case Outcome("escalated", "manipulation"):
             return [AddComment(message=texts.manipulation()), Escalate(reason=why)]
+        case Outcome("escalated", "declined"):
+            return [release]
         case Outcome("escalated"):
-            return [diagnosis, Escalate(reason=why, group_id=facts.briefing.group if facts.briefing else None)]
+            # An offer is a comment, since only its place in the thread shows which notes answer it.
+            note = AddComment(message=texts.offer()) if found.is_offer else diagnosis
+            return [note, Escalate(reason=why, group_id=facts.briefing.group if facts.briefing else None)]
         case Outcome("waiting", "advice"):
             return [diagnosis, AddComment(type="public", message=texts.advice()), wait, release]
         case Outcome("waiting", "question"):

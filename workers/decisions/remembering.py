@@ -6,7 +6,7 @@ from shared.case import WAITS, Case, Ending, Row
 from shared.run.record import CaseState, Run
 from shared.settings import Settings
 from shared.verdict import Question
-from workers.decisions import waits
+from workers.decisions import offers, waits
 from workers.decisions.eligibility import Leave, next_look
 from workers.decisions.situation import Situation
 from workers.decisions.thread import text_digest
@@ -28,6 +28,7 @@ def after_leaving(facts: Situation, decision: Leave, polled: Row) -> CaseState:
         words=text_digest(case),
         note=decision.why,
         noted_wait=facts.noted_wait if decision.status in WAITS else "",
+        offer=facts.offer if decision.status == "escalated" else None,
     )
     if earlier and earlier.status == decision.status:
         kept = {"waived": earlier.waived, "note": earlier.note, "question_sent": earlier.question_sent}
@@ -94,6 +95,7 @@ def _after_any(run: Run, case: Case, status: Ending | Literal["shadow"], now: fl
         delays=run.attempts.delays,
         note=run.verdict.text if has_asked and isinstance(run.verdict, Question) else run.reason,
         question_sent=has_asked and (case.public_allowed or run.terms.was_waiting),
+        offer=run.conclusion.offer if run.conclusion and status == "escalated" else None,
     )
     if not run.written:
         return remembered
@@ -125,6 +127,8 @@ def look_at(run: Run, case: Case, remembered: CaseState, settings: Settings) -> 
     """When to read the case again even if no poll shows a change."""
     if remembered.status in WAITS:
         return next_look(case, remembered.at, remembered.at, settings)
+    if remembered.status == "escalated" and remembered.offer:
+        return offers.next_look(remembered.at, remembered.at)
     if remembered.status != "retry":
         return None
     if remembered.awaits_runbook:

@@ -8,6 +8,7 @@ from shared.case import PARKED, Case, Ending, Mark
 from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.markers import marks
 from shared.ownership import Owner, owner_of
+from shared.run.offers import OpenOffer
 from shared.run.reasons import HandOverReason
 from shared.run.record import CaseState, Entry
 from shared.settings import Settings
@@ -36,6 +37,8 @@ class Situation:
     """The day that the gateway keeps for it."""
     unclear: tuple[Unclear, ...] | Literal["unknown"] = ()
     """Its words that wait for a pick."""
+    offer: OpenOffer | None = None
+    """The offer that the case's thread shows, checked against what the case asks now."""
 
     @cached_property
     def last_word(self) -> Mark | None:

@@ -5,6 +5,13 @@ import hashlib
 from judgement.mail.replies import is_automatic
 from shared.case import Case, Comment
 
+RUN_WORDS = ("#ejecutar", "#run")
+
+
+def says_run(comment: Comment) -> bool:
+    """Whether it is only the word that accepts an offer. Whoever wrote it, it objects to nothing."""
+    return comment.text.strip().rstrip(".!").lower() in RUN_WORDS
+
 
 def text_digest(case: Case) -> str:
     """A digest of the case's own text, by which an edit is noticed."""

@@ -47,6 +47,24 @@ def repair(context: RunContext, verdict: Repair) -> RepairResult | None:
     return result
 
 
+def probe(context: RunContext, fix: Repair) -> RepairResult | None:
+    """What the probe alone sees. None if the gateway cannot say: the case is for a person, and need not wait."""
+    repairs = context.run.repairs
+    if repairs.call is None and context.deps.gateway_obstacle(fix.runbook):
+        return None
+    call = repairs.call
+    if call is None or not call.request.probe_only:
+        call = new_call(context, fix, f"probe {context.run.judgement.round}", probe_only=True)
+        repairs.begin(call)
+    try:
+        result = ask(context, call).result
+    except RunBlockedError:
+        return None
+    if result is None and context.clock() - call.running_since < REPAIR_PATIENCE_SECONDS:
+        raise UnavailableError("the probe is still running", 0)
+    return result if result and result.outcome != "paused" else None
+
+
 def new_call(context: RunContext, verdict: Repair, name: str, *, probe_only: bool) -> RepairCall:
     """`name` tells the run's calls apart. The key is derived, so that one made again is the same call."""
     request = RepairRequest(

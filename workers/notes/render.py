@@ -7,19 +7,20 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
-from judgement.mail.replies import own_words
 from shared.case import Case, Mark
-from shared.gateway.schemas import ApproverAnswer, ToolRun
+from shared.gateway.schemas import ApproverAnswer, Params, ToolRun
 from shared.locales import translate
 from shared.markers import without_marks
 from shared.project.runbook import Runbook
 from shared.run.reasons import EndingReason
 from shared.run.record import Run
-from shared.text.plain import shorten
 from shared.text.redaction import redact
-from shared.verdict import Briefing, Check, Confirmed, Manipulation, Question, Repair, Similar
+from shared.verdict import Briefing, Check, Confirmed, Manipulation, Offer, Question, Repair, Similar
+from workers.decisions import offers
+from workers.decisions.outcome import doubt_of
 from workers.notes import approvers
 from workers.notes.lines import call_label, one_line, values_text
+from workers.notes.next_steps import NEXT_STEPS
 
 MOST_TIMES = 8
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
@@ -80,14 +81,13 @@ class Notes:
         return f"{self.mark} {self.why()}"
 
     def diagnosis(self) -> dict[str, Any]:
-        opening = ": ".join(filter(None, (self.case.subject, own_words(self.case.description))))
-        run, briefing = self.run, self.run.briefing or Briefing(asked=shorten(opening, 160))
+        run, briefing = self.run, self.run.briefing or Briefing()
         seen = any(step.saw == "faulty" for step in self._steps)
         is_explained = seen and self.reason not in ("failed", "relapsed", "recurring")
         cause = self.runbook.cause if self.runbook and is_explained else briefing.likely_cause
-        confidence = run.verdict.confidence if isinstance(run.verdict, Repair) else briefing.confidence
+        confidence = run.verdict.confidence if isinstance(run.verdict, Repair | Offer) else briefing.confidence
         return {
-            "summary": self._title() if seen else one_line(briefing.asked, 180) or self.why(),
+            "summary": self._title() if seen else self.why(),
             "diagnosis": "\n".join(self._findings(briefing, cause)),
             "root_cause": (one_line(cause, 250) if is_explained else "") or self._translate("diagnosis.cause_unknown"),
             "actions_performed": self._actions(briefing.checks),
@@ -129,6 +129,32 @@ class Notes:
             note = self._translate("note.approval", title=self._title(), case=self.case.number)
         return f"{note}\n{self.mark}"
 
+    def offer(self) -> str:
+        verdict = self.run.verdict
+        if not (self.runbook and isinstance(verdict, Repair | Offer)):
+            raise LookupError("there is no fix to offer")
+        tag = offers.offer_tag(offers.offer_id(self.case, verdict, self.runbook), self.case)
+        return f"{self.offer_text()}\n{tag} {self.mark}"
+
+    def offer_text(self) -> str:
+        steps = self.runbook.fix if self.runbook else []
+        calls = ", ".join(call_label(step.tool, step.filled(self._params)) for step in steps)
+        lines = [self._translate("offer.next", calls=calls), f"{self._title()}. {self.why()}", *self._doubt()]
+        return "\n".join([*lines, *self._withdrawal(), *self._checked(()), self._other_ways()])
+
+    def answer(self) -> str:
+        """Who accepted or declined the offer. Its mark comes just before that of the run's ending."""
+        answer = self.run.terms.answer
+        if answer is None:
+            raise LookupError("the offer has no answer")
+        who = one_line(answer.by, 80) or self._translate("offer.by_note")
+        if answer.choice == "decline":
+            text = self._translate("offer.declined", who=who)
+        else:
+            text = self._translate("offer.accepted", who=who)
+        reason = f" «{one_line(answer.reason, 300)}»" if answer.reason else ""
+        return f"{text}{reason}\n{offers.answer_tag(answer)} {Mark('escalated', self.mark.at - 0.001)}"
+
     def wait(self) -> str:
         """The note of a case that is parked for the gateway's sake."""
         return f"{self.why()}\n{self.mark}"
@@ -152,48 +178,92 @@ class Notes:
     def _approvers(self) -> tuple[ApproverAnswer, ...]:
         return self.run.repair.approvers if self.run.repair and self.run.repairs.is_settled else ()
 
+    @property
+    def _params(self) -> Params:
+        return self.run.verdict.params if isinstance(self.run.verdict, Repair | Offer) else {}
+
     def _translate(self, key: str, **values: object) -> str:
         return translate(self.language, key, **values)
 
     def _title(self) -> str:
-        params = values_text(self.run.verdict.params) if isinstance(self.run.verdict, Repair) else ""
+        params = values_text(self._params)
         title = self.runbook.title if self.runbook else self.case.subject
         return one_line(f"{title} ({params})" if params else title, 180)
 
     def _findings(self, briefing: Briefing, cause: str) -> list[str]:
-        """The lines of a diagnosis."""
-        lines = []
-        if briefing.asked:
-            lines.append(self._translate("diagnosis.asked", text=one_line(briefing.asked, 300)))
-        lines.append(self._why_with_detail())
+        """The lines of a diagnosis. None repeats the case, which the technician has before them."""
+        lines = [*self._next_step(briefing), self._why_with_detail()]
         if self.runbook:
             lines.append(self._translate("diagnosis.runbook", title=self._title()))
         lines += [*approvers.decision_lines(self.language, self._approvers), *self._withdrawal()]
         lines += self._checked(briefing.checks)
         if cause:
             lines.append(self._translate("diagnosis.cause", cause=one_line(cause, 400)))
-        reply = self.run.verdict.text if isinstance(self.run.verdict, Question) else briefing.reply
-        if reply and self.mark.ending == "escalated":
-            lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(reply))[:1500]))
+        if briefing.asked:
+            lines.append(self._translate("diagnosis.asked", text=one_line(briefing.asked, 400)))
+        if briefing.aside:
+            lines.append(self._translate("diagnosis.aside", text=one_line(briefing.aside, 300)))
+        if briefing.reply and self.mark.ending == "escalated":
+            lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(briefing.reply))[:1500]))
         if briefing.sources:
             lines.append(self._translate("diagnosis.sources", sources=one_line(", ".join(briefing.sources), 300)))
         if briefing.similar:
             lines += [self._translate("diagnosis.similar"), *_similar_lines(briefing.similar[:3])]
         return lines
 
+    def _next_step(self, briefing: Briefing) -> list[str]:
+        """What to do first with a case that is handed over. Nothing, if the fleet knows no more than the case says."""
+        if self.mark.ending != "escalated":
+            return []
+        if question := self._question():
+            return [self._translate("next.ask", question=question)]
+        if step := NEXT_STEPS.get(self.reason):
+            return [self._translate(f"next.step.{step}")]
+        if briefing.reply:
+            return [self._translate("next.reply")]
+        if briefing.similar and self.case.type == "Requerimiento":
+            return [self._translate("next.like_request", case=briefing.similar[0].number)]
+        if briefing.similar:
+            return [self._translate("next.like_fault", case=briefing.similar[0].number)]
+        return [self._translate("next.article", source=one_line(briefing.sources[0], 120))] if briefing.sources else []
+
+    def _question(self) -> str:
+        """The runbook's own questions for what the case leaves out."""
+        verdict = self.run.verdict
+        if isinstance(verdict, Question):
+            return verdict.text
+        if not (isinstance(verdict, Offer) and self.runbook and self.reason == "incomplete"):
+            return ""
+        params = self.runbook.params.items()
+        return " ".join(param.ask for name, param in params if param.is_required and name not in verdict.params)
+
+    def _doubt(self) -> list[str]:
+        """Why the fleet did not act by itself, with the words that it could not account for."""
+        verdict = self.run.verdict
+        if not isinstance(verdict, Repair | Offer):
+            return []
+        doubt = doubt_of(verdict, self.run.terms)
+        if doubt in ("ambiguous", "no_runbook"):
+            why = self._translate("offer.unsure")
+        else:
+            why = self._translate(f"reason.{doubt}")
+        words = one_line(verdict.unexplained, 200) if isinstance(verdict, Offer) else ""
+        return [f"{why} {self._translate('offer.read_first', words=words)}" if words else why]
+
+    def _other_ways(self) -> str:
+        return self._translate("offer.other_ways", case=self.case.number)
+
     def _withdrawal(self) -> list[str]:
         """An earlier note promised a change, and the case goes to a person without it."""
         repairs = self.run.repairs
-        may_have_run = repairs.is_settled or bool(repairs.fixes) or repairs.before_fix is not None
+        was_asked_to_fix = repairs.is_settled and not (repairs.call and repairs.call.request.probe_only)
+        may_have_run = was_asked_to_fix or bool(repairs.fixes) or repairs.before_fix is not None
         is_dropped = self.mark.ending == "escalated" and not may_have_run
         return [self._translate("diagnosis.withdrawn")] if self.run.terms.noted_wait and is_dropped else []
 
     def _why_with_detail(self) -> str:
-        why = self.why()
-        if self.mark.ending == "escalated":
-            why = self._translate("diagnosis.why", reason=why)
         detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
-        return f"{why} {one_line(detail, 200)}".strip()
+        return f"{self.why()} {one_line(detail, 200)}".strip()
 
     def _checked(self, checks: Iterable[Check]) -> list[str]:
         """The repair's steps and the investigation's checks as a list under a heading, if there are any."""

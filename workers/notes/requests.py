@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from shared.gateway.schemas import PartState, RepairResult, RequestPart, Unclear
 from shared.run.reasons import RewordedReason
-from shared.verdict import Question, Repair
+from shared.verdict import Briefing, Offer, Repair
 from workers.notes import approvers
 from workers.notes.lines import change_label, one_line
 from workers.notes.render import Notes
@@ -27,10 +27,11 @@ class RequestNotes(Notes):
     def diagnosis(self) -> dict[str, Any]:
         was_missing = any(step.saw == "faulty" for step in self._steps)
         cause = self.runbook.cause if self.runbook and was_missing else ""
-        confidence = self.run.verdict.confidence if isinstance(self.run.verdict, Repair) else 0
+        confidence = self.run.verdict.confidence if isinstance(self.run.verdict, Repair | Offer) else 0
+        lines = [*self._next_step(Briefing()), self._why_with_detail(), *self._account(), *self._for_technician()]
         return {
             "summary": self._heading(),
-            "diagnosis": "\n".join([self._why_with_detail(), *self._account(), *self._for_technician()]),
+            "diagnosis": "\n".join(lines),
             "root_cause": one_line(cause, 250) or self._translate("request.no_cause"),
             "actions_performed": self._changes() or [self._translate("request.unchanged")],
             "evidence": self._journals() or self._translate("diagnosis.case_text"),
@@ -55,6 +56,10 @@ class RequestNotes(Notes):
         if not waiting or not all(approvers.awaited(part.approvers) for part in waiting):
             lines.append(self._translate("request.awaits_operator", case=self.case.number))
         return self._note(lines)
+
+    def offer_text(self) -> str:
+        lines = [self._translate("offer.next_request"), self.why(), *self._doubt(), *self._account()]
+        return "\n".join([*lines, *self._for_technician(), self._other_ways()])
 
     def wait(self) -> str:
         if self.reason == "scheduled":
@@ -138,16 +143,16 @@ class RequestNotes(Notes):
 
     def _for_technician(self) -> list[str]:
         lines = [*self._asks_more(), *self._withdrawal()]
-        if isinstance(self.run.verdict, Question):
-            lines.append(self._translate("diagnosis.reply", reply=self.run.verdict.text))
         return lines + (self._checked(()) if self._changes() else [])
 
     def _why_with_detail(self) -> str:
         """A part's own line says what stopped it."""
-        if self._parts:
-            is_handed_over = self.mark.ending == "escalated"
-            return self._translate("diagnosis.why", reason=self.why()) if is_handed_over else self.why()
-        return super()._why_with_detail()
+        return self.why() if self._parts else super()._why_with_detail()
+
+    def _next_step(self, briefing: Briefing) -> list[str]:
+        if self.reason == "healthy":
+            return [self._translate("next.already_so")]
+        return super()._next_step(briefing)
 
     def _changes(self) -> list[str]:
         """The calls that ran, as the journal has them."""

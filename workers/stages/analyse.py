@@ -3,14 +3,25 @@
 from shared.errors import FleetError, RunBlockedError, RunFailedError, UnavailableError
 from shared.run.transitions import Trigger
 from shared.store.desk import reads
-from shared.verdict import Referral, Repair, Verdict
+from shared.verdict import Offer, Referral, Repair, Verdict
 from workers.context import RunContext
+from workers.stages.offers import with_answer
 
 PATIENCE_SECONDS = 10
 DELAYS_BEFORE_BLAME = 3
 
 
 def work(context: RunContext) -> None:
+    run = context.run
+    # `claim` has a verdict for a case whose offer was answered, and for one that it judged before claiming.
+    if run.verdict is None or run.judgement.round:
+        _judge(context)
+    else:
+        context.note("judged", _gist(run.verdict))
+    context.move(Trigger.JUDGED)
+
+
+def _judge(context: RunContext) -> None:
     run, judge = context.run, context.deps.judge
     earlier = run.verdict
     asked_at = run.judgement.ask(context.clock())
@@ -20,13 +31,13 @@ def work(context: RunContext) -> None:
         raise _model_down(context, error, asked_at) from None
     # The screens, and the offline engine once a cap is reached, judge with no call to the model.
     engine = judge.engine_name if usage.calls > run.usage.calls else "offline"
+    verdict = with_answer(context, verdict)
     run.judgement.note_verdict(engine, verdict, usage)
     context.held.defer(reads.judged(context.clock()))
     context.note("judged", _gist(verdict))
     # A thank-you or a new priority leaves a repair as it is. Another target calls for one of its own.
     if _gist(earlier) != _gist(verdict):
         run.repairs.retarget()
-    context.move(Trigger.JUDGED)
 
 
 def _model_down(context: RunContext, error: UnavailableError, asked_at: float) -> FleetError:
@@ -42,8 +53,8 @@ def _model_down(context: RunContext, error: UnavailableError, asked_at: float) -
 
 
 def _gist(verdict: Verdict | None) -> str:
-    if isinstance(verdict, Repair):
-        return " ".join(["repair", verdict.runbook, *(f"{name}={value}" for name, value in verdict.params.items())])
+    if isinstance(verdict, Repair | Offer):
+        return " ".join([verdict.kind, verdict.runbook, *(f"{name}={value}" for name, value in verdict.params.items())])
     if isinstance(verdict, Referral):
         return f"referral {verdict.reason}"
     return verdict.kind if verdict else ""

@@ -16,7 +16,7 @@ from shared.store import tenancy
 from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
 from workers.context import RunContext
-from workers.decisions import gateway_wait
+from workers.decisions import gateway_wait, offers
 from workers.decisions.eligibility import Leave, Take, decide
 from workers.decisions.outcome import impediment
 from workers.decisions.remembering import GATEWAY_LOOK_SECONDS, after_leaving
@@ -26,6 +26,8 @@ from workers.dependencies import Dependencies
 from workers.desk_io import lease, outbox, restores
 from workers.desk_io.conflicts import read_case
 from workers.gateway_io.approvals import latest_approval, report_reopened, scheduled_day, unclear_words
+from workers.stages.hand_over import has_nothing_to_add
+from workers.stages.offers import standing_offer
 
 
 def work(context: RunContext) -> None:
@@ -54,6 +56,8 @@ def _is_wanted(context: RunContext) -> bool:
     decision = decide(facts)
     if isinstance(decision, Take):
         _check_not_halted(context)
+        if _may_stay_unclaimed(facts) and has_nothing_to_add(context):
+            decision = Leave("the fleet has nothing to add to it")
     if _is_newly_reopened(facts) and not (run.shadow or run.terms.hand_over):
         _count_reopened(context)
     if isinstance(decision, Leave):
@@ -62,6 +66,12 @@ def _is_wanted(context: RunContext) -> bool:
     _take(context, decision, facts)
     _check_gateway_can_repair(context, case_state)
     return True
+
+
+def _may_stay_unclaimed(facts: Situation) -> bool:
+    """A case that the fleet has begun, or that an operator gave it, is always brought to an end."""
+    is_untouched = facts.last_word is None and facts.case.state in ("new", "open") and not was_worked(facts.case)
+    return facts.settings.handover.leave_unclaimed and is_untouched and not facts.entry.requeued
 
 
 def _check_not_too_soon(context: RunContext, case_state: CaseState) -> None:
@@ -84,7 +94,8 @@ def _still_awaits_gateway(context: RunContext, case_state: CaseState) -> bool:
 def _check_gateway_can_repair(context: RunContext, case_state: CaseState | None) -> None:
     """A case that needs a repair is not claimed while the gateway cannot run it, unless it has waited too long."""
     run, deps, now = context.run, context.deps, context.clock()
-    runbook = None if impediment(context.case, run.terms) else _awaited_runbook(context, case_state)
+    is_declined = run.terms.answer is not None and run.terms.answer.choice == "decline"
+    runbook = None if is_declined or impediment(context.case, run.terms) else _awaited_runbook(context, case_state)
     if runbook is None:
         run.attempts.stop_awaiting_gateway()
     elif gateway_wait.is_overdue(context.case, run.attempts.awaits_gateway_since, now, deps.settings):
@@ -147,7 +158,7 @@ def _situation(context: RunContext, case_state: CaseState | None) -> Situation:
     facts = Situation(
         case, context.run.entry, case_state, deps.settings, context.clock(), desk_traits.identity(), anonymous_log
     )
-    return _with_gateway_record(deps, facts)
+    return _with_gateway_record(deps, replace(facts, offer=standing_offer(context, case_state)))
 
 
 def _with_gateway_record(deps: Dependencies, facts: Situation) -> Situation:
@@ -193,13 +204,22 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     waived = inherited.waived
     if decision.permit and waived is None:
         waived = _comments_seen(context, decision, facts)
+    # An accepted fix may have had to wait, for an approver or for its day.
+    goes_on = facts.ending in (*WAITS, "retry") and not facts.entry.requeued
+    answer = decision.answer or (offers.posted_answer(facts.case) if goes_on else None)
+    if answer:
+        waived = max(waived or 0, answer.comments)
     terms = Terms(
         hand_over=decision.hand_over or inherited.hand_over,
         was_waiting=inherited.was_waiting or has_asked,
         waived=waived,
         noted_wait=decision.noted_wait or inherited.noted_wait,
+        answer=answer,
+        offer_lapsed=decision.offer_lapsed,
     )
     context.run.take_on(terms)
+    if decision.answer and facts.offer:
+        context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
 
 
 def _comments_seen(context: RunContext, decision: Take, facts: Situation) -> int:
@@ -237,7 +257,20 @@ def _leave(context: RunContext, decision: Leave, facts: Situation, polled: Row) 
             f"Case {case.number} waits for approval, and {decision.news}. That neither approves nor denies the repair:"
             f" read the case, then run `kleefleet approve {case.number}` or `kleefleet deny {case.number}`.",
         )
+    _report_barred_offer(context, facts)
     remembered = after_leaving(facts, decision, polled)
     is_unchanged = facts.case_state is not None and facts.case_state.status == decision.status
     still_failed = is_unchanged and facts.held_by != "person" and store.case_states.is_listed("failed", context.id)
     context.finish(Trigger.LEFT, remembered, decision.look_at, failed=still_failed)
+
+
+def _report_barred_offer(context: RunContext, facts: Situation) -> None:
+    """The fleet can neither run an accepted fix nor say so on a case that a technician holds."""
+    posted = offers.posted_offer(facts.case)
+    answer = offers.given_answer(facts.case, posted, None) if posted and facts.held_by == "person" else None
+    if answer and answer.comments > facts.heard and facts.offer and not context.run.shadow:
+        context.deps.store.alerts.send(
+            "offer_not_run",
+            f"The offer on case {facts.case.number} was accepted, but a technician holds the case and the desk lets no"
+            " agent claim it. Unassign it, and the fix runs.",
+        )

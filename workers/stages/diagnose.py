@@ -5,14 +5,16 @@ from shared.errors import RunBlockedError, UnavailableError
 from shared.gateway.schemas import RepairResult
 from shared.run.transitions import Trigger
 from shared.run.writes import AddComment
-from shared.verdict import Question, Referral, Repair, Verdict
+from shared.verdict import Offer, Question, Referral, Repair, Verdict
 from workers.context import RunContext
-from workers.decisions import plans
+from workers.decisions import offers, plans
 from workers.decisions.disputes import before_undated_fix
-from workers.decisions.outcome import JudgedCase, Outcome, may_repair, outcome
+from workers.decisions.outcome import JudgedCase, Outcome, acts, only_probes, outcome
 from workers.gateway_io import fix_records, recheck, repair
 from workers.notes.render import Notes
 from workers.notes.requests import RequestNotes
+from workers.stages import hand_over
+from workers.stages.offers import open_offer
 
 TRIGGERS: dict[Ending, Trigger] = {
     "resolved": Trigger.SOLVED,
@@ -27,21 +29,25 @@ TRIGGERS: dict[Ending, Trigger] = {
 def work(context: RunContext) -> None:
     run = context.run
     verdict = run.verdict or Referral(reason="unreadable")
-    if isinstance(verdict, Repair) and may_repair(context.case, run.terms) and not run.repairs.is_settled:
-        result = repair.repair(context, verdict)
+    facts, fix = _facts(context, verdict), offers.fix_of(verdict)
+    if fix and acts(facts) and not run.repairs.is_settled:
+        result = repair.repair(context, fix)
         if result is None:
             return
         _settle(context, result)
+    elif fix and only_probes(facts) and facts.probe is None and (seen := repair.probe(context, fix)):
+        _settle(context, seen)
     while run.repairs.has_short_proof:
         run.repairs.lengthen_proof(recheck.recheck(context))
     found = outcome(_facts(context, verdict))
-    if found.needs_briefing:
+    hand_over.raise_alarm(context, verdict)
+    if found.needs_briefing and run.briefing is None:
         _brief(context, verdict, investigate=found.reason == "no_runbook" and not run.shadow)
     _conclude(context, _facts(context, verdict))
 
 
 def _facts(context: RunContext, verdict: Verdict) -> JudgedCase:
-    run = context.run
+    run, call = context.run, context.run.repairs.call
     return JudgedCase(
         context.case,
         verdict,
@@ -51,6 +57,8 @@ def _facts(context: RunContext, verdict: Verdict) -> JudgedCase:
         before_fix=run.repairs.before_fix,
         relapsed=run.relapse is not None,
         shadow=run.shadow,
+        runbook=context.deps.runbooks.get(verdict.runbook) if isinstance(verdict, Repair | Offer | Question) else None,
+        probe=run.repair if call and call.request.probe_only else None,
     )
 
 
@@ -72,23 +80,24 @@ def _brief(context: RunContext, verdict: Verdict, *, investigate: bool) -> None:
         briefing, usage = context.deps.judge.brief(context.case, verdict, judgement.usage, investigate=investigate)
     except UnavailableError as error:
         raise RunBlockedError(str(error)) from None
-    judgement.note_briefing(briefing, usage)
+    judgement.note_briefing(hand_over.routed(context, verdict, briefing), usage)
 
 
 def _conclude(context: RunContext, facts: JudgedCase) -> None:
     found = outcome(facts)
-    notes = _notes(context, facts.verdict, found)
+    notes = _notes(context, facts, found)
     plan = plans.plan(found, facts, notes)
     if unwritten := fix_records.unwritten(context.run, plan):
         plan.insert(0, AddComment(message=fix_records.account(context.language, unwritten.values())))
     routed = facts.briefing.group if facts.briefing else None
     group = routed or facts.case.group or context.deps.settings.fallback_group
     context.conclude(TRIGGERS[found.ending], found.ending, notes.why(), plan, group)
+    if found.is_offer and isinstance(facts.verdict, Repair | Offer):
+        context.conclusion.note_offer(open_offer(context, facts.verdict, notes.offer_text()))
 
 
-def _notes(context: RunContext, verdict: Verdict, found: Outcome) -> Notes:
-    runbook = context.deps.runbooks.get(verdict.runbook) if isinstance(verdict, Repair | Question) else None
-    repair = context.run.repair
+def _notes(context: RunContext, facts: JudgedCase, found: Outcome) -> Notes:
+    runbook, repair = facts.runbook, context.run.repair
     is_request = runbook.kind == "request" if runbook else bool(repair and repair.parts)
     kind = RequestNotes if is_request else Notes
     return kind(context.language, context.case, context.run, runbook, found.reason, context.new_mark(found.ending))

@@ -135,7 +135,7 @@ def _ask_approval(context: RunContext, blocked: Write) -> None:
     """The desk's policy blocks this write. Never force it: ask, and leave the case."""
     run = context.run
     # An operator who has already said yes is not asked in circles.
-    has_asked = run.ending == "approval" or run.terms.waived is not None
+    has_asked = run.ending == "approval" or (run.terms.waived is not None and run.terms.answer is None)
     if has_asked or isinstance(blocked, Escalate | RequestApproval):
         run.attempts.rule_out_retries()
         raise RunFailedError(f"the desk's policy blocks `{blocked.operation}`")

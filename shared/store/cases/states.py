@@ -29,7 +29,7 @@ def record(case_state: CaseState, look_at: float | None, *, failed: bool = False
 
 def _is_on(listing: Listing, case_state: CaseState) -> bool:
     if listing == "offered":
-        return case_state.offer is not None and not case_state.offer.is_held
+        return case_state.offer is not None and case_state.offer.standing == "open"
     return case_state.status == listing
 
 

@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 from judgement.advice import disputes
+from judgement.mail.messages import sort
 from practice.model import verdict
 from shared.case import Comment
 from shared.verdict import Usage
@@ -84,7 +85,8 @@ def test_danger_is_seen_and_briefed_wherever_it_stands():
         found, _ = judge.judge(filed, Usage())
 
         assert (place, found.reason) == (place, "danger")
-        assert "Huele a quemado" in judge.brief(filed, found, Usage(), investigate=False)[0].asked
+        aside = judge.brief(filed, found, Usage(), investigate=False)[0].aside
+        assert ("Huele a quemado" in aside) == any("Huele a quemado" in each.text for each in sort(filed).asides)
 
 
 def test_a_report_that_is_set_aside_starts_nothing(model, new_judge):
@@ -164,13 +166,6 @@ def test_another_customer_may_agree_but_their_good_news_stops_the_repair():
     assert outcome("office", case("Impresora", REPORT, by_other("A mí tampoco me imprime."))) == REPAIRED
     assert outcome("office", case("Impresora", REPORT, by_other("A mí ya me funciona."))) == "person"
     assert outcome("office", case("Impresora", REPORT, by_other("La IMP-0043 no imprime."))) == "person"
-
-
-def test_a_forwarded_case_is_briefed_with_what_was_forwarded():
-    filed = case("RV: ayuda", FORWARD + REPORT)
-    found, _ = judge_of("office").judge(filed, Usage())
-
-    assert REPORT in judge_of("office").brief(filed, found, Usage(), investigate=False)[0].asked
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from shared.case import Comment
-from shared.verdict import Evidence, Passage, Similar, Usage
+from shared.verdict import Briefing, Evidence, Passage, Similar, Usage
 from tests.eval.labelled import case, judge_of, offline_judge, runbooks
 
 GUIDE = Passage(source="escanear.md", title="Escanear a doble cara", text="Pulse Opciones y elija 2 caras.", score=0.8)
@@ -16,24 +16,24 @@ def briefing_for(filed, *, language="es", **evidence):
     return judge.brief(filed, verdict, spent, investigate=True)[0]
 
 
-def test_a_briefing_says_what_is_asked_and_carries_the_evidence():
-    filed = case(
-        "Informe de nómina", "Buenos días,\nsuma mal las horas.\n\nSaludos,\nAna", "Solo en el turno de noche."
-    )
+def test_a_briefing_carries_the_evidence_and_does_not_repeat_the_case():
+    filed = case("Informe de nómina", "Suma mal las horas.", "Solo en el turno de noche.")
     briefing = briefing_for(filed, group=3, candidates=((3, 0.97),), similar=(PAST,), passages=(GUIDE,))
 
-    assert briefing.asked == "Informe de nómina. suma mal las horas. Último comentario: Solo en el turno de noche."
-    assert (briefing.group, briefing.confidence) == (3, 0.97)
-    assert (briefing.similar, briefing.sources) == ((PAST,), ("escanear.md",))
-    assert briefing.reply.startswith("Hola.")
-    assert "Marta" not in briefing.reply
+    assert briefing == Briefing(group=3, confidence=0.97, similar=(PAST,), sources=("escanear.md",))
 
 
-def test_the_briefing_is_in_the_desks_language_whatever_the_cases():
-    briefing = briefing_for(case("Impresora", "La IMP-0042 no imprime. Instalen Visio."), language="en")
+def test_a_closed_case_is_cited_only_if_it_is_of_the_same_kind_and_says_how_it_ended():
+    filed = case("Escáner", "Atasca el papel.").model_copy(update={"type": "Incidente"})
+    others = (PAST.model_copy(update={"type": "Requerimiento"}), PAST.model_copy(update={"outcome": ""}))
 
-    assert briefing.likely_cause.startswith('The symptoms resemble "Cola de impresión detenida"')
-    assert briefing.reply.startswith("Hello.")
+    assert briefing_for(filed, similar=(*others, PAST)).similar == (PAST,)
+
+
+def test_safety_advice_is_in_the_desks_language_whatever_the_cases():
+    briefing = briefing_for(case("Impresora", "Sale humo de la impresora."), language="en")
+
+    assert briefing.reply.startswith("Hello. Move away")
 
 
 def test_an_attempt_is_not_repeated_and_routes_nothing():

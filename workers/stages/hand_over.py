@@ -1,0 +1,36 @@
+"""What the stages do for a case that goes to a person: its group, its alert, and whether to claim it at all."""
+
+from shared.verdict import Briefing, Referral, Verdict
+from workers.context import RunContext
+
+
+def raise_alarm(context: RunContext, verdict: Verdict) -> None:
+    """Alert about a security incident or a danger. The alert leaves the desk, so it has none of the case's words."""
+    if not isinstance(verdict, Referral) or context.run.shadow:
+        return
+    alerts, number = context.deps.store.alerts, context.case.number
+    if verdict.reason == "security":
+        alerts.send("security_incident", f"Case {number} may be a security incident. Read it now.")
+    elif verdict.reason == "danger":
+        alerts.send("danger", f"Case {number} may report a danger to people. Read it now.")
+
+
+def routed(context: RunContext, verdict: Verdict, briefing: Briefing) -> Briefing:
+    """The briefing, with the operator's own group for a security incident or a danger."""
+    settings = context.deps.settings.handover
+    groups = {"security": settings.security_group, "danger": settings.danger_group}
+    group = groups.get(verdict.reason) if isinstance(verdict, Referral) else None
+    return briefing.model_copy(update={"group": group, "confidence": 1.0}) if group else briefing
+
+
+def has_nothing_to_add(context: RunContext) -> bool:
+    """Judge a case before it is claimed. If it is then claimed, the run goes on with this verdict."""
+    run, judge, case = context.run, context.deps.judge, context.case
+    verdict, usage = judge.judge(case, run.usage)
+    run.judgement.note_verdict(judge.engine_name if usage.calls > run.usage.calls else "offline", verdict, usage)
+    if not (isinstance(verdict, Referral) and verdict.reason in ("no_runbook", "ambiguous", "unreadable")):
+        return False
+    briefing, usage = judge.brief(case, verdict, usage, investigate=verdict.reason == "no_runbook" and not run.shadow)
+    run.judgement.note_briefing(briefing, usage)
+    is_routed = briefing.group not in (None, case.group)
+    return not (is_routed or briefing.checks or briefing.reply or briefing.sources or briefing.similar)
