@@ -21,6 +21,14 @@ def handed_over(fleet, **facts):
     return case
 
 
+def handed_over_at_length(fleet):
+    """Its note tells of a probe, and so is too long for the limits that these tests set."""
+    case, printer = fleet.outage()
+    fleet.workshop.healthy.add(printer)
+    fleet.run(60, until=lambda: case.escalations)
+    return case
+
+
 def texts(case):
     return {name: value for name, value in case.diagnoses[-1].items() if name not in ("agent_id", "request_id")}
 
@@ -44,23 +52,23 @@ def test_one_cases_refusal_costs_other_cases_nothing(fleet, status, code, detail
     assert not fleet.store.desk_traits.traits().corrections
 
 
-@pytest.mark.parametrize(("details", "kept"), [({"campo": "diagnosis", "maximo": 60}, True), ({}, False)])
+@pytest.mark.parametrize(("details", "kept"), [({"campo": "diagnosis", "maximo": 120}, True), ({}, False)])
 def test_a_correction_that_helped_is_the_fleets_only_if_the_desk_named_the_cause(fleet, details, kept):
     def too_long(call):
-        return call.op == "diagnosis" and len(call.body["diagnosis"].encode()) > 60
+        return call.op == "diagnosis" and len(call.body["diagnosis"].encode()) > 120
 
     refused = refuse(fleet, too_long, 413, "PAYLOAD_TOO_LARGE", **details)
-    first, second = handed_over(fleet), handed_over(fleet)
+    first, second = handed_over_at_length(fleet), handed_over_at_length(fleet)
 
     assert [fleet.desk.effects(each) for each in (first, second)] == [ESCALATED] * 2
     assert {call.case for call in refused} == ({first.id} if kept else {first.id, second.id})
-    assert any("cut to 60 bytes" in each for each in read_traits(fleet.redis).adjustments()) == kept
+    assert any("cut to 120 bytes" in each for each in read_traits(fleet.redis).adjustments()) == kept
 
 
 def test_what_was_learned_is_forgotten_when_cleared_and_after_a_day(make):
-    fleet = make({"field_limit": 60})
+    fleet = make({"field_limit": 150})
     for forget in (fleet.store.desk_traits.clear, lambda: fleet.sleep(86_401)):
-        handed_over(fleet)
+        handed_over_at_length(fleet)
         assert fleet.store.desk_traits.traits().corrections
         forget()
         assert not fleet.store.desk_traits.traits().corrections
