@@ -60,8 +60,8 @@ class Project:
 def load_project(settings: Settings) -> Project:
     """Raises SetupError, with a line for each mistake. An agent's mistake only puts that agent out of service."""
     scope = load(ScopeFile, SCOPE_FILE).scope if SCOPE_FILE.exists() else Scope()
-    files = _load_tools()
-    tools = {manifest.tool.name: manifest for manifest in files.values()}
+    files = load_manifests()
+    tools = _by_name(files)
     runbooks, agents = load_runbooks(), load_agents(tools)
     problems = [f"{path}: {each}" for path, manifest in files.items() for each in _tool_mistakes(manifest, scope)]
     for name, runbook in runbooks.items():
@@ -80,15 +80,21 @@ def load_project(settings: Settings) -> Project:
     return Project(tools, runbooks, agents, load_policies(), scope, (*warnings, *agents.warnings))
 
 
-def _load_tools() -> dict[Path, Manifest]:
+def load_manifests() -> dict[Path, Manifest]:
     types = load(TypesFile, TYPES_FILE).types if TYPES_FILE.exists() else {}
-    files: dict[Path, Manifest] = {}
+    paths = project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values()
+    return {path: load(ManifestFile, path, custom_types=types).root for path in paths}
+
+
+def _by_name(files: dict[Path, Manifest]) -> dict[str, Manifest]:
+    tools: dict[str, Manifest] = {}
     homes: dict[str, Path] = {}
-    for path in project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values():
-        files[path] = load(ManifestFile, path, custom_types=types).root
-        if (first := homes.setdefault(files[path].tool.name, path)) != path:
-            raise SetupError(f"{path}: tool.name: {first} has the same name")
-    return files
+    for path, manifest in files.items():
+        for each in (manifest, *manifest.companions()):
+            if (first := homes.setdefault(each.tool.name, path)) != path:
+                raise SetupError(f"{path}: tool.name: {first} has the same name")
+            tools[each.tool.name] = each
+    return tools
 
 
 def _tool_mistakes(manifest: Manifest, scope: Scope) -> Iterator[str]:

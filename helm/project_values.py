@@ -5,7 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-PARTS = ("kleefleet.toml", "toolclad.toml", "agents", "keys", "knowledge", "policies", "runbooks", "scope", "tools")
+FOLDERS = ("agents", "keys", "knowledge", "policies", "runbooks", "scope", "tools")
+PARTS = ("kleefleet.toml", "mcp-config.toml", "toolclad.toml", *FOLDERS)
 ARTICLES = (".md", ".markdown", ".html", ".htm", ".txt")
 # Helm reads this JSON as YAML, which refuses these characters unless they are escaped, and emoji if they are.
 NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

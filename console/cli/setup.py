@@ -23,8 +23,8 @@ def init(
     folder: Annotated[Path, Argument(file_okay=False, help="Made if it does not exist.")] = Path(),
     as_json: Json = False,
 ) -> None:
-    """Write a commented project with example runbooks. No file is overwritten."""
-    from console.starter.project import PLACEHOLDER, write_starter
+    """Write a commented project. No file is overwritten."""
+    from console.starter.project import write_starter
 
     files = write_starter(folder)
     if as_json:
@@ -39,7 +39,7 @@ def init(
     move = [f"cd {shlex.quote(str(folder))}"] if folder.resolve() != Path.cwd() else []
     for number, step in enumerate([*move, *NEXT_STEPS], 1):
         say(f"  {number}. {step}")
-    say(f"The example runbooks repair nothing until you replace each {PLACEHOLDER} in their tools.")
+    say("With no runbook the fleet triages and routes. `kleefleet pack list` shows ready-made repairs and requests.")
 
 
 @app.command()

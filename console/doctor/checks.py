@@ -17,7 +17,7 @@ from console.operations.client import Fleet, redis_trouble
 from console.operations.format import plural
 from console.operations.status import GO_LIVE, REMEDIES
 from console.operations.traits import HOW_TO_CLEAR, read_traits
-from console.starter.project import PLACEHOLDER
+from console.packs.install import PLACEHOLDER
 from gateway.http.auth import Callers
 from gateway.project import Project, load_project
 from learning.knowledge.articles import read_folder

@@ -1,4 +1,4 @@
-"""How much of a desk's history the packs' runbooks would have taken, whether or not the project has them yet."""
+"""How much of a desk's history the directory pack's runbooks would have taken, even before it is added."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ PACKS = Path(__file__).parents[1] / "packs"
 
 def pack_counts(cases: Iterable[Case], own: Mapping[str, Runbook]) -> dict[str, int]:
     """Cases by pack runbook, the busiest first. The project's edited copy of one stands in for the pack's."""
-    shipped = {name: each for folder in PACKS.glob("*/runbooks") for name, each in load_runbooks(folder).items()}
+    shipped = load_runbooks(PACKS / "directory/runbooks")
     judge = offline_judge({name: own.get(name, each) for name, each in shipped.items()})
     taken = Counter(outcome_of(judge, case).taken_by for case in cases)
     return {name: taken[name] for name in sorted(shipped, key=lambda name: (-taken[name], name))}

@@ -1,27 +1,47 @@
-"""Copying a pack's files into a project."""
+"""The packs that there are, and copying one's files into a project."""
 
 from pathlib import Path
 from typing import Literal
 
 from shared.errors import SetupError
+from shared.toml_file import StrictConfig, load
 
 PACKS = Path(__file__).parent
+PLACEHOLDER = "CHANGE-ME"
+"""Stands in a pack's files for what only the operator knows."""
 Fate = Literal["written", "unchanged", "kept"]
 
 
-def pack_names() -> list[str]:
-    return sorted(path.parent.name for path in PACKS.glob("*/runbooks"))
+class Pack(StrictConfig):
+    """A folder's `pack.toml`."""
+
+    name: str
+    about: str
+    programs: list[str] = []
+    """What the gateway's machine must have. The shipped image has none of them."""
+    steps: list[str]
+    """What is left for the operator to do."""
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Each by its place in a project."""
+        folder = PACKS / self.name
+        return {path.relative_to(folder).as_posix(): path for path in sorted(folder.glob("*/**/*")) if path.is_file()}
+
+
+def all_packs() -> dict[str, Pack]:
+    return {path.parent.name: load(Pack, path, name=path.parent.name) for path in sorted(PACKS.glob("*/pack.toml"))}
 
 
 def add_pack(name: str, folder: Path) -> dict[str, Fate]:
     """Writes each file that the project lacks. One that differs from the pack's is the operator's, and is `kept`."""
-    if name not in pack_names():
-        raise SetupError(f"there is no pack named {name!r}; the packs are: {', '.join(pack_names())}")
-    sources = {path.relative_to(PACKS / name).as_posix(): path for path in sorted((PACKS / name).rglob("*.toml"))}
-    return {file: _copy(source.read_bytes(), folder / file) for file, source in sources.items()}
+    packs = all_packs()
+    if name not in packs:
+        raise SetupError(f"there is no pack named {name!r}; the packs are: {', '.join(packs)}")
+    return {file: copy_new(source.read_bytes(), folder / file) for file, source in packs[name].files.items()}
 
 
-def _copy(content: bytes, target: Path) -> Fate:
+def copy_new(content: bytes, target: Path) -> Fate:
     try:
         if target.exists() or target.is_symlink():
             return "unchanged" if target.is_file() and target.read_bytes() == content else "kept"

@@ -7,14 +7,13 @@ from shared.errors import SetupError
 from shared.runtime.private_files import write_private
 
 STARTER = Path(__file__).with_name("files")
-PLACEHOLDER = "CHANGE-ME"
 # Packaging tools leave out files whose names start with a dot.
 HIDDEN = ("env", "gitignore")
 
 
 def write_starter(folder: Path) -> dict[str, bool]:
     """Write each file that does not exist yet, and return for every name whether it was written."""
-    # A runbook that was deleted from a working project must not come back.
+    # An example that was deleted from a working project must not come back.
     is_new = not (folder / "kleefleet.toml").exists()
     written = {}
     for source in sorted(path for path in STARTER.rglob("*") if path.is_file()):

@@ -20,7 +20,7 @@ SHELL_CHARACTERS = frozenset(";|&$`(){}[]<>!'\"\\")
 INJECTION_CHARACTERS = frozenset(";|&$`(){}[]<>!\n\r")
 # The kubelet keeps a ConfigMap's files in a dated folder such as `..2026_01_02_03_04_05.123`, and links to them.
 _KUBELET_FOLDER = re.compile(r"\.\.[0-9]{4}(_[0-9]{2}){5}\.[0-9]+")
-PRIVATE_FILES = ("kleefleet.toml", "audit-signing.key")
+PRIVATE_FILES = ("kleefleet.toml", "mcp-config.toml", "symbiont.toml", "audit-signing.key")
 _STEERING = re.compile(
     r"(ignore|disregard) (all |any |the |your )*(previous|prior|above)|<\|im_start\|>|</?system>|\[/?inst\]"
     r"|ignora (todas |las |tus )*instrucciones",

@@ -16,7 +16,7 @@ from gateway.errors import InvalidCallError
 from gateway.secrecy import hide
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
-from gateway.tools.manifest import Manifest, Template, is_unset, named_secrets
+from gateway.tools.manifest import Manifest, Template, VariableName, is_unset, named_secrets
 from gateway.tools.outputs import ToolResult
 from gateway.tools.process import NotStartedError
 from gateway.tools.programs import Programs
@@ -55,7 +55,7 @@ class CommandSection(StrictConfig):
     mappings: dict[str, dict[str, Argv]] = {}
     conditionals: dict[str, Conditional] = {}
     end_of_options: Literal["--"] | None = None
-    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Text] = {}
+    env: dict[VariableName, Text] = {}
     success_codes: list[int] = [0]
 
     @property

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import ssl
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import quote, urlsplit
 
 from pydantic import Field, model_validator
@@ -14,7 +15,7 @@ from gateway.errors import InvalidCallError
 from gateway.secrecy import HIDDEN, hide
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
-from gateway.tools.manifest import SECRET, Manifest, Template, is_unset, named_secrets
+from gateway.tools.manifest import SECRET, HeaderName, Manifest, Template, is_unset, named_secrets
 from gateway.tools.outputs import ToolResult
 from shared.project.placeholders import fill
 from shared.toml_file import StrictConfig
@@ -22,14 +23,18 @@ from shared.toml_file import StrictConfig
 if TYPE_CHECKING:
     import httpx
 
+Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
+
 
 class HttpSection(StrictConfig):
-    method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] = "GET"
+    method: Method = "GET"
     url: str
-    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], str] = {}
+    headers: dict[HeaderName, str] = {}
     body_template: str = ""
     success_status: list[int] = []
     error_status: list[int] = Field([], exclude_if=is_unset)
+    status_only: bool = Field(False, exclude_if=is_unset)
+    """The output is `HTTP 503`, say, or `refused`, so that a probe can tell whether a site is up."""
 
     @model_validator(mode="after")
     def _statuses_agree(self) -> Self:
@@ -54,6 +59,29 @@ class HttpSection(StrictConfig):
         if any("{" in host for host in hosts):
             raise ValueError("the host and port must be written out: an argument may never choose them")
         return self
+
+    @model_validator(mode="after")
+    def _reports_a_status_only_of_a_read(self) -> Self:
+        if self.status_only and self.method not in ("GET", "HEAD"):
+            raise ValueError("status_only is for GET and HEAD")
+        return self
+
+    def action(self, values: Mapping[str, str]) -> "HttpAction":
+        def filled(template: str, escape: Callable[[str], str]) -> str:
+            return fill(template, lambda name: escape(values[name]))
+
+        url = filled(self.url, _percent_encoded)
+        if {".", ".."} & set(urlsplit(url).path.split("/")):
+            raise InvalidCallError("an argument would move the request to another path")
+        headers = {name.lower(): filled(value, str) for name, value in self.headers.items()}
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise InvalidCallError("a header would hold more than one line of ASCII")
+        if self.body_template:
+            headers.setdefault("content-type", "application/json")
+        is_form = "x-www-form-urlencoded" in headers.get("content-type", "")
+        body = filled(self.body_template, _percent_encoded if is_form else _json_escaped)
+        shown_url = fill(self.url, lambda name: HIDDEN if name.startswith(SECRET) else _percent_encoded(values[name]))
+        return HttpAction(self.method, url, shown_url, headers, body, named_secrets(self.headers, headers))
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,23 +111,7 @@ class HttpManifest(Manifest):
             yield Template(f"http.headers.{name}", value, may_hold_secrets=True)
 
     def action(self, values: Mapping[str, str]) -> HttpAction:
-        def filled(template: str, escape: Callable[[str], str]) -> str:
-            return fill(template, lambda name: escape(values[name]))
-
-        url = filled(self.http.url, _percent_encoded)
-        if {".", ".."} & set(urlsplit(url).path.split("/")):
-            raise InvalidCallError("an argument would move the request to another path")
-        headers = {name.lower(): filled(value, str) for name, value in self.http.headers.items()}
-        if not all(value.isascii() and value.isprintable() for value in headers.values()):
-            raise InvalidCallError("a header would hold more than one line of ASCII")
-        if self.http.body_template:
-            headers.setdefault("content-type", "application/json")
-        is_form = "x-www-form-urlencoded" in headers.get("content-type", "")
-        body = filled(self.http.body_template, _percent_encoded if is_form else _json_escaped)
-        shown_url = fill(
-            self.http.url, lambda name: HIDDEN if name.startswith(SECRET) else _percent_encoded(values[name])
-        )
-        return HttpAction(self.http.method, url, shown_url, headers, body, named_secrets(self.http.headers, headers))
+        return self.http.action(values)
 
 
 def _percent_encoded(value: str) -> str:
@@ -115,42 +127,72 @@ class HttpExecutor:
         """A request needs nothing of the gateway."""
 
     async def run(self, call: ToolCall, seconds: float, *, sandbox: bool) -> ToolResult:
-        import httpx
-
-        assert isinstance(call.manifest, HttpManifest) and isinstance(call.action, HttpAction)
-        action = call.action
-        limit, body = call.manifest.output.max_bytes, bytearray()
-        # Uncompressed, so that the size limit holds before anything is expanded.
-        headers = {"accept-encoding": "identity", **action.headers}
-        try:
-            request = httpx.Request(action.method, action.url, headers=headers, content=action.body.encode())
-            request.extensions["timeout"] = {"connect": seconds * 0.9}
-            async with asyncio.timeout(seconds):
-                response = await self._transport.handle_async_request(request)
-                try:
-                    async for chunk in response.aiter_raw():
-                        body += chunk
-                        if len(body) > limit:
-                            break
-                finally:
-                    await response.aclose()
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
-            return ToolResult(problem=f"could not connect ({type(error).__name__})", ran=False)
-        except TimeoutError:
-            return ToolResult(problem=f"timed out after {seconds:.3g} s")
-        except httpx.HTTPError as error:
-            return ToolResult(problem=f"the connection broke ({type(error).__name__})")
-        status = response.status_code
-        problem = call.manifest.http.problem(status)
-        text = body[:limit].decode(errors="replace")
-        if status in (502, 504) and problem:
-            return ToolResult(text, problem=f"HTTP {status}: a proxy lost the answer")
-        return ToolResult(text, code=status, problem=problem, truncated=len(body) > limit)
+        manifest, action = call.manifest, call.action
+        assert isinstance(manifest, HttpManifest) and isinstance(action, HttpAction)
+        return await send(self._transport, manifest.http, action, seconds, manifest.output.max_bytes)
 
     @cached_property
     def _transport(self) -> "httpx.AsyncHTTPTransport":
-        """A bare transport follows no redirect, keeps no cookie and uses no proxy."""
-        import httpx
+        return new_transport()
 
-        # A kept connection that the server has just closed would make a fix's outcome unknown.
-        return httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=0))
+
+def new_transport(trust: ssl.SSLContext | None = None) -> "httpx.AsyncHTTPTransport":
+    """A bare transport follows no redirect, keeps no cookie and uses no proxy."""
+    import httpx
+
+    # A kept connection that the server has just closed would make a fix's outcome unknown.
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+    return httpx.AsyncHTTPTransport(verify=trust or True, limits=limits)
+
+
+async def send(
+    transport: "httpx.AsyncHTTPTransport", section: HttpSection, action: HttpAction, seconds: float, limit: int
+) -> ToolResult:
+    """Sends the request once, and keeps `limit` bytes of the answer."""
+    import httpx
+
+    # Uncompressed, so that the size limit holds before anything is expanded.
+    headers = {"accept-encoding": "identity", **action.headers}
+    try:
+        request = httpx.Request(action.method, action.url, headers=headers, content=action.body.encode())
+        request.extensions["timeout"] = {"connect": seconds * 0.9}
+        async with asyncio.timeout(seconds):
+            response = await transport.handle_async_request(request)
+            try:
+                body = b"" if section.status_only else await _start_of(response, limit)
+            finally:
+                await response.aclose()
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
+        if section.status_only and _was_refused(error):
+            return ToolResult("refused", code=0, problem="the connection was refused")
+        return ToolResult(problem=f"could not connect ({type(error).__name__})", ran=False)
+    except TimeoutError:
+        return ToolResult(problem=f"timed out after {seconds:.3g} s")
+    except httpx.HTTPError as error:
+        return ToolResult(problem=f"the connection broke ({type(error).__name__})")
+    status = response.status_code
+    problem = section.problem(status)
+    if section.status_only:
+        return ToolResult(f"HTTP {status}", code=status, problem=problem)
+    text = body[:limit].decode(errors="replace")
+    if status in (502, 504) and problem:
+        return ToolResult(text, problem=f"HTTP {status}: a proxy lost the answer")
+    return ToolResult(text, code=status, problem=problem, truncated=len(body) > limit)
+
+
+async def _start_of(response: "httpx.Response", limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > limit:
+            break
+    return bytes(body)
+
+
+def _was_refused(error: BaseException | None) -> bool:
+    """The host answered that nothing listens. An unknown name or a bad certificate says nothing of the service."""
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(_was_refused, error.exceptions))
+    if error is None or isinstance(error, ConnectionRefusedError):
+        return error is not None
+    return _was_refused(error.__cause__ or error.__context__)

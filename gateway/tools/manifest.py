@@ -16,6 +16,14 @@ from shared.toml_file import StrictConfig
 
 SECRET = "_secret:"
 
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+
+
+def secret_variable(placeholder: str) -> str:
+    """The variable behind a `{_secret:x}`."""
+    return f"TOOLCLAD_SECRET_{placeholder.removeprefix(SECRET).upper()}"
+
 
 def is_unset(value: object) -> bool:
     """For `exclude_if`: a key that a manifest does not use stays out of its hash, so stored approvals still match."""
@@ -77,6 +85,15 @@ class OutputSection(StrictConfig):
     secret: bool = Field(False, exclude=True)
     max_bytes: int = Field(8 * 2**20, ge=1, le=64 * 2**20)
     json_schema: dict[str, Any] = Field({}, alias="schema")
+    select: str = Field("", exclude_if=is_unset)
+
+    @field_validator("select")
+    @classmethod
+    def _is_jmespath(cls, select: str) -> str:
+        import jmespath
+
+        jmespath.compile(select)  # Its errors are ValueErrors that point to the mistake.
+        return select
 
     @property
     def has_parsing_program(self) -> bool:
@@ -146,6 +163,14 @@ class Manifest(StrictConfig):
         """What in the type's section loads, but will not work on this machine."""
         yield from ()
 
+    def attachments(self) -> dict[str, Any]:
+        """What the type takes from other files. It is read as the manifest loads, and approvals are bound to it."""
+        return {}
+
+    def companions(self) -> Iterator["Manifest"]:
+        """Further tools that the same file gives."""
+        yield from ()
+
     @property
     def settled_by_probe(self) -> bool:
         """Whether a probe can tell if a call whose answer was lost did its work, so that no person has to."""
@@ -162,6 +187,11 @@ class Manifest(StrictConfig):
         return ("_scan_id",)
 
     @model_validator(mode="after")
+    def _has_read_its_attachments(self) -> Self:
+        self.attachments()
+        return self
+
+    @model_validator(mode="after")
     def _placeholders_are_known(self) -> Self:
         known = {*self.args, *self.defaults, *self.built_in_placeholders}
         for key, template, may_hold_secrets in self.templates():
@@ -174,14 +204,14 @@ class Manifest(StrictConfig):
 
     @cached_property
     def secrets(self) -> dict[str, str]:
-        """The variable behind each `{_secret:x}`."""
+        """The variable behind each of its `{_secret:x}`."""
         names = (name for template in self.templates() for name in placeholders(template.text))
-        return {name: f"TOOLCLAD_SECRET_{name[len(SECRET) :].upper()}" for name in names if name.startswith(SECRET)}
+        return {name: secret_variable(name) for name in names if name.startswith(SECRET)}
 
     @cached_property
     def contract_hash(self) -> str:
         """Approvals are bound to this. Its input always has these two keys, so stored approvals keep matching."""
-        return digest({"command": None, "http": None} | self.model_dump(mode="json"))
+        return digest({"command": None, "http": None} | self.model_dump(mode="json") | self.attachments())
 
     def offer(self) -> dict[str, Any]:
         """The tool as a model is shown it."""

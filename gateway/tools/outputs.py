@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -74,6 +74,18 @@ class ToolResult:
 
     def _hidden(self, text: str, *, is_cut: bool) -> str:
         return HIDDEN if self.is_secret and text else hide(text, self.secrets, is_cut=is_cut)
+
+
+def selected(result: ToolResult, expression: str) -> ToolResult:
+    """The result with only that part of its JSON output which the JMESPath picks. Text loses its quotes."""
+    import jmespath
+
+    try:
+        part = jmespath.search(expression, json.loads(result.output))
+    except (ValueError, RecursionError):
+        # The call itself succeeded. With no output, no probe can take it for health or for a fault.
+        return replace(result, output="", stderr="output.select: cannot be applied to this output")
+    return replace(result, output=part if isinstance(part, str) else json.dumps(part, ensure_ascii=False))
 
 
 def _xml(text: str) -> dict[str, Any]:

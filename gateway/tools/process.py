@@ -122,20 +122,23 @@ class Processes:
         self._db.run("DELETE FROM tools WHERE pid = ? AND started = ?", pid, started)
 
 
+def limited(launch: Launch) -> list[str]:
+    """The command line that runs the program under its limits, where the system has `prlimit`."""
+    options = [f"--{name}={_grantable(name, value)}" for name, value in launch.limits.items()]
+    return [PRLIMIT, *options, "--", *launch.argv] if PRLIMIT else launch.argv
+
+
 def _spawn(launch: Launch) -> "subprocess.Popen[bytes]":
-    argv, limits = launch.argv, {name: _grantable(name, value) for name, value in launch.limits.items()}
-    if PRLIMIT:
-        argv = [PRLIMIT, *(f"--{name}={value}" for name, value in limits.items()), "--", *argv]
     try:
         return subprocess.Popen(
-            argv,
+            limited(launch),
             bufsize=0,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=launch.env,
             start_new_session=True,
-            preexec_fn=None if PRLIMIT else partial(_set_limits, limits),
+            preexec_fn=None if PRLIMIT else partial(_set_limits, launch.limits),
         )
     except (OSError, ValueError) as error:
         raise NotStartedError(str(error)) from None
@@ -154,7 +157,7 @@ def _set_limits(limits: dict[str, int]) -> None:
     """For systems without `prlimit`, of which some do not know every limit."""
     for name, value in limits.items():
         with suppress(ValueError):
-            resource.setrlimit(_resource(name), (value, value))
+            resource.setrlimit(_resource(name), (_grantable(name, value),) * 2)
 
 
 def _end_group(pid: int) -> None:

@@ -15,13 +15,21 @@ from gateway.tools.sandbox import sandboxed
 from gateway.tools.scratch import OUTPUT_FILE, scratch_folder, scratch_path
 
 PARSER_SECONDS = 30
+IN_CLUSTER = ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT")
+"""By these kubectl and helm find the API server, and know to use the pod's service account."""
+
+
+def base_environment() -> dict[str, str]:
+    """All that a program gets of the gateway's environment."""
+    env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": os.environ.get("HOME", "/"), "LANG": "C.UTF-8"}
+    return env | {name: os.environ[name] for name in IN_CLUSTER if name in os.environ}
 
 
 class Programs:
     def __init__(self, context: ExecutorContext) -> None:
         self._processes = Processes(context.db)
         self._memory_mb = context.settings.gateway.tool_memory_mb
-        self._env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": os.environ.get("HOME", "/"), "LANG": "C.UTF-8"}
+        self._env = base_environment()
 
     async def run(
         self,
@@ -34,13 +42,26 @@ class Programs:
         writable: Path | None = None,
     ) -> Exit:
         """Raises NotStartedError if the program could not be started. A sandbox lets it write in `writable`."""
+        launch = self.launch(call, argv, env, seconds, sandbox=sandbox, writable=writable)
+        return await self._processes.run(launch, seconds, max_bytes=call.manifest.output.max_bytes)
+
+    def launch(
+        self,
+        call: ToolCall,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        seconds: float,
+        *,
+        sandbox: bool,
+        writable: Path | None = None,
+    ) -> Launch:
+        """How the program is to be started. Raises NotStartedError if there is none of that name."""
         if not (program := shutil.which(argv[0])):
             raise NotStartedError("no such program")
         words = [str(Path(program).absolute()), *argv[1:]]
         if sandbox:
             words = sandboxed(words, network=call.manifest.tool.network_egress, writable=writable)
-        launch = Launch(words, {**self._env, **env}, self._limits(call, seconds))
-        return await self._processes.run(launch, seconds, max_bytes=call.manifest.output.max_bytes)
+        return Launch(words, {**self._env, **env}, self._limits(call, seconds))
 
     async def parse(self, call: ToolCall, result: ToolResult, *, sandbox: bool) -> ToolResult:
         """Adds what the manifest's parsing program makes of the output. That is empty if the program fails."""

@@ -8,13 +8,18 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, RootModel, model_validator
 
+from gateway.tools.ansible.executor import AnsibleExecutor
+from gateway.tools.ansible.manifest import AnsibleManifest
 from gateway.tools.call import ToolCall
 from gateway.tools.command import CommandExecutor, CommandManifest
 from gateway.tools.directory import DirectoryExecutor, DirectoryManifest
 from gateway.tools.executor import Executor, ExecutorContext
 from gateway.tools.http import HttpExecutor, HttpManifest
+from gateway.tools.kubernetes import KubernetesExecutor, KubernetesManifest
 from gateway.tools.manifest import Manifest
-from gateway.tools.outputs import ToolResult
+from gateway.tools.mcp.executor import McpExecutor
+from gateway.tools.mcp.manifest import McpManifest
+from gateway.tools.outputs import ToolResult, selected
 from gateway.tools.programs import Programs
 from gateway.tools.publish import PublishExecutor, PublishManifest
 
@@ -29,6 +34,9 @@ class ToolType(NamedTuple):
 TOOL_TYPES = (
     ToolType("command", CommandManifest, CommandExecutor),
     ToolType("http", HttpManifest, HttpExecutor),
+    ToolType("mcp", McpManifest, McpExecutor),
+    ToolType("ansible", AnsibleManifest, AnsibleExecutor),
+    ToolType("kubernetes", KubernetesManifest, KubernetesExecutor),
     ToolType("directory", DirectoryManifest, DirectoryExecutor),
     ToolType(None, PublishManifest, PublishExecutor),
 )
@@ -85,6 +93,8 @@ class Executors:
         began = time.monotonic()
         result = await self._by_manifest[type(call.manifest)].run(call, seconds, sandbox=sandbox)
         took = time.monotonic() - began
+        if result.ok and call.manifest.output.select:
+            result = selected(result, call.manifest.output.select)
         result = replace(result, seconds=took, secrets=call.secrets, is_secret=call.manifest.output.secret)
         if result.ok and call.manifest.output.has_parsing_program:
             return await self._programs.parse(call, result, sandbox=sandbox)

@@ -22,7 +22,7 @@ Params = dict[str, str | list[str]]
 
 def call_text(tool: str, args: Mapping[str, str]) -> str:
     """A tool's call, as notes and alerts name it."""
-    return f"{tool}({', '.join(args.values())})"
+    return f"{tool}({', '.join(filter(None, args.values()))})"
 
 
 class RequestContext(FrozenModel):

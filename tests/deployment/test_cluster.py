@@ -8,14 +8,20 @@ import shlex
 import shutil
 import subprocess
 import time
+from pathlib import Path
+from uuid import uuid4
 
 import pytest
 import yaml
 
 from practice import sample
+from shared.gateway.schemas import Clearance, RepairRequest
 from shared.runtime.listener import free_port
 from shared.runtime.subprocesses import ProcessGroup
 from tests.deployment.chart import CHART, EXAMPLES, LEAST, helm, project_values, template
+from tests.integration.gateway.conftest import rig  # noqa: F401
+from tests.integration.gateway.rig import until
+from tests.integration.tools.packs import fill_in
 
 # The operators' own schemas are not at hand, so these kinds are only made known to the server.
 CUSTOM_KINDS = [
@@ -29,6 +35,7 @@ class Cluster(ProcessGroup):
     def boot(self):
         client, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
         port, token = free_port(), secrets.token_hex(16)
+        self.port = port
         url, self.kubeconfig = f"https://127.0.0.1:{port}", self.folder / "kubeconfig"
         subprocess.run(["openssl", "genrsa", "-out", self.folder / "accounts.key", "2048"], check=True)
         (self.folder / "tokens.csv").write_text(f"{token},admin,1,system:masters\n")
@@ -175,3 +182,35 @@ def test_a_release_installs_upgrades_and_rolls_back_with_its_tokens_and_volumes(
 
     cluster.helm("uninstall", "kleefleet")
     assert len(cluster.get("persistentvolumeclaims")["items"]) == 2
+
+
+def test_the_kubernetes_pack_restarts_one_deployment_as_its_service_account(cluster, rig):  # noqa: F811
+    account = Path("account").absolute()
+    names = {
+        "CHANGE-ME-NAMESPACE": "default",
+        "CHANGE-ME-DEPLOYMENT": "payroll",
+        "namespace: kleefleet": "namespace: fleet",
+    }
+    fill_in("kubernetes", names | {"[kubernetes]": f'[kubernetes]\nservice_account = "{account}"'})
+    cluster.kubectl("apply", "-f", "tools/deployment_rights.yaml")
+    cluster.kubectl("create", "deployment", "payroll", "--image", "none", "-n", "default")
+    cluster.kubectl("wait", "--for=condition=Available=False", "deployment/payroll", "-n", "default")
+    rig.write(account / "token", cluster.kubectl("create", "token", "kleefleet-repairs"))
+    rig.write(account / "ca.crt", (cluster.folder / "certs/apiserver.crt").read_text())
+    os.environ.update(KUBERNETES_SERVICE_HOST="127.0.0.1", KUBERNETES_SERVICE_PORT=str(cluster.port))
+    request = RepairRequest(runbook="kubernetes", params={}, case="1", first_seen=time.time())
+
+    key = uuid4()
+    rig.start().client.start(key, Clearance(ticket=rig.ticket(key, request), seconds=60))
+    # There is no kubelet, so the test reports for one that the restarted pod is ready.
+    pod = until(lambda: next(filter(was_restarted, cluster.get("pods", "-n", "default")["items"]), None))
+    ready = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+    cluster.kubectl(
+        "patch", "pod", pod["metadata"]["name"], "-n", "default", "--subresource=status", "-p", json.dumps(ready)
+    )
+
+    assert rig.finish(key, request).outcome == "proved"
+
+
+def was_restarted(pod):
+    return "kleefleet/restarted-by" in pod["metadata"].get("annotations", {})

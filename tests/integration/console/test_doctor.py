@@ -118,8 +118,6 @@ def test_a_refused_model_key_fails_and_an_overload_does_not(desk):
 def test_pasting_the_proposal_makes_the_fleet_work_a_desk_of_another_shape(tmp_path, need):
     need("redis-server")
     write_starter(tmp_path)
-    for runbook in tmp_path.glob("runbooks/*"):
-        runbook.unlink()
     with serve(shape="odd") as desk, Rig(tmp_path, desk, gateway_url=None) as rig:
         free = desk.add("Asunto privado", "Relato confidencial", requester="ana@example.org", group=3)
         desk.reply(free, "Comentario reservado")

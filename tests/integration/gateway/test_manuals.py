@@ -22,7 +22,7 @@ def test_the_manuals_examples_make_a_project_that_runs(rig, model, alerts):
     reply = rig.start().post({"prompt": "IMP-0042 is silent", "severity": "high"}, path="/webhook/triage", token="m")
 
     assert (len(files), reply.status_code, [run["succeeded"] for run in reply.json()["tool_runs"]]) == (
-        8,
+        6,
         200,
         [True] * 2,
     )

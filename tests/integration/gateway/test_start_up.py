@@ -34,7 +34,7 @@ MISTAKES = [
     (TOOL, "[tool]", '[tool]\nmode = "browser"', "tool.mode: browser tools are not supported"),
     (TOOL, "[tool]", "[tool]\ntimeout_seconds = 0", "tool.timeout_seconds: "),
     (TOOL, "[tool]", "[tool]\ntimeout_seconds = nan", "tool.timeout_seconds: "),
-    (TOOL, "[command]", "[mcp]\n[command]", "[mcp] is not supported"),
+    (TOOL, "[command]", "[session]\n[command]", "[session] is not supported"),
     (TOOL, '"string"', '"text"', "args.name: type: 'text' is none of"),
     (TOOL, '"string"', '"scope_target"', "scope/scope.toml, which lists nothing"),
     (TOOL, "required = true", 'default = "x"', "args.name.default: must match"),

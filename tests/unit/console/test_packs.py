@@ -56,7 +56,7 @@ def test_an_edited_file_is_kept_and_a_missing_one_comes_back():
 
 @pytest.mark.parametrize("name", ["mailboxes", "../starter/files"])
 def test_an_unknown_pack_is_an_error_that_lists_the_packs(name):
-    with pytest.raises(SetupError, match="the packs are: directory"):
+    with pytest.raises(SetupError, match="the packs are: ansible, cups, directory"):
         add(name)
 
 

@@ -9,6 +9,7 @@ from console.doctor.symptoms import check_symptoms
 from console.evaluation.pack_share import PACKS, pack_counts
 from console.evaluation.runbook_file import read_lines, summary, try_lines
 from console.evaluation.runbook_test import sample_case
+from console.packs.install import all_packs
 from shared.errors import SetupError
 from shared.project.runbook import load_runbooks
 
@@ -47,7 +48,7 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
         read_lines(path)
 
 
-@pytest.mark.parametrize("folder", ["console/packs/directory", "console/starter/files", "practice/project"])
+@pytest.mark.parametrize("folder", [*(f"console/packs/{name}" for name in all_packs()), "practice/project"])
 def test_every_shipped_runbook_is_selected_by_its_own_symptoms(folder):
     runbooks, report = load_runbooks(ROOT / folder / "runbooks"), DoctorReport()
 

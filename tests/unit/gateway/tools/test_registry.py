@@ -33,7 +33,7 @@ def test_a_manifest_keeps_the_hash_that_stored_approvals_are_bound_to(written, s
 
 @pytest.mark.parametrize("written", [{"tool": {"name": "t"}}, COMMAND | HTTP])
 def test_a_manifest_has_the_section_of_exactly_one_type(written):
-    with pytest.raises(ValueError, match=r"needs exactly one of \[command\], \[http\] and \[directory\]"):
+    with pytest.raises(ValueError, match=r"needs exactly one of \[command\], \[http\], .* and \[directory\]"):
         parse_manifest(written)
 
 

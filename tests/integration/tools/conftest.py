@@ -1,0 +1,1 @@
+from tests.integration.gateway.conftest import alerts, rig  # noqa: F401
