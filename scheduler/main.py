@@ -12,6 +12,7 @@ from scheduler import full_scan, poll, sweep
 from scheduler.gateway_waits import GatewayWaits
 from scheduler.gauges import Gauges
 from scheduler.listing import Lister
+from scheduler.repaired_cases import wake_repaired
 from shared.consumer import consume, ignoring_redis_errors
 from shared.desk import preflight
 from shared.desk.client import Desk
@@ -48,6 +49,7 @@ class Scheduler:
             "survey": (self.full_scan, 1),  # Schedulers of an earlier release know the task and its lock by this name.
             "sweep": (self.sweep, 1),
             "approvals": (self.approvals, 5),
+            "incidents": (self.incidents, 5),
             "reopenings": (self.report_to_gateway, 5),
             "learn": (self.learn, 60),
         }
@@ -79,6 +81,10 @@ class Scheduler:
     def approvals(self) -> None:
         if self.gateway:
             self.gateway_waits.compare(self.gateway, shadow=self.settings.shadow)
+
+    def incidents(self) -> None:
+        if self.gateway and not self.settings.shadow:
+            wake_repaired(self.store, self.gateway)
 
     def report_to_gateway(self) -> None:
         """Tell the gateway what workers could not, because it was down."""

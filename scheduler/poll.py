@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from scheduler.desk_clock import clock_offset
 from scheduler.listing import PAGE, Filters, Lister
 from shared.store.fleet.rate_limit import Priority
 from shared.store.scheduling.polls import Watermark
@@ -53,6 +54,8 @@ def _poll_listing(lister: Lister, filters: Filters, sort: Sort) -> int:
         read = _read_page(lister, filters, sort, read)
     if may_have_missed_rows(read, watermark):
         store.full_scans.ask_soon()
+    if (offset := clock_offset(watermark, read.dates, store.clock())) is not None:
+        store.desk_traits.learn_clock_offset(offset)
     store.polls.set_watermark(name, moved(watermark, read, began=began, now=store.clock()))
     return len(read.totals)
 

@@ -91,6 +91,8 @@ class Case(Row):
     """Text was left out to hold the size limits, so nobody can say that the case asks for nothing more."""
     public_allowed: bool = False
     """The desk's policy and the fleet's setting both allow writing to the requester."""
+    deadline: float | None = None
+    """When its SLA runs out, by the fleet's clock."""
     may_resolve: bool = True
     """The case's `policy` zone and the credential's scopes let the fleet resolve it."""
     may_wait: bool = True

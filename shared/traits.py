@@ -52,3 +52,5 @@ class DeskTraits(FrozenModel):
     """The states that a release has been seen to leave as they are."""
     priorities: dict[int, str] = {}
     """The name of each priority's Id, on a desk that has no catalogue of them."""
+    clock_offset: int = 0
+    """By how many seconds its dates are ahead of the fleet's clock, as they are if it leaves out their zone."""

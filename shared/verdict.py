@@ -87,6 +87,8 @@ class Offer(FrozenModel):
     doubt: Reason = "ambiguous"
     unexplained: str = ""
     """The case's own words that raised the doubt. The technician is shown them."""
+    is_only_faint: bool = False
+    """Nothing speaks against the runbook, but the wording fits it weakly. A proved outage of the target settles it."""
 
     def as_repair(self) -> Repair:
         return Repair(runbook=self.runbook, params=self.params, confidence=self.confidence)

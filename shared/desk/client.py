@@ -138,13 +138,16 @@ class Desk:
             detail.log = self.entries("history", case, priority, order)
         if comments and detail.attachments is None and "attachments:read" in capabilities.scopes:
             detail.attachments = self.entries("attachments", case, priority, order)
-        return detail.case(
+        read = detail.case(
             self._naming_priorities(capabilities, [data], priority),
             self._desk_traits.identity(),
             public_comments=self._settings.public_comments,
             shadow=self._settings.shadow,
             boilerplate=self._boilerplate_of(detail, case, priority),
         )
+        if read.sla_due is None:
+            return read
+        return read.model_copy(update={"deadline": read.sla_due - self._desk_traits.traits().clock_offset})
 
     def _check_total(self, detail: Detail, case: int | str, priority: Priority, order: float | None) -> None:
         """A total may count only public comments. Until the desk shows which it does, an edited case is checked."""

@@ -22,6 +22,9 @@ NoProofReason = Literal[
 OfferReason = Literal["offered", "unprobed", "incomplete", "no_fix", "declined", "left_open"]
 """How a case ends whose runbook is only probed or offered, and how one ends whose offer was answered."""
 
+IncidentReason = Literal["held", "held_too_long", "repaired_already"]
+"""How a case ends whose fix meets a hold, and one that its incident's repair does not settle."""
+
 RequestReason = Literal[
     "scheduled", "unclear", "unclear_now", "unclear_date", "unknown_requester", "partial", "rest_remains"
 ]
@@ -54,6 +57,7 @@ EndingReason = (
     | ProofReason
     | NoProofReason
     | OfferReason
+    | IncidentReason
     | RequestReason
     | verdict.Reason
     | Literal["manipulation", "advice", "confirmed", "may_not_resolve", "approver_denied"]

@@ -38,6 +38,8 @@ class Entry(FrozenModel):
     """How many the case had when an operator asked for it."""
     answer: Answer | None = None
     """What an operator said to the case's offer."""
+    repaired_in: str = ""
+    """The invocation that has repaired the case's incident, if that is why the case is queued."""
 
 
 class Event(FrozenModel):

@@ -49,6 +49,10 @@ class Workshop:
         self.state()
         return []
 
+    def repaired_cases(self):
+        self.state()
+        return []
+
     def unclear(self, case=None):
         self.state()
         return []

@@ -10,7 +10,7 @@ from judgement.mail.messages import sort
 from judgement.screens.safety import concern
 from shared.case import PARKED, URGENT, Case, Ending, Mark
 from shared.gateway.schemas import Approval
-from shared.markers import has_open_claim, was_worked
+from shared.markers import has_open_claim, marks, was_worked
 from shared.ownership import in_scope, ineligible_reason
 from shared.run.offers import Answer
 from shared.run.reasons import HandOverReason
@@ -18,6 +18,7 @@ from shared.settings import Settings
 from workers.decisions import offers
 from workers.decisions.situation import Situation
 from workers.decisions.thread import answers, replies
+from workers.incidents.decisions import can_wait, is_to_hear_of_repair
 
 GATEWAY_RETRY_SECONDS = 60
 LOOKS_IN_A_WAIT = 8
@@ -49,6 +50,7 @@ def decide(facts: Situation) -> Decision:
         out_of_reach(facts)
         or requeued(facts)
         or offer_answered(facts)
+        or incident_repaired(facts)
         or awaiting_consent(facts)
         or awaiting_day(facts)
         or awaiting_pick(facts)
@@ -94,6 +96,15 @@ def offer_answered(facts: Situation) -> Take | None:
     return Take("its offer was accepted", answer=answer)
 
 
+def incident_repaired(facts: Situation) -> Take | None:
+    """Another report's repair has ended the outage for which this case was handed over, or awaits approval."""
+    case = facts.case
+    if not is_to_hear_of_repair(case, facts.entry, facts.case_state, facts.ending):
+        return None
+    was_reopened = any(mark.ending == "resolved" for mark in marks(case))
+    return Take("its incident is repaired", "reopened" if was_reopened else None)
+
+
 def awaiting_consent(facts: Situation) -> Decision | None:
     """A request, or a repair with named approvers. Being urgent changes nothing: asking them is the quickest way."""
     mark, approval = facts.in_force, facts.approval
@@ -111,7 +122,7 @@ def awaiting_consent(facts: Situation) -> Decision | None:
 
 
 def awaiting_day(facts: Situation) -> Decision | None:
-    """An approved request for a later day. The gateway says when that has come, and `waiting_hours` does not apply."""
+    """A request for a later day, or a held fix. The gateway says when, and `waiting_hours` does not apply."""
     if facts.ending != "scheduled":
         return None
     scheduled = facts.scheduled
@@ -120,7 +131,9 @@ def awaiting_day(facts: Situation) -> Decision | None:
     if scheduled is None:
         return _go_on(facts, "the gateway keeps no day for it")
     if scheduled.is_due:
-        return _go_on(facts, "its day has come")
+        return _go_on(facts, "its time has come")
+    if scheduled.held and not can_wait(facts.case, scheduled.held, facts.now):
+        return _go_on(facts, "it can no longer wait for the hold to end")
     return _changed(facts) or Leave(f"it waits for {scheduled.day}", "scheduled", _next_read(facts, math.inf))
 
 

@@ -14,6 +14,7 @@ from shared.run.repairs import BeforeFix
 from shared.verdict import Briefing, Confirmed, Manipulation, Offer, Question, Referral, Repair, Verdict
 from workers.decisions.disputes import is_disputed
 from workers.decisions.thread import answers, says_run
+from workers.incidents.decisions import can_wait, shows_repair
 
 
 class Outcome(NamedTuple):
@@ -45,6 +46,7 @@ class JudgedCase:
     """The one that the verdict names."""
     probe: RepairResult | None = None
     """What its probe saw, where the fix was not asked for. None if the gateway could not say."""
+    now: float = 0
 
 
 def impediment(case: Case, terms: Terms) -> Impediment | None:
@@ -88,6 +90,14 @@ def only_probes(facts: JudgedCase) -> bool:
     return is_open_question and facts.terms.answer is None and not acts(facts)
 
 
+def joins_repair(facts: JudgedCase) -> Repair | None:
+    """The repair that an offer turns out to be: its only doubt was which fault is meant, and that outage is proved."""
+    verdict, probe = facts.verdict, facts.probe
+    if not (isinstance(verdict, Offer) and verdict.is_only_faint and probe and probe.is_proof):
+        return None
+    return verdict.as_repair() if may_repair(facts.case, facts.terms) else None
+
+
 def outcome(facts: JudgedCase) -> Outcome:
     case, verdict, terms = facts.case, facts.verdict, facts.terms
     if terms.answer and terms.answer.choice == "decline":
@@ -97,6 +107,8 @@ def outcome(facts: JudgedCase) -> Outcome:
     if isinstance(verdict, Referral) and not terms.hand_over:
         return _of_referral(facts, verdict)
     reason = impediment(case, terms)
+    if facts.probe and not acts(facts) and shows_repair(facts.probe):
+        return Outcome("escalated", "repaired_already")
     if only_probes(facts) and case.may_resolve and reason in (None, *get_args(Caution)):
         return Outcome("escalated", _of_probe(facts))
     if reason:
@@ -177,6 +189,11 @@ def _of_repair(facts: JudgedCase) -> Outcome:
             return Outcome("escalated", "asks_more") if asks_more else Outcome("resolved", "would_repair")
         case "needs_approval":
             return Outcome("approval", "needs_approval")
+        case "scheduled" if repair.held:
+            may_wait = can_wait(facts.case, repair.held, facts.now)
+            return Outcome("scheduled", "held") if may_wait else Outcome("escalated", "held_too_long")
+        case "healthy" if shows_repair(repair):
+            return Outcome("escalated", "repaired_already")
         case "scheduled":
             return Outcome("scheduled", "scheduled")
         case "unclear":

@@ -84,7 +84,8 @@ class Situation:
         if isinstance(self.approval, Approval) and self.approval.by_consent:
             return waits.for_approval(self.approval.id)
         if isinstance(self.scheduled, ScheduledCase):
-            return waits.for_day(self.scheduled.day)
+            held = self.scheduled.held
+            return waits.for_hold(held) if held else waits.for_day(self.scheduled.day)
         return waits.for_pick(self.unclear) if self.unclear and self.unclear != "unknown" else ""
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from shared.case import Ending
+from shared.gateway.holds import Held
 from shared.gateway.schemas import RepairResult, Unclear
 
 
@@ -12,6 +13,10 @@ def for_approval(approval_id: str) -> str:
 
 def for_day(day: str) -> str:
     return f"day {day}"
+
+
+def for_hold(held: Held) -> str:
+    return f"hold {held.until:.0f}"
 
 
 def for_pick(unclear: Iterable[Unclear]) -> str:
@@ -24,6 +29,8 @@ def of_result(ending: Ending | None, result: RepairResult | None) -> str:
         return ""
     if ending == "approval" and result.approval and (result.parts or result.approvers):
         return for_approval(result.approval)
+    if ending == "scheduled" and result.held:
+        return for_hold(result.held)
     if ending == "scheduled" and result.on:
         return for_day(result.on)
     return for_pick(result.unclear) if ending == "unclear" else ""

@@ -54,7 +54,7 @@ def probe(context: RunContext, fix: Repair) -> RepairResult | None:
         return None
     call = repairs.call
     if call is None or not call.request.probe_only:
-        call = new_call(context, fix, f"probe {context.run.judgement.round}", probe_only=True)
+        call = new_call(context, fix, f"probe {context.run.judgement.round}", probe_only=True, takes_proof=True)
         repairs.begin(call)
     try:
         result = ask(context, call).result
@@ -65,7 +65,9 @@ def probe(context: RunContext, fix: Repair) -> RepairResult | None:
     return result if result and result.outcome != "paused" else None
 
 
-def new_call(context: RunContext, verdict: Repair, name: str, *, probe_only: bool) -> RepairCall:
+def new_call(
+    context: RunContext, verdict: Repair, name: str, *, probe_only: bool, takes_proof: bool | None = None
+) -> RepairCall:
     """`name` tells the run's calls apart. The key is derived, so that one made again is the same call."""
     request = RepairRequest(
         runbook=verdict.runbook,
@@ -74,6 +76,7 @@ def new_call(context: RunContext, verdict: Repair, name: str, *, probe_only: boo
         first_seen=context.run.entry.first_seen,
         filed=context.case.created,
         probe_only=probe_only,
+        takes_proof=takes_proof,
         context=_for_approvers(context, verdict),
     )
     key = uuid.uuid5(uuid.NAMESPACE_URL, f"{context.run.id} {name} {request.model_dump_json()}")

@@ -18,6 +18,8 @@ NextStep = Literal[
     "confirm_withdrawal",
     "tell_denial",
     "clarify",
+    "after_hold",
+    "confirm_repair",
     "finish",
 ]
 """Each is the key of a sentence under `next` in the locale files."""
@@ -36,6 +38,8 @@ _REASONS: dict[NextStep, tuple[EndingReason, ...]] = {
     "confirm_withdrawal": ("withdrawn",),
     "tell_denial": ("denied", "approver_denied"),
     "clarify": ("unclear_now", "unclear_date", "unknown_requester", "unpicked"),
+    "after_hold": ("held_too_long",),
+    "confirm_repair": ("repaired_already",),
     "finish": ("partial", "rest_remains", "left_open"),
 }
 NEXT_STEPS: dict[EndingReason, NextStep] = {reason: step for step, reasons in _REASONS.items() for reason in reasons}

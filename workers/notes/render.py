@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from shared.case import Case, Mark
+from shared.gateway.incidents import IncidentSummary
 from shared.gateway.schemas import ApproverAnswer, Params, ToolRun
 from shared.locales import translate
 from shared.markers import without_marks
@@ -18,6 +19,7 @@ from shared.text.redaction import redact
 from shared.verdict import Briefing, Check, Confirmed, Manipulation, Offer, Question, Repair, Similar
 from workers.decisions import offers
 from workers.decisions.outcome import doubt_of
+from workers.incidents import notes as incident_notes
 from workers.notes import approvers
 from workers.notes.lines import call_label, one_line, values_text
 from workers.notes.next_steps import NEXT_STEPS
@@ -72,6 +74,8 @@ class Notes:
     runbook: Runbook | None
     reason: EndingReason
     mark: Mark
+    outage: IncidentSummary | None = None
+    """The incident of a case that no runbook covers."""
 
     def why(self) -> str:
         return self._translate(f"reason.{self.reason}")
@@ -140,7 +144,7 @@ class Notes:
         steps = self.runbook.fix if self.runbook else []
         calls = ", ".join(call_label(step.tool, step.filled(self._params)) for step in steps)
         lines = [self._translate("offer.next", calls=calls), f"{self._title()}. {self.why()}", *self._doubt()]
-        return "\n".join([*lines, *self._withdrawal(), *self._checked(()), self._other_ways()])
+        return "\n".join([*lines, *self._withdrawal(), *self._incident(), *self._checked(()), self._other_ways()])
 
     def answer(self) -> str:
         """Who accepted or declined the offer. Its mark comes just before that of the run's ending."""
@@ -157,7 +161,7 @@ class Notes:
 
     def wait(self) -> str:
         """The note of a case that is parked for the gateway's sake."""
-        return f"{self.why()}\n{self.mark}"
+        return "\n".join([f"{self._title()}. {self.why()}", *self._incident(), str(self.mark)])
 
     def manipulation(self) -> str:
         where = self.run.verdict.where if isinstance(self.run.verdict, Manipulation) else "description"
@@ -196,7 +200,9 @@ class Notes:
         if self.runbook:
             lines.append(self._translate("diagnosis.runbook", title=self._title()))
         lines += [*approvers.decision_lines(self.language, self._approvers), *self._withdrawal()]
-        lines += self._checked(briefing.checks)
+        if self.reason == "repaired_already" and isinstance(self.run.verdict, Offer):
+            lines += self._doubt()
+        lines += [*self._incident(), *self._checked(briefing.checks)]
         if cause:
             lines.append(self._translate("diagnosis.cause", cause=one_line(cause, 400)))
         if briefing.asked:
@@ -211,10 +217,20 @@ class Notes:
             lines += [self._translate("diagnosis.similar"), *_similar_lines(briefing.similar[:3])]
         return lines
 
+    def _incident(self) -> list[str]:
+        """The case's incident and its repair, and any hold that its fix has met."""
+        result = self.run.repair if self.run.repairs.is_settled else None
+        lines = list(incident_notes.result_lines(self.language, result))
+        if result and result.held and self.reason == "held":
+            lines += incident_notes.waiting_lines(self.language, result.held)
+        return [one_line(each, 400) for each in lines]
+
     def _next_step(self, briefing: Briefing) -> list[str]:
         """What to do first with a case that is handed over. Nothing, if the fleet knows no more than the case says."""
         if self.mark.ending != "escalated":
             return []
+        if self.outage:
+            return [one_line(incident_notes.look_alike_line(self.language, self.outage), 400)]
         if question := self._question():
             return [self._translate("next.ask", question=question)]
         if step := NEXT_STEPS.get(self.reason):
@@ -278,7 +294,8 @@ class Notes:
         # A shared result ends with the one probe that was made for this case.
         own_from = len(repair.steps) - 1
         theirs, own = (step_lines(self.language, part) for part in (self._steps[:own_from], self._steps[own_from:]))
-        return [*theirs, self._translate("diagnosis.shared", case=repair.shared_with), *own]
+        for_alert = incident_notes.shared_with_alert(self.language, repair.shared_with)
+        return [*theirs, for_alert or self._translate("diagnosis.shared", case=repair.shared_with), *own]
 
     def _actions(self, checks: Iterable[Check]) -> list[str]:
         steps = (_step_label(self.language, step) for step in self._steps)

@@ -62,6 +62,8 @@ class RequestNotes(Notes):
         return "\n".join([*lines, *self._for_technician(), self._other_ways()])
 
     def wait(self) -> str:
+        if self.reason == "held":
+            return self._note([*self._account(), *self._incident()])
         if self.reason == "scheduled":
             return self._note([*self._account(), self._translate("request.awaits_day")])
         return self._note([*self._account(), self._translate("request.awaits_pick", case=self.case.number)])
@@ -142,7 +144,7 @@ class RequestNotes(Notes):
         return []
 
     def _for_technician(self) -> list[str]:
-        lines = [*self._asks_more(), *self._withdrawal()]
+        lines = [*self._asks_more(), *self._withdrawal(), *self._incident()]
         return lines + (self._checked(()) if self._changes() else [])
 
     def _why_with_detail(self) -> str:

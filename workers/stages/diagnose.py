@@ -9,7 +9,7 @@ from shared.verdict import Offer, Question, Referral, Repair, Verdict
 from workers.context import RunContext
 from workers.decisions import offers, plans
 from workers.decisions.disputes import before_undated_fix
-from workers.decisions.outcome import JudgedCase, Outcome, acts, only_probes, outcome
+from workers.decisions.outcome import JudgedCase, Outcome, acts, joins_repair, only_probes, outcome
 from workers.gateway_io import fix_records, recheck, repair
 from workers.notes.render import Notes
 from workers.notes.requests import RequestNotes
@@ -37,6 +37,9 @@ def work(context: RunContext) -> None:
         _settle(context, result)
     elif fix and only_probes(facts) and facts.probe is None and (seen := repair.probe(context, fix)):
         _settle(context, seen)
+        if joined := joins_repair(_facts(context, verdict)):
+            verdict = joined
+            run.judgement.note_verdict(run.engine, joined, run.usage)
     while run.repairs.has_short_proof:
         run.repairs.lengthen_proof(recheck.recheck(context))
     found = outcome(_facts(context, verdict))
@@ -59,6 +62,7 @@ def _facts(context: RunContext, verdict: Verdict) -> JudgedCase:
         shadow=run.shadow,
         runbook=context.deps.runbooks.get(verdict.runbook) if isinstance(verdict, Repair | Offer | Question) else None,
         probe=run.repair if call and call.request.probe_only else None,
+        now=context.clock(),
     )
 
 
@@ -100,4 +104,5 @@ def _notes(context: RunContext, facts: JudgedCase, found: Outcome) -> Notes:
     runbook, repair = facts.runbook, context.run.repair
     is_request = runbook.kind == "request" if runbook else bool(repair and repair.parts)
     kind = RequestNotes if is_request else Notes
-    return kind(context.language, context.case, context.run, runbook, found.reason, context.new_mark(found.ending))
+    mark, outage = context.new_mark(found.ending), hand_over.outage_of(context, facts.verdict)
+    return kind(context.language, context.case, context.run, runbook, found.reason, mark, outage)

@@ -1,7 +1,9 @@
 """What the stages do for a case that goes to a person: its group, its alert, and whether to claim it at all."""
 
+from shared.gateway.incidents import IncidentSummary
 from shared.verdict import Briefing, Referral, Verdict
 from workers.context import RunContext
+from workers.incidents import look_alikes
 
 
 def raise_alarm(context: RunContext, verdict: Verdict) -> None:
@@ -18,9 +20,18 @@ def raise_alarm(context: RunContext, verdict: Verdict) -> None:
 def routed(context: RunContext, verdict: Verdict, briefing: Briefing) -> Briefing:
     """The briefing, with the operator's own group for a security incident or a danger."""
     settings = context.deps.settings.handover
+    if context.run.entry.repaired_in:
+        briefing = briefing.model_copy(update={"group": None})  # Somebody may have moved it since its first hand-over.
     groups = {"security": settings.security_group, "danger": settings.danger_group}
     group = groups.get(verdict.reason) if isinstance(verdict, Referral) else None
     return briefing.model_copy(update={"group": group, "confidence": 1.0}) if group else briefing
+
+
+def outage_of(context: RunContext, verdict: Verdict) -> IncidentSummary | None:
+    """Count a case that no runbook covers among the recent ones, and return the incident that they make, if any."""
+    if context.run.shadow or not (isinstance(verdict, Referral) and verdict.reason in ("no_runbook", "ambiguous")):
+        return None
+    return look_alikes.join(context.deps.store, context.deps.settings.incidents, context.case)
 
 
 def has_nothing_to_add(context: RunContext) -> bool:
@@ -29,6 +40,8 @@ def has_nothing_to_add(context: RunContext) -> bool:
     verdict, usage = judge.judge(case, run.usage)
     run.judgement.note_verdict(judge.engine_name if usage.calls > run.usage.calls else "offline", verdict, usage)
     if not (isinstance(verdict, Referral) and verdict.reason in ("no_runbook", "ambiguous", "unreadable")):
+        return False
+    if outage_of(context, verdict):
         return False
     briefing, usage = judge.brief(case, verdict, usage, investigate=verdict.reason == "no_runbook" and not run.shadow)
     run.judgement.note_briefing(briefing, usage)

@@ -104,6 +104,7 @@ class LearnedTraits:
             replies_uncounted=any(each.replies_uncounted for each in known),
             release_keeps=tuple(state for each in known for state in each.release_keeps),
             priorities={number: name for each in known for number, name in each.priorities.items()},
+            clock_offset=sum(each.clock_offset for each in known),
         )
 
     def learn_correction(self, correction: Correction) -> None:
@@ -117,6 +118,9 @@ class LearnedTraits:
 
     def learn_detail_shows_notes(self, *, shows: bool) -> None:
         self._keep(f"detail_shows_notes:{shows}", DeskTraits(detail_shows_notes=shows))
+
+    def learn_clock_offset(self, seconds: int) -> None:
+        self._keep("clock_offset", DeskTraits(clock_offset=seconds))
 
     def learn_release_keeps(self, state: State) -> None:
         self._keep(f"release_keeps:{state}", DeskTraits(release_keeps=(state,)))

@@ -1,0 +1,64 @@
+"""The lines that name a case's incident, its repair, and the hold that the case has met."""
+
+from collections.abc import Iterator
+
+from shared.gateway.holds import Held
+from shared.gateway.incidents import IncidentSummary, alert_name
+from shared.gateway.schemas import RepairResult
+from shared.locales.incidents import phrase
+
+
+def result_lines(language: str, result: RepairResult | None) -> Iterator[str]:
+    """They hold an operator's words and a runbook's parameters, so the caller makes each fit for a note."""
+    if result is None:
+        return
+    if result.held:
+        yield from hold_lines(language, result.held)
+    # A technician gains nothing from the name of an incident that is only their own case.
+    if result.incident and (result.incident.count > 1 or result.incident.repair):
+        yield from _incident_lines(language, result.incident, result)
+
+
+def hold_lines(language: str, held: Held) -> Iterator[str]:
+    if hold := held.hold:
+        yield phrase(language, "hold", who=hold.by, id=hold.id, reason=hold.reason)
+    if held.hours:
+        yield phrase(language, "hours", hours="; ".join(held.hours))
+    yield phrase(language, "not_before", until=held.until_text)
+
+
+def waiting_lines(language: str, held: Held) -> Iterator[str]:
+    """What happens next to a case that is parked for a hold."""
+    yield phrase(language, "goes_on")
+    if held.hold:
+        yield phrase(language, "lift", id=held.hold.id)
+
+
+def look_alike_line(language: str, incident: IncidentSummary) -> str:
+    first = ", ".join(incident.first)
+    return phrase(language, "look_alike", id=incident.id, count=incident.count, first=first, subject=incident.title)
+
+
+def shared_with_alert(language: str, report: str) -> str | None:
+    """None if the repair was another case's."""
+    return phrase(language, "shared_with_alert", name=name) if (name := alert_name(report)) else None
+
+
+def _incident_lines(language: str, incident: IncidentSummary, result: RepairResult) -> Iterator[str]:
+    if incident.count > 1:
+        first = _report(language, incident.first[0])
+        yield phrase(
+            language, "incident_with", id=incident.id, subject=incident.subject, count=incident.count, first=first
+        )
+    else:
+        yield phrase(language, "incident", id=incident.id, subject=incident.subject)
+    repair = incident.repair
+    if repair is None or repair.invocation == result.fixed_in:
+        return  # The note lists the steps of the fix that the result rests on.
+    key = "repaired" if repair.is_proved else "unproved"
+    yield phrase(language, key, when=repair.at_text, calls=repair.calls, report=_report(language, repair.case))
+
+
+def _report(language: str, case: str) -> str:
+    name = alert_name(case)
+    return phrase(language, "alert", name=name) if name else phrase(language, "case", number=case)
