@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
+from benchmarks.baselines.guide_flow import GuideFlow
 from benchmarks.fleet_kit import bench, file_cases, finished, kind_of
-from benchmarks.guide_flow import GuideFlow
 from practice.desk import PracticeDesk
 from practice.habits import AWKWARD
 from practice.records import DeskCase

@@ -42,7 +42,7 @@ def steady_rate(rig: Rig, slots: int, names: list[str]) -> tuple[float, dict[str
 def stock_celery(model: dict[str, str]) -> float:
     with bench({"per_minute": UNLIMITED}, **model) as (rig, _):
         rig.up("redis")
-        worker = ["-A", "benchmarks.stock_celery", "worker", "-P", "threads", f"-c{SLOTS}"]
+        worker = ["-A", "benchmarks.baselines.stock_celery", "worker", "-P", "threads", f"-c{SLOTS}"]
         rig.start("stock", [sys.executable, "-m", "celery", *worker], rig.env(PYTHONPATH=Path(__file__).parent.parent))
         with Celery(broker=rig.redis_url) as app:
             for case in file_cases(rig.desk, SLOTS * (WAVES + 1)):

@@ -1,24 +1,26 @@
-"""The gateway beside Debian's `webhook`, which runs the same command and keeps no record.
+"""The gateway beside DBOS and Temporal, and beside Debian's `webhook`, which keeps no record. All run the same command.
 
-Needs `webhook` and `wrk`. The state folder is under TMPDIR: point that at the disk whose sync time you want.
+Needs `webhook`, `wrk`, `temporal`, PostgreSQL and the `benchmarks` dependency group.
+The state folder is under TMPDIR: point that at the disk whose sync time you want.
 """
 
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import chdir, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 from uuid import uuid4
 
+from benchmarks.baselines.endpoint import TOKEN
+from benchmarks.baselines.servers import free_port, listening, postgres, require, temporal
 from gateway.storage.db import Database, fsync
 from gateway.storage.idempotency import IdempotencyRecords
 from gateway.storage.journal import JournalFolder
@@ -27,7 +29,7 @@ RECORDS = 100_000
 SECONDS = 2
 ROUNDS = 3
 CONNECTIONS = 16
-TOKEN = "benchmark-token"
+REPO = Path(__file__).parents[1]
 TOOL = 'tool = { name = "noop", binary = "true", read_only = true }\ncommand.exec = ["true"]\n'
 HOOK = {
     "id": "noop",
@@ -88,35 +90,53 @@ def load(url: str, connections: int, expected: str = "", stored: int = 0) -> Loa
     return Load(rate, median_ms)
 
 
-def side_by_side(ours: str, theirs: str, connections: int, expected: str) -> tuple[Load, Load]:
-    rounds = [(load(ours, connections, expected), load(theirs, connections)) for _ in range(ROUNDS)]
-    gateway, webhook = (Load(*map(median, zip(*side, strict=True))) for side in zip(*rounds, strict=True))
-    return gateway, webhook
+def side_by_side(urls: dict[str, str], connections: int) -> dict[str, Load]:
+    """Each takes its turn in every round, so that a busy moment falls on all."""
+    rounds: dict[str, list[Load]] = {name: [] for name in urls}
+    for _ in range(ROUNDS):
+        for name, url in urls.items():
+            rounds[name].append(load(url, connections, "" if name == "webhook" else '"output":""'))
+    return {name: Load(*map(median, zip(*loads, strict=True))) for name, loads in rounds.items()}
 
 
 @contextmanager
-def serving(name: str) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    argv, path = {
-        "gateway": ([sys.executable, "-m", "console", "gateway"], "api/v1/checks"),
-        "webhook": (["webhook", "-hooks", "hooks.json", "-ip", "127.0.0.1", "-port", str(port)], "hooks/noop"),
-    }[name]
+def gateway() -> Iterator[str]:
+    port = free_port()
     env = {
         "PATH": os.environ["PATH"],
         "KLEEFLEET_GATEWAY_TOKEN": TOKEN,
         "KLEEFLEET_GATEWAY_LISTEN": f"127.0.0.1:{port}",
     }
-    with Path(f"{name}.log").open("w") as log, subprocess.Popen(argv, env=env, stderr=log) as server:
-        try:
-            while server.poll() is None:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.05)
-            yield f"http://127.0.0.1:{port}/{path}"
-        finally:
-            server.terminate()
+    with listening([sys.executable, "-m", "console", "gateway"], port, env=env):
+        yield f"http://127.0.0.1:{port}/api/v1/checks"
+
+
+@contextmanager
+def webhook() -> Iterator[str]:
+    port = free_port()
+    with listening(["webhook", "-hooks", "hooks.json", "-ip", "127.0.0.1", "-port", str(port)], port):
+        yield f"http://127.0.0.1:{port}/hooks/noop"
+
+
+@contextmanager
+def baseline(module: str, database: str) -> Iterator[str]:
+    port = free_port()
+    with listening([sys.executable, "-m", f"benchmarks.baselines.{module}", str(port), database], port, cwd=REPO):
+        yield f"http://127.0.0.1:{port}/run"
+
+
+@contextmanager
+def contenders() -> Iterator[dict[str, str]]:
+    with ExitStack() as stack:
+        start = stack.enter_context
+        postgres_url, _ = start(postgres())
+        yield {
+            "kleefleet": start(gateway()),
+            "DBOS on SQLite": start(baseline("dbos_gateway", f"sqlite:///{Path.cwd()}/dbos.db")),
+            "DBOS on PostgreSQL": start(baseline("dbos_gateway", postgres_url)),
+            "Temporal": start(baseline("temporal_gateway", start(temporal(Path.cwd())))),
+            "webhook": start(webhook()),
+        }
 
 
 def store_records() -> None:
@@ -152,29 +172,22 @@ def measure() -> None:
     Path("hooks.json").write_text(json.dumps([HOOK]))
     Path("load.lua").write_text(SCRIPT)
     print(f"One fsync here takes {sync_ms():.2f} ms. Each figure is the median of {ROUNDS} rounds of {SECONDS} s.")
-    with serving("webhook") as webhook:
-        with serving("gateway") as gateway:
-            ours, theirs = side_by_side(gateway, webhook, 1, '"output":""')
-            print(
-                f"A whole run, one at a time: {ours.median_ms:.2f} ms, webhook {theirs.median_ms:.2f} ms: "
-                f"{ours.median_ms - theirs.median_ms:.2f} ms added (target: under 10)"
-            )
-            ours, theirs = side_by_side(gateway, webhook, CONNECTIONS, '"output":""')
-            print(f"Whole runs, {CONNECTIONS} at a time: {_rates(ours, theirs)}")
-        store_records()
-        with serving("gateway") as gateway:
-            # A replay runs nothing, so `webhook`, which would run the command, is no baseline for it.
-            rate = median(load(gateway, CONNECTIONS, '"replayed":true', RECORDS).rate for _ in range(ROUNDS))
-            print(f"Replays at random among {RECORDS:,} idempotency records: {rate:,.0f} a second")
-
-
-def _rates(ours: Load, theirs: Load) -> str:
-    return f"{ours.rate:,.0f} a second, webhook {theirs.rate:,.0f}: {ours.rate / theirs.rate:.2f}x"
+    with contenders() as urls:
+        alone, together = side_by_side(urls, 1), side_by_side(urls, CONNECTIONS)
+    our_ms, our_rate = alone["kleefleet"].median_ms, together["kleefleet"].rate
+    for name in urls:
+        ms, rate = alone[name].median_ms, together[name].rate
+        lead = f"kleefleet is {ms / our_ms:.2f}x and {our_rate / rate:.2f}x as fast"
+        print(f"{name}: one run {ms:.2f} ms; {rate:,.0f} a second, {CONNECTIONS} at a time ({lead})")
+    store_records()
+    with gateway() as url:
+        # A replay runs nothing, so `webhook`, which would run the command, is no baseline for it.
+        rate = median(load(url, CONNECTIONS, '"replayed":true', RECORDS).rate for _ in range(ROUNDS))
+    print(f"Replays at random among {RECORDS:,} idempotency records: {rate:,.0f} a second")
 
 
 def main() -> None:
-    if missing := [program for program in ("webhook", "wrk") if not shutil.which(program)]:
-        sys.exit(f"install {' and '.join(missing)} first")
+    require("webhook", "wrk", "temporal", "initdb", "postgres")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         measure()
 

@@ -6,7 +6,7 @@ from functools import cache
 import anthropic
 from celery import Celery
 
-from benchmarks.guide_flow import GuideFlow
+from benchmarks.baselines.guide_flow import GuideFlow
 
 app = Celery("baseline", broker=os.environ.get("KLEEFLEET_REDIS_URL"))
 
