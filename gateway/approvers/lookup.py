@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from gateway.approvers.rules import Relations
@@ -70,6 +71,9 @@ class Lookup:
     ) -> Relations:
         members = {stage: await self._members(stage, group) for stage in stages}
         return Relations(person, await self._managers(manager), members)
+
+    async def sponsored(self, relations: Relations, sponsor: Person) -> Relations:
+        return replace(relations, sponsor=sponsor, sponsors_managers=await self._managers(sponsor.manager))
 
     async def _managers(self, dn: str | None) -> tuple[Person, ...]:
         chain: list[Person] = []

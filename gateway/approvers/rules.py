@@ -29,6 +29,9 @@ class Relations:
     """The people that each other stage stands for, such as `owner` or `group:DN`."""
     makes_an_owner: bool = False
     """The change would let the person approve other people's access."""
+    sponsor: Person | None = None
+    """Who asked for a joiner's account. They may be the one who ends up holding it."""
+    sponsors_managers: tuple[Person, ...] = ()
 
 
 def stages_for(written: Sequence[str], operation: str | None) -> tuple[str, ...]:
@@ -41,6 +44,14 @@ def stages_for(written: Sequence[str], operation: str | None) -> tuple[str, ...]
 
 def approvers_of(stage: str, relations: Relations) -> tuple[Person, ...]:
     """The people of whom one must approve at this stage. With none, an operator decides."""
+    usual = _usual_approvers(stage, relations)
+    others = _able(usual, relations.sponsor)
+    if usual and not others:
+        return _able(relations.sponsors_managers, relations.sponsor)[:1]
+    return others
+
+
+def _usual_approvers(stage: str, relations: Relations) -> tuple[Person, ...]:
     members = relations.members.get(stage, ())
     if able := _able(members, relations.person):
         return able

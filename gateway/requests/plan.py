@@ -96,6 +96,8 @@ class Planner:
         part = WantedPart(job, subject, _what(job, self._change, person, group), self._change, person, group)
         manager = person.manager if person else self._joiners_manager(args)
         part.relations = await self.lookup.relations(stages, person, manager, group)
+        if self._change == "create_account" and self.resolution.requester:
+            part.relations = await self.lookup.sponsored(part.relations, self.resolution.requester)
         part.panels = tuple(approvers_of(stage, part.relations) for stage in stages)
         if why := await self._why_refused(part):
             part.end("refused", why)

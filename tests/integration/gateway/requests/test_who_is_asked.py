@@ -48,3 +48,11 @@ def test_a_joiners_approver_is_told_who_receives_the_password(office, rig, manag
     page = link_page(LinkView.model_validate(office.open("rosa")), "en", was_posted=False).body.decode()
 
     assert shown in page.partition("Who receives the password of Diego")[2].partition("</dd>")[0]
+
+
+def test_a_staff_approver_cannot_approve_the_joiner_that_she_asks_for(office, rig):
+    office.server.change(office.dn["rosa"], manager=office.dn["olga"])
+    rig.start()
+    joiner = {"given_name": "Diego", "surname": office.tag, "manager": office.account("marta")}
+
+    assert asked(office.ask("create-account", joiner, by="rosa")) == ["olga"]

@@ -76,3 +76,19 @@ def test_every_change_has_a_stage(written, operation, stages):
 )
 def test_who_is_shown_anas_password(managers, approvers, recipient):
     assert password_recipient(Relations(ANA, managers), approvers) == recipient
+
+
+@pytest.mark.parametrize(
+    ("staff", "sponsors_managers", "asked"),
+    [
+        pytest.param([ROSA, OLGA], (CHIEF,), [OLGA], id="the other staff approvers"),
+        pytest.param([ROSA], (CHIEF,), [CHIEF], id="her own manager, and not the one that her case names"),
+        pytest.param([replace(OLGA, mail=ROSA.mail)], (CHIEF,), [CHIEF], id="not a second account of hers"),
+        pytest.param([ROSA], (), [], id="an operator"),
+        pytest.param([], (CHIEF,), [], id="no staff approvers: an operator"),
+    ],
+)
+def test_who_approves_a_joiner_that_rosa_asks_for(staff, sponsors_managers, asked):
+    relations = Relations(None, (BOSS,), {"staff": staff}, sponsor=ROSA, sponsors_managers=sponsors_managers)
+
+    assert list(approvers_of("staff", relations)) == asked
