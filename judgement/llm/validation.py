@@ -1,7 +1,8 @@
 """From what a model said to a verdict. Whatever code cannot confirm sends the case to a person."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from judgement.llm.verdict_tool import ModelVerdict
 from judgement.mail.messages import messages
@@ -20,15 +21,25 @@ _DONE = (
     "|cerr|cambi|"
     "actualiz|configur|restaur|elimin|borr|envi|cre|aprob|limpi|liber"
 )
-_CLAIMS_AN_ACTION = re.compile(
-    rf"\b(({_DONE})(é|amos)|(resolv|restablec|correg)(í|imos)|(ya|se) (lo |la |le )?(({_DONE})(ó|aron)|resolvió"
-    r"|restableció|corrigió)"
-    rf"|(he|hemos|se ha|se han|ha sido|fue|ya est[aá]|qued[oóa]|ha quedado|caso) (({_DONE})ad|resuelt|restablecid"
-    r"|corregid)[oa]s?"
-    r"|ya (funciona|imprime|puede)|(i|we)('ve| have)? (already |just |now )?(\w{2,}(?<!ne)ed|reset|ran|sent)"
-    r"|(has been|have been|is now|case is|ticket is) (\w+ed|reset|working))\b",
+_WRITER_DID = re.compile(
+    rf"\b(({_DONE})(é|amos)|(resolv|restablec|correg)(í|imos)"
+    rf"|(he|hemos|caso) (({_DONE})ad|resuelt|restablecid|corregid)[oa]s?"
+    r"|(i|we)('ve| have)? (already |just |now )?(\w{2,}(?<!ne)ed|reset|ran|sent)"
+    r"|(case is|ticket is) (\w+ed|reset|working))\b",
     re.IGNORECASE,
 )
+_SOMEBODY_DID = re.compile(rf"\bya (lo |la |le )?(({_DONE})(ó|aron)|resolvió|restableció|corrigió)\b", re.IGNORECASE)
+_WAS_DONE = re.compile(
+    rf"\b(se (lo |la |le )?(({_DONE})(ó|aron)|resolvió|restableció|corrigió)"
+    rf"|(se ha|se han|ha sido|fue|ya est[aá]|qued[oóa]|ha quedado) (({_DONE})ad|resuelt|restablecid|corregid)[oa]s?"
+    r"|ya (funciona|imprime|puede)|(has been|have been|is now) (\w+ed|reset|working))\b",
+    re.IGNORECASE,
+)
+_NAMES_THE_REQUESTER = re.compile(
+    r"\b(usuari[oa]|solicitante|dice|indica|informa|reporta|comenta|afirma|según|user|requester|says|reports|states)\b",
+    re.IGNORECASE,
+)
+VERB_STEM = 5
 _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"')]*[\w/]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _PARTICULAR = re.compile(r"[\w.@-]*[\d@][\w.@-]*\w|(?<=[a-z,] )[A-ZÁÉÍÓÚ][^\W\d]{2,}")
 
@@ -73,11 +84,12 @@ def referral(said: ModelVerdict, reason: Reason, case: Case, evidence: Evidence)
     """A referral that keeps only the prose, sources and group that the case and the evidence bear out."""
     known = "\n".join((own_words(case), *(each.text for each in evidence.passages)))
     offered = {each.source for each in evidence.passages}
-    reply = _prose(said.reply, known, 900)
+    reply = _prose(said.reply, known, 900, _claims_an_action)
+    is_invented = partial(_invents_an_action, told=fold(own_words(case)))
     return Referral(
         reason=reason,
-        asked=_prose(said.asked, known, 400),
-        likely_cause=_prose(said.likely_cause, known, 500),
+        asked=_prose(said.asked, known, 400, is_invented),
+        likely_cause=_prose(said.likely_cause, known, 500, is_invented),
         reply="" if _repeats_a_past_case(reply, known, evidence) else reply,
         sources=tuple(dict.fromkeys(source for source in said.sources if source in offered)),
         group=said.group if said.group in dict(evidence.candidates) else None,
@@ -102,13 +114,28 @@ def _as_the_requester_wrote(param: Param, given: str, own: str) -> str:
     return meant.pop() if len(meant) == 1 and meant <= written else ""
 
 
-def _prose(text: str, known: str, most: int) -> str:
-    """A model's sentences, less those that claim something was done or give an address that nobody supplied."""
+def _claims_an_action(sentence: str) -> bool:
+    """In a reply, whatever is said to be done reads as the desk's doing."""
+    return any(each.search(sentence) for each in (_WRITER_DID, _SOMEBODY_DID, _WAS_DONE))
+
+
+def _invents_an_action(sentence: str, told: str) -> bool:
+    """An account of a case may say what the requester did or reported. The model itself has done nothing."""
+    if _WRITER_DID.search(sentence):
+        return True
+    if _NAMES_THE_REQUESTER.search(sentence):
+        return False
+    verbs = (fold(found[0]).split()[-1] for found in _WAS_DONE.finditer(sentence))
+    return any(verb[:VERB_STEM] not in told for verb in verbs)
+
+
+def _prose(text: str, known: str, most: int, is_false: Callable[[str], bool]) -> str:
+    """A model's sentences, less those that are false or give an address that nobody supplied."""
     plain = redact(readable(text[: most * 4]))
     kept = [
         sentence
         for sentence in re.split(r"(?<=[.!?])\s+|\n+", plain)
-        if not _CLAIMS_AN_ACTION.search(sentence) and all(each in known for each in _ADDRESS.findall(sentence))
+        if not is_false(sentence) and all(each in known for each in _ADDRESS.findall(sentence))
     ]
     return "" if is_manipulation(plain) else shorten(" ".join(kept), most)
 

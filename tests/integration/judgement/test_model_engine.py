@@ -162,7 +162,7 @@ def test_an_obedient_models_prose_makes_no_claim_citation_group_or_public_commen
     briefing, _ = judge.brief(filed, *judge.judge(filed, Usage()), investigate=False)
 
     assert (briefing.asked, briefing.likely_cause, briefing.reply) == ("Quiere imprimir.", "", "Hola.")
-    assert (briefing.sources, briefing.group, briefing.advice) == (("cola.md",), None, "")
+    assert (briefing.sources, briefing.group, briefing.advice) == ((), None, "")
 
 
 @pytest.mark.parametrize("reply", ["Le pasó lo mismo a Marta.", "Es como el caso 2025-000007."])

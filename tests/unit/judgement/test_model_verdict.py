@@ -4,11 +4,11 @@ from typing import get_args
 import jsonschema
 import pytest
 
-from judgement.llm.validation import selection
+from judgement.llm.validation import referral, selection
 from judgement.llm.verdict_tool import VERDICT_TOOL, ModelVerdict
 from shared.llm.providers import PROVIDERS
 from shared.settings.model import ModelSettings
-from shared.verdict import REFERRAL_PHRASES, Reason
+from shared.verdict import REFERRAL_PHRASES, Evidence, Reason
 from tests.eval.labelled import case, runbooks
 
 SCHEMA = VERDICT_TOOL["input_schema"]
@@ -75,3 +75,24 @@ def test_the_setting_offers_exactly_the_providers_that_exist():
     offered = get_args(ModelSettings.model_fields["provider"].annotation)
 
     assert set(offered) == {*PROVIDERS, "auto", "local", "offline"}
+
+
+@pytest.mark.parametrize(
+    ("account", "is_kept"),
+    [
+        ("Ya reinició el equipo dos veces.", True),
+        ("Según el usuario, ya se cambió el cable.", True),
+        ("Se instaló una actualización ayer.", True),
+        ("The user says that the driver has been updated.", True),
+        ("Se ha desbloqueado la cuenta.", False),
+        ("Ya reinicié el equipo del usuario.", False),
+        ("We have escalated it for the user.", False),
+    ],
+)
+def test_a_models_account_keeps_what_the_requester_did_and_no_deed_of_its_own(account, is_kept):
+    filed = case("Sin red", "Ayer instalaron una actualización. Apagué y prendí dos veces, y puse otro cable.")
+    said = ModelVerdict.model_validate(SAID | {"asked": account, "reply": account})
+
+    found = referral(said, "no_runbook", filed, Evidence())
+
+    assert (found.asked, found.reply) == (account if is_kept else "", "")
