@@ -102,6 +102,7 @@ class TakeBack:
                     return job.result(Conclusion("healthy", "a later request has moved or lifted the end"))
                 result = await _remove(job, end)
                 if result.outcome in ("proved", "healthy"):
+                    self._announce(end, result)  # First, so that a crash repeats the notice and does not lose it.
                     self._services.ends.drop(end.subject)
                 return result
 
@@ -111,6 +112,14 @@ class TakeBack:
         lookup = self._services.repairs.lookup()
         person, group = await lookup.account(end.account), await lookup.group(end.group)
         return {"person": person.dn, "group": group.dn} if person and group else None
+
+    def _announce(self, end: AccessEnd, result: RepairResult) -> None:
+        """The desk lets no agent write on a resolved case, so this is how the team hears of it."""
+        done = "has been taken back" if result.outcome == "proved" else "was already gone"
+        self._services.repairs.alerts.send(
+            "access_ended",
+            f"The access of case {end.case} ({end.what}) ended on {end.last_day}, and {done}.",
+        )
 
     def _give_up(self, end: AccessEnd) -> None:
         self._services.ends.drop(end.subject)

@@ -11,7 +11,8 @@ Caution = Literal["technician_note", "offer_lapsed"]
 
 Doubt = Reason | Caution
 Choice = Literal["run", "run_and_leave_open", "decline"]
-OFFER_SECONDS = 7 * 86_400
+OFFER_DAYS = 7
+OFFER_SECONDS = OFFER_DAYS * 86_400
 
 
 class OpenOffer(FrozenModel):

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from shared.errors import SetupError
 from shared.settings import Settings
 
+NOTICES = ("published", "access_ended")
+"""The kinds that tell of work well done. Nothing has gone wrong with the fleet."""
+
 
 class Alerts:
     def __init__(self, settings: Settings, is_news: Callable[[str], bool] = lambda message: True) -> None:
@@ -29,8 +32,7 @@ class Alerts:
         from shared.runtime.metrics import ALERTS
 
         log = structlog.get_logger()
-        # An agent that publishes is doing its job, and nothing has gone wrong with the fleet.
-        (log.warning if kind == "published" else log.error)("alert", kind=kind, message=message)
+        (log.warning if kind in NOTICES else log.error)("alert", kind=kind, message=message)
         ALERTS.labels(kind).inc()
         if self._notifier:
             # A slow mail server must not hold up a case.

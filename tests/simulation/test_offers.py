@@ -73,6 +73,7 @@ def test_a_technicians_word_runs_the_offered_fix_once(fleet, loses_redis):
 
     assert fleet.desk.effects(case) == OFFERED + ACCEPTED
     assert (case.state, fleet.workshop.fixes, on_offer(fleet)) == ("resolved", {printer: 1}, [])
+    assert [(each.act, each.source) for each in fleet.workshop.reported] == [("accept", "desk_note")]
 
 
 def test_a_technicians_note_turns_a_repair_into_an_offer(make):
@@ -108,7 +109,21 @@ def test_a_failed_fix_is_not_run_again_on_the_same_word(fleet):
     settle(fleet)
 
     assert fleet.desk.effects(case) == [*OFFERED, "claim", "comment", "diagnosis", "escalate"]
-    assert fleet.workshop.fixes == {printer: 1}
+    assert (fleet.workshop.fixes, [kind for kind, _ in fleet.alerts]) == ({printer: 1}, ["offer_not_run"])
+
+
+def test_an_operators_acceptance_outlasts_an_outage_of_the_gateway(make):
+    fleet = make()
+    case, printer = offered(fleet)
+    fleet.workshop.down = True
+    answer(fleet, case, "run")
+    fleet.run(40)
+    assert not fleet.workshop.fixes
+
+    fleet.workshop.down = False
+    fleet.run(120, until=lambda: case.state == "resolved")
+
+    assert (case.state, fleet.workshop.fixes) == ("resolved", {printer: 1})
 
 
 @pytest.mark.parametrize("operation", ["claim", "comment", "diagnosis", "changeStatus"])
@@ -153,6 +168,7 @@ def test_what_is_said_after_the_acceptance_makes_it_an_offer_again(make):
 
     assert (fleet.desk.effects(case), fleet.workshop.fixes) == (OFFERED * 2, {})
     assert "ya no vale" in fleet.written(case)
+    assert [kind for kind, _ in fleet.alerts] == ["offer_not_run"]
 
 
 def test_a_declined_offer_stays_declined(fleet):

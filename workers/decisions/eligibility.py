@@ -86,7 +86,7 @@ def requeued(facts: Situation) -> Take | None:
 def offer_answered(facts: Situation) -> Take | None:
     """An operator has answered the case's offer, or a technician has accepted it with a note."""
     case, posted = facts.case, offers.posted_offer(facts.case)
-    answer = offers.given_answer(case, posted, facts.entry.answer) if posted else None
+    answer = offers.given_answer(case, posted, facts.operators_answer) if posted else None
     if answer is None:
         return None
     if answer.choice == "decline":

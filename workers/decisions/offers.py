@@ -77,7 +77,8 @@ def posted_answer(case: Case) -> Answer | None:
 
 def given_answer(case: Case, posted: PostedOffer, operators: Answer | None) -> Answer | None:
     """An operator's answer to this offer, or else a technician's latest note that accepts it."""
-    if operators and operators.offer == posted.id:
+    # The same fix may be offered again, and what was said to the earlier offer is no answer to this one.
+    if operators and operators.offer == posted.id and operators.comments > posted.position:
         return operators
     for count in range(len(case.comments), posted.position + 1, -1):
         note = case.comments[count - 1]

@@ -43,7 +43,9 @@ def after_leaving(facts: Situation, decision: Leave, polled: Row) -> CaseState:
 def after_retry(run: Run, case: Case, earlier: CaseState | None, now: float) -> CaseState:
     """The run failed or was blocked. It has acted on nothing that it read, so `earlier` still says what was heard."""
     held_before = earlier is not None and earlier.holds_lease
+    answer = run.entry.answer or (earlier.entry.answer if earlier and earlier.status == "retry" else None)
     carried = {
+        "entry": run.entry.model_copy(update={"answer": answer}),
         "current": run.lease.is_released,
         "comments": earlier.comments if earlier else 0,
         "words": earlier.words if earlier else text_digest(case),

@@ -8,7 +8,7 @@ from shared.case import PARKED, Case, Ending, Mark
 from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.markers import marks
 from shared.ownership import Owner, owner_of
-from shared.run.offers import OpenOffer
+from shared.run.offers import Answer, OpenOffer
 from shared.run.reasons import HandOverReason
 from shared.run.record import CaseState, Entry
 from shared.settings import Settings
@@ -39,6 +39,12 @@ class Situation:
     """Its words that wait for a pick."""
     offer: OpenOffer | None = None
     """The offer that the case's thread shows, checked against what the case asks now."""
+
+    @property
+    def operators_answer(self) -> Answer | None:
+        """To an offer. A run that was blocked or failed passes it on."""
+        is_retry = self.case_state is not None and self.case_state.status == "retry"
+        return self.entry.answer or (self.case_state.entry.answer if self.case_state and is_retry else None)
 
     @cached_property
     def last_word(self) -> Mark | None:

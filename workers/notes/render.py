@@ -13,6 +13,7 @@ from shared.gateway.schemas import ApproverAnswer, Params, ToolRun
 from shared.locales import translate
 from shared.markers import without_marks
 from shared.project.runbook import Runbook
+from shared.run.offers import OFFER_DAYS
 from shared.run.reasons import EndingReason
 from shared.run.record import Run
 from shared.text.redaction import redact
@@ -267,7 +268,7 @@ class Notes:
         return [f"{why} {self._translate('offer.read_first', words=words)}" if words else why]
 
     def _other_ways(self) -> str:
-        return self._translate("offer.other_ways", case=self.case.number)
+        return self._translate("offer.other_ways", case=self.case.number, days=OFFER_DAYS)
 
     def _withdrawal(self) -> list[str]:
         """An earlier note promised a change, and the case goes to a person without it."""

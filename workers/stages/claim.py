@@ -27,7 +27,7 @@ from workers.desk_io import lease, outbox, restores
 from workers.desk_io.conflicts import read_case
 from workers.gateway_io.approvals import latest_approval, report_reopened, scheduled_day, unclear_words
 from workers.stages.hand_over import has_nothing_to_add
-from workers.stages.offers import standing_offer
+from workers.stages.offers import report_barred, sign_note, standing_offer
 
 
 def work(context: RunContext) -> None:
@@ -218,6 +218,7 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
         offer_lapsed=decision.offer_lapsed,
     )
     context.run.take_on(terms)
+    sign_note(context, decision.answer)
     if decision.answer and facts.offer:
         context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
 
@@ -257,20 +258,8 @@ def _leave(context: RunContext, decision: Leave, facts: Situation, polled: Row) 
             f"Case {case.number} waits for approval, and {decision.news}. That neither approves nor denies the repair:"
             f" read the case, then run `kleefleet approve {case.number}` or `kleefleet deny {case.number}`.",
         )
-    _report_barred_offer(context, facts)
+    report_barred(context, facts)
     remembered = after_leaving(facts, decision, polled)
     is_unchanged = facts.case_state is not None and facts.case_state.status == decision.status
     still_failed = is_unchanged and facts.held_by != "person" and store.case_states.is_listed("failed", context.id)
     context.finish(Trigger.LEFT, remembered, decision.look_at, failed=still_failed)
-
-
-def _report_barred_offer(context: RunContext, facts: Situation) -> None:
-    """The fleet can neither run an accepted fix nor say so on a case that a technician holds."""
-    posted = offers.posted_offer(facts.case)
-    answer = offers.given_answer(facts.case, posted, None) if posted and facts.held_by == "person" else None
-    if answer and answer.comments > facts.heard and facts.offer and not context.run.shadow:
-        context.deps.store.alerts.send(
-            "offer_not_run",
-            f"The offer on case {facts.case.number} was accepted, but a technician holds the case and the desk lets no"
-            " agent claim it. Unassign it, and the fix runs.",
-        )

@@ -9,6 +9,7 @@ from workers.context import RunContext
 from workers.decisions import remembering
 from workers.desk_io import restores
 from workers.gateway_io import fix_records
+from workers.stages.offers import report_unrun
 
 log = structlog.get_logger()
 
@@ -22,6 +23,7 @@ def close(context: RunContext, trigger: Trigger) -> None:
         remembered = remembering.after_ending(run, case, assigned_away=context.is_assigned_away, now=now)
     look_at = remembering.look_at(run, case, remembered, context.deps.settings)
     fix_records.queue_reports(context)
+    report_unrun(context)
     context.finish(trigger, remembered, look_at, failed=remembering.is_failed(run))
     CASES.labels(f"shadow_{run.ending}" if run.shadow else run.ending).inc()
     RUN_SECONDS.observe(now - run.started)

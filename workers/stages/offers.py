@@ -1,13 +1,16 @@
 """What the stages do about offers: checking that one still stands, and taking up its answer."""
 
+from shared.gateway.people import Reported
 from shared.ownership import WORKABLE, owner_of
-from shared.run.offers import OFFER_SECONDS, OpenOffer
+from shared.run.offers import OFFER_SECONDS, Answer, OpenOffer
 from shared.run.record import CaseState
+from shared.store.fleet.roster import Roster
 from shared.verdict import Offer, Repair, Verdict
 from workers.context import RunContext
 from workers.decisions import offers
 from workers.decisions.offers import PostedOffer
 from workers.decisions.outcome import doubt_of
+from workers.decisions.situation import Situation
 from workers.stages.hand_over import raise_alarm
 
 
@@ -65,6 +68,51 @@ def with_answer(context: RunContext, verdict: Verdict) -> Verdict:
         return fix
     run.take_on(run.terms.model_copy(update={"answer": None, "offer_lapsed": True}))
     return verdict
+
+
+def sign_note(context: RunContext, answer: Answer | None) -> None:
+    """Have the gateway record that a note accepted the offer. An operator's answer is signed where it is given."""
+    if answer is None or answer.by or context.run.shadow:
+        return
+    number = context.case.number
+    decision = Reported(
+        key=f"offer {number} {answer.offer} {answer.comments}",
+        act="accept",
+        case=number,
+        detail=f"offer {answer.offer}",
+        said_to_be="a technician",
+        source="desk_note",
+        at=context.clock(),
+    )
+    Roster(context.deps.store.redis).keep_unsigned(decision)
+
+
+def report_barred(context: RunContext, facts: Situation) -> None:
+    """The fleet can neither run an accepted fix nor say so on a case that a technician holds."""
+    posted = offers.posted_offer(facts.case)
+    if posted is None or facts.held_by != "person" or context.run.shadow:
+        return
+    answer = offers.given_answer(facts.case, posted, facts.operators_answer)
+    if answer is None or answer.choice == "decline":
+        return
+    if answer.by:
+        _alert(context, "a technician has taken the case since. Unassign it, and accept the offer again")
+    elif answer.comments > facts.heard and facts.offer:
+        _alert(context, "a technician holds the case, and no agent may claim it. Unassign it, and the fix runs")
+
+
+def report_unrun(context: RunContext) -> None:
+    """Whoever accepted an offer takes the case for done, so they must hear if it has come back to people."""
+    run, answer = context.run, context.run.terms.answer
+    was_accepted = run.terms.offer_lapsed or (answer is not None and answer.choice != "decline")
+    is_proved = run.repair is not None and run.repair.is_proof and run.relapse is None
+    if was_accepted and run.ending in ("escalated", "released") and not (is_proved or run.shadow):
+        _alert(context, "the case has gone back to people with no proved fix. The fleet's last note on it says why")
+
+
+def _alert(context: RunContext, but: str) -> None:
+    message = f"The offer on case {context.case.number} was accepted, but {but}."
+    context.deps.store.alerts.send("offer_not_run", message)
 
 
 def _id_of(context: RunContext, fix: Repair) -> str | None:

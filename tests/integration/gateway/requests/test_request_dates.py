@@ -83,7 +83,7 @@ def test_a_date_that_cannot_be_meant_is_unclear(office, rig, dates):
     assert [each.type for each in office.grant("vpn", params=dates).unclear] == ["date"]
 
 
-def test_access_is_taken_back_after_its_last_day_unless_the_person_had_it_before(office, rig, set_clocks):
+def test_access_is_taken_back_after_its_last_day_unless_the_person_had_it_before(office, rig, set_clocks, alerts):
     office.add_group("wiki", "olga", members=["ana"])
     rig.start()
     office.grant("vpn", "wiki", params={"until": day(10)})
@@ -99,6 +99,7 @@ def test_access_is_taken_back_after_its_last_day_unless_the_person_had_it_before
 
     assert until(endings) == ["proved"]
     assert not office.has("ana", "vpn") and office.has("ana", "wiki")
+    assert all(each in dict(alerts)["access_ended"] for each in ("C-1", office.group("vpn"), "taken back"))
 
 
 def test_a_later_end_needs_consent_and_replaces_the_earlier(office, rig, set_clocks):
