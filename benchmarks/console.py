@@ -1,7 +1,8 @@
-"""How long `status` and each console page take with 100,000 pending and 20,000 finished cases, beside a small fleet."""
+"""How long `status` and each console page take after a year of 100,000 cases and with 100,000 more queued."""
 
 import statistics
 import time
+from collections.abc import Iterator
 from functools import partial
 
 import httpx
@@ -9,12 +10,16 @@ from redis import Redis
 
 from benchmarks.fleet_kit import bench, file_cases, finished, timed
 from practice.rig import Rig
-from shared.run.record import CaseState
+from shared.run.card import Card
+from shared.run.record import CaseState, Entry, Run
 from shared.store import keys
-from shared.store.cases import archive, states
+from shared.store.cases import archive, cards, states
+from shared.store.cases.runs import Command
 from shared.store.fleet import samples
 
-PENDING, FINISHED, TRIES = 100_000, 20_000, 11
+PENDING, FINISHED, TRIES = 100_000, 100_000, 11
+YEAR_SECONDS = 365 * 86_400
+EVERY_NTH_FAILS, EVERY_NTH_WAITS = 50, 101
 PAGES = (
     "/",
     "/?period=month",
@@ -24,23 +29,35 @@ PAGES = (
     "/cases?q=nada",
     "/cases/101",
     "/waiting",
+    "/waiting?kind=failure",
+    "/runbooks",
+    "/runbooks/impresora",
 )
 
 
+def worked(n: int, entry: Entry, run: Run, card: Card, at: float) -> Iterator[Command]:
+    """What the fleet keeps of the nth latest case. Runs and cards are kept only for the latest."""
+    row, waits = entry.row, run.ending == "waiting" and n % EVERY_NTH_WAITS < 10
+    status = "escalated" if run.ending == "waiting" and not waits else run.ending or "left"
+    case_state = CaseState(entry=entry, status=status, at=at, checked=at, note=run.reason)
+    yield from states.record(case_state, None, failed=n % EVERY_NTH_FAILS == 0)
+    if n < archive.MOST_CASES:
+        yield from archive.record(run.model_copy(update={"entry": entry, "ended": at}))
+        yield from cards.record(card.model_copy(update={"id": row.id, "number": row.number, "at": at}), at)
+
+
 def swell(redis: Redis) -> None:
-    """Copies of real runs, spread over a week."""
+    """Copies of real runs, spread over a year."""
     models, now = archive.Archive(redis).latest(), time.time()
+    model_cards = cards.Cards(redis).many([model.entry.row.id for model in models])
     batch = redis.pipeline(transaction=False)
     for n in range(PENDING + FINISHED):
         model = models[n % len(models)]
         row = model.entry.row.model_copy(update={"id": 10**6 + n, "number": f"2025-{n:06d}"})
         entry = model.entry.model_copy(update={"row": row})
         if n < FINISHED:
-            run = model.model_copy(update={"entry": entry, "ended": now - 30 * n})
-            case_state = CaseState(
-                entry=entry, status=run.ending or "left", at=now - 30 * n, checked=now, note=run.reason
-            )
-            for command in (*archive.record(run), *states.record(case_state, None, failed=n % 50 == 0)):
+            at = now - YEAR_SECONDS * n / FINISHED
+            for command in worked(n, entry, model, model_cards[model.entry.row.id], at):
                 batch.execute_command(*command)
         else:
             batch.hset(keys.BACKLOG_ENTRIES, str(row.id), entry.model_dump_json())
@@ -69,6 +86,7 @@ def main() -> None:
             rig.terminate(name)
         small = measure(rig)
         swell(Redis.from_url(rig.redis_url, decode_responses=True))
+        rig.up("console")
         large = measure(rig)
     print(f"{f'Median of {TRIES}, in ms':<22}{'10 cases':>10}{f'{PENDING:,} pending, {FINISHED:,} finished':>36}")
     for name, milliseconds in large.items():

@@ -9,6 +9,7 @@ from celery import beat as celery_beat
 
 from learning import refresh
 from scheduler import full_scan, poll, sweep
+from scheduler.departures import Departures
 from scheduler.gateway_waits import GatewayWaits
 from scheduler.gauges import Gauges
 from scheduler.listing import Lister
@@ -38,6 +39,7 @@ class Scheduler:
         self.desk = desk
         self.lister = Lister(settings, store, desk)
         self.gateway = OperatorGateway(settings) if settings.gateway.token and has_gateway(settings) else None
+        self.departures = Departures(self.lister)
         self.gateway_waits = GatewayWaits(store, desk)
         self.revived: Callable[[int], None] = lambda count: None
         self._started = False
@@ -68,7 +70,7 @@ class Scheduler:
         elif store.preflight.seconds_left() < PREFLIGHT_MARGIN_SECONDS:
             preflight.check(self.settings, self.desk, store.redis, store.halts)
         if self._may_list():
-            poll.poll(self.lister)
+            poll.poll(self.lister, self.departures)
 
     def full_scan(self) -> None:
         if self._started and self.store.polls.have_begun() and self._may_list():

@@ -4,8 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from scheduler.departures import Departures
 from scheduler.desk_clock import clock_offset
 from scheduler.listing import PAGE, Filters, Lister
+from shared.case import Row
 from shared.store.fleet.rate_limit import Priority
 from shared.store.scheduling.polls import Watermark
 
@@ -26,9 +28,10 @@ class PagesRead(NamedTuple):
     """How many cases the listing had at each page, if the desk says."""
     has_more: bool = False
     """There are rows beyond the last page read."""
+    rows: Sequence[Row] = ()
 
 
-def poll(lister: Lister) -> None:
+def poll(lister: Lister, departures: Departures) -> None:
     """Poll every listing of the scope, if it is time to."""
     store, poll_seconds = lister.store, lister.settings.poll_seconds
     began = store.clock()
@@ -36,14 +39,18 @@ def poll(lister: Lister) -> None:
         return
     # SQL sorts a case that was never edited last, if its `updated` is null until then.
     sorts: tuple[Sort, ...] = ("updated", "created") if store.polls.has_undated_rows() else ("updated",)
-    requests = sum(_poll_listing(lister, filters, sort) for filters in lister.filter_sets() for sort in sorts)
+    reads = [_poll_listing(lister, filters, sort) for filters in lister.filter_sets() for sort in sorts]
+    requests = sum(len(each.totals) for each in reads)
     seconds = pause(requests, lister.desk.bucket.limit(), poll_seconds, busy=store.backlog.has_unclaimed())
     # A little early, so that the tick that is due does not find it closed.
     store.polls.record(ended=store.clock(), next_at=began + seconds - min(poll_seconds, 1) / 2)
+    is_one_page = requests == len(reads) and not any(each.has_more for each in reads)
+    is_whole = is_one_page and lister.filter_sets() == [{}] and not lister.settings.scope.max_age_days
+    departures.notice([row for each in reads for row in each.rows], is_whole=is_whole, began=began)
 
 
-def _poll_listing(lister: Lister, filters: Filters, sort: Sort) -> int:
-    """Read down to the watermark, move it, and return how many requests that took."""
+def _poll_listing(lister: Lister, filters: Filters, sort: Sort) -> PagesRead:
+    """Read down to the watermark, and move it."""
     store, name = lister.store, json.dumps([sort, filters])
     watermark = store.polls.watermark(name)
     if watermark is None and store.polls.was_polled(name):
@@ -57,7 +64,7 @@ def _poll_listing(lister: Lister, filters: Filters, sort: Sort) -> int:
     if (offset := clock_offset(watermark, read.dates, store.clock())) is not None:
         store.desk_traits.learn_clock_offset(offset)
     store.polls.set_watermark(name, moved(watermark, read, began=began, now=store.clock()))
-    return len(read.totals)
+    return read
 
 
 def _read_page(lister: Lister, filters: Filters, sort: Sort, before: PagesRead) -> PagesRead:
@@ -68,6 +75,7 @@ def _read_page(lister: Lister, filters: Filters, sort: Sort, before: PagesRead) 
         dates=[*before.dates, *filter(None, dates)],
         totals=[*before.totals, page.total],
         has_more=has_more_rows(number, len(page.rows), page.total),
+        rows=[*before.rows, *page.rows],
     )
 
 

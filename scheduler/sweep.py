@@ -6,6 +6,7 @@ from shared.run.record import CaseState, Entry
 from shared.settings import Settings
 from shared.store import Store, records
 from shared.store.cases.backlog import Place
+from shared.store.cases.cards import Cards
 from shared.store.cases.runs import bare_entry
 from shared.store.fleet.workers import live_workers
 
@@ -24,6 +25,7 @@ def sweep(settings: Settings, store: Store) -> int:
     _attend_unreadable(settings, store)
     store.backlog.admit()
     store.archive.expire(now - settings.keep_days * 86_400)
+    Cards(store.redis).expire(now - settings.keep_days * 86_400, now)
     return revived
 
 

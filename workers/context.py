@@ -5,12 +5,13 @@ import structlog
 from shared.case import Case, Ending, Mark, Row
 from shared.markers import marks
 from shared.ownership import owner_of
+from shared.run.card import card_after
 from shared.run.conclusion import RunConclusion
 from shared.run.record import CaseState, Event, Run
 from shared.run.transitions import Trigger
 from shared.run.view import Read
 from shared.run.writes import Write
-from shared.store.cases import archive, states
+from shared.store.cases import archive, cards, states
 from shared.store.cases.runs import HeldRun
 from shared.store.desk import reads
 from workers.decisions.situation import CLOCK_SLACK_SECONDS
@@ -124,6 +125,9 @@ class RunContext:
         self.held.defer(*states.record(remembered, look_at, failed=failed))
         if self.run.ending:
             self.held.defer(*archive.record(self.run))
+        earlier = cards.Cards(self.deps.store.redis).get(self.id)
+        if card := card_after(earlier, self.run, self.seen, remembered):
+            self.held.defer(*cards.record(card, self.clock()))
         self.held.finish()
         self.over = True
 

@@ -1,9 +1,8 @@
 """Commands that show the fleet's work and step into it."""
 
-import getpass
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -88,23 +87,33 @@ def approve(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Jso
 
 
 @app.command()
-def deny(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
+def deny(
+    name: CaseName,
+    reason: Annotated[str, Option(help="Kept with the decision.")] = "",
+    alike: Alike = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
     """Refuse a case's repair or request, and hand the case to a person."""
-    _decide(name, "deny", alike, yes, as_json)
+    _decide(name, "deny", alike, yes, as_json, reason)
 
 
 @app.command()
 def pause(reason: Annotated[str, Option(help="Shown to other operators.")] = "", as_json: Json = False) -> None:
     """Stop new claims and new repairs, until `resume`."""
+    from console.operations import pausing
+
     with acting_operator() as operator:
-        end_with(operator.pause(reason), as_json)
+        end_with(pausing.pause(operator, reason), as_json)
 
 
 @app.command()
 def resume(as_json: Json = False) -> None:
     """Lift a pause, a refused token's silence, or any other stop."""
+    from console.operations import pausing
+
     with acting_operator() as operator:
-        end_with(operator.resume(), as_json)
+        end_with(pausing.resume(operator), as_json)
 
 
 @app.command()
@@ -138,26 +147,21 @@ def console() -> None:
     serve(load_settings())
 
 
-def _user() -> str:
-    user = "somebody"
-    with suppress(KeyError, OSError):  # A container's uid may have no name.
-        user = getpass.getuser()
-    return f"{user} (cli)"
-
-
 @contextmanager
 def acting_operator() -> Iterator["Operator"]:
     from console.operations.actions import Operator
+    from console.people.shell import shell_actor
     from shared.runtime.telemetry import configure_logs
     from shared.settings import LogSettings
 
     with running_fleet() as fleet:
         configure_logs(fleet.settings.model_copy(update={"log": LogSettings(level="warning")}), "cli")
-        yield Operator(fleet, _user())
+        yield Operator(fleet, shell_actor(fleet.settings))
 
 
-def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bool) -> None:
+def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bool, reason: str = "") -> None:
     with acting_operator() as operator:
+        operator.actor.require(verb)
         request = operator.request(name)
         others = operator.alike(request) if alike else []
         reviews = {each.id: operator.review(each) for each in (request, *others)} if verb == "approve" else {}
@@ -166,11 +170,11 @@ def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bo
         if asks:
             typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
         for other in others:
-            result = operator.decide_only(other, verb, reviews.get(other.id))
+            result = operator.decide_only(other, verb, reviews.get(other.id), reason)
             if not as_json:
                 say(result.message, "green" if result.status == "done" else "yellow")
         shown = request.model_dump(exclude={"status", "decided"})
-        result = operator.decide(request, verb, reviews.get(request.id))
+        result = operator.decide(request, verb, reviews.get(request.id), reason)
         end_with(result, as_json, approval=shown, alike=[each.case for each in others])
 
 

@@ -25,6 +25,7 @@ def pick(
     from console.cli.case_output import show_unclear
 
     with acting_operator() as operator:
+        operator.actor.require("pick" if name else "view")
         unclear = operator.unclear(case)
         if name:
             end_with(operator.pick(case, _which(unclear, words), name), as_json)

@@ -36,6 +36,7 @@ def show_traits(traits: TraitsSummary) -> None:
 
 
 def _show_mode(status: Status) -> None:
+    entry("Fleet", status.headline, None if status.working else "red")
     if status.mode == "shadow":
         entry("Mode", f"shadow. {GO_LIVE}", "yellow")
     else:

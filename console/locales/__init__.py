@@ -57,10 +57,10 @@ class Words:
         local = self.local(at)
         return local.strftime(self(f"time.{form}", day=local.day, month=self._month(local)))
 
-    def day(self, iso: str) -> str:
+    def day(self, iso: str, form: str = "date") -> str:
         """A day that is given as 2027-01-31."""
         day = date.fromisoformat(iso)
-        return self("time.date", day=day.day, month=self._month(day), year=str(day.year))
+        return self(f"time.{form}", day=day.day, month=self._month(day), year=str(day.year))
 
     def zone_name(self, at: float) -> str:
         return str(self.zone or self.local(at).tzname()).replace("_", " ")

@@ -13,6 +13,7 @@ from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Approval, Unclear
 from shared.run.record import Run
+from shared.store.cases import sent_questions
 from shared.store.cases.audit_log import Action
 
 
@@ -75,13 +76,14 @@ def read_case_detail(fleet: Fleet, typed: str, say: Words = ENGLISH) -> CaseDeta
     store, row = fleet.store, fleet.row(typed)
     current, finished = store.runs.get(row.id), store.archive.runs(row.id)
     runs = [current, *finished] if current else finished
+    case_states = sent_questions.applied(fleet.redis, list(store.case_states.many([row.id]).values()))
     status, summary = whereabouts(
         CaseRecords(
             row=row,
             current_run=current,
             is_in_flight=store.backlog.is_in_flight(row.id),
             backlog_position=store.backlog.position(row.id),
-            case_state=store.case_states.get(row.id),
+            case_state=next(iter(case_states), None),
             last_run=next(iter(finished), None),
         ),
         say,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from console.locales import ENGLISH, Words
-from shared.gateway.schemas import RepairResult, ToolRun
+from shared.gateway.schemas import RepairResult, ScheduledCase, ToolRun
 from shared.run.record import Run
 from shared.run.writes import WireWrite, Write
 from shared.verdict import Confirmed, Manipulation, Offer, Question, Referral, Repair, Verdict
@@ -62,6 +62,18 @@ def approval_reason(runs: Sequence[Run], say: Words = ENGLISH) -> str:
     if repair is None or repair.outcome != "needs_approval" or repair.parts or not repair.detail:
         return ""
     return say("run.approval_reason", cause=as_sentence(repair.detail))
+
+
+def scheduled(waiting: ScheduledCase | None, say: Words = ENGLISH) -> str:
+    """What a scheduled case waits for, as far as the gateway has said."""
+    if not waiting:
+        return say("where.scheduled")
+    if not (held := waiting.held):
+        return say("where.day", day=say.day(waiting.day))
+    until = say.moment(held.until, "zoned")
+    if held.hold:
+        return say("where.held", until=until, by=held.hold.by, reason=held.hold.reason)
+    return say("where.hours", until=until)
 
 
 def without_repeats(steps: Iterable[ToolRun]) -> list[tuple[ToolRun, int]]:

@@ -9,7 +9,7 @@ from console.locales import ENGLISH, Words
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import as_sentence
 from shared.errors import FleetError
-from shared.gateway.schemas import GatewayState
+from shared.gateway.holds import Hold
 from shared.store.fleet import mode
 from shared.store.fleet.rate_limit import Bucket
 from shared.store.fleet.workers import live_workers
@@ -29,6 +29,11 @@ class GatewayReport(NamedTuple):
     """Why it could not be asked."""
     outages: tuple[str, ...] = ()
     """What it cannot reach, such as the directory."""
+    holds: Sequence[Hold] = ()
+
+    def holds_of(self, runbook: str) -> list[Hold]:
+        """Those that may stop a fix of this runbook."""
+        return [hold for hold in self.holds if hold.runbook in (None, runbook)]
 
 
 class Trouble(NamedTuple):
@@ -94,6 +99,10 @@ class Health:
             yield Trouble("outage", say("trouble.outage"), _as_cause(outage))
         for runbook in self.gateway.distrusted:
             yield Trouble("distrusted", say("trouble.distrusted", runbook=runbook))
+        for hold in self.gateway.holds:
+            if not (hold.runbook or hold.target):
+                until = say.moment(hold.until, "zoned")
+                yield Trouble("hold", say("hold.banner", until=until, by=hold.by, reason=hold.reason))
         if self.silent_for:
             yield Trouble("silent", say("trouble.silent", seconds=round(self.silent_for)))
 
@@ -101,7 +110,7 @@ class Health:
 def read_health(fleet: Fleet) -> Health:
     redis, store = fleet.redis, fleet.store
     # First, so that the gateway answers while Redis is read.
-    gateway_state = ask_gateway(fleet.gateway.state) if fleet.gateway else None
+    await_gateway = _ask_for_report(fleet)
     now, announced_mode = store.clock(), mode.current(redis)
     halts = {str(reason): message for reason, message in store.halts.current().items()}
     outage = store.outages.model()
@@ -110,7 +119,7 @@ def read_health(fleet: Fleet) -> Health:
     since_poll = now - (store.polls.last_at() or now)
     is_poll_late = since_poll > max(LATE_POLL_SECONDS, 3 * fleet.settings.poll_seconds)
     is_explained = announced_mode is None or bool(halts)
-    gateway = _gateway_report(gateway_state)
+    gateway = await_gateway()
     if gateway.health == "paused":
         halts.setdefault("paused", ENGLISH("halt.paused"))
     return Health(
@@ -129,8 +138,8 @@ def read_health(fleet: Fleet) -> Health:
 def pause_text(message: str, say: Words) -> str:
     """Who paused and why, from the message that the store keeps."""
     found = PAUSED_BY.fullmatch(message)
-    if not found:
-        return say("halt.paused")
+    if not found:  # The gateway's own pause, or the hold of a fleet with no gateway.
+        return say("halt.paused") if message == ENGLISH("halt.paused") else message
     return say("halt.paused_by_for" if found["reason"] else "halt.paused_by", **found.groupdict())
 
 
@@ -145,12 +154,17 @@ def _as_cause(message: str) -> str:
     return as_sentence(message[:1].upper() + message[1:])
 
 
-def _gateway_report(await_state: Callable[[], GatewayState] | None) -> GatewayReport:
-    if await_state is None:
-        return GatewayReport("none")
-    try:
-        state = await_state()
-    except FleetError as error:
-        return GatewayReport("down", trouble=str(error))
-    outages = tuple(sorted(set(state.unavailable.values())))
-    return GatewayReport("paused" if state.paused else "up", state.distrusted, outages=outages)
+def _ask_for_report(fleet: Fleet) -> Callable[[], GatewayReport]:
+    if not fleet.gateway:
+        return lambda: GatewayReport("none")
+    await_state, await_holds = ask_gateway(fleet.gateway.state), ask_gateway(fleet.gateway.holds)
+
+    def report() -> GatewayReport:
+        try:
+            state, holds = await_state(), await_holds()
+        except FleetError as error:
+            return GatewayReport("down", trouble=str(error))
+        outages = tuple(sorted(set(state.unavailable.values())))
+        return GatewayReport("paused" if state.paused else "up", state.distrusted, outages=outages, holds=holds)
+
+    return report

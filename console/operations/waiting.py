@@ -11,6 +11,7 @@ from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Approval, Unclear
 from shared.run.record import CaseState
+from shared.store.cases import sent_questions
 from shared.store.cases.states import Listing
 
 FOR_PEOPLE: tuple[Listing, ...] = ("approval", "unclear", "waiting", "failed")
@@ -75,7 +76,8 @@ def at_gateway_if_up(fleet: Fleet) -> AtGateway:
 
 def read_waiting_list(fleet: Fleet, listing: Listing, limit: int, at_gateway: AtGateway) -> WaitingList:
     case_states = fleet.store.case_states
-    oldest = (_waiting_case(fleet, each, at_gateway) for each in case_states.listed(listing, limit))
+    states = sent_questions.applied(fleet.redis, case_states.listed(listing, limit))
+    oldest = (_waiting_case(fleet, each, at_gateway) for each in states)
     return WaitingList(count=case_states.count(listing), oldest=tuple(oldest))
 
 
@@ -122,7 +124,11 @@ def _is_awaited(fleet: Fleet, approval: Approval) -> bool:
     case_id = fleet.store.archive.case_id(approval.case)
     if case_id is None:
         return True  # Its first run is not over yet, or Redis has lost its data.
-    return may_await_approval(fleet.store.case_states.get(case_id)) or fleet.store.backlog.is_in_flight(case_id)
+    case_states = fleet.store.case_states
+    case_state = case_states.get(case_id)
+    if case_state and case_state.status == "approval" and not case_states.is_listed("approval", case_id):
+        return False  # A poll has seen it closed or taken.
+    return may_await_approval(case_state) or fleet.store.backlog.is_in_flight(case_id)
 
 
 def may_await_approval(case_state: CaseState | None) -> bool:

@@ -32,6 +32,8 @@ POSTS: dict[str, Act] = {
     "/traits/clear": "clear_traits",
     "/api/v1/cases/{name}/wake": "wake",
     "/api/v1/cases/{name}/requeue": "requeue",
+    "/api/v1/cases/{name}/sent": "mark_sent",
+    "/api/v1/cases/{name}/dismiss": "dismiss",
     "/api/v1/cases/{case}/pick": "pick",
     "/api/v1/approvals/{id}/{verb}": "approve",
     "/api/v1/pause": "pause",

@@ -2,32 +2,25 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
+from console.operations import pausing
 from console.operations.actions import Operator, Result, UnseenNotesError
 from console.operations.case_detail import read_case_detail
 from console.operations.status import read_status
-from console.web.auth import address
-from console.web.rendering import ThisConsole, WebConsole
+from console.web.rendering import ThisConsole
 
 STATUSES = {"done": 200, "partly": 502, "refused": 409, "missing": 404}
 router = APIRouter(prefix="/api/v1")
 
 
-def _authenticate(request: Request, console: WebConsole, *, only_to_wake: bool) -> Operator:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not console.auth.accepts(request, token, only_to_wake=only_to_wake):
-        raise HTTPException(401, "Send Authorization: Bearer with the operator token.", {"WWW-Authenticate": "Bearer"})
-    return Operator(console.fleet, f"api ({address(request)})")
+def _operator(request: Request, console: ThisConsole) -> Operator:
+    return Operator(console.fleet, console.auth.bearer(request))
 
 
-async def _operator(request: Request, console: ThisConsole) -> Operator:
-    return _authenticate(request, console, only_to_wake=False)
-
-
-async def _waker(request: Request, console: ThisConsole) -> Operator:
-    return _authenticate(request, console, only_to_wake=True)
+def _waker(request: Request, console: ThisConsole) -> Operator:
+    return Operator(console.fleet, console.auth.bearer(request, only_to_wake=True))
 
 
 ThisOperator = Annotated[Operator, Depends(_operator)]
@@ -57,15 +50,27 @@ def requeue(operator: ThisOperator, name: str) -> Response:
     return _reply(operator.requeue(name))
 
 
+@router.post("/cases/{name}/sent")
+def mark_sent(operator: ThisOperator, name: str) -> Response:
+    return _reply(operator.mark_sent(name))
+
+
+@router.post("/cases/{name}/dismiss")
+def dismiss(operator: ThisOperator, name: str) -> Response:
+    return _reply(operator.dismiss(name))
+
+
 @router.post("/cases/{case}/pick")
 def pick(operator: ThisOperator, case: str, words: str, name: str) -> Response:
     return _reply(operator.pick(case, words, name))
 
 
 @router.post("/approvals/{id}/{verb}")
-def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"], seen: int = 0) -> Response:
+def decide(
+    operator: ThisOperator, id: str, verb: Literal["approve", "deny"], seen: int = 0, reason: str = ""
+) -> Response:
     try:
-        return _reply(operator.decide_by_id(id, verb, seen))
+        return _reply(operator.decide_by_id(id, verb, seen, reason))
     except UnseenNotesError as unread:
         message = f"Not approved: {unread}. To overrule them, send this again with ?seen={unread.review.comments}."
         refusal = Result(status="refused", case=unread.approval.case, message=message).model_dump()
@@ -74,9 +79,9 @@ def decide(operator: ThisOperator, id: str, verb: Literal["approve", "deny"], se
 
 @router.post("/pause")
 def pause(operator: ThisOperator, reason: str = "") -> Response:
-    return _reply(operator.pause(reason))
+    return _reply(pausing.pause(operator, reason))
 
 
 @router.post("/resume")
 def resume(operator: ThisOperator) -> Response:
-    return _reply(operator.resume())
+    return _reply(pausing.resume(operator))

@@ -1,16 +1,20 @@
 """What the pages' forms post to."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
+from console.incidents.operations import lift_hold, set_hold
+from console.operations import pausing
 from console.operations.actions import Operator, Result, UnseenNotesError
 from console.operations.format import as_sentence
-from console.web.auth import address, same
+from console.web.auth import same
 from console.web.rendering import ThisConsole
 from shared.errors import FleetError
+from shared.gateway.people import NotAllowedError
 
 Text = Annotated[str, Form()]
 MOST_AT_ONCE = 50
@@ -30,16 +34,17 @@ def check_csrf(request: Request, console: ThisConsole, csrf: Text = "") -> None:
         raise EarlierLoginError
 
 
-async def _form_actions(request: Request, console: ThisConsole, back: Text = "/") -> "FormActions":
+def _form_actions(request: Request, console: ThisConsole, back: Text = "/") -> "FormActions":
     return FormActions(request, console, back)
 
 
 class FormActions:
     def __init__(self, request: Request, console: ThisConsole, back: str) -> None:
-        self.operator = Operator(console.fleet, f"console ({address(request)})")
         self._say = console.words(request)
+        self.operator = Operator(console.fleet, console.auth.actor(request), self._say)
+        self._files = console.files
         self._finish = partial(console.back, request, back)
-        self._ask_again = partial(console.page, request, "overrule", back=back)
+        self._ask_again = partial(console.page, request, "inbox/overrule", back=back)
 
     def perform(self, steps: Sequence[Callable[[], Result]]) -> Response:
         results = []
@@ -47,7 +52,9 @@ class FormActions:
             for step in steps:
                 results.append(step())
         except UnseenNotesError as unread:
-            return self._ask_again(approval=unread.approval, review=unread.review)
+            return self._ask_again(approval=unread.approval, review=unread.review, catalogue=self._files.catalogue())
+        except NotAllowedError:
+            raise
         except FleetError as error:
             results.append(Result(status="refused", message=self._say("problem.not_done", cause=as_sentence(error))))
         return self._finish(results)
@@ -58,8 +65,12 @@ TheseActions = Annotated[FormActions, Depends(_form_actions)]
 
 
 @router.post("/requeue")
-def requeue(actions: TheseActions, case: Annotated[list[str], Form(max_length=MOST_AT_ONCE)]) -> Response:
-    return actions.perform([partial(actions.operator.requeue, name) for name in case])
+def requeue(
+    actions: TheseActions,
+    case: Annotated[list[str], Form(max_length=MOST_AT_ONCE)],
+    shown_at: Annotated[float, Form()] = math.inf,
+) -> Response:
+    return actions.perform([partial(actions.operator.requeue, name, shown_at) for name in case])
 
 
 @router.post("/decide")
@@ -68,8 +79,24 @@ def decide(
     approval: Text,
     verb: Annotated[Literal["approve", "deny"], Form()],
     seen: Annotated[int, Form()] = 0,
+    reason: Text = "",
 ) -> Response:
-    return actions.perform([partial(actions.operator.decide_by_id, approval, verb, seen)])
+    return actions.perform([partial(actions.operator.decide_by_id, approval, verb, seen, reason)])
+
+
+@router.post("/sent")
+def mark_sent(actions: TheseActions, case: Text) -> Response:
+    return actions.perform([partial(actions.operator.mark_sent, case)])
+
+
+@router.post("/dismiss")
+def dismiss(actions: TheseActions, case: Text) -> Response:
+    return actions.perform([partial(actions.operator.dismiss, case)])
+
+
+@router.post("/trust")
+def trust(actions: TheseActions, runbook: Text) -> Response:
+    return actions.perform([partial(actions.operator.trust, runbook)])
 
 
 @router.post("/pick")
@@ -84,12 +111,24 @@ def forget_group(actions: TheseActions, words: Text) -> Response:
 
 @router.post("/pause")
 def pause(actions: TheseActions, reason: Text = "") -> Response:
-    return actions.perform([partial(actions.operator.pause, reason)])
+    return actions.perform([partial(pausing.pause, actions.operator, reason)])
 
 
 @router.post("/resume")
 def resume(actions: TheseActions) -> Response:
-    return actions.perform([actions.operator.resume])
+    return actions.perform([partial(pausing.resume, actions.operator)])
+
+
+@router.post("/holds")
+def hold(actions: TheseActions, until: Text, reason: Text, runbook: Text = "", target: Text = "") -> Response:
+    fleet, actor = actions.operator.fleet, actions.operator.actor
+    scope = {"runbook": runbook or None, "target": target or None}
+    return actions.perform([partial(set_hold, fleet, actor, until=until, reason=reason, **scope)])
+
+
+@router.post("/holds/lift")
+def lift(actions: TheseActions, hold: Text) -> Response:
+    return actions.perform([partial(lift_hold, actions.operator.fleet, actions.operator.actor, hold)])
 
 
 @router.post("/traits/clear")

@@ -15,13 +15,17 @@ from console.operations import format, request_format
 from console.operations.actions import Result
 from console.operations.client import Fleet, redis_trouble
 from console.operations.health import Health, Trouble, read_health
-from console.operations.waiting import FOR_PEOPLE
+from console.views.case_index import CaseIndex
+from console.views.catalogue import ProjectFiles
+from console.views.inbox import Inbox, read_inbox
 from console.web.auth import NOTICE, Authenticator
+from shared.gateway.people import LEAST_ROLE
 from shared.locales.consent import best_language
 from shared.store.connection import StoreError
 
 LOCAL_PATH = re.compile(r"/(?!/)[\w/.%?=&+~-]*", re.ASCII)
 LANGUAGE_COOKIE = "kleefleet_language"
+INBOX_ITEMS = 25
 NOTICE_LINES, NOTICE_LENGTH = 6, 350
 
 
@@ -38,8 +42,13 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals |= {"format": format, "request_format": request_format, "languages": LANGUAGES}
-templates.filters |= {"span": format.span, "moment": format.moment, "count": "{:,}".format, "with_code": _with_code}
+templates.globals |= {
+    "format": format,
+    "request_format": request_format,
+    "languages": LANGUAGES,
+    "least_role": LEAST_ROLE,
+}
+templates.filters |= {"with_code": _with_code}
 
 
 class Tab(NamedTuple):
@@ -55,6 +64,8 @@ class WebConsole:
     def __init__(self, fleet: Fleet, tabs: Iterable[Tab] = ()) -> None:
         self.fleet = fleet
         self.auth = Authenticator(fleet.settings)
+        self.cases = CaseIndex(fleet)
+        self.files = ProjectFiles()
         self._tabs = sorted(tabs)
 
     def words(self, request: Request) -> Words:
@@ -63,10 +74,10 @@ class WebConsole:
         wishes = (request.cookies.get(LANGUAGE_COOKIE), request.headers.get("accept-language"), settings.language)
         return Words(best_language(*wishes, among=LANGUAGES), settings.timezone)
 
-    def page(self, request: Request, name: str, status: int = 200, **context: Any) -> Response:
+    def page(self, request: Request, name: str, status: int = 200, /, **context: Any) -> Response:
         """A template in the frame: the navigation, the banner and the result of the last action."""
         csrf, say = self.auth.csrf(request), self.words(request)
-        frame = self._frame(say, context.pop("health", None))
+        frame = self._frame(request, say)
         notice = None if is_refresh(request) else self.auth.notice(request)
         response = self.bare_page(
             request,
@@ -87,21 +98,29 @@ class WebConsole:
         shared = {"page": name, "t": self.words(request), "here": here(request), "path": request.url.path}
         return HTMLResponse(templates.get_template(f"{name}.html").render(shared | context), status)
 
-    def _frame(self, say: Words, health: Health | None) -> dict[str, Any]:
+    def health(self, request: Request) -> Health:
+        """Read once for each request, so that the page and its banner agree."""
+        if not hasattr(request.state, "health"):
+            request.state.health = read_health(self.fleet)
+        health: Health = request.state.health
+        return health
+
+    def inbox(self, request: Request) -> Inbox:
+        """Read once for each request, so that the page and its badge agree."""
+        if not hasattr(request.state, "inbox"):
+            is_down = self.health(request).gateway.health == "down"
+            request.state.inbox = read_inbox(self.fleet, INBOX_ITEMS, is_gateway_down=is_down)
+        inbox: Inbox = request.state.inbox
+        return inbox
+
+    def _frame(self, request: Request, say: Words) -> dict[str, Any]:
         fleet = self.fleet
         try:
-            health = health or read_health(fleet)
-            waiting_count, now = sum(map(fleet.store.case_states.count, FOR_PEOPLE)), fleet.store.clock()
+            health, waiting_count, now = self.health(request), self.inbox(request).total, fleet.store.clock()
         except StoreError as error:
             down = Trouble("redis", say("trouble.redis"), redis_trouble(fleet.settings, error), stops=True)
-            return {"health": None, "headline": "stopped", "troubles": [down], "waiting_count": 0, "now": time.time()}
-        return {
-            "health": health,
-            "headline": health.headline,
-            "troubles": health.troubles(say),
-            "waiting_count": waiting_count,
-            "now": now,
-        }
+            return {"health": None, "troubles": [down], "waiting_count": 0, "now": time.time()}
+        return {"health": health, "troubles": health.troubles(say), "waiting_count": waiting_count, "now": now}
 
     def back(self, request: Request, path: str, results: Sequence[Result]) -> Response:
         """Redirect to `path`, and show the results there. They travel in a cookie, which holds about 4 KB."""

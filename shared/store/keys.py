@@ -100,8 +100,12 @@ INCIDENTS = _key("kf:incidents", "hash", lasts(7 * DAY), "The `Incident` of each
 # Finished runs, and what operators did. The sweep deletes a case's runs after `keep_days`.
 FINISHED_RUNS = _family("kf:history:<case>", "list", KEPT, "A case's last ten `Run` records.")
 FINISHED = _key("kf:finished", "zset", KEPT, "The cases with a finished run, by when it ended.")
-TITLES = _key("kf:titles", "hash", KEPT, "The number and subject of each of those cases, for search.")
+TITLES = _key("kf:titles", "hash", KEPT, "The number of each of those cases, by its Id.")
 NUMBERS = _key("kf:numbers", "hash", KEPT, "The Id of each of those cases, by its number.")
+CARDS = _key("kf:cards", "hash", KEPT, "The `Card` of each case, with its text, for the console's lists and search.")
+CARDS_CHANGED = _key("kf:cards:changed", "zset", KEPT, "Those cases, by when their card was last written.")
+TURN = _family("kf:turn:<name>", "string", lasts(30), "An operator is acting on this case or approval.")
+SENT_QUESTION = _family("kf:sent:<case>", "string", lasts(35 * DAY), "The question that an operator sent on by hand.")
 TALLY = _family("kf:tally:<hour>", "hash", lasts(35 * DAY), "One hour's runs by ending, and its requests.")
 SEEN = _family("kf:seen:<day>", "string", lasts(35 * DAY), "A HyperLogLog of the pending cases seen in one day.")
 AUDIT_LOG = _key("kf:logbook", "list", KEPT, "The last 1,000 `Action` records: what operators did.")

@@ -1,17 +1,24 @@
-"""The cases."""
+"""The list of cases, and each case's own page."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Literal
+from urllib.parse import urlencode
 
 from fastapi import Query, Request, Response
 
 from console.operations.case_detail import read_case_detail
-from console.operations.client import REFERENCE, Fleet
-from console.web.rendering import Tab, ThisConsole, page_router
-from shared.run.record import Run
+from console.operations.client import REFERENCE
+from console.views.case_index import QUEUED_READ, STATES, Filter, PresentState
+from console.views.inbox import NEEDS, WAITS, read_inbox, with_text
+from console.web import periods
+from console.web.periods import PERIODS, PeriodName
+from console.web.rendering import Tab, ThisConsole, is_refresh, page_router
 from shared.store.cases.archive import MOST_CASES
+from shared.store.cases.cards import Cards
 
-PAGE = 50
 TAB = Tab(30, "/cases", "tab.cases")
+PAGE = 50
+Typed = Annotated[str, Query(max_length=200)]
 router = page_router()
 
 
@@ -19,31 +26,57 @@ router = page_router()
 def cases(
     request: Request,
     console: ThisConsole,
-    q: Annotated[str, Query(max_length=200)] = "",
-    page: Annotated[int, Query(ge=1, le=MOST_CASES // PAGE)] = 1,
+    q: Typed = "",
+    state: PresentState | Literal[""] = "",
+    runbook: Typed = "",
+    period: PeriodName | Literal[""] = "",
+    page: Annotated[int, Query(ge=1, le=2 * MOST_CASES // PAGE)] = 1,
 ) -> Response:
-    archive, words = console.fleet.store.archive, q.strip().removeprefix("#")
-    found = archive.search(words, PAGE + 1) if words else archive.latest(PAGE + 1, (page - 1) * PAGE)
+    fleet, words = console.fleet, q.strip().removeprefix("#")
+    since = PERIODS[period].start(fleet.store.clock(), console.words(request)) if period else 0
+    # A search's results are not refreshed, so only its first load looks deep into the backlog.
+    queued_read = MOST_CASES if words and not is_refresh(request) else QUEUED_READ
+    found = console.cases.select(Filter(words, runbook, since), queued_read)
+    lines = [line for line in found.lines if line.state == state] if state else found.lines
+    chosen = {"q": words, "state": state, "runbook": runbook, "period": period}
     is_reference = REFERENCE.fullmatch(words) and any(map(str.isdigit, words))
-    is_first_page = not words and page == 1
-    in_hand = _in_hand(console.fleet) if is_first_page else []
     return console.page(
         request,
-        "cases",
-        q=words,
+        "cases/list",
+        **chosen,
+        address=lambda **changed: _address(chosen | changed),
         number=page,
-        runs=[*in_hand, *found[:PAGE]],
-        more=len(found) > PAGE,
-        groups=console.fleet.group_names(),
-        look_up=is_reference and not any(run.entry.row.number == words for run in found),
+        lines=lines[(page - 1) * PAGE : page * PAGE],
+        has_more=len(lines) > page * PAGE,
+        totals=Counter({each: found.totals[each] for each in STATES if found.totals[each] or each == state}),
+        unlisted=found.unlisted if state in ("", "queued") else 0,
+        runbooks=sorted({*console.files.catalogue().runbooks, runbook} - {""}),
+        periods=dict.fromkeys(filter(None, [*periods.offered(fleet.settings.keep_days), period])),
+        groups=fleet.group_names(),
+        keep_days=fleet.settings.keep_days,
+        look_up=is_reference and not lines,
     )
 
 
 @router.get("/cases/{name}")
 def case(request: Request, console: ThisConsole, name: str) -> Response:
-    return console.page(request, "case", case=read_case_detail(console.fleet, name))
+    fleet = console.fleet
+    detail = read_case_detail(fleet, name, console.words(request))
+    is_down = console.health(request).gateway.health == "down"
+    inbox = read_inbox(fleet, PAGE, case=detail.case, is_gateway_down=is_down)
+    card = Cards(fleet.redis).get(detail.case.id)
+    briefing = next((run.briefing for run in detail.runs if run.briefing), None)
+    return console.page(
+        request,
+        "cases/one",
+        case=detail,
+        card=card if card and card.number == detail.case.number else None,
+        inbox=inbox,
+        items=with_text(fleet, inbox.of(*NEEDS, *WAITS)),
+        catalogue=console.files.catalogue(),
+        similar=briefing.similar if briefing else (),
+    )
 
 
-def _in_hand(fleet: Fleet) -> list[Run]:
-    runs = fleet.store.runs
-    return [run for run in map(runs.get, sorted(runs.in_flight())[:PAGE]) if run and run.subject]
+def _address(filters: dict[str, str]) -> str:
+    return f"/cases?{urlencode({name: value for name, value in filters.items() if value})}".rstrip("?")

@@ -1,47 +1,35 @@
-"""All that needs a person."""
+"""The inbox: all that needs a person."""
 
-from typing import get_args
+from contextlib import suppress
+from typing import Literal
 
 from fastapi import Request, Response
 
 from console.operations.client import ask_gateway
-from console.operations.waiting import AtGateway, read_at_gateway, read_waiting_list, undecided
-from console.web.rendering import Tab, ThisConsole, page_router
+from console.views.inbox import NEEDS, WAITS, Need, with_text
+from console.web.rendering import INBOX_ITEMS, Tab, ThisConsole, page_router
 from shared.errors import FleetError
-from shared.gateway.schemas import RememberedGroup, Unresolved
-from shared.store.cases.states import Listing
+from shared.gateway.schemas import RememberedGroup
 
-PAGE = 50
 TAB = Tab(20, "/waiting", "tab.inbox")
 router = page_router()
 
 
 @router.get("/waiting")
-def waiting(request: Request, console: ThisConsole) -> Response:
-    fleet, trouble = console.fleet, ""
-    at_gateway = AtGateway()
-    unresolved: list[Unresolved] = []
+def inbox(request: Request, console: ThisConsole, kind: Need | Literal[""] = "") -> Response:
+    fleet, found = console.fleet, console.inbox(request)
     remembered: list[RememberedGroup] = []
-    try:
-        if gateway := fleet.gateway:
-            others = ask_gateway(lambda: (gateway.unresolved(), gateway.remembered_groups()))
-            at_gateway = read_at_gateway(fleet)
-            unresolved, remembered = others()
-    except FleetError as error:
-        trouble = f"Approvals and unresolved repairs cannot be shown: {error}"
-    approvals = undecided(fleet, reversed(at_gateway.approvals))
-    queues = {listing: read_waiting_list(fleet, listing, PAGE, at_gateway) for listing in get_args(Listing)}
-    asked = {each.case for each in approvals}
+    if fleet.gateway and not found.is_gateway_down:
+        with suppress(FleetError):  # The next refresh says that the gateway is down.
+            remembered = ask_gateway(fleet.gateway.remembered_groups)()
     return console.page(
         request,
-        "waiting",
-        approvals=approvals,
-        cases={each.case: each for each in queues["approval"].oldest},
-        elsewhere=[each for each in queues["approval"].oldest if each.case not in asked],
-        at_gateway=at_gateway,
+        "inbox/page",
+        inbox=found,
+        kind=kind,
+        kinds=[each for each in NEEDS if found.counts[each] or each == kind],
+        items=with_text(fleet, (found.of(kind) if kind else found.of(*NEEDS))[:INBOX_ITEMS]),
+        waits={each: found.of(each) for each in WAITS if found.counts[each]},
         remembered=remembered,
-        unresolved=unresolved,
-        queues=queues,
-        trouble=trouble,
-        most=PAGE,
+        catalogue=console.files.catalogue(),
     )

@@ -1,29 +1,37 @@
-"""The first page."""
+"""The first page: how the fleet stands, and what it has done."""
 
 from fastapi import Request, Response
 
-from console.operations.status import GO_LIVE, read_status
+from console.views.case_index import Filter
+from console.views.inbox import NEEDS
+from console.web import periods
+from console.web.periods import PERIODS, PeriodName
 from console.web.rendering import Tab, ThisConsole, page_router
-from console.web.trends import SHARE_DAYS, SPEND_DAYS, Period, trends
+from console.web.trends import SHARE_DAYS, SPEND_DAYS, trends
 
-PAGE = 50
 TAB = Tab(10, "/", "tab.status")
+NEEDS_SHOWN, CASES_SHOWN = 5, 8
 router = page_router()
 
 
 @router.get("/")
-def status(request: Request, console: ThisConsole, period: Period = "day") -> Response:
-    fleet = console.fleet
-    state = read_status(fleet, listed=PAGE)
+def status(request: Request, console: ThisConsole, period: PeriodName = "day") -> Response:
+    fleet, say, store = console.fleet, console.words(request), console.fleet.store
+    health, inbox = console.health(request), console.inbox(request)
+    lines = console.cases.select(Filter(since=PERIODS[period].start(store.clock(), say))).lines
     return console.page(
         request,
         "status",
-        fleet=state,
-        trends=trends(fleet, state, period),
+        trends=trends(fleet, lines, PERIODS[period], say, is_shadow=health.is_shadow),
         period=period,
-        runs=fleet.store.archive.latest(8),
+        periods=periods.offered(fleet.settings.keep_days),
+        inbox=inbox,
+        needs=inbox.of(*NEEDS)[:NEEDS_SHOWN],
+        lines=[line for line in lines if line.state != "queued"][:CASES_SHOWN],
         groups=fleet.group_names(),
-        go_live=GO_LIVE,
+        in_hand=store.backlog.runs_in_flight(),
+        backlog=len(store.backlog),
+        last_poll=store.polls.last_at(),
         share_days=SHARE_DAYS,
         spend_days=SPEND_DAYS,
     )

@@ -43,6 +43,7 @@ function morph(node, wanted) {
     if (node.nodeValue !== wanted.nodeValue) node.nodeValue = wanted.nodeValue;
     return;
   }
+  if (node.hasAttribute("data-kept")) return; // It says when its reader first saw it.
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     if (name === "open" || node.getAttribute(name) === wanted.getAttribute(name)) continue;
     if (wanted.hasAttribute(name)) node.setAttribute(name, wanted.getAttribute(name));

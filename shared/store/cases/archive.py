@@ -11,7 +11,6 @@ from shared.run.record import Run
 from shared.store import keys, records
 from shared.store.cases.runs import Command
 from shared.store.keys import DAY, HOUR
-from shared.text.normalize import unaccented
 
 MOST_CASES = 20_000
 RUNS_A_CASE = 10
@@ -28,7 +27,7 @@ def record(run: Run) -> Iterator[Command]:
     yield "LPUSH", keys.FINISHED_RUNS.of(row.id), records.write(run)
     yield "LTRIM", keys.FINISHED_RUNS.of(row.id), 0, RUNS_A_CASE - 1
     yield "ZADD", keys.FINISHED, ended, row.id
-    yield "HSET", keys.TITLES, row.id, f"{row.number}\t{unaccented(run.subject)}"
+    yield "HSET", keys.TITLES, row.id, row.number
     yield "HSET", keys.NUMBERS, row.number, row.id
     yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
     yield from count("requests", ended, run.requests)
@@ -40,6 +39,8 @@ def forget(row: Row) -> Iterator[Command]:
     yield "ZREM", keys.FINISHED, row.id
     yield "HDEL", keys.TITLES, row.id
     yield "HDEL", keys.NUMBERS, row.number
+    yield "HDEL", keys.CARDS, row.id
+    yield "ZREM", keys.CARDS_CHANGED, row.id
 
 
 class Archive:
@@ -62,13 +63,6 @@ class Archive:
     def latest(self, limit: int = MOST_CASES, offset: int = 0) -> list[Run]:
         """The last run of each case, newest first."""
         return self._last_runs(cast(list[str], self._redis.zrevrange(keys.FINISHED, offset, offset + limit - 1)))
-
-    def search(self, words: str, limit: int = 50) -> list[Run]:
-        """By number and subject, the highest case Ids first."""
-        wanted = unaccented(words).split()
-        titles = cast(dict[str, str], self._redis.hgetall(keys.TITLES)).items()
-        found = (case_id for case_id, title in titles if all(word in title.lower() for word in wanted))
-        return self._last_runs(sorted(found, key=int, reverse=True)[:limit])
 
     def _last_runs(self, case_ids: list[str]) -> list[Run]:
         with self._redis.pipeline(transaction=False) as batch:

@@ -9,7 +9,22 @@ from shared.store import keys, records
 
 MOST, MOST_A_CASE = 1_000, 50
 Verb = Literal[
-    "requeue", "wake", "approve", "deny", "pause", "resume", "clear_traits", "pick", "forget", "hold", "lift"
+    "requeue",
+    "wake",
+    "approve",
+    "deny",
+    "pause",
+    "resume",
+    "clear_traits",
+    "pick",
+    "forget",
+    "hold",
+    "lift",
+    "mark_sent",
+    "dismiss",
+    "trust",
+    "accept",
+    "decline",
 ]
 
 

@@ -68,6 +68,12 @@ class Backlog:
     def position(self, case_id: int) -> int | None:
         return cast(int | None, self._redis.zrank(keys.BACKLOG, str(case_id)))
 
+    def first(self, limit: int) -> list[Entry]:
+        """The cases that are next, in their order."""
+        case_ids = cast(list[str], self._redis.zrange(keys.BACKLOG, 0, limit - 1))
+        stored = self._redis.hmget(keys.BACKLOG_ENTRIES, case_ids) if case_ids else []
+        return records.read_all(self._redis, Entry, zip(case_ids, stored, strict=True))
+
     def runs_in_flight(self) -> int:
         """How many cases have been admitted and are not finished."""
         return self._redis.zcard(keys.DUE)

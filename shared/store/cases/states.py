@@ -66,6 +66,11 @@ class CaseStates:
         """The case's next run lists it again, if it still belongs there."""
         self._redis.zrem(keys.WAITING_LIST.of(listing), case_id)
 
+    def all_listed(self) -> set[int]:
+        """The cases on any list."""
+        lists = [keys.WAITING_LIST.of(listing) for listing in get_args(Listing)]
+        return set(records.case_ids(cast(list[str], self._redis.zunion(lists))))
+
     def set_updated(self, case_state: CaseState, updated: float | None) -> None:
         """Record the date that the fleet's own writes gave the case."""
         self._redis.hset(

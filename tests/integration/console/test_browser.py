@@ -1,7 +1,15 @@
+"""The console as operators meet it, in Chromium and on one real fleet. The tests that break the fleet come last."""
+
+import re
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from practice.model import ScriptedModel, fail
+
 expect.set_options(timeout=30_000)
+# The page's own timer still drives each refresh, only sooner.
+HURRY = "const later = setTimeout; window.setTimeout = (call, ms) => later(call, Math.min(ms, 400));"
 
 
 @pytest.fixture(scope="module")
@@ -13,57 +21,265 @@ def browser(need):
 @pytest.fixture
 def page(world, browser):
     complaints = []
-    with browser.new_context(base_url=world.rig.url("console")) as context:
+
+    def complain(message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            complaints.append(message.text)
+
+    with browser.new_context(base_url=world.rig.url("console"), locale="en") as context:
+        context.add_init_script(HURRY)
+        context.on("weberror", lambda error: complaints.append(error.error))
+        context.on("console", complain)
         page = context.new_page()
-        page.on("pageerror", complaints.append)
-        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
         page.goto("/")
-        page.get_by_label("Operator token").fill(world.rig.settings["operator_token"])
-        page.get_by_role("button", name="Log in").click()
-        expect(page.get_by_role("button", name="Log out")).to_be_visible()
+        log_in(world, page)
         yield page
     assert not complaints
 
 
-def test_an_operator_finds_a_case_and_requeues_it(world, page):
-    case = world.handed_over("Teclado pegajoso", "Quiero otro teclado")
+def log_in(world, page):
+    page.locator("[name=token]").fill(world.rig.settings["operator_token"])
+    page.keyboard.press("Enter")
+    expect(page.locator("#tabs")).to_be_visible()
+
+
+def tab(page, path):
+    other = page.context.new_page()
+    other.goto(path)
+    return other
+
+
+def item(page, case):
+    return page.locator("article.ask", has=page.locator("header", has_text=case.number))
+
+
+def press(within, name):
+    """By keyboard, since a list that moves under the pointer refuses a click."""
+    within.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def not_refreshing(page):
+    """As a tab in the background, or one whose next refresh has yet to come."""
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
+    return page
+
+
+def logged(world, case):
+    return [each["verb"] for each in world.rig.report("case", case.number)["actions"]]
+
+
+def test_a_case_is_found_by_its_text_and_two_tabs_requeue_it_once(world, page):
+    case = world.handed_over("Teclado", "Quiero otro, que este es pegajoso")
     expect(page.get_by_role("link", name=case.number)).to_be_visible()  # The status page refreshes itself.
 
     page.get_by_role("searchbox").fill("PEGAJOSO")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name="Cases that match")).to_be_visible()
     page.get_by_role("link", name=case.number).click()
-    page.get_by_role("button", name="Re-queue").click()
-
+    expect(page.locator("#text")).to_contain_text(case.description)
+    other = tab(page, f"/cases/{case.number}")
+    other.locator(".run summary").first.click()
+    press(page, "Re-queue")
     expect(page.get_by_role("status")).to_contain_text("is re-queued")
-    expect(page.get_by_role("heading", name="Run 2")).to_be_visible()
-    expect(page.locator(".timeline")).to_contain_text("re-queued by console")
     world.rig.until(lambda: len(case.escalations) == 2)
 
+    expect(other.get_by_role("heading", name="Run 2")).to_be_visible()
+    expect(other.locator(".run details[open]")).to_have_count(1)  # What was opened stays open.
+    press(other, "Re-queue")
+    expect(other.get_by_role("status")).to_contain_text("Already done")
+    expect(other.locator(".timeline")).to_contain_text("re-queued by admin")
+    assert (logged(world, case), len(case.diagnoses)) == (["requeue"], 2)
 
-def test_an_operator_approves_a_repair_and_sees_its_proof(world, page):
-    case = world.awaiting_approval()
 
+def test_the_inbox_gains_a_question_and_loses_it_once_it_is_sent(world, page):
     page.goto("/waiting")
-    expect(page.locator("pre")).to_have_text("share_purge")
-    page.get_by_role("button", name="Approve").click()
-    expect(page.get_by_role("status")).to_contain_text("is approved")
+    case = world.desk.add("Impresora", "La impresora no imprime")
+
+    expect(item(page, case)).to_contain_text("¿Cuál es el código")
+    press(item(page, case), "Mark as sent")
+
+    expect(page.locator("#others")).to_contain_text(case.number)
+    expect(item(page, case)).to_have_count(0)
+
+
+@pytest.mark.parametrize("deed", ["close", "take_over"])
+def test_a_case_that_is_closed_or_taken_on_the_desk_leaves_the_inbox(world, page, deed):
+    page.goto("/waiting")
+    case = world.awaiting_approval()
+    expect(item(page, case)).to_be_visible()
+
+    getattr(world.desk, deed)(case)
+
+    expect(item(page, case)).to_have_count(0)
+
+
+def test_a_denial_keeps_its_typed_reason_and_is_logged_once(world, page):
+    case = world.awaiting_approval()
+    page.goto("/waiting")
+    item(page, case).get_by_label("Reason").fill("Falta el respaldo")
+    later = world.desk.add("Impresora", "No puedo imprimir")
+    expect(item(page, later)).to_be_visible()  # The list has been refreshed around the typed text.
+
+    other = not_refreshing(tab(page, "/waiting"))
+    press(item(page, case), "Deny")
+    expect(page.get_by_role("status")).to_contain_text("is denied")
+    press(item(other, case), "Deny")
+    expect(other.get_by_role("status")).to_contain_text("Already done")
+
+    [action] = world.rig.report("case", case.number)["actions"]
+    assert (action["verb"], action["detail"]) == ("deny", "share_purge; Falta el respaldo")
+
+
+def test_an_approval_is_not_lost_in_silence_after_a_logout_and_runs_once(world, page):
+    case = world.awaiting_approval()
+    page.goto("/waiting")
+    expect(item(page, case)).to_contain_text(case.description)
+    expect(item(page, case).locator(".calls")).to_contain_text(re.compile("share_purge.*High risk"))
+
+    press(tab(page, "/"), "Log out")
+    expect(page.get_by_role("alert")).to_contain_text("your login has ended", use_inner_text=True)
+    press(item(page, case), "Approve")
+    expect(page.get_by_role("heading")).to_have_text("Nothing was approved")
+    page.get_by_role("link", name="Log in and go back").click()
+    log_in(world, page)
+
+    other = not_refreshing(tab(page, "/waiting"))
+    press(item(page, case), "Approve")
     world.rig.until(lambda: case.state == "resolved")
+    press(item(other, case), "Approve")
+    expect(other.get_by_role("status")).to_contain_text("Already done")
     page.goto(f"/cases/{case.number}")
-
     expect(page.locator(".proof").first.locator("b")).to_have_text(["Probe: faulty", "Fix: done", "Probe: healthy"])
-    assert world.site.repairs.total() == 1
+    assert (world.site.repairs.total(), logged(world, case)) == (1, ["approve"])
 
 
-def test_no_page_is_wider_than_a_phone_and_logging_out_ends_the_session(world, page):
-    case = world.handed_over("W" * 180)
-    page.set_viewport_size({"width": 360, "height": 740})
+def test_a_pause_asks_why_shows_on_every_page_and_keeps_the_first_reason(world, page):
+    other = not_refreshing(tab(page, "/cases"))
+    for window, reason in ((page, "Cambio de red"), (other, "Otra cosa")):
+        window.locator("#pause summary").press("Enter")
+        window.get_by_label("Why are you pausing?").fill(reason)
+        press(window, "Pause the fleet")
+        expect(window.get_by_role("status")).to_be_visible()
+    expect(other.get_by_role("status")).to_contain_text("Already done")
 
-    for path in ("/", "/cases", f"/cases/{case.number}", "/waiting", "/traits", "/actions"):
+    for path in page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)"):
         page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        expect(page.locator("#troubles")).to_contain_text("Paused by admin: Cambio de red.")
+    press(page, "Resume")
+    expect(page.locator("#troubles")).not_to_contain_text("Paused")
 
-    page.get_by_role("button", name="Log out").click()
-    expect(page.get_by_label("Operator token")).to_be_visible()
+
+def test_reopened_cases_leave_the_resolved_figure_and_cost_their_runbook_its_trust(world, page):
+    printers = [f"IMP-02{n:02}" for n in range(10)]
+    for printer in printers:
+        world.site.printers.stop(printer)
+    before = int(page.locator(".lead p").inner_text().split()[0])
+    cases = [world.desk.add("No imprime", f"La impresora {printer} no imprime") for printer in printers]
+    expect(page.locator(".lead p")).to_contain_text(f"{before + 10} of all")
+
+    for case in cases[:4]:
+        with world.desk.lock:
+            world.desk.reopen(case)
+            world.desk.take_over(case)
+
+    expect(page.locator(".lead p")).to_contain_text(f"{before + 6} of all")
+    expect(page.locator("#legend-resolved b")).to_have_text(str(before + 6))
+    page.locator("#legend-reopened").click()
+    expect(page.locator("tbody tr")).to_have_count(4)
+    page.goto("/runbooks/impresora")
+    expect(page.locator("#reopened strong")).to_have_text("4")
+    press(page.locator("#distrusted"), "Trust it again")
+    expect(page.locator(".heading").first).to_contain_text("Runs by itself")
+
+
+def test_a_runbook_s_page_tries_a_text_and_holds_its_fix(world, page):
+    page.goto("/runbooks/impresora")
+    page.get_by_label("Write what a requester might").fill("La impresora IMP-0042 no imprime")
+    press(page, "Try it")
+    expect(page.locator("#try .banner")).to_contain_text("impresora printer='IMP-0042' fits")
+
+    page.get_by_text("Set a hold").click()
+    page.get_by_label("Until").fill("2h")
+    page.locator("#holds").get_by_label("Reason").fill("Cambio de tóner")
+    press(page, "Hold")
+    expect(page.locator(".heading").first).to_contain_text("On hold")
+    page.goto("/waiting")
+    page.locator("#holds", has_text="Cambio de tóner").get_by_role("button").press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("is lifted")
+
+
+def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world, page):
+    case = world.handed_over("W" * 180)
+    page.set_viewport_size({"width": 320, "height": 740})
+    page.get_by_role("link", name="Español").click()
+
+    tabs = page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)")
+    for path in (*tabs, f"/cases/{case.number}", "/runbooks/impresora"):
+        page.goto(path)
+        assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.lang]") == [320, "es"]
+
     page.goto("/cases")
-    expect(page.get_by_label("Operator token")).to_be_visible()
+    page.locator(f"#case-{case.id}").click(position={"x": 200, "y": 14})
+    expect(page.get_by_role("heading", name="Lo que escribió el solicitante")).to_be_visible()
+
+
+def test_a_gateway_that_dies_in_a_repair_is_named_and_that_repair_is_counted(world, page):
+    site, rig = world.site, world.rig
+    site.printers.stop("IMP-0300")
+    site.repair_seconds = 20
+    page.goto("/waiting")
+    waiting = int(page.locator(".badge").inner_text())
+    world.desk.add("No imprime", "La impresora IMP-0300 no imprime")
+    rig.until(lambda: site.repairs["impresion", "IMP-0300"])
+
+    rig.kill("gateway")
+    expect(page.locator("#troubles")).to_contain_text("The gateway is down")
+    expect(page.locator("#incomplete")).to_be_visible()
+    site.repair_seconds = 0
+    rig.up("gateway")
+
+    expect(page.locator("article.unresolved")).to_contain_text("IMP-0300")
+    expect(page.locator("#incomplete, #troubles .banner")).to_have_count(0)
+    assert int(page.locator(".badge").inner_text()) > waiting
+
+
+def test_the_page_goes_on_refreshing_under_the_pointer_and_the_focus(world, page):
+    page.locator(".figures a").first.hover()
+    page.locator("#pause summary").focus()
+    expect(page.locator("h1")).to_have_text("Working the desk", use_inner_text=True)
+
+    world.rig.terminate("worker")
+
+    expect(page.locator("h1")).to_have_text("Not taking cases", use_inner_text=True)
+    expect(page.locator("#troubles")).to_contain_text("No worker is running")
+    expect(page.locator("#pause summary")).to_be_focused()
+
+
+def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cure(world, page):
+    with ScriptedModel(default=fail(401)) as model:
+        cases = [world.desk.add("Consulta", f"Necesito ayuda con el informe {number}") for number in range(60)]
+        world.rig.up("worker", worker_slots=4, **model.environment())
+
+        expect(page.locator("#troubles")).to_contain_text(re.compile("Mend its key.*401", re.DOTALL))
+        expect(page.locator("h1")).to_have_text("Not taking cases", use_inner_text=True)
+        printed = " ".join(world.rig.cli("status").stdout.split())
+        world.rig.kill("worker")
+
+    assert all(words in printed for words in ("Not taking cases", "401", "Mend its key"))
+    page.goto("/cases?state=queued")
+    expect(page.locator("tbody tr", has_text=cases[-1].number)).to_contain_text("Queued")
+
+
+def test_a_page_says_when_redis_or_the_console_is_down_and_recovers(world, page):
+    world.rig.kill("redis")
+    expect(page.locator("#troubles")).to_contain_text("Redis is down")
+    expect(page.locator("h1")).to_have_text("These figures are out of date", use_inner_text=True)
+    opened_meanwhile = tab(page, "/cases")
+    expect(opened_meanwhile.locator("#troubles")).to_contain_text("Redis is down")
+
+    world.rig.up("redis")
+    expect(page.locator("h1")).to_have_text("Not taking cases", use_inner_text=True)
+    expect(opened_meanwhile.locator("h1")).to_have_text("Cases")
+
+    world.rig.kill("console")
+    expect(page.locator("#stale")).to_be_visible()
+    expect(page.locator(".light")).to_be_hidden()

@@ -2,6 +2,7 @@
 
 import re
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from fastapi.testclient import TestClient
@@ -24,6 +25,7 @@ from shared.store.fleet import mode
 from shared.traits import Correction
 
 ENTRY = Entry(row=Row(id=7, number="2026-000007", subject="Sin red"), first_seen=0)
+LOGIN = {"token": "operator-token"}
 
 
 @pytest.fixture
@@ -37,6 +39,12 @@ def page(fleet, path, *commands):
         fleet.redis.execute_command(*command)
     client = TestClient(make_app(fleet))
     return client.post("/login", data={"token": "operator-token", "back": path}).raise_for_status().text
+
+
+def gateway(state, **lists):
+    names = ("approvals", "unresolved", "scheduled", "unclear", "remembered_groups", "holds", "incidents")
+    calls = {name: Mock(return_value=lists.get(name, [])) for name in names}
+    return SimpleNamespace(state=lambda: state, **calls)
 
 
 def finished(fleet, case_id=7, *, ending, plan=(), repair=None, relapse=None, shadow=False):
@@ -81,20 +89,26 @@ def test_failed_cases_unknown_repairs_and_agents_requests_wait_for_a_person(flee
     )
     unknown = Unresolved(invocation="k1", case="2026-000009", runbook="cola", agent=None, steps=steps, started=0)
     state = GatewayState(paused=False, distrusted=("cola",))
-    fleet.gateway = SimpleNamespace(
-        scheduled=lambda now: [],
-        unclear=list,
-        remembered_groups=list,
-        approvals=lambda: [asked],
-        unresolved=lambda: [unknown],
-        state=lambda: state,
-    )
+    fleet.gateway = gateway(state, approvals=[asked], unresolved=[unknown])
     failed = CaseState(entry=ENTRY, status="escalated", at=0, checked=0, note="Falló tres veces.")
 
     shown = page(fleet, "/waiting", *states.record(failed, None, failed=True))
 
     assert "Agent guardia" in shown and "invocation inspect k1" in shown and "Falló tres veces." in shown
     assert "<code>kleefleet trust cola</code>" in page(fleet, "/")
+
+
+def test_a_failure_is_dismissed_once(fleet):
+    failed = CaseState(entry=ENTRY, status="escalated", at=0, checked=0, note="Falló tres veces.")
+    client = TestClient(make_app(fleet))
+    form = {"case": "7", "back": "/waiting"}
+    assert "Falló tres veces." in page(fleet, "/waiting", *states.record(failed, None, failed=True))
+    form["csrf"] = re.search(r'name="csrf" value="([^"]+)"', client.post("/login", data=LOGIN).text)[1]
+
+    first, second = (client.post("/dismiss", data=form).text for _ in range(2))
+
+    assert "is dismissed" in first and "Falló tres veces." not in first and "Already done" in second
+    assert [each.verb for each in fleet.store.audit_log.latest()] == ["dismiss"]
 
 
 def step(role, saw=None):
@@ -134,14 +148,7 @@ def test_a_repair_that_did_not_resolve_its_case_is_explained_and_not_called_proo
 def test_the_hourly_limit_is_given_as_the_reason_wherever_an_approval_shows(fleet, capsys):
     why = "the runbook has reached its limit of repairs an hour"
     asked = Approval(id="a1", case=ENTRY.row.number, runbook="cola", steps=(), status="pending", created=0, expires=1)
-    fleet.gateway = SimpleNamespace(
-        scheduled=lambda now: [],
-        unclear=list,
-        remembered_groups=list,
-        approvals=lambda case=None: [asked],
-        unresolved=list,
-        state=lambda: GatewayState(paused=False),
-    )
+    fleet.gateway = gateway(GatewayState(paused=False), approvals=[asked])
     run = finished(fleet, ending="approval", repair=RepairResult(outcome="needs_approval", detail=why))
     waiting = states.record(CaseState(entry=ENTRY, status="approval", at=0, checked=0), None)
 

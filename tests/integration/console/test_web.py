@@ -61,7 +61,7 @@ def test_a_form_needs_this_session_s_csrf_token_and_this_origin(world, operator)
     ]
     assert [each.status_code for each in refused] == [403] * 3 and not world.rig.report("status")["halts"]
 
-    assert "Paused by console" in operator.post("/pause", data={"csrf": csrf(operator)}, follow_redirects=True).text
+    assert "Paused by admin" in operator.post("/pause", data={"csrf": csrf(operator)}, follow_redirects=True).text
     assert "Lifted: paused" in operator.post("/resume", data={"csrf": csrf(operator)}, follow_redirects=True).text
 
 

@@ -1,0 +1,73 @@
+"""The project's runbooks, and what each tool does and risks, as the files say now."""
+
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from shared.errors import SetupError
+from shared.project.files import project_files
+from shared.project.runbook import Runbook, load_runbooks
+from shared.toml_file import read_toml
+
+RUNBOOKS, TOOLS = Path("runbooks"), Path("tools")
+
+
+class ToolFacts(BaseModel):
+    """The part of a manifest that a person needs. The gateway alone checks the rest, and holds its secrets."""
+
+    name: str
+    description: str = ""
+    risk_tier: Literal["info", "low", "medium", "high", "critical"] = "low"
+    human_approval: bool = False
+
+
+class Catalogue(NamedTuple):
+    runbooks: Mapping[str, Runbook] = {}
+    tools: Mapping[str, ToolFacts] = {}
+    trouble: str = ""
+    """Why the files cannot be read now. The rest is then from when they last could."""
+
+    def fix_calls(
+        self, runbook: Runbook, params: Mapping[str, str | list[str]] | None = None
+    ) -> list[tuple[str, dict[str, str]]]:
+        """Each tool of the fix with its arguments, which keep their placeholders if there are no `params`."""
+        return [(step.tool, step.args if params is None else step.filled(params)) for step in runbook.fix]
+
+    def needs_approval(self, runbook: Runbook) -> bool:
+        tools = [self.tools[step.tool] for step in runbook.fix if step.tool in self.tools]
+        is_risky = any(tool.human_approval or tool.risk_tier in ("high", "critical") for tool in tools)
+        return is_risky or runbook.kind == "request" or runbook.approval is not None
+
+
+class ProjectFiles:
+    """Reads the files again only when one has changed."""
+
+    def __init__(self) -> None:
+        self._stamps: list[tuple[Path, int]] | None = None
+        self._catalogue = Catalogue()
+        self._lock = threading.Lock()
+
+    def catalogue(self) -> Catalogue:
+        with self._lock:
+            try:
+                paths = sorted([*RUNBOOKS.glob("*.toml"), *TOOLS.glob("*.toml")])
+                stamps = [(path, path.stat().st_mtime_ns) for path in paths]
+                if stamps != self._stamps:
+                    self._catalogue, self._stamps = Catalogue(load_runbooks(RUNBOOKS), _load_tools()), stamps
+            except (SetupError, OSError) as error:
+                return self._catalogue._replace(trouble=str(error))
+            return self._catalogue
+
+
+def _load_tools() -> dict[str, ToolFacts]:
+    tools = {}
+    for path in project_files(TOOLS, ".clad.toml").values():
+        try:
+            tool = ToolFacts.model_validate(read_toml(path).get("tool"))
+        except ValidationError:
+            raise SetupError(f"{path}: its [tool] table is not valid; `kleefleet doctor` says why") from None
+        tools[tool.name] = tool
+    return tools

@@ -1,0 +1,171 @@
+"""All that needs a person, in one list. Its cost grows with what waits, and not with the cases that are over."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, get_args
+
+from console.operations.client import Fleet, ask_gateway
+from console.operations.request_format import is_for_operator
+from console.operations.waiting import undecided
+from shared.case import Row
+from shared.errors import FleetError
+from shared.gateway.incidents import Incident
+from shared.gateway.schemas import Approval, ScheduledCase, Unclear, Unresolved
+from shared.run.card import Card
+from shared.run.record import CaseState, Run
+from shared.store.cases import look_alikes, sent_questions
+from shared.store.cases.cards import Cards
+from shared.store.cases.states import Listing
+
+Need = Literal["unresolved", "incident", "approval", "offer", "unclear", "question", "failure"]
+"""What an operator can act on, the most pressing first."""
+Wait = Literal["consent", "asked", "scheduled"]
+"""What waits for an approver, a requester or a time."""
+Kind = Need | Wait
+NEEDS: tuple[Need, ...] = get_args(Need)
+WAITS: tuple[Wait, ...] = get_args(Wait)
+QUESTIONS_READ = 500
+"""Any beyond these count as not yet sent."""
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: Kind
+    key: str
+    """Tells it from every other item, now and later."""
+    since: float
+    number: str | None = None
+    """Its case's, if it has one."""
+    state: CaseState | None = None
+    card: Card | None = None
+    runs: Sequence[Run] = ()
+    approval: Approval | None = None
+    unresolved: Unresolved | None = None
+    incident: Incident | None = None
+    unclear: Sequence[Unclear] = ()
+    scheduled: ScheduledCase | None = None
+
+    @property
+    def subject(self) -> str:
+        if self.incident:
+            return self.incident.title
+        return self.state.entry.row.subject if self.state else self.card.subject if self.card else ""
+
+
+class GatewayLists(NamedTuple):
+    approvals: Sequence[Approval] = ()
+    unresolved: Sequence[Unresolved] = ()
+    unclear: Sequence[Unclear] = ()
+    scheduled: Sequence[ScheduledCase] = ()
+    incidents: Sequence[Incident] = ()
+    is_down: bool = False
+
+
+class Inbox(NamedTuple):
+    counts: Counter[Kind]
+    items: list[Item]
+    """The oldest of each kind."""
+    is_gateway_down: bool
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts[kind] for kind in NEEDS)
+
+    @property
+    def oldest(self) -> float | None:
+        return min((item.since for item in self.of(*NEEDS)), default=None)
+
+    def of(self, *kinds: Kind) -> list[Item]:
+        return [item for kind in kinds for item in self.items if item.kind == kind]
+
+
+def read_inbox(fleet: Fleet, limit: int, *, case: Row | None = None, is_gateway_down: bool = False) -> Inbox:
+    """Up to `limit` items of each kind, or only those of one case. `limit` does not change the counts."""
+    at_gateway = GatewayLists(is_down=True) if is_gateway_down else _read_gateway(fleet)
+    reader = _Reader(fleet, at_gateway, limit, case)
+    items = sorted(reader.items(), key=lambda item: item.since)
+    if case:
+        items = [item for item in items if item.number == case.number]
+    counts = Counter(item.kind for item in items) + reader.unread
+    oldest = [item for kind in (*NEEDS, *WAITS) for item in [each for each in items if each.kind == kind][:limit]]
+    return Inbox(counts, oldest, at_gateway.is_down)
+
+
+def with_text(fleet: Fleet, items: Sequence[Item]) -> list[Item]:
+    """Add what each case says, for the items that are shown in full."""
+    archive = fleet.store.archive
+    ids = [item.state.entry.row.id if item.state else archive.case_id(item.number or "") for item in items]
+    cards = Cards(fleet.redis).many([case_id for case_id in ids if case_id])
+    return [
+        replace(item, card=cards.get(case_id), runs=archive.runs(case_id) if item.approval else ()) if case_id else item
+        for item, case_id in zip(items, ids, strict=True)
+    ]
+
+
+def _read_gateway(fleet: Fleet) -> GatewayLists:
+    if not (gateway := fleet.gateway):
+        return GatewayLists()
+    now = fleet.store.clock()
+    approvals, unresolved = ask_gateway(gateway.approvals), ask_gateway(gateway.unresolved)
+    unclear, scheduled = ask_gateway(gateway.unclear), ask_gateway(lambda: gateway.scheduled(now=now))
+    incidents = ask_gateway(gateway.incidents)
+    try:
+        return GatewayLists(approvals(), unresolved(), unclear(), scheduled(), incidents())
+    except FleetError:
+        return GatewayLists(is_down=True)
+
+
+class _Reader:
+    def __init__(self, fleet: Fleet, at_gateway: GatewayLists, limit: int, case: Row | None) -> None:
+        self._fleet, self._at_gateway, self._limit, self._case = fleet, at_gateway, max(limit, 1), case
+        self.unread: Counter[Kind] = Counter()
+        """How many of each kind were only counted."""
+
+    def items(self) -> Iterator[Item]:
+        at_gateway = self._at_gateway
+        yield from self._approvals()
+        for each in at_gateway.unresolved:
+            yield Item("unresolved", each.invocation, each.started, each.case, unresolved=each)
+        for incident in (*at_gateway.incidents, *look_alikes.incidents(self._fleet.redis, self._fleet.store.clock())):
+            if incident.state == "open":
+                yield Item("incident", incident.id, incident.opened, incident=incident)
+        for state in self._listed("offered", "offer", self._limit):
+            yield _item("offer", state, state.offer.id if state.offer else "")
+        for state in self._listed("failed", "failure", self._limit):
+            yield _item("failure", state)
+        for state in sent_questions.applied(self._fleet.redis, self._listed("waiting", "question", QUESTIONS_READ)):
+            yield _item("asked" if state.question_sent else "question", state)
+        for state in self._listed("unclear", "unclear", self._limit):
+            words = [each for each in at_gateway.unclear if each.case == state.entry.row.number]
+            yield replace(_item("unclear", state), unclear=words)
+        days = {each.case: each for each in at_gateway.scheduled}
+        for state in self._listed("scheduled", "scheduled", self._limit):
+            yield replace(_item("scheduled", state), scheduled=days.get(state.entry.row.number))
+
+    def _approvals(self) -> Iterator[Item]:
+        states = {each.entry.row.number: each for each in self._listed("approval", "approval", None)}
+        approvals = self._at_gateway.approvals
+        pending = [each for each in approvals if each.status == "pending"]
+        unlisted = undecided(self._fleet, (each for each in pending if each.case not in states))
+        for each in [each for each in pending if each.case in states] + unlisted:
+            kind: Kind = "approval" if is_for_operator(each) else "consent"
+            yield Item(kind, each.id, each.created, each.case, states.get(each.case or ""), approval=each)
+        # The gateway is down, or it is the desk's to approve.
+        for number in states.keys() - {each.case for each in approvals}:
+            yield _item("approval", states[number])
+
+    def _listed(self, listing: Listing, kind: Kind, limit: int | None) -> list[CaseState]:
+        case_states = self._fleet.store.case_states
+        if self._case:
+            is_listed = case_states.is_listed(listing, self._case.id)
+            return list(case_states.many([self._case.id] if is_listed else []).values())
+        found = case_states.listed(listing, limit)
+        if len(found) == limit:
+            self.unread[kind] += max(case_states.count(listing) - len(found), 0)
+        return found
+
+
+def _item(kind: Kind, state: CaseState, version: str = "") -> Item:
+    row = state.entry.row
+    return Item(kind, f"{kind}-{row.id}-{version}", state.at, row.number, state)
