@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console.doctor import directory, learning, mail
+from console.doctor import directory, learning, mail, model
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
@@ -23,8 +23,6 @@ from gateway.project import Project, load_project
 from learning.knowledge.articles import read_folder
 from shared.errors import FleetError, UnavailableError
 from shared.gateway.client import Gateway
-from shared.llm import providers
-from shared.llm.model import ModelDownError
 from shared.project.gateway_use import has_gateway
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
@@ -57,8 +55,8 @@ def run_checks(*, call_model: bool) -> DoctorReport:
             DeskChecks(settings, DeskReader(settings, redis), report).run()
         with _failing(report, "gateway"):
             _check_gateway(settings, report, in_use=bool(redis and live_workers(redis)))
-        with _failing(report, "model"):
-            _check_model(settings, report, call=call_model)
+        with _failing(report, model.TOPIC):
+            model.check(settings, report, call=call_model)
     return report
 
 
@@ -178,24 +176,3 @@ def _check_gateway(settings: Settings, report: DoctorReport, *, in_use: bool) ->
         gateway.unresolved()
     except FleetError as error:
         report.add("gateway", "warn", "Nothing can be approved from here.", str(error))
-
-
-def _check_model(settings: Settings, report: DoctorReport, *, call: bool) -> None:
-    if not (model := providers.connect(settings.model)):
-        return report.add("model", "note", "None, so the offline engine judges. For Claude, set ANTHROPIC_API_KEY.")
-    name = f"{model.name} ({model.provider})"
-    if not call:
-        return report.add("model", "note", f"{name} is set, and was not called.")
-    try:
-        model.complete(
-            system="Answer in one word.",
-            messages=[{"role": "user", "content": "ping"}],
-            tools=[],
-            seconds=min(settings.model.timeout_seconds, 30),
-            max_tokens=16,
-        )
-    except ModelDownError as error:
-        passing = error.status is not None and not error.needs_operator
-        remedy = 'No case is claimed while the model is down. To do without it, set model.provider = "offline".'
-        return report.add("model", "warn" if passing else "fail", error, remedy)
-    return report.add("model", "ok", f"{name} answers.")

@@ -57,6 +57,8 @@ class Health:
     shortfalls: Sequence[str] = ()
     silent_for: float = 0
     polls_missing_for: float = 0
+    without_model: str = ""
+    """Why the offline engine judges in the model's place."""
 
     @property
     def is_taking_cases(self) -> bool:
@@ -93,6 +95,8 @@ class Health:
             yield Trouble("no_polls", say("trouble.no_polls", span=say.span(self.polls_missing_for)), stops=True)
         if self.gateway.health == "down":
             yield Trouble("gateway", say("trouble.gateway"), _as_cause(self.gateway.trouble))
+        if self.without_model:
+            yield Trouble("without_model", say("trouble.without_model"), self.without_model)
         for shortfall in self.shortfalls:
             yield Trouble("shortfall", say("trouble.shortfall"), shortfall)
         for outage in self.gateway.outages:
@@ -114,8 +118,10 @@ def read_health(fleet: Fleet) -> Health:
     now, announced_mode = store.clock(), mode.current(redis)
     halts = {str(reason): message for reason, message in store.halts.current().items()}
     outage = store.outages.model()
-    if outage and now < outage.until + MODEL_RETRY_SECONDS:
-        halts["model"] = _as_cause(outage.why)
+    model_trouble = _as_cause(outage.why) if outage and now < outage.until + MODEL_RETRY_SECONDS else ""
+    is_model_given_up = outage is not None and outage.is_given_up
+    if model_trouble and not is_model_given_up:
+        halts["model"] = model_trouble
     since_poll = now - (store.polls.last_at() or now)
     is_poll_late = since_poll > max(LATE_POLL_SECONDS, 3 * fleet.settings.poll_seconds)
     is_explained = announced_mode is None or bool(halts)
@@ -132,6 +138,7 @@ def read_health(fleet: Fleet) -> Health:
         shortfalls=store.halts.shortfalls(),
         silent_for=Bucket(redis).spending().silent_for,
         polls_missing_for=since_poll if is_poll_late and not is_explained else 0,
+        without_model=model_trouble if is_model_given_up else "",
     )
 
 

@@ -71,7 +71,7 @@ secrets:
   # Of an external Redis, required when redis.enabled is false: rediss://:PASSWORD@HOST:6379/0
   # Its certificate and host name are checked. For a private CA, mount its file and add ?ssl_ca_certs=PATH.
   redisUrl: {existingSecret: "", key: redis-url, value: ""}
-  # With no key, the offline engine judges. `variable` may also be OPENROUTER_API_KEY or OPENAI_API_KEY.
+  # With no key, the offline engine judges. `variable` may name any provider's key: see docs/models.md.
   modelKey: {existingSecret: "", key: model-key, value: "", variable: ANTHROPIC_API_KEY}
   # For a desk or a script that wakes cases through the console's API. It can do nothing else.
   wakeToken: {existingSecret: "", key: wake-token, value: ""}

@@ -2,27 +2,46 @@
 
 from typing import Any, Protocol
 
-from shared.errors import RunFailedError, UnavailableError
+from shared.errors import FleetError, RunFailedError, UnavailableError
 from shared.frozen_model import FrozenModel
 from shared.verdict import Usage
 
 Json = dict[str, Any]
 
 
-class ModelDownError(UnavailableError):
+class ModelError(FleetError):
+    said = ""
+    """The provider's own message. It may repeat the request, so it is shown only for one that holds no case."""
+
+    @property
+    def in_full(self) -> str:
+        return f"{self}. It says: {self.said.rstrip('.')}" if self.said else str(self)
+
+
+class ModelDownError(ModelError, UnavailableError):
     """The provider gave no usable answer. `status` is its HTTP status, if it sent one."""
 
-    def __init__(self, why: str, wait: float = 2.0, status: int | None = None) -> None:
+    def __init__(
+        self, why: str, wait: float = 2.0, status: int | None = None, *, said: str = "", is_out_of_credit: bool = False
+    ) -> None:
         super().__init__(why, wait)
-        self.status = status
+        self.status, self.said, self.is_out_of_credit = status, said, is_out_of_credit
 
     @property
     def needs_operator(self) -> bool:
-        return self.status in (401, 402, 403, 404)
+        return self.is_out_of_credit or self.status in (400, 401, 403, 404)
+
+    @property
+    def is_rate_limit(self) -> bool:
+        return self.status == 429 and not self.is_out_of_credit
 
 
-class ModelRefusedRequestError(RunFailedError):
+class ModelRefusedRequestError(ModelError, RunFailedError):
     """The provider rejected this request, and would again."""
+
+    def __init__(self, why: str, *, said: str = "") -> None:
+        super().__init__(why)
+        self.said = said
 
 
 class Reply(FrozenModel):
@@ -42,7 +61,7 @@ class Reply(FrozenModel):
 
 
 class Model(Protocol):
-    """One provider's model. It is thread-safe, and it never retries: its callers know what a retry costs."""
+    """One provider's model. It is thread-safe, and it never repeats a request: its callers know what a retry costs."""
 
     provider: str
     name: str

@@ -3,88 +3,91 @@
 Each SDK takes tens of MiB, so only the one in use is imported.
 """
 
-import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from shared.errors import SetupError
+from shared.llm import clouds
 from shared.llm.model import Model
 from shared.llm.sdk import Endpoint
+from shared.llm.variables import base_url, required, variable
 from shared.settings.model import ModelSettings
+
+CHOSEN_BY_KEY = ("anthropic", "openrouter", "openai")
+"""In the order in which `auto` tries them. For one named `acme`, the key is in ACME_API_KEY."""
 
 
 class Provider(NamedTuple):
-    """A hosted provider. For one named `acme`, the key is in ACME_API_KEY and another URL in ACME_BASE_URL."""
-
-    client: Callable[[Endpoint, ModelSettings, str], Model]
-    model_variable: str
-    default_model: str
-    default_url: str
+    endpoint: Callable[[ModelSettings], Endpoint]
+    client: Callable[[Endpoint, ModelSettings], Model]
 
 
-def _anthropic_client(endpoint: Endpoint, settings: ModelSettings, key: str) -> Model:
+def _anthropic_client(endpoint: Endpoint, settings: ModelSettings) -> Model:
     from shared.llm.anthropic import AnthropicModel
 
-    return AnthropicModel(endpoint, settings, key)
+    return AnthropicModel(endpoint, settings)
 
 
-def _openai_client(endpoint: Endpoint, settings: ModelSettings, key: str) -> Model:
+def _openai_client(endpoint: Endpoint, settings: ModelSettings) -> Model:
     from shared.llm.openai import OpenAiModel
 
-    return OpenAiModel(endpoint, settings, key)
-
-
-PROVIDERS = {
-    "anthropic": Provider(_anthropic_client, "ANTHROPIC_MODEL", "claude-sonnet-5-6", "https://api.anthropic.com"),
-    "openrouter": Provider(
-        _openai_client, "OPENROUTER_MODEL", "anthropic/claude-sonnet-4", "https://openrouter.ai/api/v1"
-    ),
-    "openai": Provider(_openai_client, "CHAT_MODEL", "gpt-4o", "https://api.openai.com/v1"),
-}
-"""In the order in which `auto` tries them."""
-
-
-def connect(settings: ModelSettings) -> Model | None:
-    """A client for the chosen model, or None if there is to be no model."""
-    chosen = endpoint(settings)
-    if chosen is None:
-        return None
-    if chosen.provider == "local":
-        return _openai_client(chosen, settings, "none")  # The SDK insists on some key.
-    return PROVIDERS[chosen.provider].client(chosen, settings, _key(chosen.key_variable))
-
-
-def endpoint(settings: ModelSettings) -> Endpoint | None:
-    """The model that the settings and the environment choose. Imports no SDK."""
-    if settings.provider == "offline":
-        return None
-    if settings.provider == "local":
-        if not settings.url:
-            raise SetupError("model.url: is not set, and the provider `local` has no default")
-        return Endpoint("local", settings.name or "local", settings.url, "")
-    if settings.provider == "auto":
-        with_keys = (name for name in PROVIDERS if _key(_key_variable(name)))
-        return next((_hosted(name, settings) for name in with_keys), None)
-    return _hosted(settings.provider, settings)
-
-
-def _hosted(name: str, settings: ModelSettings) -> Endpoint:
-    provider, key_variable, url_variable = PROVIDERS[name], _key_variable(name), f"{name.upper()}_BASE_URL"
-    if not _key(key_variable):
-        raise SetupError(f"model.provider: is {name}, but {key_variable} is not set")
-    url = settings.url or os.environ.get(url_variable) or provider.default_url
-    if not url.startswith(("http://", "https://")):
-        raise SetupError(f"{url_variable}: must start with https:// or http://")
-    model = settings.name or os.environ.get(provider.model_variable) or provider.default_model
-    return Endpoint(name, model, url, key_variable)
+    return OpenAiModel(endpoint, settings)
 
 
 def _key_variable(provider: str) -> str:
     return f"{provider.upper()}_API_KEY"
 
 
-def _key(variable: str) -> str:
-    key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise SetupError(f"{variable}: holds a character that no key has; paste it again")
-    return key
+def _hosted(provider: str, settings: ModelSettings, *, model: str, url: str) -> Endpoint:
+    credential = _key_variable(provider)
+    key = required(variable(credential), provider, credential)
+    url = settings.url or base_url(f"{provider.upper()}_BASE_URL") or url
+    return Endpoint(provider, settings.name or model, url, credential, key)
+
+
+def _anthropic(settings: ModelSettings) -> Endpoint:
+    model = variable("ANTHROPIC_MODEL") or clouds.CLAUDE
+    hosted = _hosted("anthropic", settings, model=model, url="https://api.anthropic.com")
+    return replace(hosted, account=settings.workspace or variable("ANTHROPIC_WORKSPACE_ID"))
+
+
+def _openrouter(settings: ModelSettings) -> Endpoint:
+    model = variable("OPENROUTER_MODEL") or "anthropic/claude-sonnet-5.5"
+    return _hosted("openrouter", settings, model=model, url="https://openrouter.ai/api/v1")
+
+
+def _openai(settings: ModelSettings) -> Endpoint:
+    return _hosted("openai", settings, model=variable("CHAT_MODEL") or "gpt-4o", url="https://api.openai.com/v1")
+
+
+def _local(settings: ModelSettings) -> Endpoint:
+    if not settings.url:
+        raise SetupError("model.url: is not set, and the provider `local` has no default")
+    credential = _key_variable("local")
+    return Endpoint("local", settings.name or "local", settings.url, credential, variable(credential))
+
+
+PROVIDERS = {
+    "anthropic": Provider(_anthropic, _anthropic_client),
+    "bedrock": Provider(clouds.bedrock, _anthropic_client),
+    "vertex": Provider(clouds.vertex, _anthropic_client),
+    "foundry": Provider(clouds.foundry, _anthropic_client),
+    "openrouter": Provider(_openrouter, _openai_client),
+    "openai": Provider(_openai, _openai_client),
+    "local": Provider(_local, _openai_client),
+}
+
+
+def connect(settings: ModelSettings) -> Model | None:
+    """A client for the chosen model, or None if there is to be no model."""
+    chosen = endpoint(settings)
+    return PROVIDERS[chosen.provider].client(chosen, settings) if chosen else None
+
+
+def endpoint(settings: ModelSettings) -> Endpoint | None:
+    """The model that the settings and the environment choose. Imports no SDK."""
+    name: str = settings.provider
+    if name == "auto":
+        name = next((each for each in CHOSEN_BY_KEY if variable(_key_variable(each))), "offline")
+    return None if name == "offline" else PROVIDERS[name].endpoint(settings)

@@ -1,28 +1,50 @@
-"""What the providers' clients share: a deadline for the whole call, errors by HTTP status, and prices."""
+"""What the providers' clients share: a deadline for the whole call, errors, and prices."""
 
 import asyncio
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from shared.llm.model import Json, ModelDownError, ModelRefusedRequestError, Reply
-from shared.runtime.retry_after import retry_after
+from shared.llm.failures import Rejection, error_for
+from shared.llm.model import Json, ModelDownError, Reply
 from shared.settings.model import ModelSettings
 from shared.verdict import Usage
 
-SHORTEST_WAIT, DEFAULT_WAIT, LONGEST_WAIT = 0.1, 2.0, 600.0
 CACHE_WRITE_PREMIUM = 0.25
+PRICES = {"input_price", "cached_price", "output_price"}
 
 
-class Endpoint(NamedTuple):
-    """Which model to call, and where."""
+@dataclass(frozen=True)
+class Endpoint:
+    """Which model to call, where, and as whom."""
 
     provider: str
     name: str
     url: str
-    key_variable: str
+    credential: str
+    """What an operator should check when the provider refuses the caller."""
+    key: str = field(default="", repr=False)
+    region: str = ""
+    account: str = ""
+    """Anthropic's workspace, or Vertex's project."""
+
+
+class Prompt(NamedTuple):
+    system: str
+    messages: list[Json]
+    tools: list[Json]
+    max_tokens: int
+
+
+class Tokens(NamedTuple):
+    fresh: int
+    cached: int
+    written: int
+    """To the cache."""
+    output: int
 
 
 @cache
@@ -44,7 +66,7 @@ class SdkModel(ABC):
     def complete(
         self, *, system: str, messages: list[Json], tools: list[Json], seconds: float, max_tokens: int
     ) -> Reply:
-        call = asyncio.wait_for(self._complete(system, messages, tools, max_tokens), seconds)
+        call = asyncio.wait_for(self._complete(Prompt(system, messages, tools, max_tokens)), seconds)
         try:
             return asyncio.run_coroutine_threadsafe(call, self._loop).result()
         except TimeoutError:
@@ -53,32 +75,28 @@ class SdkModel(ABC):
             raise ModelDownError(f"{self.provider} sent a reply that cannot be read") from None
 
     @abstractmethod
-    async def _complete(self, system: str, messages: list[Json], tools: list[Json], max_tokens: int) -> Reply: ...
+    async def _complete(self, prompt: Prompt) -> Reply: ...
 
-    def _failure(self, status: int | None, headers: Mapping[str, str]) -> Exception:
-        """The error for an HTTP status. The provider's own message is left out: it may repeat the case's text."""
-        if status is None:
-            return ModelDownError(f"{self.provider} cannot be reached")
-        why = f"{self.provider} answered HTTP {status}"
-        if status in (400, 413, 422):
-            return ModelRefusedRequestError(why)
-        if status in (401, 402, 403):
-            why += f": check {self._endpoint.key_variable or 'the server'} and the account's credit"
-        if status == 404:
-            why += f": check model.url, and that it offers the model {self.name}"
-        asked = retry_after(headers)
-        wait = DEFAULT_WAIT if asked is None else min(max(asked, SHORTEST_WAIT), LONGEST_WAIT)
-        return ModelDownError(why, wait, status)
+    def _rejected(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
+        rejection = Rejection.read(status, body, headers)
+        if key := self._endpoint.key:
+            rejection = rejection._replace(said=rejection.said.replace(key, "[key]"))
+        return error_for(rejection, provider=self.provider, model=self.name, credential=self._endpoint.credential)
 
-    def _usage(self, *, fresh: int, cached: int, written: int, output: int) -> Usage:
+    def _unreachable(self, error: Exception) -> ModelDownError:
+        cause = error.__cause__ or error
+        return ModelDownError(f"{self.provider} cannot be reached ({type(cause).__name__})")
+
+    def _usage(self, counted: Tokens) -> Usage:
         prices = self._settings
-        fresh, cached, written, output = (max(0, int(count)) for count in (fresh, cached, written, output))
+        fresh, cached, written, output = (max(0, int(count)) for count in counted)
         paid_input = fresh + written * (1 + CACHE_WRITE_PREMIUM)
         usd = (paid_input * prices.input_price + cached * prices.cached_price + output * prices.output_price) / 1e6
+        is_free = self.provider == "local" and not PRICES & prices.model_fields_set
         return Usage(
             calls=1,
             input_tokens=fresh + written,
             cached_tokens=cached,
             output_tokens=output,
-            usd=0.0 if self.provider == "local" else usd,
+            usd=0.0 if is_free else usd,
         )

@@ -176,7 +176,7 @@ DOUBTED = _family("kf:doubted:<digest>", "string", lasts(DAY), "This row suggest
 # The gateway and the model.
 GATEWAY_SILENT = _key("kf:gateway:silent", "string", varies("Seconds"), "The gateway has just failed to answer.")
 GATEWAY_BOOTS = _key("kf:gateway:boots", "list", KEPT, "The last eight gateway processes that answered.")
-MODEL_DOWN = _key("kf:model:v1:down", "hash", varies("1 hour past the wait"), "Why the model is down, and until when.")
+MODEL_DOWN = _key("kf:model:v1:down", "hash", varies("a day at most"), "Why the model is down, and since when.")
 MODEL_PING_LOCK = _key("kf:model:v1:pinging", "string", lasts(25), "A worker is asking whether the model is back.")
 SPEND = _family("kf:spend:v1:<day>", "string", lasts(92 * DAY), "USD spent on models in one UTC day.")
 SPEND_CAP_TOLD = _family("kf:spend:v1:<day>:told:<cap>", "string", lasts(DAY), "The alert about this cap was sent.")

@@ -11,6 +11,9 @@ class ModelOutage(NamedTuple):
     until: float
     failures: int
     why: str
+    since: float = 0
+    is_given_up: bool = False
+    """Cases no longer wait for the model: the offline engine judges them."""
 
 
 class Outages:
@@ -22,14 +25,28 @@ class Outages:
         down = cast(dict[str, str], self._redis.hgetall(keys.MODEL_DOWN))
         if not down:
             return None
-        failures = int(records.number(down.get("failures")))
-        return ModelOutage(records.number(down.get("until")), failures, down.get("why", "the model is down"))
+        return ModelOutage(
+            until=records.number(down.get("until")),
+            failures=int(records.number(down.get("failures"))),
+            why=down.get("why", "the model is down"),
+            since=records.number(down.get("since")),
+            is_given_up="given_up" in down,
+        )
 
     def set_model_down(self, outage: ModelOutage, wait: float) -> None:
         with self._redis.pipeline() as batch:
             batch.hset(keys.MODEL_DOWN, mapping={"until": outage.until, "failures": outage.failures, "why": outage.why})
+            batch.hset(keys.MODEL_DOWN, "since", str(outage.since))
             batch.expire(keys.MODEL_DOWN, int(wait) + keys.HOUR)
             batch.execute()
+
+    def give_up_on_model(self) -> bool:
+        """True for the first worker to do so in this outage. The record then outlasts a night with no cases."""
+        with self._redis.pipeline() as batch:
+            batch.hsetnx(keys.MODEL_DOWN, "given_up", "1")
+            batch.expire(keys.MODEL_DOWN, keys.DAY)
+            is_first, _ = batch.execute()
+        return bool(is_first)
 
     def set_model_up(self) -> None:
         self._redis.delete(keys.MODEL_DOWN)

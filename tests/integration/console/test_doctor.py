@@ -8,7 +8,7 @@ from redis import Redis
 from console.doctor.checks import run_checks
 from console.starter.project import write_starter
 from practice.habits import AWKWARD, SCOPES
-from practice.model import ScriptedModel, fail, say
+from practice.model import ScriptedModel, fail, verdict
 from practice.rig import Rig
 from practice.server import serve
 from shared.runtime.listener import free_port
@@ -107,7 +107,7 @@ def test_a_broken_runbook_fails_and_the_desk_is_still_checked(desk, tmp_path):
 
 
 def test_a_refused_model_key_fails_and_an_overload_does_not(desk):
-    with ScriptedModel(say("pong"), fail(529), fail(401)) as model:
+    with ScriptedModel(verdict(), fail(529), fail(401)) as model:
         os.environ.update(model.environment())
 
         assert "model:" in said("ok")

@@ -17,7 +17,7 @@ SAID = {
     "asked": "",
     "quote": "no imprime",
     "decision": "runbook",
-    "reason": "no_runbook",
+    "reason": "none",
     "runbook": "print",
     "params": [{"name": PARAM, "value": "IMP-0042"}],
     "confidence": 0.9,
@@ -37,6 +37,11 @@ def test_the_tools_schema_and_the_check_refuse_the_same_verdicts(change):
     assert not validator.is_valid(SAID | change)
     with pytest.raises(ValueError):
         ModelVerdict.model_validate(SAID | change)
+
+
+@pytest.mark.parametrize("reason", ["none", ""])
+def test_a_runbook_needs_no_reason_even_where_the_schema_is_not_enforced(reason):
+    assert ModelVerdict.model_validate(SAID | {"reason": reason}).decision == "runbook"
 
 
 def test_the_tools_schema_has_only_what_a_strict_tool_may():
@@ -74,7 +79,7 @@ def test_every_referral_reason_has_a_phrase():
 def test_the_setting_offers_exactly_the_providers_that_exist():
     offered = get_args(ModelSettings.model_fields["provider"].annotation)
 
-    assert set(offered) == {*PROVIDERS, "auto", "local", "offline"}
+    assert set(offered) == {*PROVIDERS, "auto", "offline"}
 
 
 @pytest.mark.parametrize(
