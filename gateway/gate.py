@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from gateway import metrics
@@ -39,7 +39,7 @@ class Grant:
     call_id: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Toolbox:
     """What lies behind every gate: the project's tools, what governs them, and what runs them."""
 
@@ -49,6 +49,10 @@ class Toolbox:
     controls: Controls
     journals: JournalFolder
     executors: Executors
+
+    def snapshot(self) -> "Toolbox":
+        """For one run, which keeps the tools that it began with whatever is edited meanwhile."""
+        return replace(self)
 
 
 def directory_operation(manifest: Manifest) -> str | None:

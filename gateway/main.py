@@ -15,16 +15,18 @@ import uvicorn
 
 from gateway import metrics
 from gateway.audit_upkeep import keep_audit_log
+from gateway.edits import follow_edits, open_project
 from gateway.errors import StorageDownError
 from gateway.http.auth import Callers
 from gateway.http.webhooks import NO_MODEL
-from gateway.project import Project, load_project
+from gateway.project import Project
 from gateway.recovery import prune, recover
 from gateway.services import GatewayServices
 from gateway.storage.db import Database
 from gateway.storage.reconciliation import unresolved
 from gateway.tools.process import Processes
 from shared.errors import SetupError
+from shared.project.edits import Reloader
 from shared.runtime.connections import bounded_protocol
 from shared.runtime.listener import open_listener
 from shared.runtime.telemetry import configure_logs, serve_metrics
@@ -47,8 +49,9 @@ def serve(settings: Settings) -> None:
     server.run([server.listener])
 
 
-def _start_services(settings: Settings, project: Project, callers: Callers) -> GatewayServices:
-    services = GatewayServices(settings, project, callers, _own_database(settings))
+def _start_services(settings: Settings, files: Reloader[Project], callers: Callers) -> GatewayServices:
+    project = files.current
+    services = GatewayServices(settings, files, callers, _own_database(settings))
     for warning in (*project.warnings, *_gaps(settings, project, callers, has_model=bool(services.model))):
         log.warning("project_warning", message=warning)
     for record in recover(services.db, services.invocations.records, services.clock):
@@ -89,9 +92,10 @@ def _allow_open_files() -> None:
 
 class GatewayServer(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
-        project = load_project(settings)
+        self._files = open_project(settings)
+        project = self._files.current
         callers = Callers(settings, has_runbooks=bool(project.runbooks), agents=project.agents)
-        self.services = _start_services(settings, project, callers)
+        self.services = _start_services(settings, self._files, callers)
         self.listener, self.url = open_listener(settings.gateway.listen, "gateway.listen")
         config = uvicorn.Config(
             self.services.app,
@@ -119,6 +123,7 @@ class GatewayServer(uvicorn.Server):
         log.info("gateway_listening", url=self.url, public_key=self.services.journals.public_key)
         services = self.services
         duties = [self._maintain(), Processes(services.db).end_orphans(), services.consent.run()]
+        duties.append(follow_edits(self._files, services.adopt, services.alerts))
         if services.directory_watch:
             duties.append(services.directory_watch.run())
         self._background = [asyncio.create_task(each) for each in duties]

@@ -57,12 +57,16 @@ class Project:
         return sorted({stage.removeprefix("group:").strip() for stage in stages if stage.startswith("group:")})
 
 
-def load_project(settings: Settings) -> Project:
-    """Raises SetupError, with a line for each mistake. An agent's mistake only puts that agent out of service."""
+def load_project(settings: Settings, running_agents: AgentFolder | None = None) -> Project:
+    """Raises SetupError, with a line for each mistake. An agent's mistake only puts that agent out of service.
+
+    With `running_agents`, agents/ is not read again: callers and the model were set up for those.
+    """
     scope = load(ScopeFile, SCOPE_FILE).scope if SCOPE_FILE.exists() else Scope()
     files = load_manifests()
     tools = _by_name(files)
-    runbooks, agents = load_runbooks(), load_agents(tools)
+    runbooks = load_runbooks()
+    agents = load_agents(tools) if running_agents is None else running_agents.rebound(tools)
     problems = [f"{path}: {each}" for path, manifest in files.items() for each in _tool_mistakes(manifest, scope)]
     for name, runbook in runbooks.items():
         problems += [f"runbooks/{name}.toml: {each}" for each in _runbook_mistakes(runbook, tools, scope)]

@@ -1,5 +1,6 @@
 """The long-lived parts of one gateway, wired together. Only `main` sees them all: each part is given what it needs."""
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from gateway.agents.loop import AgentServices
@@ -45,6 +46,8 @@ from gateway.storage.db import Database
 from gateway.storage.journal import JournalFolder
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.registry import Executors
+from shared.project.edits import Reloader
+from shared.project.runbook import editions
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings, variable
 
@@ -53,26 +56,32 @@ if TYPE_CHECKING:
 
 
 class GatewayServices:
-    def __init__(self, settings: Settings, project: Project, callers: Callers, db: Database) -> None:
+    def __init__(self, settings: Settings, files: Reloader[Project], callers: Callers, db: Database) -> None:
         self.settings, self.db = settings.gateway, db
-        alerts = Alerts(settings)
+        self.alerts = alerts = Alerts(settings)
+        project = files.current
+        # The parts share these, and `adopt` changes them in place.
+        self._runbooks, self._editions = dict(project.runbooks), editions(project.runbooks)
+        self._agents = copy(project.agents)
         self.journals = JournalFolder(db)
         self.clock = clock = SteadyClock(db)
         self.approvals = Approvals(db, clock, self.settings.approval_hours)
-        self.controls = Controls(db, clock, Holds(db, project.runbooks, settings.timezone))
+        self.controls = Controls(db, clock, Holds(db, self._runbooks, settings.timezone))
         self.trust = Trust(db, clock, alerts)
         self.cases = KnownCases(db, clock, alerts)
         self.model = _connect_model(settings) if project.agents else None
 
         self.consent = ConsentService(settings, self.journals, clock, self.approvals, alerts)
         self._directory = open_directory(settings, project.approver_groups)
-        self._staff_approvers, self._runbooks = settings.directory.staff_approvers, project.runbooks
+        self._staff_approvers = settings.directory.staff_approvers
 
         context = ExecutorContext(
             settings, db, alerts, directory=self._directory, keep_password=self.consent.vault.keep
         )
         executors = Executors(context)
-        toolbox = Toolbox(project.tools, project.scope, project.policies, self.controls, self.journals, executors)
+        self._toolbox = toolbox = Toolbox(
+            project.tools, project.scope, project.policies, self.controls, self.journals, executors
+        )
         agents = AgentServices(self.settings, toolbox, self.approvals, alerts, self.model)
         repairs = RepairServices(
             toolbox=toolbox,
@@ -104,18 +113,20 @@ class GatewayServices:
         take_back = TakeBack(requests, self.invocations)
         self.directory_watch = DirectoryWatch(self._lookup, take_back, alerts) if self._directory else None
 
-        self.alert_repairs = AlertRepairs(settings, repairs, self.invocations, project.runbooks)
-        self.webhooks = Webhooks(callers, self.invocations, agents, project.agents, self.alert_repairs)
-        fleet_api = FleetApi(self.invocations, requests, project.runbooks)
+        self.alert_repairs = AlertRepairs(settings, repairs, self.invocations, self._runbooks)
+        self.webhooks = Webhooks(callers, self.invocations, agents, self._agents, self.alert_repairs)
+        fleet_api = FleetApi(self.invocations, requests, self._runbooks)
         control_api = ControlApi(
             db,
             clock,
             self.approvals,
             self.controls,
             self.trust,
-            project.runbooks,
+            self._runbooks,
             self.consent.consents,
             self._unavailable,
+            self._editions,
+            lambda: files.mistake,
         )
         apis = (fleet_api, control_api, RequestApi(requests), DirectoryApi(self._directory), MailApi(settings))
         endpoints = [endpoint for api in apis for endpoint in api.endpoints()]
@@ -123,6 +134,21 @@ class GatewayServices:
         self.endpoints = [*endpoints, *PeopleApi(settings, self.journals).endpoints()]
         routes = [*Guard(callers, self.journals).routes(self.endpoints), *link_routes(self.consent.links)]
         self.app = App(self.settings, routes, self.webhooks, lambda: self.invocations.ready)
+
+    def adopt(self, project: Project) -> None:
+        """Puts edited files in force. Nothing is awaited here, so no request sees a part of the change."""
+        self._runbooks.clear()
+        self._runbooks.update(project.runbooks)
+        self._editions.clear()
+        self._editions.update(editions(project.runbooks))
+        self._agents.update(project.agents)
+        self._toolbox.tools, self._toolbox.scope, self._toolbox.policies = (
+            project.tools,
+            project.scope,
+            project.policies,
+        )
+        if self._directory:
+            self._directory.approver_groups = tuple(project.approver_groups)
 
     def close(self) -> None:
         if self._directory:

@@ -1,17 +1,19 @@
 """What a worker process works with. One instance serves all of its threads."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from judgement.judge import Judge
+from learning.retrieval import Retriever
 from shared.case import Case
 from shared.desk.client import Desk
 from shared.gateway.client import Gateway
 from shared.markers import new_agent_id
 from shared.project.gateway_use import has_gateway
-from shared.project.runbook import Runbook, load_runbooks
+from shared.project.runbook import Runbook, editions
 from shared.run.record import Run
 from shared.settings import Settings, missing
 from shared.store import Store
@@ -34,6 +36,8 @@ class Dependencies:
     judge: Judge
     runbooks: dict[str, Runbook]
     gateway: RepairGateway | None
+    judge_of: Callable[[dict[str, Runbook]], Judge] | None = None
+    """Makes a judge for edited runbooks."""
     agent_id: str = field(default_factory=new_agent_id)
     held: dict[int, tuple[int, float]] = field(default_factory=dict)
     """The runs that this process's threads own now: each case's fence, and when its task began."""
@@ -46,6 +50,16 @@ class Dependencies:
 
     def __post_init__(self) -> None:
         self._watch = GatewayWatch(self.gateway, self.store.alerts) if self.gateway else None
+
+    def adopt(self, runbooks: dict[str, Runbook]) -> None:
+        assert self.judge_of
+        judge = self.judge_of(runbooks)
+        self.runbooks, self.judge = runbooks, judge
+
+    def is_edited_at_gateway(self, runbook: str) -> bool:
+        """Whether the gateway has another edition of it than this worker, as it has for a moment after an edit."""
+        theirs = self._watch.edition(runbook) if self._watch else None
+        return theirs is not None and theirs != editions(self.runbooks).get(runbook)
 
     def check_gateway(self) -> None:
         """A case is not claimed only to meet the pause that the gateway keeps."""
@@ -70,12 +84,15 @@ class Dependencies:
         return best.runbook if self._watch.is_lacking(best.runbook) else None
 
 
-def build_dependencies(settings: Settings, store: Store) -> Dependencies:
-    runbooks = load_runbooks()
+def build_dependencies(settings: Settings, store: Store, runbooks: dict[str, Runbook]) -> Dependencies:
     if runbooks and not settings.gateway.token:
         raise missing("gateway.token", "runbooks are run by the gateway")
     gateway = Gateway(settings) if settings.gateway.token and has_gateway(settings) else None
     desk = Desk(settings, store.redis, store.alerts)
-    judge = Judge(settings, store.redis, runbooks, gateway, store.alerts)
+    retriever = Retriever(settings, store.redis)
+
+    def judge_of(runbooks: dict[str, Runbook]) -> Judge:
+        return Judge(settings, store.redis, runbooks, gateway, store.alerts, retriever)
+
     # Without runbooks the fleet never waits for a gateway, though a model may still use its read-only tools.
-    return Dependencies(settings, store, desk, judge, runbooks, gateway if runbooks else None)
+    return Dependencies(settings, store, desk, judge_of(runbooks), runbooks, gateway if runbooks else None, judge_of)

@@ -43,6 +43,10 @@ class GatewayWatch:
         self._refresh()
         return self._trouble is None and self._state is not None and runbook in self._state.unavailable
 
+    def edition(self, runbook: str) -> str | None:
+        self._refresh()
+        return self._state.editions.get(runbook) if self._state else None
+
     def obstacle(self, runbook: str) -> str | None:
         """Why it cannot, for a case that would need it to."""
         if self._trouble or not self.is_lacking(runbook):

@@ -21,7 +21,10 @@ app.add_typer(pack, name="pack")
 app.add_typer(tool, name="tool")
 
 FATES = {"written": "wrote", "unchanged": "has  ", "kept": "kept "}
-LAST_STEPS = ("kleefleet doctor   checks all of it, and changes nothing.", "Restart the fleet.")
+LAST_STEPS = (
+    "kleefleet doctor   checks all of it, and changes nothing.",
+    "Restart the fleet if these are its first runbooks, or if you changed a setting.",
+)
 DIFFERENCE_COLOURS = {"+": "green", "-": "red"}
 
 

@@ -30,6 +30,7 @@ class GatewayReport(NamedTuple):
     outages: tuple[str, ...] = ()
     """What it cannot reach, such as the directory."""
     holds: Sequence[Hold] = ()
+    broken_edit: str = ""
 
     def holds_of(self, runbook: str) -> list[Hold]:
         """Those that may stop a fix of this runbook."""
@@ -97,6 +98,8 @@ class Health:
             yield Trouble("gateway", say("trouble.gateway"), _as_cause(self.gateway.trouble))
         if self.without_model:
             yield Trouble("without_model", say("trouble.without_model"), self.without_model)
+        if self.gateway.broken_edit:
+            yield Trouble("broken_edit", say("trouble.broken_edit"), self.gateway.broken_edit)
         for shortfall in self.shortfalls:
             yield Trouble("shortfall", say("trouble.shortfall"), shortfall)
         for outage in self.gateway.outages:
@@ -172,6 +175,7 @@ def _ask_for_report(fleet: Fleet) -> Callable[[], GatewayReport]:
         except FleetError as error:
             return GatewayReport("down", trouble=str(error))
         outages = tuple(sorted(set(state.unavailable.values())))
-        return GatewayReport("paused" if state.paused else "up", state.distrusted, outages=outages, holds=holds)
+        health: GatewayHealth = "paused" if state.paused else "up"
+        return GatewayReport(health, state.distrusted, outages=outages, holds=holds, broken_edit=state.broken_edit)
 
     return report

@@ -1,6 +1,7 @@
 """Loading `agents/`. A file that cannot be used puts its own agent out of service, and nothing else."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +27,17 @@ class AgentFolder(dict[str, Agent]):
         self.faults: dict[str, str] = {}
         """Why each file that gave no agent did not, by its name."""
         self.warnings: list[str] = []
+        self.written: dict[str, Agent] = {}
+        """Each agent before its rules were fitted to the tools."""
+
+    def rebound(self, tools: Mapping[str, Manifest]) -> "AgentFolder":
+        """The same agents fitted to edited tools, so that a wide denial covers a new tool too."""
+        folder = copy(self)
+        if self.written:
+            from gateway.agents.binding import bind
+
+            folder.update({name: bind(agent, tools) for name, agent in self.written.items()})
+        return folder
 
     def hook_at(self, path: str) -> Hook | None:
         return next((hook for hook in self.hooks if hook.path == path.rstrip("/")), None)
@@ -69,6 +81,7 @@ def _load_file(
         if agent.name in folder or paths.get(agent.name, path) != path:
             raise SetupError(f"{path}: another file has an agent named {agent.name}")
     for agent in agents:
+        folder.written[agent.name] = agent
         bound = folder[agent.name] = bind(agent, tools)
         folder.warnings += [f"{path}: line {gap.line}: {gap.what}" for gap in bound.gaps]
     for hook in hooks:

@@ -1,6 +1,6 @@
 """The routes that show and change what the gateway permits: the pause, approvals, overrides and trust."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -48,6 +48,8 @@ class ControlApi:
     consents: Consents
     unavailable: Callable[[], dict[str, str]]
     """The runbooks that cannot run for now, each with the reason."""
+    editions: Mapping[str, str]
+    broken_edit: Callable[[], str]
 
     def endpoints(self) -> list[ApiRoute]:
         return [
@@ -70,6 +72,8 @@ class ControlApi:
             runbooks=tuple(self.runbooks),
             distrusted=distrusted,
             unavailable=self.unavailable(),
+            editions=dict(self.editions),
+            broken_edit=self.broken_edit(),
         )
         return json_reply(state.model_dump())
 

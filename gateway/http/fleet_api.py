@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,8 @@ from shared.frozen_model import FrozenModel
 from shared.gateway.schemas import Clearance, RepairRequest
 from shared.project.runbook import Runbook
 
+Steps = list[tuple[str, dict[str, str]]]
+
 
 class CheckRequest(FrozenModel):
     tool: str = Field(max_length=200)
@@ -40,6 +43,8 @@ class FleetApi:
     def __init__(self, invocations: Invocations, services: RequestServices, runbooks: Mapping[str, Runbook]) -> None:
         self._invocations, self._repairs, self._runbooks = invocations, services.repairs, runbooks
         self._requests, self._toolbox = services, services.repairs.toolbox
+        self._begun_with: dict[str, list[Steps]] = {}
+        """Each runbook's steps, in every edition of it that this process has been asked to run."""
 
     def endpoints(self) -> list[ApiRoute]:
         return [
@@ -54,21 +59,31 @@ class FleetApi:
     async def _repair(self, request: Request, body: Any) -> Response:
         asked = requests.parse_as(RepairRequest, body)
         requests.parse_as(AboutCase, body)
-        runbook = self._runbooks.get(asked.runbook)
+        key, runbook = requests.idempotency_key(request), self._runbooks.get(asked.runbook)
+        if begun := self._begun_before_edit(key, asked.runbook, body):
+            return await self._invoke(request, begun, None)
         if runbook is None or not runbook.takes(asked.params):
             # In a rolling deploy the workers may have a new or edited runbook before the gateway does.
             raise UnavailableError(f"it has no runbook named {asked.runbook[:64]} with these parameters")
-        # Bound to what the runbook runs, so that an edit of its wording strands no case.
-        steps = [(step.tool, step.args) for step in runbook.steps().values()]
-        bound = digest({"version": 1, "route": "repairs", "target": steps, "input": body})
-        record = IdempotencyRecord(requests.idempotency_key(request), "repair", asked.runbook[:64], "fleet", bound)
+        steps = _steps(runbook)
+        if steps not in self._begun_with.setdefault(runbook.name, []):
+            self._begun_with[runbook.name].append(steps)
+        record, repairs = _record(key, runbook.name, steps, body), self._repairs.snapshot()
         if (now := fleet_time(request)) is not None and runbook.kind == "request":
             self._requests.calendar.note_fleet_time(now)
         age = (time.time() if now is None else now) - asked.first_seen
         local = asked.model_copy(update={"first_seen": self._repairs.clock.ago(age)})
         if runbook.kind == "request":
-            return await self._invoke(request, record, partial(run_request, self._requests, runbook, local))
-        return await self._invoke(request, record, partial(run_repair, self._repairs, runbook, local))
+            services = replace(self._requests, repairs=repairs)
+            return await self._invoke(request, record, partial(run_request, services, runbook, local))
+        return await self._invoke(request, record, partial(run_repair, repairs, runbook, local))
+
+    def _begun_before_edit(self, key: str, name: str, body: Any) -> IdempotencyRecord | None:
+        """The same request, if it began under steps that were edited since. It runs, and is answered, as it began."""
+        current = _steps(self._runbooks[name]) if name in self._runbooks else None
+        earlier = [_record(key, name, steps, body) for steps in self._begun_with.get(name, ()) if steps != current]
+        stored = self._invocations.records.find(key) if earlier else None
+        return next((each for each in earlier if stored and each.request_hash == stored.request_hash), None)
 
     async def _start(self, request: Request, body: Any) -> Response:
         clearance, clearances = requests.parse_as(Clearance, body), self._repairs.clearances
@@ -91,14 +106,18 @@ class FleetApi:
         bound = digest({"version": 1, "route": "checks", "input": body})
         record = IdempotencyRecord(requests.idempotency_key(request), "check", asked.tool, "fleet", bound)
         # The tool is given the caller's wait, and the reply a little longer, so that a time-out is reported as one.
-        work = partial(run_check, self._toolbox, asked.tool, asked.args, seconds)
+        work = partial(run_check, self._toolbox.snapshot(), asked.tool, asked.args, seconds)
         return await self._invoke(request, record, work, grace=1)
 
-    async def _invoke(self, request: Request, record: IdempotencyRecord, work: Work, grace: float = 0) -> Response:
+    async def _invoke(
+        self, request: Request, record: IdempotencyRecord, work: Work | None, grace: float = 0
+    ) -> Response:
         """Begins the work, or asks after it. A worker that dies cancels nothing: the next asks with the same key."""
         prefer, clearances = requests.preference(request), self._repairs.clearances
         request.state.invocation = record.id
         if not (result := self._invocations.known(record)):
+            if work is None:
+                raise UnavailableError("the runbook was edited before this request began; ask again")
             self._invocations.begin(record, work)
         if not result or (prefer.is_async and result["status"] == "in_progress"):
             wait = prefer.wait + grace if prefer.wait else prefer.wait
@@ -109,3 +128,13 @@ class FleetApi:
 
     async def _tools(self, _request: Request, _body: Any) -> Response:
         return json_reply([manifest.offer() for manifest in read_only_tools(self._toolbox).values()])
+
+
+def _steps(runbook: Runbook) -> Steps:
+    return [(step.tool, step.args) for step in runbook.steps().values()]
+
+
+def _record(key: str, runbook: str, steps: Steps, body: Any) -> IdempotencyRecord:
+    """Bound to what the runbook runs, so that an edit of its wording strands no case."""
+    bound = digest({"version": 1, "route": "repairs", "target": steps, "input": body})
+    return IdempotencyRecord(key, "repair", runbook[:64], "fleet", bound)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -135,7 +136,8 @@ class Webhooks:
     def _work(self, agent: Agent, delivery: Delivery) -> Work:
         if not self._services.model:
             raise UnavailableError(NO_MODEL)
-        return partial(run_agent, self._services, self._services.model, agent, delivery)
+        services = replace(self._services, toolbox=self._services.toolbox.snapshot())
+        return partial(run_agent, services, self._services.model, agent, delivery)
 
     def _begin(self, record: IdempotencyRecord, agent: Agent, delivery: Delivery, received: Received) -> None:
         self._admission.check(agent, size=received.size, is_signed=received.is_signed)

@@ -109,7 +109,9 @@ class AlertRepairs:
         # Each try has a key of its own. The ledger is what keeps a second one from repeating the fix.
         record = IdempotencyRecord(str(uuid4()), "repair", runbook.name, row["caller"], digest(request.model_dump()))
         try:
-            self._invocations.begin(record, partial(self._run, runbook, request, row["caller"]))
+            self._invocations.begin(
+                record, partial(self._run, self._services.snapshot(), runbook, request, row["caller"])
+            )
         except (UnavailableError, RequestRefusedError):
             self._put_off.add(name)
             return
@@ -117,9 +119,11 @@ class AlertRepairs:
             self._running.add(name)
             task.add_done_callback(partial(self._after_try, name, row["caller"]))
 
-    async def _run(self, runbook: Runbook, request: RepairRequest, caller: str, invocation: Invocation) -> Termination:
+    async def _run(
+        self, services: RepairServices, runbook: Runbook, request: RepairRequest, caller: str, invocation: Invocation
+    ) -> Termination:
         invocation.journal.write("AlertReceived", caller=caller, alert=alert_name(request.case))
-        return await run_repair(self._services, runbook, request, invocation)
+        return await run_repair(services, runbook, request, invocation)
 
     def _after_try(self, name: str, caller: str, task: asyncio.Task[InvocationResult]) -> None:
         self._running.discard(name)

@@ -1,7 +1,7 @@
 """One request for a repair while it is worked: its exact calls, its target, and what has run so far."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateway.approvers.lookup import Lookup
 from gateway.approvers.panels import answers_of
@@ -60,6 +60,9 @@ class RepairServices:
     consents: Consents
     lookup: Callable[[], Lookup]
     """Makes one request's reader of the directory."""
+
+    def snapshot(self) -> "RepairServices":
+        return replace(self, toolbox=self.toolbox.snapshot())
 
 
 class RepairJob:

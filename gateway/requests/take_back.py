@@ -14,7 +14,7 @@ from gateway.invocations.invocation import Invocation
 from gateway.invocations.lifecycle import Invocations
 from gateway.invocations.results import Termination
 from gateway.repairs.decisions import Conclusion
-from gateway.repairs.job import RepairJob
+from gateway.repairs.job import RepairJob, RepairServices
 from gateway.repairs.runner import run_to_result
 from gateway.repairs.steps.probe import probe_once
 from gateway.requests import change
@@ -57,7 +57,6 @@ def take_back_runbook(tools: Mapping[str, Manifest]) -> Runbook | None:
 class TakeBack:
     def __init__(self, services: RequestServices, invocations: Invocations) -> None:
         self._services, self._invocations = services, invocations
-        self._runbook = take_back_runbook(services.repairs.toolbox.tools)
         self._failed_at: dict[str, float] = {}
         self._alerted_at: dict[str, float] = {}
 
@@ -72,11 +71,12 @@ class TakeBack:
                 await self._take_back(end)
 
     async def _take_back(self, end: AccessEnd) -> None:
-        if self._runbook is None:
+        repairs = self._services.repairs.snapshot()
+        if (runbook := take_back_runbook(repairs.toolbox.tools)) is None:
             self._note_failure(end, "tools/ has no directory tool for membership, or none for remove_member")
             return
         record = IdempotencyRecord(str(uuid4()), "repair", NAME, "gateway", digest(end.model_dump(mode="json")))
-        self._invocations.begin(record, partial(self._run, self._runbook, end))
+        self._invocations.begin(record, partial(self._run, repairs, runbook, end))
         # Shielded, so that a shutdown drains this invocation like any other.
         result = await asyncio.shield(task) if (task := self._invocations.pending(record.id)) else None
         if result is None or result["status"] in ("unavailable", "paused"):
@@ -87,8 +87,9 @@ class TakeBack:
         else:
             self._note_failure(end, repair.detail or repair.outcome)
 
-    async def _run(self, runbook: Runbook, end: AccessEnd, invocation: Invocation) -> Termination:
-        repairs = self._services.repairs
+    async def _run(
+        self, repairs: RepairServices, runbook: Runbook, end: AccessEnd, invocation: Invocation
+    ) -> Termination:
         request = RepairRequest(runbook=NAME, params={}, case=end.case, first_seen=repairs.clock.now())
 
         async def work() -> RepairResult:

@@ -297,6 +297,10 @@ class GatewayState(FrozenModel):
     """Runbooks that have lost their trust and need approval again."""
     unavailable: dict[str, str] = {}
     """Runbooks that cannot run for now, each with the reason."""
+    editions: dict[str, str] = {}
+    """The digest of each runbook that is in force."""
+    broken_edit: str = ""
+    """What is wrong with the project's files, which are therefore not in force as they are."""
 
 
 class Unresolved(FrozenModel):

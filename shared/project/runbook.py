@@ -1,5 +1,6 @@
 """Runbooks: a fault or a request that the operator has described, how to see it, and how to put it right."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -246,6 +247,12 @@ class Runbook(StrictConfig):
     def steps(self) -> dict[str, Step]:
         """Each step by its key in the file."""
         return {"probe": self.probe} | {f"fix.{position}": step for position, step in enumerate(self.fix)}
+
+
+def editions(runbooks: Mapping[str, Runbook]) -> dict[str, str]:
+    """A digest of each, by which two processes can tell whether they have the same one."""
+    texts = {name: runbook.model_dump_json(exclude_defaults=True) for name, runbook in runbooks.items()}
+    return {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
 
 
 def load_runbooks(folder: Path = Path("runbooks")) -> dict[str, Runbook]:

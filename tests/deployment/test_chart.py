@@ -173,6 +173,12 @@ def test_a_change_restarts_only_the_pods_that_read_it():
     assert after("image.tag=next") == set(pods(before)) - {"redis"}
 
 
+def test_an_edited_runbook_restarts_no_pod():
+    before, after = (render("--set", f"project.files.runbooks/a\\.toml={text}", values=LEAST) for text in "ab")
+
+    assert rolled(before, after) == set()
+
+
 def test_an_autoscaler_alone_sets_the_number_of_workers():
     objects = render("--set", "worker.autoscaling.kind=hpa", values=LEAST)
     worker = by_role(objects, "Deployment")["worker"]

@@ -121,6 +121,8 @@ def _gateway(context: RunContext) -> RepairGateway:
 
 def _begin(context: RunContext, verdict: Repair) -> RepairCall:
     run = context.run
+    if run.terms.answer and context.deps.is_edited_at_gateway(verdict.runbook):
+        raise RunBlockedError(f"the gateway's {verdict.runbook} is not the one that was offered and accepted")
     if not run.shadow:
         lease.ensure_current(context)
         _check_not_paused(context)

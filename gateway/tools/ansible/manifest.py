@@ -37,8 +37,8 @@ class AnsibleSection(StrictConfig):
     @classmethod
     def _lies_among_the_tools(cls, playbook: str) -> str:
         parts = PurePosixPath(playbook).parts
-        if parts[:1] != ("tools",) or ".." in parts:
-            raise ValueError("must be a file under tools/; that one may use import_playbook for any other")
+        if parts[:1] != ("tools",) or ".." in parts or not playbook.endswith((".yml", ".yaml")):
+            raise ValueError("must be a YAML file under tools/; that one may use import_playbook for any other")
         if not Path(playbook).is_file():
             raise ValueError(f"{playbook} is not a file")
         return playbook

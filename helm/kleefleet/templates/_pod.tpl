@@ -106,7 +106,12 @@ metadata:
   annotations:
     checksum/secrets: {{ toJson $readAtStart | sha256sum | quote }}
     {{- if $hasProject }}
-    checksum/project: {{ toJson $.Values.project | sha256sum | quote }}
+    {{- /* Running processes take up the other files, and keep the last good ones if an edit is broken. */}}
+    {{- $filesReadAtStart := dict }}
+    {{- range $path, $text := $.Values.project.files }}
+    {{- if not (regexMatch "^((runbooks|tools|policies|scope)/|(toolclad|mcp-config)[.]toml$)" $path) }}{{ $_ := set $filesReadAtStart $path $text }}{{ end }}
+    {{- end }}
+    checksum/project: {{ toJson $filesReadAtStart | sha256sum | quote }}
     {{- end }}
     {{- with $section.podAnnotations }}
     {{- toYaml . | nindent 4 }}

@@ -99,7 +99,7 @@ def test_an_edited_playbook_is_not_what_was_allowed():
     ("old", "new", "error"),
     [
         ("tools/note.yml", "tools/none.yml", "tools/none.yml is not a file"),
-        ("tools/note.yml", "inventory", "must be a file under tools/"),
+        ("tools/note.yml", "inventory", "must be a YAML file under tools/"),
         ("args.text", "args.ansible_user", "would change how Ansible connects"),
         (', pattern = ".+"', "", "args.host: chooses hosts"),
     ],

@@ -1,0 +1,37 @@
+"""Taking up edited runbooks while a worker runs."""
+
+import structlog
+
+from shared.errors import FleetError
+from shared.gateway.client import QUICK_SECONDS
+from shared.project.edits import LOOK_EVERY_SECONDS, Reloader
+from shared.project.runbook import Runbook, editions
+from shared.runtime.shutdown import stopping
+from workers.dependencies import Dependencies
+
+log = structlog.get_logger()
+
+
+def follow_edits(deps: Dependencies, files: Reloader[dict[str, Runbook]]) -> None:
+    """Only the gateway checks a runbook against its tools, so an edit is taken up once the gateway has done so."""
+    while not stopping.wait(LOOK_EVERY_SECONDS):
+        if files.refresh():
+            _report(deps, files)
+        try:
+            if files.current != deps.runbooks and _is_in_force(deps, files.current):
+                deps.adopt(files.current)
+                log.info("runbooks_reloaded", runbooks=len(deps.runbooks))
+        except FleetError:
+            continue  # The gateway's outage is reported where a case meets it.
+
+
+def _report(deps: Dependencies, files: Reloader[dict[str, Runbook]]) -> None:
+    if files.mistake:
+        log.warning("broken_edit", message=files.mistake)
+    elif files.current and deps.gateway is None:
+        message = "The project has its first runbooks. Restart the fleet, with a gateway to run them."
+        deps.store.alerts.send("broken_edit", message)
+
+
+def _is_in_force(deps: Dependencies, runbooks: dict[str, Runbook]) -> bool:
+    return deps.gateway is not None and deps.gateway.state(patience=QUICK_SECONDS).editions == editions(runbooks)
