@@ -18,6 +18,7 @@ from console.operations.format import (
     step_label,
     without_repeats,
 )
+from console.operations.offers import OfferReview
 from console.operations.request_format import consent_summary, entry_name, question, result_lines
 from console.operations.review import ApprovalReview
 from shared.gateway.schemas import Approval, RepairResult, Unclear
@@ -116,6 +117,19 @@ def _show_writes(label: str, writes: Iterable[Write | WireWrite]) -> None:
 def show_review(number: str | None, review: ApprovalReview, *, err: bool = False) -> None:
     if review.notes:
         say(f"Approving {number} overrules what technicians wrote on it:", "yellow", bold=True, err=err)
-    for note in review.notes:
+    _quote(review.notes, err=err)
+
+
+def show_offer(offer: OfferReview, *, err: bool = False) -> None:
+    say(f"{offer.row.number} has a fix on offer:", bold=True, err=err)
+    _quote([offer.note], err=err)
+    for heading, notes in (("Technicians had written:", offer.notes), ("Written since the offer:", offer.later)):
+        if notes:
+            say(heading, "yellow", bold=True, err=err)
+            _quote(notes, err=err)
+
+
+def _quote(notes: Iterable[str], *, err: bool) -> None:
+    for note in notes:
         for position, line in enumerate(note.splitlines()):
             say(f"  {'|' if position else '>'} {line}", err=err)

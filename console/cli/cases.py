@@ -12,8 +12,10 @@ from console.cli.output import Json, print_json, running_fleet, say
 
 if TYPE_CHECKING:
     from console.operations.actions import ApprovalVerb, Operator, Result
+    from console.operations.offers import OfferReview
     from console.operations.review import ApprovalReview
     from shared.gateway.schemas import Approval
+    from shared.run.offers import Choice
 
 app = typer.Typer()
 
@@ -81,9 +83,15 @@ def requeue(
 
 
 @app.command()
-def approve(name: CaseName, alike: Alike = False, yes: Yes = False, as_json: Json = False) -> None:
-    """Show what a case's repair or request will run, and allow it once."""
-    _decide(name, "approve", alike, yes, as_json)
+def approve(
+    name: CaseName,
+    leave_open: Annotated[bool, Option("--leave-open", help="Run an offered fix, and do not resolve.")] = False,
+    alike: Alike = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Show what a case's repair, request or offer will run, and allow it once."""
+    _decide(name, "run_and_leave_open" if leave_open else "run", alike, yes, as_json)
 
 
 @app.command()
@@ -94,8 +102,8 @@ def deny(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Refuse a case's repair or request, and hand the case to a person."""
-    _decide(name, "deny", alike, yes, as_json, reason)
+    """Refuse a case's repair, request or offer, and leave the case to a person."""
+    _decide(name, "decline", alike, yes, as_json, reason)
 
 
 @app.command()
@@ -159,23 +167,55 @@ def acting_operator() -> Iterator["Operator"]:
         yield Operator(fleet, shell_actor(fleet.settings))
 
 
-def _decide(name: str, verb: "ApprovalVerb", alike: bool, yes: bool, as_json: bool, reason: str = "") -> None:
+def _decide(name: str, choice: "Choice", alike: bool, yes: bool, as_json: bool, reason: str = "") -> None:
+    from console.operations.offers import awaited_offer
+
+    asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
     with acting_operator() as operator:
-        operator.actor.require(verb)
-        request = operator.request(name)
-        others = operator.alike(request) if alike else []
-        reviews = {each.id: operator.review(each) for each in (request, *others)} if verb == "approve" else {}
-        asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
-        _preview(request, others, reviews, asks=asks, as_json=as_json)
-        if asks:
-            typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
-        for other in others:
-            result = operator.decide_only(other, verb, reviews.get(other.id), reason)
-            if not as_json:
-                say(result.message, "green" if result.status == "done" else "yellow")
-        shown = request.model_dump(exclude={"status", "decided"})
-        result = operator.decide(request, verb, reviews.get(request.id), reason)
-        end_with(result, as_json, approval=shown, alike=[each.case for each in others])
+        offer = awaited_offer(operator.fleet, name)
+        if offer and alike:
+            raise typer.BadParameter(
+                "each offer has a doubt of its own, so answer them one by one", param_hint="--alike"
+            )
+        if offer:
+            _answer(operator, offer, choice, reason, asks=asks, as_json=as_json)
+        elif choice == "run_and_leave_open":
+            raise typer.BadParameter(f"{name} has no fix on offer", param_hint="--leave-open")
+        else:
+            verb: ApprovalVerb = "approve" if choice == "run" else "deny"
+            _decide_approval(operator, name, verb, reason, alike=alike, asks=asks, as_json=as_json)
+
+
+def _answer(
+    operator: "Operator", offer: "OfferReview", choice: "Choice", reason: str, *, asks: bool, as_json: bool
+) -> None:
+    from console.cli.case_output import show_offer
+    from console.operations.offers import answer_offer
+
+    show_offer(offer, err=asks or as_json)
+    if asks:
+        typer.confirm("Decline it?" if choice == "decline" else "Accept it?", abort=True, err=True)
+    result = answer_offer(operator, offer.row.number, choice, offer=offer.id, seen=offer.comments, reason=reason)
+    end_with(result, as_json, offer=offer.model_dump(mode="json", include={"id", "note", "notes", "later"}))
+
+
+def _decide_approval(
+    operator: "Operator", name: str, verb: "ApprovalVerb", reason: str, *, alike: bool, asks: bool, as_json: bool
+) -> None:
+    operator.actor.require(verb)
+    request = operator.request(name)
+    others = operator.alike(request) if alike else []
+    reviews = {each.id: operator.review(each) for each in (request, *others)} if verb == "approve" else {}
+    _preview(request, others, reviews, asks=asks, as_json=as_json)
+    if asks:
+        typer.confirm(f"{verb.capitalize()} it?", abort=True, err=True)
+    for other in others:
+        result = operator.decide_only(other, verb, reviews.get(other.id), reason)
+        if not as_json:
+            say(result.message, "green" if result.status == "done" else "yellow")
+    shown = request.model_dump(exclude={"status", "decided"})
+    result = operator.decide(request, verb, reviews.get(request.id), reason)
+    end_with(result, as_json, approval=shown, alike=[each.case for each in others])
 
 
 def _preview(

@@ -102,6 +102,10 @@ class DeskChecks:
         report.add("groups", "ok", ", ".join(f"{number} {name}" for number, name in list(groups.items())[:40]))
         if unknown := set(self._settings.scope.groups) - groups.keys():
             report.add("groups", "warn", f"This desk has no group {min(unknown)}.", "Correct scope.groups.")
+        for name in ("security_group", "danger_group"):
+            group = getattr(self._settings.handover, name)
+            if group is not None and group not in groups:
+                report.add("groups", "warn", f"This desk has no group {group}.", f"Correct handover.{name}.")
 
     def _check_limits(self, capabilities: Capabilities) -> None:
         settings, report = self._settings, self._report

@@ -14,7 +14,7 @@ from shared.run.record import CaseState
 from shared.store.cases import sent_questions
 from shared.store.cases.states import Listing
 
-FOR_PEOPLE: tuple[Listing, ...] = ("approval", "unclear", "waiting", "failed")
+FOR_PEOPLE: tuple[Listing, ...] = ("approval", "offered", "unclear", "waiting", "failed")
 """The lists that need somebody. A scheduled request needs only its day."""
 
 

@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
+from console.locales import ENGLISH
 from console.operations import pausing
 from console.operations.actions import Operator, Result, UnseenNotesError
 from console.operations.case_detail import read_case_detail
+from console.operations.offers import UnseenCommentsError, answer_offer, review_offer
 from console.operations.status import read_status
 from console.web.rendering import ThisConsole
+from shared.run.offers import Choice
 
 STATUSES = {"done": 200, "partly": 502, "refused": 409, "missing": 404}
 router = APIRouter(prefix="/api/v1")
@@ -63,6 +66,26 @@ def dismiss(operator: ThisOperator, name: str) -> Response:
 @router.post("/cases/{case}/pick")
 def pick(operator: ThisOperator, case: str, words: str, name: str) -> Response:
     return _reply(operator.pick(case, words, name))
+
+
+@router.get("/cases/{name}/offer", dependencies=[Depends(_operator)], response_model=None)
+def read_offer(console: ThisConsole, name: str) -> Any:
+    if review := review_offer(console.fleet, name):
+        return review.model_dump(mode="json")
+    return _reply(Result(status="missing", case=name, message=ENGLISH("offer.none", case=name)))
+
+
+@router.post("/cases/{name}/offer/{choice}")
+def answer(
+    operator: ThisOperator, name: str, choice: Choice, offer: str = "", seen: int | None = None, reason: str = ""
+) -> Response:
+    try:
+        return _reply(answer_offer(operator, name, choice, offer=offer, seen=seen, reason=reason))
+    except UnseenCommentsError as unread:
+        review = unread.review
+        message = f"Not accepted: {unread}. To go on, send this again with ?seen={review.comments}."
+        refusal = Result(status="refused", case=review.row.number, message=message).model_dump()
+        return JSONResponse(refusal | {"notes": review.later, "seen": review.comments}, 409)
 
 
 @router.post("/approvals/{id}/{verb}")

@@ -4,8 +4,6 @@ import pytest
 
 from judgement.judge import Judge
 from shared.run.offers import Answer
-from shared.run.record import Entry
-from shared.store.cases.backlog import Place
 from shared.verdict import Offer, Referral, Repair
 from tests.simulation.fleet import ESCALATED, OFFERED, PRINTER, RESOLVED
 from tests.simulation.request_office import GRANT, FormJudge, RequestOffice
@@ -45,8 +43,7 @@ def on_offer(fleet):
 def answer(fleet, case, choice, reason=""):
     read, offer = fleet.client.case(case.id), fleet.store.case_states.get(case.id).offer
     given = Answer(offer=offer.id, choice=choice, by="marta", comments=len(read.comments), reason=reason)
-    row = fleet.store.case_states.get(case.id).entry.row
-    fleet.store.backlog.add([(Entry(row=row, first_seen=fleet.now, answer=given), Place.FRONT)])
+    fleet.store.backlog.wake(fleet.store.case_states.get(case.id).entry.row, answer=given)
     fleet.run(10)
 
 

@@ -7,6 +7,7 @@ from typing import cast
 from redis import Redis
 
 from shared.case import URGENT, Case, Row
+from shared.run.offers import Answer
 from shared.run.record import Entry
 from shared.store import keys, records
 from shared.store.cases.runs import GRACE_SECONDS, Runs, TaskMessage
@@ -48,10 +49,11 @@ class Backlog:
                 batch.zadd(keys.BACKLOG, {str(entry.row.id): urgency(entry.row, place)}, lt=True)
             batch.execute()
 
-    def wake(self, row: Row, *, requeued: bool = False) -> None:
-        """Look at this case now. With `requeued`, work it even if the fleet has handed it over."""
+    def wake(self, row: Row, *, requeued: bool = False, answer: Answer | None = None) -> None:
+        """Look at this case now. With `requeued`, or an `answer` to its offer, work it though it was handed over."""
         comments = len(row.comments) if isinstance(row, Case) else None
-        self.add([(Entry(row=row, first_seen=self._runs.clock(), requeued=requeued, comments=comments), Place.FRONT)])
+        entry = Entry(row=row, first_seen=self._runs.clock(), requeued=requeued, comments=comments, answer=answer)
+        self.add([(entry, Place.FRONT)])
         self.admit()
 
     def admit(self) -> None:
