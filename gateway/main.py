@@ -18,7 +18,7 @@ from gateway.audit_upkeep import keep_audit_log
 from gateway.edits import follow_edits, open_project
 from gateway.errors import StorageDownError
 from gateway.http.auth import Callers
-from gateway.http.webhooks import NO_MODEL
+from gateway.http.webhooks.handler import NO_MODEL
 from gateway.project import Project
 from gateway.recovery import prune, recover
 from gateway.services import GatewayServices

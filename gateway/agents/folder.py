@@ -68,7 +68,7 @@ def _load_file(
 ) -> None:
     # A project without agents does not pay for the parser.
     from gateway.agents.binding import bind
-    from gateway.agents.parser import parse_agents
+    from gateway.agents.source.parser import parse_agents
     from gateway.policy.conditions import SourceError
 
     if not AGENT_NAME.fullmatch(name):

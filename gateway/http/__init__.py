@@ -1,1 +1,1 @@
-"""From the socket to an invocation: `app` hands a request to `webhooks`, `fleet_api` or `control_api`."""
+"""From the socket to an invocation: `app` hands a request to `webhooks` or to the `api`."""

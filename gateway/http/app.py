@@ -13,10 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gateway import metrics
 from gateway.errors import RequestRefusedError, StorageDownError
-from gateway.http import api
-from gateway.http.link_api import loggable_path
+from gateway.http.api.links import loggable_path
+from gateway.http.api.routes import PREFIX
 from gateway.http.responses import internal_error, invocation_reply, json_reply
-from gateway.http.webhooks import Webhooks
+from gateway.http.webhooks.handler import Webhooks
 from gateway.invocations.results import InvocationResult
 from shared.errors import UnavailableError
 from shared.settings.gateway import GatewaySettings
@@ -33,7 +33,7 @@ class App:
     ) -> None:
         self._settings = settings
         live, ready = partial(_health, lambda: True), partial(_health, is_ready)
-        api_router = _router([*api_routes, Route(f"{api.PREFIX}health", ready)], otherwise=_no_such_route)
+        api_router = _router([*api_routes, Route(f"{PREFIX}health", ready)], otherwise=_no_such_route)
         public_router = _router([Route("/livez", live), Route("/readyz", ready)], otherwise=webhooks.handle)
         # The fleet's client would read a configured 4xx as a refusal, and not try again.
         self._api: ASGIApp = partial(_with_error_replies, api_router, 500)
@@ -56,7 +56,7 @@ class App:
             status = message.get("status", status)
             await send(message)
 
-        serve = self._api if scope["path"].startswith(api.PREFIX) else self._public
+        serve = self._api if scope["path"].startswith(PREFIX) else self._public
         with metrics.OPEN_REQUESTS.track_inprogress():
             await serve(scope, receive, watched)
         route, seconds = facts.pop("route", "other"), time.monotonic() - began

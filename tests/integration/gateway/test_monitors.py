@@ -11,7 +11,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from gateway.http import refusals
+from gateway.http.webhooks import refusals
 from tests.integration.gateway.rig import bearer, until
 from tests.integration.gateway.test_senders import mac
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.agents.parser import parse_agents
+from gateway.agents.source.parser import parse_agents
 from gateway.policy.conditions import SourceError
 from gateway.policy.rules import INFERENCE, Act
 

@@ -3,7 +3,7 @@
 import pytest
 
 from gateway.agents import binding
-from gateway.agents.parser import parse_agents
+from gateway.agents.source.parser import parse_agents
 from gateway.policy.rules import INFERENCE, Act, Limits, Rate
 from gateway.tools.registry import parse_manifest
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from gateway.agents.draft import Draft, seconds
-from gateway.agents.syntax import Item, one_word
+from gateway.agents.source.draft import Draft, seconds
+from gateway.agents.source.syntax import Item, one_word
 from gateway.policy.conditions import SourceError
 from gateway.policy.rules import NETWORK, PROGRAMS
 

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from gateway.canonical import digest
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, ApiRoute, acting_person, presented_token, sign_decision
+from gateway.http.api.routes import EITHER, OPERATOR, ApiRoute, acting_person, presented_token, sign_decision
 from gateway.http.responses import json_reply
 from gateway.people.operators import Operators
 from gateway.storage.audit.search import search

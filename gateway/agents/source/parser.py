@@ -7,12 +7,12 @@ An agent's statements are for the model to read, so only their brackets must bal
 import re
 from itertools import zip_longest
 
-from gateway.agents.draft import Draft
-from gateway.agents.hook_blocks import read_hook
 from gateway.agents.hooks import Hook
-from gateway.agents.options import OPTIONS, take_option
-from gateway.agents.policies import take_policy
-from gateway.agents.syntax import Item, blocks, one_word, pairs, read_items, with_options
+from gateway.agents.source.draft import Draft
+from gateway.agents.source.hook_blocks import read_hook
+from gateway.agents.source.options import OPTIONS, take_option
+from gateway.agents.source.policies import take_policy
+from gateway.agents.source.syntax import Item, blocks, one_word, pairs, read_items, with_options
 from gateway.canonical import digest
 from gateway.policy.conditions import SourceError
 from gateway.policy.rules import AGENT_NAME, Agent

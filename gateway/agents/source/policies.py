@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from gateway.agents.draft import Draft
-from gateway.agents.requirements import take_requirement
-from gateway.agents.syntax import Item
+from gateway.agents.source.draft import Draft
+from gateway.agents.source.requirements import take_requirement
+from gateway.agents.source.syntax import Item
 from gateway.policy.conditions import SourceError, compile_condition, literal
 from gateway.policy.rules import ANY, INFERENCE, Act, Rule
 

@@ -10,7 +10,7 @@ from starlette.routing import Route
 from gateway.consent.links import Links
 from gateway.consent.views import LinkAnswer
 from gateway.http import requests
-from gateway.http.api import MAX_BODY_BYTES, PREFIX
+from gateway.http.api.routes import MAX_BODY_BYTES, PREFIX
 from gateway.http.responses import json_reply
 
 _LIKE_A_TOKEN = re.compile(r"(?<=/link/).+|(?<=/links/).+|[0-9a-f]{40,}", re.IGNORECASE | re.DOTALL)

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from gateway.directory.checks import check_directory
 from gateway.directory.connector import Directory
 from gateway.findings import Finding
-from gateway.http.api import EITHER, ApiRoute
+from gateway.http.api.routes import EITHER, ApiRoute
 from gateway.http.responses import json_reply
 from shared.settings import variable
 

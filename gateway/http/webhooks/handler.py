@@ -15,13 +15,14 @@ from gateway.agents.hooks import Hook
 from gateway.agents.loop import AgentServices, Delivery, run_agent
 from gateway.canonical import digest
 from gateway.errors import RequestRefusedError
-from gateway.http import requests, senders
+from gateway.http import requests
 from gateway.http.auth import Caller, Callers
-from gateway.http.intake import Intake, Received, hook_caller, parse
-from gateway.http.refusals import Refusals
 from gateway.http.requests import Preference
 from gateway.http.responses import internal_error, invocation_headers, invocation_reply, json_reply, outcome
-from gateway.http.routing import agent_for, is_served
+from gateway.http.webhooks import senders
+from gateway.http.webhooks.intake import Intake, Received, hook_caller, parse
+from gateway.http.webhooks.refusals import Refusals
+from gateway.http.webhooks.routing import agent_for, is_served
 from gateway.invocations.invocation import Invocation, Work
 from gateway.invocations.lifecycle import Invocations
 from gateway.invocations.results import Errored, InvocationResult, Termination

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gateway.agents.syntax import Item
+from gateway.agents.source.syntax import Item
 from gateway.policy.rules import ANY, Act, Gap, Limits, Rule
 
 UNIT_SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "second": 1, "m": 60, "minute": 60, "h": 3600, "hour": 3600}

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from gateway.agents.draft import Draft, seconds, unit_seconds
-from gateway.agents.syntax import Item, pairs
+from gateway.agents.source.draft import Draft, seconds, unit_seconds
+from gateway.agents.source.syntax import Item, pairs
 from gateway.policy.conditions import SourceError, compile_condition
 from gateway.policy.rules import ANY, Act, Rate, Rule
 

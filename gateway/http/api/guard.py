@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import MAX_BODY_BYTES, PREFIX, ApiRoute, Signer, presented_token
+from gateway.http.api.routes import MAX_BODY_BYTES, PREFIX, ApiRoute, Signer, presented_token
 from gateway.http.auth import Callers, unauthorised
 from gateway.people.operators import Operators
 from gateway.storage.journal import JournalFolder

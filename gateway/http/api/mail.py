@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from gateway.consent.checks import check_mail
-from gateway.http.api import EITHER, ApiRoute
+from gateway.http.api.routes import EITHER, ApiRoute
 from gateway.http.responses import json_reply
 from shared.settings import Settings
 

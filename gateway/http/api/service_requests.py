@@ -13,7 +13,7 @@ from gateway.directory.entries import Ambiguous, Found, Group, Person
 from gateway.directory.errors import DirectoryRefusedError
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute, fleet_time, sign_decision
+from gateway.http.api.routes import EITHER, OPERATOR, AboutCase, ApiRoute, fleet_time, sign_decision
 from gateway.http.responses import json_reply
 from gateway.requests.job import RequestServices
 from gateway.requests.picks import folded

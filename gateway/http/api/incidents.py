@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, ApiRoute, acting_person, sign_decision
+from gateway.http.api.routes import EITHER, OPERATOR, ApiRoute, acting_person, sign_decision
 from gateway.http.responses import json_reply
 from gateway.policy.holds import Holds
 from gateway.repairs.incidents import Incidents

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from gateway.canonical import digest
 from gateway.checks import read_only_tools, run_check
 from gateway.http import requests
-from gateway.http.api import EITHER, FLEET, AboutCase, ApiRoute, fleet_time
+from gateway.http.api.routes import EITHER, FLEET, AboutCase, ApiRoute, fleet_time
 from gateway.http.responses import invocation_reply, json_reply, outcome_or
 from gateway.invocations.invocation import Work
 from gateway.invocations.lifecycle import Invocations

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from gateway.agents.hooks import JSON_PATH, Filter, Hook
-from gateway.agents.syntax import Item
+from gateway.agents.source.syntax import Item
 from gateway.policy.conditions import SourceError, literal
 from shared.settings.gateway import Sender
 

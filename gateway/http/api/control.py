@@ -14,7 +14,7 @@ from gateway.approvers.panels import answers_of
 from gateway.consent.consents import Consents
 from gateway.errors import RequestRefusedError
 from gateway.http import requests
-from gateway.http.api import EITHER, OPERATOR, AboutCase, ApiRoute, acting_person, sign_decision
+from gateway.http.api.routes import EITHER, OPERATOR, AboutCase, ApiRoute, acting_person, sign_decision
 from gateway.http.responses import json_reply
 from gateway.policy.approvals import Approvals, case_holder
 from gateway.policy.controls import Controls

@@ -1,0 +1,1 @@
+"""Reading a `.symbi` file: the `parser` fills a `draft` from its policies, options and webhook blocks."""

@@ -1,0 +1,1 @@
+"""What other systems send: the `handler` takes it through `intake` and `routing`, to an agent or a repair."""
