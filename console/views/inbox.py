@@ -10,7 +10,7 @@ from console.operations.request_format import is_for_operator
 from console.operations.waiting import undecided
 from shared.case import Row
 from shared.errors import FleetError
-from shared.gateway.incidents import Incident
+from shared.gateway.incidents import Incident, Report
 from shared.gateway.schemas import Approval, ScheduledCase, Unclear, Unresolved
 from shared.run.card import Card
 from shared.run.record import CaseState, Run
@@ -25,6 +25,8 @@ Wait = Literal["consent", "asked", "scheduled"]
 Kind = Need | Wait
 NEEDS: tuple[Need, ...] = get_args(Need)
 WAITS: tuple[Wait, ...] = get_args(Wait)
+ATTENDED = ("resolved", "closed", "released")
+REPORTS_READ = 10
 QUESTIONS_READ = 500
 """Any beyond these count as not yet sent."""
 
@@ -43,6 +45,8 @@ class Item:
     approval: Approval | None = None
     unresolved: Unresolved | None = None
     incident: Incident | None = None
+    reports: Sequence[Report] = ()
+    """The latest of the incident's that nobody has taken or closed."""
     unclear: Sequence[Unclear] = ()
     scheduled: ScheduledCase | None = None
 
@@ -127,9 +131,7 @@ class _Reader:
         yield from self._approvals()
         for each in at_gateway.unresolved:
             yield Item("unresolved", each.invocation, each.started, each.case, unresolved=each)
-        for incident in (*at_gateway.incidents, *look_alikes.incidents(self._fleet.redis, self._fleet.store.clock())):
-            if incident.state == "open":
-                yield Item("incident", incident.id, incident.opened, incident=incident)
+        yield from self._incidents()
         for state in self._listed("offered", "offer", self._limit):
             yield _item("offer", state, state.offer.id if state.offer else "")
         for state in self._listed("failed", "failure", self._limit):
@@ -142,6 +144,17 @@ class _Reader:
         days = {each.case: each for each in at_gateway.scheduled}
         for state in self._listed("scheduled", "scheduled", self._limit):
             yield replace(_item("scheduled", state), scheduled=days.get(state.entry.row.number))
+
+    def _incidents(self) -> Iterator[Item]:
+        """The open ones, unless people have taken or closed all of their latest cases."""
+        redis, store = self._fleet.redis, self._fleet.store
+        found = (*self._at_gateway.incidents, *look_alikes.incidents(redis, store.clock()))
+        latest = [(each, each.reports[-REPORTS_READ:]) for each in found if each.state == "open"]
+        case_ids = store.archive.case_ids([report.case for _, reports in latest for report in reports])
+        attended = {card.number for card in Cards(redis).many(case_ids).values() if card.state in ATTENDED}
+        for incident, reports in latest:
+            if unattended := [report for report in reports if report.case not in attended]:
+                yield Item("incident", incident.id, incident.opened, incident=incident, reports=unattended)
 
     def _approvals(self) -> Iterator[Item]:
         states = {each.entry.row.number: each for each in self._listed("approval", "approval", None)}

@@ -11,10 +11,12 @@ from console.incidents.operations import lift_hold, set_hold
 from console.operations import pausing
 from console.operations.actions import Operator, Result, UnseenNotesError
 from console.operations.format import as_sentence
+from console.operations.offers import UnseenCommentsError, answer_offer
 from console.web.auth import same
 from console.web.rendering import ThisConsole
 from shared.errors import FleetError
 from shared.gateway.people import NotAllowedError
+from shared.run.offers import Choice
 
 Text = Annotated[str, Form()]
 MOST_AT_ONCE = 50
@@ -53,6 +55,8 @@ class FormActions:
                 results.append(step())
         except UnseenNotesError as unread:
             return self._ask_again(approval=unread.approval, review=unread.review, catalogue=self._files.catalogue())
+        except UnseenCommentsError as unread:
+            return self._ask_again(approval=None, review=unread.review)
         except NotAllowedError:
             raise
         except FleetError as error:
@@ -82,6 +86,20 @@ def decide(
     reason: Text = "",
 ) -> Response:
     return actions.perform([partial(actions.operator.decide_by_id, approval, verb, seen, reason)])
+
+
+@router.post("/offer")
+def answer(
+    actions: TheseActions,
+    case: Text,
+    offer: Text,
+    choice: Annotated[Choice, Form()],
+    seen: Annotated[int | None, Form()] = None,
+    reason: Text = "",
+) -> Response:
+    return actions.perform(
+        [partial(answer_offer, actions.operator, case, choice, offer=offer, seen=seen, reason=reason)]
+    )
 
 
 @router.post("/sent")

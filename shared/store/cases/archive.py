@@ -51,6 +51,11 @@ class Archive:
         known = cast(str | None, self._redis.hget(keys.NUMBERS, id_or_number))
         return next(iter(records.case_ids([known or "", id_or_number])), None)
 
+    def case_ids(self, numbers: list[str]) -> list[int]:
+        """Of those that have a finished run."""
+        known = cast(list[str | None], self._redis.hmget(keys.NUMBERS, numbers)) if numbers else []
+        return records.case_ids(each for each in known if each)
+
     def runs(self, case_id: int) -> list[Run]:
         """Newest first."""
         stored = self._redis.lrange(keys.FINISHED_RUNS.of(case_id), 0, -1)

@@ -101,6 +101,40 @@ def test_the_inbox_gains_a_question_and_loses_it_once_it_is_sent(world, page):
     expect(item(page, case)).to_have_count(0)
 
 
+def offered(world, printer):
+    """A technician's note is a doubt, so the fix is only offered."""
+    world.site.printers.stop(printer)
+    with world.desk.lock:
+        case = world.desk.add("No imprime", f"La impresora {printer} no imprime")
+        world.desk.note(case, "Le pedí que revise el papel.")
+    return case
+
+
+def test_offers_are_accepted_left_open_and_declined_from_the_inbox(world, page):
+    page.goto("/waiting")
+    printers = ["IMP-0111", "IMP-0112", "IMP-0113"]
+    accepted, left_open, declined = (offered(world, printer) for printer in printers)
+    expect(item(page, accepted)).to_contain_text(re.compile("revise el papel.*IMP-0111.*risk", re.DOTALL))
+
+    press(item(page, left_open), "Run it and leave the case open")
+    expect(page.get_by_role("status")).to_contain_text(left_open.number)
+    press(item(page, declined), "Decline")
+    expect(page.get_by_role("status")).to_contain_text(declined.number)
+    expect(item(page, accepted)).to_be_visible()
+    not_refreshing(page)
+    world.desk.reply(accepted, "Gracias, quedo atenta.")
+    press(item(page, accepted), "Run the fix")
+    expect(page.locator(".said").last).to_have_text("Gracias, quedo atenta.")
+    press(page, "Run it anyway")
+
+    world.rig.until(lambda: accepted.state == "resolved" and world.site.repairs["impresion", "IMP-0112"])
+    expect(page.locator("article.offer")).to_have_count(0)
+    assert [world.site.repairs["impresion", printer] for printer in printers] == [1, 1, 0]
+    assert left_open.state != "resolved"
+    page.goto("/runbooks/impresora")
+    expect(page.locator("#accepted strong")).to_have_text("2 of 3")
+
+
 @pytest.mark.parametrize("deed", ["close", "take_over"])
 def test_a_case_that_is_closed_or_taken_on_the_desk_leaves_the_inbox(world, page, deed):
     page.goto("/waiting")
@@ -149,7 +183,7 @@ def test_an_approval_is_not_lost_in_silence_after_a_logout_and_runs_once(world, 
     expect(other.get_by_role("status")).to_contain_text("Already done")
     page.goto(f"/cases/{case.number}")
     expect(page.locator(".proof").first.locator("b")).to_have_text(["Probe: faulty", "Fix: done", "Probe: healthy"])
-    assert (world.site.repairs.total(), logged(world, case)) == (1, ["approve"])
+    assert (world.site.repairs["carpeta", ""], logged(world, case)) == (1, ["approve"])
 
 
 def test_a_pause_asks_why_shows_on_every_page_and_keeps_the_first_reason(world, page):
