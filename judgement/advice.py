@@ -11,6 +11,7 @@ from judgement.offline import intent
 from judgement.screens.safety import concern
 from learning.knowledge.search import CLEAR
 from shared.case import Case, Comment
+from shared.public_messages import tells_of_fix
 from shared.text.plain import PICTURE, shorten
 from shared.verdict import Confirmed, Evidence, Passage
 
@@ -43,7 +44,8 @@ def confirmation(case: Case, questions: set[str]) -> Confirmed | None:
     if case.abridged or not has_written(case):
         return None
     advised_at = max(at for at, each in enumerate(case.comments) if _is_to_the_requester(each))
-    if any(question in case.comments[advised_at].text for question in questions):
+    message = case.comments[advised_at].text
+    if tells_of_fix(message) or any(question in message for question in questions):
         return None
     replies = _plain_replies(case, advised_at)
     if not all(map(intent.adds_nothing, replies)):

@@ -11,6 +11,7 @@ from judgement.offline.engine import Match, OfflineEngine
 from judgement.requests.reader import Reading, RequestReader
 from judgement.screens.injection import is_doubtful
 from judgement.screens.screening import screen_case
+from judgement.technicians import with_given_values
 from learning.retrieval import Retriever
 from shared.case import Case
 from shared.errors import SetupError
@@ -56,6 +57,7 @@ class Judge:
         """The verdict, and all that the run has now cost."""
         if decided_by_code := screen_case(case) or confirmation(case, self._questions):
             return decided_by_code, spent
+        case = with_given_values(case, self._runbooks.values())
         engine = self._engine if self._engine.can_afford(spent) else self._offline
         verdict, usage = engine.judge(case)
         verdict = self._checked(case, verdict, engine)

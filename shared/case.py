@@ -91,11 +91,16 @@ class Case(Row):
     """Text was left out to hold the size limits, so nobody can say that the case asks for nothing more."""
     public_allowed: bool = False
     """The desk's policy and the fleet's setting both allow writing to the requester."""
-    deadline: float | None = None
-    """When its SLA runs out, by the fleet's clock."""
+    public_needs_approval: bool = False
+    """The fleet's setting allows that, and the desk's policy wants a person to approve each message."""
+    waits_until: float | None = None
+    """By the fleet's clock, the latest that it may stay parked and still leave a person time within its SLA."""
     may_resolve: bool = True
     """The case's `policy` zone and the credential's scopes let the fleet resolve it."""
     may_wait: bool = True
     """They let the fleet leave it waiting."""
     log: tuple[LogEntry, ...] = ()
     """The entries of `agent_history`, oldest first."""
+
+    def sla_allows_wait(self, until: float) -> bool:
+        return self.waits_until is None or until < self.waits_until

@@ -55,7 +55,10 @@ def marks(case: Case) -> list[Mark]:
     logged = [mark for entry in case.log for mark in entry.marks]
     found = sorted({*logged, *_marks_in_notes(case)}, key=lambda mark: mark.at)
     # Some desks log what an agent did, but not the reason that held the mark.
-    if not logged and (ending := _ending_in_log(case)):
+    ending = None if logged else _ending_in_log(case)
+    # The approval that goes with a question or a resolution is of a message or of closing, and nothing waits for it.
+    is_parked = case.state == "waiting" and bool(found) and found[-1].ending == "waiting"
+    if ending and not (ending == "approval" and (is_parked or case.state == "resolved")):
         found.append(Mark(ending, found[-1].at if found else 0))
     return found
 
@@ -88,7 +91,7 @@ def _marks_in_notes(case: Case) -> list[Mark]:
         if note.internal:
             found += in_note
         elif case.log:
-            # In public the fleet only ever asks, and only on a case that it has claimed.
+            # The first release marked its public questions, and asked only on a case that it had claimed.
             found += [mark for mark in in_note if mark.ending == "waiting"]
     return found
 

@@ -114,7 +114,10 @@ class DeskChecks:
         report.add("limits", "ok", f"{capabilities.per_minute:,} requests a minute, {cases}. Leases of {lease} min.")
         if settings.public_comments and capabilities.high_risk_mode != "allow":
             found = f"public_comments is on, but the desk's high_risk_mode is {capabilities.high_risk_mode}."
-            report.add("policy", "warn", found, "Nothing reaches a requester until its administrator sets allow.")
+            if capabilities.high_risk_mode == "approval":
+                report.add("policy", "ok", f"{found} The fleet asks for approval of each message.")
+            else:
+                report.add("policy", "warn", found, "Nothing reaches a requester until its administrator sets allow.")
 
     def _check_preflight(self, capabilities: Capabilities, lacking: list[str]) -> None:
         """Report what stops the fleet now, and what would stop it once it leaves shadow mode."""

@@ -182,6 +182,7 @@ class Detail:
         comments, whole = self._comments(requesters, identity)
         policy = self._fields.of(self._zones.get("policy"))
         mode = policy.text("high_risk_mode").lower() or capabilities.high_risk_mode
+        modes = {mode, capabilities.high_risk_mode}
         endings = allowed_endings(policy, facts["state"], capabilities, shadow=shadow)
         texts = (description, other_text, *(each.text for each in comments))
         return Case(
@@ -193,7 +194,8 @@ class Detail:
             comments=comments,
             attachments=tuple(self._file_name(each) for each in (self.attachments or [])[:ATTACHMENT_LIMIT]),
             abridged=not whole or any(GAP in text for text in texts),
-            public_allowed=public_comments and mode == capabilities.high_risk_mode == "allow",
+            public_allowed=public_comments and modes == {"allow"},
+            public_needs_approval=public_comments and modes - {"allow"} == {"approval"},
             may_resolve=endings.resolve,
             may_wait=endings.wait,
             log=self._log(f"{subject} {description} {other_text}"),

@@ -147,7 +147,8 @@ class Desk:
         )
         if read.sla_due is None:
             return read
-        return read.model_copy(update={"deadline": read.sla_due - self._desk_traits.traits().clock_offset})
+        due = read.sla_due - self._desk_traits.traits().clock_offset
+        return read.model_copy(update={"waits_until": due - 60 * self._settings.sla_margin_minutes})
 
     def _check_total(self, detail: Detail, case: int | str, priority: Priority, order: float | None) -> None:
         """A total may count only public comments. Until the desk shows which it does, an edited case is checked."""

@@ -14,6 +14,7 @@ def translate(language: str, key: str, /, **values: object) -> str:
     return phrases(language)[key].format(**values)
 
 
+@cache
 def languages() -> list[str]:
     """The codes of the languages that have a file."""
     names = (each.name for each in files(__name__).iterdir())

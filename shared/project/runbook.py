@@ -167,6 +167,8 @@ class Runbook(StrictConfig):
     kind: Literal["repair", "request"] = "repair"
     title: Words
     cause: str = ""
+    done: str = Field("", max_length=1000)
+    """What the requester is told once the fix is proved. It may name parameters. By default, the title is used."""
     symptoms: list[Words] = Field(min_length=1)
     params: dict[str, Param] = {}
     on: str | None = None
@@ -228,6 +230,8 @@ class Runbook(StrictConfig):
                     if field and field not in ENTRY_FIELDS.get(self.params[name].type, ()):
                         raise ValueError(f"{key}.args.{arg}: {{{placeholder}}}: {name} has no {field}")
                     unused.discard(name)
+        if unknown := set(placeholders(self.done)) - set(self.params):
+            raise ValueError(f"done: {{{min(unknown)}}} names no parameter")
         if unused:
             raise ValueError(f"params.{min(unused)}: no step uses {{{min(unused)}}}")
         return self

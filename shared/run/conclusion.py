@@ -21,6 +21,10 @@ class RunConclusion(Part):
     def put_first(self, *writes: Write) -> None:
         self.plan[:0] = writes
 
+    def put_before_last(self, write: Write) -> None:
+        """The last write gives the lease back."""
+        self.plan.insert(-1, write)
+
     def replace_next(self, write: Write) -> None:
         self.plan[0] = write
 

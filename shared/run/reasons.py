@@ -13,7 +13,7 @@ HandOverReason = Literal[
 Impediment = HandOverReason | Literal["abridged"] | Caution
 """Why no repair may run on a case."""
 
-QuestionReason = Literal["question", "still_waiting", "urgent", "may_not_wait", "unclear_answer"]
+QuestionReason = Literal["question", "still_waiting", "urgent", "sla_near", "may_not_wait", "unclear_answer"]
 ProofReason = Literal["proved", "would_repair", "relapsed", "disputed"]
 NoProofReason = Literal[
     "healthy", "inconclusive", "failed", "cooling", "recurring", "unknown", "needs_approval", "refused"

@@ -161,6 +161,10 @@ class Settings(BaseSettings):
         None, description="The zone of days, holds and hours, such as `America/Lima`. By default, the machine's."
     )
     public_comments: bool = Field(False, description="Write to requesters, if the desk's policy allows it too.")
+    ask_to_close: bool = Field(False, description="After resolving a case, ask the desk for approval to close it.")
+    sla_margin_minutes: float = Field(
+        30, ge=0, le=7 * 24 * 60, description="A case that waits goes to a person this long before its SLA runs out."
+    )
     keep_days: float = Field(7, gt=0, description="How long a finished run stays in Redis.")
     state_dir: Path = Field(Path(".kleefleet"), description="The private folder of the gateway and of `run`.")
 

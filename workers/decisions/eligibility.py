@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from judgement.mail.messages import sort
 from judgement.screens.safety import concern
+from judgement.technicians import was_passed_on
 from shared.case import PARKED, URGENT, Case, Ending, Mark
 from shared.gateway.schemas import Approval
 from shared.markers import has_open_claim, marks, was_worked
@@ -40,6 +41,8 @@ class Leave(NamedTuple):
     look_at: float | None = None
     news: str = ""
     """What was said on the case that an operator must hear of."""
+    is_passed_on: bool = False
+    """The question has only now reached the requester, so their time to answer begins."""
 
 
 Decision = Take | Leave
@@ -146,6 +149,8 @@ def awaiting_pick(facts: Situation) -> Decision | None:
         return _go_on(facts, "its names were picked")
     if facts.case.priority == URGENT:
         return _go_on(facts, "it became urgent")
+    if not facts.case.sla_allows_wait(facts.now):
+        return _go_on(facts, "its SLA is running out")
     return _changed(facts) or _wait_for_pick(facts, mark)
 
 
@@ -153,7 +158,7 @@ def _wait_for_pick(facts: Situation, mark: Mark) -> Decision:
     deadline = mark.at + facts.patience
     if facts.now >= deadline:
         return Take("nobody picked a name", "unpicked")
-    return Leave("no pick yet", "unclear", _next_read(facts, deadline))
+    return Leave("no pick yet", "unclear", _next_read(facts, min(deadline, facts.case.waits_until or math.inf)))
 
 
 def _changed(facts: Situation) -> Take | None:
@@ -259,13 +264,27 @@ def awaiting_answer(facts: Situation) -> Decision | None:
         return Take("the requester answered")
     if replies(case, facts.heard):
         return Take("somebody other than the requester wrote")
+    if any(each.position >= facts.heard for each in facts.given):
+        return Take("a technician answered")
     if facts.was_edited:
         return Take("its text was edited")
     if case.priority == URGENT:
         return Take("it became urgent")
+    if not case.sla_allows_wait(facts.now):
+        return Take("its SLA is running out")
+    if was_passed_on(case) and not (facts.case_state and facts.case_state.question_sent):
+        again = next_look(case, facts.now, facts.now, facts.settings)
+        return Leave("its question was passed on", "waiting", again, is_passed_on=True)
     if facts.now >= mark.at + facts.patience:
         return Take("nobody answered", "unanswered")
     return Leave("no answer yet", "waiting", next_look(case, mark.at, facts.now, facts.settings))
+
+
+def bare_answers(facts: Situation) -> int:
+    """How many comments hold no note but a technician's bare answer. Like `#run`, that objects to nothing."""
+    bare = {each.position for each in facts.given if each.is_bare}
+    notes = {n for n, each in enumerate(facts.case.comments) if each.by == "technician" and each.internal}
+    return max(bare) + 1 if bare and notes <= bare else 0
 
 
 def handed_over(facts: Situation) -> Leave | None:
@@ -306,4 +325,5 @@ def next_look(case: Case, since: float, now: float, settings: Settings) -> float
     # Sooner with no dates, or dates to the minute; and once on any desk, for a reply that came before the next poll.
     if not case.updated or case.updated % 60 == 0 or now == since:
         pause = min(pause, max(now - since, 65))
-    return min(since + patience, now + pause)
+    sla_ends_wait = case.waits_until if case.waits_until and case.waits_until > now else math.inf
+    return min(since + patience, now + pause, sla_ends_wait)

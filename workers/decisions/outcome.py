@@ -47,6 +47,8 @@ class JudgedCase:
     probe: RepairResult | None = None
     """What its probe saw, where the fix was not asked for. None if the gateway could not say."""
     now: float = 0
+    closed: str = ""
+    """The desk's name for that state, if the fleet is to ask for the closing of what it resolves."""
 
 
 def impediment(case: Case, terms: Terms) -> Impediment | None:
@@ -116,7 +118,7 @@ def outcome(facts: JudgedCase) -> Outcome:
     if isinstance(verdict, Offer) and case.may_resolve:
         return Outcome("escalated", _of_unprobed_offer(facts, verdict))
     if isinstance(verdict, Question):
-        return _of_question(case, terms)
+        return _of_question(case, terms, facts.now)
     if not case.may_resolve:
         return Outcome("escalated", "may_not_resolve")
     if isinstance(verdict, Confirmed):
@@ -132,7 +134,7 @@ def _of_probe(facts: JudgedCase) -> EndingReason:
         case "faulty":
             return "offered" if has_fix else "no_fix"
         case "unclear":
-            found = _of_unclear(facts.case, probe.unclear)
+            found = _of_unclear(facts, probe.unclear)
             return "offered" if found.ending == "unclear" else found.reason
         case "healthy" | "refused":
             return probe.outcome
@@ -150,17 +152,19 @@ def _of_referral(facts: JudgedCase, verdict: Referral) -> Outcome:
     case, briefing = facts.case, facts.briefing
     has_answer = bool(briefing and briefing.advice) and verdict.reason == "no_runbook"
     has_waited = facts.terms.was_waiting or bool(facts.terms.noted_wait)
-    may_wait = case.may_wait and not has_waited and case.priority < URGENT
+    may_wait = case.may_wait and not has_waited and case.priority < URGENT and case.sla_allows_wait(facts.now)
     if has_answer and may_wait and case.public_allowed and may_repair(case, facts.terms):
         return Outcome("waiting", "advice")
     return Outcome("escalated", verdict.reason)
 
 
-def _of_question(case: Case, terms: Terms) -> Outcome:
+def _of_question(case: Case, terms: Terms, now: float) -> Outcome:
     if case.priority == URGENT:
         return Outcome("escalated", "urgent")
     if not (case.may_wait and case.may_resolve):
         return Outcome("escalated", "may_not_wait")
+    if not case.sla_allows_wait(now):
+        return Outcome("escalated", "sla_near")
     if not terms.was_waiting:
         return Outcome("waiting", "question")
     # Somebody who may be the technician passing the question on is no reason to give up on the requester.
@@ -197,7 +201,7 @@ def _of_repair(facts: JudgedCase) -> Outcome:
         case "scheduled":
             return Outcome("scheduled", "scheduled")
         case "unclear":
-            return _of_unclear(facts.case, repair.unclear)
+            return _of_unclear(facts, repair.unclear)
         case "refused" if any(each.decision == "denied" for each in repair.approvers):
             return Outcome("escalated", "approver_denied")
         case "proved" | "faulty" | "paused":  # The word of a gateway whose steps do not bear it out.
@@ -206,12 +210,13 @@ def _of_repair(facts: JudgedCase) -> Outcome:
             return Outcome("escalated", reason)
 
 
-def _of_unclear(case: Case, unclear: Sequence[Unclear]) -> Outcome:
+def _of_unclear(facts: JudgedCase, unclear: Sequence[Unclear]) -> Outcome:
     """The case waits only if a technician's pick can settle all that is unclear."""
     if any(each.param == "requester" and not each.candidates for each in unclear):
         return Outcome("escalated", "unknown_requester")
     if any(each.type == "date" for each in unclear):
         return Outcome("escalated", "unclear_date")
-    if unclear and case.may_wait and case.priority < URGENT:
+    case = facts.case
+    if unclear and case.may_wait and case.priority < URGENT and case.sla_allows_wait(facts.now):
         return Outcome("unclear", "unclear")
     return Outcome("escalated", "unclear_now")

@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from shared.run.writes import AddComment, ChangeStatus, Diagnosis, Escalate, Release, RequestApproval, Solution, Write
 from workers.decisions import offers, waits
+from workers.decisions.high_risk import approval_of_closing, proposed, sent
 from workers.decisions.outcome import JudgedCase, Outcome
 
 APPROVAL_NAME = "run_repair"
@@ -12,11 +13,14 @@ APPROVAL_NAME = "run_repair"
 class Texts(Protocol):
     """The wording of a plan's writes. workers/notes/ provides it."""
 
+    @property
+    def language(self) -> str: ...
+    def why(self) -> str: ...
     def marked(self) -> str: ...
     def diagnosis(self) -> dict[str, Any]: ...
     def solution(self) -> dict[str, Any]: ...
-    def question(self) -> str: ...
-    def advice(self) -> str: ...
+    def to_requester(self) -> str: ...
+    def waiting(self) -> str: ...
     def approval(self) -> str: ...
     def wait(self) -> str: ...
     def manipulation(self) -> str: ...
@@ -37,11 +41,16 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
     release = Release(reason=why)
     wait = ChangeStatus(to_status="waiting", reason=why)
     is_noted = bool(facts.terms.noted_wait) and facts.terms.noted_wait == waits.of_result(found.ending, facts.repair)
+    message = texts.to_requester()
+    public = sent(facts.case, message) if message else []
+    for_approval = proposed(facts.case, texts.language, message) if message else []
     match found:
         case Outcome("resolved", "would_repair"):
             return [diagnosis]
         case Outcome("resolved"):
-            return [diagnosis, Solution(**texts.solution()), ChangeStatus(to_status="resolved", reason=why), release]
+            solution, resolve = Solution(**texts.solution()), ChangeStatus(to_status="resolved", reason=why)
+            closing = [approval_of_closing(texts.language, facts.closed, texts.why())] if facts.closed else []
+            return [diagnosis, solution, *public, resolve, *for_approval, *closing, release]
         case Outcome("approval") if is_noted:
             return [release]
         case Outcome("scheduled") if not facts.case.may_wait:
@@ -59,11 +68,12 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
         case Outcome("escalated"):
             # An offer is a comment, since only its place in the thread shows which notes answer it.
             note = AddComment(message=texts.offer()) if found.is_offer else diagnosis
-            return [note, Escalate(reason=why, group_id=facts.briefing.group if facts.briefing else None)]
+            escalate = Escalate(reason=why, group_id=facts.briefing.group if facts.briefing else None)
+            return [note, *public, *for_approval, escalate]
         case Outcome("waiting", "advice"):
-            return [diagnosis, AddComment(type="public", message=texts.advice()), wait, release]
+            return [diagnosis, *public, AddComment(message=texts.waiting()), wait, release]
         case Outcome("waiting", "question"):
-            question = AddComment(type="public" if facts.case.public_allowed else "internal", message=texts.question())
-            return [question, wait, release]
+            # Only the internal note bears the mark, by which the wait outlives Redis.
+            return [*public, AddComment(message=texts.waiting()), wait, *for_approval, release]
         case _:
             return [wait, release]

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from judgement.advice import has_written
 from shared.case import WAITS, Case, Ending, Row
 from shared.run.record import CaseState, Run
 from shared.settings import Settings
@@ -30,13 +31,16 @@ def after_leaving(facts: Situation, decision: Leave, polled: Row) -> CaseState:
         noted_wait=facts.noted_wait if decision.status in WAITS else "",
         offer=facts.offer if decision.status == "escalated" else None,
     )
+    if decision.is_passed_on:
+        note = earlier.note if earlier else decision.why
+        return remembered.model_copy(update={"at": facts.now, "question_sent": True, "note": note})
     if earlier and earlier.status == decision.status:
         kept = {"waived": earlier.waived, "note": earlier.note, "question_sent": earlier.question_sent}
         return remembered.model_copy(update=kept)
     # The fleet has no record of leaving it so, and takes what it can from its own last note.
     told = [each for each in case.comments if each.by == "fleet" and f"[kleefleet:{decision.status}" in each.text]
     if told:
-        return remembered.model_copy(update={"note": told[-1].text, "question_sent": not told[-1].internal})
+        return remembered.model_copy(update={"note": told[-1].text, "question_sent": has_written(case)})
     return remembered
 
 

@@ -1,9 +1,11 @@
 """The facts on which eligibility is decided: the case as just read, and how the fleet last left it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from judgement.technicians import GivenValue
 from shared.case import PARKED, Case, Ending, Mark
 from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.markers import marks
@@ -39,6 +41,8 @@ class Situation:
     """Its words that wait for a pick."""
     offer: OpenOffer | None = None
     """The offer that the case's thread shows, checked against what the case asks now."""
+    given: Sequence[GivenValue] = ()
+    """What technicians' notes say in answer to the fleet's question."""
 
     @property
     def operators_answer(self) -> Answer | None:

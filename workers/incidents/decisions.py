@@ -14,9 +14,7 @@ def can_wait(case: Case, held: Held, now: float) -> bool:
     """Whether the case may be parked until its fix is allowed. If not, a person gets it now, while there is time."""
     if case.priority == URGENT or not case.may_wait:
         return False
-    if case.deadline is not None and case.deadline <= held.until:
-        return False
-    return held.until - now <= LONGEST_WAIT_SECONDS
+    return case.sla_allows_wait(held.until) and held.until - now <= LONGEST_WAIT_SECONDS
 
 
 def is_to_hear_of_repair(case: Case, entry: Entry, earlier: CaseState | None, ending: Ending | None) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shared.gateway.holds import Held
 from shared.gateway.incidents import IncidentSummary, alert_name
 from shared.gateway.schemas import RepairResult
-from shared.locales.incidents import phrase
+from shared.locales import translate
 
 
 def result_lines(language: str, result: RepairResult | None) -> Iterator[str]:
@@ -21,44 +21,51 @@ def result_lines(language: str, result: RepairResult | None) -> Iterator[str]:
 
 def hold_lines(language: str, held: Held) -> Iterator[str]:
     if hold := held.hold:
-        yield phrase(language, "hold", who=hold.by, id=hold.id, reason=hold.reason)
+        yield translate(language, "incident.hold", who=hold.by, id=hold.id, reason=hold.reason)
     if held.hours:
-        yield phrase(language, "hours", hours="; ".join(held.hours))
-    yield phrase(language, "not_before", until=held.until_text)
+        yield translate(language, "incident.hours", hours="; ".join(held.hours))
+    yield translate(language, "incident.not_before", until=held.until_text)
 
 
 def waiting_lines(language: str, held: Held) -> Iterator[str]:
     """What happens next to a case that is parked for a hold."""
-    yield phrase(language, "goes_on")
+    yield translate(language, "incident.goes_on")
     if held.hold:
-        yield phrase(language, "lift", id=held.hold.id)
+        yield translate(language, "incident.lift", id=held.hold.id)
 
 
 def look_alike_line(language: str, incident: IncidentSummary) -> str:
     first = ", ".join(incident.first)
-    return phrase(language, "look_alike", id=incident.id, count=incident.count, first=first, subject=incident.title)
+    return translate(
+        language, "incident.look_alike", id=incident.id, count=incident.count, first=first, subject=incident.title
+    )
 
 
 def shared_with_alert(language: str, report: str) -> str | None:
     """None if the repair was another case's."""
-    return phrase(language, "shared_with_alert", name=name) if (name := alert_name(report)) else None
+    return translate(language, "incident.shared_with_alert", name=name) if (name := alert_name(report)) else None
 
 
 def _incident_lines(language: str, incident: IncidentSummary, result: RepairResult) -> Iterator[str]:
     if incident.count > 1:
         first = _report(language, incident.first[0])
-        yield phrase(
-            language, "incident_with", id=incident.id, subject=incident.subject, count=incident.count, first=first
+        yield translate(
+            language, "incident.named_with", id=incident.id, subject=incident.subject, count=incident.count, first=first
         )
     else:
-        yield phrase(language, "incident", id=incident.id, subject=incident.subject)
+        yield translate(language, "incident.named", id=incident.id, subject=incident.subject)
     repair = incident.repair
     if repair is None or repair.invocation == result.fixed_in:
         return  # The note lists the steps of the fix that the result rests on.
-    key = "repaired" if repair.is_proved else "unproved"
-    yield phrase(language, key, when=repair.at_text, calls=repair.calls, report=_report(language, repair.case))
+    when, report = repair.at_text, _report(language, repair.case)
+    if repair.is_proved:
+        yield translate(language, "incident.repaired", when=when, calls=repair.calls, report=report)
+    else:
+        yield translate(language, "incident.unproved", when=when, calls=repair.calls, report=report)
 
 
 def _report(language: str, case: str) -> str:
     name = alert_name(case)
-    return phrase(language, "alert", name=name) if name else phrase(language, "case", number=case)
+    return (
+        translate(language, "incident.alert", name=name) if name else translate(language, "incident.case", number=case)
+    )

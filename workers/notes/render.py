@@ -21,7 +21,7 @@ from shared.verdict import Briefing, Check, Confirmed, Manipulation, Offer, Ques
 from workers.decisions import offers
 from workers.decisions.outcome import doubt_of
 from workers.incidents import notes as incident_notes
-from workers.notes import approvers
+from workers.notes import approvers, messages
 from workers.notes.lines import call_label, one_line, values_text
 from workers.notes.next_steps import NEXT_STEPS
 
@@ -118,14 +118,27 @@ class Notes:
             "evidence": self._journals(),
         }
 
-    def question(self) -> str:
-        text = self.run.verdict.text if isinstance(self.run.verdict, Question) else ""
-        if not self.case.public_allowed:
-            text = self._translate("note.question", title=self._title(), question=text)
-        return f"{text}\n{self.mark}"
+    def to_requester(self) -> str:
+        """The message that goes with this ending, for where policy lets one through. Empty if none does."""
+        verdict, repair, briefing = self.run.verdict, self.run.repair, self.run.briefing
+        if self.reason == "question":
+            return messages.question(self.language, self._question())
+        if self.reason == "advice" and briefing:
+            return messages.advice(self.language, briefing.advice)
+        if self.reason in ("proved", "rest_remains") and self.runbook and repair and isinstance(verdict, Repair):
+            rest_remains = self.reason == "rest_remains"
+            return messages.fix_done(self.language, self.runbook, verdict.params, repair, rest_remains=rest_remains)
+        return ""
 
-    def advice(self) -> str:
-        return f"{self._translate('note.advice', advice=self.run.briefing and self.run.briefing.advice)}\n{self.mark}"
+    def waiting(self) -> str:
+        """The internal note of a case that waits for its requester."""
+        if self.reason == "advice":
+            note = self._translate("note.advised")
+        elif self.case.public_allowed:
+            note = self._translate("note.asked", title=self._title(), question=self._question())
+        else:
+            note = self._translate("note.question", title=self._title(), question=self._question())
+        return f"{note}\n{self.mark}"
 
     def approval(self) -> str:
         if asked := approvers.awaited(self._approvers):

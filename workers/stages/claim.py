@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from judgement.technicians import given_values
 from shared.case import PARKED, WAITS, Row
 from shared.desk.preflight import await_preflight
 from shared.errors import RunBlockedError, UnavailableError
@@ -17,7 +18,7 @@ from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
-from workers.decisions.eligibility import Leave, Take, decide
+from workers.decisions.eligibility import Leave, Take, bare_answers, decide
 from workers.decisions.outcome import impediment
 from workers.decisions.remembering import GATEWAY_LOOK_SECONDS, after_leaving
 from workers.decisions.situation import Situation
@@ -158,7 +159,8 @@ def _situation(context: RunContext, case_state: CaseState | None) -> Situation:
     facts = Situation(
         case, context.run.entry, case_state, deps.settings, context.clock(), desk_traits.identity(), anonymous_log
     )
-    return _with_gateway_record(deps, replace(facts, offer=standing_offer(context, case_state)))
+    given = given_values(case, deps.runbooks.values())
+    return _with_gateway_record(deps, replace(facts, offer=standing_offer(context, case_state), given=given))
 
 
 def _with_gateway_record(deps: Dependencies, facts: Situation) -> Situation:
@@ -204,6 +206,8 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     waived = inherited.waived
     if decision.permit and waived is None:
         waived = _comments_seen(context, decision, facts)
+    if bare := bare_answers(facts):
+        waived = max(waived or 0, bare)
     # An accepted fix may have had to wait, for an approver or for its day.
     goes_on = facts.ending in (*WAITS, "retry") and not facts.entry.requeued
     answer = decision.answer or (offers.posted_answer(facts.case) if goes_on else None)

@@ -63,7 +63,13 @@ def _facts(context: RunContext, verdict: Verdict) -> JudgedCase:
         runbook=context.deps.runbooks.get(verdict.runbook) if isinstance(verdict, Repair | Offer | Question) else None,
         probe=run.repair if call and call.request.probe_only else None,
         now=context.clock(),
+        closed=_closed_state(context) if context.deps.settings.ask_to_close else "",
     )
+
+
+def _closed_state(context: RunContext) -> str:
+    capabilities = context.deps.desk.capabilities()
+    return capabilities.state_names.get(capabilities.states.get("closed", 0), "Cerrado")
 
 
 def _settle(context: RunContext, result: RepairResult) -> None:

@@ -3,7 +3,10 @@
 from typing import Any
 
 from shared.desk.errors import (
+    AlreadyClaimedError,
     ApprovalRequiredError,
+    AssignedToHumanError,
+    LeaseLostError,
     SolutionRequiredError,
     TransitionNotAllowedError,
     VersionConflictError,
@@ -27,6 +30,7 @@ from shared.run.writes import (
     sets_state,
 )
 from workers.context import RunContext
+from workers.decisions.high_risk import approval_of_message, is_courtesy
 from workers.desk_io import lease, outbox
 from workers.desk_io.conflicts import reread
 from workers.desk_io.versions import check_version
@@ -42,6 +46,8 @@ def work(context: RunContext) -> None:
             _prove_again(context)
         elif isinstance(write, Release):
             release.release(context, write)
+        elif is_courtesy(write, run.ending):
+            _try_courtesy(context, write)
         else:
             _step(context, write)
     if run.stage in WRITING:
@@ -71,6 +77,26 @@ def _step(context: RunContext, write: Write) -> None:
         _rewrite_notes(context)
     except ApprovalRequiredError:
         _ask_approval(context, write)
+    else:
+        _advance(context, write, answer)
+
+
+def _try_courtesy(context: RunContext, write: Write) -> None:
+    """Send a message or a request for approval. A refusal of either must not undo an ending that is proved."""
+    run, conclusion = context.run, context.conclusion
+    is_message = isinstance(write, AddComment)
+    if is_message and (run.lease.must_claim or not outbox.may_have_landed(context)):
+        lease.ensure_current(context)
+    try:
+        answer = outbox.send(context, write)
+    except RunFailedError as error:
+        if is_message and isinstance(error, LeaseLostError | AlreadyClaimedError | AssignedToHumanError):
+            raise
+        context.note("left out", f"{write.operation}: {error}")
+        run.outbox.drop_pending()
+        conclusion.note_next_written()
+        if isinstance(write, AddComment) and isinstance(error, ApprovalRequiredError):
+            conclusion.put_before_last(approval_of_message(context.language, write.message))
     else:
         _advance(context, write, answer)
 
@@ -139,16 +165,14 @@ def _ask_approval(context: RunContext, blocked: Write) -> None:
     if has_asked or isinstance(blocked, Escalate | RequestApproval):
         run.attempts.rule_out_retries()
         raise RunFailedError(f"the desk's policy blocks `{blocked.operation}`")
-    name, reason = _approval_request(context, blocked)
-    mark = context.new_mark("approval")
-    request = RequestApproval(name=name, justification=f"{reason}\n{mark}")
+    request, mark = _approval_request(context, blocked), context.new_mark("approval")
+    reason = request.justification
+    request = request.model_copy(update={"justification": f"{reason}\n{mark}"})
     context.conclude(Trigger.NEEDS_APPROVAL, "approval", reason, [request, Release(reason=f"{mark} {reason[:150]}")])
 
 
-def _approval_request(context: RunContext, blocked: Write) -> tuple[str, str]:
-    """What is to be approved, and why."""
+def _approval_request(context: RunContext, blocked: Write) -> RequestApproval:
     if isinstance(blocked, AddComment) and blocked.type == "public":
-        message = MARK.sub("", blocked.message).strip()
-        return "public_comment", translate(context.language, "note.public_approval", message=message)
+        return approval_of_message(context.language, MARK.sub("", blocked.message).strip())
     reason = translate(context.language, "note.blocked", operation=blocked.operation, reason=context.run.reason)
-    return blocked.operation, reason
+    return RequestApproval(name=blocked.operation, justification=reason, payload=blocked.fields)

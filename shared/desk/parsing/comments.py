@@ -7,6 +7,7 @@ from shared.desk.parsing.authors import is_bookkeeping, is_same, person
 from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError
 from shared.desk.parsing.prose import clean, written
 from shared.markers import AGENT_PREFIX, MARK
+from shared.public_messages import has_fleets_heading
 from shared.text.normalize import fold_name
 
 THREAD_LIMIT = 100_000
@@ -74,7 +75,7 @@ class AuthorClues(NamedTuple):
     """By address, Id or name. None when the two cannot be compared."""
     has_fleet_name: bool = False
     reads_as_automatic: bool = False
-    """It bears the fleet's mark, or is the desk's own internal record of a routine event."""
+    """It bears the fleet's mark or heading, or is the desk's own internal record of a routine event."""
 
 
 def author_of(clues: AuthorClues) -> Author:
@@ -119,7 +120,7 @@ def _comment(entry: MappedObject, raw: str, mark: str, requesters: list[str], id
         is_named=bool(names),
         is_requester=is_requester,
         has_fleet_name=identity in names or any(name.startswith(AGENT_PREFIX) for name in names),
-        reads_as_automatic=bool(mark) or (internal and is_bookkeeping(author, text)),
+        reads_as_automatic=bool(mark) or (is_bookkeeping(author, text) if internal else has_fleets_heading(text)),
     )
     by = author_of(clues)
     is_shown_as_staff = _stated_author(role) == "technician" or stated_internal(entry) is True

@@ -6,10 +6,8 @@ import fakeredis
 import pytest
 
 from shared.case import Case
-from shared.locales.incidents import phrases
 from shared.settings.incidents import IncidentSettings
 from shared.store.cases import look_alikes
-from tests.unit.test_locales import placeholders
 from workers.incidents.look_alikes import join
 
 SAP = [
@@ -84,9 +82,3 @@ def test_two_printers_are_two_incidents():
     texts = [("La impresora falla", f"La {code} saca hojas negras.") for code in ("IMP-0001", "imp0002")] * 5
 
     assert Desk().file(texts)[-4:] == ["INC-1", "INC-2"] * 2
-
-
-def test_the_phrases_of_both_languages_take_the_same_values():
-    es, en = ({key: placeholders(text) for key, text in phrases(each).items()} for each in ("es", "en"))
-
-    assert es == en

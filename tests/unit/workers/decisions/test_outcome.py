@@ -66,7 +66,8 @@ def test_any_edit_since_the_fix_disputes_it(edit):
 
 
 class Texts:
-    marked = question = advice = approval = manipulation = staticmethod(lambda: "text")
+    language = "es"
+    marked = to_requester = waiting = approval = manipulation = staticmethod(lambda: "text")
     diagnosis = solution = staticmethod(lambda: {"summary": "text", "diagnosis": "text"})
 
 
