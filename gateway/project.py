@@ -81,7 +81,8 @@ def load_project(settings: Settings, running_agents: AgentFolder | None = None) 
     if problems:
         raise SetupError("\n".join(problems))
     warnings = tuple(f"{path}: {each}" for path, manifest in files.items() for each in _tool_warnings(manifest))
-    return Project(tools, runbooks, agents, load_policies(), scope, (*warnings, *agents.warnings))
+    faults = (f"{fault}. The agent is out of service until that is mended" for fault in agents.faults.values())
+    return Project(tools, runbooks, agents, load_policies(), scope, (*warnings, *faults, *agents.warnings))
 
 
 def load_manifests() -> dict[Path, Manifest]:

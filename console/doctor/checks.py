@@ -98,7 +98,9 @@ def _check_project(settings: Settings, project: Project, report: DoctorReport) -
         report.add("project", "warn", found, "Fill in their targets under tools/, or delete them.")
     unused = tuple(f"tools/{step.tool}.clad.toml" for runbook in blank for step in runbook.steps().values())
     for warning in project.warnings:
-        if not warning.startswith(unused):
+        if warning.startswith("agents/"):
+            report.add("agents", "warn", warning)
+        elif not warning.startswith(unused):
             report.add("project", "warn", warning, "It matters on the machine that runs the gateway.")
 
 

@@ -12,6 +12,7 @@ from gateway.policy.rules import ANY, NETWORK, PROGRAMS, Act, Agent, Gap, Rule
 from gateway.tools.command import CommandManifest
 from gateway.tools.directory import DirectoryManifest
 from gateway.tools.http import HttpManifest
+from gateway.tools.kubernetes import KubernetesManifest
 from gateway.tools.manifest import Manifest
 from gateway.tools.sandbox import sandbox_problem
 
@@ -19,7 +20,8 @@ ALERTS = Act("publish", "topic://alerts")
 
 
 def _starts_program(manifest: Manifest, _agent: Agent) -> bool:
-    return not isinstance(manifest, HttpManifest | DirectoryManifest) or manifest.output.has_parsing_program
+    is_request = isinstance(manifest, HttpManifest | KubernetesManifest | DirectoryManifest)
+    return not is_request or manifest.output.has_parsing_program
 
 
 def _is_confined(manifest: Manifest, agent: Agent) -> bool:

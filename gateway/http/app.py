@@ -23,6 +23,7 @@ from shared.settings.gateway import GatewaySettings
 
 log = structlog.get_logger()
 
+REQUEST_HEADERS = ["Authorization", "Content-Type", "Idempotency-Key", "Prefer"]
 INVOCATION_HEADERS = ["Idempotency-Key", "Idempotency-Replayed"]
 REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
@@ -40,11 +41,12 @@ class App:
         self._public: ASGIApp = partial(_with_error_replies, public_router, settings.error_status)
         # Web pages may call agents, and never the fleet's or the operator's routes.
         if settings.cors_origins:
+            routing_headers = [route.header for route in settings.routes if route.header]
             self._public = CORSMiddleware(
                 self._public,
                 allow_origins=settings.cors_origins,
                 allow_methods=["POST"],
-                allow_headers=["Authorization", "Content-Type", "Idempotency-Key", "Prefer"],
+                allow_headers=[*REQUEST_HEADERS, *routing_headers, *settings.forward_headers],
                 expose_headers=INVOCATION_HEADERS,
             )
 

@@ -6,16 +6,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+import structlog
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from gateway.canonical import digest, sha256
 from gateway.errors import RequestRefusedError
-from gateway.http.signatures import SIGNATURE_HEADERS, is_signed
+from gateway.http.signatures import is_signed, secret_mistake, signature
 from shared.errors import SetupError
 from shared.settings import FILE, Settings, missing, variable
 from shared.settings.gateway import CallerSettings, Sender
 from shared.settings.secrets import bearer_token, reveal
+
+log = structlog.get_logger()
 
 LEEWAY_SECONDS = 5
 MAX_SUBJECT_BYTES = 512
@@ -63,6 +66,8 @@ class Callers:
         if name in ("fleet", "operator"):
             raise SetupError(f"{key}: that name is taken; choose another")
         secret = reveal(settings.secret, f"{key}.secret").encode() if settings.secret else None
+        if secret and (mistake := secret_mistake(settings.sender, secret)):
+            raise SetupError(f"{key}.secret: {mistake}")
         caller = Caller(name, f"sender:{name}", "system", tuple(settings.agents), settings.sender, secret)
         self.by_name[name] = caller
         if settings.token:
@@ -92,7 +97,7 @@ class Callers:
         """Who it can be before the body is read. With none, the body never is."""
         if caller := self.bearer(headers):
             return [caller]
-        return [each for each in self._by_signature if SIGNATURE_HEADERS[each.sender] in headers]
+        return [each for each in self._by_signature if signature(each.sender, headers)]
 
     def _jwt(self, token: str) -> Caller | None:
         if not self._by_jwt or len(token) > 16_384:
@@ -108,9 +113,13 @@ class Callers:
                     issuer=[settings.jwt_issuer],
                     audience=settings.jwt_audience,
                     leeway=LEEWAY_SECONDS,
-                    options={"require": ["exp", "sub", "iss", "aud"]},
+                    # `iat` only says when it was made, and an issuer's clock may be a little ahead.
+                    options={"require": ["exp", "sub", "iss", "aud"], "verify_iat": False},
                 )
-            except (jwt.InvalidTokenError, ValueError, TypeError, OverflowError):
+            except jwt.DecodeError:
+                continue  # It is no JWT, or another key's.
+            except (jwt.InvalidTokenError, ValueError, TypeError, OverflowError) as error:
+                log.warning("jwt_refused", caller=caller.name, why=type(error).__name__)
                 continue
             subject = claims["sub"]
             listed = not settings.jwt_subjects or subject in settings.jwt_subjects

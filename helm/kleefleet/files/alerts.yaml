@@ -133,7 +133,7 @@ groups:
               or kleefleet_alerts_total{kind=~"model_down|redis_down|repair_limit|scheduler|spend_cap|storage_down"}
               or kleefleet_alerts_total{kind=~"access_not_ended|directory_down|unreadable_record|unrecorded_fix"}
               or kleefleet_alerts_total{kind=~"approval_expired|mail_down|mail_undelivered|password_undelivered"}
-              or kleefleet_alerts_total{kind=~"broken_edit|tool_changed"}
+              or kleefleet_alerts_total{kind=~"broken_edit|delivery_refused|tool_changed"}
               or kleefleet_alerts_total{kind=~"danger|offer_not_run|security_incident"}
             )
             unless kleefleet_alerts_total == last_over_time(kleefleet_alerts_total[1h] offset 30m)

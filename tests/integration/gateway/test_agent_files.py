@@ -3,8 +3,13 @@
 import json
 import os
 
+import pytest
+
+from console.doctor.checks import run_checks
 from gateway.project import load_project
 from practice.model import call, fail, say
+from shared.errors import SetupError
+from shared.runtime.listener import free_port
 from shared.settings import load_settings
 from tests.integration.gateway.rig import until
 from tests.integration.gateway.test_senders import mac
@@ -77,3 +82,22 @@ def test_one_overloaded_answer_of_the_model_does_not_spend_a_callers_key(rig, mo
     model.script += [fail(529, retry_after=1), say("done")]
 
     assert rig.post().json()["response"] == "done"
+
+
+def test_the_doctor_lists_an_agent_out_of_service_and_each_rule_that_cannot_be_enforced(rig):
+    rig.agent("broken", "policy p { deny: (")
+    rig.agent("strict", 'policy p { allow: "status"\n require: { virus_scanning: true } }')
+
+    os.environ["KLEEFLEET_GATEWAY_URL"] = f"http://127.0.0.1:{free_port()}"
+
+    found = [each.found for each in run_checks(call_model=False).checks if each.topic == "agents"]
+
+    assert [each.partition(":")[0] for each in found] == ["agents/broken.symbi", "agents/strict.symbi"]
+    assert "out of service" in found[0] and "cannot check virus_scanning, so every tool is denied" in found[1]
+
+
+def test_a_key_of_symbionts_configuration_is_answered_with_ours(rig):
+    rig.write("kleefleet.toml", '[gateway]\nbind_address = "127.0.0.1"\nrouting_rules = []')
+
+    with pytest.raises(SetupError, match=r"bind_address, write listen .* routing_rules, write routes"):
+        load_settings()

@@ -66,10 +66,10 @@ def test_an_approval_does_not_cover_a_tool_that_was_edited_after_it(rig):
 
 
 def test_an_agents_wide_denial_covers_a_tool_that_is_added_later(rig, model):
-    rig.agent(body="policy p { allow: any\n deny: execute_code }")
+    rig.agent(body="policy p { allow: true\n deny: execute_code }")
     model.script.append(call("later", {"name": "IMP-1"}))
 
     taken_up(rig.start(), lambda: rig.tool("later", "touch ran"))
 
-    assert [run["succeeded"] for run in rig.post().json()["tool_runs"]] in ([], [False])
+    assert [run["succeeded"] for run in rig.post().json()["tool_runs"]] == [False]
     assert not Path("ran").exists()

@@ -9,7 +9,7 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 
 def test_the_manuals_examples_make_a_project_that_runs(rig, model, alerts):
-    text = (DOCS / "runbooks.md").read_text() + (DOCS / "gateway.md").read_text()
+    text = "".join((DOCS / f"{page}.md").read_text() for page in ("runbooks", "gateway", "webhooks"))
     files = re.findall(r"```\w*\n(?:#|//) (\S+)\n(.*?)```", text, re.DOTALL)
     for path, content in files:
         rig.write(path, content)

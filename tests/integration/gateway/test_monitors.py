@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from gateway.http.webhooks import refusals
+from shared.errors import SetupError
 from tests.integration.gateway.rig import bearer, until
 from tests.integration.gateway.test_senders import mac
 
@@ -70,6 +71,25 @@ def test_a_sender_is_known_by_its_own_credential_and_each_event_reaches_the_mode
     assert {each.status_code for each in replies} == {200 if sender == "zabbix" else 202}
     until(lambda: len(model.requests) == 2)
     assert all("db-7" in request.text for request in model.requests)
+
+
+@pytest.mark.parametrize(("sender", "prefix"), [("standard-webhooks", "svix"), ("gitlab", "webhook")])
+def test_svixs_headers_and_gitlabs_signing_token_are_standard_webhooks(rig, model, sender, prefix):
+    secret = CREDENTIALS["standard-webhooks"]
+    rig.configure(more=f'[gateway.callers.it]\nsender = "{sender}"\n{secret}\nagents = ["helper"]')
+    body, headers = delivery("standard-webhooks", 0)
+    headers = {name.replace("webhook", prefix): value for name, value in headers.items()}
+
+    assert rig.start().http.post(f"{rig.url}/webhook", content=body, headers=headers).status_code == 202
+
+
+def test_a_secret_that_no_signature_could_match_stops_start_up(rig, model):
+    rig.configure(
+        more='[gateway.callers.it]\nsender = "standard-webhooks"\nsecret = "not base64!"\nagents = ["helper"]'
+    )
+
+    with pytest.raises(SetupError, match=r"callers\.it\.secret: must be base64"):
+        rig.start()
 
 
 def test_refusals_of_a_known_caller_raise_one_alert_for_each_cause_and_a_strangers_raise_none(deliver, alerts):

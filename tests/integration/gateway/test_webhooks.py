@@ -198,6 +198,7 @@ def test_jwts_need_the_right_key_issuer_audience_subject_and_time(rig, model):
     assert [post(**each).status_code for each in wrong] == [401] * len(wrong)
     assert post(exp=int(time.time())).status_code == 200
     assert post(exp=time.time() + 900).json()["replayed"] is True
+    assert post(iat=time.time() + 60).status_code == 200
     assert status(post(sub="luis")) == (409, "conflict")
 
     signer = Ed25519PrivateKey.generate()
@@ -235,17 +236,20 @@ def test_the_first_matching_route_wins_and_a_caller_reaches_only_its_own_agents(
 
 
 def test_cors_is_off_until_origins_are_listed(rig, model):
-    def allowed(origin, path="/webhook"):
-        asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "idempotency-key"}
+    def allowed(origin, path="/webhook", headers="idempotency-key"):
+        asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": headers}
         reply = rig.http.options(rig.url + path, headers={"Origin": origin, **asking})
         return reply.is_success and reply.headers.get("Access-Control-Allow-Origin") == origin
 
     rig.start()
     assert not allowed("https://example.com")
-    rig.configure('cors_origins = ["https://example.com"]')
+    route = 'routes = [{ header = "X-Source", equals = "a", agent = "helper" }]'
+    rig.configure(f'cors_origins = ["https://example.com"]\nforward_headers = ["X-Request-ID"]\n{route}')
     exposed = rig.start().post(headers={"Origin": "https://example.com"}).headers["Access-Control-Expose-Headers"]
 
     assert (allowed("https://example.com"), exposed) == (True, "Idempotency-Key, Idempotency-Replayed")
+    assert allowed("https://example.com", headers="x-source, x-request-id")
+    assert not allowed("https://example.com", headers="x-other")
     assert not allowed("https://example.org")
     assert not allowed("https://example.com", "/api/v1/resume")
 
