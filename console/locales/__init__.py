@@ -30,6 +30,11 @@ class Words:
     def has(self, key: str) -> bool:
         return key in phrases(self.language)
 
+    def reason(self, recorded: str) -> str:
+        """A reason that a run recorded in English, in this language if it has it. A name in brackets is kept."""
+        words, bracket, name = recorded.partition(" (")
+        return reasons(self.language).get(words, words) + bracket + name
+
     def table(self, name: str) -> dict[str, str]:
         """Every phrase of one table, by the rest of its key."""
         known, prefix = phrases(self.language), f"{name}."
@@ -78,6 +83,12 @@ def phrases(language: str) -> Mapping[str, str]:
     """Every phrase of a language, by its dotted key."""
     paths = sorted(Path(__file__).parent.glob(f"*/{language}.toml"))
     return {key: phrase for path in paths for key, phrase in _flatten(tomllib.loads(path.read_text("utf-8")))}
+
+
+@cache
+def reasons(language: str) -> Mapping[str, str]:
+    path = Path(__file__).parent / f"reasons.{language}.toml"
+    return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
 
 
 def _flatten(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -99,7 +99,7 @@ class Operator:
             )
         )
         if isinstance(decision, Leave):
-            return self._not_requeued(row, decision.why)
+            return self._not_requeued(row, self.say.reason(decision.why))
         caveats = self._override_cooldown(row)  # First, or the worker could reach the gateway before it.
         self.record("requeue", row, " ".join(caveats))
         # With its comments, so that a note written from now on is not overruled.
@@ -211,7 +211,7 @@ class Operator:
             if self.request_by_id(approval.id).status in DECIDED[verb] and not overrules_more:
                 return self._already(verb, approval.case or str(approval.agent))
             if shown.objection:
-                message = say("result.not_approved", case=approval.case, why=shown.objection)
+                message = say("result.not_approved", case=approval.case, why=say.reason(shown.objection))
                 return Result(status="refused", case=approval.case, message=message)
             row = self.fleet.row(approval.case) if approval.case else None
             if shown.comments:  # First, or a worker could act on the approval without it.

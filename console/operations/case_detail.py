@@ -67,13 +67,17 @@ def _run_timeline(run: Run, say: Words) -> Iterator[TimelineEntry]:
             yield TimelineEntry(event.at, say("event.sent"), event.what)
         else:
             key = f"event.{event.what.replace(' ', '_')}"
-            yield TimelineEntry(event.at, say(key) if say.has(key) else event.what, event.detail)
+            yield TimelineEntry(event.at, say(key) if say.has(key) else event.what, say.reason(event.detail))
     if run.ended:
         yield TimelineEntry(run.ended, say("event.ended"), ending(run, say).lower())
 
 
 def read_case_detail(fleet: Fleet, typed: str, say: Words = ENGLISH) -> CaseDetail:
-    store, row = fleet.store, fleet.row(typed)
+    return detail_of(fleet, fleet.row(typed), say)
+
+
+def detail_of(fleet: Fleet, row: Row, say: Words) -> CaseDetail:
+    store = fleet.store
     current, finished = store.runs.get(row.id), store.archive.runs(row.id)
     runs = [current, *finished] if current else finished
     case_states = sent_questions.applied(fleet.redis, list(store.case_states.many([row.id]).values()))

@@ -52,7 +52,7 @@ def whereabouts(records: CaseRecords, say: Words = ENGLISH) -> Whereabouts:
 def _as_left(case_state: CaseState, say: Words) -> Whereabouts:
     if case_state.status == "left":
         when = say.moment(case_state.checked, "zoned")
-        return Whereabouts("left", say("where.left", when=when, why=case_state.note))
+        return Whereabouts("left", say("where.left", when=when, why=say.reason(case_state.note)))
     if case_state.status == "waiting":
         return Whereabouts("waiting", say("where.asked" if case_state.question_sent else "where.unsent"))
     return Whereabouts(case_state.status, say("where.offered" if case_state.offer else f"where.{case_state.status}"))

@@ -11,7 +11,7 @@ from console.operations.waiting import undecided
 from shared.case import Row
 from shared.errors import FleetError
 from shared.gateway.incidents import Incident, Report
-from shared.gateway.schemas import Approval, ScheduledCase, Unclear, Unresolved
+from shared.gateway.schemas import Approval, RequestPart, ScheduledCase, Unclear, Unresolved
 from shared.run.card import Card
 from shared.run.record import CaseState, Run
 from shared.store.cases import look_alikes, sent_questions
@@ -49,6 +49,11 @@ class Item:
     """The latest of the incident's that nobody has taken or closed."""
     unclear: Sequence[Unclear] = ()
     scheduled: ScheduledCase | None = None
+
+    @property
+    def parts(self) -> Sequence[RequestPart]:
+        """What its request asks for, in the desk's own words."""
+        return next((run.repair.parts for run in self.runs if run.repair and run.ending == "approval"), ())
 
     @property
     def subject(self) -> str:

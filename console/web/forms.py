@@ -48,11 +48,13 @@ class FormActions:
         self._finish = partial(console.back, request, back)
         self._ask_again = partial(console.page, request, "inbox/overrule", back=back)
 
-    def perform(self, steps: Sequence[Callable[[], Result]]) -> Response:
+    def perform(self, steps: Sequence[Callable[[], Result]], done: str = "") -> Response:
+        """`done` is the key of the words for a success, for steps whose own are only in English."""
         results = []
         try:
             for step in steps:
-                results.append(step())
+                result = step()
+                results.append(result.model_copy(update={"message": self._say(done)}) if done else result)
         except UnseenNotesError as unread:
             return self._ask_again(approval=unread.approval, review=unread.review, catalogue=self._files.catalogue())
         except UnseenCommentsError as unread:
@@ -141,12 +143,13 @@ def resume(actions: TheseActions) -> Response:
 def hold(actions: TheseActions, until: Text, reason: Text, runbook: Text = "", target: Text = "") -> Response:
     fleet, actor = actions.operator.fleet, actions.operator.actor
     scope = {"runbook": runbook or None, "target": target or None}
-    return actions.perform([partial(set_hold, fleet, actor, until=until, reason=reason, **scope)])
+    return actions.perform([partial(set_hold, fleet, actor, until=until, reason=reason, **scope)], done="hold.is_set")
 
 
 @router.post("/holds/lift")
 def lift(actions: TheseActions, hold: Text) -> Response:
-    return actions.perform([partial(lift_hold, actions.operator.fleet, actions.operator.actor, hold)])
+    fleet, actor = actions.operator.fleet, actions.operator.actor
+    return actions.perform([partial(lift_hold, fleet, actor, hold)], done="hold.is_lifted")
 
 
 @router.post("/traits/clear")

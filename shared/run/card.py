@@ -1,6 +1,6 @@
 """A case in brief, for the console's lists: what it says, and how it stands now. No clock or Redis in here."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from shared.case import Case
 from shared.frozen_model import FrozenModel
@@ -31,6 +31,11 @@ class Remark(FrozenModel):
 
     by: Literal["requester", "technician", "other"]
     text: str
+
+
+class CaseText(NamedTuple):
+    text: str
+    remarks: tuple[Remark, ...]
 
 
 class Card(FrozenModel):
@@ -73,7 +78,7 @@ def card_after(earlier: Card | None, run: Run, case: Case | None, left: CaseStat
     if is_open_again:
         card = card.model_copy(update={"was_reopened": True})
     if case:
-        card = card.model_copy(update=_what_it_says(case))
+        card = card.model_copy(update=what_it_says(case)._asdict())
     if run.ending:
         card = card.model_copy(update=_what_was_done(card, run, left))
     state = _state(card, run, case, left)
@@ -81,10 +86,10 @@ def card_after(earlier: Card | None, run: Run, case: Case | None, left: CaseStat
     return card.model_copy(update={"state": state, "at": left.checked if has_moved else card.at})
 
 
-def _what_it_says(case: Case) -> dict[str, object]:
+def what_it_says(case: Case) -> CaseText:
     remarks = [Remark(by=each.by, text=_cut(each.text, COMMENT_LENGTH)) for each in case.comments if each.by != "fleet"]
     text = "\n".join(filter(None, (case.description, case.other_text)))
-    return {"text": _cut(text, TEXT_LENGTH), "remarks": tuple(remarks[-MOST_COMMENTS:])}
+    return CaseText(_cut(text, TEXT_LENGTH), tuple(remarks[-MOST_COMMENTS:]))
 
 
 def _what_was_done(card: Card, run: Run, left: CaseState) -> dict[str, object]:

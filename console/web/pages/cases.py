@@ -6,13 +6,14 @@ from urllib.parse import urlencode
 
 from fastapi import Query, Request, Response
 
-from console.operations.case_detail import read_case_detail
-from console.operations.client import REFERENCE
+from console.operations.case_detail import detail_of
+from console.operations.client import REFERENCE, as_row
 from console.views.case_index import QUEUED_READ, STATES, Filter, PresentState
 from console.views.inbox import NEEDS, WAITS, read_inbox, with_text
 from console.web import periods
 from console.web.periods import PERIODS, PeriodName
 from console.web.rendering import Tab, ThisConsole, is_refresh, page_router
+from shared.run.card import what_it_says
 from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.cards import Cards
 
@@ -61,16 +62,23 @@ def cases(
 @router.get("/cases/{name}")
 def case(request: Request, console: ThisConsole, name: str) -> Response:
     fleet = console.fleet
-    detail = read_case_detail(fleet, name, console.words(request))
+    row, from_desk = fleet.known(name), None
+    if row is None:  # Such as a similar case from the desk's past, or one that is still queued.
+        from_desk = fleet.read(name)
+        row = as_row(from_desk)
+    detail = detail_of(fleet, row, console.words(request))
     is_down = console.health(request).gateway.health == "down"
     inbox = read_inbox(fleet, PAGE, case=detail.case, is_gateway_down=is_down)
-    card = Cards(fleet.redis).get(detail.case.id)
+    card = Cards(fleet.redis).get(row.id)
+    card = card if card and card.number == row.number else None
     briefing = next((run.briefing for run in detail.runs if run.briefing), None)
     return console.page(
         request,
         "cases/one",
         case=detail,
-        card=card if card and card.number == detail.case.number else None,
+        card=card,
+        text=what_it_says(from_desk) if from_desk else card,
+        live=from_desk is None,  # No refresh should cost the desk a request.
         inbox=inbox,
         items=with_text(fleet, inbox.of(*NEEDS, *WAITS)),
         catalogue=console.files.catalogue(),

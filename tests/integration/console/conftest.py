@@ -15,6 +15,8 @@ def world(tmp_path_factory, need):
     folder = tmp_path_factory.mktemp("project")
     with serve() as desk, Site(folder / "site") as site:
         write_project(folder, site.url)
+        for runbook in (folder / "runbooks").glob("*.toml"):  # No test here is about how long health must hold.
+            runbook.write_text(runbook.read_text("utf-8").replace("[probe]", "[probe]\nhold_seconds = 0.5"), "utf-8")
         with Rig(folder, desk, console_wake_token="only-wakes") as rig:
             rig.up("redis", "gateway", "scheduler", "worker", "console")
 

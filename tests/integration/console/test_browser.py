@@ -1,4 +1,4 @@
-"""The console as operators meet it, in Chromium and on one real fleet. The tests that break the fleet come last."""
+"""The console as operators meet it, in Chromium and on one real fleet. Those that stop the fleet come last."""
 
 import re
 
@@ -163,6 +163,29 @@ def test_a_denial_keeps_its_typed_reason_and_is_logged_once(world, page):
     assert (action["verb"], action["detail"]) == ("deny", "share_purge; Falta el respaldo")
 
 
+def test_a_gateway_that_dies_in_a_repair_is_named_and_that_repair_is_counted(world, page):
+    site, rig = world.site, world.rig
+    site.printers.stop("IMP-0300")
+    site.repair_seconds = 20
+    asking = world.awaiting_approval()
+    page.goto("/waiting")
+    waiting = int(page.locator(".badge").inner_text())
+    world.desk.add("No imprime", "La impresora IMP-0300 no imprime")
+    rig.until(lambda: site.repairs["impresion", "IMP-0300"])
+
+    rig.kill("gateway")
+    expect(page.locator("#troubles")).to_contain_text("The gateway is down")
+    expect(item(page, asking)).to_contain_text("cannot be decided while the gateway is down")
+    site.repair_seconds = 0
+    rig.up("gateway")
+
+    expect(page.locator("article.unresolved")).to_contain_text("IMP-0300")
+    expect(page.locator("#incomplete, #troubles .banner")).to_have_count(0)
+    expect(item(page, asking).get_by_role("button", name="Approve")).to_be_visible()
+    assert int(page.locator(".badge").inner_text()) > waiting
+    world.desk.close(asking)
+
+
 def test_an_approval_is_not_lost_in_silence_after_a_logout_and_runs_once(world, page):
     case = world.awaiting_approval()
     page.goto("/waiting")
@@ -256,26 +279,6 @@ def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world
     expect(page.get_by_role("heading", name="Lo que escribió el solicitante")).to_be_visible()
 
 
-def test_a_gateway_that_dies_in_a_repair_is_named_and_that_repair_is_counted(world, page):
-    site, rig = world.site, world.rig
-    site.printers.stop("IMP-0300")
-    site.repair_seconds = 20
-    page.goto("/waiting")
-    waiting = int(page.locator(".badge").inner_text())
-    world.desk.add("No imprime", "La impresora IMP-0300 no imprime")
-    rig.until(lambda: site.repairs["impresion", "IMP-0300"])
-
-    rig.kill("gateway")
-    expect(page.locator("#troubles")).to_contain_text("The gateway is down")
-    expect(page.locator("#incomplete")).to_be_visible()
-    site.repair_seconds = 0
-    rig.up("gateway")
-
-    expect(page.locator("article.unresolved")).to_contain_text("IMP-0300")
-    expect(page.locator("#incomplete, #troubles .banner")).to_have_count(0)
-    assert int(page.locator(".badge").inner_text()) > waiting
-
-
 def test_the_page_goes_on_refreshing_under_the_pointer_and_the_focus(world, page):
     page.locator(".figures a").first.hover()
     page.locator("#pause summary").focus()
@@ -293,12 +296,14 @@ def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cur
         cases = [world.desk.add("Consulta", f"Necesito ayuda con el informe {number}") for number in range(60)]
         world.rig.up("worker", worker_slots=4, **model.environment())
 
-        expect(page.locator("#troubles")).to_contain_text(re.compile("Mend its key.*401", re.DOTALL))
+        expect(page.locator("#troubles")).to_contain_text(
+            re.compile("model cannot be used.*401.*check ANTHROPIC_API_KEY", re.DOTALL)
+        )
         expect(page.locator("h1")).to_have_text("Not taking cases", use_inner_text=True)
         printed = " ".join(world.rig.cli("status").stdout.split())
         world.rig.kill("worker")
 
-    assert all(words in printed for words in ("Not taking cases", "401", "Mend its key"))
+    assert all(words in printed for words in ("Not taking cases", "401", "check ANTHROPIC_API_KEY"))
     page.goto("/cases?state=queued")
     expect(page.locator("tbody tr", has_text=cases[-1].number)).to_contain_text("Queued")
 

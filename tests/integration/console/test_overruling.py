@@ -11,6 +11,7 @@ NOTE = "DENEGADO: no purguen I&D"
 @pytest.fixture
 def console(world):
     with httpx.Client(base_url=world.rig.url("console"), trust_env=False, timeout=30) as client:
+        client.headers["Accept-Language"] = "en"
         yield client
 
 

@@ -1,10 +1,22 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 IN_ENGLISH = {"Accept-Language": "en"}
-PAGES = ["/", "/?period=week", "/?period=month", "/cases", "/cases?q=silla", "/waiting", "/traits", "/actions"]
+PAGES = [
+    "/",
+    "/?period=week",
+    "/?period=month",
+    "/cases",
+    "/cases?q=silla",
+    "/waiting",
+    "/runbooks",
+    "/runbooks/impresora",
+    "/traits",
+    "/actions",
+]
 
 
 @pytest.fixture
@@ -92,6 +104,26 @@ def test_an_unsent_question_is_listed_ready_to_copy(world, operator):
     page = world.rig.until(lambda: case.number in (text := operator.get("/waiting").text) and text)
 
     assert "<blockquote>¿Cuál es el código" in page
+
+
+def test_a_case_that_the_fleet_never_met_shows_its_text_and_is_not_refreshed(world, operator):
+    case = world.desk.add_closed("Monitor", "El monitor parpadea", group=1)
+
+    page = operator.get(f"/cases/{case.number}").text
+
+    assert "El monitor parpadea" in page and 'data-source="/traits"' in page and "Re-queue" not in page
+
+
+def test_requeues_that_arrive_together_make_one_run(world, operator):
+    case, token = world.handed_over(), csrf(operator)
+    shown_at = world.rig.until(lambda: re.search(r'"shown_at" value="([\d.]+)', operator.get(f"/cases/{case.id}").text))
+    form = {"csrf": token, "case": case.number, "shown_at": shown_at[1]}
+
+    with ThreadPoolExecutor() as clicks:
+        assert set(clicks.map(lambda _: operator.post("/requeue", data=form).status_code, range(4))) == {303}
+
+    world.rig.until(lambda: len(case.escalations) == 2)
+    assert [each["verb"] for each in world.rig.report("case", case.number)["actions"]] == ["requeue"]
 
 
 def test_the_api_takes_no_cookie_and_the_wake_token_only_wakes(world, operator):

@@ -35,3 +35,9 @@ def test_times_are_in_the_zone_and_numbers_in_the_language():
     assert lima.moment(1_798_761_600) == "31 dic 2026, 19:00:00"
     assert lima("frame.more", count=1200) == "Y 1\u00a0200 más."
     assert Words("en").number(1234.5, 2) == "1,234.50"
+
+
+def test_a_recorded_reason_is_translated_around_its_name_or_else_left_as_it_is():
+    assert Words("es").reason("a technician holds it (Ana)") == "lo tiene un técnico (Ana)"
+    assert Words("es").reason("something new") == "something new"
+    assert Words("en").reason("nobody holds it") == "nobody holds it"
