@@ -65,8 +65,13 @@ def practice(
     host: Annotated[str | None, Option(help="The name that the fleet reaches this machine by.")] = None,
     shape: Annotated[DeskShape, Option(help="How the desk spells its answers.")] = DeskShape.ENGLISH,
     per_minute: Annotated[int, Option(min=6, help="The credential's rate limit.")] = 1200,
+    requests: Annotated[
+        bool, Option("--requests", help="Add service requests, with an inbox, a directory and mail on the next ports.")
+    ] = False,
 ) -> None:
     """Serve only the practice desk and its broken services."""
     from console.demo.practice_desk import serve_practice_desk
 
-    serve_practice_desk(listen=listen, shape=shape, per_minute=per_minute, project=project, host=host)
+    serve_practice_desk(
+        listen=listen, shape=shape, per_minute=per_minute, project=project, host=host, with_requests=requests
+    )

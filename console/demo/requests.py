@@ -25,11 +25,17 @@ class RequestDemo:
 
     def write_project(self, folder: Path) -> None:
         """Add the pack and its settings to the sample project, as an operator would."""
+        self.add_runbooks(folder)
+        (folder / ".env").write_text(self.dot_env(), encoding="utf-8")
+
+    def add_runbooks(self, folder: Path, *, without: str = "cuenta") -> None:
+        """The sample's `cuenta` and the pack's `unlock-account` have the same symptoms, so one is left out."""
         add_pack("directory", folder)
-        (folder / "runbooks" / "cuenta.toml").unlink()  # The pack unlocks accounts.
+        (folder / "runbooks" / f"{without}.toml").unlink()
+
+    def dot_env(self) -> str:
         mail = {variable("mail.url"): self.mail.url, variable("mail.sender"): f"Mesa de ayuda <mesa{DOMAIN}>"}
-        lines = (f"{name}='{value}'\n" for name, value in (self.directory.server.environment() | mail).items())
-        (folder / ".env").write_text("".join(lines), encoding="utf-8")
+        return "".join(f"{name}='{value}'\n" for name, value in (self.directory.server.environment() | mail).items())
 
     def file(self, desk: PracticeDesk) -> None:
         with desk.lock:
@@ -87,6 +93,6 @@ class RequestDemo:
 
 
 @contextmanager
-def serve_requests() -> Iterator[RequestDemo]:
-    with serve_company() as directory, PracticeMailServer() as mail:
+def serve_requests(directory_port: int = 0, mail_port: int = 0, password: str = "") -> Iterator[RequestDemo]:
+    with serve_company(directory_port, password) as directory, PracticeMailServer(mail_port) as mail:
         yield RequestDemo(directory, mail)

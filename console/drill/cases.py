@@ -6,6 +6,7 @@ from typing import Any
 
 from console.drill.troubles import Trouble
 from practice.drill.twists import Twist
+from practice.requests.mix import Kind
 from practice.sample import Story
 
 TWISTS = {
@@ -15,12 +16,19 @@ TWISTS = {
 }
 TWIST_EVERY = 8
 """Twists take turns, so that a drill of 72 cases meets them all."""
+REQUEST_EVERY = 4
 
 
 def twist_for(n: int, troubles: Collection[Trouble]) -> Twist | None:
     twists = [twist for trouble, each in TWISTS.items() if trouble in troubles for twist in each]
     turn, rest = divmod(n, TWIST_EVERY)
     return twists[turn % len(twists)] if twists and not rest else None
+
+
+def request_for(n: int) -> Kind | None:
+    """Kinds take turns too, on cases that have no twist."""
+    turn, rest = divmod(n, REQUEST_EVERY)
+    return list(Kind)[turn % len(Kind)] if rest == 1 else None
 
 
 def story(n: int, dice: Random, twist: Twist | None = None) -> Story:

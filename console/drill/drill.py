@@ -6,12 +6,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from console.drill.cases import story, twist_for
+from console.demo.requests import serve_requests
+from console.drill.cases import request_for, story, twist_for
 from console.drill.troubles import Trouble
 from practice import sample
 from practice.api.faults import Kind
@@ -21,6 +23,7 @@ from practice.drill.inbox import Inbox
 from practice.drill.trails import Tracker, Trail
 from practice.habits import AWKWARD
 from practice.redis.failover import RedisPair
+from practice.requests.mix import RequestMix
 from practice.rig import Rig
 from practice.server import serve
 from practice.site import Site
@@ -47,6 +50,7 @@ STALL_SECONDS = 150
 # Room for a failover, a backup, a restore, and the cases that then get used Ids.
 FEWEST_WAVES = 4
 RESTORE_SECONDS = 3
+MAIL_SECONDS = 1
 # Not the fallback group, so that a case which was sent there instead shows.
 GROUP = 3
 
@@ -61,6 +65,10 @@ class DrillReport:
     troubles: dict[str, int]
     alerts: dict[str, int]
     takeovers: int
+    requests: dict[str, int]
+    """How many of the cases were service requests, by kind."""
+    carried_out: int
+    """The requests whose change is in the directory."""
     endings: dict[str, int]
     repairable_escalated: int
     """Cases that a runbook would have resolved, and that went to a person instead."""
@@ -82,17 +90,30 @@ def drill(
     tell: Callable[[str], None],
 ) -> DrillReport:
     habits: dict[str, Any] = (AWKWARD if awkward else {}) | {"max_lease_minutes": 1, "per_minute": 12_000}
-    with serve(PracticeDesk(seed=seed, **habits)) as desk, Site(folder / "site") as site, Inbox() as inbox:
+    with ExitStack() as stack:
+        desk = stack.enter_context(serve(PracticeDesk(seed=seed, **habits)))
+        site, inbox = stack.enter_context(Site(folder / "site")), stack.enter_context(Inbox())
         sample.write_project(folder, site.url)
-        with Rig(folder, desk, alert_urls=inbox.url, repairs_per_hour=cases) as rig, RedisPair(rig) as redis:
-            rig.up("gateway", "scheduler", "worker", "worker-2")
-            exercise = Drill(rig, site, inbox, seed, troubles, tell)
-            report = exercise.run(redis, cases, kills)
-            if not report.passed:
-                _dump(rig.logs / "ledger.jsonl", desk.ledger[:])
-                _dump(rig.logs / "trails.jsonl", exercise.tracker.trails())
-                _dump(rig.logs / "alerts.jsonl", inbox.alerts[:])
-            return report
+        requests = _add_requests(stack, folder, seed) if Trouble.REQUESTS in troubles else None
+        rig = stack.enter_context(Rig(folder, desk, alert_urls=inbox.url, repairs_per_hour=cases))
+        rig.settings["console_url"] = rig.url("console")
+        redis = stack.enter_context(RedisPair(rig))
+        rig.up("gateway", "scheduler", "worker", "worker-2", *(["console"] if requests else []))
+        exercise = Drill(rig, site, inbox, seed, troubles, tell, requests)
+        report = exercise.run(redis, cases, kills)
+        if not report.passed:
+            _dump(rig.logs / "ledger.jsonl", desk.ledger[:])
+            _dump(rig.logs / "trails.jsonl", exercise.tracker.trails())
+            _dump(rig.logs / "alerts.jsonl", inbox.alerts[:])
+            _dump(rig.logs / "requests.jsonl", list(requests.requests.values()) if requests else [])
+        return report
+
+
+def _add_requests(stack: ExitStack, folder: Path, seed: int) -> RequestMix:
+    served = stack.enter_context(serve_requests())
+    served.add_runbooks(folder, without="unlock-account")
+    (folder / ".env").write_text(served.dot_env(), encoding="utf-8")
+    return RequestMix(served.directory, served.mail, random.Random(seed))
 
 
 def _dump(path: Path, records: list[Any]) -> None:
@@ -102,10 +123,18 @@ def _dump(path: Path, records: list[Any]) -> None:
 
 class Drill:
     def __init__(
-        self, rig: Rig, site: Site, inbox: Inbox, seed: int, troubles: Collection[Trouble], tell: Callable[[str], None]
+        self,
+        rig: Rig,
+        site: Site,
+        inbox: Inbox,
+        seed: int,
+        troubles: Collection[Trouble],
+        tell: Callable[[str], None],
+        requests: RequestMix | None = None,
     ) -> None:
         self.rig, self.desk, self.site, self.inbox = rig, rig.desk, site, inbox
         self.seed, self.troubles, self.tell = seed, troubles, tell
+        self.requests, self._mail_read = requests, 0.0
         self.dice = random.Random(seed)
         self.tracker = Tracker(self.desk, site)
         self.filed = 0
@@ -130,6 +159,7 @@ class Drill:
             self.wait(0.5)
         self.wait(3)  # A late duplicate would land now.
         self._wait_until(lambda: not counts.unrecorded_fixes(self.tracker.trails(), self.inbox.alerts), 60, step=1)
+        self._wait_until(lambda: not self._lost_requests(), 30, step=1)  # The last passwords are yet to be fetched.
         return self.report(time.monotonic() - began)
 
     def _send_waves(self, redis: RedisPair, cases: int, kills: int) -> None:
@@ -153,7 +183,10 @@ class Drill:
         for _ in range(count):
             self.filed += 1
             twist = twist_for(self.filed, self.troubles)
-            told = story(self.filed, self.dice, twist)
+            if self.requests and (kind := request_for(self.filed)):
+                told = self.requests.story(self.filed, kind)
+            else:
+                told = story(self.filed, self.dice, twist)
             with self.desk.lock:
                 case = sample.file_story(told, self.desk, self.site)
                 case.group = GROUP
@@ -205,7 +238,7 @@ class Drill:
             self.wait(step)
 
     def wait(self, seconds: float) -> None:
-        """Sleep, then start what has died, and play the requesters who were asked a question."""
+        """Sleep, then start what has died, and play the requesters and approvers who were asked something."""
         time.sleep(seconds)
         for name in [name for name in self.rig.named if not self.rig.alive(name)]:
             self.died.append(name)
@@ -214,10 +247,16 @@ class Drill:
             case, answer = trail.case, trail.story.answer
             if answer and trail.ending == "waiting" and all(r.role != "requester" for r in case.comments):
                 self.desk.reply(case, f"Es la {answer}.")
+        if self.requests and time.monotonic() > self._mail_read + MAIL_SECONDS:
+            self.requests.read_mail()
+            self._mail_read = time.monotonic()
         self.tell(f"{self.filed - self._open()} cases done, {self._open()} open, {len(self.kills)} kills")
 
     def _open(self) -> int:
         return sum(not trail.finished for trail in self.tracker.present)
+
+    def _lost_requests(self) -> list[str]:
+        return self.requests.lost(self.tracker.present, self.inbox.alerts) if self.requests else []
 
     def report(self, seconds: float) -> DrillReport:
         present = self.tracker.present
@@ -232,29 +271,42 @@ class Drill:
             troubles=dict(self.injected),
             alerts=dict(Counter(alert.title.removeprefix("kleefleet: ") for alert in self.inbox.alerts)),
             takeovers=endings["taken"],
+            requests=self.requests.tally() if self.requests else {},
+            carried_out=self.requests.carried_out() if self.requests else 0,
             endings=dict(endings.most_common()),
             repairable_escalated=sum(t.story.ends == "resolved" and bool(t.case.escalations) for t in present),
             failures=self._failures(self.tracker.trails()),
         )
 
     def _failures(self, trails: list[Trail]) -> dict[str, list[str]]:
-        def cases(test: Callable[[Trail], bool]) -> list[str]:
-            return list(dict.fromkeys(trail.name for trail in trails if test(trail)))
+        def cases(test: Callable[[Trail], bool], among: list[Trail] = trails) -> list[str]:
+            return list(dict.fromkeys(trail.name for trail in among if test(trail)))
 
+        def is_left_faulty(trail: Trail) -> bool:
+            return outcomes.faults_left(trail.story, trail.case, self.site)
+
+        def is_untried(trail: Trail) -> bool:
+            was_asked = self.requests is not None and self.requests.was_asked(trail.story)
+            return not was_asked and counts.handed_over_untried(trail, gateway_kills)
+
+        incidents = [trail for trail in trails if not trail.is_request]
         writes = [f"{trail.name} {op}" for trail in trails for op in counts.repeated_writes(trail)]
         gateway_kills = [at for victim, at in self.kills if victim == "gateway"]
         return {
             "lost": cases(counts.lost),
             "repeated": writes + outcomes.repeated_repairs(self.site),
             "left claimed": cases(counts.left_claimed),
-            "resolved without a repair": cases(lambda trail: outcomes.faults_left(trail.story, trail.case, self.site)),
-            "proof did not hold": cases(counts.proof_not_held),
+            "resolved without a repair": cases(is_left_faulty, incidents),
+            "proof did not hold": cases(counts.proof_not_held, incidents),
             "proof had aged": cases(counts.proof_aged),
             "person overridden": cases(counts.person_overridden),
             "late fixes": cases(counts.late_fix),
             "unrecorded fixes": [trail.name for trail in counts.unrecorded_fixes(trails, self.inbox.alerts)],
             "harmed by a refusal": cases(counts.harmed_by_a_refusal),
             "written on the wrong case": cases(counts.wrong_case),
-            "handed over untried": cases(partial(counts.handed_over_untried, gateway_kills=gateway_kills)),
+            "handed over untried": cases(is_untried),
+            "requests granted twice": self.requests.granted_twice() if self.requests else [],
+            "granted without consent": self.requests.without_consent() if self.requests else [],
+            "requests lost": self._lost_requests(),
             "process exited by itself": self.died,
         }

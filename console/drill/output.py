@@ -43,12 +43,14 @@ def _print(report: DrillReport) -> None:
         "Processes killed": report.kills,
         "Desk faults": report.faults,
         "Other troubles": report.troubles,
+        "Service requests": report.requests,
         "Alerts received": report.alerts,
     }
     for name, counts in tallies.items():
         table.add_row(name, str(sum(counts.values())), ", ".join(f"{kind}: {n}" for kind, n in counts.items()))
     table.add_row("Taken over mid-run", str(report.takeovers), "by a technician", end_section=True)
     table.add_row("Resolved", str(report.endings.get("resolved", 0)))
+    table.add_row("Requests carried out", str(report.carried_out), "as the directory shows")
     table.add_row("Erased", str(report.endings.get("erased", 0)), "by the restore")
     cautious = f"{report.repairable_escalated} of them repairable on a calm day" if report.repairable_escalated else ""
     table.add_row("Escalated", str(report.endings.get("escalated", 0)), cautious, end_section=True)

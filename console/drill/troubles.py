@@ -11,3 +11,4 @@ class Trouble(StrEnum):
     REFUSALS = auto()
     FAILOVER = auto()
     RESTORE = auto()
+    REQUESTS = auto()

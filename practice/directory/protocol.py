@@ -15,7 +15,7 @@ _WHOSE, _NEW_PASSWORD = 0x80, 0x82
 
 
 class Write(NamedTuple):
-    """A change that a client asked for and the server made. A password's value is left out."""
+    """A change that a client asked for. A password's value is left out."""
 
     operation: str
     """`create`, `password`, or `add`, `delete` or `replace` for an attribute."""
@@ -25,9 +25,10 @@ class Write(NamedTuple):
 
 
 class LdapSession:
-    def __init__(self, tree: Tree, user: str, writes: list[Write]) -> None:
+    def __init__(self, tree: Tree, user: str, writes: list[Write], needless_writes: list[Write]) -> None:
         """Only `user` may bind."""
-        self._tree, self._user, self._writes = tree, user, writes
+        self._tree, self._user = tree, user
+        self._writes, self._needless_writes = writes, needless_writes
         self._is_bound = False
 
     def answer(self, request: Element) -> Iterator[bytes]:
@@ -80,6 +81,8 @@ class LdapSession:
     def _noted(self, code: Code, *writes: Write) -> Code:
         if code == Code.SUCCESS:
             self._writes += writes
+        elif code in (Code.VALUE_EXISTS, Code.ALREADY_EXISTS):
+            self._needless_writes += writes
         return code
 
 

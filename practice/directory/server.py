@@ -11,6 +11,7 @@ from typing import Literal, Self
 from practice.directory import ber
 from practice.directory.protocol import UNBIND, LdapSession, Write
 from practice.directory.tree import EditKind, Tree, timestamp
+from shared.errors import SetupError
 from shared.settings import variable
 from shared.settings.directory import DirectorySettings
 
@@ -26,12 +27,15 @@ class PracticeDirectory:
     People and groups are given by their distinguished names, which the `add_` methods return.
     """
 
-    def __init__(self, domain: str = "practice.example") -> None:
+    def __init__(self, domain: str = "practice.example", port: int = 0, password: str = "") -> None:
+        """Unless they are given, the port is a free one and the fleet's password is random."""
         self.domain, self.tree, self.lock = domain, Tree(), threading.RLock()
         self.writes: list[Write] = []
         """What clients have changed, in order."""
+        self.needless_writes: list[Write] = []
+        """What they were refused because it was already so."""
         self.clients: set[socket.socket] = set()
-        self._password = secrets.token_urlsafe(24)
+        self._port, self._password = port, password or secrets.token_urlsafe(24)
         self.add("", objectClass="top", namingContexts=BASE, supportedControl=PASSWORD_POLICY)
         for unit in (BASE, PEOPLE, GROUPS, ELSEWHERE):
             self.add(unit, objectClass="organizationalUnit")
@@ -41,7 +45,10 @@ class PracticeDirectory:
         self.add(f"cn=policy,{ELSEWHERE}", objectClass="pwdPolicy", pwdMustChange="TRUE")
 
     def __enter__(self) -> Self:
-        self._server = _Server(self)
+        try:
+            self._server = _Server(self, self._port)
+        except OSError as error:
+            raise SetupError(f"the practice directory: cannot listen on port {self._port}: {error.strerror}") from None
         self.url = f"ldap://127.0.0.1:{self._server.server_address[1]}"
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
         return self
@@ -122,10 +129,10 @@ class PracticeDirectory:
 
 
 class _Server(socketserver.ThreadingTCPServer):
-    daemon_threads, request_queue_size = True, 64
+    daemon_threads, allow_reuse_address, request_queue_size = True, True, 64
 
-    def __init__(self, directory: PracticeDirectory) -> None:
-        super().__init__(("127.0.0.1", 0), _Client)
+    def __init__(self, directory: PracticeDirectory, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Client)
         self.directory = directory
 
 
@@ -134,7 +141,7 @@ class _Client(socketserver.StreamRequestHandler):
 
     def handle(self) -> None:
         directory = self.server.directory
-        conversation = LdapSession(directory.tree, FLEET, directory.writes)
+        conversation = LdapSession(directory.tree, FLEET, directory.writes, directory.needless_writes)
         directory.clients.add(self.connection)
         # A client that has gone, or that sends what is not understood, is hung up on.
         with suppress(OSError, ValueError, LookupError):

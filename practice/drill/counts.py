@@ -11,6 +11,7 @@ from practice.drill.trails import Trail
 from practice.records import STATES, LedgerEntry
 
 ONCE_ONLY = ("diagnosis", "solution", "escalate", "requestApproval")
+APPROVAL_MARK = "[kleefleet:approval:"
 FIX_TOOLS = {"impresion": "printer_restart", "cuentas": "account_unlock"}
 TARGET = re.compile(r"IMP-(?!0000)[0-9]{4}|persona[0-9]+@example\.org")
 """IMP-0000 is the example in the runbook's question."""
@@ -37,13 +38,15 @@ def repeated_writes(trail: Trail) -> list[str]:
     """The operations that took effect twice, although nothing new from a person was read in between."""
     edits = [event.at for event in trail.case.events if event.role != "agent"]
     made: Counter[tuple[str, object, int]] = Counter()
-    edits_read = 0
+    edits_read, has_asked = 0, False
     for call in trail.calls:
         if call.op == "case":
             edits_read = sum(at <= call.at for at in edits)
         elif call.effect and call.op in (*ONCE_ONLY, "comment", "changeStatus"):
             content = None if call.op in ONCE_ONLY else call.body.get("message") or call.body.get("to_status")
-            made[call.op, content, edits_read] += 1
+            # One diagnosis says what waits for approval, and another what came of it.
+            made[call.op, has_asked if call.op == "diagnosis" else content, edits_read] += 1
+            has_asked = has_asked or APPROVAL_MARK in _text(call)
     return [op for (op, _, _), times in made.items() if times > 1]
 
 
@@ -109,7 +112,7 @@ def handed_over_untried(trail: Trail, gateway_kills: Sequence[float]) -> bool:
     """A runbook fits and nobody objected, yet it went to a person with no probe, and the gateway had not died."""
     claims = [call.at for call in trail.writes if call.op == "claim"]
     escalations = [call.at for call in trail.writes if call.op == "escalate"]
-    if not (trail.target and claims and escalations) or trail.visits:
+    if not ((trail.target or trail.is_request) and claims and escalations) or trail.visits:
         return False
     objected = any(event.role == "technician" for event in trail.case.events)
     return not objected and not any(claims[0] <= at <= escalations[0] for at in gateway_kills)

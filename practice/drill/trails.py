@@ -51,6 +51,10 @@ class Trail:
         return self.ending in ("resolved", "escalated", "taken")
 
     @property
+    def is_request(self) -> bool:
+        return self.story.type == "Requerimiento"
+
+    @property
     def target(self) -> str | None:
         return self.story.stops or self.story.jams or (self.case.requester if self.story.locks else None)
 

@@ -1,4 +1,4 @@
-"""Everybody's practice mail as web pages, on loopback and with no login."""
+"""Everybody's practice mail as web pages, with no login."""
 
 import time
 from typing import Any, Self
@@ -20,11 +20,11 @@ TEMPLATES.filters["clock"] = lambda at: time.strftime("%H:%M:%S", time.localtime
 
 
 class WebInbox:
-    def __init__(self, mail: PracticeMailServer, console_url: str) -> None:
+    def __init__(self, mail: PracticeMailServer, console_url: str, listen: str = "127.0.0.1:0") -> None:
         """Only a link to `console_url` can be clicked. All else in a letter is shown as text."""
         self._mail, self._links_start = mail, console_url.rstrip("/") + "/link/"
         self._opened: set[int] = set()
-        self._server = PracticeServer(self._respond)
+        self._server = PracticeServer(self._respond, listen)
         self.url = self._server.url
 
     def __enter__(self) -> Self:

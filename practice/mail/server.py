@@ -38,11 +38,11 @@ class ReceivedMail:
 class PracticeMailServer:
     """Serves from a thread of its own, from its creation until it is left."""
 
-    def __init__(self) -> None:
+    def __init__(self, port: int = 0) -> None:
         self.letters: list[ReceivedMail] = []
         self.accepts: Callable[[ReceivedMail], bool] = lambda letter: True
         """Asked about each letter before its sender gets an answer. False is a temporary refusal."""
-        listener, url = open_listener("127.0.0.1:0", "the practice mail server")
+        listener, url = open_listener(f"127.0.0.1:{port}", "the practice mail server")
         self.url = url.replace("http", "smtp", 1)
         self._loop = asyncio.new_event_loop()
         starting = self._loop.create_server(lambda: SMTP(self, hostname="localhost", loop=self._loop), sock=listener)

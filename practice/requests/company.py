@@ -57,8 +57,8 @@ class CompanyDirectory:
 
 
 @contextmanager
-def serve_company() -> Iterator[CompanyDirectory]:
-    with PracticeDirectory(DOMAIN.removeprefix("@")) as server:
+def serve_company(port: int = 0, password: str = "") -> Iterator[CompanyDirectory]:
+    with PracticeDirectory(DOMAIN.removeprefix("@"), port, password) as server:
         directory = CompanyDirectory(server)
         directory.fill()
         yield directory

@@ -6,9 +6,12 @@ import re
 import shutil
 import subprocess
 
+import httpx
 import pytest
 
 from practice import sample
+from practice.mail import links
+from practice.mail.server import LINK
 from practice.server import serve
 from practice.site import Site
 from tests.deployment.containers import IMAGE, REPO, Containers
@@ -42,10 +45,23 @@ def compose(need, tmp_path):
     return resolve
 
 
+def network_owner(name, service):
+    mode = service.get("network_mode", "")
+    return mode.removeprefix("service:") if mode.startswith("service:") else name
+
+
 class Engine(Containers):
     def __init__(self, folder, services):
         super().__init__(folder, services)
         self.services = services
+        # One that shares another's network can be reached only by a name that the other has there.
+        for name, service in services.items():
+            if (owner := network_owner(name, service)) != name:
+                self.address[name] = self.address[owner]
+                del self.hosts[name]
+        for name, service in services.items():
+            for network in filter(None, service.get("networks", {}).values()):
+                self.hosts |= dict.fromkeys(network.get("aliases", []), self.address[name])
 
     def up(self):
         def start_what_can():
@@ -74,14 +90,15 @@ class Engine(Containers):
             source = each["source"] if each["type"] == "bind" else self.volume(each.get("source", f"{name}-tmpfs"))
             mounts.append((source, each["target"], each.get("read_only")))
         entrypoint = service.get("entrypoint") or (IMAGE.entrypoint if "build" in service else [])
+        ports = [6379, 8000, 8001, 8002, *map(int, IMAGE.last("EXPOSE").split())]
         self.run(
             name,
             entrypoint + service["command"],
-            IMAGE.env | service.get("environment", {}),
+            IMAGE.env | {key: value for key, value in service.get("environment", {}).items() if value is not None},
             mounts,
             user=service.get("user", IMAGE.last("USER")).partition(":")[0],
             workdir=IMAGE.last("WORKDIR"),
-            ports=[6379, 8000, 8001, *map(int, IMAGE.last("EXPOSE").split())],
+            ports=ports if network_owner(name, service) == name else [],
         )
 
 
@@ -91,7 +108,10 @@ def test_every_service_is_confined_and_published_on_loopback_alone(compose, fill
 
     assert all(each["read_only"] and each["cap_drop"] == ["ALL"] for each in services.values())
     assert {port["host_ip"] for each in services.values() for port in each.get("ports", [])} == {"127.0.0.1"}
-    assert not services["gateway"]["networks"].keys() & services["redis"]["networks"].keys()
+    assert (
+        not services[network_owner("gateway", services["gateway"])]["networks"].keys()
+        & services["redis"]["networks"].keys()
+    )
     # Either would stop `--scale worker=N`.
     assert not {"ports", "container_name"} & services["worker"].keys()
 
@@ -144,13 +164,22 @@ def test_a_real_desk_is_never_silently_replaced_by_the_demo(compose):
     assert "a real desk needs COMPOSE_FILE" in compose(KLEEFLEET_DESK_URL="https://a.example.org", COMPOSE_FILE=None)
 
 
+def mailed_link(engine):
+    page = httpx.get(f"http://{engine.address['practice']}:8002/mail/1", trust_env=False).text
+    return (found := LINK.search(page.replace('"', " "))) and found[0]
+
+
 @pytest.mark.usefixtures("can_confine")
-def test_the_demo_resolves_cases_with_no_set_up(compose, tmp_path):
+def test_the_demo_resolves_cases_and_takes_an_approval_with_no_set_up(compose, tmp_path):
     with Engine(tmp_path, compose()["services"]) as engine:
         engine.up()
 
         engine.until(lambda: '"ending": "resolved"' in engine.log("worker"))
         assert engine.status("flower", 5555, "/tasks", auth=("operator", "demo-operator-token")) == 200
+
+        link = engine.until(lambda: mailed_link(engine))
+        assert links.decide(link.replace("127.0.0.1", engine.address["console"]), approve=True)
+        engine.until(lambda: links.look(link.replace("127.0.0.1", engine.address["console"])) == "spent")
 
 
 @pytest.mark.usefixtures("can_confine")
