@@ -46,10 +46,19 @@ x-model: &model
   OPENAI_API_KEY: ${OPENAI_API_KEY:-}
   LOCAL_API_KEY: ${LOCAL_API_KEY:-}
   ANTHROPIC_FOUNDRY_API_KEY: ${ANTHROPIC_FOUNDRY_API_KEY:-}
-  # With no value it is left unset. The SDK would send an empty one as a key.
-  AWS_BEARER_TOKEN_BEDROCK:
+  AWS_BEARER_TOKEN_BEDROCK: ${AWS_BEARER_TOKEN_BEDROCK:-}
   KLEEFLEET_MODEL_PROVIDER: ${KLEEFLEET_MODEL_PROVIDER:-}
   KLEEFLEET_MODEL_WORKSPACE: ${KLEEFLEET_MODEL_WORKSPACE:-}
+
+x-network: &network
+  KLEEFLEET_NETWORK_CA_FILE: ${NETWORK_CA_FILE:+/secrets/network-ca.pem}
+  KLEEFLEET_NETWORK_CERT_FILE: ${NETWORK_CERT_FILE:+/secrets/client.pem}
+  KLEEFLEET_NETWORK_PROXY: ${KLEEFLEET_NETWORK_PROXY:-}
+  KLEEFLEET_NETWORK_NO_PROXY: ${KLEEFLEET_NETWORK_NO_PROXY:-}
+
+x-network-files:
+  - &authorities {type: bind, source: "${NETWORK_CA_FILE:-/dev/null}", target: /secrets/network-ca.pem, read_only: true}
+  - &certificate {type: bind, source: "${NETWORK_CERT_FILE:-/dev/null}", target: /secrets/client.pem, read_only: true}
 
 x-sign-on: &sign-on
   KLEEFLEET_OIDC_ISSUER: ${KLEEFLEET_OIDC_ISSUER:-}
@@ -67,22 +76,23 @@ services:
     <<: *process
     command: [worker]
     environment:
-      <<: [*desk, *model]
+      <<: [*desk, *model, *network]
       KLEEFLEET_GATEWAY_TOKEN: ${KLEEFLEET_GATEWAY_TOKEN:-}
+    volumes: [project:/project:ro, *authorities, *certificate]
 
   scheduler:
     <<: *process
     command: [scheduler]
     environment:
-      <<: *desk
+      <<: [*desk, *network]
       KLEEFLEET_GATEWAY_TOKEN: ${KLEEFLEET_GATEWAY_TOKEN:-}
-    volumes: [project:/project:ro, learning:/state]
+    volumes: [project:/project:ro, learning:/state, *authorities, *certificate]
 
   gateway:
     <<: *process
     command: [gateway]
     environment:
-      <<: [*model, *sign-on]
+      <<: [*model, *sign-on, *network]
       KLEEFLEET_GATEWAY_TOKEN: ${KLEEFLEET_GATEWAY_TOKEN:-}
       KLEEFLEET_OPERATOR_TOKEN: ${KLEEFLEET_OPERATOR_TOKEN:-}
       KLEEFLEET_ALERT_URLS: ${KLEEFLEET_ALERT_URLS:-}
@@ -103,6 +113,8 @@ services:
     volumes:
       - project:/project:ro
       - gateway:/state
+      - *authorities
+      - *certificate
       - {type: bind, source: "${DIRECTORY_CA_FILE:-/dev/null}", target: /secrets/directory-ca.pem, read_only: true}
     networks: [default]
     depends_on:
@@ -113,10 +125,11 @@ services:
     <<: *process
     command: [console]
     environment:
-      <<: [*desk, *sign-on]
+      <<: [*desk, *sign-on, *network]
       KLEEFLEET_OIDC_CLIENT_SECRET: ${KLEEFLEET_OIDC_CLIENT_SECRET:-}
       KLEEFLEET_OPERATOR_TOKEN: ${KLEEFLEET_OPERATOR_TOKEN:-}
       KLEEFLEET_CONSOLE_WAKE_TOKEN: ${KLEEFLEET_CONSOLE_WAKE_TOKEN:-}
+    volumes: [project:/project:ro, *authorities, *certificate]
     ports: ["127.0.0.1:8080:8080"]
 
   # The approvers' pages without the rest of the console. It holds no token. COMPOSE_PROFILES=links starts it.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console.doctor import directory, learning, mail, model
+from console.doctor import directory, learning, mail, model, network
 from console.doctor.desk import DeskChecks
 from console.doctor.reader import DeskReader
 from console.doctor.report import DoctorReport
@@ -41,6 +41,8 @@ def run_checks(*, call_model: bool) -> DoctorReport:
     with _failing(report, "settings"):
         settings = load_settings()
         _check_settings(settings, report)
+        with _failing(report, network.TOPIC):
+            network.check(settings, report)
         with _failing(report, "project"):
             project = load_project(settings)
             _check_project(settings, project, report)
@@ -57,6 +59,7 @@ def run_checks(*, call_model: bool) -> DoctorReport:
             _check_gateway(settings, report, in_use=bool(redis and live_workers(redis)))
         with _failing(report, model.TOPIC):
             model.check(settings, report, call=call_model)
+    network.add_remedies(report)
     return report
 
 
@@ -120,6 +123,8 @@ def _check_redis(settings: Settings, report: DoctorReport) -> Redis | None:
     try:
         fleet = Fleet(settings)
         _check_server(health.examine(fleet.redis), report)
+        if refusal := health.refused_by_acl(fleet.redis):
+            report.add("redis", "fail", f"Its ACL stops Celery: {refusal}.", "Use the ACL of docs/network.md.")
         workers, halts = live_workers(fleet.redis), fleet.store.halts.current()
     except ForeignDatabaseError as error:
         report.add("redis", "fail", error)
@@ -140,9 +145,11 @@ def _check_server(server: health.ServerFacts, report: DoctorReport) -> None:
     if version and tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
         report.add("redis", "fail", f"Redis {version} lacks commands that the fleet uses.", "Use 6.2 or later.")
     elif server.is_cluster_or_replica:
-        report.add("redis", "fail", "It is a cluster or a replica.", "Name a single primary in redis.url.")
+        report.add(
+            "redis", "fail", "It is a cluster or a replica.", "Name a primary in redis.url, or set redis.sentinels."
+        )
     else:
-        report.add("redis", "ok", f"Redis {version}".strip() + " answers, and runs scripts.")
+        report.add("redis", "ok", f"{server.product} answers, and runs scripts.")
     if server.may_evict:
         report.add("redis", "warn", "It may evict runs in flight when full.", "Set maxmemory-policy noeviction.")
     if server.lacks_append_only_file:

@@ -58,7 +58,8 @@ def password(settings: Settings) -> str:
 
 def serve(settings: Settings) -> None:
     options.basic_auth = [f"{FLOWER_USER}:{password(settings)}"]
-    options.address, options.port = host_and_port(settings.flower.listen)
+    host, options.port = host_and_port(settings.flower.listen)
+    options.address = "" if host == "::" else host  # To Tornado, `::` would leave IPv4 out.
     options.read_only = True
     options.enable_events = False  # Workers always send them, and this would be a broadcast every five seconds.
     options.max_tasks = settings.flower.max_tasks
@@ -76,7 +77,7 @@ def serve(settings: Settings) -> None:
         raise SetupError(f"flower.listen: cannot listen on {settings.flower.listen}: {error.strerror}") from None
     redis = connection.connect(settings)
     serve_metrics(settings, ready=lambda: answers(redis))
-    log.info("flower_listening", url=f"http://{options.address}:{port}", user=FLOWER_USER)
+    log.info("flower_listening", url=f"http://{settings.flower.listen.rpartition(':')[0]}:{port}", user=FLOWER_USER)
     for number in (signal.SIGTERM, signal.SIGINT):
         # It keeps nothing, and an orderly exit would wait for any thread that is stuck on a silent Redis.
         signal.signal(number, lambda *_: os._exit(0))

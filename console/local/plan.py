@@ -9,13 +9,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from shared.errors import SetupError
+from shared.network.proxies import is_loopback
 from shared.project.gateway_use import needs_gateway
 from shared.runtime.listener import free_port
 from shared.runtime.private_files import write_private
 from shared.runtime.redis_server import HOW_TO_GET_REDIS, redis_argv, redis_program
 from shared.runtime.subprocesses import KLEEFLEET
 from shared.settings import Settings, variable
-from shared.settings.console import is_loopback
 from shared.toml_file import host_and_port, read_text
 
 FLOWER_USER = "operator"

@@ -12,6 +12,7 @@ from shared.project.gateway_use import has_gateway
 from shared.runtime.threads import call_in_background
 from shared.settings import Settings, variable
 from shared.store import Store, connection, tenancy
+from shared.store.address import address
 
 if TYPE_CHECKING:
     from shared.desk.client import Desk
@@ -44,8 +45,8 @@ def ask_gateway(call: Callable[[], T]) -> Callable[[], T]:
 
 def redis_trouble(settings: Settings, error: Exception) -> str:
     """Say which Redis failed, without its password."""
-    place = connection.url(settings).rpartition("@")[2].partition("?")[0]
-    return f"Redis at {place} cannot be used: {str(error).rstrip('.')}. Is the fleet running, and is redis.url right?"
+    place = address(settings).place
+    return f"Redis at {place} cannot be used: {connection.cause(error)}. Is the fleet running, and is redis.url right?"
 
 
 def require_fleet(settings: Settings) -> None:

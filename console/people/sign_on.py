@@ -7,6 +7,7 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
 
+from shared import network
 from shared.errors import UnavailableError
 from shared.gateway.id_tokens import (
     PROVIDER_SECONDS,
@@ -69,4 +70,5 @@ def _client(settings: SignOnSettings, provider: ProviderMetadata, redirect_url: 
         redirect_uri=redirect_url,
         code_challenge_method="S256",
         timeout=PROVIDER_SECONDS,
+        **network.http_options(provider.token_endpoint),
     )

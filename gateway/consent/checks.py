@@ -8,9 +8,10 @@ import httpx
 from gateway.consent.views import LINK_PATH
 from gateway.findings import Finding
 from gateway.mail.smtp import Conversation, MailServer, MailServerDownError
+from shared import network
 from shared.errors import SetupError
+from shared.network.proxies import is_loopback
 from shared.settings import Settings, variable
-from shared.settings.console import is_loopback
 
 PAGE_SECONDS = 5
 PUBLISH = f"Start the console, and publish its {LINK_PATH} there, as docs/approvers.md says."
@@ -51,7 +52,7 @@ def _check_links(url: str | None, server: MailServer) -> Finding:
         remedy = f"Set {variable('console.url')} to the address at which approvers reach the console."
         return Finding(grade="warn", found=f"Links start with {url}, which opens only on this machine.", remedy=remedy)
     try:
-        page = httpx.get(f"{url}{LINK_PATH}doctor", timeout=PAGE_SECONDS)
+        page = httpx.get(f"{url}{LINK_PATH}doctor", timeout=PAGE_SECONDS, **network.http_options(url))
     except httpx.HTTPError as error:
         found = f"Links start with {url}, which cannot be opened from here: {str(error) or type(error).__name__}."
         return Finding(grade="warn", found=found, remedy=PUBLISH)

@@ -1,7 +1,6 @@
 """Choosing among the configured servers, and keeping connections to them. No other host is ever contacted."""
 
 import math
-import ssl
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from gateway.directory.errors import (
     ServerFailedError,
 )
 from gateway.directory.session import Login, LoginRefusedError, Session
+from shared import network
 from shared.errors import SetupError
 from shared.settings import missing
 from shared.settings.directory import DirectorySettings, server_urls
@@ -37,7 +37,7 @@ def _login(settings: DirectorySettings) -> Login:
     if not settings.password:
         raise missing("directory.password", "the directory needs the bind account's password")
     try:
-        tls = ssl.create_default_context(cafile=settings.ca_file)
+        tls = network.tls_context(only=settings.ca_file)
     except OSError as error:
         raise SetupError(f"directory.ca_file: cannot use {settings.ca_file} as PEM: {error.strerror}") from None
     password = reveal(settings.password, "directory.password")

@@ -1,6 +1,5 @@
 """One bound connection to one server. Only this module sees ldap3's connections, results and errors."""
 
-import ipaddress
 import math
 import ssl
 import time
@@ -21,6 +20,7 @@ from gateway.directory.errors import (
     ReferredError,
     ServerFailedError,
 )
+from shared.network.proxies import is_loopback
 
 ANYTHING = "(objectClass=*)"
 PAGE_SIZE = 500
@@ -75,12 +75,6 @@ class VerifiedTls(ldap3.Tls):
 
     def wrap_socket(self, connection: Any, do_handshake: bool = False) -> None:
         connection.socket = self._context.wrap_socket(connection.socket, server_hostname=connection.server.host)
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
+from shared import network
 from shared.errors import SetupError
-from shared.settings.console import is_loopback
+from shared.network.proxies import is_loopback
 from shared.settings.mail import MailSettings
 from shared.settings.secrets import reveal
 
@@ -52,7 +53,7 @@ class MailServer:
         if bool(user) != bool(password) or not (user + password).isascii():
             raise SetupError("mail.url: a login needs both a user and a password, in ASCII")
         try:
-            tls = ssl.create_default_context(cafile=settings.ca_file)
+            tls = network.tls_context(only=settings.ca_file)
         except OSError as error:
             raise SetupError(f"mail.ca_file: cannot read certificates from {settings.ca_file}: {error}") from None
         port = parts.port or (465 if is_smtps else 587)

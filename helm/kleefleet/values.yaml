@@ -51,6 +51,13 @@ oidc:
   # NetworkPolicy rules that are added to the `egress` of both when `issuer` is set.
   egress: [{ports: [{port: 443}]}]
 
+# With secrets.networkCa, clientCertificate and proxyUrl: see docs/network.md.
+network:
+  # Hosts, domains and address ranges that are reached without the proxy.
+  noProxy: []
+  # Listen on IPv6 as well as IPv4. An IPv6-only cluster needs it.
+  ipv6: false
+
 project:
   # Each file of the project folder by its path, 1 MiB in all. helm/project_values.py writes this from a folder.
   # A file that starts with #! is executable.
@@ -69,8 +76,15 @@ secrets:
   # Of the bundled Redis. It becomes part of a URL, so use letters, digits, - and _ alone.
   redisPassword: {existingSecret: "", key: redis-password, value: ""}
   # Of an external Redis, required when redis.enabled is false: rediss://:PASSWORD@HOST:6379/0
-  # Its certificate and host name are checked. For a private CA, mount its file and add ?ssl_ca_certs=PATH.
+  # Its certificate and host name are checked. For a private CA, set networkCa.
   redisUrl: {existingSecret: "", key: redis-url, value: ""}
+  # Of redis.sentinels, if they have one.
+  sentinelPassword: {existingSecret: "", key: sentinel-password, value: ""}
+  # Your own certificate authorities, and a client certificate with its key in the same PEM. Every process gets both.
+  networkCa: {existingSecret: "", key: network-ca, value: ""}
+  clientCertificate: {existingSecret: "", key: client-certificate, value: ""}
+  # The HTTP proxy, with its login if it has one: http://USER:PASSWORD@HOST:3128
+  proxyUrl: {existingSecret: "", key: proxy-url, value: ""}
   # With no key, the offline engine judges. `variable` may name any provider's key: see docs/models.md.
   modelKey: {existingSecret: "", key: model-key, value: "", variable: ANTHROPIC_API_KEY}
   # For a desk or a script that wakes cases through the console's API. It can do nothing else.
@@ -103,7 +117,7 @@ common:
   serviceAccountName: ""
   # Workers and schedulers leave within 20 s, and the gateway drains for 25 s.
   terminationGracePeriodSeconds: 35
-  # null leaves the ids to the platform, as OpenShift wants.
+  # null leaves the ids to the platform, Redis's too, as OpenShift wants.
   user: 10001
   # NetworkPolicy egress rules, beside DNS, the bundled Redis and the gateway. The default allows everything.
   egress: [{}]
@@ -178,6 +192,8 @@ flower:
 # One persistent Redis. Turn it off to use secrets.redisUrl, which needs `appendonly yes` and `noeviction`.
 redis:
   enabled: true
+  # For an external Redis behind Sentinel, as host:port. The host in secrets.redisUrl is then the primary's name.
+  sentinels: []
   image: redis:7.2.11-bookworm
   user: 999
   # Under half of the memory limit, since rewriting the append-only file forks.
@@ -191,6 +207,8 @@ networkPolicy:
   enabled: true
   # Who may read /metrics, which holds no case text.
   metricsFrom: [{namespaceSelector: {}}]
+  # Where the cluster's DNS pods listen. On OpenShift that is 5353.
+  dnsPorts: [53]
 
 monitoring:
   # These two need the Prometheus Operator.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
+from shared import network
 from shared.desk import large_answers
 from shared.desk.error_text import error_text
 from shared.errors import FleetError, SetupError
@@ -59,7 +60,7 @@ class Transport:
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=16, keepalive_expiry=4),
             # One compressed chunk can grow a thousandfold before its size can be checked.
             headers={"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "kleefleet"},
-            transport=transport,
+            **({"transport": transport} if transport else network.http_options(self._url)),
         )
 
     def token(self) -> str:

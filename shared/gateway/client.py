@@ -7,6 +7,7 @@ from uuid import UUID
 
 import httpx
 
+from shared import network
 from shared.errors import FleetError, SetupError, UnavailableError
 from shared.gateway.holds import Hold, HoldOrder
 from shared.gateway.incidents import Incident, RepairedCase
@@ -237,11 +238,10 @@ class Gateway:
 
     @cached_property
     def _http(self) -> httpx.Client:
-        # A long poll holds a connection, so their number is not capped. Loading certificates takes 20 ms, and
-        # plain HTTP needs none. A proxy in the environment is for the outside world, and must not see the token.
+        # A long poll holds a connection, so their number is not capped. A proxy is for the outside world, and
+        # must not see the token.
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
-        verify = httpx.create_ssl_context() if self._url.startswith("https") else False
-        return httpx.Client(limits=limits, verify=verify, trust_env=False)
+        return httpx.Client(limits=limits, **network.direct_options(self._url))
 
 
 def _repair_result(key: UUID, reply: dict[str, Any]) -> RepairResult | None:

@@ -8,6 +8,7 @@ import httpx
 import jwt
 from pydantic import ValidationError
 
+from shared import network
 from shared.errors import FleetError, SetupError, UnavailableError
 from shared.frozen_model import FrozenModel
 from shared.gateway.people import NAME, RESERVED_NAMES, Person, Role
@@ -97,9 +98,12 @@ def _signing_key(provider: ProviderMetadata, id_token: str) -> jwt.PyJWK:
 
 def _fetch(url: str) -> dict[str, Any]:
     try:
-        found = httpx.get(url, timeout=PROVIDER_SECONDS).raise_for_status().json()
+        found = httpx.get(url, timeout=PROVIDER_SECONDS, **network.http_options(url)).raise_for_status().json()
     except httpx.HTTPStatusError as error:
         raise UnavailableError(f"the sign-on provider answers {url} with HTTP {error.response.status_code}") from None
+    except httpx.TransportError as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UnavailableError(f"the sign-on provider does not answer {url} ({cause})") from None
     except (httpx.HTTPError, ValueError) as error:
         raise UnavailableError(f"the sign-on provider does not answer {url} ({type(error).__name__})") from None
     return found if isinstance(found, dict) else {}

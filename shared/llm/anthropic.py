@@ -1,11 +1,13 @@
 """Claude, through Anthropic's SDK: at Anthropic, or on Bedrock, Vertex or Foundry."""
 
 import json
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import anthropic
 
+from shared import network
 from shared.llm.clouds import is_on_messages_api
 from shared.llm.model import Json, ModelDownError, ModelRefusedRequestError, Reply
 from shared.llm.sdk import Endpoint, Prompt, SdkModel, Tokens
@@ -39,6 +41,8 @@ def _bedrock(endpoint: Endpoint, **options: Any) -> Platform:
     kind = (
         anthropic.AsyncAnthropicBedrockMantle if is_on_messages_api(endpoint.name) else anthropic.AsyncAnthropicBedrock
     )
+    if not endpoint.key:
+        os.environ.pop("AWS_BEARER_TOKEN_BEDROCK", None)  # Compose sets it empty, and the SDK would send that as a key.
     client = kind(api_key=endpoint.key or None, aws_region=endpoint.region, **options)
     return Platform(client, (BotoCoreError, ClientError, RuntimeError))
 
@@ -61,7 +65,8 @@ _PLATFORMS: dict[str, Callable[..., Platform]] = {
 class AnthropicModel(SdkModel):
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
         super().__init__(endpoint, settings)
-        self._platform = _PLATFORMS[endpoint.provider](endpoint, base_url=endpoint.url, max_retries=0)
+        http = anthropic.DefaultAsyncHttpxClient(**network.http_options(endpoint.url))
+        self._platform = _PLATFORMS[endpoint.provider](endpoint, base_url=endpoint.url, max_retries=0, http_client=http)
         self._takes_strict_tools = True
 
     async def _complete(self, prompt: Prompt) -> Reply:
@@ -100,6 +105,8 @@ class AnthropicModel(SdkModel):
         return body
 
     async def _post(self, body: Json) -> bytes:
+        if self._platform.credential_errors:
+            network.share_with_libraries()  # The cloud's library may be about to renew its token.
         try:
             # `messages.create` would walk and rebuild every dictionary both ways, which costs more than the call.
             return await self._platform.client.post("/v1/messages", body=body, cast_to=bytes)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import openai
 
+from shared import network
 from shared.llm import chat_completions, responses
 from shared.llm.model import Json, ModelError, Reply
 from shared.llm.sdk import Endpoint, Prompt, SdkModel, Tokens
@@ -32,6 +33,7 @@ class OpenAiModel(SdkModel):
             base_url=endpoint.url,
             default_headers=STRICT_TOOLS if chat_completions.is_routed_claude(endpoint) else None,
             max_retries=0,
+            http_client=openai.DefaultAsyncHttpxClient(**network.http_options(endpoint.url)),
         )
         self._needs_responses = False
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from shared.llm.failures import Rejection, error_for
 from shared.llm.model import Json, ModelDownError, Reply
 from shared.settings.model import ModelSettings
+from shared.text.plain import shorten
 from shared.verdict import Usage
 
 CACHE_WRITE_PREMIUM = 0.25
@@ -85,7 +86,7 @@ class SdkModel(ABC):
 
     def _unreachable(self, error: Exception) -> ModelDownError:
         cause = error.__cause__ or error
-        return ModelDownError(f"{self.provider} cannot be reached ({type(cause).__name__})")
+        return ModelDownError(f"{self.provider} cannot be reached ({shorten(f'{type(cause).__name__}: {cause}', 200)})")
 
     def _usage(self, counted: Tokens) -> Usage:
         prices = self._settings

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from shared import network
 from shared.errors import SetupError
 from shared.settings import Settings
 
@@ -35,6 +36,7 @@ class Alerts:
         (log.warning if kind in NOTICES else log.error)("alert", kind=kind, message=message)
         ALERTS.labels(kind).inc()
         if self._notifier:
+            network.share_with_libraries()
             # A slow mail server must not hold up a case.
             notice = {"title": f"kleefleet: {kind.replace('_', ' ')}", "body": message}
             threading.Thread(target=self._notifier.notify, kwargs=notice, name="alert").start()

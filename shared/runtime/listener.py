@@ -15,7 +15,8 @@ _spare_ports = islice(cycle(SPARE_PORTS), secrets.randbelow(len(SPARE_PORTS)), N
 
 def _bind(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    return socket.create_server((host, port), family=family, backlog=2048)
+    takes_both = host == "::" and socket.has_dualstack_ipv6()
+    return socket.create_server((host, port), family=family, backlog=2048, dualstack_ipv6=takes_both)
 
 
 def open_listener(listen: str, key: str) -> tuple[socket.socket, str]:

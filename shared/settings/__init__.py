@@ -20,8 +20,10 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from shared import network
 from shared.errors import SetupError
 from shared.locales import known_language, languages
+from shared.network.settings import NetworkSettings
 from shared.settings.console import ConsoleSettings
 from shared.settings.directory import DirectorySettings
 from shared.settings.flower import FlowerSettings
@@ -31,6 +33,7 @@ from shared.settings.incidents import IncidentSettings
 from shared.settings.learning import LearningSettings
 from shared.settings.mail import MailSettings
 from shared.settings.model import ModelSettings
+from shared.settings.redis import RedisSettings
 from shared.settings.sign_on import SignOnSettings
 from shared.toml_file import Listen, StrictConfig, mistakes, read_text, read_toml
 
@@ -47,12 +50,6 @@ def _desk_url(url: str) -> str:
     # People paste the guide's whole example, route and all.
     path = parts.path if parts.path.endswith((".php", "/")) else parts.path + "/"
     return parts._replace(path=path, query="", fragment="").geturl()
-
-
-def _redis_url(url: SecretStr) -> SecretStr:
-    if urlsplit(url.get_secret_value()).scheme not in ("redis", "rediss"):
-        raise ValueError("must start with redis:// or rediss://")
-    return url
 
 
 def _listed(value: Any) -> Any:
@@ -86,12 +83,6 @@ class DeskSettings(StrictConfig):
         True, description="Turn off for a desk whose `release` undoes a waiting or resolved state: the lease runs out."
     )
     fields: dict[str, str] = Field({}, description="JMESPath overrides for this desk's response shapes.")
-
-
-class RedisSettings(StrictConfig):
-    url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = Field(
-        None, description="The broker and run store. `kleefleet run` starts a private one when this is unset."
-    )
 
 
 class ScopeSettings(StrictConfig):
@@ -170,6 +161,7 @@ class Settings(BaseSettings):
 
     desk: DeskSettings = Field(default_factory=DeskSettings)
     redis: RedisSettings = Field(default_factory=RedisSettings)
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
     scope: ScopeSettings = Field(default_factory=ScopeSettings)
     handover: HandOverSettings = Field(default_factory=HandOverSettings)
     worker: WorkerSettings = Field(default_factory=WorkerSettings)
@@ -235,7 +227,7 @@ def _refuse_misspelt_variables() -> None:
 
 
 def load_settings(*, with_generated: bool = True) -> Settings:
-    """The settings of the project in the current folder."""
+    """The settings of the project in the current folder. Its `[network]` then holds for the whole process."""
     if Path(".env").is_file():
         _load_dotenv(Path(".env"))
     _refuse_misspelt_variables()
@@ -243,6 +235,7 @@ def load_settings(*, with_generated: bool = True) -> Settings:
     # What `run` generated, so that other commands in this folder find the same Redis and gateway.
     generated = settings.state_dir / "run.env"
     if not (with_generated and os.access(generated, os.R_OK)):
+        network.use(settings.network)
         return settings
     _load_dotenv(generated)
     return load_settings(with_generated=False)

@@ -1,19 +1,12 @@
 """The `[console]` table."""
 
-from contextlib import suppress
-from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr
 
+from shared.network.proxies import is_loopback
 from shared.toml_file import Listen, StrictConfig
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _public_url(url: str) -> str:

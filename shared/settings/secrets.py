@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from shared import network
 from shared.errors import SetupError
 from shared.toml_file import read_text
 
@@ -69,6 +70,7 @@ def _vault_secret(path: str) -> dict[str, object] | None:
     """The fields at a path, of which there may be none. None if the token may not read it."""
     import hvac  # Slow to import, and rarely used.
 
+    network.share_with_libraries()
     client = hvac.Client(
         url=_from_environment("VAULT_ADDR"),
         token=_from_environment("VAULT_TOKEN"),

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 from pydantic_core import from_json
 from pydantic_settings import NoDecode
 
-from shared.settings.console import is_loopback
+from shared.network.proxies import is_loopback
 from shared.toml_file import StrictConfig
 
 

@@ -12,10 +12,9 @@ from celery import Celery
 from celery.schedules import schedule
 from celery.worker.consumer import Consumer
 from celery.worker.request import Request
-from redis.connection import parse_url
 
 from shared.settings import Settings
-from shared.store import connection
+from shared.store.address import Address, address
 from shared.store.cases.runs import Send, TaskMessage
 
 log = structlog.get_logger()
@@ -42,15 +41,20 @@ class SurvivingRequest(Request):
         super().__init__(*args, **kwargs)
 
 
-def _address(settings: Settings) -> tuple[str, dict[str, Any]]:
-    """The broker's URL and TLS options, as the store's client reads them. Celery alone would check no certificate."""
-    url = connection.url(settings)
-    parts = urlsplit(url)
-    if parts.scheme not in ("redis", "rediss"):
-        return url, {}
-    options: dict[str, Any] = parse_url(url)  # type: ignore[no-untyped-call]
-    tls = {name: value for name, value in options.items() if name.startswith("ssl_")}
-    return f"{parts.scheme}://{parts.netloc}/{options.get('db', 0)}", tls
+def _url(found: Address) -> str:
+    """The store's address as Celery writes it. With Sentinels it has one URL for each, with the primary's login."""
+    parts, database = urlsplit(found.url), found.options.get("db", 0)
+    if not found.sentinels:
+        return f"{parts.scheme}://{parts.netloc}/{database}"
+    login = "".join(parts.netloc.rpartition("@")[:2]).replace(";", "%3B")
+    places = (f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in found.sentinels.addresses)
+    return ";".join(f"sentinel://{login}{place}/{database}" for place in places)
+
+
+def _sentinel_options(found: Address) -> dict[str, Any]:
+    if not found.sentinels:
+        return {}
+    return {"master_name": found.sentinels.primary, "sentinel_kwargs": found.sentinels.options}
 
 
 def every(seconds: float) -> schedule:
@@ -62,8 +66,8 @@ def every(seconds: float) -> schedule:
 def make_app(settings: Settings) -> Celery:
     for name in OVERRIDES:
         os.environ.pop(name, None)
-    url, tls = _address(settings)
-    app = Celery("kleefleet", broker=url, fixups=[])
+    found = address(settings)
+    app = Celery("kleefleet", broker=_url(found), fixups=[])
     app.Task.Request = "shared.store.broker:SurvivingRequest"
     app.conf.update(
         accept_content=["json"],
@@ -77,7 +81,7 @@ def make_app(settings: Settings) -> Celery:
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_disable_rate_limits=True,
         worker_send_task_events=True,
-        broker_use_ssl=tls,
+        broker_use_ssl=found.tls,  # Celery alone would check no certificate.
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         # A full Redis answers with an error that Celery would otherwise take as fatal.
@@ -89,6 +93,7 @@ def make_app(settings: Settings) -> Celery:
             "socket_connect_timeout": 5,
             "socket_keepalive": True,
             "health_check_interval": 10,
+            **_sentinel_options(found),
         },
     )
     return app

@@ -1,25 +1,26 @@
 """The connection to Redis, for the store and the broker alike."""
 
+import re
 from importlib.resources import files
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from redis import Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
 from redis.exceptions import ReadOnlyError
 from redis.retry import Retry
+from redis.sentinel import Sentinel
 
-from shared.errors import SetupError
-from shared.settings import Settings, missing
+from shared.settings import Settings
 from shared.store import keys
+from shared.store.address import address
 from shared.store.clock import Clock
 
-__all__ = ["Redis", "StoreError", "clock", "connect", "in_memory", "now", "script", "try_writing", "url"]
+__all__ = ["Redis", "StoreError", "cause", "clock", "connect", "in_memory", "now", "script", "try_writing"]
 
 StoreError = RedisError
 """Redis cannot be reached, or has refused a command. Any call of the store may raise it."""
-CERTIFICATE_CHECKS = ("required", "optional", "none")
+_SENTINEL_CLIENT = re.compile(r"<redis\.client\.Redis\(.*?\bhost=([^,]+),port=(\d+).*?\)>\)>\)>", re.DOTALL)
 
 
 class FollowingRedis(Redis):
@@ -37,21 +38,6 @@ class FollowingRedis(Redis):
         return super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
 
 
-def url(settings: Settings) -> str:
-    """With `rediss://`, it says how the certificate is checked, in the spelling that every client takes."""
-    if not settings.redis.url:
-        raise missing("redis.url", "the fleet keeps its work there (`kleefleet run` starts a Redis of its own)")
-    given = settings.redis.url.get_secret_value()
-    parts = urlsplit(given)
-    if parts.scheme != "rediss":
-        return given
-    query = dict(parse_qsl(parts.query))
-    check = query.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
-    if check not in CERTIFICATE_CHECKS:
-        raise SetupError(f"redis.url: ssl_cert_reqs must be one of {', '.join(CERTIFICATE_CHECKS)}")
-    return parts._replace(query=urlencode(query | {"ssl_cert_reqs": check})).geturl()
-
-
 def in_memory() -> Redis:
     """A stand-in that lasts as long as the process, for commands that run without a fleet."""
     from fakeredis import FakeRedis  # Slow to import.
@@ -60,17 +46,32 @@ def in_memory() -> Redis:
 
 
 def connect(settings: Settings) -> Redis:
-    # No silent retries: a script whose answer was lost may have run. The sweep sends the work again.
-    return FollowingRedis.from_url(
-        url(settings),
-        decode_responses=True,
-        encoding_errors="replace",  # A damaged record is for its reader to set aside.
-        socket_timeout=5,
-        socket_connect_timeout=2,
-        socket_keepalive=True,
-        max_connections=2048,
-        retry=Retry(NoBackoff(), 0),
-    )
+    found = address(settings)
+    options: dict[str, Any] = {
+        "decode_responses": True,
+        "encoding_errors": "replace",  # A damaged record is for its reader to set aside.
+        "socket_timeout": 5,
+        "socket_connect_timeout": 2,
+        "socket_keepalive": True,
+        "max_connections": 2048,
+        # No silent retries: a script whose answer was lost may have run. The sweep sends the work again.
+        "retry": Retry(NoBackoff(), 0),
+        **found.tls,
+    }
+    if not found.sentinels:
+        return FollowingRedis.from_url(found.url, **options)
+    # Each new connection asks the Sentinels where the primary is.
+    options |= {
+        name: value for name, value in found.options.items() if name not in ("host", "port", "connection_class")
+    }
+    sentinels = Sentinel(found.sentinels.addresses, sentinel_kwargs=found.sentinels.options)
+    primary: Redis = sentinels.master_for(found.sentinels.primary, ssl=bool(found.tls), **options)
+    return primary
+
+
+def cause(error: Exception) -> str:
+    """An error's text. redis-py names each Sentinel that failed by all of its options, and its address is enough."""
+    return _SENTINEL_CLIENT.sub(r"\1:\2", str(error)).rstrip(".")
 
 
 def try_writing(redis: Redis) -> None:

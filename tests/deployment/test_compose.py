@@ -200,3 +200,14 @@ def test_two_workers_work_a_real_desk_with_only_a_dot_env(compose, tmp_path):
             assert sum(site.repairs.values()) == 1
             assert not (engine.volume("project") / ".env").exists()
             assert (engine.volume("gateway") / "gateway").is_dir()
+
+
+def test_what_calls_outside_finds_the_companys_files_and_the_rest_has_no_key(compose, tmp_path):
+    services = compose(**SECRETS, NETWORK_CA_FILE="./ca.pem", NETWORK_CERT_FILE="./client.pem")["services"]
+
+    for name in ("worker", "scheduler", "gateway", "console"):
+        sources = {each["target"]: each["source"] for each in services[name]["volumes"]}
+        given = services[name]["environment"]
+        assert sources[given["KLEEFLEET_NETWORK_CA_FILE"]] == str(tmp_path / "ca.pem")
+        assert sources[given["KLEEFLEET_NETWORK_CERT_FILE"]] == str(tmp_path / "client.pem")
+    assert "client.pem" not in json.dumps(services["flower"])

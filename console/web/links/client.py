@@ -6,6 +6,7 @@ import httpx
 import structlog
 
 from gateway.consent.views import LinkAnswer, LinkView
+from shared import network
 
 log = structlog.get_logger()
 
@@ -31,7 +32,7 @@ class LinkClient:
             base_url=f"{gateway_url}/api/v1/links/",
             limits=httpx.Limits(max_keepalive_connections=0),
             timeout=httpx.Timeout(15, connect=5, pool=5),
-            trust_env=False,
+            **network.direct_options(gateway_url),
         )
 
     async def open(self, token: str) -> LinkView:

@@ -41,19 +41,19 @@ The gateway has neither Redis nor the desk's token, and no worker has the operat
 directory's and the mail server's.
 */}}
 {{- define "kleefleet.roles" -}}
-worker: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, gatewayToken, modelKey, alertUrls]}
-scheduler: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, gatewayToken, alertUrls]}
+worker: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, gatewayToken, modelKey, alertUrls, sentinelPassword, proxyUrl, networkCa, clientCertificate]}
+scheduler: {calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, gatewayToken, alertUrls, sentinelPassword, proxyUrl, networkCa, clientCertificate]}
 {{- if .Values.gateway.enabled }}
-gateway: {port: 8081, calls: [], secrets: [gatewayToken, operatorToken, modelKey, alertUrls, directoryPassword, directoryCa, mailUrl]}
+gateway: {port: 8081, calls: [], secrets: [gatewayToken, operatorToken, modelKey, alertUrls, directoryPassword, directoryCa, mailUrl, proxyUrl, networkCa, clientCertificate]}
 {{- end }}
 {{- if .Values.console.enabled }}
-console: {port: 8080, calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, operatorToken, wakeToken, oidcClientSecret, alertUrls]}
+console: {port: 8080, calls: [redis, gateway], secrets: [deskToken, redisPassword, redisUrl, operatorToken, wakeToken, oidcClientSecret, alertUrls, sentinelPassword, proxyUrl, networkCa, clientCertificate]}
 {{- end }}
 {{- if (.Values.links).enabled }}
-links: {port: 8080, calls: [redis, gateway], secrets: [redisPassword, redisUrl]}
+links: {port: 8080, calls: [redis, gateway], secrets: [redisPassword, redisUrl, sentinelPassword, networkCa, clientCertificate]}
 {{- end }}
 {{- if .Values.flower.enabled }}
-flower: {port: 5555, calls: [redis], secrets: [redisPassword, redisUrl, flowerPassword]}
+flower: {port: 5555, calls: [redis], secrets: [redisPassword, redisUrl, flowerPassword, sentinelPassword, networkCa, clientCertificate]}
 {{- end }}
 {{- if .Values.redis.enabled }}
 redis: {port: 6379, calls: [], secrets: [redisPassword]}

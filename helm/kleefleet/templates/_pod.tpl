@@ -34,7 +34,7 @@ resources: {{ toJson .resources }}
 {{- $name := include "kleefleet.name" $ }}
 {{- $about := get (include "kleefleet.roles" $ | fromYaml) $role }}
 {{- $secrets := include "kleefleet.secrets" $ | fromYaml }}
-{{- $variables := dict "gatewayToken" "KLEEFLEET_GATEWAY_TOKEN" "operatorToken" "KLEEFLEET_OPERATOR_TOKEN" "wakeToken" "KLEEFLEET_CONSOLE_WAKE_TOKEN" "oidcClientSecret" "KLEEFLEET_OIDC_CLIENT_SECRET" "flowerPassword" "KLEEFLEET_FLOWER_PASSWORD" "redisPassword" "REDIS_PASSWORD" "redisUrl" "KLEEFLEET_REDIS_URL" "alertUrls" "KLEEFLEET_ALERT_URLS" "directoryPassword" "KLEEFLEET_DIRECTORY_PASSWORD" "mailUrl" "KLEEFLEET_MAIL_URL" "modelKey" $.Values.secrets.modelKey.variable }}
+{{- $variables := dict "gatewayToken" "KLEEFLEET_GATEWAY_TOKEN" "operatorToken" "KLEEFLEET_OPERATOR_TOKEN" "wakeToken" "KLEEFLEET_CONSOLE_WAKE_TOKEN" "oidcClientSecret" "KLEEFLEET_OIDC_CLIENT_SECRET" "flowerPassword" "KLEEFLEET_FLOWER_PASSWORD" "redisPassword" "REDIS_PASSWORD" "redisUrl" "KLEEFLEET_REDIS_URL" "alertUrls" "KLEEFLEET_ALERT_URLS" "directoryPassword" "KLEEFLEET_DIRECTORY_PASSWORD" "mailUrl" "KLEEFLEET_MAIL_URL" "proxyUrl" "KLEEFLEET_NETWORK_PROXY" "sentinelPassword" "KLEEFLEET_REDIS_SENTINEL_PASSWORD" "modelKey" $.Values.secrets.modelKey.variable }}
 {{- range $about.secrets }}
 {{- if and (hasKey $secrets .) (hasKey $variables .) }}
 - name: {{ get $variables . }}
@@ -42,9 +42,11 @@ resources: {{ toJson .resources }}
     secretKeyRef: {{ get $secrets . | toJson }}
 {{- end }}
 {{- end }}
-{{- $env := dict "KLEEFLEET_METRICS_LISTEN" "0.0.0.0:9100" "KLEEFLEET_STATE_DIR" "/state" }}
+{{- $anyAddress := include "kleefleet.anyAddress" $ }}
+{{- $env := dict "KLEEFLEET_METRICS_LISTEN" (printf "%s:9100" $anyAddress) "KLEEFLEET_STATE_DIR" "/state" }}
+{{- $env = merge $env (include "kleefleet.networkEnv" . | fromYaml) }}
 {{- with $about.port }}
-{{- $_ := set $env (printf "KLEEFLEET_%s_LISTEN" (upper (replace "links" "console" $role))) (printf "0.0.0.0:%v" .) }}
+{{- $_ := set $env (printf "KLEEFLEET_%s_LISTEN" (upper (replace "links" "console" $role))) (printf "%s:%v" $anyAddress .) }}
 {{- end }}
 {{- if has "deskToken" $about.secrets }}
 {{- $_ := set $env "KLEEFLEET_DESK_URL" (required "desk.url is required: the desk's address, such as https://mesa.example.org" $.Values.desk.url) }}
@@ -172,6 +174,7 @@ spec:
         {{- if $hasCa }}
         - {name: directory-ca, mountPath: /secrets/directory, readOnly: true}
         {{- end }}
+        {{- with include "kleefleet.networkMounts" $ | trim }}{{ nindent 8 . }}{{ end }}
         {{- range $section.volumeMounts }}
         - {{ toJson . }}
         {{- end }}
@@ -208,6 +211,7 @@ spec:
         secretName: {{ $secrets.directoryCa.name | quote }}
         items: [{key: {{ $secrets.directoryCa.key | quote }}, path: ca.pem, mode: 0440}]
     {{- end }}
+    {{- with include "kleefleet.networkVolumes" $ | trim }}{{ nindent 4 . }}{{ end }}
     {{- range $section.volumes }}
     - {{ toJson . }}
     {{- end }}

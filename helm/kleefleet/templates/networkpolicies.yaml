@@ -14,7 +14,9 @@
 {{- with $callers }}{{ $ingress = append $ingress (dict "from" . "ports" (list (dict "port" $about.port))) }}{{ end }}
 {{- if ne $role "redis" }}
 {{- with $.Values.networkPolicy.metricsFrom }}{{ $ingress = append $ingress (dict "from" . "ports" (list (dict "port" 9100))) }}{{ end }}
-{{- $egress = append $egress (dict "ports" (list (dict "port" 53 "protocol" "UDP") (dict "port" 53 "protocol" "TCP"))) }}
+{{- range $.Values.networkPolicy.dnsPorts | default (list 53) }}
+{{- $egress = append $egress (dict "ports" (list (dict "port" . "protocol" "UDP") (dict "port" . "protocol" "TCP"))) }}
+{{- end }}
 {{- /* Flower and the approvers' pages call nothing outside the release. */}}
 {{- if not (and (has $role (list "flower" "links")) $.Values.redis.enabled) }}{{ $egress = concat $egress ($section.egress | default list) }}{{ end }}
 {{- end }}

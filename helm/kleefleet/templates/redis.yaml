@@ -1,5 +1,6 @@
 {{- if .Values.redis.enabled }}
 {{- $section := include "kleefleet.section" (list . "redis") | fromYaml }}
+{{- if not .Values.common.user }}{{ $_ := unset $section "user" }}{{ end }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -31,7 +32,7 @@ spec:
           image: {{ .Values.redis.image | quote }}
           command: [redis-server]
           args:
-            [--bind, 0.0.0.0, --dir, /data, --appendonly, "yes", --save, "", --requirepass, $(REDISCLI_AUTH),
+            [--bind, 0.0.0.0, {{ if (.Values.network).ipv6 }}"::", {{ end }}--dir, /data, --appendonly, "yes", --save, "", --requirepass, $(REDISCLI_AUTH),
              --maxmemory, {{ .Values.redis.maxMemory | quote }}, --maxmemory-policy, noeviction]
           {{- include "kleefleet.containerBasics" $section | nindent 10 }}
           env:

@@ -8,9 +8,9 @@ import trustme
 
 from gateway.directory.entries import Found
 from gateway.directory.errors import DirectoryDownError, DirectoryRefusedError
-from gateway.directory.session import is_loopback
 from practice.directory.server import PracticeDirectory
 from shared.errors import SetupError
+from shared.network.proxies import is_loopback
 from shared.runtime.listener import free_port
 from tests.integration.servers.base import FLEET
 from tests.integration.servers.fixtures import running

@@ -24,6 +24,7 @@ def environment(way, server, folder):
 
 def _credentials(way, server, folder):
     aws = {"AWS_REGION": "eu-west-1", "AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.devnull}
+    aws["AWS_BEARER_TOKEN_BEDROCK"] = ""  # As Compose leaves it.
     if way == "vertex":
         return {
             "CLOUD_ML_REGION": "eu",
