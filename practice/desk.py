@@ -1,5 +1,6 @@
 """The practice desk: the guide's API as plain calls, from a request to its answer, with a ledger of each."""
 
+import base64
 import json
 import math
 import random
@@ -14,7 +15,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from practice.api import reads, writes
-from practice.api.faults import REFUSALS, UNHEARD, Fault, FaultTrigger, Kind, RawResponse, as_json, harm
+from practice.api.faults import REFUSALS, UNHEARD, Fault, FaultTrigger, Kind, RawResponse, as_file, as_json, harm
 from practice.api.shapes import SHAPES
 from practice.habits import Habits
 from practice.office import Office
@@ -26,7 +27,6 @@ CASE_READS = {
     "history": ("cases:read", reads.history),
     "comments": ("cases:read", reads.comments),
     "attachments": ("attachments:read", reads.attachments),
-    "attachmentDownload": ("attachments:read", reads.download),
 }
 WRITES = {
     "claim": ("cases:claim", writes.claim),
@@ -172,6 +172,8 @@ class PracticeDesk(Office):
         spell = SHAPES[self.habits.shape].spell
         try:
             self._admit(call, authorization, fault)
+            if (call.method, call.op, self.habits.downloads) == ("GET", "attachmentDownload", "file"):
+                return as_file(*self._download(call))
             data = self._write(call, fault) if call.method == "POST" else self._read(call)
             if call.fault == "500_after":
                 raise RefusalError("INTERNAL_ERROR")
@@ -211,11 +213,18 @@ class PracticeDesk(Office):
             scope, read = CASE_READS[call.op]
             self._need(scope)
             return read(self, self._case(call), call.query)
+        if call.op == "attachmentDownload":
+            name, content = self._download(call)
+            return {"filename": name, "base64": base64.b64encode(content).decode()}
         if call.op not in (*DESK_READS, "operation"):
             raise RefusalError("NOT_FOUND")
         if call.op != "health":
             self._need("cases:read")
         return self._outcome(call) if call.op == "operation" else DESK_READS[call.op](self, call.query)
+
+    def _download(self, call: LedgerEntry) -> tuple[str, bytes]:
+        self._need("attachments:read")
+        return reads.download(self, call.query)
 
     def _outcome(self, call: LedgerEntry) -> Json:
         done = self._operations.get(call.query.get("RequestId", ""))

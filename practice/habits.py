@@ -65,6 +65,8 @@ class Habits:
     shows_totals: bool = True
     shows_groups: bool = True
     shows_sla: bool = True
+    downloads: Literal["file", "base64"] = "file"
+    """Whether `attachmentDownload` answers with the file itself, or with an envelope that holds it."""
     utc_offset_hours: int = -5
     latency_seconds: float = 0
 
@@ -91,6 +93,7 @@ AWKWARD: dict[str, Any] = {
     "lists_resolved_as_pending": True,
     "comments_in_detail": None,
     "shows_sla": False,
+    "downloads": "base64",
     "field_limit": 2000,
     "approvable": frozenset({"close", "public_comment", "attachment_download"}),
     "replays_errors": True,

@@ -63,6 +63,8 @@ class DeskCase:
     type: str = "Incidente"
     assignee: str | None = None
     attachments: tuple[str, ...] = ()
+    contents: dict[str, bytes] = field(default_factory=dict)
+    """What its attachments hold, by name. Any other is empty."""
     sla_due: float | None = None
     closed: float | None = None
     version: int = 1

@@ -12,6 +12,8 @@ PARKED: tuple[Ending, ...] = ("waiting", "scheduled", "unclear")
 WAITS: tuple[Ending, ...] = (*PARKED, "approval")
 """The endings after which the fleet goes on watching the case."""
 LogAction = Literal["claim", "release", "lapse", "escalation", "approval", "solution"]
+Unread = Literal["too_large", "too_many", "not_text", "picture", "refused", "not_the_file", "unreadable"]
+"""Why an attachment was not read. Each is the key of a phrase under `attachment.unread` in the locale files."""
 URGENT = 4
 
 
@@ -74,19 +76,41 @@ class LogEntry(FrozenModel):
     marks: tuple[Mark, ...] = ()
 
 
+class File(FrozenModel):
+    """An attachment, as the desk lists it."""
+
+    id: str
+    name: str
+    size: int | None = None
+
+
+class FileText(FrozenModel):
+    """What the fleet made of an attachment. Its text is as untrusted as the case's, and as free of secrets."""
+
+    file: File
+    text: str = ""
+    errors: tuple[str, ...] = ()
+    """Its last few lines that speak of an error."""
+    unread: Unread | None = None
+
+
 class Case(Row):
-    """Everything in `subject`, `description`, `other_text`, `comments` and `attachments` is untrusted."""
+    """Everything in `subject`, `description`, `other_text`, `logs`, `comments` and `attachments` is untrusted."""
 
     description: str = ""
     """What the requester wrote. Where the desk has no key for it, all of `user_content` but subject and comments."""
     other_text: str = ""
     """The rest of `user_content`, such as a form's fields. It can object to a repair, and never ask for one."""
+    logs: str = ""
+    """Lines that programs wrote, from its attachments. Only screens and models read them."""
     assignee_aliases: tuple[str, ...] = ()
     """Every way in which the detail names the assignee, since a row may use another."""
     comments: tuple[Comment, ...] = ()
     """Oldest first."""
     attachments: tuple[str, ...] = ()
     """File names."""
+    files: tuple[File, ...] = ()
+    """The attachments, if the desk's policy and the fleet's setting both allow downloading them."""
     abridged: bool = False
     """Text was left out to hold the size limits, so nobody can say that the case asks for nothing more."""
     public_allowed: bool = False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from judgement.attachments.screenshots import ScreenshotReader
 from judgement.judge import Judge
 from learning.retrieval import Retriever
 from shared.case import Case
@@ -47,6 +48,13 @@ class Dependencies:
     @cached_property
     def cleared_fixes(self) -> ClearedFixes:
         return ClearedFixes(self.store.redis)
+
+    @cached_property
+    def screenshots(self) -> ScreenshotReader | None:
+        """None unless the operator has opted in."""
+        if not self.settings.attachments.screenshots:
+            return None
+        return ScreenshotReader(self.settings.model, self.store.redis, self.store.alerts)
 
     def __post_init__(self) -> None:
         self._watch = GatewayWatch(self.gateway, self.store.alerts) if self.gateway else None

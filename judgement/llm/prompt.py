@@ -148,6 +148,8 @@ def _entries(case: Case) -> list[Json]:
     entries: list[Json] = [{"subject": subject.text}, {"description": description.text}]
     if case.attachments:
         entries.append({"attachments": _excerpt(", ".join(case.attachments), 300)})
+    if case.logs:
+        entries.append({"aside_attached_logs": case.logs})
     for comment in comments:
         entry = {"comment_by_requester": comment.text}
         entries += [entry] * (entry != entries[-1])

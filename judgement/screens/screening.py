@@ -22,6 +22,6 @@ def screen_case(case: Case) -> Manipulation | Referral | None:
 def _is_unreadable(case: Case, messages: list[Message]) -> bool:
     """Whether it has no text, or only a subject above something that cannot be read."""
     _subject, *body = messages
-    if case.other_text or any(each.text or each.quoted for each in body):
+    if case.other_text or case.logs or any(each.text or each.quoted for each in body):
         return False
     return bool(case.attachments) or PICTURE in case.description or not case.subject

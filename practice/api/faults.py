@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
+from urllib.parse import quote
 
 from practice.records import Json, LedgerEntry
 
@@ -70,6 +71,11 @@ class RawResponse:
 
 def as_json(status: int, envelope: Json) -> RawResponse:
     return RawResponse(status, json.dumps(envelope).encode(), {"Content-Type": "application/json; charset=utf-8"})
+
+
+def as_file(name: str, content: bytes) -> RawResponse:
+    headers = {"Content-Type": "application/octet-stream"}
+    return RawResponse(200, content, headers | {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"})
 
 
 def harm(answer: RawResponse, fault: Fault) -> RawResponse:

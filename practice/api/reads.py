@@ -20,6 +20,7 @@ from practice.records import (
 )
 
 Query = dict[str, str]
+FILES_A_CASE = 100
 SORTS: dict[str, Callable[[DeskCase], float]] = {
     # Whole seconds, as in a database column, so that dates tie.
     "updated": lambda case: int(case.updated),
@@ -106,12 +107,15 @@ def attachments(office: Office, case: DeskCase, query: Query) -> Json:
     return _nested(office, "attachments", _files(case), query)
 
 
-def download(office: Office, case: DeskCase, query: Query) -> Json:
+def download(office: Office, query: Query) -> tuple[str, bytes]:
+    """The name and the content of the attachment with that Id."""
     if office.habits.high_risk_mode != "allow":
         raise RefusalError("APPROVAL_REQUIRED", operation="attachment_download")
-    if not case.attachments:
+    case_id, position = divmod(_integer(query, "Id", 0), FILES_A_CASE)
+    case = office.cases.get(case_id)
+    if case is None or position >= len(case.attachments):
         raise RefusalError("NOT_FOUND")
-    return {"filename": case.attachments[0], "base64": ""}
+    return case.attachments[position], case.contents.get(case.attachments[position], b"")
 
 
 def version(office: Office, case: DeskCase) -> Json:
@@ -161,7 +165,10 @@ def _events(office: Office, case: DeskCase, *, only_agent: bool) -> list[Json]:
 
 
 def _files(case: DeskCase) -> list[Json]:
-    return [{"id": case.id * 100 + n, "filename": name, "size": 48_213} for n, name in enumerate(case.attachments)]
+    return [
+        {"id": case.id * FILES_A_CASE + n, "filename": name, "size": len(case.contents.get(name, b""))}
+        for n, name in enumerate(case.attachments)
+    ]
 
 
 def _total(office: Office, rows: list[Any]) -> Json:

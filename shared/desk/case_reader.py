@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from shared.case import Case, Comment, LogEntry, Row
+from shared.case import Case, Comment, File, LogEntry, Row
 from shared.desk.capabilities import Capabilities
 from shared.desk.parsing.comments import in_order, read_comments, stated_internal
 from shared.desk.parsing.field_map import FieldMap, MappedObject, MissingFactError, as_list
@@ -169,6 +169,7 @@ class Detail:
         identity: str | None,
         *,
         public_comments: bool,
+        downloads: bool = False,
         shadow: bool = False,
         boilerplate: Collection[Text] = (),
     ) -> Case:
@@ -193,6 +194,7 @@ class Detail:
             other_text=other_text,
             comments=comments,
             attachments=tuple(self._file_name(each) for each in (self.attachments or [])[:ATTACHMENT_LIMIT]),
+            files=self._files() if downloads and modes == {"allow"} else (),
             abridged=not whole or any(GAP in text for text in texts),
             public_allowed=public_comments and modes == {"allow"},
             public_needs_approval=public_comments and modes - {"allow"} == {"approval"},
@@ -213,6 +215,14 @@ class Detail:
         source = self._metadata if self._metadata.name("requester") else self.content.requester()
         names = source.texts("requester") + source.texts("requester_name") + self._metadata.texts("requester_name")
         return source.name("requester"), names
+
+    def _files(self) -> tuple[File, ...]:
+        listed = ((each, self._fields.of(each)) for each in (self.attachments or [])[:ATTACHMENT_LIMIT])
+        return tuple(
+            File(id=facts.name("attachment_id"), name=self._file_name(each), size=facts.number("attachment_size"))
+            for each, facts in listed
+            if facts.name("attachment_id")
+        )
 
     def _file_name(self, attachment: Any) -> str:
         return clean(written([*self._fields.of(attachment).values("attachment_name"), attachment], self._fields), 500)

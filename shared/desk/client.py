@@ -11,6 +11,7 @@ import httpx
 from shared.case import Case, Row
 from shared.desk.capabilities import Capabilities, read_capabilities
 from shared.desk.case_reader import Detail, metadata_of, read_row, unnamed_priority
+from shared.desk.downloads import DOWNLOAD, Download, unwrapped
 from shared.desk.errors import RefusedError
 from shared.desk.parsing.boilerplate import OTHER_CASES, Boilerplate
 from shared.desk.parsing.comments import COMMENT_LIMIT
@@ -142,6 +143,7 @@ class Desk:
             self._naming_priorities(capabilities, [data], priority),
             self._desk_traits.identity(),
             public_comments=self._settings.public_comments,
+            downloads=self._settings.attachments.read and "attachments:read" in capabilities.scopes,
             shadow=self._settings.shadow,
             boilerplate=self._boilerplate_of(detail, case, priority),
         )
@@ -219,9 +221,10 @@ class Desk:
                 break
         return found[::-1]
 
-    def download(self, attachment: int | str) -> Any:
+    def download(self, attachment: int | str, order: float | None = None) -> Download:
         """Fetch an attachment. This is a high-risk operation, so the desk's policy may refuse it."""
-        return self.get("attachmentDownload", Id=attachment)
+        answer = self._send(DeskRequest(DOWNLOAD, {"Id": attachment}, Priority.WORK, order))
+        return answer if isinstance(answer, Download) else unwrapped(self.fields.of(answer))
 
     def get(self, operation: str, priority: Priority = Priority.WORK, **query: Any) -> Any:
         return self._send(DeskRequest(operation, query, priority))

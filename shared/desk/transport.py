@@ -12,6 +12,7 @@ import httpx
 
 from shared import network
 from shared.desk import large_answers
+from shared.desk.downloads import DOWNLOAD, DOWNLOAD_LIMIT, bare_file
 from shared.desk.error_text import error_text
 from shared.errors import FleetError, SetupError
 from shared.runtime.metrics import DESK_REQUESTS, DESK_SECONDS
@@ -108,21 +109,22 @@ class Transport:
             ) as raw,
         ):
             try:
-                received = self._read(raw, deadline, turn)
-                if query["a"] == "attachmentDownload" and "Content-Disposition" in raw.headers:
-                    return Response(raw.status_code, "OK", bytes(received))
+                is_download = query["a"] == DOWNLOAD
+                received = self._read(raw, deadline, turn, DOWNLOAD_LIMIT if is_download else ANSWER_LIMIT)
+                if is_download and (file := bare_file(raw, received)):
+                    return Response(raw.status_code, "OK", file)
                 return _response(raw, _parsed(received, token, query["a"]))
             except large_answers.TooLargeError:
                 return Response(raw.status_code, "ANSWER_TOO_LARGE")
 
-    def _read(self, raw: httpx.Response, deadline: float, turn: ExitStack) -> bytearray:
+    def _read(self, raw: httpx.Response, deadline: float, turn: ExitStack, limit: int) -> bytearray:
         """Read the body. A big one first waits for its turn, which `turn` holds until the body has been parsed."""
         received = bytearray()
         for chunk in raw.iter_bytes():
             if len(received) <= large_answers.BIG_BYTES < len(received) + len(chunk):
                 deadline += turn.enter_context(large_answers.turn_to_read(self._settings.timeout_seconds))
             received += chunk
-            if len(received) > ANSWER_LIMIT:
+            if len(received) > limit:
                 raise large_answers.TooLargeError
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("the answer took too long")
@@ -130,7 +132,7 @@ class Transport:
 
 
 def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] | None:
-    if len(received) <= large_answers.SMALL_BYTES:
+    if len(received) <= large_answers.SMALL_BYTES or operation == DOWNLOAD:  # Slimming would cut the file.
         return _envelope(received.decode(errors="replace").replace(token, "[token]"))
     with large_answers.turn_to_parse():
         envelope = _envelope(large_answers.slimmed(received).decode(errors="replace").replace(token, "[token]"))

@@ -85,6 +85,12 @@ def text_of(content: str | list[Json]) -> str:
     return content if isinstance(content, str) else "\n".join(each["text"] for each in content if "text" in each)
 
 
+def pictures_of(content: str | list[Json]) -> list[str]:
+    """Each as a `data:` address."""
+    sources = [] if isinstance(content, str) else [each["source"] for each in content if each["type"] == "image"]
+    return [f"data:{each['media_type']};base64,{each['data']}" for each in sources]
+
+
 def _chat_messages(message: Json) -> Iterator[Json]:
     blocks = [] if isinstance(message["content"], str) else message["content"]
     for block in blocks:
@@ -104,5 +110,8 @@ def _chat_messages(message: Json) -> Iterator[Json]:
         details = [detail for each in blocks if each["type"] == _THOUGHT for detail in each["details"]]
         thought = {_THOUGHT: details} if details else {}
         yield {"role": message["role"], "content": text or None, "tool_calls": calls, **thought}
+    elif pictures := pictures_of(message["content"]):
+        shown = [{"type": "image_url", "image_url": {"url": url}} for url in pictures]
+        yield {"role": message["role"], "content": [*shown, {"type": "text", "text": text}]}
     elif text:
         yield {"role": message["role"], "content": text}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from shared.llm.chat_completions import split_tokens, text_of, with_calls
+from shared.llm.chat_completions import pictures_of, split_tokens, text_of, with_calls
 from shared.llm.model import Json
 from shared.llm.sdk import Endpoint, Prompt, Tokens
 
@@ -56,7 +56,11 @@ def _function(tool: Json) -> Json:
 
 
 def _items(message: Json) -> Iterator[Json]:
-    if text := text_of(message["content"]):
+    text = text_of(message["content"])
+    if pictures := pictures_of(message["content"]):
+        shown = [{"type": "input_image", "image_url": url, "detail": "auto"} for url in pictures]
+        yield {"role": message["role"], "content": [*shown, {"type": "input_text", "text": text}]}
+    elif text:
         yield {"role": message["role"], "content": text}
     for block in [] if isinstance(message["content"], str) else message["content"]:
         if block["type"] == "tool_use":

@@ -1,5 +1,6 @@
 """What an engine has made of a run's case, and what that cost."""
 
+from shared.case import FileText
 from shared.run.part import Part
 from shared.verdict import Briefing, Usage, Verdict
 
@@ -13,6 +14,8 @@ class Judgement(Part):
     verdict: Verdict | None = None
     briefing: Briefing | None = None
     usage: Usage = Usage()
+    attached: list[FileText] = []
+    """The attachments that the run has dealt with, so that none is downloaded twice."""
 
     def ask(self, now: float) -> float:
         """Returns when the engine was first asked for this verdict."""
@@ -26,6 +29,9 @@ class Judgement(Part):
 
     def note_briefing(self, briefing: Briefing, usage: Usage) -> None:
         self.briefing, self.usage = briefing, usage
+
+    def note_attached(self, text: FileText, cost: Usage) -> None:
+        self.attached, self.usage = [*self.attached, text], self.usage + cost
 
     def begin_round(self) -> None:
         self.round += 1

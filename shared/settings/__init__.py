@@ -24,6 +24,7 @@ from shared import network
 from shared.errors import SetupError
 from shared.locales import known_language, languages
 from shared.network.settings import NetworkSettings
+from shared.settings.attachments import AttachmentSettings
 from shared.settings.console import ConsoleSettings
 from shared.settings.directory import DirectorySettings
 from shared.settings.flower import FlowerSettings
@@ -168,6 +169,7 @@ class Settings(BaseSettings):
     operator: OperatorSettings = Field(default_factory=OperatorSettings)
     metrics: MetricsSettings = Field(default_factory=MetricsSettings)
     alert: AlertSettings = Field(default_factory=AlertSettings)
+    attachments: AttachmentSettings = Field(default_factory=AttachmentSettings)
     incidents: IncidentSettings = Field(default_factory=IncidentSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     gateway: GatewaySettings = Field(default_factory=GatewaySettings)

@@ -156,6 +156,20 @@ class Fleet:
         return self.store.archive.runs(case.id)[0]
 
 
+class LiveFleet(Fleet):
+    """On the machine's clock, for a test with a real server beside it."""
+
+    now = property(lambda self: time.time(), lambda self, later: None)
+
+    def until(self, condition):
+        def is_settled():
+            time.sleep(0.002)
+            return condition() and not self.store.runs.in_flight()
+
+        self.run(60, every=0.1, until=is_settled)
+        assert condition(), "it never happened"
+
+
 @contextmanager
 def simulated(habits=None, **settings):
     fleet = Fleet(habits or {}, settings)

@@ -10,6 +10,7 @@ import pytest
 
 import shared
 from console.evaluation.scores import Action, EvalReport
+from shared.case import Unread
 from shared.gateway.schemas import PartState, ProbeReading, ToolRun
 from shared.locales import known_language, languages, phrases, translate
 from shared.run.reasons import EndingReason, RewordedReason
@@ -39,6 +40,7 @@ ENDINGS = {
     "request.part.": values(PartState),
     "request.change.": values(FixStatus),
     "next.step.": values(NextStep),
+    "attachment.unread.": values(Unread),
     "place.": choices(Manipulation, "where"),
     "step.": [*choices(ToolRun, "role"), *get_args(ProbeReading)],
     "report.title.": MODES,

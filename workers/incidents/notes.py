@@ -14,7 +14,7 @@ def result_lines(language: str, result: RepairResult | None) -> Iterator[str]:
         return
     if result.held:
         yield from hold_lines(language, result.held)
-    # A technician gains nothing from the name of an incident that is only their own case.
+    # A lone case names its incident only with a repair, which later reports may join.
     if result.incident and (result.incident.count > 1 or result.incident.repair):
         yield from _incident_lines(language, result.incident, result)
 
@@ -49,11 +49,9 @@ def shared_with_alert(language: str, report: str) -> str | None:
 def _incident_lines(language: str, incident: IncidentSummary, result: RepairResult) -> Iterator[str]:
     if incident.count > 1:
         first = _report(language, incident.first[0])
-        yield translate(
-            language, "incident.named_with", id=incident.id, subject=incident.subject, count=incident.count, first=first
-        )
+        yield translate(language, "incident.named_with", id=incident.id, count=incident.count, first=first)
     else:
-        yield translate(language, "incident.named", id=incident.id, subject=incident.subject)
+        yield translate(language, "incident.named", id=incident.id)
     repair = incident.repair
     if repair is None or repair.invocation == result.fixed_in:
         return  # The note lists the steps of the fix that the result rests on.

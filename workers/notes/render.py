@@ -22,6 +22,7 @@ from workers.decisions import offers
 from workers.decisions.outcome import doubt_of
 from workers.incidents import notes as incident_notes
 from workers.notes import approvers, messages
+from workers.notes.attachments import attachment_lines
 from workers.notes.lines import call_label, one_line, values_text
 from workers.notes.next_steps import NEXT_STEPS
 
@@ -217,6 +218,8 @@ class Notes:
         if self.reason == "repaired_already" and isinstance(self.run.verdict, Offer):
             lines += self._doubt()
         lines += [*self._incident(), *self._checked(briefing.checks)]
+        if self.mark.ending == "escalated":
+            lines += attachment_lines(self.language, self.run.judgement.attached)
         if cause:
             lines.append(self._translate("diagnosis.cause", cause=one_line(cause, 400)))
         if briefing.asked:

@@ -5,6 +5,7 @@ from shared.run.transitions import Trigger
 from shared.store.desk import reads
 from shared.verdict import Offer, Referral, Repair, Verdict
 from workers.context import RunContext
+from workers.stages.attachments import judge_case, read_attachments
 from workers.stages.offers import with_answer
 
 PATIENCE_SECONDS = 10
@@ -24,9 +25,10 @@ def work(context: RunContext) -> None:
 def _judge(context: RunContext) -> None:
     run, judge = context.run, context.deps.judge
     earlier = run.verdict
+    read_attachments(context)  # First, since a wait for the desk is no outage of the model.
     asked_at = run.judgement.ask(context.clock())
     try:
-        verdict, usage = judge.judge(context.case, run.usage)
+        verdict, usage = judge_case(context)
     except UnavailableError as error:
         raise _model_down(context, error, asked_at) from None
     # The screens, and the offline engine once a cap is reached, judge with no call to the model.

@@ -14,6 +14,7 @@ from workers.gateway_io import fix_records, recheck, repair
 from workers.notes.render import Notes
 from workers.notes.requests import RequestNotes
 from workers.stages import hand_over
+from workers.stages.attachments import as_judged
 from workers.stages.offers import open_offer
 
 TRIGGERS: dict[Ending, Trigger] = {
@@ -87,7 +88,9 @@ def _settle(context: RunContext, result: RepairResult) -> None:
 def _brief(context: RunContext, verdict: Verdict, *, investigate: bool) -> None:
     judgement = context.run.judgement
     try:
-        briefing, usage = context.deps.judge.brief(context.case, verdict, judgement.usage, investigate=investigate)
+        briefing, usage = context.deps.judge.brief(
+            as_judged(context), verdict, judgement.usage, investigate=investigate
+        )
     except UnavailableError as error:
         raise RunBlockedError(str(error)) from None
     judgement.note_briefing(hand_over.routed(context, verdict, briefing), usage)

@@ -4,6 +4,7 @@ from shared.gateway.incidents import IncidentSummary
 from shared.verdict import Briefing, Referral, Verdict
 from workers.context import RunContext
 from workers.incidents import look_alikes
+from workers.stages.attachments import as_judged, judge_case
 
 
 def raise_alarm(context: RunContext, verdict: Verdict) -> None:
@@ -37,13 +38,15 @@ def outage_of(context: RunContext, verdict: Verdict) -> IncidentSummary | None:
 def has_nothing_to_add(context: RunContext) -> bool:
     """Judge a case before it is claimed. If it is then claimed, the run goes on with this verdict."""
     run, judge, case = context.run, context.deps.judge, context.case
-    verdict, usage = judge.judge(case, run.usage)
+    verdict, usage = judge_case(context)
     run.judgement.note_verdict(judge.engine_name if usage.calls > run.usage.calls else "offline", verdict, usage)
     if not (isinstance(verdict, Referral) and verdict.reason in ("no_runbook", "ambiguous", "unreadable")):
         return False
     if outage_of(context, verdict):
         return False
-    briefing, usage = judge.brief(case, verdict, usage, investigate=verdict.reason == "no_runbook" and not run.shadow)
+    briefing, usage = judge.brief(
+        as_judged(context), verdict, usage, investigate=verdict.reason == "no_runbook" and not run.shadow
+    )
     run.judgement.note_briefing(briefing, usage)
     is_routed = briefing.group not in (None, case.group)
     return not (is_routed or briefing.checks or briefing.reply or briefing.sources or briefing.similar)

@@ -11,6 +11,7 @@ from workers.decisions import offers
 from workers.decisions.offers import PostedOffer
 from workers.decisions.outcome import doubt_of
 from workers.decisions.situation import Situation
+from workers.stages.attachments import judge_case
 from workers.stages.hand_over import raise_alarm
 
 
@@ -35,7 +36,7 @@ def _is_current(context: RunContext, offer: OpenOffer) -> bool:
 
 def _judged_again(context: RunContext, posted: PostedOffer, known: OpenOffer | None) -> OpenOffer | None:
     case, deps, thread = context.case, context.deps, offers.asked_digest(context.case)
-    verdict, _ = deps.judge.judge(case, context.run.usage)
+    verdict, _ = judge_case(context)
     raise_alarm(context, verdict)
     if isinstance(verdict, Repair | Offer) and offers.still_fits(case, posted, verdict, deps.runbooks[verdict.runbook]):
         return open_offer(context, verdict, posted.note).model_copy(update={"probe": known.probe if known else ()})

@@ -117,6 +117,10 @@ DEFAULTS = {
     "comment_at": _any("created_at created fecha creado creado_en fecha_creacion at date timestamp", _ZONES),
     "log_action": _any("action accion operation operacion event evento type tipo"),
     "attachment_name": _any("filename name nombre nombre_archivo original_name nombre_original archivo"),
+    "attachment_id": _any("id attachment_id adjunto_id id_adjunto"),
+    "attachment_size": _any("size size_bytes bytes filesize file_size tamano tamano_bytes tamanio peso"),
+    # In the `data` of `attachmentDownload`, if that is not the file itself.
+    "attachment_content": _any("base64 content_base64 contenido_base64 content contenido data datos"),
     # In the `data` of `operation`, and in an error's `details`.
     "operation_state": _any("status state estado outcome"),
     "operation_status": _any("http_status status_code http_code codigo_http response_status response_code"),

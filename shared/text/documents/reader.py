@@ -96,6 +96,8 @@ def _plain_text(data: bytes) -> str:
     _check_size(data)
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As Windows writes its logs.
     text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    if not is_utf16 and text.replace("\ufffd", "").isascii():
+        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")  # Notepad's "ANSI".
     if "\0" in text:
         raise UnreadableError("not text, a web page, a PDF or a .docx file")
     return text.replace("\r\n", "\n")

@@ -9,7 +9,7 @@ from shared.gateway.operator_client import OperatorGateway
 from shared.project.runbook import load_runbooks
 from shared.verdict import Offer, Repair
 from tests.integration.gateway.test_incidents import ROUTES, alert, deliver, hold, states
-from tests.simulation.fleet import ESCALATED, RESOLVED, WAITING, Fleet
+from tests.simulation.fleet import ESCALATED, RESOLVED, WAITING, LiveFleet
 
 OFFERED = ["claim", "comment", "escalate"]
 
@@ -27,23 +27,11 @@ class ToldJudge(Judge):
         return Offer(**fix, doubt="asks_more", unexplained=case.description), spent
 
 
-class LiveFleet(Fleet):
-    """On the machine's clock, which the gateway shares."""
-
-    now = property(lambda self: time.time(), lambda self, later: None)
-
+class ServedFleet(LiveFleet):
     def __init__(self):
         super().__init__({}, {"language": "en", "poll_seconds": 0.2})
         self.workshop, self.runbooks, self.judge_type = OperatorGateway(self.settings), load_runbooks(), ToldJudge
         self.start()
-
-    def until(self, condition):
-        def is_settled():
-            time.sleep(0.002)
-            return condition() and not self.store.runs.in_flight()
-
-        self.run(60, every=0.1, until=is_settled)
-        assert condition(), "it never happened"
 
     def file(self, description="sure", subject="printer IMP-1", **facts):
         case = self.desk.add(subject, description, **facts)
@@ -56,7 +44,7 @@ def fleet(rig):
     rig.write("kleefleet.toml", ROUTES)
     rig.service("IMP-1")
     rig.start()
-    return LiveFleet()
+    return ServedFleet()
 
 
 def test_one_repair_reaches_every_case_of_its_outage(rig, fleet):

@@ -1,0 +1,1 @@
+"""Attached files: their text, and what it may and may not do to a verdict."""

@@ -1,0 +1,57 @@
+"""From a file's bytes to a bounded text with no secrets in it."""
+
+import re
+import threading
+from pathlib import PurePath
+from typing import Literal
+
+from shared.case import File, FileText
+from shared.desk.parsing.prose import clean
+from shared.text.documents.document import UnreadableError
+from shared.text.documents.reader import DOCUMENTS, WEB_PAGES, document_text
+
+TEXTS = (".txt", ".log", ".out", ".err", ".csv", ".json", ".xml", ".md", ".eml")
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+KEPT_CHARACTERS = 2_000
+SEARCHED_CHARACTERS = 1_000_000
+MOST_ERRORS = 3
+LONGEST_LINE = 200
+ERROR = re.compile(r"\b(?:err(?:or|o)?\b|fatal|fail|fall[oó]|falh|denied|denegad|refused|timed? ?out)|exception", re.I)
+_PARSERS = threading.Semaphore(2)
+"""Each document is parsed by a process that may take a gigabyte, and a worker has many threads."""
+
+
+def kind_of(file: File) -> Literal["text", "picture"] | None:
+    """By its name, since a download costs a request. A rotated log, such as `app.log.1`, is text."""
+    suffix = PurePath(file.name.lower().rstrip(".0123456789")).suffix
+    if suffix in PICTURES:
+        return "picture"
+    return "text" if suffix in (*TEXTS, *DOCUMENTS, *WEB_PAGES) else None
+
+
+def read_document(file: File, data: bytes) -> FileText:
+    try:
+        with _PARSERS:
+            return file_text(file, document_text(file.name, data, most=SEARCHED_CHARACTERS).text)
+    except UnreadableError:
+        return FileText(file=file, unread="unreadable")
+
+
+def file_text(file: File, whole: str) -> FileText:
+    """Its two ends, and its last errors wherever they stand. Lines that differ only in their numbers count as one."""
+    if not whole.strip():
+        return FileText(file=file, unread="unreadable")
+    lines = (line[: 4 * LONGEST_LINE] for line in whole.splitlines())
+    latest = {re.sub(r"\d+", "", line): (n, line) for n, line in enumerate(lines) if ERROR.search(line)}
+    errors = [" ".join(clean(line, LONGEST_LINE).split()) for _, line in sorted(latest.values())[-MOST_ERRORS:]]
+    return FileText(file=file, text=_ends(whole), errors=tuple(errors))
+
+
+def _ends(whole: str) -> str:
+    """In whole lines, since half a log's line reads like somebody's remark. Redaction sees far more than is kept."""
+    seen = 8 * KEPT_CHARACTERS
+    text = clean(whole if len(whole) <= 2 * seen else f"{whole[:seen]}\n{whole[-seen:]}", 4 * seen)
+    if len(text) <= KEPT_CHARACTERS:
+        return text
+    start, end = text[: KEPT_CHARACTERS // 2], text[-KEPT_CHARACTERS // 2 :]
+    return "\n".join([start.rpartition("\n")[0] or start, end.partition("\n")[2] or end])
