@@ -9,7 +9,7 @@ from judgement.requests.reader import Reading
 from shared.project.runbook import Param
 from shared.text.normalize import folded_words
 from shared.text.plain import shorten
-from shared.verdict import Question, Referral, Repair
+from shared.verdict import Offer, Question, Referral, Repair
 
 THE_WRITER = "@requester"
 """How a model names the writer, whose address it is never told."""
@@ -21,7 +21,7 @@ class _RefusedError(Exception):
 
 def request_selection(
     said: ModelVerdict, reading: Reading | None, own_words: str, requester: str
-) -> Repair | Question | Referral | None:
+) -> Repair | Offer | Question | Referral | None:
     """None unless code's own `reading` is of the same runbook, and every value stands in `own_words`."""
     if reading is None or reading.runbook.name != said.runbook or not stands_in(said.quote, own_words):
         return None
@@ -36,6 +36,10 @@ def request_selection(
     except _RefusedError:
         return None
     more = reading.asks_more or (shorten(said.quote, 200) if said.reason == "asks_more" else "")
+    # A model may vouch for words that code could not explain, but not for words that call the request off.
+    if reading.unexplained and reading.doubt != "withdrawn":
+        more = more or (reading.unexplained if reading.doubt == "asks_more" else "")
+        reading = replace(reading, doubt=None, unexplained="")
     return replace(reading, params=params, missing=tuple(missing), asks_more=more, score=said.confidence).verdict
 
 

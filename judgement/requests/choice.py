@@ -1,62 +1,86 @@
 """Which runbook a clause asks for: one whose symptoms speak of the same change, and that it most resembles."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from judgement.requests.changes import Change
-from judgement.requests.intents import Intent, Mood, intents_of
+from judgement.requests.intents import CONCEIVABLE, Intent, Mood, intents_of
+from judgement.requests.roles import Role
 from judgement.requests.text.clauses import clauses_of
 from judgement.requests.text.tokens import Token, TokenShape
-from judgement.requests.text.vocabulary import VERBS, Tag
+from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, VERBS, Tag, Tags
 from shared.project.runbook import Runbook
+from shared.text.normalize import fold
 
 SAME_WORDING = 0.85
 """A clause this like a symptom is how the operator says that people ask, even if it reads as a fault."""
 SAME_TOPIC = 0.5
-SAME_WORK = 0.7
-"""How much of a symptom a clause must repeat where the word lists do not know the change."""
+SAME_WORK = 0.66
+"""How much of a symptom's topic a clause must repeat where the change is none of the directory's."""
 MARGIN = 0.02
 GENERAL_AT = 4
 """A runbook whose symptoms name this many kinds of group is for any group."""
-_KINDS = (Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE)
-_CONTENT = (*_KINDS, *VERBS, Tag.SYSTEM, Tag.HARDWARE, Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.DIRECTORY, Tag.NEW)
+_STEM = 5
+_WISHES = {Tag.ADD, Tag.GIVE, Tag.CREATE, Tag.WORK, Tag.CHANGE}
+_UNDOINGS = {Tag.TAKE, Tag.DELETE, Tag.DISABLE}
+_RESCUES = {Tag.UNLOCK, Tag.RESET, Tag.FORGOT, Tag.LOCKED, Tag.PASSWORD}
 
-Grams = frozenset[str]
 
-
-def grams(tokens: Iterable[Token]) -> Grams:
+class Wording(NamedTuple):
+    grams: frozenset[str]
     """Character trigrams, which forgive endings and slips of the keyboard."""
-    words = (f" {word} " for each in tokens if each.shape is not TokenShape.MARK for word in each.plain.split())
-    return frozenset(word[at : at + 3] for word in words for at in range(len(word) - 2))
+    stems: frozenset[str]
 
+    @classmethod
+    def of(cls, tokens: Iterable[Token]) -> Self:
+        words = [word for each in tokens if each.shape is not TokenShape.MARK for word in each.plain.split()]
+        grams = frozenset(f" {word} "[at : at + 3] for word in words for at in range(len(word)))
+        return cls(grams, frozenset(word.removesuffix("s")[:_STEM] for word in words))
 
-def _likeness(one: Grams, other: Grams) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)
-
-
-def _share(part: Grams, whole: Grams) -> float:
-    return len(part & whole) / len(part) if part else 0.0
+    def likeness(self, other: "Wording") -> float:
+        return 2 * len(self.grams & other.grams) / (len(self.grams) + len(other.grams) or 1)
 
 
 class RequestSymptom(NamedTuple):
     intent: Intent
-    whole: Grams
-    content: Grams
-    topic: Grams
-    """Its own words, such as "on-call rota", or else the kind of thing that it names."""
+    wording: Wording
+    topic: frozenset[str]
+    """The stems of its own words, such as "on-call rota", or else of the kind of thing that it names."""
+    work: frozenset[str]
+    """The stems of a verb such as "instalar", which says what is done to the topic."""
+
+    def share_in(self, said: Wording) -> float:
+        return len(self.topic & said.stems) / len(self.topic) if self.topic else 0.0
 
 
-def _symptoms(text: str) -> list[RequestSymptom]:
-    intents = intents_of(clauses_of(text))
+class Fit(NamedTuple):
+    score: float
+    """From 0, for a clause that does not ask for the runbook, to 1."""
+    is_own: bool = False
+    """It repeats a symptom that is not plainly one of the directory's changes, so the operator's word decides."""
+    is_sure: bool = False
+
+
+_NO_FIT = Fit(0.0)
+
+
+def _symptoms(intents: Sequence[Intent]) -> list[RequestSymptom]:
     found = []
     for intent in [each for each in intents if each.change] or intents:
         tokens = intent.clause.tokens
-        own = [each for each in tokens if each.is_unlisted]
-        topic = own or [each for each in tokens if each.has(*_KINDS, Tag.SYSTEM, Tag.HARDWARE)]
-        content = [each for each in tokens if each.is_unlisted or each.has(*_CONTENT)]
-        found.append(RequestSymptom(intent, grams(tokens), grams(content), grams(topic)))
+        own = [each for each in tokens if each.is_unlisted or each.has(*ELSEWHERE, Tag.NETWORK)]
+        is_other_work = intent.change in (None, Change.OTHER)
+        kinds = [
+            each for each in tokens if each.has(*MEMBERSHIPS) or (is_other_work and each.has(Tag.MAIL, Tag.ACCOUNT))
+        ]
+        work = Wording.of(each for each in tokens if each.has(Tag.WORK, Tag.CHANGE))
+        found.append(RequestSymptom(intent, Wording.of(tokens), Wording.of(own or kinds).stems, work.stems))
     return found
+
+
+def _kinds_of_verb(tags: Tags) -> list[bool]:
+    return [not tags.isdisjoint(each) for each in (_UNDOINGS, _RESCUES)]
 
 
 class Profile:
@@ -64,49 +88,95 @@ class Profile:
 
     def __init__(self, runbook: Runbook) -> None:
         self.runbook = runbook
-        self._symptoms = [symptom for text in runbook.symptoms for symptom in _symptoms(text)]
-        changes = Counter(each.intent.change for each in self._symptoms if each.intent.change)
+        read = [intents_of(clauses_of(text)) for text in runbook.symptoms]
+        self.symptoms = [symptom for intents in read for symptom in _symptoms(intents)]
+        self._clauses = {fold(intent.clause.text) for intents in read for intent in intents}
+        changes = Counter(each.intent.change or Change.OTHER for each in self.symptoms)
         self.change = changes.most_common(1)[0][0] if changes else Change.OTHER
-        kinds = {token.plain for each in self._symptoms for token in each.intent.clause.tokens if token.has(*_KINDS)}
-        if self.change in (Change.GRANT, Change.REMOVE):
-            self.is_general = len(kinds) >= GENERAL_AT
-        else:
-            self.is_general = any(each.intent.change is self.change and not each.topic for each in self._symptoms)
+        self.is_general = _is_general(self.change, self.symptoms)
+        self._work = frozenset(stem for each in self.symptoms for stem in each.work)
 
-    def fit(self, intent: Intent, said: Grams) -> float:
-        """From 0, for a clause that does not ask for this runbook, to 1. `said` are the clause's trigrams."""
-        if intent.mood not in (Mood.ASKS, Mood.MENTIONS, Mood.REMARKS, Mood.REPORTS_FAULT):
-            return 0.0
-        return max(self._fit(each, intent, said) for each in self._symptoms)
+    def expects(self, intent: Intent) -> bool:
+        """Whether a symptom has this very clause, which is then no doubt whatever the classifier makes of it."""
+        return fold(intent.clause.text) in self._clauses
 
-    def _fit(self, symptom: RequestSymptom, intent: Intent, said: Grams) -> float:
-        change, likeness = symptom.intent.change, _likeness(symptom.whole, said)
-        if change is intent.change and likeness >= SAME_WORDING:
-            return 0.5 + likeness / 2
-        if intent.mood is Mood.REPORTS_FAULT:
-            return 0.0
-        if change in (None, Change.OTHER):
-            verbs, wanted = intent.clause.tags & VERBS, symptom.intent.clause.tags & VERBS
-            agrees = intent.change in (None, Change.OTHER, self.change) and (verbs == wanted or not wanted)
-            return 0.6 + likeness * 0.4 if agrees and _share(symptom.content, said) >= SAME_WORK else 0.0
-        if change is not intent.change or not intent.is_wish:
-            return 0.0
+    def fit(self, symptom: RequestSymptom, intent: Intent, said: Wording) -> Fit:
+        change, likeness = symptom.intent.change, symptom.wording.likeness(said)
+        has_same_verbs = intent.clause.tags & VERBS == symptom.intent.clause.tags & VERBS
+        if likeness >= SAME_WORDING and has_same_verbs and intent.mood is symptom.intent.mood:
+            return Fit(0.5 + likeness / 2, is_own=not symptom.intent.is_sure, is_sure=True)
         if self.is_general:
-            return 0.5 + likeness * 0.3
-        return 0.7 + likeness * 0.3 if _share(symptom.topic, said) >= SAME_TOPIC else 0.0
+            is_the_change = change is intent.change is self.change
+            return Fit(0.5 + likeness * 0.3, is_sure=intent.is_sure) if is_the_change else _NO_FIT
+        if change is intent.change and intent.is_sure:
+            is_the_topic = symptom.share_in(said) >= SAME_TOPIC
+            return Fit(0.7 + likeness * 0.3, is_sure=True) if is_the_topic else _NO_FIT
+        return self._fit_as_other_work(symptom, intent, said, likeness)
+
+    def _fit_as_other_work(self, symptom: RequestSymptom, intent: Intent, said: Wording, likeness: float) -> Fit:
+        """No list knows the work, so the clause must name the symptom's topic and want the same kind of thing done."""
+        clause, share = intent.clause, symptom.share_in(said)
+        is_a_wish = intent.mood in (Mood.ASKS, Mood.MENTIONS, Mood.REMARKS)
+        if (
+            share < SAME_TOPIC
+            or not is_a_wish
+            or _kinds_of_verb(clause.tags) != _kinds_of_verb(symptom.intent.clause.tags)
+        ):
+            return _NO_FIT
+        work = Wording.of(each for each in clause.tokens if each.has(Tag.WORK, Tag.CHANGE)).stems
+        has_the_verb = bool(self._work & said.stems)
+        asks = has_the_verb or clause.has(Tag.WANT, Tag.PLEASE, *_WISHES, *_UNDOINGS, *_RESCUES)
+        may_be_work = intent.chance(Role.WORK, *(each.role for each in Change)) >= CONCEIVABLE
+        if not (intent.in_subject or (asks and (may_be_work or has_the_verb))):
+            return _NO_FIT
+        is_sure = share >= SAME_WORK and (has_the_verb or not (work or symptom.work))
+        return Fit((0.7 if is_sure else 0.4) + likeness * 0.3, is_own=True, is_sure=is_sure)
+
+
+def _is_general(change: Change, symptoms: Sequence[RequestSymptom]) -> bool:
+    if change.is_of_a_group:
+        tokens = (token for each in symptoms for token in each.intent.clause.tokens)
+        return len({each.plain for each in tokens if each.has(*MEMBERSHIPS)}) >= GENERAL_AT
+    return change is not Change.OTHER and any(each.intent.change is change and not each.topic for each in symptoms)
 
 
 class Choice(NamedTuple):
     intent: Intent
     profile: Profile
     score: float
+    is_own: bool
+    is_sure: bool
     is_tied: bool
 
 
-def choose(intent: Intent, profiles: Sequence[Profile]) -> Choice | None:
-    said = grams(intent.clause.tokens)
-    ranked = sorted(((each.fit(intent, said), at) for at, each in enumerate(profiles)), reverse=True)
-    if not ranked or not ranked[0][0]:
-        return None
-    score, at = ranked[0]
-    return Choice(intent, profiles[at], score, is_tied=len(ranked) > 1 and score - ranked[1][0] < MARGIN)
+class Catalogue:
+    """The request runbooks. A clause is weighed only against the symptoms that share a word's stem with it."""
+
+    def __init__(self, runbooks: Iterable[Runbook]) -> None:
+        self.profiles = [Profile(each) for each in runbooks]
+        self._by_stem: dict[str, list[tuple[Profile, RequestSymptom]]] = defaultdict(list)
+        self._by_change: dict[Change | None, list[tuple[Profile, RequestSymptom]]] = defaultdict(list)
+        for profile in self.profiles:
+            for symptom in profile.symptoms:
+                if profile.is_general:
+                    self._by_change[symptom.intent.change].append((profile, symptom))
+                for stem in symptom.topic:
+                    self._by_stem[stem].append((profile, symptom))
+                if not symptom.topic:
+                    self._by_change[None].append((profile, symptom))
+
+    def choose(self, intent: Intent) -> Choice | None:
+        said = Wording.of(intent.clause.tokens)
+        candidates = [each for stem in sorted(said.stems) for each in self._by_stem.get(stem, ())]
+        if intent.change:
+            candidates += [*self._by_change.get(intent.change, ()), *self._by_change.get(None, ())]
+        fits: dict[Profile, Fit] = {}
+        for profile, symptom in candidates:
+            fit = profile.fit(symptom, intent, said)
+            if fit > fits.get(profile, _NO_FIT):
+                fits[profile] = fit
+        if not fits:
+            return None
+        best, *rest = sorted(fits, key=fits.__getitem__, reverse=True)
+        score, is_own, is_sure = fits[best]
+        return Choice(intent, best, score, is_own, is_sure, is_tied=bool(rest) and score - fits[rest[0]].score < MARGIN)

@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
 from judgement.requests.changes import Change
-from judgement.requests.intents import Intent, Mood
+from judgement.requests.intents import SURE, Intent, Mood
 from judgement.requests.message import ReadMessage
-from judgement.requests.people import People, people_in, points_to_another, runs_in, teams_joined
+from judgement.requests.people.clause import People, people_in, teams_joined
+from judgement.requests.people.names import distinct, runs_in
+from judgement.requests.people.story import find_in_story
+from judgement.requests.roles import Role
 from judgement.requests.slots import Slots
 from judgement.requests.text.clauses import TokenClause, clauses_of
 from judgement.requests.text.forms import Field
@@ -46,9 +49,12 @@ class Details:
 def details_of(message: ReadMessage, asking: Sequence[Intent], change: Change, slots: Slots, days: Days) -> Details:
     """`asking` are the clauses of `message` that ask for the runbook."""
     details, timing = Details(), Timing(change, days.written, days.filed)
-    others = [each for each in message.intents if each not in asking]
-    _read_requests(details, asking, change)
-    _read_background(details, others, asking, change)
+    _read_prose(details, [each for each in message.intents if not each.in_subject], asking, change)
+    heading = Details()
+    _read_prose(heading, [each for each in message.intents if each.in_subject], asking, change)
+    _fill_from_heading(details, heading, heading_asks=any(each.in_subject for each in asking))
+    full_names = [run.words for each in message.intents for run in runs_in(each.clause) if run.is_full_name]
+    details.people.named = distinct(_in_full(each, full_names) for each in details.people.named)
     for intent in message.intents:
         timing.read(intent, in_request=intent in asking)
         _read_profile(details, intent.clause)
@@ -58,10 +64,52 @@ def details_of(message: ReadMessage, asking: Sequence[Intent], change: Change, s
     return details
 
 
+def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[Intent], change: Change) -> None:
+    requests, others = [each for each in intents if each in asking], [each for each in intents if each not in asking]
+    _read_requests(details, requests, change)
+    context = [each for each in others if _is_story(each)]
+    if not details.groups:
+        details.groups = distinct(words for each in context for words in _wanted_groups(each.clause))
+    if details.level is None:
+        levels = (level for each in others if not each.clause.groups for level in _levels(each.clause))
+        details.level = max(levels, default=None)
+    if change in (Change.UNLOCK, Change.RESET, Change.CREATE):
+        logins = (each.clause for each in others if each.clause.has(Tag.ENTER))
+        details.people.foreign = details.people.foreign or any(people_in(each, change).foreign for each in logins)
+    if not details.people.named:
+        find_in_story(details.people, context, requests, change)
+    # The "Power BI" of one sentence is the "licencia de Power BI" of the next.
+    groups = details.groups
+    details.groups = [one for one in groups if not any(fold(other).endswith(f" {fold(one)}") for other in groups)]
+
+
+def _fill_from_heading(details: Details, heading: Details, *, heading_asks: bool) -> None:
+    """A subject is written in haste, so it gives only what the body leaves out."""
+    people, headed = details.people, heading.people
+    if not details.groups:
+        details.groups, people.places = heading.groups, headed.places
+    details.level = details.level or heading.level
+    details.is_tangled = details.is_tangled or heading.is_tangled
+    people.foreign = people.foreign or headed.foreign
+    if people.named or people.is_one_of_several:
+        return
+    if headed.named and (not people.writer or (heading_asks and any(" " in each for each in headed.named))):
+        people.named, people.writer, people.unnamed = headed.named, headed.writer, headed.unnamed
+    elif not (people.writer or people.unnamed):
+        people.writer, people.unnamed = headed.writer, headed.unnamed and heading_asks
+
+
+def _in_full(name: str, full_names: Sequence[str]) -> str:
+    """The "Carmen" of one sentence may stand in full in another."""
+    words = set(fold(name).split())
+    fuller = distinct(each for each in full_names if words < set(fold(each).split()))
+    return fuller[0] if len(fuller) == 1 else name
+
+
 def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -> None:
-    """What is asked for outright comes before what a subject merely mentions."""
+    """What is asked for outright comes before what is merely mentioned."""
     parts = [(intent, people_in(intent.clause, change)) for intent in asking]
-    outright = [part for part in parts if part[0].mood is Mood.ASKS and not part[0].in_subject]
+    outright = [part for part in parts if part[0].mood is Mood.ASKS and part[0].is_sure]
     for source in (outright, parts):
         groups = [[*_wanted_groups(intent.clause), *people.places] for intent, people in source]
         persons = [people for _, people in source if people.named or people.writer or people.unnamed]
@@ -70,9 +118,14 @@ def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -
             named = {frozenset(each.named) for each in persons if each.named or each.writer}
             several_groups = len(distinct(each for group in groups for each in group)) > 1
             details.is_tangled = several_groups and (len(named) > 1 or len(levels) > 1)
-        details.groups = details.groups or distinct(each for group in groups for each in group)
-        details.level = details.level or max(levels, default=None)
         people = details.people
+        if not details.groups:
+            named_groups = [words for intent, _ in source for words in _wanted_groups(intent.clause)]
+            people.places = [] if named_groups else [place for _, each in source for place in each.places]
+            details.groups = distinct(
+                each for group in groups for each in group if named_groups or each in people.places
+            )
+        details.level = details.level or max(levels, default=None)
         people.foreign = people.foreign or any(each.foreign for _, each in source)
         if not people.named and not (people.writer and not any(each.named for each in persons)):
             people.named = distinct(name for each in persons for name in each.named)
@@ -108,69 +161,10 @@ def _levels(clause: TokenClause) -> list[str]:
     return levels
 
 
-def _read_background(details: Details, others: Sequence[Intent], asking: Sequence[Intent], change: Change) -> None:
-    """The clauses around the request may say for whom it is, and to what."""
-    people = details.people
-    context = [each.clause for each in others if each.mood not in (Mood.ASKS, Mood.WITHDRAWS) or _is_a_reason(each)]
-    if not details.groups:
-        details.groups = distinct(words for clause in context for words in _wanted_groups(clause))
-    if details.level is None:
-        details.level = max(
-            (level for each in others if not each.clause.groups for level in _levels(each.clause)), default=None
-        )
-    if people.named:
-        return
-    about = [each for each in context if not each.has(Tag.APPROVAL, Tag.INTRO, Tag.LIKE)]
-    beneficiaries = [each for each in about if _says_for_whom(each)]
-    # Whoever writes has an account already, so the "me" of "me crean el usuario" is not the joiner.
-    is_for_writer = people.writer and not people.unnamed and change is not Change.CREATE
-    if is_for_writer and not beneficiaries:
-        return
-    sources = beneficiaries or [each for each in about if not _is_a_sign_off(each, others, asking)]
-    # Outside the request, the name after "a" is a person and not what the access is to.
-    read_as = Change.CREATE if change in (Change.GRANT, Change.REMOVE) else change
-    found = [people_in(each, read_as) for each in sources]
-    people.foreign = people.foreign or any(each.foreign for each in found)
-    if named := distinct(name for each in found for name in each.named):
-        is_one_list = sum(bool(each.named) for each in found) == 1 and not any(each.are_scattered for each in found)
-        is_certain = len(named) == 1 or is_one_list
-        if not (people.unnamed or beneficiaries or change in (Change.CREATE, Change.DISABLE)):
-            # After "estoy cubriendo a Marta Gil", a request that says no "le" may be for either of them.
-            is_certain = is_certain and not any(
-                whom.named and clause.has(Tag.I, Tag.ME) for clause, whom in zip(sources, found, strict=True)
-            )
-        people.named, people.unnamed = (named, False) if is_certain else ([], True)
-        people.writer = any(each.writer for each in found if each.named)
-    elif any(map(points_to_another, sources)) or (beneficiaries and any(each.unnamed for each in found)):
-        people.unnamed = True
-    else:
-        people.writer = people.writer or any(each.writer for each in found)
-
-
-def _is_a_reason(intent: Intent) -> bool:
-    return intent.clause.has(Tag.NEEDLESS) or intent.change is not Change.OTHER
-
-
-def _says_for_whom(clause: TokenClause) -> bool:
-    """As "es para Luis" and "no es para mí" do."""
-    tokens = [
-        each for each in clause.tokens if not each.has(Tag.LINK, Tag.BUT, Tag.INSTEAD, Tag.CHAT) and each.text != ","
-    ]
-    if len(tokens) > 1 and tokens[0].has(Tag.NOT) and tokens[1].has(Tag.ME):
-        return True
-    if len(tokens) < 2 or not tokens[0].has(Tag.FOR) or clause.has(Tag.PURPOSE):
-        return False
-    found = people_in(clause, Change.CREATE)
-    return bool(found.named) or found.unnamed
-
-
-def _is_a_sign_off(clause: TokenClause, others: Sequence[Intent], asking: Sequence[Intent]) -> bool:
-    """A bare name after "Saludos" is the writer's."""
-    clauses = [each.clause for each in others]
-    at = clauses.index(clause)
-    is_bare = all(each.is_unlisted or each.shape is TokenShape.MARK or each.has(Tag.CHAT) for each in clause.tokens)
-    is_last = bool(asking) and clause.sentence > max(each.clause.sentence for each in asking)
-    return is_bare and (clause.has(Tag.CHAT) or (is_last and at > 0 and clauses[at - 1].tags == {Tag.CHAT}))
+def _is_story(intent: Intent) -> bool:
+    """The names in a clause that asks for other work are that work's."""
+    asks_for_other_work = intent.change is Change.OTHER and intent.chance(Role.WORK) >= SURE
+    return not asks_for_other_work
 
 
 def _read_profile(details: Details, clause: TokenClause) -> None:
@@ -275,12 +269,4 @@ def core(words: str) -> frozenset[str]:
     tokens = [
         each for each in tokenize(words)[0] if not each.has(Tag.RESOURCE, Tag.LICENCE, Tag.QUALIFIER, Tag.OF, Tag.DET)
     ]
-    return frozenset(word for each in tokens for word in re.findall(r"[a-z0-9]{2,}|\b\d\b", each.plain))
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """Each name once, as it was first written."""
-    kept: dict[str, str] = {}
-    for name in names:
-        kept.setdefault(" ".join(word for word in fold(name).split() if word not in ("de", "del", "da", "do")), name)
-    return [name for key, name in kept.items() if key]
+    return frozenset(word for each in tokens for word in re.findall(r"[a-z0-9]{2,}|\b\d\b", each.plain)) - {"de"}

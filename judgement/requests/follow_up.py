@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judgement.requests.changes import Change
-from judgement.requests.details import Days, Details, core, details_of, distinct
+from judgement.requests.details import Days, Details, core, details_of
 from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import ReadMessage
-from judgement.requests.people import People, people_in, runs_in
+from judgement.requests.people.clause import People, people_in
+from judgement.requests.people.names import distinct, runs_in
 from judgement.requests.slots import Slots
 from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.tokens import TokenShape

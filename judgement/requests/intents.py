@@ -1,12 +1,21 @@
-"""What a clause is doing with the change that it speaks of: it asks for it, reports, wonders or takes it back."""
+"""What a clause asks for. The classifier proposes a change, and the word lists agree with it or do not."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from judgement.requests.changes import THINGS, Change, change_of
-from judgement.requests.text.clauses import TokenClause
-from judgement.requests.text.vocabulary import VERBS, Tag, Tags
+from judgement.requests.changes import Change, has_words_for, is_elsewhere
+from judgement.requests.roles import Odds, Role, odds_of
+from judgement.requests.text.clauses import TokenClause, pieces
+from judgement.requests.text.tokens import Token
+from judgement.requests.text.vocabulary import THINGS, VERBS, Tag
+
+SURE = 0.55
+"""The classifier's odds at which it and the word lists agree on a change."""
+LIKELY_WITH_WORDS = 0.2
+LIKELY_ALONE = 0.6
+CONCEIVABLE = 0.1
+"""A listed word such as "si" or "dónde" has idle uses too. It counts if the classifier gives it these odds."""
 
 
 class Mood(Enum):
@@ -25,65 +34,102 @@ class Intent(NamedTuple):
     clause: TokenClause
     mood: Mood
     change: Change | None
+    is_sure: bool
+    """The classifier and the word lists agree that it asks for `change`. Otherwise that is only likely."""
+    odds: Odds
+    piece_odds: list[Odds]
+    """For each stretch between commas, so that a few words on another matter are not drowned by the rest."""
     in_subject: bool = False
 
     @property
-    def is_wish(self) -> bool:
-        return self.mood in (Mood.ASKS, Mood.MENTIONS)
+    def is_a_wish(self) -> bool:
+        """Whether a word in it asks, as "renunció" alone does not."""
+        return self.mood is Mood.ASKS and self.clause.has(*VERBS, Tag.WANT, Tag.LOCKED, Tag.FORGOT)
+
+    def chance(self, *roles: Role) -> float:
+        """The highest odds that the clause, or a stretch of it, has one of `roles`."""
+        return max(sum(odds[role] for role in roles) for odds in (self.odds, *self.piece_odds))
 
 
 _ASKING = (Tag.WANT, Tag.PLEASE)
+_ONLY_TALK = 0.95
+_CHANGES = [each for each in Change if each is not Change.OTHER]
+_NAMED_THINGS = THINGS - {Tag.ACCESS}
 
 
 def intents_of(clauses: Sequence[TokenClause]) -> list[Intent]:
-    """A verb with no object, as in "¿me la pueden restablecer?", takes the things of the clause before it."""
     intents: list[Intent] = []
-    earlier: Tags = frozenset()
-    supposed = {each.sentence for each in clauses if each.has(Tag.IF) and not each.tokens[0].has(Tag.BECAUSE)}
+    earlier: list[Token] = []
+    supposing: int | None = None
     for clause in clauses:
-        own = clause.tags & THINGS
-        change = change_of(clause, earlier if not own and _is_elliptic(clause) else frozenset())
-        intents.append(Intent(clause, _mood(clause, change, supposed=clause.sentence in supposed), change))
-        earlier = own or earlier
+        intent = _intent(clause, earlier, is_supposed=clause.sentence == supposing)
+        intents.append(intent)
+        if clause.has(Tag.IF) and intent.chance(Role.HOLD) >= CONCEIVABLE:
+            supposing = clause.sentence
+        earlier = [each for each in clause.tokens if each.has(*THINGS - {Tag.HARDWARE})] or earlier
     return intents
 
 
-def _is_elliptic(clause: TokenClause) -> bool:
-    return clause.has(*VERBS) and not any(each.is_unlisted for each in clause.tokens)
+def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool) -> Intent:
+    """A verb with no object, as in "¿me la pueden restablecer?", takes the things that were named `earlier`."""
+    asks = clause.has(*VERBS - {Tag.WORK}) or (clause.has(Tag.NEW) and clause.has(*_ASKING))
+    borrowed = earlier if asks and not clause.has(*_NAMED_THINGS) else []
+    stretches = pieces(clause.tokens)
+    odds = odds_of(clause.tokens)
+    piece_odds = [odds_of(each) for each in stretches] if len(stretches) > 1 else [odds]
+    readings = [odds, *piece_odds]
+    if borrowed and odds[Role.CONTEXT] < _ONLY_TALK:
+        readings.append(odds_of([*clause.tokens, *borrowed]))
+    support = {change: max(each[change.role] for each in readings) for change in _CHANGES}
+    likely = [each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS and not is_elsewhere(each, clause)]
+    worded = [each for each in likely if has_words_for(each, [*clause.tokens, *borrowed])]
+    change = max(
+        worded or [each for each in likely if support[each] >= LIKELY_ALONE], key=support.__getitem__, default=None
+    )
+    is_agreed = change in worded and support[change] >= SURE
+    intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds)
+    mood = _mood(intent, is_supposed=is_supposed)
+    is_quoted = any(each.is_quoted and each.has(*VERBS, Tag.WANT, Tag.FORGOT) for each in clause.tokens)
+    return intent._replace(mood=mood, is_sure=is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not is_quoted)
 
 
-def _mood(clause: TokenClause, change: Change | None, *, supposed: bool) -> Mood:
-    verb = next((each for each in clause.tokens if each.has(*VERBS)), None)
+def _implied(clause: TokenClause, odds: Odds) -> Change | None:
+    """News of a leaver or a joiner asks for nothing, so it is never sure."""
+    if odds[Role.LEAVES] >= SURE and clause.has(Tag.LEAVER):
+        return Change.DISABLE
+    if odds[Role.JOINS] >= SURE and clause.has(Tag.JOINER, Tag.JOINS):
+        return Change.CREATE
+    return Change.OTHER if clause.has(*VERBS, Tag.WANT) and odds[Role.WORK] > odds[Role.CONTEXT] else None
+
+
+def _mood(intent: Intent, *, is_supposed: bool) -> Mood:
+    clause, change = intent.clause, intent.change
+
+    def may_be(*roles: Role) -> bool:
+        return intent.chance(*roles) >= CONCEIVABLE
+
+    verbs = [each for each in clause.tokens if each.has(*VERBS)]
+    verb = next((each for each in verbs if not each.has(Tag.WORK)), next(iter(verbs), None))
     before = clause.tokens[: clause.tokens.index(verb)] if verb else []
     is_done = verb is not None and verb.has(Tag.DONE) and not any(each.has(*_ASKING) for each in before)
-    is_done = is_done or any(each.has(Tag.DONE) for each in before)
-    is_denied = any(each.has(Tag.NOT) for each in before[-3:])
-    if clause.has(Tag.WITHDRAWN, Tag.NOTICE, Tag.NEEDLESS):
+    is_done = (is_done and may_be(Role.PAST, Role.CONTEXT, Role.FAULT, Role.QUESTION)) or any(
+        each.has(Tag.DONE) for each in before
+    )
+    is_denied = any(each.has(Tag.NOT) and not each.has(Tag.FAULT) for each in before[-3:])
+    if clause.has(Tag.NOTICE, Tag.NEEDLESS) or (clause.has(Tag.WITHDRAWN) and may_be(Role.HOLD, Role.PAST)):
         return Mood.WITHDRAWS
-    if clause.has(Tag.HOW) or (supposed and change):
+    if clause.has(Tag.HOW) and may_be(Role.QUESTION):
+        return Mood.WONDERS
+    if change and (is_supposed or (clause.has(Tag.IF) and may_be(Role.HOLD, Role.QUESTION))):
         return Mood.WONDERS
     if is_done or (clause.has(Tag.APPROVAL) and not verb and not clause.has(*_ASKING)):
         return Mood.RECALLS
-    if is_denied:
+    if is_denied and change is not Change.OTHER and may_be(Role.HOLD):
         return Mood.WITHDRAWS
     if clause.has(Tag.FAULT, Tag.BEFORE) and change not in (Change.UNLOCK, Change.RESET):
-        asks_first = verb is not None and not any(each.has(Tag.FAULT, Tag.BEFORE) for each in before)
-        return Mood.ASKS if asks_first and change and clause.has(*_ASKING) else Mood.REPORTS_FAULT
+        first = next(each for each in clause.tokens if each.has(*VERBS, *_ASKING, Tag.FAULT, Tag.BEFORE))
+        asks_first = not first.has(Tag.FAULT, Tag.BEFORE) and clause.has(*_ASKING)
+        return Mood.ASKS if asks_first and change else Mood.REPORTS_FAULT
     if change is None:
         return Mood.REMARKS
-    if clause.tokens[0].has(Tag.BECAUSE) and change is Change.OTHER:
-        return Mood.REMARKS
-    if verb or clause.has(*_ASKING):
-        return Mood.ASKS
-    is_a_state = change in (Change.UNLOCK, Change.RESET) and clause.has(Tag.LOCKED, Tag.FORGOT)
-    if is_a_state or clause.has(Tag.LEAVER):
-        return Mood.ASKS
-    return Mood.MENTIONS if _is_a_heading(clause) else Mood.REMARKS
-
-
-def _is_a_heading(clause: TokenClause) -> bool:
-    """ "Acceso a Compras" is one, and "el acceso a Compras tarda mucho" is a remark."""
-    named = {token for each in clause.groups for token in each.tokens}
-    free = [each for each in clause.tokens if each not in named]
-    has_a_verb = any(each.has(Tag.FORGOT, Tag.NOT, Tag.I) or each.tags == {Tag.LINK} for each in free)
-    return not has_a_verb and sum(each.is_unlisted and each.text.islower() for each in free) <= 2
+    return Mood.ASKS if verb or clause.has(*_ASKING, Tag.LOCKED, Tag.FORGOT, Tag.LEAVER) else Mood.MENTIONS

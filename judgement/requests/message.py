@@ -21,6 +21,12 @@ class ReadMessage(NamedTuple):
     def is_form(self) -> bool:
         return len(self.fields) > 1
 
+    def headed_by_its_labels(self) -> "ReadMessage":
+        """Where no sentence says what a form is for, labels such as "Fecha de baja" do."""
+        labels = " ".join(each.label for each in self.fields if LABELS.get(each.label) not in (Slot.OTHER, Slot.REMARK))
+        heading = [each._replace(in_subject=True) for each in intents_of(clauses_of(labels, self.language))]
+        return self._replace(intents=[*heading, *self.intents])
+
 
 class MessageReader:
     def __init__(self, labels: Iterable[str]) -> None:

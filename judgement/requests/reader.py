@@ -1,28 +1,34 @@
 """Reading a whole case as a request: its subject and description, then each later comment, then what was set aside."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 
 from judgement.mail.messages import Aside, Sorted, sort
 from judgement.parameters import question
-from judgement.requests import extras
 from judgement.requests.changes import Change
-from judgement.requests.choice import Choice, Profile, choose
+from judgement.requests.choice import Catalogue, Choice, Profile
 from judgement.requests.details import Days, Details, details_of
+from judgement.requests.doubts import PLAIN, Doubt, Firmness, doubts, makes_a_group, withdraws
 from judgement.requests.follow_up import FollowUp
 from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import MessageReader, ReadMessage
 from judgement.requests.own_words import Utterance, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
+from judgement.requests.people.clause import points_to_another
+from judgement.requests.people.names import runs_in
+from judgement.requests.roles import Role, ordinary_words
 from judgement.requests.slots import Slots
-from judgement.requests.text.vocabulary import Slot, Tag
+from judgement.requests.text.clauses import TokenClause
+from judgement.requests.text.tokens import TokenShape
+from judgement.requests.text.vocabulary import MEMBERSHIPS, VERBS, Slot, Tag
 from judgement.screens.behalf import about, is_signed_by_another
 from shared.case import Case
 from shared.project.runbook import Runbook
-from shared.verdict import Question, Reason, Referral, Repair
+from shared.verdict import Offer, Question, Reason, Referral, Repair
 
 MOST_CHARACTERS = 12_000
+_CLEAR = 0.8
 _CAN_STOP = ("signature", "quote", "earlier_mail", "other", "staff", "field", "faint")
 
 
@@ -39,11 +45,22 @@ class Reading:
     asks_more: str = ""
     objection: Reason | None = None
     """Why it goes to a person all the same."""
+    doubt: Reason | None = None
+    """Why it is only offered."""
+    unexplained: str = ""
 
     @property
-    def verdict(self) -> Repair | Question | Referral:
+    def verdict(self) -> Repair | Offer | Question | Referral:
         if self.objection:
             return Referral(reason=self.objection)
+        if self.doubt:
+            return Offer(
+                runbook=self.runbook.name,
+                params=self.params,
+                confidence=self.score,
+                doubt=self.doubt,
+                unexplained=self.unexplained,
+            )
         if self.missing:
             return question(self.runbook, self.missing)
         return Repair(runbook=self.runbook.name, params=self.params, confidence=self.score, asks_more=self.asks_more)
@@ -59,13 +76,13 @@ class RequestReader:
     """Chooses among request runbooks and fills their parameters. It is called from many threads."""
 
     def __init__(self, runbooks: Mapping[str, Runbook]) -> None:
-        self._profiles = [Profile(each) for each in runbooks.values() if each.kind == "request"]
-        self._slots = {each.runbook.name: Slots(each.runbook) for each in self._profiles}
+        self._catalogue = Catalogue(each for each in runbooks.values() if each.kind == "request")
+        self._slots = {each.runbook.name: Slots(each.runbook) for each in self._catalogue.profiles}
         self._messages = MessageReader(label for each in self._slots.values() for label in each.labels)
 
     def read(self, case: Case) -> Reading | None:
         """None if the requester's own words ask for no request runbook."""
-        if not self._profiles:
+        if not self._slots:
             return None
         parts = sort(case)
         subject, body = opening(case, parts, self._messages.forms)
@@ -73,57 +90,67 @@ class RequestReader:
         if len(text) > MOST_CHARACTERS:
             return None
         message = self._messages.read_with_subject(subject, body)
-        choices = [choice for intent in message.intents if (choice := choose(intent, self._profiles))]
+        choices = self._choices(message)
+        if message.is_form and not any(each.is_sure for each in choices):
+            message = message.headed_by_its_labels()
+            choices = self._choices(message)
         if not choices:
             return None
         best = min(choices, key=_precedence)
-        runbook, change, score = best.profile.runbook, best.profile.change, round(best.score, 2)
+        found = Reading(best.profile.runbook, best.profile.change, round(best.score, 2), why="")
         try:
-            filled, more = self._request(case, parts, text, message, best)
+            filled, against = self._request(case, parts, text, message, choices, best)
         except _StoppedError as stopped:
-            return Reading(runbook, change, score, stopped.why, objection=stopped.reason)
-        why = "; ".join(
-            (f'"{best.intent.clause.text}" asks for it', *(f"{each} is missing" for each in filled.missing))
-        )
-        return Reading(runbook, change, score, why, filled.params, filled.missing, more)
+            return replace(found, why=stopped.why, objection=stopped.reason)
+        found = replace(found, params=filled.params, missing=filled.missing)
+        if filled.doubt:
+            return replace(found, why=filled.doubt, doubt="ambiguous")
+        return _weighed(found, best, against, is_form=message.is_form)
 
-    def _request(self, case: Case, parts: Sorted, text: str, message: ReadMessage, best: Choice) -> tuple[Filled, str]:
+    def _request(
+        self, case: Case, parts: Sorted, text: str, message: ReadMessage, choices: Sequence[Choice], best: Choice
+    ) -> tuple[Filled, list[Doubt]]:
         profile = best.profile
         runbook, change, slots = profile.runbook, profile.change, self._slots[profile.runbook.name]
+        if case.abridged:
+            raise _StoppedError("unreadable", "part of the case was left out for its size")
         filed = day_of(case.created)
-        asking = self._asking(message, profile)
-        _check_opening(case, message, asking, best)
+        asking = [each.intent for each in choices if each.profile is profile]
+        against = _doubts_of_opening(message, [each for each in choices if each.profile is profile], best)
         details = details_of(message, asking, change, slots, Days(filed, filed))
-        if details.people.foreign and profile.is_general:
-            raise _StoppedError("no_runbook", "it may be about another system's account")
         # With no approver to look at the plan, whose account it is must be as plain as for a repair.
-        is_doubtful = runbook.approval is None and _may_be_anothers(text, case, parts)
+        is_doubtful = runbook.approval is None and _may_be_anothers(message, case, parts)
         _doubt_the_writer(details, case, parts, is_doubtful=is_doubtful)
-        if _names_only_access(message, asking, details, change):
+        if profile.is_general and _names_only_access(message, asking, details, change):
             raise _StoppedError("no_runbook", "it speaks of access, but of nothing that a group gives")
-        more = extras.beyond(message, asking, change)
+        if profile.is_general and details.people.foreign and not change.is_of_a_group:
+            raise _StoppedError("no_runbook", "the account or the password is another system's")
+        if profile.is_general and any(place.islower() for place in details.people.places):
+            # As with "acceso a la bodega", where no word says that a group gives it.
+            against.append(Doubt(best.intent.clause.text, Role.SHUT_OUT, is_plain=False))
         facts = Facts(case.requester, filed, "\n".join((text, *(each.text for each in parts.messages[2:]))))
-        if more and not message.is_form and fill(runbook, slots, change, details, facts).missing:
-            raise _StoppedError("asks_more", "it wants other work, and leaves open what this runbook needs")
         for remark in remarks(case):
             comment = self._messages.read(remark.text[:MOST_CHARACTERS], message.language)
-            again = self._asking(comment, profile)
-            _check_not_withdrawn(comment, again, change)
+            again = [each.intent for each in self._choices(comment) if each.profile is profile]
+            if taken_back := _taking_back(comment, again, change):
+                raise _StoppedError("withdrawn", f'"{taken_back[0].clause.text}" takes it back')
             details = self._followed(details, comment, again, remark, profile, facts)
-            more = more or extras.beyond(comment, again, change)
+            against += filter(
+                _counts_in_a_comment, doubts(comment.intents, again, change, Firmness.OUTRIGHT, is_own=best.is_own)
+            )
         self._check_asides(parts.asides, message)
         filled = fill(runbook, slots, change, details, facts)
         if filled.doubt:
-            raise _StoppedError("ambiguous", filled.doubt)
+            # The values are left out, so that no click can run a plan which the case does not bear out.
+            return Filled({}, filled.missing, filled.doubt), against
         if details.end.is_stated and Slot.END not in slots.params:
-            more = more or "it has an end date"
+            against.append(Doubt("it has an end date", Role.WORK, is_plain=True))
         if is_doubtful and not filled.missing and not details.people.named:
-            raise _StoppedError("ambiguous", "it may be somebody else's account, and nobody would be asked")
-        return filled, more
+            return filled._replace(doubt="it may be somebody else's account, and nobody would be asked"), against
+        return filled, against
 
-    def _asking(self, message: ReadMessage, profile: Profile) -> list[Intent]:
-        choices = (choose(intent, self._profiles) for intent in message.intents)
-        return [each.intent for each in choices if each and each.profile is profile]
+    def _choices(self, message: ReadMessage) -> list[Choice]:
+        return list(filter(None, map(self._catalogue.choose, message.intents)))
 
     def _followed(
         self,
@@ -157,35 +184,83 @@ def day_of(moment: float | None) -> date | None:
     return None if moment is None else datetime.fromtimestamp(moment, UTC).date()
 
 
-def _precedence(choice: Choice) -> tuple[bool, int, float]:
-    """What is asked outright comes first, then the change that includes the others, then the closest wording."""
-    is_a_side_note = choice.intent.mood is not Mood.ASKS and choice.profile.change in (Change.GRANT, Change.UNLOCK)
-    is_a_side_note = is_a_side_note or (choice.intent.in_subject and choice.profile.change is not Change.CREATE)
-    return is_a_side_note, choice.profile.change.value, -choice.score
+def _precedence(choice: Choice) -> tuple[bool, bool, bool, int, float]:
+    """What is sure comes first, then what is asked outright, then the change that includes the others."""
+    change = choice.profile.change
+    is_a_side_note = choice.intent.mood is not Mood.ASKS and change in (Change.GRANT, Change.UNLOCK)
+    is_a_side_note = is_a_side_note or (choice.intent.in_subject and change is not Change.CREATE)
+    is_faint = not choice.is_own and choice.intent.chance(change.role) < _CLEAR
+    return not choice.is_sure, is_a_side_note, is_faint, list(Change).index(change), -choice.score
 
 
-def _check_opening(case: Case, message: ReadMessage, asking: Sequence[Intent], best: Choice) -> None:
-    change = best.profile.change
-    _check_not_withdrawn(message, asking, change)
-    if why := extras.objection(message, asking, change):
-        raise _StoppedError("no_runbook", why)
+def _weighed(reading: Reading, best: Choice, against: Sequence[Doubt], *, is_form: bool) -> Reading:
+    """It goes ahead if it is surely asked for and nothing is unexplained but, at most, plainly separate work."""
+    asked = best.intent.clause.text
+    if not best.is_sure:
+        return replace(reading, why=f'"{asked}" may ask for it', doubt="ambiguous", unexplained=asked)
     if best.is_tied:
-        raise _StoppedError("ambiguous", "another runbook fits as well")
-    if case.abridged:
-        raise _StoppedError("unreadable", "part of the case was left out for its size")
+        return replace(reading, why="another runbook fits as well", objection="ambiguous")
+    # A form says what is wanted, so what else its comments say is more for a technician to read, unless it is a no.
+    if unclear := next((each for each in against if each.is_a_stop or not (is_form or each.is_more_work)), None):
+        doubt: Reason = "withdrawn" if unclear.role is Role.HOLD else "ambiguous"
+        return replace(reading, why=f'"{unclear.words}" is unexplained', doubt=doubt, unexplained=unclear.words)
+    why = "; ".join((f'"{asked}" asks for it', *(f"{each} is missing" for each in reading.missing)))
+    if not against:
+        return replace(reading, why=why)
+    more = max(against, key=lambda each: each.is_plain)
+    # An approver reads the whole case before the runbook's part is done. With none, a technician has to.
+    if reading.runbook.approval is not None and (is_form or (more.is_plain and not reading.missing)):
+        return replace(reading, why=why, asks_more=more.words)
+    return replace(reading, why=f'"{more.words}" may want other work', doubt="asks_more", unexplained=more.words)
+
+
+def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Choice) -> list[Doubt]:
+    """Raises where the message is plainly about something else, or plainly calls the request off."""
+    change, intents = best.profile.change, [each.intent for each in asking]
+    body = [each for each in asking if not each.intent.in_subject]
+    firmness = Firmness.OUTRIGHT if message.is_form else _firmness(body)
+    unexpected = [each for each in message.intents if not best.profile.expects(each)]
+    found = list(doubts(unexpected, intents, change, firmness, is_own=best.is_own))
+    for intent in _taking_back(message, intents, change):
+        if intent.odds[Role.HOLD] + intent.odds[Role.PAST] >= PLAIN:
+            raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
+        found.append(Doubt(intent.clause.text, Role.HOLD, is_plain=False))
+    plain = next((each for each in found if each.is_plain), None)
+    only_speaks_of_it = all(each.mood in (Mood.RECALLS, Mood.WONDERS) for each in intents)
+    if only_speaks_of_it and any(each.is_a_stop for each in found):
+        raise _StoppedError("no_runbook", "it speaks of the matter, and asks for nothing")
+    if plain and firmness is Firmness.HEADING and not any(each.intent.is_a_wish for each in body):
+        raise _StoppedError("no_runbook", f'the case names the matter, but "{plain.words}" is about something else')
+    if body and firmness is Firmness.HEADING:
+        # A subject says what the case is about. Only the body says what is wanted.
+        found.append(Doubt(body[0].intent.clause.text, Role.CONTEXT, is_plain=False))
+    if change is Change.GRANT and (new := next(filter(makes_a_group, message.intents), None)):
+        raise _StoppedError("no_runbook", f'"{new.clause.text}" asks for something that does not exist yet')
+    return found
+
+
+def _firmness(body: Sequence[Choice]) -> Firmness:
+    sure = [each.intent for each in body if each.is_sure]
+    if any(each.mood is Mood.ASKS and each.clause.has(*VERBS, Tag.WANT, Tag.PLEASE) for each in sure):
+        return Firmness.OUTRIGHT
+    return Firmness.STATED if sure else Firmness.HEADING
+
+
+def _taking_back(message: ReadMessage, asking: Sequence[Intent], change: Change) -> list[Intent]:
+    return [each for each in message.intents if withdraws(each, change, beside_request=bool(asking))]
+
+
+def _counts_in_a_comment(doubt: Doubt) -> bool:
+    """Asking after a request that waits, or answering the fleet in a few words, must not undo its approval."""
+    return doubt.is_plain and doubt.role is not Role.QUESTION
 
 
 def _names_only_access(message: ReadMessage, asking: Sequence[Intent], details: Details, change: Change) -> bool:
     """As "Permisos" and "liberar acceso" do, which may be about anything. "Necesito acceso" is worth a question."""
-    if change not in (Change.GRANT, Change.REMOVE) or details.groups or message.is_form:
+    if not change.is_of_a_group or details.groups or message.is_form:
         return False
-    return not any(each.clause.has(Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE, Tag.WANT) for each in asking)
-
-
-def _check_not_withdrawn(message: ReadMessage, asking: Sequence[Intent], change: Change) -> None:
-    for intent in message.intents:
-        if extras.withdraws(intent, change, beside_request=bool(asking)):
-            raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
+    names_a_kind = any(each.clause.has(*MEMBERSHIPS) for each in message.intents)
+    return not names_a_kind and not any(each.clause.has(Tag.WANT) for each in asking)
 
 
 def _doubt_the_writer(details: Details, case: Case, parts: Sorted, *, is_doubtful: bool) -> None:
@@ -203,8 +278,28 @@ def _is_plain_answer(comment: ReadMessage) -> bool:
     return len(clauses) == 1 and not clauses[0].is_question and not clauses[0].has(Tag.CHAT, Tag.NOT)
 
 
-def _may_be_anothers(text: str, case: Case, parts: Sorted) -> bool:
-    whose = about(text, case.requester)
+def _may_be_anothers(message: ReadMessage, case: Case, parts: Sorted) -> bool:
+    """A boss or a customer who is only part of the story, as in "tengo un cliente esperando", is left out."""
     signature = "\n".join(each.text for each in parts.asides if each.kind == "signature")
-    is_passed_on = whose == "nobody named" and bool(parts.messages[1].quoted)
-    return whose == "somebody else" or is_passed_on or is_signed_by_another(signature, case.requester)
+    if is_signed_by_another(signature, case.requester):
+        return True
+    if any(each.chance(Role.BEHALF) >= PLAIN for each in message.intents):
+        return True
+    telling = [each.clause for each in message.intents if not _is_mere_talk(each)]
+    speaks_of_self = any(each.clause.has(Tag.ME, Tag.I, Tag.MY) for each in message.intents)
+    is_passed_on = bool(parts.messages[1].quoted)
+    if speaks_of_self and not (is_passed_on or message.fields or any(map(_may_name_another, telling))):
+        return False
+    lines = (*(each.text for each in telling), *(f"{label}: {value}" for label, value in message.fields))
+    whose = about("\n".join(lines), case.requester)
+    return whose == "somebody else" or (whose == "nobody named" and is_passed_on)
+
+
+def _may_name_another(clause: TokenClause) -> bool:
+    names = [run for run in runs_in(clause) if run.is_account or run.tokens[0].is_capitalised]
+    return points_to_another(clause) or any(run.before or run.tokens[0].plain not in ordinary_words() for run in names)
+
+
+def _is_mere_talk(intent: Intent) -> bool:
+    gives_an_account = any(each.shape in (TokenShape.ADDRESS, TokenShape.CODE) for each in intent.clause.tokens)
+    return intent.change is None and intent.odds[Role.CONTEXT] >= PLAIN and not gives_an_account

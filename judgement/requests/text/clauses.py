@@ -29,6 +29,7 @@ _MAY_COME_FIRST = (
 )
 _ALWAYS_CUTS = (Tag.BUT, Tag.BECAUSE)
 _BULLETS = "-*•·–"
+_SHORTEST_PIECE = 3
 
 
 @dataclass(eq=False)
@@ -55,7 +56,8 @@ class TokenClause:
 def clauses_of(text: str, usual: Language | None = None) -> list[TokenClause]:
     tokens, language = tokenize(text, usual)
     clauses = []
-    for number, sentence in enumerate(_sentences(tokens)):
+    number = 0
+    for sentence in _sentences(tokens):
         is_question = sentence[-1].text == "?"
         sentence = sentence[:-1] if is_question else sentence
         groups = named_groups(sentence)
@@ -63,7 +65,18 @@ def clauses_of(text: str, usual: Language | None = None) -> list[TokenClause]:
         for part in _parts(sentence):
             named = [each for each in groups if each.tokens[-1] in part]
             clauses.append(TokenClause(part, language, number, is_question, named))
+        number += sentence[-1].text != ","  # "Si me voy, ¿pierdo el acceso?" is one sentence.
     return clauses
+
+
+def pieces(tokens: Sequence[Token]) -> list[Sequence[Token]]:
+    """The stretches between a clause's commas and "and"s. One too short to mean anything stays with its neighbour."""
+    cuts = [0]
+    for at, token in enumerate(tokens):
+        has_room = at - cuts[-1] >= _SHORTEST_PIECE and len(tokens) - at > _SHORTEST_PIECE
+        if has_room and (token.text == "," or token.has(Tag.AND)) and not tokens[at + 1].is_capitalised:
+            cuts.append(at)
+    return [tokens[start:end] for start, end in zip(cuts, [*cuts[1:], len(tokens)], strict=True)]
 
 
 def _forget_meanings(groups: Sequence[Named]) -> None:

@@ -1,5 +1,6 @@
 """The first and the last day of a request. A day that is not certain is unclear, and never "now"."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -41,20 +42,34 @@ class Calendar(NamedTuple):
     today: date | None
     """The day on which they were written, if that is known."""
     language: Language
-    is_past: bool = False
-    """The clause tells of the past."""
     filed: date | None = None
     """The day of the case, which gives a day and a month their year where `today` is not known."""
+    is_past: bool = False
+    """The words around the date tell of the past."""
 
 
 def find_dates(tokens: Sequence[Token], calendar: Calendar) -> Iterator[When]:
-    at = 0
+    readers = (_in_figures, _with_month, _counted, _by_weekday, _by_word, _day_alone, _month_alone)
+    past, at = _told_as_past(tokens, calendar.language), 0
     while at < len(tokens):
-        readers = (_in_figures, _with_month, _counted, _by_weekday, _by_word, _day_alone, _month_alone)
-        found = next(filter(None, (read(tokens, at, calendar) for read in readers)), None)
+        here = calendar._replace(is_past=True) if tokens[at] in past else calendar
+        found = next(filter(None, (read(tokens, at, here) for read in readers)), None)
         if found:
             yield found
         at = tokens.index(found.tokens[-1], at) + 1 if found else at + 1
+
+
+def _told_as_past(tokens: Sequence[Token], language: Language) -> set[Token]:
+    """In "renunció y se va el viernes" each verb has its own tense, so Friday is still to come."""
+    past: set[Token] = set()
+    for _, group in itertools.groupby(tokens, key=lambda each: each.has(Tag.AND) or each.plain in (",", "que")):
+        stretch = list(group)
+        verbs = [each for each in stretch if each.has(Tag.PAST) or language.is_past_tense(each.text)]
+        looks_ahead = any(each.has(Tag.NEXT, Tag.AFTER, Tag.JOINS, Tag.WANT) and each not in verbs for each in stretch)
+        is_only_a_last_day = all(each.has(Tag.LEAVER) for each in stretch if each.has(Tag.AFTER))
+        if verbs and (not looks_ahead or (is_only_a_last_day and any(each.has(Tag.LINK) for each in verbs))):
+            past.update(stretch)
+    return past
 
 
 def _in_figures(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:
@@ -101,7 +116,7 @@ def _counted(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | Non
         return When(found, calendar.today + unit * count if calendar.today else None)
     if previous.has(Tag.FOR, Tag.WITH, Tag.LASTING):
         return When(found, kind=Kind.SPAN, span=unit * count)
-    return When(found)
+    return When(found) if previous.has(Tag.OF, Tag.AFTER, Tag.UNTIL, Tag.START) else None
 
 
 def _by_weekday(tokens: Sequence[Token], at: int, calendar: Calendar) -> When | None:

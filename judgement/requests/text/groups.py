@@ -140,7 +140,7 @@ def _goes_on_list(tokens: Sequence[Token], at: int, previous: Sequence[Token]) -
     ends = (
         after == len(tokens)
         or tokens[after].shape is TokenShape.MARK
-        or tokens[after].has(Tag.AND, Tag.PLEASE, Tag.FOR)
+        or tokens[after].has(Tag.AND, Tag.PLEASE, Tag.FOR, Tag.BECAUSE, Tag.BUT, Tag.UNTIL, Tag.START, Tag.CHAT)
     )
     return token.is_unlisted and not previous[0].is_capitalised and ends
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from judgement.requests.text.vocabulary import LANGUAGES, VERBS, Language, Phrase, Tag, Tags, language_of, respelt
@@ -54,6 +54,7 @@ class Token:
     spaced: bool = True
     """Whether a space stands before it."""
     tags: Tags = frozenset()
+    is_quoted: bool = False
 
     def has(self, *tags: Tag) -> bool:
         return not self.tags.isdisjoint(tags)
@@ -86,11 +87,25 @@ def tokenize(text: str, usual: Language | None = None) -> tuple[list[Token], Lan
     at = 0
     while at < len(tokens):
         in_reach = words[: at + 1] if _is_possessive(tokens, words, at + 1, language) else words
-        phrase, source = _phrase_at(tokens[at], tagged[-1] if tagged else None, in_reach, at, language)
+        phrase, source = _phrase_at(tokens, tagged[-1] if tagged else None, in_reach, at, language)
         length = len(phrase.words) if phrase else 1
         tagged.append(_merged(tokens[at : at + length], phrase, source) if phrase else tokens[at])
         at += length
-    return tagged, language
+    return [each for at in range(len(tagged)) for each in _opened(tagged, at, language)], language
+
+
+def _opened(tokens: Sequence[Token], at: int, language: Language) -> list[Token]:
+    """A quotation stays one token where it is a name, as in 'la carpeta "Bajas"'. What a screen said is read."""
+    token = tokens[at]
+    if token.shape is not TokenShape.QUOTED:
+        return [token]
+    if any(each.has(Tag.RESOURCE, Tag.LICENCE) for each in tokens[max(0, at - 3) : at + 2]):
+        return [token]
+    inside, _ = tokenize(token.text[1:-1], language)
+    if not tags_of(inside) & {*VERBS, Tag.WANT, Tag.LOCKED, Tag.FORGOT, Tag.FAULT}:
+        return [token]
+    inside[0].spaced = token.spaced
+    return [replace(each, is_quoted=True) for each in inside]
 
 
 def _is_possessive(tokens: Sequence[Token], words: Sequence[str], at: int, language: Language) -> bool:
@@ -126,18 +141,28 @@ def _may_be_listed(token: Token) -> bool:
 
 
 def _phrase_at(
-    token: Token, previous: Token | None, words: list[str], at: int, language: Language
+    tokens: Sequence[Token], previous: Token | None, words: list[str], at: int, language: Language
 ) -> tuple[Phrase | None, Language]:
     if not words[at]:
         return None, language
     for source in (language, *(each for each in LANGUAGES if each is not language)):
         phrase = source.match(words, at)
-        if phrase is None or _is_a_name(token, phrase, previous):
+        if phrase and phrase.is_interrogative and not _may_ask(tokens, at, len(phrase.words)):
+            phrase = source.match(words, at, may_ask=False)
+        if phrase is None or _is_a_name(tokens[at], phrase, previous):
             continue
         stem = phrase.words[0].removesuffix("*")
         if source is language or len(stem) >= _SHORTEST_BORROWED * (1 if stem == phrase.words[0] else 2):
             return phrase, source
     return None, language
+
+
+def _may_ask(tokens: Sequence[Token], at: int, length: int) -> bool:
+    """Whether the words have their accent, or open a question."""
+    if not written(tokens[at : at + length]).isascii():
+        return True
+    end = next((each.text for each in tokens[at : at + 40] if each.text in ".?!¿\n"), "")
+    return end == "?" and (at == 0 or tokens[at - 1].shape is TokenShape.MARK)
 
 
 def _is_a_name(token: Token, phrase: Phrase, previous: Token | None) -> bool:

@@ -1,5 +1,6 @@
 """The word lists, one file for each language in words/, and what each word of a text means by them."""
 
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -105,6 +106,7 @@ class Tag(StrEnum):
     NEXT = auto()
     PAST = auto()
     START = auto()
+    SINCE = auto()
     UNTIL = auto()
     AFTER = auto()
     DEADLINE = auto()
@@ -139,11 +141,16 @@ Tags = frozenset[Tag]
 VERBS = frozenset(
     {Tag.ADD, Tag.GIVE, Tag.TAKE, Tag.DELETE, Tag.DISABLE, Tag.CREATE, Tag.UNLOCK, Tag.RESET, Tag.CHANGE, Tag.WORK}
 )
+MEMBERSHIPS = frozenset({Tag.RESOURCE, Tag.LICENCE, Tag.SERVICE})
+ELSEWHERE = frozenset({Tag.SYSTEM, Tag.HARDWARE})
+THINGS = MEMBERSHIPS | ELSEWHERE | {Tag.ACCESS, Tag.ACCOUNT, Tag.PASSWORD}
 
 
 class Phrase(NamedTuple):
     words: tuple[str, ...]
     tags: Tags
+    is_interrogative: bool = False
+    """Only its accent tells it from other words, as with "qué necesito" and "dice que necesito"."""
 
     def starts(self, words: Sequence[str], at: int) -> bool:
         ahead = words[at : at + len(self.words)]
@@ -164,6 +171,7 @@ class Language:
     def __init__(self, lists: dict[str, Any]) -> None:
         self.day_first: bool = lists["day_first"]
         self.often_misspelt = _listed(fold(lists["often_misspelt"]))
+        self._past_tense = re.compile(lists["past_tense"])
         self.months = _numbered(enumerate(lists["months"], start=1))
         self.weekdays = _numbered(enumerate(lists["weekdays"]))
         self.numbers = _numbered((int(number), names) for number, names in lists["numbers"].items())
@@ -173,15 +181,19 @@ class Language:
         for tag, phrases in lists["words"].items():
             for phrase in _listed(fold(phrases)):
                 tags[tuple(phrase.split())].add(Tag(tag))
+        interrogatives = {fold(each) for each in _listed(lists["words"].get(Tag.HOW, "")) if not each.isascii()}
         self._by_first_word: dict[str, list[Phrase]] = defaultdict(list)
         for words, meanings in tags.items():
-            self._by_first_word[words[0]].append(Phrase(words, frozenset(meanings)))
+            self._by_first_word[words[0]].append(Phrase(words, frozenset(meanings), " ".join(words) in interrogatives))
         self.knows = lru_cache(maxsize=20_000)(lambda word: self.match([word], 0) is not None)
         self.phrases_from = lru_cache(maxsize=20_000)(self._phrases_from)
 
-    def match(self, words: Sequence[str], at: int) -> Phrase | None:
+    def is_past_tense(self, word: str) -> bool:
+        return self._past_tense.fullmatch(word.lower()) is not None
+
+    def match(self, words: Sequence[str], at: int, *, may_ask: bool = True) -> Phrase | None:
         """The longest phrase that starts at `at`, with the tags of every listed phrase of that length."""
-        candidates = self.phrases_from(words[at])
+        candidates = [each for each in self.phrases_from(words[at]) if may_ask or not each.is_interrogative]
         found = [each for each in candidates if len(each.words) == 1 or each.starts(words, at)]
         if not found:
             return None

@@ -8,6 +8,10 @@ from console.evaluation.pack_share import PACKS
 from judgement.llm.requests import request_selection
 from judgement.llm.verdict_tool import ModelVerdict
 from judgement.requests.reader import RequestReader
+from judgement.requests.roles import WEIGHTS
+from judgement.requests.training import role_examples
+from judgement.sentences.classifier import Classifier
+from judgement.sentences.training import digest
 from shared.case import Case, Comment
 from shared.project.runbook import load_runbooks
 from shared.verdict import Question, Referral, Repair
@@ -118,16 +122,38 @@ def test_a_request_gives_its_runbook_and_values(body, runbook, params):
         "Gracias por darme acceso a la carpeta de Compras",
         "Si Mario Paz se va habría que darle de baja",
         "Necesito un portátil nuevo",
-        "Quiero cambiar mi contraseña, ¿cómo lo hago?",
         "Necesito crear una carpeta compartida para Ventas y dar acceso a Luis Vega",
         "Olvidé mi contraseña de SAP",
         "Olvidé mi clave de Navision",
-        "Denle a Luis Vega lectura a la carpeta de Compras y escritura a la carpeta de Ventas",
         "Hola\n\n> Necesito acceso a la carpeta de Compras",
     ],
 )
 def test_what_is_not_one_request_for_the_directory_goes_to_a_person(body):
     assert isinstance(verdict(body), Referral)
+
+
+@pytest.mark.parametrize(
+    ("body", "runbook", "unexplained"),
+    [
+        ("Quiero cambiar mi contraseña, ¿cómo lo hago?", "reset-password", "Quiero cambiar mi contraseña"),
+        ("Se me bloqueó la cuenta. Además el monitor parpadea.", "unlock-account", "Además el monitor parpadea"),
+        ("Mario Paz ya no trabaja con nosotros", "disable-account", "Mario Paz ya no trabaja con nosotros"),
+    ],
+)
+def test_a_request_in_doubt_is_offered_with_the_words_that_raised_the_doubt(body, runbook, unexplained):
+    found = verdict(body)
+
+    assert (found.kind, found.runbook, found.unexplained) == ("offer", runbook, unexplained)
+
+
+def test_more_than_one_plan_is_offered_with_no_values_that_a_click_could_run():
+    found = verdict("Denle a Luis Vega lectura a la carpeta de Compras y escritura a la carpeta de Ventas")
+
+    assert (found.kind, found.params) == ("offer", {})
+
+
+def test_the_shipped_weights_are_those_of_the_examples():
+    assert Classifier.load(WEIGHTS).digest == digest(role_examples()), "run python -m judgement.requests.training"
 
 
 @pytest.mark.parametrize(

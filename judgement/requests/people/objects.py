@@ -24,7 +24,12 @@ def has_unread_object(clause: TokenClause, explained: Collection[Token]) -> bool
             return True
         if token.tags:
             continue
-        if _is_direct_object(lead) or (token.shape is not TokenShape.WORD and _leads_to_a_person(lead)):
+        is_plural = token.text.islower() and token.text.endswith("s")  # "¿Me agregan dos productos a la lista?"
+        if (
+            (is_plural and bool(lead) and lead[0].has(Tag.ADD))
+            or _is_direct_object(lead)
+            or (token.shape is not TokenShape.WORD and _leads_to_a_person(lead))
+        ):
             return True
     return False
 

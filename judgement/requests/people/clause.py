@@ -1,48 +1,20 @@
-"""Whom a request is for. The writer is meant only where nothing points to anybody else."""
+"""The people of one clause, told from the approvers, teams and systems that it also names."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from judgement.requests.changes import Change
+from judgement.requests.people.names import NameRun, groups_and_dates, is_ordinary, is_whole, runs_in
+from judgement.requests.people.objects import has_unread_object
+from judgement.requests.roles import ordinary_words
 from judgement.requests.text.clauses import TokenClause
-from judgement.requests.text.dates import Calendar, find_dates
-from judgement.requests.text.objects import has_unread_object
-from judgement.requests.text.tokens import Token, TokenShape, written
+from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import VERBS, Tag
 
-LONGEST_NAME = 5
-_PARTICLES = ("de", "del", "da", "do", "dos", "van", "von", "de la")
 _INFINITIVE = ("ar", "er", "ir", "ing", "arme", "arlo", "arla", "erlo", "irme")
+_OF_AN_ACCOUNT = (Change.UNLOCK, Change.RESET, Change.DISABLE, Change.CREATE)
 _LEADS_TO_A_PERSON = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LEAVER, Tag.JOINER, Tag.ROLE, *VERBS)
-
-
-class NameRun(NamedTuple):
-    """Unlisted words in a row: a name of a person, or of something else."""
-
-    tokens: tuple[Token, ...]
-    before: tuple[Token, ...]
-    """The clause's tokens before it, nearest first."""
-    after: Token | None
-
-    @property
-    def words(self) -> str:
-        return written(self.tokens).strip('"“”«»').removesuffix("'s").removesuffix("’s")
-
-    @property
-    def is_account(self) -> bool:
-        """As luis.vega, jperez2 and an address are."""
-        token = self.tokens[0]
-        is_code = token.shape is TokenShape.CODE and token.text.islower() and "-" not in token.text
-        return len(self.tokens) == 1 and (is_code or token.shape is TokenShape.ADDRESS)
-
-    @property
-    def is_full_name(self) -> bool:
-        return sum(each.text[0].isupper() and not each.text.isupper() for each in self.tokens) > 1
-
-    def follows(self, *tags: Tag) -> bool:
-        return bool(self.before) and self.before[0].has(*tags)
 
 
 @dataclass
@@ -58,59 +30,8 @@ class People:
     """The account or the password is another system's: "mi clave de Navision"."""
     are_scattered: bool = False
     """The names are no list, so they may have different parts in the story: "Luis Vega ayuda a Eva Gil"."""
-
-
-def _groups_and_dates(clause: TokenClause) -> set[Token]:
-    groups = {token for each in clause.groups for token in each.tokens}
-    free = [each for each in clause.tokens if each not in groups]
-    return groups | {token for when in find_dates(free, Calendar(None, clause.language)) for token in when.tokens}
-
-
-def runs_in(clause: TokenClause) -> Iterator[NameRun]:
-    taken = _groups_and_dates(clause)
-    tokens, at = clause.tokens, 0
-    while at < len(tokens):
-        if tokens[at] in taken or not _may_start_name(tokens, at):
-            at += 1
-            continue
-        end = at + 1
-        while step := _continues(tokens, at, end, taken):
-            end += step
-        yield NameRun(
-            tuple(tokens[at:end]), tuple(reversed(tokens[max(0, at - 8) : at])), next(iter(tokens[end:]), None)
-        )
-        at = end
-
-
-def _may_start_name(tokens: Sequence[Token], at: int) -> bool:
-    token = tokens[at]
-    if token.is_unlisted:
-        return token.shape is not TokenShape.NUMBER and token.text != "[redacted]"
-    # Will, Grant and Mark are names too.
-    following = tokens[at + 1 : at + 2]
-    is_titled = (
-        all(each.text.istitle() for each in (token, *following)) and bool(following) and following[0].is_unlisted
-    )
-    return is_titled and at > 0 and " " not in token.text and token.has(Tag.LINK, Tag.GIVE)
-
-
-def _continues(tokens: Sequence[Token], start: int, at: int, taken: set[Token]) -> int:
-    """How many tokens from `at` go on with the name that starts at `start`."""
-    if at >= len(tokens) or at - start >= LONGEST_NAME or tokens[at] in taken:
-        return 0
-    first, token = tokens[start], tokens[at]
-    if first.shape not in (TokenShape.WORD, TokenShape.MASK) and not first.text.istitle():
-        return 0
-    if token.is_unlisted:
-        is_word = token.shape in (TokenShape.WORD, TokenShape.MASK) or token.text.istitle()
-        return int(is_word and token.text.islower() == first.text.islower())
-    # "Ana de León" is one name, but in "Ana Ruiz de Ventas" the name is already whole.
-    for length in (2, 1):
-        last = tokens[at + length] if at + length < len(tokens) else None
-        is_particle = written(tokens[at : at + length]) in _PARTICLES and (at - start == 1 or length == 2)
-        if is_particle and last and last.is_unlisted and last.text.istitle() and first.is_capitalised:
-            return length + 1 if last not in taken else 0
-    return 0
+    is_one_of_several: bool = False
+    """The story names several people, and does not say which is meant."""
 
 
 def people_in(clause: TokenClause, change: Change | None) -> People:
@@ -126,22 +47,27 @@ def people_in(clause: TokenClause, change: Change | None) -> People:
     runs = [run for run in runs if run not in teams]
     previous: NameRun | None = None
     for run in runs:
-        if change in (Change.UNLOCK, Change.RESET, Change.DISABLE) and _names_a_system(run, change):
+        if change in _OF_AN_ACCOUNT and _names_a_system(run, change):
             found.foreign = True
+        elif previous and is_whole(previous.words) and _is_a_stray_word(run):
+            continue
         elif _is_person(run, previous):
             found.named.append(run.words)
             found.are_scattered = found.are_scattered or (previous is not None and not _is_listed_after(run))
             previous = run
         elif _may_be_somebody(run, previous):
             found.unnamed = True
+    if found.are_scattered and (whole := [each for each in found.named if is_whole(each)]):
+        # Beside a full name, a stray word that merely stands where a name could is none.
+        found.named, found.are_scattered = whole, len(whole) > 1
     if found.named:
         found.writer = _joins_the_writer(clause)
         found.unnamed = _has_unnamed_company(clause, runs)
     else:
-        found.unnamed = (found.unnamed and not clause.has(Tag.ME)) or points_to_another(clause)
+        found.unnamed = (found.unnamed and not (clause.has(Tag.ME) or _owns_it(clause))) or points_to_another(clause)
     if clause.has(*VERBS, Tag.WANT, Tag.ACCESS, Tag.LOCKED, Tag.FORGOT, Tag.FOR):
         read = list(runs_in(clause)) if found.named else places
-        explained = _groups_and_dates(clause) | {token for run in read for token in run.tokens}
+        explained = groups_and_dates(clause) | {token for run in read for token in run.tokens}
         found.unnamed = found.unnamed or has_unread_object(clause, explained)
     return found
 
@@ -169,10 +95,20 @@ def points_to_another(clause: TokenClause) -> bool:
         is_modal = following.plain.startswith(("pued", "pod"))  # "¿Le pueden dar acceso?"
         is_to_the_desk = following.has(Tag.WANT, Tag.PLEASE, Tag.CHAT) and not (is_modal or token.has(Tag.WANT))
         is_impersonal = token.has(Tag.WANT) and at > 0 and tokens[at - 1].plain == "se"
-        if token.has(Tag.THEM) and not (is_to_the_desk or is_impersonal or _is_the_thing(token, clause)):
+        is_the_group = (
+            token.plain in ("ella", "ele", "ela")
+            and at > 0
+            and tokens[at - 1].has(Tag.OF, Tag.IN)
+            and clause.has(Tag.ME)
+        )
+        is_an_idiom = token.plain == "le" and following.text.endswith(("é", "quise"))  # "Le erré a la clave".
+        if token.has(Tag.THEM) and not (
+            is_an_idiom or is_the_group or is_to_the_desk or is_impersonal or _is_the_thing(token, clause)
+        ):
             return True
         in_passing = any(each.has(Tag.WITH, Tag.JOB, Tag.INTRO, Tag.LIKE) for each in tokens[max(0, at - 3) : at])
-        if token.has(Tag.ROLE, Tag.BOSS) and not (in_passing or clause.has(Tag.APPROVAL)):
+        is_asked_to_act = at == 0 and clause.has(Tag.ME) and clause.is_question  # "¿Alguien me desbloquea?"
+        if token.has(Tag.ROLE, Tag.BOSS) and not (in_passing or is_asked_to_act or clause.has(Tag.APPROVAL)):
             return True
     return False
 
@@ -183,21 +119,26 @@ def _is_the_thing(token: Token, clause: TokenClause) -> bool:
 
 
 def _speaks_of_self(clause: TokenClause, change: Change | None) -> bool:
-    tokens = clause.tokens
-    owned = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LICENCE, Tag.DIRECTORY)
-    if any(one.has(Tag.MY) and other.has(*owned) for one, other in itertools.pairwise(tokens)):
+    if _owns_it(clause) or any(
+        one.has(Tag.MY) and other.has(Tag.DIRECTORY) for one, other in itertools.pairwise(clause.tokens)
+    ):
         return True
     # "Necesito que quiten el acceso" says who asks, and not whose access it is.
     asks_another_to_act = clause.has(*VERBS) and change is not Change.GRANT
     return _has_me_as_object(clause) or (clause.has(Tag.I) and not asks_another_to_act)
 
 
+def _owns_it(clause: TokenClause) -> bool:
+    owned = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LICENCE)
+    return any(one.has(Tag.MY) and other.has(*owned) for one, other in itertools.pairwise(clause.tokens))
+
+
 def _has_me_as_object(clause: TokenClause) -> bool:
     """The "me" of "¿me ayudan con la baja?" says who is helped, and not whose account it is."""
-    tokens = [each for each in clause.tokens if each.has(Tag.HELP) or not each.has(Tag.PLEASE)]
+    tokens = [each for each in clause.tokens if each.has(Tag.HELP, Tag.ME) or not each.has(Tag.PLEASE)]
     for at, token in enumerate(tokens):
         is_helped = token.plain == "me" and any(each.has(Tag.HELP) for each in tokens[max(0, at - 1) : at + 2])
-        if token.has(Tag.ME) and not is_helped:
+        if token.has(Tag.ME) and not is_helped and not (at and tokens[at - 1].has(Tag.EXCEPT)):
             return True
     return False
 
@@ -205,9 +146,14 @@ def _has_me_as_object(clause: TokenClause) -> bool:
 def _joins_the_writer(clause: TokenClause) -> bool:
     """As in "para Luis y para mí" and "add me and Ana", and unlike "¿me pueden agregar a Luis?"."""
     tokens = [each for each in clause.tokens if not each.has(Tag.TO, Tag.FOR) or each.has(Tag.ME)]
-    selves = [at for at, each in enumerate(tokens) if each.has(Tag.ME, Tag.I) or each.plain == "mi"]
-    beside = (other for at in selves for other in tokens[max(0, at - 1) : at + 2] if at > 1 or other is not tokens[0])
-    return any(each.has(Tag.AND) for each in beside)
+    for one, other, following in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
+        if (one.has(Tag.ME) or one.plain == "mi") and other.has(Tag.AND):
+            return True
+        # The "me" of "y me avisan" belongs to the verb after it.
+        starts_a_clause = other.plain == "me" and following is not None and not following.has(Tag.DET, Tag.IN)
+        if one.has(Tag.AND) and (other.has(Tag.ME) or other.plain == "mi") and not starts_a_clause:
+            return True
+    return False
 
 
 def _has_unnamed_company(clause: TokenClause, runs: Sequence[NameRun]) -> bool:
@@ -231,11 +177,18 @@ def _is_bystander(run: NameRun) -> bool:
     if len(lead) == 2 and lead[0].has(Tag.THEM) and lead[1].has(Tag.BOSS):
         return True  # "O gestor dela é o Caio Souza".
     if lead and lead[0].has(Tag.BOSS):
-        return not any(each.has(Tag.FOR, Tag.TO, Tag.OF, *VERBS) for each in run.before[1:3])
+        before = itertools.takewhile(lambda each: each.shape is not TokenShape.MARK, run.before[1:3])
+        return not any(each.has(Tag.FOR, Tag.TO, Tag.OF, *VERBS) for each in before)
     if lead and lead[0].has(Tag.WITH, Tag.APPROVAL, Tag.INTRO, Tag.EXCEPT, Tag.NOT, Tag.JOB, Tag.DEPARTMENT):
         return True
     is_of = len(lead) == 2 and lead[0].has(Tag.OF) and lead[1].has(Tag.APPROVAL, Tag.DEPARTMENT, Tag.JOB)
-    is_greeted = bool(lead) and lead[0].has(Tag.CHAT) and run.after is not None and run.after.text in ",:"
+    is_greeted = (
+        bool(lead)
+        and lead[0].has(Tag.CHAT)
+        and run.follows(Tag.CHAT)
+        and run.after is not None
+        and run.after.text in ",:"
+    )
     return is_of or is_greeted
 
 
@@ -269,16 +222,34 @@ def _names_a_system(run: NameRun, change: Change) -> bool:
     is_a_person = run.is_account or run.is_full_name or run.tokens[-1].plain.endswith("'s")
     if is_a_person or len(run.tokens) > 2 or run.tokens[0].shape is TokenShape.MASK:
         return False
+    if is_ordinary(run.tokens[0]) or run.tokens[0].plain in ordinary_words():
+        return False
     lead = [each for each in run.before if not each.has(Tag.DET)]
-    is_of_it = len(lead) > 1 and lead[0].has(Tag.OF, Tag.IN) and lead[1].has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED)
+    if run.follows(Tag.ENTER) or (len(lead) > 1 and lead[0].has(Tag.TO, Tag.IN) and lead[1].has(Tag.ENTER)):
+        return run.tokens[0].is_capitalised
+    is_of_it = (
+        len(lead) > 1
+        and " " not in lead[0].plain
+        and lead[0].has(Tag.OF, Tag.IN)
+        and lead[1].has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED)
+    )
     if is_of_it:
         is_lower_case_name = len(run.tokens) == 2 and run.follows(Tag.OF)
-        return not is_lower_case_name and (change is not Change.DISABLE or not run.tokens[0].text.istitle())
+        return not is_lower_case_name and (
+            change is not Change.DISABLE or not run.tokens[0].text.istitle() or lead[0].has(Tag.IN)
+        )
     is_in_it = run.follows(Tag.IN) and not run.tokens[0].text.islower()
+    if change is Change.CREATE:
+        return is_in_it and any(each.has(Tag.CREATE) for each in run.before)
     qualifies_it = (
         run.after is not None and run.after.has(Tag.ACCOUNT, Tag.PASSWORD) and not run.follows(Tag.AND, *VERBS)
     )
-    return is_in_it or (qualifies_it and bool(run.before)) or (run.follows(*VERBS) and _is_before_password(run))
+    is_a_product = run.tokens[0].is_capitalised or run.follows(Tag.MY)
+    return (
+        is_in_it
+        or (qualifies_it and bool(run.before) and is_a_product)
+        or (run.follows(*VERBS) and _is_before_password(run))
+    )
 
 
 def _is_before_password(run: NameRun) -> bool:
@@ -287,6 +258,10 @@ def _is_before_password(run: NameRun) -> bool:
 
 def _is_person(run: NameRun, previous: NameRun | None) -> bool:
     lead, first = _lead(run), run.tokens[0]
+    if is_ordinary(first):
+        return False
+    if not lead and first.plain in ordinary_words() and not run.is_full_name:
+        return False
     if previous and lead and lead[0].has(Tag.OF, Tag.IN) and previous.tokens[-1] in lead[1:3]:
         return False  # The "Ventas" of "Luis Vega, de Ventas".
     if _is_in_brackets(run) and (previous or not run.is_account):
@@ -297,12 +272,17 @@ def _is_person(run: NameRun, previous: NameRun | None) -> bool:
         return False  # The company that is left.
     if run.is_account or first.plain.endswith("'s"):
         return True
-    if previous and _is_listed_after(run):
+    if (
+        previous
+        and _is_listed_after(run)
+        and (run.is_full_name or not is_whole(previous.words) or run.follows(Tag.AND))
+    ):
         return first.text.islower() == previous.tokens[0].text.islower()
     if not lead:
         is_subject = run.after is not None and run.after.has(Tag.THEM, Tag.LINK, Tag.LOCKED, Tag.LEAVER)
         is_a_verb = run.after is not None and run.after.plain == "que"  # "Ruego que..."
-        return run.is_full_name or (is_subject and not is_a_verb and not first.text.islower())
+        is_a_name = not (is_a_verb or first.text.islower() or first.plain in ordinary_words())
+        return run.is_full_name or (is_subject and is_a_name)
     if lead[0].has(Tag.IN) or (lead[0].has(Tag.DET) and not lead[0].has(Tag.TO) and not run.is_full_name):
         return False
     if lead[0].has(Tag.PURPOSE) or (lead[0].has(Tag.OF) and len(lead) > 1 and lead[1].has(Tag.PURPOSE, Tag.ROLE)):
@@ -310,11 +290,18 @@ def _is_person(run: NameRun, previous: NameRun | None) -> bool:
     is_placed = lead[0].has(Tag.TO, Tag.FOR, *_LEADS_TO_A_PERSON) or (
         lead[0].has(Tag.OF) and len(lead) > 1 and lead[1].has(*_LEADS_TO_A_PERSON)
     )
+    if lead[0].plain in ("al", "del") and not run.is_full_name:
+        return False  # A name takes no article.
     if not first.text.islower():
         return is_placed or run.is_full_name
     is_a_verb = first.plain.endswith(_INFINITIVE) and lead[0].has(Tag.TO, Tag.FOR)
     is_bare = lead[0].has(Tag.ACCESS, Tag.PASSWORD, Tag.ROLE) or lead[0].has(Tag.ME, Tag.THEM)
-    return is_placed and not is_a_verb and not is_bare and len(run.tokens) <= 3 and lead[0].plain not in ("al", "del")
+    return is_placed and not is_a_verb and not is_bare and len(run.tokens) <= 3
+
+
+def _is_a_stray_word(run: NameRun) -> bool:
+    """A word in lower case after a full name, as the "embarques" of "Luis Vega, va para embarques"."""
+    return run.words.islower() and not run.is_account
 
 
 def _is_in_brackets(run: NameRun) -> bool:

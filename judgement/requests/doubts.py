@@ -1,0 +1,219 @@
+"""Accounting for the rest of a message: every clause is the request, a reason for it, or a doubt."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from judgement.requests.changes import Change
+from judgement.requests.intents import CONCEIVABLE, Intent, Mood
+from judgement.requests.roles import Role
+from judgement.requests.text.clauses import TokenClause
+from judgement.requests.text.tokens import Token
+from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, VERBS, Tag
+from shared.text.plain import shorten
+
+LONGEST_EXCERPT = 200
+PLAIN = 0.6
+"""At these odds a clause is plainly what the classifier takes it for."""
+
+
+class Firmness(Enum):
+    """How firmly a message asks. Each value is the odds of wanting a person at which another clause is a doubt."""
+
+    OUTRIGHT = 0.6
+    """It tells the desk what to do: "¿me pueden desbloquear?"."""
+    STATED = 0.45
+    """It gives the matter and leaves the rest unsaid: "mi cuenta está bloqueada"."""
+    HEADING = 0.25
+    """Only the subject names it."""
+
+
+SUSPECT = 0.3
+"""The odds that are enough for a clause whose place or whose words already hint at another matter."""
+MERE_STORY = 0.85
+"""The odds that it takes for a clause which leads up to an outright request, and has no such word."""
+_HINTS = (Tag.IF, Tag.HOW, Tag.WITHDRAWN, Tag.BEFORE, Tag.ALSO, *ELSEWHERE)
+_WISHES = (Tag.WANT, Tag.PLEASE, Tag.ALSO, *VERBS)
+_ORDERS = ("r", "rle", "rme", "en", "nle", "nme", "ad", "dle", "em")
+"""How an infinitive or an order ends, in Spanish and Portuguese."""
+_BEFORE_A_THING = (Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY, Tag.TO)
+_ONE = ("un", "una", "unos", "unas", "otro", "otra", "um", "uma", "a", "an")
+_STOPS = (Role.HOLD, Role.PAST, Role.QUESTION)
+_GOES_WITH: dict[Change, set[Role]] = {
+    Change.GRANT: {Role.SHUT_OUT, Role.JOINS, Role.LEAVES},
+    Change.REMOVE: {Role.LEAVES, Role.JOINS},
+    Change.CREATE: {Role.JOINS, Role.LEAVES, Role.SHUT_OUT, Role.RESET},
+    Change.DISABLE: {Role.LEAVES, Role.JOINS},
+    Change.RESET: {Role.SHUT_OUT, Role.UNLOCK, Role.JOINS},
+    Change.UNLOCK: {Role.SHUT_OUT, Role.JOINS},
+    Change.OTHER: {Role.SHUT_OUT, Role.LEAVES, Role.JOINS},
+}
+_MORE_WORK = {each.role for each in Change}
+_CHANGES = _MORE_WORK - {Role.WORK}
+_BEYOND: dict[Change, set[Tag]] = {
+    Change.GRANT: {*ELSEWHERE, Tag.PASSWORD, Tag.DIRECTORY},
+    Change.REMOVE: {*ELSEWHERE, Tag.DIRECTORY},
+    Change.CREATE: {*ELSEWHERE, *MEMBERSHIPS, Tag.ACCESS, Tag.DIRECTORY},
+    Change.DISABLE: {*ELSEWHERE, *MEMBERSHIPS, Tag.DIRECTORY},
+    Change.RESET: {*ELSEWHERE, *MEMBERSHIPS},
+    Change.UNLOCK: {*ELSEWHERE, *MEMBERSHIPS},
+    Change.OTHER: set(),
+}
+
+
+class Doubt(NamedTuple):
+    words: str
+    role: Role
+    is_plain: bool
+
+    @property
+    def is_more_work(self) -> bool:
+        return self.role in _MORE_WORK
+
+    @property
+    def is_a_stop(self) -> bool:
+        return self.role in _STOPS
+
+
+def doubts(
+    intents: Sequence[Intent], asking: Sequence[Intent], change: Change, firmness: Firmness, *, is_own: bool
+) -> Iterator[Doubt]:
+    """Either the classifier or the word lists can raise one.
+
+    `is_own` says that `asking` repeat the operator's own symptoms, which may be work that the classifier never saw.
+    """
+    first = next((at for at, each in enumerate(intents) if each in asking and not each.in_subject), 0)
+    for at, intent in enumerate(intents):
+        asks, words = intent in asking, shorten(intent.clause.text, LONGEST_EXCERPT)
+        if asking and _is_a_reason_to_take(intent, change):
+            continue
+        is_a_topic = intent.in_subject and _is_a_topic(intent.clause, firmness)
+        harmful = _STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
+        if intent.chance(*harmful) >= _bar(intent, firmness, asks=asks, leads_up=at < first):
+            yield _doubt(intent, harmful)
+        elif asks and _adds_more(intent.clause, change):
+            yield Doubt(words, Role.WORK, is_plain=True)
+        elif not asks and (listed := _listed_objection(intent, change)):
+            yield Doubt(words, listed, is_plain=False)
+
+
+def _is_a_reason_to_take(intent: Intent, change: Change) -> bool:
+    """As "ya no necesita la carpeta" and "no puede seguir viendo la carpeta" are."""
+    clause = intent.clause
+    is_denied = clause.has(Tag.NEEDLESS, Tag.FAULT) and not clause.has(Tag.WITHDRAWN, Tag.BUT, *VERBS)
+    return change.takes_away and is_denied and clause.has(*MEMBERSHIPS, Tag.ACCESS)
+
+
+def _harmful_roles(intent: Intent, change: Change) -> list[Role]:
+    """Words that merely lean towards another change, and do not ask for it, are harmless."""
+    asked = {intent.change.role} if intent.change and intent.is_a_wish else set()
+    harmless = {Role.CONTEXT, Role.BEHALF, *_GOES_WITH[change], *_CHANGES - asked, *_CHANGES & {change.role}}
+    return [each for each in Role if each not in harmless]
+
+
+def _bar(intent: Intent, firmness: Firmness, *, asks: bool, leads_up: bool) -> float:
+    """People tell their story first. What takes a request back, or adds to it, mostly comes after."""
+    clause = intent.clause
+    if intent.in_subject and not clause.has(Tag.NOT, *_HINTS):
+        return firmness.value
+    turns = any(each.has(Tag.BUT, Tag.AND, Tag.INSTEAD) for each in clause.tokens[:3])
+    asks_something_else = clause.is_question and not asks and not leads_up
+    if clause.has(*_HINTS) or asks_something_else or (turns and not leads_up):
+        return min(firmness.value, SUSPECT)
+    is_mere_story = leads_up and firmness is Firmness.OUTRIGHT and not asks and not clause.is_question
+    return MERE_STORY if is_mere_story else firmness.value
+
+
+def _doubt(intent: Intent, harmful: Sequence[Role]) -> Doubt:
+    role = max(harmful, key=intent.chance)
+    if intent.chance(*_STOPS) >= SUSPECT:
+        role = max(_STOPS, key=intent.chance)
+    is_plain = intent.chance(role) >= PLAIN and (role not in _MORE_WORK or intent.clause.has(*_WISHES))
+    return Doubt(shorten(intent.clause.text, LONGEST_EXCERPT), role, is_plain)
+
+
+def withdraws(intent: Intent, change: Change, *, beside_request: bool) -> bool:
+    """Beside a request to take access away, "ya no lo necesito" is the reason for it.
+
+    "Se queda" calls off a leaver, and is mere news beside any other request.
+    """
+    clause = intent.clause
+    if intent.mood is not Mood.WITHDRAWS:
+        return False
+    reasons = [each for each in clause.tokens if each.has(Tag.WITHDRAWN, Tag.NEEDLESS)]
+    if reasons and all(each.has(Tag.STAYS) for each in reasons):
+        return change.takes_away
+    if clause.has(Tag.NEEDLESS) and not clause.has(Tag.WITHDRAWN):
+        return not (beside_request and change.takes_away) and intent.chance(Role.HOLD, Role.PAST) >= SUSPECT
+    return True
+
+
+def makes_a_group(intent: Intent) -> bool:
+    words = [each for each in intent.clause.tokens if not each.has(Tag.DET)]
+    pairs = itertools.pairwise(words)
+    is_worded = any(one.has(Tag.CREATE) and other.has(Tag.RESOURCE, Tag.NEW) for one, other in pairs)
+    is_other_work = intent.change is Change.OTHER and intent.clause.has(Tag.CREATE, Tag.NEW)
+    return intent.clause.has(Tag.RESOURCE) and (
+        is_other_work or (is_worded and intent.chance(Role.WORK) >= CONCEIVABLE)
+    )
+
+
+def _is_a_topic(subject: TokenClause, firmness: Firmness) -> bool:
+    """As "Permisos de Andrés" and "Retiro" are, which head all kinds of requests. A firm body overrules more."""
+    if subject.has(Tag.SYSTEM, Tag.WORK):
+        return False
+    says_what_to_do = subject.has(*VERBS) and subject.has(*THINGS)
+    return firmness is Firmness.OUTRIGHT or not (says_what_to_do or subject.has(Tag.FAULT, Tag.HARDWARE))
+
+
+def _listed_objection(intent: Intent, change: Change) -> Role | None:
+    clause = intent.clause
+    may_be_work = intent.chance(Role.WORK, Role.FAULT) >= CONCEIVABLE
+    if may_be_work and clause.has(Tag.ALSO) and clause.has(*_BEYOND[change], *VERBS, Tag.WANT) and not clause.groups:
+        return Role.WORK
+    if may_be_work and clause.has(Tag.HARDWARE) and clause.has(*VERBS, Tag.WANT):
+        return Role.WORK
+    if may_be_work and change is Change.GRANT and clause.has(Tag.BEFORE):
+        return Role.FAULT
+    is_of_a_login = change in (Change.UNLOCK, Change.RESET, Change.CREATE)
+    names_a_login = clause.has(Tag.PASSWORD, Tag.LOCKED, Tag.ENTER, Tag.ACCOUNT) or len(clause.tokens) <= 3
+    if is_of_a_login and names_a_login and clause.has(Tag.SYSTEM, Tag.SERVICE) and not clause.has(Tag.DIRECTORY):
+        return Role.SHUT_OUT
+    return None
+
+
+def _adds_more(clause: TokenClause, change: Change) -> bool:
+    """Only what comes after the request adds to it. The "y el pobre…" of a story before it does not."""
+    if clause.has(Tag.LIKE) and clause.has(Tag.ACCESS, Tag.RESOURCE):
+        return True
+    rest = list(
+        itertools.dropwhile(lambda each: not each.has(*VERBS, Tag.WANT, Tag.ACCESS, Tag.ACCOUNT), clause.tokens)
+    )
+    return _adds_a_thing(rest, clause, change) or _adds_a_verb(rest)
+
+
+def _adds_a_verb(tokens: Sequence[Token]) -> bool:
+    """As in "crear su usuario y dejarle un equipo", where no list has the verb. "Para ver y editar" is a reason."""
+    wish = list(itertools.takewhile(lambda each: not each.has(Tag.FOR) and each.text != ",", tokens))
+    for joint, verb, article in zip(wish, wish[1:], wish[2:], strict=False):
+        if joint.has(Tag.AND) and verb.is_unlisted and verb.plain.endswith(_ORDERS) and article.has(Tag.DET, Tag.THEM):
+            return True
+    return False
+
+
+def _adds_a_thing(tokens: Sequence[Token], clause: TokenClause, change: Change) -> bool:
+    """As in "acceso a la VPN y un portátil"."""
+    groups = {token for each in clause.groups for token in each.tokens} if change.is_of_a_group else set()
+    for at, joint in enumerate(tokens):
+        comes_with_account = change is Change.CREATE and joint.has(Tag.WITH)
+        if not (joint.has(Tag.AND) or joint.text == "," or comes_with_account):
+            continue
+        rest = tokens[at + 1 : at + 5]
+        thing = next((each for each in rest if not each.has(*_BEFORE_A_THING)), None)
+        if thing is None or thing in groups or (thing.has(Tag.DIRECTORY) and rest[0].has(Tag.MY)):
+            continue
+        is_unknown_thing = thing.is_unlisted and thing.text.islower() and rest[0].plain in _ONE
+        if thing.has(*_BEYOND[change]) or (is_unknown_thing and joint.has(Tag.AND)):
+            return True
+    return False
