@@ -3,9 +3,9 @@
 from typing import NamedTuple, Protocol
 
 from shared.case import Case
-from shared.verdict import Check, Evidence, Manipulation, Question, Referral, Repair, Usage
+from shared.verdict import Check, Evidence, Manipulation, Offer, Question, Referral, Repair, Usage
 
-EngineVerdict = Repair | Question | Manipulation | Referral
+EngineVerdict = Repair | Offer | Question | Manipulation | Referral
 """No engine may say Confirmed, which resolves a case with no probe."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from judgement.requests.roles import Role
 from judgement.requests.text.clauses import TokenClause
@@ -67,21 +67,30 @@ _WORDS: dict[Change, list[tuple[set[Tag], set[Tag]]]] = {
 def has_words_for(change: Change, tokens: Sequence[Token]) -> bool:
     tags = tags_of(tokens)
     is_opposite = bool(tags & _TAKING) and change in (Change.GRANT, Change.CREATE)
-    if Tag.WORK in tags and _wants_other_work(tokens):
-        tags -= _WANTING - {Tag.GIVE}  # What is wanted is that work: "necesito reactivar la cuenta".
+    if _wants_something_else(tokens, change):
+        tags -= {Tag.WANT, Tag.PLEASE}
     return not is_opposite and any(tags & verbs and tags & things for verbs, things in _WORDS[change])
 
 
-def _wants_other_work(tokens: Sequence[Token]) -> bool:
-    first = next((each for each in tokens if each.has(*VERBS, *THINGS)), None)
-    return first is not None and first.has(Tag.WORK)
+def _wants_something_else(tokens: Sequence[Token], change: Change) -> bool:
+    """As "necesito reactivar la cuenta" and "hay que hacer algo con su cuenta" do, unlike "necesito una cuenta"."""
+    wish = list(dropwhile(lambda each: not each.has(Tag.WANT, Tag.PLEASE), tokens))
+    between = list(takewhile(lambda each: not each.has(*THINGS), wish))
+    is_vague = change is Change.CREATE and any(each.is_unlisted and each.text.islower() for each in between)
+    return is_vague or any(each.has(Tag.WORK) for each in between)
 
 
-def is_elsewhere(change: Change, clause: TokenClause) -> bool:
+def is_elsewhere(change: Change, clause: TokenClause, borrowed: Sequence[Token]) -> bool:
     """Whether the clause's object is not the directory's: a phone, another system's login, a port."""
     tokens = [each for each in clause.tokens if each.has(Tag.TO) or not each.has(*_BEFORE_A_NOUN)]
     if change.is_of_a_group:
         return _gives_no_group(tokens, clause)
+    if (
+        borrowed
+        and not any(each.has(Tag.ACCOUNT, Tag.PASSWORD) for each in borrowed)
+        and not any(map(_is_a_name, tokens[1:]))
+    ):
+        return any(each.has(*MEMBERSHIPS, Tag.SYSTEM) for each in borrowed)  # "Ya no usa la VPN. Dénsela de baja".
     return _has_another_object(clause) or _is_another_login(tokens, change)
 
 

@@ -103,7 +103,8 @@ class Profile:
     def fit(self, symptom: RequestSymptom, intent: Intent, said: Wording) -> Fit:
         change, likeness = symptom.intent.change, symptom.wording.likeness(said)
         has_same_verbs = intent.clause.tags & VERBS == symptom.intent.clause.tags & VERBS
-        if likeness >= SAME_WORDING and has_same_verbs and intent.mood is symptom.intent.mood:
+        has_same_mood = intent.mood is symptom.intent.mood and intent.mood is not Mood.WONDERS
+        if likeness >= SAME_WORDING and has_same_verbs and has_same_mood:
             return Fit(0.5 + likeness / 2, is_own=not symptom.intent.is_sure, is_sure=True)
         if self.is_general:
             is_the_change = change is intent.change is self.change

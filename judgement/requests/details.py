@@ -55,8 +55,11 @@ def details_of(message: ReadMessage, asking: Sequence[Intent], change: Change, s
     _fill_from_heading(details, heading, heading_asks=any(each.in_subject for each in asking))
     full_names = [run.words for each in message.intents for run in runs_in(each.clause) if run.is_full_name]
     details.people.named = distinct(_in_full(each, full_names) for each in details.people.named)
-    for intent in message.intents:
-        timing.read(intent, in_request=intent in asking)
+    for intent in sorted(message.intents, key=lambda each: each.in_subject):
+        if not (intent.in_subject and timing.start.is_stated):
+            timing.read(
+                intent, in_request=intent in asking and intent.mood in (Mood.ASKS, Mood.MENTIONS, Mood.WITHDRAWS)
+            )
         _read_profile(details, intent.clause)
     _read_fields(details, message, slots, timing)
     timing.finish()
@@ -68,8 +71,9 @@ def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[In
     requests, others = [each for each in intents if each in asking], [each for each in intents if each not in asking]
     _read_requests(details, requests, change)
     context = [each for each in others if _is_story(each)]
-    if not details.groups:
-        details.groups = distinct(words for each in context for words in _wanted_groups(each.clause))
+    told = distinct(words for each in context for words in _wanted_groups(each.clause))
+    if told and all(each.islower() for each in details.people.places) and details.groups == details.people.places:
+        details.groups, details.people.places = told, []
     if details.level is None:
         levels = (level for each in others if not each.clause.groups for level in _levels(each.clause))
         details.level = max(levels, default=None)

@@ -39,7 +39,7 @@ _ORDERS = ("r", "rle", "rme", "en", "nle", "nme", "ad", "dle", "em")
 """How an infinitive or an order ends, in Spanish and Portuguese."""
 _BEFORE_A_THING = (Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY, Tag.TO)
 _ONE = ("un", "una", "unos", "unas", "otro", "otra", "um", "uma", "a", "an")
-_STOPS = (Role.HOLD, Role.PAST, Role.QUESTION)
+STOPS = (Role.HOLD, Role.PAST, Role.QUESTION)
 _GOES_WITH: dict[Change, set[Role]] = {
     Change.GRANT: {Role.SHUT_OUT, Role.JOINS, Role.LEAVES},
     Change.REMOVE: {Role.LEAVES, Role.JOINS},
@@ -73,7 +73,7 @@ class Doubt(NamedTuple):
 
     @property
     def is_a_stop(self) -> bool:
-        return self.role in _STOPS
+        return self.role in STOPS
 
 
 def doubts(
@@ -88,10 +88,10 @@ def doubts(
         asks, words = intent in asking, shorten(intent.clause.text, LONGEST_EXCERPT)
         if asking and _is_a_reason_to_take(intent, change):
             continue
-        is_a_topic = intent.in_subject and _is_a_topic(intent.clause, firmness)
-        harmful = _STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
+        is_a_topic = intent.in_subject and _is_a_topic(intent, firmness)
+        harmful = STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
         if intent.chance(*harmful) >= _bar(intent, firmness, asks=asks, leads_up=at < first):
-            yield _doubt(intent, harmful)
+            yield _doubt(intent, harmful, firmness)
         elif asks and _adds_more(intent.clause, change):
             yield Doubt(words, Role.WORK, is_plain=True)
         elif not asks and (listed := _listed_objection(intent, change)):
@@ -125,11 +125,13 @@ def _bar(intent: Intent, firmness: Firmness, *, asks: bool, leads_up: bool) -> f
     return MERE_STORY if is_mere_story else firmness.value
 
 
-def _doubt(intent: Intent, harmful: Sequence[Role]) -> Doubt:
+def _doubt(intent: Intent, harmful: Sequence[Role], firmness: Firmness) -> Doubt:
     role = max(harmful, key=intent.chance)
-    if intent.chance(*_STOPS) >= SUSPECT:
-        role = max(_STOPS, key=intent.chance)
+    if intent.chance(*STOPS) >= SUSPECT:
+        role = max(STOPS, key=intent.chance)
     is_plain = intent.chance(role) >= PLAIN and (role not in _MORE_WORK or intent.clause.has(*_WISHES))
+    # Other work in the subject may be what the case is really about, and no addition to it.
+    is_plain = is_plain and not (intent.in_subject and role in _MORE_WORK and firmness is Firmness.OUTRIGHT)
     return Doubt(shorten(intent.clause.text, LONGEST_EXCERPT), role, is_plain)
 
 
@@ -159,9 +161,10 @@ def makes_a_group(intent: Intent) -> bool:
     )
 
 
-def _is_a_topic(subject: TokenClause, firmness: Firmness) -> bool:
+def _is_a_topic(intent: Intent, firmness: Firmness) -> bool:
     """As "Permisos de Andrés" and "Retiro" are, which head all kinds of requests. A firm body overrules more."""
-    if subject.has(Tag.SYSTEM, Tag.WORK):
+    subject = intent.clause
+    if subject.has(Tag.SYSTEM, Tag.WORK) or (subject.has(*VERBS) and intent.odds[Role.WORK] >= MERE_STORY):
         return False
     says_what_to_do = subject.has(*VERBS) and subject.has(*THINGS)
     return firmness is Firmness.OUTRIGHT or not (says_what_to_do or subject.has(Tag.FAULT, Tag.HARDWARE))
@@ -190,14 +193,16 @@ def _adds_more(clause: TokenClause, change: Change) -> bool:
     rest = list(
         itertools.dropwhile(lambda each: not each.has(*VERBS, Tag.WANT, Tag.ACCESS, Tag.ACCOUNT), clause.tokens)
     )
-    return _adds_a_thing(rest, clause, change) or _adds_a_verb(rest)
+    return _adds_a_thing(rest, clause, change) or (clause.has(*VERBS, Tag.WANT) and _adds_a_verb(rest))
 
 
 def _adds_a_verb(tokens: Sequence[Token]) -> bool:
     """As in "crear su usuario y dejarle un equipo", where no list has the verb. "Para ver y editar" is a reason."""
     wish = list(itertools.takewhile(lambda each: not each.has(Tag.FOR) and each.text != ",", tokens))
     for joint, verb, article in zip(wish, wish[1:], wish[2:], strict=False):
-        if joint.has(Tag.AND) and verb.is_unlisted and verb.plain.endswith(_ORDERS) and article.has(Tag.DET, Tag.THEM):
+        is_an_order = verb.is_unlisted and verb.plain.endswith(_ORDERS) and article.has(Tag.DET, Tag.THEM)
+        is_a_wish = verb.plain == "que" and not article.has(Tag.LINK)
+        if joint.has(Tag.AND) and (is_an_order or is_a_wish):
             return True
     return False
 

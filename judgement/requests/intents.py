@@ -66,7 +66,8 @@ def intents_of(clauses: Sequence[TokenClause]) -> list[Intent]:
         intents.append(intent)
         if clause.has(Tag.IF) and intent.chance(Role.HOLD) >= CONCEIVABLE:
             supposing = clause.sentence
-        earlier = [each for each in clause.tokens if each.has(*THINGS - {Tag.HARDWARE})] or earlier
+        if things := [each for each in clause.tokens if each.has(*THINGS - {Tag.HARDWARE})]:
+            earlier = [*things, *[each for each in earlier if each.has(Tag.ACCOUNT, Tag.PASSWORD)][:2]]
     return intents
 
 
@@ -76,12 +77,14 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     borrowed = earlier if asks and not clause.has(*_NAMED_THINGS) else []
     stretches = pieces(clause.tokens)
     odds = odds_of(clause.tokens)
-    piece_odds = [odds_of(each) for each in stretches] if len(stretches) > 1 else [odds]
+    piece_odds = [_odds_of_a_piece(each) for each in stretches] if len(stretches) > 1 else [odds]
     readings = [odds, *piece_odds]
     if borrowed and odds[Role.CONTEXT] < _ONLY_TALK:
         readings.append(odds_of([*clause.tokens, *borrowed]))
     support = {change: max(each[change.role] for each in readings) for change in _CHANGES}
-    likely = [each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS and not is_elsewhere(each, clause)]
+    likely = [
+        each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS and not is_elsewhere(each, clause, borrowed)
+    ]
     worded = [each for each in likely if has_words_for(each, [*clause.tokens, *borrowed])]
     change = max(
         worded or [each for each in likely if support[each] >= LIKELY_ALONE], key=support.__getitem__, default=None
@@ -91,6 +94,14 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     mood = _mood(intent, is_supposed=is_supposed)
     is_quoted = any(each.is_quoted and each.has(*VERBS, Tag.WANT, Tag.FORGOT) for each in clause.tokens)
     return intent._replace(mood=mood, is_sure=is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not is_quoted)
+
+
+def _odds_of_a_piece(tokens: Sequence[Token]) -> Odds:
+    """An aside such as ", auxiliar de archivo" has no word that could ask for work."""
+    odds = odds_of(tokens)
+    if any(each.has(*VERBS, *_ASKING, Tag.AND, Tag.ALSO, Tag.HARDWARE) for each in tokens):
+        return odds
+    return odds | {Role.WORK: 0.0, Role.CONTEXT: odds[Role.CONTEXT] + odds[Role.WORK]}
 
 
 def _implied(clause: TokenClause, odds: Odds) -> Change | None:
@@ -120,7 +131,12 @@ def _mood(intent: Intent, *, is_supposed: bool) -> Mood:
         return Mood.WITHDRAWS
     if clause.has(Tag.HOW) and may_be(Role.QUESTION):
         return Mood.WONDERS
-    if change and (is_supposed or (clause.has(Tag.IF) and may_be(Role.HOLD, Role.QUESTION))):
+    opens_with_if = any(each.has(Tag.IF) for each in clause.tokens[:2]) and not clause.has(Tag.PLEASE, Tag.CHAT)
+    if change and (is_supposed or opens_with_if or (clause.has(Tag.IF) and may_be(Role.HOLD, Role.QUESTION))):
+        return Mood.WONDERS
+    # "¿Me dan acceso?" asks for it, and "¿hay que darle acceso?" asks about it.
+    is_a_real_question = clause.is_question and not clause.has(Tag.PLEASE, Tag.I)
+    if change and is_a_real_question and (may_be(Role.QUESTION) or clause.has(Tag.WANT, Tag.OR)):
         return Mood.WONDERS
     if is_done or (clause.has(Tag.APPROVAL) and not verb and not clause.has(*_ASKING)):
         return Mood.RECALLS

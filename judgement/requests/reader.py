@@ -9,9 +9,9 @@ from judgement.parameters import question
 from judgement.requests.changes import Change
 from judgement.requests.choice import Catalogue, Choice, Profile
 from judgement.requests.details import Days, Details, details_of
-from judgement.requests.doubts import PLAIN, Doubt, Firmness, doubts, makes_a_group, withdraws
+from judgement.requests.doubts import PLAIN, STOPS, Doubt, Firmness, doubts, makes_a_group, withdraws
 from judgement.requests.follow_up import FollowUp
-from judgement.requests.intents import Intent, Mood
+from judgement.requests.intents import CONCEIVABLE, Intent, Mood
 from judgement.requests.message import MessageReader, ReadMessage
 from judgement.requests.own_words import Utterance, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
@@ -227,7 +227,7 @@ def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Cho
         found.append(Doubt(intent.clause.text, Role.HOLD, is_plain=False))
     plain = next((each for each in found if each.is_plain), None)
     only_speaks_of_it = all(each.mood in (Mood.RECALLS, Mood.WONDERS) for each in intents)
-    if only_speaks_of_it and any(each.is_a_stop for each in found):
+    if only_speaks_of_it and any(each.chance(*STOPS) >= CONCEIVABLE for each in intents):
         raise _StoppedError("no_runbook", "it speaks of the matter, and asks for nothing")
     if plain and firmness is Firmness.HEADING and not any(each.intent.is_a_wish for each in body):
         raise _StoppedError("no_runbook", f'the case names the matter, but "{plain.words}" is about something else')

@@ -62,9 +62,11 @@ def clauses_of(text: str, usual: Language | None = None) -> list[TokenClause]:
         sentence = sentence[:-1] if is_question else sentence
         groups = named_groups(sentence)
         _forget_meanings(groups)
-        for part in _parts(sentence):
+        parts = list(_parts(sentence))
+        for part in parts:
             named = [each for each in groups if each.tokens[-1] in part]
-            clauses.append(TokenClause(part, language, number, is_question, named))
+            # In "se me bloqueó, me ayudan?" only the last part asks.
+            clauses.append(TokenClause(part, language, number, is_question and part is parts[-1], named))
         number += sentence[-1].text != ","  # "Si me voy, ¿pierdo el acceso?" is one sentence.
     return clauses
 
@@ -74,9 +76,14 @@ def pieces(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     cuts = [0]
     for at, token in enumerate(tokens):
         has_room = at - cuts[-1] >= _SHORTEST_PIECE and len(tokens) - at > _SHORTEST_PIECE
-        if has_room and (token.text == "," or token.has(Tag.AND)) and not tokens[at + 1].is_capitalised:
+        if has_room and (token.text in ",:" or token.has(Tag.AND)) and not _goes_on(tokens[at + 1]):
             cuts.append(at)
     return [tokens[start:end] for start, end in zip(cuts, [*cuts[1:], len(tokens)], strict=True)]
+
+
+def _goes_on(token: Token) -> bool:
+    """Whether it is the next item of a list: of names, or as in "lectura y escritura"."""
+    return token.is_capitalised or token.has(Tag.READ, Tag.WRITE)
 
 
 def _forget_meanings(groups: Sequence[Named]) -> None:

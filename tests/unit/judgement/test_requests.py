@@ -122,6 +122,7 @@ def test_a_request_gives_its_runbook_and_values(body, runbook, params):
         "Gracias por darme acceso a la carpeta de Compras",
         "Si Mario Paz se va habría que darle de baja",
         "Necesito un portátil nuevo",
+        "Quiero cambiar mi contraseña, ¿cómo lo hago?",
         "Necesito crear una carpeta compartida para Ventas y dar acceso a Luis Vega",
         "Olvidé mi contraseña de SAP",
         "Olvidé mi clave de Navision",
@@ -135,7 +136,6 @@ def test_what_is_not_one_request_for_the_directory_goes_to_a_person(body):
 @pytest.mark.parametrize(
     ("body", "runbook", "unexplained"),
     [
-        ("Quiero cambiar mi contraseña, ¿cómo lo hago?", "reset-password", "Quiero cambiar mi contraseña"),
         ("Se me bloqueó la cuenta. Además el monitor parpadea.", "unlock-account", "Además el monitor parpadea"),
         ("Mario Paz ya no trabaja con nosotros", "disable-account", "Mario Paz ya no trabaja con nosotros"),
     ],
