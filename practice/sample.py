@@ -75,6 +75,7 @@ def file_history(desk: PracticeDesk) -> int:
             subject,
             text,
             group=topic["group"],
+            type=topic.get("type", "Incidente"),
             solution=topic["solution"],
             age=(len(closed) - n) * 43_200,
             requester=f"persona{n % 60}{DOMAIN}",

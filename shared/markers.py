@@ -10,6 +10,8 @@ from shared.case import Case, Ending, LogAction, LogEntry, Mark
 
 AGENT_PREFIX = "kleefleet-"
 MARK = re.compile(rf"\[kleefleet:({'|'.join(get_args(Ending))}):([0-9a-f]{{1,12}})\]")
+TAG = re.compile(r"\[kleefleet:[a-z-]+(?::[0-9a-f]{1,12}){1,2}\]")
+"""A mark, or the tag of an offer or of its answer."""
 ACTION_STEMS: dict[LogAction, tuple[str, ...]] = {
     "claim": ("claim", "reclam"),
     "release": ("release", "liber"),

@@ -15,7 +15,7 @@ APPROVAL_MARK = "[kleefleet:approval:"
 FIX_TOOLS = {"impresion": "printer_restart", "cuentas": "account_unlock"}
 TARGET = re.compile(r"IMP-(?!0000)[0-9]{4}|persona[0-9]+@example\.org")
 """IMP-0000 is the example in the runbook's question."""
-CUT_SHORT = re.compile(r"…( \[[^]]*\])?$")
+CUT_SHORT = re.compile(r"…( \[[^]]*\])*$")
 """How the fleet ends a text that it has shortened, with or without its mark."""
 
 # A fix starts on a read that is under 5 s old. The rest is for the tool's own start on a busy machine.

@@ -4,7 +4,7 @@ import pytest
 
 from judgement.judge import Judge
 from shared.run.offers import Answer
-from shared.verdict import Offer, Referral, Repair
+from shared.verdict import Briefing, Offer, Referral, Repair, Similar
 from tests.simulation.fleet import ESCALATED, OFFERED, PRINTER, RESOLVED
 from tests.simulation.request_office import GRANT, FormJudge, RequestOffice
 
@@ -79,11 +79,23 @@ def test_a_technicians_note_turns_a_repair_into_an_offer(make):
     fleet.desk.note(case, "Lo reviso por la tarde.")
     fleet.run(6)
     assert (fleet.desk.effects(case), fleet.workshop.fixes) == (OFFERED, {})
+    assert "Lea antes: «Lo reviso por la tarde.»" in fleet.written(case)
 
     answer(fleet, case, "run")
 
     assert (case.state, fleet.workshop.fixes) == ("resolved", {printer: 1})
     assert "aceptada por marta" in fleet.written(case)
+
+
+def test_an_offer_that_the_desk_has_cut_short_can_still_be_accepted(make):
+    fleet = make({"field_limit": 200})
+    case, printer = offered(fleet)
+    assert "…" in str(case.notes)
+
+    fleet.desk.note(case, "#run")
+    settle(fleet)
+
+    assert (case.state, fleet.workshop.fixes) == ("resolved", {printer: 1})
 
 
 def test_only_a_technicians_bare_word_after_the_offer_accepts_it(fleet):
@@ -275,3 +287,24 @@ def test_a_danger_or_a_security_incident_goes_to_its_group_with_an_alert(make, t
     fleet.run(6)
 
     assert (case.group, [kind for kind, _ in fleet.alerts]) == (group, [alert])
+
+
+def test_a_hand_over_leads_with_what_closed_a_similar_case_and_says_it_once(make):
+    closed = [
+        Similar(number=f"2025-00000{n}", subject="Silla", group=3, outcome=outcome, score=0.7)
+        for n, outcome in enumerate(["Se cambió la rueda.", "Se cambió la rueda.", "Se pidió otra a Compras."])
+    ]
+
+    class InformedJudge(Judge):
+        def brief(self, case, verdict, spent, *, investigate):
+            return Briefing(similar=closed), spent
+
+    fleet = make()
+    fleet.judge_type = InformedJudge
+    fleet.start()
+    case = fleet.desk.add("Silla rota", "La silla perdió una rueda.")
+    fleet.run(6)
+
+    lead = "Pruebe primero lo que resolvió el caso 2025-000000 (Silla): «Se cambió la rueda.»"
+    rest = ["Así se cerraron casos parecidos:", "- 2025-000002 (Silla) → Se pidió otra a Compras."]
+    assert (case.diagnoses[0]["summary"], case.diagnoses[0]["diagnosis"].splitlines()) == (lead, [lead, *rest])

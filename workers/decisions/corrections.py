@@ -9,7 +9,7 @@ from shared.case import State
 from shared.desk.capabilities import Capabilities, spelling
 from shared.desk.errors import PayloadTooLargeError, RefusedError, TransitionNotAllowedError
 from shared.desk.parsing.field_map import FieldMap, whole_number
-from shared.markers import MARK
+from shared.markers import TAG
 from shared.run.writes import WireWrite, Write
 from shared.text.normalize import fold_name
 from shared.traits import Correction, Remedy
@@ -32,9 +32,8 @@ def shortened(text: str, limit: int) -> str:
     """Notes put what matters first. The mark always stays."""
     if size(text) <= limit:
         return text
-    mark = MARK.search(text)
-    tail = f"… {mark[0]}" if mark else "…"
-    return MARK.sub("", text).strip().encode()[: max(limit - size(tail), 1)].decode(errors="ignore") + tail
+    tail = " ".join(["…", *TAG.findall(text)])
+    return TAG.sub("", text).strip().encode()[: max(limit - size(tail), 1)].decode(errors="ignore") + tail
 
 
 def remedies(corrections: Iterable[Correction], remedy: Remedy, operation: str) -> dict[str, int | str]:

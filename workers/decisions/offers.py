@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 from judgement.advice import disputes
 from judgement.mail.replies import is_automatic
 from shared.case import Case, Comment
-from shared.markers import MARK, marks
+from shared.markers import MARK, TAG, marks
 from shared.project.runbook import Runbook
 from shared.run.offers import Answer, Choice
 from shared.verdict import Offer, Repair, Verdict
@@ -56,7 +56,7 @@ def posted_offer(case: Case) -> PostedOffer | None:
         if (tag := _OFFER.search(note.text)) and (at := _marked_at(note)):
             if any(each.at > at and each.ending != "retry" for each in marks(case)):
                 return None
-            text = MARK.sub("", _OFFER.sub("", note.text)).strip()
+            text = TAG.sub("", note.text).strip()
             return PostedOffer(tag[1], int(tag[2]), position, at, text)
     return None
 

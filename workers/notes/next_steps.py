@@ -6,6 +6,7 @@ from shared.run.reasons import EndingReason
 
 NextStep = Literal[
     "by_hand",
+    "get_approval",
     "find_cause",
     "look_elsewhere",
     "check_first",
@@ -25,7 +26,8 @@ NextStep = Literal[
 """Each is the key of a sentence under `next` in the locale files."""
 
 _REASONS: dict[NextStep, tuple[EndingReason, ...]] = {
-    "by_hand": ("no_fix", "refused", "may_not_resolve", "gateway_down", "unapproved", "urgent_unapproved"),
+    "by_hand": ("no_fix", "may_not_resolve", "gateway_down"),
+    "get_approval": ("refused", "unapproved", "urgent_unapproved"),
     "find_cause": ("failed", "cooling", "recurring", "relapsed"),
     "look_elsewhere": ("healthy",),
     "check_first": ("unknown", "inconclusive"),

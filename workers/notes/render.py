@@ -20,6 +20,7 @@ from shared.text.redaction import redact
 from shared.verdict import Briefing, Check, Confirmed, Manipulation, Offer, Question, Repair, Similar
 from workers.decisions import offers
 from workers.decisions.outcome import doubt_of
+from workers.decisions.thread import says_run
 from workers.incidents import notes as incident_notes
 from workers.notes import approvers, messages
 from workers.notes.attachments import attachment_lines
@@ -58,11 +59,15 @@ def _step_label(language: str, step: ToolRun) -> str:
     return f"{role} {call_label(step.tool, step.args)}"
 
 
+def _outcome(closed: Similar) -> str:
+    return one_line(closed.outcome, 200)
+
+
 def _similar_lines(similar: Sequence[Similar]) -> Iterator[str]:
     """Closed cases that ended alike share a line."""
     for outcome in dict.fromkeys(each.outcome for each in similar):
         alike = [each for each in similar if each.outcome == outcome]
-        ended = f" → {one_line(outcome, 160)}" if outcome else ""
+        ended = f" → {_outcome(alike[0])}" if outcome else ""
         yield f"- {', '.join(each.number for each in alike)} ({one_line(alike[0].subject, 70)}){ended}"
 
 
@@ -92,9 +97,12 @@ class Notes:
         is_explained = seen and self.reason not in ("failed", "relapsed", "recurring")
         cause = self.runbook.cause if self.runbook and is_explained else briefing.likely_cause
         confidence = run.verdict.confidence if isinstance(run.verdict, Repair | Offer) else briefing.confidence
+        findings = self._findings(briefing, cause)
+        # That no runbook fits is no news in a list of cases, where only the summary shows.
+        gist = one_line(findings[0], 180) if self.reason == "no_runbook" else self.why()
         return {
-            "summary": self._title() if seen else self.why(),
-            "diagnosis": "\n".join(self._findings(briefing, cause)),
+            "summary": self._title() if seen else gist,
+            "diagnosis": "\n".join(findings),
             "root_cause": (one_line(cause, 250) if is_explained else "") or self._translate("diagnosis.cause_unknown"),
             "actions_performed": self._actions(briefing.checks),
             "evidence": self._journals() or self._translate("diagnosis.case_text"),
@@ -211,7 +219,9 @@ class Notes:
 
     def _findings(self, briefing: Briefing, cause: str) -> list[str]:
         """The lines of a diagnosis. None repeats the case, which the technician has before them."""
-        lines = [*self._next_step(briefing), self._why_with_detail()]
+        lines = self._next_step(briefing)
+        if not (lines and self.reason == "no_runbook"):
+            lines.append(self._why_with_detail())
         if self.runbook:
             lines.append(self._translate("diagnosis.runbook", title=self._title()))
         lines += [*approvers.decision_lines(self.language, self._approvers), *self._withdrawal()]
@@ -228,10 +238,15 @@ class Notes:
             lines.append(self._translate("diagnosis.aside", text=one_line(briefing.aside, 300)))
         if briefing.reply and self.mark.ending == "escalated":
             lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(briefing.reply))[:1500]))
-        if briefing.sources:
-            lines.append(self._translate("diagnosis.sources", sources=one_line(", ".join(briefing.sources), 300)))
-        if briefing.similar:
-            lines += [self._translate("diagnosis.similar"), *_similar_lines(briefing.similar[:3])]
+        return lines + self._references(briefing, said="\n".join(lines))
+
+    def _references(self, briefing: Briefing, said: str) -> list[str]:
+        """The articles and closed cases that the note has not named yet."""
+        lines = []
+        if sources := [each for each in briefing.sources if each not in said]:
+            lines.append(self._translate("diagnosis.sources", sources=one_line(", ".join(sources), 300)))
+        if similar := [each for each in briefing.similar[:3] if _outcome(each) not in said]:
+            lines += [self._translate("diagnosis.similar"), *_similar_lines(similar)]
         return lines
 
     def _incident(self) -> list[str]:
@@ -254,11 +269,15 @@ class Notes:
             return [self._translate(f"next.step.{step}")]
         if briefing.reply:
             return [self._translate("next.reply")]
-        if briefing.similar and self.case.type == "Requerimiento":
-            return [self._translate("next.like_request", case=briefing.similar[0].number)]
         if briefing.similar:
-            return [self._translate("next.like_fault", case=briefing.similar[0].number)]
+            return [self._precedent(briefing.similar[0])]
         return [self._translate("next.article", source=one_line(briefing.sources[0], 120))] if briefing.sources else []
+
+    def _precedent(self, closed: Similar) -> str:
+        subject, outcome = one_line(closed.subject, 70), _outcome(closed)
+        if self.case.type == "Requerimiento":
+            return self._translate("next.like_request", case=closed.number, subject=subject, outcome=outcome)
+        return self._translate("next.like_fault", case=closed.number, subject=subject, outcome=outcome)
 
     def _question(self) -> str:
         """The runbook's own questions for what the case leaves out."""
@@ -271,7 +290,7 @@ class Notes:
         return " ".join(param.ask for name, param in params if param.is_required and name not in verdict.params)
 
     def _doubt(self) -> list[str]:
-        """Why the fleet did not act by itself, with the words that it could not account for."""
+        """Why the fleet did not act by itself, with the words that it could not account for and the latest note."""
         verdict = self.run.verdict
         if not isinstance(verdict, Repair | Offer):
             return []
@@ -280,8 +299,10 @@ class Notes:
             why = self._translate("offer.unsure")
         else:
             why = self._translate(f"reason.{doubt}")
-        words = one_line(verdict.unexplained, 200) if isinstance(verdict, Offer) else ""
-        return [f"{why} {self._translate('offer.read_first', words=words)}" if words else why]
+        notes = [each.text for each in self.case.comments if each.by == "technician" and not says_run(each)]
+        unread = [verdict.unexplained if isinstance(verdict, Offer) else "", *notes[-1:]]
+        quotes = (self._translate("offer.read_first", words=one_line(each, 200)) for each in unread if each)
+        return [" ".join([why, *quotes])]
 
     def _other_ways(self) -> str:
         return self._translate("offer.other_ways", case=self.case.number, days=OFFER_DAYS)
@@ -295,7 +316,10 @@ class Notes:
         return [self._translate("diagnosis.withdrawn")] if self.run.terms.noted_wait and is_dropped else []
 
     def _why_with_detail(self) -> str:
-        detail = self.run.repair.detail if self.run.repair and self.reason in SHOWS_DETAIL else ""
+        # The gateway's detail is in English. Of a fix that ran in vain, the probes that are listed say the same.
+        is_shown_by_probes = self.reason == "failed" and bool(self._steps) and self._steps[-1].saw == "faulty"
+        shows_detail = self.reason in SHOWS_DETAIL and not is_shown_by_probes
+        detail = self.run.repair.detail if self.run.repair and shows_detail else ""
         return f"{self.why()} {one_line(detail, 200)}".strip()
 
     def _checked(self, checks: Iterable[Check]) -> list[str]:

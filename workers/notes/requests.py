@@ -9,6 +9,7 @@ from shared.run.reasons import RewordedReason
 from shared.verdict import Briefing, Offer, Repair
 from workers.notes import approvers
 from workers.notes.lines import change_label, one_line
+from workers.notes.next_steps import NEXT_STEPS
 from workers.notes.render import Notes
 
 TOUCHED: tuple[PartState, ...] = ("done", "extended", "failed", "unknown")
@@ -154,6 +155,8 @@ class RequestNotes(Notes):
     def _next_step(self, briefing: Briefing) -> list[str]:
         if self.reason == "healthy":
             return [self._translate("next.already_so")]
+        if NEXT_STEPS.get(self.reason) == "by_hand":
+            return [self._translate("next.step.get_approval")]  # A request needs consent, whoever carries it out.
         return super()._next_step(briefing)
 
     def _changes(self) -> list[str]:
