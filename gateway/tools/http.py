@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import ssl
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from urllib.parse import quote, urlsplit
 
 from pydantic import Field, model_validator
@@ -17,6 +15,7 @@ from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.manifest import SECRET, HeaderName, Manifest, Template, is_unset, named_secrets
 from gateway.tools.outputs import ToolResult
+from shared import network
 from shared.project.placeholders import fill
 from shared.toml_file import StrictConfig
 
@@ -124,30 +123,34 @@ def _json_escaped(value: str) -> str:
 
 class HttpExecutor:
     def __init__(self, _context: ExecutorContext) -> None:
-        """A request needs nothing of the gateway."""
+        self._routes: dict[tuple[str, str], Route] = {}
+        """By scheme and host, which manifests write out. Loading the authorities for each call would be slow."""
 
     async def run(self, call: ToolCall, seconds: float, *, sandbox: bool) -> ToolResult:
         manifest, action = call.manifest, call.action
         assert isinstance(manifest, HttpManifest) and isinstance(action, HttpAction)
-        return await send(self._transport, manifest.http, action, seconds, manifest.output.max_bytes)
-
-    @cached_property
-    def _transport(self) -> "httpx.AsyncHTTPTransport":
-        return new_transport()
-
-
-def new_transport(trust: ssl.SSLContext | None = None) -> "httpx.AsyncHTTPTransport":
-    """A bare transport follows no redirect, keeps no cookie and uses no proxy."""
-    import httpx
-
-    # A kept connection that the server has just closed would make a fix's outcome unknown.
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-    return httpx.AsyncHTTPTransport(verify=trust or True, limits=limits)
+        origin = urlsplit(action.url)[:2]
+        if origin not in self._routes:
+            self._routes[origin] = Route.of(**network.http_options(action.url, only_if_set=True))
+        return await send(self._routes[origin], manifest.http, action, seconds, manifest.output.max_bytes)
 
 
-async def send(
-    transport: "httpx.AsyncHTTPTransport", section: HttpSection, action: HttpAction, seconds: float, limit: int
-) -> ToolResult:
+class Route(NamedTuple):
+    """The way to one server. Its bare transport follows no redirect and keeps no cookie."""
+
+    transport: "httpx.AsyncHTTPTransport"
+    is_direct: bool
+
+    @classmethod
+    def of(cls, **options: Any) -> "Route":
+        import httpx
+
+        # A kept connection that the server has just closed would make a fix's outcome unknown.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+        return cls(httpx.AsyncHTTPTransport(limits=limits, **options), is_direct=not options.get("proxy"))
+
+
+async def send(route: Route, section: HttpSection, action: HttpAction, seconds: float, limit: int) -> ToolResult:
     """Sends the request once, and keeps `limit` bytes of the answer."""
     import httpx
 
@@ -157,13 +160,13 @@ async def send(
         request = httpx.Request(action.method, action.url, headers=headers, content=action.body.encode())
         request.extensions["timeout"] = {"connect": seconds * 0.9}
         async with asyncio.timeout(seconds):
-            response = await transport.handle_async_request(request)
+            response = await route.transport.handle_async_request(request)
             try:
                 body = b"" if section.status_only else await _start_of(response, limit)
             finally:
                 await response.aclose()
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
-        if section.status_only and _was_refused(error):
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+        if section.status_only and route.is_direct and _was_refused(error):
             return ToolResult("refused", code=0, problem="the connection was refused")
         return ToolResult(problem=f"could not connect ({type(error).__name__})", ran=False)
     except TimeoutError:

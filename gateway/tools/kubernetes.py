@@ -12,7 +12,7 @@ from pydantic import Field
 from gateway.errors import InvalidCallError
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
-from gateway.tools.http import HttpAction, HttpSection, Method, new_transport, send
+from gateway.tools.http import HttpAction, HttpSection, Method, Route, send
 from gateway.tools.manifest import Manifest, Template
 from gateway.tools.outputs import ToolResult
 from shared.toml_file import StrictConfig
@@ -71,5 +71,6 @@ class KubernetesExecutor:
         except OSError as error:
             return ToolResult(problem=f"the service account in {folder} cannot be read: {error.strerror}", ran=False)
         action = replace(action, headers={**action.headers, "authorization": f"Bearer {token}"})
-        async with new_transport(trust) as transport:
-            return await send(transport, manifest.request, action, seconds, manifest.output.max_bytes)
+        route = Route.of(verify=trust)
+        async with route.transport:
+            return await send(route, manifest.request, action, seconds, manifest.output.max_bytes)

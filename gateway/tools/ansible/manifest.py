@@ -1,9 +1,8 @@
 """The `[ansible]` section of a manifest. One manifest gives two tools: the playbook, and its check mode."""
 
 import re
-import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -13,8 +12,8 @@ from pydantic import field_validator, model_validator
 
 from gateway.canonical import sha256
 from gateway.errors import InvalidCallError
-from gateway.secrecy import hide
 from gateway.tools.arguments import Arg
+from gateway.tools.command import CommandAction
 from gateway.tools.manifest import Manifest, Template, VariableName, named_secrets
 from shared.project.placeholders import fill, placeholders
 from shared.project.runbook import Text
@@ -45,18 +44,9 @@ class AnsibleSection(StrictConfig):
 
 
 @dataclass(frozen=True, repr=False)
-class AnsibleAction:
-    argv: tuple[str, ...]
-    env: Mapping[str, str]
-    variables: str
+class AnsibleAction(CommandAction):
+    variables: str = ""
     """A YAML file of the arguments."""
-    secrets: tuple[str, ...]
-
-    def resolved(self, hidden: Sequence[str] = ()) -> dict[str, Any]:
-        return {"argv": [hide(word, hidden) for word in self.argv]}
-
-    def summary(self, hidden: Sequence[str]) -> str:
-        return shlex.join(hide(word, hidden) for word in self.argv)
 
 
 class AnsibleManifest(Manifest):
@@ -119,7 +109,7 @@ class AnsibleManifest(Manifest):
         argv += ["--check"] if section.check else []
         env = {name: fill(template, values.__getitem__) for name, template in section.env.items()}
         lines = [f'"{name}": {_yaml(arg, values[name])}\n' for name, arg in self.args.items() if values[name]]
-        return AnsibleAction(tuple(argv), env, "".join(lines) or "{}\n", named_secrets(section.env, env))
+        return AnsibleAction(tuple(argv), env, named_secrets(section.env, env), variables="".join(lines) or "{}\n")
 
 
 def _yaml(arg: Arg, value: str) -> str:

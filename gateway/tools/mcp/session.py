@@ -18,6 +18,7 @@ from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND, TextContent
 from gateway.secrecy import excerpt, hide
 from gateway.tools.mcp.definition import Definition
 from gateway.tools.mcp.servers import Connection
+from shared import network
 
 MOST_PAGES = 50
 CAUSE_BYTES = 500
@@ -101,9 +102,9 @@ async def _client(connection: Connection, stderr: TextIO, statuses: list[int]) -
                 StdioServerParameters(command=program, args=args, env=dict(connection.env)), stderr
             )
         else:
-            http = httpx2.AsyncClient(
-                headers=connection.headers, timeout=None, trust_env=False, event_hooks={"response": [note_status]}
-            )
+            options = network.http_options(connection.url, only_if_set=True)
+            hooks = {"response": [note_status]}
+            http = httpx2.AsyncClient(headers=connection.headers, timeout=None, event_hooks=hooks, **options)
             transport = streamable_http_client(connection.url, http_client=await stack.enter_async_context(http))
         yield await stack.enter_async_context(Client(transport, validate_tool_results=False))
 
