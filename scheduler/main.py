@@ -9,6 +9,7 @@ from celery import beat as celery_beat
 
 from learning import refresh
 from scheduler import full_scan, poll, sweep
+from scheduler.bookkeeping import Bookkeeper
 from scheduler.departures import Departures
 from scheduler.gateway_waits import GatewayWaits
 from scheduler.gauges import Gauges
@@ -54,6 +55,7 @@ class Scheduler:
             "incidents": (self.incidents, 5),
             "reopenings": (self.report_to_gateway, 5),
             "learn": (self.learn, 60),
+            "ledger": (self.keep_ledger, 60),
         }
 
     def poll(self) -> None:
@@ -97,6 +99,10 @@ class Scheduler:
 
     def learn(self) -> None:
         refresh.refresh(self.settings, self.store.redis, self.desk, seconds=30)
+
+    def keep_ledger(self) -> None:
+        if self._may_list():
+            Bookkeeper(self.settings, self.store, self.desk, self.gateway).tick()
 
     def _may_list(self) -> bool:
         return not {"setup", "fields"} & self.store.halts.current().keys()

@@ -14,6 +14,7 @@ from shared.run.writes import Write
 from shared.store.cases import archive, cards, states
 from shared.store.cases.runs import HeldRun
 from shared.store.desk import reads
+from workers import bookkeeping
 from workers.decisions.situation import CLOCK_SLACK_SECONDS
 from workers.dependencies import Dependencies
 
@@ -122,6 +123,7 @@ class RunContext:
         """End the run, and in the same step store how it left the case."""
         self.move(trigger)
         self._count_requests()
+        self.held.defer(*bookkeeping.record_run(self.deps.store.redis, self.run, self.case, self.clock()))
         self.held.defer(*states.record(remembered, look_at, failed=failed))
         if self.run.ending:
             self.held.defer(*archive.record(self.run))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from console.cli.output import Json
+from console.cli.output import Json, running_fleet, say
 from shared.errors import SetupError
 
 if TYPE_CHECKING:
@@ -49,8 +49,31 @@ def replay(
 
 
 @app.command()
-def report(output: Output = Path("shadow.html"), as_json: Json = False) -> None:
-    """Report what the fleet would have done with the cases that it judged in shadow mode."""
+def report(
+    month: Annotated[str, typer.Option(help="Such as 2027-01, or `last`. By default, the present one.")] = "",
+    shadow: Annotated[bool, typer.Option("--shadow", help="Report on shadow mode, even after going live.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default report-MONTH.html, or shadow.html.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write one printable page on a month of live work, or on what shadow mode would have done."""
+    from console.report import command, sheet
+
+    if month and shadow:
+        raise typer.BadParameter("shadow mode's report covers the last `keep_days`, and takes no --month")
+    with running_fleet() as fleet:
+        if shadow or not (month or command.is_live(fleet)):
+            _report_shadow(output or Path("shadow.html"), as_json=as_json)
+            return
+        found, path, causes = command.write_report(fleet, month, output)
+    for cause in causes:
+        say(f"kleefleet: the latest records may be missing: {cause}", "yellow", err=True)
+    lines = [*sheet.as_lines(found, fleet.settings), f"Wrote {path}."]
+    print(found.model_dump_json(indent=2) if as_json else "\n".join(lines))
+
+
+def _report_shadow(output: Path, *, as_json: bool) -> None:
     from console.evaluation import jobs
 
     findings = jobs.score_shadow(output)

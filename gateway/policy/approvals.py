@@ -10,6 +10,7 @@ from gateway.errors import RequestRefusedError
 from gateway.storage.clock import SteadyClock
 from gateway.storage.db import Database
 from gateway.tools.call import ToolCall
+from shared.gateway.approval_waits import ApprovalOutcome, ApprovalWait
 from shared.gateway.schemas import Approval
 
 OPEN = "status IN ('pending', 'approved')"
@@ -133,6 +134,20 @@ class Approvals:
             )
         return [_approval(row, now) for row in rows]
 
+    def waits(self, open_within: float) -> list[ApprovalWait]:
+        """Those of cases, unless they had expired `open_within` seconds ago. They bear the machine's dates."""
+        now = self._clock.now()
+        rows = self._db.run("SELECT * FROM approvals WHERE case_number IS NOT NULL AND expires >= ?", now - open_within)
+        return [
+            ApprovalWait(
+                id=row["id"],
+                asked=self._clock.date(row["created"]),
+                outcome=_outcome(row, now),
+                seconds=None if row["decided"] is None else row["decided"] - row["created"],
+            )
+            for row in rows
+        ]
+
     def count_pending(self) -> int:
         statement = f"SELECT count(*) FROM approvals WHERE {OPEN} AND status = 'pending' AND expires > ?"
         return int(self._db.run(statement, self._clock.now()).fetchall()[0][0])
@@ -142,3 +157,10 @@ def _approval(row: Any, now: float) -> Approval:
     lapsed = row["status"] in ("pending", "approved") and row["expires"] <= now
     read = {"case": row["case_number"], "steps": json.loads(row["steps"])}
     return Approval.model_validate(dict(row) | read | ({"status": "expired"} if lapsed else {}))
+
+
+def _outcome(row: Any, now: float) -> ApprovalOutcome:
+    """What people decided, whatever became of it afterwards."""
+    if row["decided"] is not None:
+        return "denied" if row["status"] == "denied" else "approved"
+    return "pending" if row["status"] == "pending" and row["expires"] > now else "lapsed"

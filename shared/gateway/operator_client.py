@@ -3,6 +3,7 @@
 from copy import copy
 from typing import Any, Self
 
+from shared.gateway.approval_waits import ApprovalWait
 from shared.gateway.audit import AuditQuery, AuditRecord
 from shared.gateway.client import QUICK_SECONDS, Gateway
 from shared.gateway.people import Credential, Decided, NewOperator, Person, Reported
@@ -49,3 +50,8 @@ class OperatorGateway(Gateway):
         """Newest first."""
         found: list[Any] = self._ask("GET", "audit", "operator", params=query.model_dump(exclude_defaults=True))
         return [AuditRecord.model_validate(each) for each in found]
+
+    def approval_waits(self, *, open_within: float) -> list[ApprovalWait]:
+        """The cases' approvals that could still change at some time in the last so many seconds."""
+        found = self._ask("GET", "approvals/waits", self._either, params={"open_within": open_within})
+        return [ApprovalWait.model_validate(each) for each in found]

@@ -35,6 +35,7 @@ from shared.settings.learning import LearningSettings
 from shared.settings.mail import MailSettings
 from shared.settings.model import ModelSettings
 from shared.settings.redis import RedisSettings
+from shared.settings.report import ReportSettings
 from shared.settings.sign_on import SignOnSettings
 from shared.toml_file import Listen, StrictConfig, mistakes, read_text, read_toml
 
@@ -177,6 +178,7 @@ class Settings(BaseSettings):
     mail: MailSettings = Field(default_factory=MailSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     learning: LearningSettings = Field(default_factory=LearningSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     console: ConsoleSettings = Field(default_factory=ConsoleSettings)
     oidc: SignOnSettings = Field(default_factory=SignOnSettings)
     flower: FlowerSettings = Field(default_factory=FlowerSettings)

@@ -115,6 +115,12 @@ OPERATORS = _key(
 )
 UNSIGNED = _key("kf:unsigned", "hash", KEPT, "The `Reported` decisions that the gateway has yet to sign, by key.")
 
+# The monthly report. The scheduler deletes an entry after `report.keep_months`.
+LEDGER = _family("kf:ledger:<book>", "hash", KEPT, "The `LedgerEntry` records of one kind, by case or approval.")
+LEDGER_DATES = _family("kf:ledger:dates:<book>", "zset", KEPT, "The same entries, by their date.")
+LEDGER_READINGS = _key("kf:ledger:readings", "hash", KEPT, "The `Reading` of each source: how far it has been read.")
+LEDGER_REST = _family("kf:ledger:rest:<reader>", "string", varies("Up to 10 minutes"), "They were read lately.")
+
 # The scheduler.
 DUTY = _family("kf:duty:<name>", "string", varies("8 seconds; 30 after a failure"), "The lock on one periodic task.")
 NEXT_POLL = _key("kf:poll:next", "string", KEPT, "When the next poll is due.")

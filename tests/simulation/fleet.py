@@ -96,7 +96,7 @@ class Fleet:
             deps.store.runs.revive_heartbeats()
             workers.report_in(self.redis, deps.agent_id, 16)
         for name, (duty, _) in self.scheduler.duties().items():
-            if name != "learn":
+            if name not in ("learn", "ledger"):
                 self.scheduler.attend(name, duty)
 
     def deliver(self, hint):

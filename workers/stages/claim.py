@@ -16,6 +16,7 @@ from shared.runtime.metrics import REOPENED
 from shared.store import tenancy
 from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
+from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
 from workers.decisions.eligibility import Leave, Take, bare_answers, decide
@@ -249,6 +250,7 @@ def _count_reopened(context: RunContext) -> None:
     report_reopened(context.deps, context.case.number)
     REOPENED.inc()
     context.held.defer(*archive.count("reopened", context.clock()))
+    context.held.defer(*bookkeeping.record_reopening(context.deps.store.redis, context.case.number, context.clock()))
     # Or the desk has begun to undo a state on release: look again after the next one.
     context.deps.store.desk_traits.doubt_release_keeps("resolved")
 

@@ -37,6 +37,10 @@ class WithReason(FrozenModel):
     reason: str = Field("", max_length=1000)
 
 
+class Lately(FrozenModel):
+    open_within: float = Field(ge=0, allow_inf_nan=False)
+
+
 @dataclass(frozen=True)
 class ControlApi:
     db: Database
@@ -55,6 +59,7 @@ class ControlApi:
         return [
             ApiRoute("GET", "state", EITHER, self._state),
             ApiRoute("GET", "approvals", EITHER, self._approvals),
+            ApiRoute("GET", "approvals/waits", EITHER, self._approval_waits),
             ApiRoute("POST", "reopened", EITHER, self._reopened),
             ApiRoute("POST", "pause", EITHER, self._pause, "pause"),
             ApiRoute("POST", "resume", OPERATOR, self._resume, "resume"),
@@ -80,6 +85,10 @@ class ControlApi:
     async def _approvals(self, request: Request, _body: Any) -> Response:
         listed = self.approvals.listed(request.query_params.get("case"))
         return json_reply([self._dated(self._with_approvers(each), "created", "expires", "decided") for each in listed])
+
+    async def _approval_waits(self, request: Request, _body: Any) -> Response:
+        seconds = requests.parse_as(Lately, dict(request.query_params)).open_within
+        return json_reply([each.model_dump() for each in self.approvals.waits(seconds)])
 
     async def _reopened(self, request: Request, body: Any) -> Response:
         case = requests.parse_as(AboutCase, body).case

@@ -1,0 +1,1 @@
+"""The monthly report: what the fleet finished by itself, how fast, and at what cost."""

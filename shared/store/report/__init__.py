@@ -1,0 +1,1 @@
+"""What the monthly report is made from. Unlike runs and cards, it outlives `keep_days`."""
