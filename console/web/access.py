@@ -34,6 +34,7 @@ POSTS: dict[str, Act] = {
     "/api/v1/cases/{name}/requeue": "requeue",
     "/api/v1/cases/{name}/sent": "mark_sent",
     "/api/v1/cases/{name}/dismiss": "dismiss",
+    "/api/v1/cases/{name}/offer/{choice}": "accept",
     "/api/v1/cases/{case}/pick": "pick",
     "/api/v1/approvals/{id}/{verb}": "approve",
     "/api/v1/pause": "pause",

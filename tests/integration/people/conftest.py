@@ -77,7 +77,8 @@ def office(tmp_path_factory, need):
     folder = tmp_path_factory.mktemp("project")
     with serve() as desk, Site(folder / "site") as site:
         write_project(folder, site.url)
-        share = folder / "runbooks/carpeta.toml"  # More than one test fills the same disk.
-        share.write_text(f"cooldown_minutes = 0\n{share.read_text()}")
+        for runbook in (folder / "runbooks").glob("*.toml"):  # Several tests fill the same disk, and none needs a hold.
+            quick = runbook.read_text().replace("[probe]\n", "[probe]\nhold_seconds = 0\n")
+            runbook.write_text(f"cooldown_minutes = 0\n{quick}")
         with Rig(folder, desk) as rig:
             yield Office(rig, site)

@@ -1,5 +1,7 @@
 """The monthly report of a real fleet, which is here since it shares that fleet with these tests."""
 
+import json
+
 from playwright.sync_api import sync_playwright
 from redis import Redis
 
@@ -24,7 +26,12 @@ def test_the_command_and_the_console_agree_with_the_desk_and_the_gateway_on_one_
     desk.close(desk.add("Ratón", "No va", assignee="Marta Quintero", state="working"))
     office.rig.until(lambda: is_settled(office))
 
-    found = office.report("report", "-o", str(tmp_path / "report.html"))
+    def caught_up():
+        """On a busy machine the command may stop waiting for the desk, and then it says so."""
+        done = office.cli(office.tokens["viewer"], "report", "--json", "-o", str(tmp_path / "report.html"))
+        return "may be missing" not in done.stderr and json.loads(done.stdout)
+
+    found = office.rig.until(caught_up)
 
     ended = [case for case in desk.cases.values() if case.state in ("resolved", "closed")]
     assert (found["closed"], found["resolved"]["alone"]) == (len(ended), sum(bool(case.solutions) for case in ended))

@@ -33,8 +33,8 @@ def elsewhere(act):
 WAYS = {
     "wake": Ways(None, None, api="cases/999/wake"),
     "requeue": Ways(("overrides", {"case": "999"}), "requeue 999", ("/requeue", {"case": "999"}), "cases/999/requeue"),
-    "accept": Ways(elsewhere("accept"), None),
-    "decline": Ways(elsewhere("decline"), None),
+    "accept": Ways(elsewhere("accept"), None, ("/offer", {"case": "999", "choice": "run"}), "cases/999/offer/run"),
+    "decline": Ways(elsewhere("decline"), None, api="cases/999/offer/decline"),
     "mark_sent": Ways(elsewhere("mark_sent"), None, ("/sent", {"case": "999"}), "cases/999/sent"),
     "dismiss": Ways(elsewhere("dismiss"), None, ("/dismiss", {"case": "999"}), "cases/999/dismiss"),
     "pick": Ways(
@@ -154,7 +154,14 @@ def commands_of(group, path=()):
 
 def test_every_command_is_known_to_decide_or_not_and_a_viewer_is_refused_the_rest(office):
     known = COMMANDS_THAT_DECIDE | COMMANDS_THAT_READ | COMMANDS_OF_THE_MACHINE
-    not_in_ways = ("approve 999", "deny 999", "operator add x --role admin", "operator list", "operator confirm x")
+    case = office.desk.add_closed("Silla rota", "Necesito otra", group=1, age=1).id
+    not_in_ways = (
+        f"approve {case}",
+        f"deny {case}",
+        "operator add x --role admin",
+        "operator list",
+        "operator confirm x",
+    )
     tried = [*not_in_ways, *(ways.command for ways in WAYS.values() if ways.command)]
 
     assert set(commands_of(typer.main.get_command(app))) == known
