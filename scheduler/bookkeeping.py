@@ -1,6 +1,7 @@
 """Filling the monthly report's ledger with what no worker sees: the cases that people close, and how approvals end."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import structlog
 
@@ -42,7 +43,7 @@ class Bookkeeper:
     def catch_up(self, priority: Priority, pages: int) -> list[str]:
         """Read up to so many pages of each listing, and the approvals. Returns why any of them could not be read."""
         causes = []
-        for read in (lambda: self._read_closings(priority, pages), self._read_approvals):
+        for read in (partial(self._read_closings, priority, pages), self._read_approvals):
             try:
                 read()
             except FleetError as error:

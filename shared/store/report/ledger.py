@@ -35,7 +35,7 @@ class Book(Generic[Entry]):
         while some := list(islice(remaining, BATCH)):
             with self._redis.pipeline() as batch:
                 for command in (command for entry in some for command in self.record(entry)):
-                    batch.execute_command(*command)
+                    batch.execute_command(*command)  # type: ignore[no-untyped-call]
                 batch.execute()
 
     def find(self, names: Sequence[str]) -> dict[str, Entry]:
