@@ -25,3 +25,13 @@ def test_look_alike_cases_are_named_as_one_incident_at_no_cost_in_requests(fleet
     [alert] = [message for kind, message in fleet.alerts if kind == "incident"]
     assert all(case.number in alert for case in cases[:4])
     assert all(fleet.desk.effects(case) == ESCALATED for case in cases)
+
+
+def test_cases_that_are_worked_together_all_name_their_incident(make):
+    fleet = make()
+    fleet.request()
+    fleet.run(4)
+    cases = [fleet.desk.add(*text, requester=f"persona{n}@example.org") for n, text in enumerate(REPORTS)]
+    fleet.run(8)
+
+    assert all("INC-" in fleet.written(case) for case in cases)

@@ -6,6 +6,7 @@ from shared.store.desk import reads
 from shared.verdict import Offer, Referral, Repair, Verdict
 from workers.context import RunContext
 from workers.stages.attachments import judge_case, read_attachments
+from workers.stages.hand_over import outage_of
 from workers.stages.offers import with_answer
 
 PATIENCE_SECONDS = 10
@@ -19,6 +20,8 @@ def work(context: RunContext) -> None:
         _judge(context)
     else:
         context.note("judged", _gist(run.verdict))
+    if run.verdict:
+        outage_of(context, run.verdict)  # Already now, so that the notes of cases in hand together all name it.
     context.move(Trigger.JUDGED)
 
 

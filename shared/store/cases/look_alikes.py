@@ -1,5 +1,6 @@
 """The recent reports of faults that no runbook covers, and the incidents that some of them make."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, cast
 
@@ -11,6 +12,8 @@ from shared.gateway.incidents import NAMED_REPORTS, QUIET_SECONDS, Incident, Rep
 from shared.store import keys, records
 
 MOST_REPORTS = 300
+_ONE_THREAD = threading.Lock()
+"""In an outage every thread adds a report at once, and each would make all the others start again."""
 
 
 class FaultReport(FrozenModel):
@@ -63,7 +66,8 @@ def add(redis: Redis, report: FaultReport, group: Grouping) -> Joined | None:
 
     # redis-py's annotation leaves out `value_from_callable`.
     transact = cast(Callable[..., Joined | None], redis.transaction)
-    joined = transact(attempt, keys.FAULT_REPORTS, value_from_callable=True)
+    with _ONE_THREAD:
+        joined = transact(attempt, keys.FAULT_REPORTS, value_from_callable=True)
     if joined and joined.is_new:
         _forget_old(redis, report.seen)
     return joined
