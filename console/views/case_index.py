@@ -15,7 +15,8 @@ from shared.text.normalize import unaccented
 
 PresentState = Literal["working", "queued"] | CardState
 STATES: tuple[PresentState, ...] = ("working", "queued", *get_args(CardState))
-QUEUED_READ = 500
+QUEUED_READ, QUEUED_SEARCHED = 500, 2_000
+"""How deep into the backlog a list and a search look."""
 BATCH = 1_000
 WRITE_LAG_SECONDS = 60
 """A card is dated when its run ends, and reaches Redis a little later."""

@@ -8,11 +8,11 @@ from fastapi import Query, Request, Response
 
 from console.operations.case_detail import detail_of
 from console.operations.client import REFERENCE, as_row
-from console.views.case_index import QUEUED_READ, STATES, Filter, PresentState
+from console.views.case_index import QUEUED_READ, QUEUED_SEARCHED, STATES, Filter, PresentState
 from console.views.inbox import NEEDS, WAITS, read_inbox, with_text
 from console.web import periods
 from console.web.periods import PERIODS, PeriodName
-from console.web.rendering import Tab, ThisConsole, is_refresh, page_router
+from console.web.rendering import Tab, ThisConsole, page_router
 from shared.run.card import what_it_says
 from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.cards import Cards
@@ -35,9 +35,7 @@ def cases(
 ) -> Response:
     fleet, words = console.fleet, q.strip().removeprefix("#")
     since = PERIODS[period].start(fleet.store.clock(), console.words(request)) if period else 0
-    # A search's results are not refreshed, so only its first load looks deep into the backlog.
-    queued_read = MOST_CASES if words and not is_refresh(request) else QUEUED_READ
-    found = console.cases.select(Filter(words, runbook, since), queued_read)
+    found = console.cases.select(Filter(words, runbook, since), QUEUED_SEARCHED if words else QUEUED_READ)
     lines = [line for line in found.lines if line.state == state] if state else found.lines
     chosen = {"q": words, "state": state, "runbook": runbook, "period": period}
     is_reference = REFERENCE.fullmatch(words) and any(map(str.isdigit, words))

@@ -54,4 +54,5 @@ def _try(text: str, runbooks: Mapping[str, Runbook]) -> dict[str, Any]:
     from console.evaluation.runbook_test import try_text  # Slow to import, and most consoles never need it.
 
     verdict, matches = try_text(text, TRIAL_REQUESTER, runbooks)
-    return {"verdict": verdict, "matches": matches[:MATCHES_SHOWN]}
+    likely = [each for each in matches if each.score > 0]
+    return {"verdict": verdict, "matches": likely[:MATCHES_SHOWN]}
