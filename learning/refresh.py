@@ -13,6 +13,7 @@ from learning.backup import Backup
 from learning.embeddings.model import Model, find_model
 from learning.history.harvest import Reader
 from learning.history.progress import History
+from shared import network
 from shared.desk.client import Desk
 from shared.errors import FleetError, SetupError, UnavailableError
 from shared.runtime.subprocesses import MODEL_PREFIXES, SETUP_EXIT, environment_without
@@ -37,6 +38,8 @@ def train_apart(
     `before` is what was last learned, whose vectors are used again.
     """
     argv = [sys.executable, "-P", "-m", "learning.train", str(target), embeddings or ""]
+    if embeddings:
+        network.share_with_libraries()  # The child may have to download the model.
     env = environment_without(PREFIX, *MODEL_PREFIXES) | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as child:
         try:

@@ -72,7 +72,7 @@ def demo(*, once: bool, model: bool, notes: bool, incidents: bool, folder: Path 
 
 
 def _forget_the_real_desk(*, keep_model: bool) -> None:
-    model = (*MODEL_PREFIXES, variable("model."))
+    model = (*MODEL_PREFIXES, variable("model."), variable("network."))
     if keep_model and not any(value for name, value in os.environ.items() if name.startswith(model)):
         raise SetupError("--model needs a key, such as ANTHROPIC_API_KEY, in the environment")
     kept = (*KEPT, *model) if keep_model else KEPT

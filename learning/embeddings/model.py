@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from shared import network
 from shared.errors import SetupError
 from shared.frozen_model import FrozenModel
 from shared.toml_file import mistakes
@@ -107,6 +108,7 @@ def _downloaded(name: str, file: str) -> Path:
     """A copy in the cache is used without asking the hub, so that a start needs no network and the model stays put."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    network.share_with_libraries()
     try:
         cached = try_to_load_from_cache(name, file)
         return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))

@@ -54,4 +54,6 @@ def direct_options(url: str) -> dict[str, Any]:
 
 def share_with_libraries() -> None:
     """Sets the standard variables, for a library that makes its own connections. Call it before each use."""
-    os.environ.update(_certificates.variables() | proxies.variables(_settings, os.environ))
+    wanted = _certificates.variables() | proxies.variables(_settings, os.environ)
+    # Only what differs, since C code in another thread may be reading the environment.
+    os.environ.update({name: value for name, value in wanted.items() if os.environ.get(name) != value})

@@ -17,7 +17,7 @@ KLEEFLEET = (sys.executable, "-P", "-m", "console")
 # The reaper leads the process group, and ends it. Its input closes when the parent dies, even by SIGKILL.
 REAPER = """trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 3; rm -rf -- "$@"; kill -s KILL 0"""
 SETUP_EXIT = 2
-MODEL_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_")
+MODEL_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_", "LOCAL_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Each client under `[network]`, and what the doctor says when the way is barred."""
 
+import asyncio
 import json
 import os
 import threading
@@ -15,6 +16,8 @@ from console.doctor.checks import run_checks
 from gateway.directory.checks import check_directory
 from gateway.directory.connector import Directory
 from gateway.mail.smtp import Conversation, MailServer, MailServerDownError
+from gateway.tools.call import ToolCall
+from gateway.tools.http import HttpExecutor, HttpManifest
 from practice.model import ScriptedModel, verdict
 from practice.server import serve
 from shared.errors import UnavailableError
@@ -119,6 +122,22 @@ def test_the_sign_on_provider_is_trusted_only_with_the_companys_authority(compan
 
     assert discover(sign_on).issuer == service.url
     assert proxy.tunnels == {service.port}
+
+
+def test_an_http_tool_takes_the_settings_proxy_and_never_the_environments(company, proxy, service):
+    about = {"name": "site", "description": "Reads the site."}
+    manifest = HttpManifest.model_validate({"tool": about, "http": {"url": service.url}})
+    call = ToolCall(manifest, {}, changes=False, scan_id="1", action=manifest.action({}))
+
+    def run(**settings):
+        configured(**settings)
+        return asyncio.run(HttpExecutor(None).run(call, 30, sandbox=False))
+
+    os.environ["HTTPS_PROXY"] = proxy.url
+
+    assert not run().ran
+    assert (run(network_ca_file=company.ca_file).code, proxy.tunnels) == (200, set())
+    assert (run(network_proxy=proxy.url).code, proxy.tunnels) == (200, {service.port})
 
 
 def test_mail_trusts_the_companys_authority_unless_it_has_a_file_of_its_own(company, tmp_path):
