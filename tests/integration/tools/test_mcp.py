@@ -189,7 +189,7 @@ def test_a_mistake_in_a_server_names_its_file(rig, server, error):
 
 
 def test_the_gateway_starts_without_importing_the_sdk(site):
-    code = "import sys, gateway.main as m, shared.settings as s; m.load_project(s.load_settings()); print(*sys.modules)"
+    code = "import sys, gateway.main as m, shared.settings as s; m.open_project(s.load_settings()); print(*sys.modules)"
 
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
