@@ -1,4 +1,4 @@
-"""The project's runbooks, and what each tool does and risks, as the files say now."""
+"""The project's runbooks, and what each tool does and risks, as the files in force say."""
 
 import threading
 from collections.abc import Mapping
@@ -7,9 +7,12 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from shared.errors import SetupError
+from shared.errors import FleetError, SetupError
+from shared.gateway.client import QUICK_SECONDS, Gateway
+from shared.gateway.schemas import GatewayState
+from shared.project.edits import Stamps, stamps
 from shared.project.files import project_files
-from shared.project.runbook import Runbook, load_runbooks
+from shared.project.runbook import Runbook, editions, load_runbooks
 from shared.toml_file import read_toml
 
 RUNBOOKS, TOOLS = Path("runbooks"), Path("tools")
@@ -43,23 +46,33 @@ class Catalogue(NamedTuple):
 
 
 class ProjectFiles:
-    """Reads the files again only when one has changed."""
+    """Reads the files again when one has changed, and shows an edit once the gateway has taken it up."""
 
-    def __init__(self) -> None:
-        self._stamps: list[tuple[Path, int]] | None = None
+    def __init__(self, gateway: Gateway | None) -> None:
+        self._gateway = gateway
+        self._stamps: Stamps | None = None
         self._catalogue = Catalogue()
         self._lock = threading.Lock()
 
     def catalogue(self) -> Catalogue:
         with self._lock:
+            if (now := stamps()) == self._stamps:
+                return self._catalogue
             try:
-                paths = sorted([*RUNBOOKS.glob("*.toml"), *TOOLS.glob("*.toml")])
-                stamps = [(path, path.stat().st_mtime_ns) for path in paths]
-                if stamps != self._stamps:
-                    self._catalogue, self._stamps = Catalogue(load_runbooks(RUNBOOKS), _load_tools()), stamps
+                edited = Catalogue(load_runbooks(RUNBOOKS), _load_tools())
             except (SetupError, OSError) as error:
                 return self._catalogue._replace(trouble=str(error))
-            return self._catalogue
+            state = self._gateway_state() if self._stamps is not None else None
+            if state and (state.broken_edit or state.editions != editions(edited.runbooks)):
+                return self._catalogue._replace(trouble=state.broken_edit)
+            self._catalogue, self._stamps = edited, now
+            return edited
+
+    def _gateway_state(self) -> GatewayState | None:
+        try:
+            return self._gateway.state(patience=QUICK_SECONDS) if self._gateway else None
+        except FleetError:
+            return None  # It starts on the files as they are.
 
 
 def _load_tools() -> dict[str, ToolFacts]:

@@ -65,7 +65,7 @@ class WebConsole:
         self.fleet = fleet
         self.auth = Authenticator(fleet.settings)
         self.cases = CaseIndex(fleet)
-        self.files = ProjectFiles()
+        self.files = ProjectFiles(fleet.gateway)
         self._tabs = sorted(tabs)
 
     def words(self, request: Request) -> Words:

@@ -8,7 +8,12 @@ from shared.settings import Settings
 
 def needs_gateway(folder: Path = Path()) -> bool:
     """The project holds a runbook or an agent, which only a gateway can run. Whoever starts the fleet starts one."""
-    return bool(project_files(folder / "runbooks", ".toml") or project_files(folder / "agents", ".symbi"))
+    kinds = (("runbooks", ".toml"), ("agents", ".symbi"), ("agents", ".dsl"))
+    return any(project_files(folder / part, suffix, on_mistake=_pass_over) for part, suffix in kinds)
+
+
+def _pass_over(_path: Path, _why: str) -> None:
+    """Whoever loads the files reports a misnamed one. It must not stop `status` or `approve` on a running fleet."""
 
 
 def has_gateway(settings: Settings, folder: Path = Path()) -> bool:

@@ -6,6 +6,7 @@ import pytest
 
 from shared.errors import SetupError
 from shared.project.edits import Reloader
+from shared.project.gateway_use import needs_gateway
 
 FILE = Path("runbooks/a.toml")
 
@@ -79,3 +80,18 @@ def test_only_files_that_are_loaded_count(path, is_edit):
     Path(path).touch()
 
     assert settled(files) == is_edit
+
+
+def test_a_misnamed_file_does_not_stop_the_commands_that_ask_whether_there_is_a_gateway():
+    Path("runbooks/new.toml.txt").touch()
+
+    assert needs_gateway()
+
+
+def test_an_agent_with_symbionts_older_suffix_needs_a_gateway_too():
+    FILE.unlink()
+    assert not needs_gateway()
+
+    Path("agents").mkdir()
+    Path("agents/old.dsl").touch()
+    assert needs_gateway()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from console.views.catalogue import ProjectFiles
 from gateway import edits
 from practice.model import call
 from tests.integration.gateway.rig import RESTART, until
@@ -35,6 +36,21 @@ def test_a_broken_edit_is_told_and_the_last_good_runbook_still_repairs(rig, aler
     rig.service("IMP-2")
     assert "reboot" in [step.tool for step in rig.repair("2", "IMP-2").steps]
     assert not rig.client.state().broken_edit
+
+
+def test_the_console_shows_the_runbook_that_the_gateway_would_run(rig, alerts):
+    files = ProjectFiles(rig.start().client)
+
+    def shown():
+        catalogue = files.catalogue()
+        return catalogue.runbooks["printer"].fix[0].tool, bool(catalogue.trouble)
+
+    assert shown() == ("restart", False)
+    rig.runbook("printer", fix="reboot")
+    until(lambda: rig.client.state().broken_edit)
+    assert shown() == ("restart", True)
+    taken_up(rig, lambda: rig.tool("reboot", RESTART))
+    assert shown() == ("reboot", False)
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])
