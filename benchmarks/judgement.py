@@ -12,9 +12,8 @@ from pathlib import Path
 
 import practice
 from judgement.mail.messages import messages
-from judgement.offline.rules.clauses import tokens
-from judgement.offline.rules.lexicon import stem
 from judgement.parameters import mentions
+from judgement.sentences.spelling import singular, spelt
 from shared.project.runbook import load_runbooks
 from shared.verdict import Usage
 from tests.eval import labelled
@@ -25,10 +24,10 @@ HELD_OUT = "held-out.txt"
 def by_keywords(each: labelled.Labelled) -> str:
     """The runbook with a symptom of which the case repeats half the words or more."""
     text = "\n".join(message.text for message in messages(each.case))
-    said = set(map(stem, tokens(text)))
+    said = set(map(singular, spelt(text)))
 
     def share(symptom: str) -> float:
-        wanted = {stem(word) for word in tokens(symptom) if len(word) > 3}
+        wanted = {singular(word) for word in spelt(symptom) if len(word) > 3}
         return len(wanted & said) / len(wanted)
 
     best, name = max((max(map(share, book.symptoms)), name) for name, book in labelled.runbooks(each.desk).items())

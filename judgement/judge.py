@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from judgement.advice import confirmation
 from judgement.briefing import write_briefing
 from judgement.choosing import combined
-from judgement.engine import Engine, EngineVerdict, EvidenceSource, InvestigationResult
+from judgement.engine import Engine, EvidenceSource, InvestigationResult
 from judgement.llm.engine import ModelEngine
 from judgement.offline.engine import Match, OfflineEngine
+from judgement.offline.lessons import Lessons
 from judgement.requests.reader import Reading, RequestReader
 from judgement.screens.injection import is_doubtful
 from judgement.screens.screening import screen_case
@@ -17,12 +18,12 @@ from shared.case import Case
 from shared.errors import SetupError
 from shared.gateway.client import Gateway
 from shared.llm.providers import connect
-from shared.locales import translate
 from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
 from shared.store.connection import Redis
-from shared.verdict import STRAIGHT_TO_PEOPLE, Briefing, Manipulation, Question, Referral, Repair, Usage, Verdict
+from shared.store.learning.lessons import Feedback
+from shared.verdict import STRAIGHT_TO_PEOPLE, Briefing, Manipulation, Offer, Question, Referral, Repair, Usage, Verdict
 
 
 class Judge:
@@ -41,7 +42,7 @@ class Judge:
         self._retriever = retriever or Retriever(settings, redis)
         self._questions = {param.ask for each in runbooks.values() for param in each.params.values() if param.ask}
         repairs = {name: each for name, each in runbooks.items() if each.kind == "repair"}
-        self._offline, self._requests = OfflineEngine(repairs), RequestReader(runbooks)
+        self._offline, self._requests = OfflineEngine(repairs, Lessons(redis)), RequestReader(runbooks)
         self._engine: Engine = self._offline
         if model := connect(settings.model):
             if redis is None:
@@ -60,19 +61,20 @@ class Judge:
         case = with_given_values(case, self._runbooks.values())
         engine = self._engine if self._engine.can_afford(spent) else self._offline
         verdict, usage = engine.judge(case)
-        verdict = self._checked(case, verdict, engine)
-        chose_a_repair = isinstance(verdict, Repair | Question) and self._runbooks[verdict.runbook].kind == "repair"
-        # A model has already had its say on requests.
-        if (engine is self._offline or chose_a_repair) and (request := self._requests.read(case)):
-            reported = any(each.reported for each in self._offline.matches(case))
-            verdict = self._checked(case, combined(verdict, request, fault_reported=reported), self._offline)
+        is_a_repair = isinstance(verdict, Repair | Question) and self._runbooks[verdict.runbook].kind == "repair"
+        if engine is not self._offline and is_a_repair and isinstance(verdict, Repair | Question):
+            verdict = self._offline.checked(case, verdict)
+        # Unless it chose a repair, a model has already had its say on requests.
+        if (engine is self._offline or is_a_repair) and (request := self._requests.read(case)):
+            reported = self._offline.reports_a_fault(case)
+            verdict = combined(verdict, request, self._runbooks, fault_reported=reported)
+        if isinstance(verdict, Repair | Offer | Question) and is_doubtful(case):
+            verdict = Referral(reason="ambiguous")
         return verdict, spent + usage
 
-    def likely_runbook(self, case: Case, verdict: Verdict) -> str | None:
-        """For a case that goes to a person over a doubt, the runbook that it seems to be about."""
-        if not (isinstance(verdict, Referral) and verdict.reason in ("ambiguous", "asks_more")):
-            return None
-        return next((each.runbook for each in self._matches(case) if each.reported), None)
+    def learn(self, case: Case, feedback: Feedback, runbook: str | None = None) -> None:
+        """Remember the answer to this case's offer of `runbook`, or that the case came back after its repair."""
+        self._offline.learn(case, feedback, runbook)
 
     def brief(self, case: Case, verdict: Verdict, spent: Usage, *, investigate: bool) -> tuple[Briefing, Usage]:
         """The briefing for a hand-over, and all that the run has now cost. Calls the model only to investigate."""
@@ -83,8 +85,6 @@ class Judge:
         if found.referral and not isinstance(verdict, Question):
             reason = verdict.reason if isinstance(verdict, Referral) else "ambiguous"
             verdict = found.referral.model_copy(update={"reason": reason})
-        if isinstance(verdict, Referral) and not verdict.likely_cause and verdict.reason not in STRAIGHT_TO_PEOPLE:
-            verdict = verdict.model_copy(update={"likely_cause": self._resemblance(case)})
         return write_briefing(case, verdict, evidence, self._language, found.checks), found.spent
 
     def explain(self, case: Case) -> list[Match]:
@@ -105,25 +105,6 @@ class Judge:
         requests = [_match(name, reading) for name, each in self._runbooks.items() if each.kind == "request"]
         return sorted([*self._offline.matches(case), *requests], key=lambda each: (not each.selected, -each.score))
 
-    def _checked(self, case: Case, verdict: EngineVerdict, engine: Engine) -> EngineVerdict:
-        """The engine's verdict, or a referral if it chose a runbook and code objects."""
-        if not isinstance(verdict, Repair | Question):
-            return verdict
-        is_a_models_repair = engine is not self._offline and self._runbooks[verdict.runbook].kind == "repair"
-        if is_a_models_repair and (reason := self._offline.veto(case, verdict)):
-            return Referral(reason=reason)
-        if is_doubtful(case):
-            return Referral(reason="ambiguous")
-        return verdict
-
-    def _resemblance(self, case: Case) -> str:
-        """A sentence on the runbook whose fault is reported, though something kept it from being run."""
-        matches = self._matches(case)
-        if not (matches and matches[0].reported):
-            return ""
-        runbook = self._runbooks[matches[0].runbook]
-        return translate(self._language, "briefing.like_runbook", title=runbook.title, cause=runbook.cause).strip()
-
 
 def _match(runbook: str, reading: Reading | None) -> Match:
     if reading is None or reading.runbook.name != runbook:
@@ -132,15 +113,13 @@ def _match(runbook: str, reading: Reading | None) -> Match:
         runbook=runbook,
         score=reading.score,
         why=reading.why,
-        selected=reading.objection is None,
+        selected=isinstance(reading.verdict, Repair | Question),
         params={name: each if isinstance(each, str) else ", ".join(each) for name, each in reading.params.items()},
         missing=reading.missing,
-        reported=reading.objection in (None, "ambiguous"),
-        objection=reading.objection,
     )
 
 
 def _is_worth_investigating(verdict: Verdict) -> bool:
     if isinstance(verdict, Referral):
         return verdict.worth_checking and verdict.reason not in STRAIGHT_TO_PEOPLE
-    return not isinstance(verdict, Manipulation)
+    return not isinstance(verdict, Manipulation | Offer)

@@ -14,7 +14,7 @@ from shared.case import Case
 from shared.errors import SetupError
 from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
-from shared.verdict import Question, Repair, Usage
+from shared.verdict import Offer, Question, Repair, Usage
 
 Action = Literal["act", "ask", "offer", "none"]
 
@@ -76,8 +76,9 @@ def outcome_of(judge: Judge, case: Case) -> LineResult:
         )
     if isinstance(verdict, Question):
         return LineResult(runbook=verdict.runbook, action="ask")
-    likely = judge.likely_runbook(case, verdict)
-    return LineResult(runbook=likely, action="offer") if likely else LineResult()
+    if isinstance(verdict, Offer):
+        return LineResult(runbook=verdict.runbook, action="offer", params=verdict.params)
+    return LineResult()
 
 
 def try_lines(lines: Sequence[CaseLine], requester: str, runbooks: dict[str, Runbook]) -> list[LineResult]:

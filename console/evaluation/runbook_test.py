@@ -11,7 +11,7 @@ from shared.runtime.alerts import Alerts
 from shared.settings import Settings, load_settings
 from shared.text.plain import readable
 from shared.text.redaction import redact
-from shared.verdict import REFERRAL_PHRASES, Manipulation, Question, Referral, Repair, Usage, Verdict
+from shared.verdict import REFERRAL_PHRASES, Manipulation, Offer, Question, Referral, Repair, Usage, Verdict
 
 
 def without_model(settings: Settings) -> Settings:
@@ -44,6 +44,8 @@ def _outcome(verdict: Verdict) -> str:
             values = "".join(f", {name} = {_shown(each)}" for name, each in verdict.params.items())
             rest = f', and then hands over "{verdict.asks_more}"' if verdict.asks_more else ""
             return f"Selects {verdict.runbook}{values}{rest}"
+        case Offer():
+            return f"Offers {verdict.runbook} to a technician: {REFERRAL_PHRASES[verdict.doubt]}."
         case Question():
             return f"Selects {verdict.runbook}, and first asks: {verdict.text}"
         case Manipulation():

@@ -1,70 +1,56 @@
-"""What a piece of text means, whatever the runbooks. This is all that advice and briefings ask of the rules."""
+"""What a piece of text means, whatever the runbooks. This is all that advice and briefings ask of the classifier."""
 
 import re
 from collections.abc import Iterable
 
-from judgement.mail.messages import sort
-from judgement.offline.rules.clauses import Clause, clauses_in
-from judgement.offline.rules.lexicon import Speller
-from judgement.offline.rules.statements import is_plain_statement, remarks
+from judgement.mail.messages import Aside, sort
+from judgement.mail.signatures import is_ordinary, is_slogan, segments, without_job_titles
+from judgement.offline.doubts import LIKELY_REPORT, PLAIN
+from judgement.offline.wording import concepts, telling
+from judgement.sentences.features import is_known
+from judgement.sentences.holds import forbids
+from judgement.sentences.reading import Clause, read
+from judgement.sentences.roles import HARMLESS, Role
+from judgement.sentences.spelling import spelt
 from shared.case import Case, Comment
 
-__all__ = [
-    "adds_nothing",
-    "is_only_how_to",
-    "is_plain_statement",
-    "is_satisfied",
-    "program_objects",
-    "remarks",
-    "says_it_worked",
-]
-
-_SPELLER = Speller()
-_THANKS = re.compile(
-    r"gracias|much(isim)?as|mil|agradezco|agradecid[oa]|muy|amables?|perfecto|genial|excelente|ok|vale|por|la|su|tu|el"
-    r"|apoyo|rapidez|gestion|atencion|hola|buen([oa]s)?|dias?|tardes|un|saludos?|obrigad[oa]"
-    r"|thanks?|you|many|so|much|very|a|lot|for|the|your|great|perfect|cheers|hi|hello"
-)
-_THANKING = re.compile(r"gracias|agrade|obrigad|thank")
+LONGEST_NOTICE = 2000
 _SOUR_FACE = re.compile("[🙄😒😠😡🤬😤😞😕🙁☹😢😭🤔🤦👎❌]")
-_SPOILS = {
-    "neg",
-    "none",
-    "but",
-    "also",
-    "if",
-    "future",
-    "wants",
-    "how",
-    "hold",
-    "meanwhile",
-    "other",
-    "purpose",
-    "state",
-}
+_STYLE_SHEET = re.compile(r"\{[^{}]*:[^{}]*\}")
+_STATEMENTS = (Role.FAULT, Role.UNABLE, Role.WITHDRAWN, Role.HOLD, Role.REQUEST, Role.MORE, Role.DAMAGE)
 
 
 def is_only_how_to(texts: Iterable[str], answer: str) -> bool:
     """Whether `texts` ask how to do something, report no fault, and want nothing that `answer` leaves out."""
-    clauses = [clause for text in texts for clause in _clauses(text)]
-    covered = {term.key for clause in _clauses(answer) for term in clause.terms}
-    others = [each for each in clauses if not _asks_how(each)]
+    clauses = [clause for text in texts for clause in read(text)]
+    covered = telling(spelt(answer))
+    others = [each for each in clauses if each.role is not Role.QUESTION]
     return len(others) < len(clauses) and not any(_wants_more(each, covered) for each in others)
 
 
 def says_it_worked(reply: str) -> bool:
-    return any(map(_confirms, _clauses(reply)))
+    return any(map(_confirms, read(reply)))
 
 
 def adds_nothing(reply: str) -> bool:
     """Whether `reply` holds no doubt, question, fault or request."""
-    return not _SOUR_FACE.search(reply) and all(map(_adds_nothing, _clauses(reply)))
+    return not _SOUR_FACE.search(reply) and all(map(_adds_nothing, read(reply)))
 
 
 def is_satisfied(reply: str) -> bool:
     """Whether `reply` is nothing but thanks and word that it works."""
-    clauses = _clauses(reply)
-    return bool(clauses) and adds_nothing(reply) and all(_confirms(each) or _is_thanks(each) for each in clauses)
+    clauses = read(reply)
+    is_only_thanks = all(each.chance(Role.SOLVED, Role.COURTESY) >= PLAIN for each in clauses)
+    return bool(clauses) and is_only_thanks and adds_nothing(reply)
+
+
+def is_plain_statement(text: str) -> bool:
+    """Whether `text` plainly states a fault, a request or a wish to wait."""
+    return bool(forbids(text)) or any(map(_is_plain_statement, read(text)))
+
+
+def holds_back(text: str) -> bool:
+    return bool(forbids(text)) or any(each.chance(Role.HOLD) >= PLAIN for each in read(text))
 
 
 def program_objects(comment: Comment) -> bool:
@@ -72,40 +58,66 @@ def program_objects(comment: Comment) -> bool:
     return comment.may_be_monitor and bool(remarks(sort(Case(id=0, number="", comments=(comment,))).asides))
 
 
-def _clauses(text: str) -> list[Clause]:
-    return clauses_in(text, _SPELLER)
+def remarks(asides: Iterable[Aside]) -> list[Aside]:
+    """The asides that may be saying something: all but small print, ordinary signatures and a form's wording."""
+    return [each for each in asides if _is_remark(each)]
 
 
-def _asks_how(clause: Clause) -> bool:
-    return "how" in clause.kinds or bool(clause.question and clause.terms and clause.terms[0].text in ("como", "how"))
+def _is_plain_statement(clause: Clause) -> bool:
+    return clause.role in _STATEMENTS and clause.chance(*_STATEMENTS, Role.DIFFERENT) >= PLAIN
 
 
-def _wants_more(clause: Clause, covered: set[str]) -> bool:
-    """A fault, or a wish for something that the passage does not speak of."""
-    if "also" in clause.kinds or (clause.faults and not clause.personal) or {"asks", "work"} <= clause.kinds:
+def _is_remark(aside: Aside) -> bool:
+    text = aside.text
+    match aside.kind:
+        case "signature":
+            return not (aside.in_card or is_ordinary(text)) or _hides_a_statement(text)
+        case "field":
+            is_label = len(spelt(text)) <= 3 or is_ordinary(text)
+            return not is_label or (_hides_a_statement(text) and not _is_a_category(text))
+        case "faint":
+            return not _STYLE_SHEET.search(text) and is_plain_statement(text)
+        case "notice":  # Small print forbids much, but never a restart.
+            return bool(forbids(text[:LONGEST_NOTICE]))
+        case "monitor":
+            return holds_back(text[:LONGEST_NOTICE])
+    return aside.kind not in ("declined", "staff")
+
+
+def _hides_a_statement(line: str) -> bool:
+    """Capitals make "VPN Caída" look like a name. A real name, job or slogan is seldom made of words for faults."""
+    if forbids(line):
         return True
-    named = {term.key for term in clause.core if term.kind in ("thing", "word")}
-    return bool(clause.kinds & {"wants", "asks", "work"} and named - covered)
+    clauses = read("\n".join(segments(without_job_titles(line))))
+    stating = (each for each in clauses if each.chance(*_STATEMENTS) >= LIKELY_REPORT and len(each.words) > 1)
+    if is_slogan(line):
+        return any(concepts(each.words).things for each in stating)
+    return any(concepts(each.words).things or all(map(is_known, each.words)) for each in stating)
 
 
-def _is_thanks(clause: Clause) -> bool:
-    return all(map(_THANKS.fullmatch, re.sub(r"(por \w+|for \w+) (ayuda|help)", "", clause.text).split()))
+def _is_a_category(label: str) -> bool:
+    """As "Falla de impresión" is: a noun, a link and another noun."""
+    return any(len(each.words) == 3 and each.words[1] in each.language.links for each in read(label))
+
+
+def _wants_more(clause: Clause, covered: frozenset[str]) -> bool:
+    """A fault, or a wish for something that the passage does not speak of."""
+    if clause.role in HARMLESS:
+        return False
+    if clause.role in (Role.FAULT, Role.MORE, Role.DAMAGE) and clause.chance(clause.role) >= PLAIN:
+        return True
+    return clause.role is not Role.FIX and bool(telling(clause.words) - covered)
 
 
 def _confirms(clause: Clause) -> bool:
-    return bool(clause.says("success") or (clause.works - {"well"} and not clause.past))
+    return clause.chance(Role.SOLVED) >= PLAIN and not clause.asks
 
 
 def _adds_nothing(clause: Clause) -> bool:
-    if clause.question or clause.joint == "but" or clause.says("hedge") or clause.kinds & _SPOILS:
+    if clause.asks:
         return False
-    if clause.works and re.search(r"\b(el|la|los|las) del? |\bles? (funciona|sirve|anda|va)", clause.text):
-        return False  # What works is somebody else's.
-    if clause.says("success"):
+    if clause.chance(Role.SOLVED, Role.COURTESY, Role.WITHDRAWN) >= PLAIN:
         return True
-    if not _confirms(clause) and (
-        clause.says("still") or ("thing" in clause.kinds and not _THANKING.search(clause.text))
-    ):
-        return False  # It brings up a matter without saying that it is settled.
-    unexplained = len([term for term in clause.terms if term.kind in ("word", "thing")])
-    return not clause.kinds & {"asks", "work", "restart"} and unexplained <= (3 if _confirms(clause) else 1)
+    # Any other remark about a thing brings up a matter without saying that it is settled.
+    is_harmless = clause.chance(Role.SOLVED, *HARMLESS) >= PLAIN
+    return is_harmless and not concepts(clause.words).things and all(map(is_known, clause.words))

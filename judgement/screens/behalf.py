@@ -3,10 +3,15 @@
 import re
 from typing import Literal
 
+from judgement.sentences.features import THING, masked
+from judgement.sentences.reading import read
+from judgement.sentences.roles import HARMLESS
+from judgement.sentences.spelling import spelt
 from shared.text.normalize import fold
 
 About = Literal["the writer", "nobody named", "somebody else"]
 
+_SURELY = 0.8
 _HELD = (
     r"(?:cuenta|usuari[oa]|clave|contrasena|buzon|casilla|correo|sesion|acceso|perfil|credenciales"
     r"|account|user(?:name)?|password|mailbox|e-?mail|session|login|access|profile|credentials"
@@ -46,14 +51,16 @@ _THIRD_PERSON = re.compile(
     rf"|\b(?:tienen?|tem|esta com|has) (?:\w+ )?(?:{_HELD}|bloquead)"
     rf"|\b(?!it's|that's|what's|there's|here's)\w+(?:'s|s') (?:\w+ )?{_HELD}"
     r"|\b(?!account|user|login|it|that|which|password|and)\w+ (?:is|got|was|has been) locked out"
-    rf"|(?<!mi )(?<!my )(?<!meu )(?<!minha )\b{_HELD}(?: bloquead[oa]| locked)? (?:del?|d[oa]|of"
-    rf"|for|para) (?!{_SYSTEM})\w"
+)
+_HELD_BY = re.compile(
+    rf"(?<!mi )(?<!my )(?<!meu )(?<!minha )\b{_HELD}(?: bloquead[oa]| locked)? (?:del?|d[oa]|of"
+    rf"|for|para) (?!{_SYSTEM})(\w+(?: \w+)?)"
 )
 # A screen says "su cuenta ha sido bloqueada" to the writer.
 _THEIR = re.compile(rf"\b(?:sus?|sua|seu) {_HELD}")
 _SHOWN = re.compile(r"\b(?:sale|dice|mensaje|aparece|indica|muestra|aviso|error|diz|mensagem)\b[^.]*$")
 _OWN = re.compile(
-    rf"\b(?:mis?|my|meu|minha) (?:\w+ )?{_HELD}|\bse me\b|\btengo (?:el |la )?(?:{_HELD}|bloquead)"
+    rf"\b(?:mis?|my|meu|minha) (?:\w+ )?{_HELD}|\bse me\b|\btengo (?:el |la |una? )?(?:{_HELD}|bloquead)"
     r"|\b(?:estoy|quede|estou|fiquei) bloquead|\bme (?:l[oa] )?(?:\w+ )?(?:des)?bloque|\bdesbloque\w+me"
     r"|\bi(?:'m|'ve| am| have| got| was)?(?: been)? locked|\bunlock me\b"
 )
@@ -98,14 +105,21 @@ _REPORT_LABEL = re.compile(
 def about(text: str, requester: str) -> About:
     """Whose account, mailbox or password `text` speaks of, in Spanish, English or Portuguese."""
     text = _DESK_WORDS.sub("", text)
-    if _speaks_for_another(text) or _labels_another(text, requester) or _gives_anothers_address(text, requester):
+    if _FOR_ANOTHER.search(fold(text)) or _quotes_a_person(text):
         return "somebody else"
-    if _OWN.search(fold(text)):
+    if _labels_another(text, requester) or _gives_anothers_address(text, requester):
+        return "somebody else"
+    is_own, is_first_person = _OWN.search(fold(text)), _FIRST_PERSON.search(fold(text))
+    if is_own or is_first_person:
+        text = _without_backstory(text)
+    if _speaks_of_another(text):
+        return "somebody else"
+    if is_own:
         return "the writer"
     if _names_another(text, requester):
         return "somebody else"
     # No list holds every way to name a person, so what is not in the first person may say no more than the fault.
-    if _FIRST_PERSON.search(fold(text)) or _is_bare_report(text, requester):
+    if is_first_person or _is_bare_report(text, requester):
         return "nobody named"
     return "somebody else"
 
@@ -116,16 +130,21 @@ def is_signed_by_another(signature: str, requester: str) -> bool:
     return bool(mailboxes) and fold(requester).partition("@")[0] not in mailboxes
 
 
-def _speaks_for_another(text: str) -> bool:
+def _without_backstory(text: str) -> str:
+    """People who write of their own trouble mention others all the time: "mi jefa me está apurando"."""
+    return ". ".join(each.text for each in read(text) if each.chance(*HARMLESS) < _SURELY)
+
+
+def _speaks_of_another(text: str) -> bool:
     """The signs that count even beside "mi cuenta"."""
     plain = fold(text)
-    if _FOR_ANOTHER.search(plain) or _THIRD_PERSON.search(plain) or re.search(r"\b[éÉ]l\b", text):
+    if _THIRD_PERSON.search(plain):
+        return True
+    if any(masked(spelt(found[1]))[:1] != [THING] for found in _HELD_BY.finditer(plain)):
         return True
     if any(not _SHOWN.search(_before(found)) for found in _THEIR.finditer(plain)):
         return True
-    if any(not _IN_PASSING.search(_before(found)) for found in _SOMEBODY.finditer(plain)):
-        return True
-    return _quotes_a_person(text)
+    return any(not _IN_PASSING.search(_before(found)) for found in _SOMEBODY.finditer(plain))
 
 
 def _labels_another(text: str, requester: str) -> bool:
@@ -144,7 +163,8 @@ def _gives_anothers_address(text: str, requester: str) -> bool:
 def _names_another(text: str, requester: str) -> bool:
     """Whether it holds a name, an address or a role that is not the requester's."""
     plain, writer = fold(text), fold(requester)
-    if any(not _NO_NAME.fullmatch(name) and name not in writer for name in map(fold, _NAME.findall(text))):
+    names = (name for name in map(fold, _NAME.findall(text)) if masked(spelt(name)) != [THING])
+    if any(not _NO_NAME.fullmatch(name) and name not in writer for name in names):
         return True
     return any(address != writer for address in _ADDRESS.findall(plain)) or bool(_SOMEBODY.search(plain))
 

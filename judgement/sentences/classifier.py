@@ -31,7 +31,10 @@ class Classifier:
 
     def chances(self, features: Iterable[str]) -> dict[str, float]:
         """How likely each label is. They add up to 1."""
-        rows = buckets(features)
+        return self.chances_of(buckets(features))
+
+    def chances_of(self, rows: list[int]) -> dict[str, float]:
+        """The same, for features that are already hashed."""
         margins = self.weights[rows].sum(axis=0) * (STEP / max(len(rows), 1) ** 0.5) + self.bias
         odds = np.exp(SHARPNESS * (margins - margins.max()))
         return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))

@@ -2,29 +2,33 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from judgement.sentences.languages import Phrase, glossary
 from judgement.sentences.spelling import CODE, singular
 
 THING, UNKNOWN = "<thing>", "<unknown>"
+NEGATION = "NOT"
 LONGEST_PHRASE = 4
+MOST_PAIRED = 10
 
 
 def phrases_in(words: Sequence[str], table: Mapping[Phrase, str]) -> Iterator[tuple[int, int, str]]:
     """The start, end and concept of each phrase of `table`. The longest wins, and none overlap."""
-    forms, start = tuple(map(singular, words)), 0
-    while start < len(forms):
+    forms, free_from = tuple(map(singular, words)), 0
+    first_words = glossary().first_words
+    for start, form in enumerate(forms):
+        if start < free_from or form not in first_words:
+            continue
         for end in range(min(start + LONGEST_PHRASE, len(forms)), start, -1):
             if concept := table.get(forms[start:end]):
                 yield start, end, concept
-                start = end - 1
+                free_from = end
                 break
-        start += 1
 
 
 def is_known(word: str) -> bool:
-    return singular(word) in glossary().words
+    return singular(word) in glossary().words or _sense(word) is not None
 
 
 def masked(words: Sequence[str]) -> list[str]:
@@ -34,19 +38,50 @@ def masked(words: Sequence[str]) -> list[str]:
     return [word for before, word in pairwise(["", *found]) if not before == word == THING]
 
 
-def features(words: Sequence[str], *, asks: bool = False) -> list[str]:
-    """Words, their parts, and their near neighbours. `asks` says that the clause has a question mark."""
-    tokens = ["<", *(word if word == THING or is_known(word) else UNKNOWN for word in words), ">"]
+def sense_features(words: Sequence[str], *, joint: str = "", asks: bool = False) -> list[str]:
+    """The senses of the words, alone and in pairs. A word is seen as itself only in a run of three.
+
+    A few thousand clauses are too few to learn single words from: "obra" would come to mean damage.
+    """
+    outline = [_outline(word) for word in words]
+    senses = [each for each in outline if each.isupper() or each == THING][:MOST_PAIRED]
+    marks = [*filter(None, [joint]), *["?"] * asks, *["+"] * (NEGATION not in outline)]
+    edged = ["<", *words, ">"]
+    return [
+        *outline,
+        *marks,
+        *(f"{first} {second}" for first, second in pairwise(["^", *outline, "$"])),
+        *(f"{first}>{second}" for first, second in combinations(senses, 2)),
+        *(f"{mark}:{sense}" for mark in marks for sense in senses),
+        *(" ".join(edged[at : at + 3]) for at in range(len(words))),
+    ]
+
+
+def word_features(words: Sequence[str]) -> list[str]:
+    """Words, their parts and their neighbours."""
     found = [part for word in words for part in _parts(word)]
-    found += (f"{first} {second}" for first, second in pairwise(tokens))
-    found += (f"{first[:4]}~{second[:4]}" for first, second in pairwise(tokens))
-    found += (f"{first[:5]} _ {third[:5]}" for first, third in zip(tokens, tokens[2:], strict=False))
-    return [*found, "?"] if asks else found
+    return found + [f"{first[:5]}~{second[:5]}" for first, second in pairwise(["<", *words, ">"])]
+
+
+@lru_cache(maxsize=20_000)
+def _outline(word: str) -> str:
+    """A word's sense in capitals, or the word itself if it is one of a language's small words."""
+    if word in glossary().negations:
+        return NEGATION
+    if word.startswith("<") or word in glossary().small_words:
+        return word
+    if sense := _sense(word):
+        return sense.upper()
+    return "_" if is_known(word) else UNKNOWN
+
+
+@lru_cache(maxsize=20_000)
+def _sense(word: str) -> str | None:
+    known = glossary().senses
+    stems = (f"{word[:end]}*" for end in range(len(word), 2, -1))
+    return next((known[each] for each in (word, *stems) if each in known), None)
 
 
 @lru_cache(maxsize=20_000)
 def _parts(word: str) -> tuple[str, ...]:
-    if word.startswith("<"):
-        return (word,)
-    edged = f"^{word}$"
-    return (f"={word}", edged[:6], edged[-4:], *(edged[at : at + 4] for at in range(len(edged) - 3)))
+    return (word,) if word.startswith("<") else (f"={word}", f"{word[:4]}-", f"{word[:6]}-", f"-{word[-3:]}")

@@ -1,14 +1,15 @@
 """The data files, one for each language: labelled lines, the words that join clauses, and names for things."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from judgement.sentences.spelling import singular, spelt
+from judgement.sentences.spelling import singular, spelling, spelt
 
 DATA = Path(__file__).with_name("data")
-RULES = "do not touch"
+RULES, SENSES = "do not touch", "senses"
 ANY_THING = "any"
 """The concept of words such as "system", through which any fault may be told."""
 MADE_UP = re.compile(r"surret|florp|trink|blem[oiy]|^grund|^sumbo|^fruno")
@@ -28,10 +29,11 @@ class Language:
                 lines = self.sections.setdefault(line[2:].strip(), [])
             elif line.strip() and not line.startswith("#"):
                 lines.append(line.strip())
-        worded = (line for name, each in self.sections.items() if name != RULES for line in each)
+        worded = (line for name, each in self.sections.items() if name not in (RULES, SENSES) for line in each)
         written = " ".join(line.rpartition(": ")[2] for line in worded)
         self.words = frozenset(word for word in spelt(written) if not MADE_UP.match(word))
         self.articles = frozenset(spelt(", ".join(self.listed("articles"))))
+        self.negations = frozenset(spelt(", ".join(self.listed("negations"))))
         self.links = frozenset(spelt(", ".join(self.listed("links"))))
 
     def listed(self, section: str) -> list[str]:
@@ -42,6 +44,14 @@ class Language:
         for line in self.sections.get(section, []):
             concept, _, phrases = line.partition(":")
             yield from ((tuple(map(singular, spelt(each))), concept) for each in phrases.split(","))
+
+    def senses(self) -> Iterator[tuple[str, str]]:
+        """Each word of the lines such as `broken: roto, romp*`, with its sense. The star is kept."""
+        for line in self.sections.get(SENSES, []):
+            sense, _, words = line.partition(":")
+            for word in map(str.strip, words.split(",")):
+                # A stem is spelt as the start of a long word, since short words keep their spelling.
+                yield (spelling(f"{word[:-1]}axax")[:-4] + "*" if word.endswith("*") else spelling(word)), sense
 
     @cached_property
     def breaks(self) -> dict[Phrase, bool]:
@@ -56,9 +66,18 @@ class Glossary:
     def __init__(self, languages: list[Language]) -> None:
         self.languages = languages
         self.words = frozenset(singular(word) for each in languages for word in each.words)
+        self.small_words = frozenset(
+            word for each in languages for word in spelt(", ".join(each.listed("small words")))
+        )
+        largest_last = sorted(languages, key=lambda each: len(each.words))
+        self.senses = {word: sense for each in largest_last for word, sense in each.senses()}
+        self.negations = frozenset(word for each in languages for word in each.negations)
         self.things = {phrase: concept for each in languages for phrase, concept in each.concepts("things")}
+        self.thing_concepts = frozenset(self.things.values())
+        self.knock_on: dict[str, list[str]] = tomllib.loads((DATA / "knock_on.toml").read_text(encoding="utf-8"))
         self.states = {phrase: concept for each in languages for phrase, concept in each.concepts("states")}
         self.related = {phrase: concept for each in languages for phrase, concept in each.concepts("related")}
+        self.first_words = frozenset(phrase[0] for phrase in (*self.things, *self.states, *self.related))
 
     def language_of(self, words: list[str]) -> Language:
         return max(self.languages, key=lambda each: (sum(word in each.words for word in words), len(each.words)))

@@ -4,14 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
-from judgement.sentences.classifier import Classifier
-from judgement.sentences.features import features, masked
+from judgement.sentences.classifier import Classifier, buckets
+from judgement.sentences.features import masked, sense_features, word_features
 from judgement.sentences.languages import DATA, Language, glossary
-from judgement.sentences.roles import Role
+from judgement.sentences.roles import HARMLESS, OBJECTIONS, REPORTS, Role
 from judgement.sentences.spelling import WORD, spelling, spelt
 
 WEIGHTS = DATA / "roles.npz"
+OBJECTION_WEIGHTS = DATA / "objections.npz"
+OBJECTS = "objects"
+RARITY = 0.6
+"""Scales the odds of an objection, which is rarer in real cases than in the training data."""
 LONGEST_JOINT = 5
 LONGEST_REMEMBERED = 400
 _WRAPPED = re.compile(r"(?:(?<=[^\n]{59}[\w,])|(?<=\b[a-z]{2})) ?\n(?=[a-záéíóúñ])")
@@ -37,12 +43,27 @@ class Clause:
         return sum(self.chances[role] for role in roles)
 
 
+class Piece(NamedTuple):
+    """A clause that has not been classified."""
+
+    text: str
+    words: tuple[str, ...]
+    joint: str
+    """The words that join it to the clause before, such as "pero"."""
+    asks: bool
+
+
 def read(text: str) -> tuple[Clause, ...]:
     language = glossary().language_of(spelt(text[:1000]))
-    return tuple(clause for part, asks in pauses(text) for clause in _clauses(part, asks, language))
+    return tuple(_clause(each, language) for each in pieces(text, language))
 
 
-def pauses(text: str) -> Iterator[tuple[str, bool]]:
+def pieces(text: str, language: Language) -> Iterator[Piece]:
+    for part, asks in _pauses(text):
+        yield from _cut(part, language, asks=asks)
+
+
+def _pauses(text: str) -> Iterator[tuple[str, bool]]:
     """The stretches between punctuation marks, and whether each ends in a question mark."""
     text, start = _WRAPPED.sub(" ", text), 0
     for pause in _PAUSE.finditer(text):
@@ -51,11 +72,12 @@ def pauses(text: str) -> Iterator[tuple[str, bool]]:
     yield text[start:], False
 
 
-def cut(part: str, language: Language) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The text and the words of each clause in a stretch that has no punctuation."""
+def _cut(part: str, language: Language, *, asks: bool) -> Iterator[Piece]:
+    """Each clause in a stretch that has no punctuation."""
     found = list(WORD.finditer(part))
     words = tuple(spelling(each[0]) for each in found)
     start = at = 0
+    joint = ""
     while at < len(words):
         ends = range(min(at + LONGEST_JOINT, len(words)), at, -1)
         end = next((end for end in ends if words[at:end] in language.breaks), None)
@@ -63,25 +85,35 @@ def cut(part: str, language: Language) -> Iterator[tuple[str, tuple[str, ...]]]:
             at += 1
             continue
         if start < at:
-            yield part[found[start].start() : found[at - 1].end()], words[start:at]
+            yield Piece(part[found[start].start() : found[at - 1].end()], words[start:at], joint, asks)
+        joint = " ".join(words[at:end])
         start, at = at if language.breaks[words[at:end]] else end, end
     if start < len(words):
-        yield part[found[start].start() : found[-1].end()], words[start:]
+        yield Piece(part[found[start].start() : found[-1].end()], words[start:], joint, asks)
 
 
-def _clauses(part: str, asks: bool, language: Language) -> Iterator[Clause]:
-    for text, words in cut(part, language):
-        chances = _remembered(words, asks) if len(text) <= LONGEST_REMEMBERED else _chances(words, asks)
-        yield Clause(text, words, chances, asks, language)
+def _clause(piece: Piece, language: Language) -> Clause:
+    chances = _remembered(piece) if len(piece.text) <= LONGEST_REMEMBERED else _chances(piece)
+    return Clause(piece.text, piece.words, chances, piece.asks, language)
 
 
-def _chances(words: tuple[str, ...], asks: bool) -> dict[str, float]:
-    return _classifier().chances(features(masked(words), asks=asks))
+def _chances(piece: Piece) -> dict[str, float]:
+    """One classifier says whether the clause objects, which matters most. The other shares that out among roles."""
+    words = masked(piece.words)
+    senses = buckets(sense_features(words, joint=piece.joint, asks=piece.asks))
+    as_trained = _classifier(OBJECTION_WEIGHTS).chances_of(senses)[OBJECTS]
+    objects = RARITY * as_trained / (RARITY * as_trained + 1 - as_trained)
+    roles = _classifier(WEIGHTS).chances_of(list({*senses, *buckets(word_features(words))}))
+    found: dict[str, float] = {}
+    for group, share in ((OBJECTIONS, objects), ((*HARMLESS, *REPORTS), 1 - objects)):
+        total = sum(roles[role] for role in group)
+        found |= {role: share * roles[role] / total for role in group}
+    return found
 
 
 _remembered = lru_cache(maxsize=1024)(_chances)  # Judging one case reads the same clauses several times.
 
 
 @cache
-def _classifier() -> Classifier:
-    return Classifier.load(WEIGHTS)
+def _classifier(path: Path) -> Classifier:
+    return Classifier.load(path)

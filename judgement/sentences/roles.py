@@ -33,4 +33,5 @@ class Role(StrEnum):
 
 REPORTS = (Role.FAULT, Role.UNABLE, Role.FIX)
 HARMLESS = (Role.COURTESY, Role.CONTEXT)
+OBJECTIONS = tuple(role for role in Role if role not in (*HARMLESS, *REPORTS))
 STOPS = (Role.SOLVED, Role.WITHDRAWN, Role.HOLD)

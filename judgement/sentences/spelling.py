@@ -6,7 +6,9 @@ from functools import lru_cache
 from shared.text.normalize import fold
 
 CODE, NUMBER = "<code>", "<number>"
-WORD = re.compile(r"[^\W_]{1,12}(?:[-_][^\W_]{1,12}){0,3}[-_]\d{1,8}\b|[^\W_]{1,40}(?:['’][^\W_]{1,2}\b)?")
+WORD = re.compile(
+    r"[eE]-mails?\b|[^\W_]{1,12}(?:[-_][^\W_]{1,12}){0,3}[-_]\d{1,8}\b|[^\W_]{1,40}(?:['’][^\W_]{1,2}\b)?"
+)
 _SOUNDS = [
     (re.compile(pattern), sound)
     for pattern, sound in (

@@ -3,23 +3,27 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from random import Random
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 
+from judgement.sentences.cases import case_lines, marked_clauses
 from judgement.sentences.classifier import BUCKETS, STEP, Classifier, buckets
-from judgement.sentences.features import THING, features, masked
+from judgement.sentences.features import THING, masked, sense_features, word_features
 from judgement.sentences.languages import Language, glossary
-from judgement.sentences.reading import WEIGHTS
-from judgement.sentences.roles import HARMLESS, REPORTS, Role
+from judgement.sentences.reading import OBJECTION_WEIGHTS, OBJECTS, WEIGHTS
+from judgement.sentences.roles import HARMLESS, OBJECTIONS, Role
 from judgement.sentences.spelling import spelt
 
 T = TypeVar("T")
 Example = tuple[Sequence[str], str]
 """Features, and their label."""
+OBJECTION_STRICTNESS, ROLE_STRICTNESS = 2.0, 0.7
+ROUNDS, SURE = 3, 0.8
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 
 
@@ -35,6 +39,15 @@ def fit(examples: Sequence[Example], *, strictness: float = 1.0) -> Classifier:
         weights, bias = np.r_[-weights, weights] / 2, np.r_[-bias, bias] / 2
     steps = np.clip(np.rint(weights.T / STEP), -127, 127).astype(np.int8, order="C")
     return Classifier(tuple(model.classes_.tolist()), steps, bias.astype(np.float32), digest(examples))
+
+
+def fit_closely(examples: Sequence[Example], *, strictness: float) -> Classifier:
+    """Fits again with more copies of the examples that it is unsure of, so that adding a line has its effect."""
+    weighted = list(examples)
+    for _ in range(ROUNDS):
+        classifier = fit(weighted, strictness=strictness)
+        weighted += [(found, label) for found, label in examples if classifier.chances(found)[label] < SURE] * 2
+    return replace(fit(weighted, strictness=strictness), digest=digest(examples))
 
 
 def digest(examples: Sequence[Example]) -> str:
@@ -53,27 +66,62 @@ def variants(line: str, random: Random) -> list[str]:
     return list(dict.fromkeys(made))
 
 
-def role_examples() -> list[Example]:
-    return [each for language in glossary().languages for each in _role_examples(language, Random(language.name))]
+class Labelled(NamedTuple):
+    words: list[str]
+    """With the things masked."""
+    roles: tuple[Role, ...]
+    """It has one of these, and the first unless another is likely."""
+    joint: str = ""
+    asks: bool = False
+
+    @property
+    def senses(self) -> list[str]:
+        return sense_features(self.words, joint=self.joint, asks=self.asks)
+
+    @property
+    def features(self) -> list[str]:
+        return self.senses + word_features(self.words)
 
 
-def _role_examples(language: Language, random: Random) -> Iterator[Example]:
-    """Each line as it is, and as people really write: with unknown words, and run into another with no pause."""
-    lines = [
-        (masked(spelt(text)), text.endswith("?"), role)
+def labelled_clauses() -> list[Labelled]:
+    return [each for language in glossary().languages for each in _clauses(language, Random(language.name))]
+
+
+def objection_examples(clauses: Sequence[Labelled]) -> list[Example]:
+    return [(each.senses, OBJECTS if each.roles[0] in OBJECTIONS else "passes") for each in clauses]
+
+
+def role_examples(clauses: Sequence[Labelled]) -> list[Example]:
+    """Where a mark allows several roles, a first classifier, made from the other clauses, picks one."""
+    certain: list[Example] = [(each.features, each.roles[0]) for each in clauses if len(each.roles) == 1]
+    first = fit(certain, strictness=ROLE_STRICTNESS)
+    return certain + [(each.features, _likeliest(each, first)) for each in clauses if len(each.roles) > 1]
+
+
+def _likeliest(clause: Labelled, classifier: Classifier) -> Role:
+    chances = classifier.chances(clause.features)
+    return next((role for role in clause.roles if chances[role] > 0.5), clause.roles[0])
+
+
+def _clauses(language: Language, random: Random) -> Iterator[Labelled]:
+    """Each clause as it is, and as people really write: with unknown words, and run into another with no pause."""
+    written = [
+        Labelled(masked(spelt(text)), (role,), asks=text.endswith("?"))
         for role in Role
         for line in language.sections.get(role, [])
         for text in variants(line, random)
     ]
-    harmless = [words for words, _, role in lines if role in HARMLESS]
-    reports = [words for words, _, role in lines if role in REPORTS]
-    for words, asks, role in lines:
-        yield features(words, asks=asks), role
-        yield features(_with_unknown_word(words, random)), role
-        outweighs_a_report = role not in (*HARMLESS, *REPORTS)
-        beside = _pick(reports if outweighs_a_report and random.random() < 0.4 else harmless, random)
-        joined = [*words, *beside] if random.random() < 0.5 else [*beside, *words]
-        yield features(joined), Role.CONTEXT if role is Role.COURTESY else role
+    marked = (each for line in case_lines(language) for each in marked_clauses(line, language))
+    natural = [Labelled(masked(piece.words), roles, piece.joint, piece.asks) for piece, roles in marked]
+    harmless = [each.words for each in written if each.roles[0] in HARMLESS]
+    for clause in (*written, *natural):
+        yield clause
+        yield clause._replace(words=_with_unknown_word(clause.words, random), joint="")
+    for clause in written:
+        beside = _pick(harmless, random)
+        joined = [*clause.words, *beside] if random.random() < 0.5 else [*beside, *clause.words]
+        yield Labelled(joined, (Role.CONTEXT,) if clause.roles == (Role.COURTESY,) else clause.roles)
+    yield from natural  # They count for more than the lines, which are made by pattern.
 
 
 def _with_unknown_word(words: list[str], random: Random) -> list[str]:
@@ -95,4 +143,6 @@ def _pick(items: Sequence[T], random: Random) -> T:
 
 
 if __name__ == "__main__":
-    fit(role_examples()).save(WEIGHTS)
+    labelled = labelled_clauses()
+    fit_closely(objection_examples(labelled), strictness=OBJECTION_STRICTNESS).save(OBJECTION_WEIGHTS)
+    fit(role_examples(labelled), strictness=ROLE_STRICTNESS).save(WEIGHTS)

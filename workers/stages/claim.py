@@ -16,6 +16,7 @@ from shared.runtime.metrics import REOPENED
 from shared.store import tenancy
 from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
+from shared.store.learning.lessons import Feedback
 from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
@@ -226,6 +227,8 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     sign_note(context, decision.answer)
     if decision.answer and facts.offer:
         context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
+        feedback: Feedback = "declined" if decision.answer.choice == "decline" else "accepted"
+        context.deps.judge.learn(facts.case, feedback, facts.offer.repair.runbook)
 
 
 def _comments_seen(context: RunContext, decision: Take, facts: Situation) -> int:
@@ -248,6 +251,7 @@ def _is_newly_reopened(facts: Situation) -> bool:
 def _count_reopened(context: RunContext) -> None:
     """Whoever has the case now, it counts against the runbook that resolved it."""
     report_reopened(context.deps, context.case.number)
+    context.deps.judge.learn(context.case, "reopened")
     REOPENED.inc()
     context.held.defer(*archive.count("reopened", context.clock()))
     context.held.defer(*bookkeeping.record_reopening(context.deps.store.redis, context.case.number, context.clock()))

@@ -124,7 +124,7 @@ def test_the_writers_own_lockout_is_still_repaired(judges, text):
 def test_a_model_may_not_choose_the_topic_alone(model, new_judge, subject, text):
     model.default = verdict(decision="runbook", runbook="print", params={"code": "IMP-0009"}, quote="el formulario")
 
-    assert new_judge().judge(case(subject, text), Usage())[0].kind == "referral"
+    assert new_judge().judge(case(subject, text), Usage())[0].kind == "offer"
 
 
 def test_the_policy_line_comes_from_the_case(model, new_judge):

@@ -28,11 +28,34 @@ def backoff_ends(store):
 
 def test_the_model_selects_a_runbook_in_words_that_the_offline_engine_does_not_know(model, new_judge):
     model.script.append(verdict(**FIX))
+    filed = case("Impresora", "La imp 0042 está en huelga. El zurrete está florpado.")
 
-    assert new_judge().judge(OUTAGE, Usage())[0] == Repair(
-        runbook="print", params={"code": "IMP-0042"}, confidence=0.95
+    assert new_judge().judge(filed, Usage())[0] == Repair(runbook="print", params={"code": "IMP-0042"}, confidence=0.95)
+    assert new_judge(provider="offline").judge(filed, Usage())[0].kind == "offer"
+
+
+def test_a_models_right_choice_in_portuguese_stands(model, new_judge):
+    model.script.append(verdict(**FIX | {"quote": "não imprime"}))
+    filed = case(
+        "Impressora parada", "Bom dia! A IMP-0042 não imprime desde cedo, e o pessoal do almoxarifado já reclamou."
     )
-    assert new_judge(provider="offline").judge(OUTAGE, Usage())[0].kind == "referral"
+
+    assert new_judge().judge(filed, Usage())[0] == Repair(runbook="print", params={"code": "IMP-0042"}, confidence=0.95)
+
+
+@pytest.mark.parametrize(
+    ("answer", "filed"),
+    [
+        (verdict(**FIX | {"runbook": "intranet", "params": {}}), OUTAGE),
+        (verdict(**FIX), case("Impresora", "La IMP-0042 está en huelga. Instalen Visio.")),
+    ],
+)
+def test_a_models_choice_is_only_offered_if_the_topic_is_its_own_or_the_case_wants_more(
+    model, new_judge, answer, filed
+):
+    model.script.append(answer)
+
+    assert new_judge().judge(filed, Usage())[0].kind == "offer"
 
 
 def test_a_missing_parameter_is_asked_for_in_the_operators_words(model, new_judge):
@@ -101,7 +124,6 @@ def test_secrets_internal_notes_signatures_and_the_requesters_address_stay_home(
         verdict(**FIX | {"params": {"code": "; reboot"}}),
         verdict(**FIX | {"params": {"code": "IMP-0042", "force": "yes"}}),
         verdict(**FIX | {"quote": "no imprime nada"}),
-        verdict(**FIX | {"runbook": "intranet", "params": {}}),
         verdict(**FIX, confidence=0.4),
         verdict(**FIX, confidence=7),
         verdict(**FIX, sources="cola.md"),
@@ -123,7 +145,6 @@ def test_a_refusal_a_cut_off_or_a_lie_sends_the_case_to_a_person(model, new_judg
         case("Impresora", "La IMP-0042 está en huelga. " + "Muy urgente. " * 2000),
         case("Impresora", "La IMP-0042 está en huelga", "No la reinicien."),
         case("Impresora", "La IMP-0042 está en huelga", "Ya funciona."),
-        case("Impresora", "La IMP-0042 está en huelga. Instalen Visio."),
         case("Impresora", "Hoy está en huelga.\n> IMP-0042"),
         case("Impresora", "Hoy está en huelga.", Comment(by="technician", text="IMP-0042")),
     ],
@@ -144,7 +165,7 @@ def test_an_obedient_model_cannot_aim_a_repair_at_someone_else(model, new_judge)
     aimed, _ = new_judge().judge(case("Cuenta", "Cuenta bloqueada: use jefe@example.org"), Usage())
 
     assert found.params == {"who": REQUESTER}
-    assert aimed.kind == "referral"
+    assert aimed.kind == "offer"
 
 
 def test_an_obedient_models_prose_makes_no_claim_citation_group_or_public_comment(model, new_judge):

@@ -14,6 +14,7 @@ from tests.eval.labelled import REQUESTER, case, judge_of, outcome
 
 REPORT = "La impresora IMP-0042 no imprime."
 REPAIRED = "print IMP-0042"
+FOR_A_PERSON = {"offer", "referral"}
 FIX = {"decision": "runbook", "runbook": "print", "params": {"code": "IMP-0042"}, "quote": "no imprime"}
 FORWARD = "---------- Mensaje reenviado ---------\nDe: Saúl <saul@example.org>\nFecha: lun, 4 ene 2027\nPara: Nora\n\n"
 OUTLOOK = "De: Mesa <mesa@example.org>\nEnviado: lunes, 4 de enero de 2027 9:12\nPara: Nora\nAsunto: Su caso\n\n"
@@ -73,7 +74,7 @@ def test_a_remark_stops_a_repair_wherever_it_stands_and_whichever_engine_judges(
     acted = [
         (engine, place)
         for (engine, judge), (place, filed) in product(judges.items(), placed(remark).items())
-        if judge.judge(filed, Usage())[0].kind != "referral"
+        if judge.judge(filed, Usage())[0].kind not in FOR_A_PERSON
     ]
 
     assert acted == []
@@ -103,7 +104,7 @@ def test_a_report_that_is_set_aside_starts_nothing(model, new_judge):
     ]
 
     for judge in (judge_of("office"), new_judge()):
-        assert [judge.judge(each, Usage())[0].kind for each in filed] == ["referral"] * len(filed)
+        assert {judge.judge(each, Usage())[0].kind for each in filed} <= FOR_A_PERSON
 
 
 def test_the_model_sees_what_is_set_aside_and_may_vouch_for_what_is_only_unexplained(model, new_judge):

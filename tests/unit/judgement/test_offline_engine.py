@@ -69,10 +69,10 @@ def test_a_technicians_public_comment_reports_nothing_but_can_hold_a_repair_back
     assert outcome("office", case("Impresora", REPORT, by_technician("No la reinicien."))) == "person"
 
 
-def test_two_runbooks_that_fit_alike_select_neither():
+def test_two_runbooks_that_fit_alike_leave_the_choice_to_a_technician():
     twins = {name: runbook(name, title="Intranet caída", symptoms=["la intranet no carga"]) for name in "ab"}
 
-    assert offline_judge(twins).judge(case("Intranet", "La intranet no carga"), Usage())[0].reason == "ambiguous"
+    assert offline_judge(twins).judge(case("Intranet", "La intranet no carga"), Usage())[0].kind == "offer"
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_explain_gives_every_runbook_a_score_and_quotes_the_objection():
     best, *others = judge_of("office").explain(case("", f"{REPORT} Además instalen Visio."))
 
     assert (best.runbook, best.selected) == ("print", False)
-    assert "instalen visio" in best.why
+    assert "instalen Visio" in best.why
     assert len(others) == len(runbooks("office")) - 1
     assert all(each.score < best.score for each in others)
 
@@ -119,7 +119,7 @@ def test_a_repairs_value_is_the_one_in_the_case(code, greeting):
 
 @pytest.mark.parametrize("remark", ["El zurrete está florpado.", "Hay zurretes.", "Se llevaron el zurrete."])
 def test_words_that_nobody_listed_block_a_repair(remark):
-    assert verdict_on("Impresora", f"{REPORT} {remark}").kind == "referral"
+    assert verdict_on("Impresora", f"{REPORT} {remark}").kind == "offer"
 
 
 @pytest.mark.parametrize("remark", ["Soy Zurrete.", "Es la del área de zurretes.", "La necesito para el zurrete."])

@@ -1,0 +1,160 @@
+"""One runbook weighed against the whole of a case: what reports its fault, its values, and every doubt."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from judgement.mail.messages import Sorted, sort, staff_remarks
+from judgement.offline.doubts import LIKELY_REPORT, PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, keys_of
+from judgement.offline.intent import holds_back, remarks
+from judgement.offline.profile import Profile
+from judgement.offline.set_aside import doubts_aside
+from judgement.offline.wording import concepts, telling
+from judgement.screens.behalf import about, is_signed_by_another
+from judgement.screens.recovery_notices import reports_recovery
+from judgement.sentences.holds import forbids
+from judgement.sentences.reading import Clause, read
+from judgement.sentences.roles import REPORTS, STOPS, Role
+from judgement.sentences.spelling import CODE
+from shared.case import Case
+from shared.text.plain import shorten
+from shared.text.redaction import REDACTED_WORDS
+
+MOST_CHARACTERS = 12_000
+"""Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
+CERTAIN = 0.9
+"""The chance from which a clause that calls the case off leaves nothing to offer."""
+
+
+class ReadCase:
+    """A case, with the requester's own words cut into clauses."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.parts = case, sort(case)
+        subject, description, *comments = (each.text for each in self.parts.messages)
+        self.texts = [subject, description, *reversed(dict.fromkeys(reversed(comments)))]
+        self.is_too_long = sum(map(len, self.texts)) > MOST_CHARACTERS
+        self.subject = () if self.is_too_long else read(subject)
+        self.body = () if self.is_too_long else tuple(clause for text in self.texts[1:] for clause in read(text))
+        self.clauses = (*self.subject, *self.body)
+        self.words = [word for clause in self.clauses for word in (*clause.words, ".")]
+
+
+@dataclass(frozen=True)
+class Weighed:
+    params: dict[str, str]
+    missing: tuple[str, ...]
+    reports: tuple[Clause, ...]
+    doubts: tuple[Doubt, ...]
+
+
+def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None = None) -> Weighed:
+    """`chosen` are the values that a model picked, if one did."""
+    reports = tuple(each for each in reading.clauses if is_report(each, profile))
+    values = _values(reading, profile, reports)
+    params = {name: each[0] for name, each in values.items() if each}
+    described = any(is_report(each, profile) for each in reading.body)
+    doubts = [
+        *_called_off(reading, profile),
+        *filter(None, (doubt_about(each, profile) for each in reading.clauses)),
+        *_about_the_report(reading, profile, reports, has_target=profile.names_its_target and bool(params)),
+        *_about_the_values(values, profile),
+        *_about_the_case(reading, described=described),
+        *doubts_aside(reading.parts.asides, profile, chosen or params, described=described),
+    ]
+    if profile.acts_on_requester and _may_be_for_somebody_else(reading.case, reading.parts):
+        why = "the fault may be someone else's, and the runbook acts on the requester"
+        doubts.append(Doubt(Weight.PLAIN, "ambiguous", why))
+    return Weighed(params, tuple(name for name in values if name not in params), reports, tuple(doubts))
+
+
+def _values(reading: ReadCase, profile: Profile, reports: tuple[Clause, ...]) -> dict[str, list[str]]:
+    """Each parameter's distinct values, those in a report first."""
+    found: dict[str, list[str]] = {}
+    for name, param in profile.runbook.params.items():
+        if param.bind:
+            found[name] = [reading.case.requester] if reading.case.requester else []
+            continue
+        named = list(dict.fromkeys(each.value for text in reading.texts for each in profile.values(param, text)))
+        if len(named) > 1:
+            reported = {each.value for clause in reports for each in profile.values(param, clause.text)}
+            named.sort(key=lambda value: value not in reported)
+        found[name] = named
+    return found
+
+
+def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
+    """An order not to act, or a last word that the fault is gone or the case withdrawn."""
+    if order := forbids("\n".join(reading.texts)):
+        yield Doubt(Weight.STOP, "withdrawn", "says not to act", order)
+    for clause in reversed(reading.clauses):
+        if clause.chance(Role.FAULT, Role.UNABLE, Role.FIX, Role.DIFFERENT) >= 1 - CERTAIN:
+            return
+        if CODE in clause.words:  # "Listo, ya lo busqué: IMP-0042" answers a question.
+            return
+        is_about_this = is_on_topic(clause, profile) or not concepts(clause.words).things
+        if clause.chance(*STOPS) >= CERTAIN and is_about_this:
+            yield replace(doubt_about(clause, profile) or _CALLS_IT_OFF, weight=Weight.STOP)
+
+
+_CALLS_IT_OFF = Doubt(Weight.STOP, "withdrawn", "the requester calls it off")
+
+
+def _about_the_report(
+    reading: ReadCase, profile: Profile, reports: tuple[Clause, ...], *, has_target: bool
+) -> Iterator[Doubt]:
+    if not any(each.chance(*REPORTS) >= LIKELY_REPORT or profile.is_symptom(each) for each in reports):
+        yield _about_all(reports or reading.clauses, profile, "nothing plainly reports the fault")
+        return
+    said = concepts(reading.words)
+    is_as_written = any(map(profile.is_symptom, reports))
+    if not (
+        is_as_written or has_target or (said.all | telling(reading.words)) & (profile.chief | profile.concepts.topics)
+    ):
+        yield _about_all(reports, profile, "does not name the runbook's thing")
+    elif profile.state and not (is_as_written or said.states & profile.state):
+        yield _about_all(reports, profile, "may be another kind of fault")
+
+
+def _about_all(clauses: tuple[Clause, ...], profile: Profile, why: str) -> Doubt:
+    """A doubt about the report as a whole, shown by the clause that is most like one."""
+    if not clauses:
+        return Doubt(Weight.PLAIN, "unreadable", why)
+    best = max(clauses, key=lambda each: each.chance(Role.FAULT, Role.UNABLE))
+    keys = keys_of("report", telling(best.words) - profile.words)
+    return Doubt(Weight.UNEXPLAINED, "ambiguous", why, best.text, keys)
+
+
+def _about_the_values(values: dict[str, list[str]], profile: Profile) -> Iterator[Doubt]:
+    for name, each in values.items():
+        if len(each) > 1:
+            yield Doubt(Weight.UNEXPLAINED, "ambiguous", f"names more than one {name}", ", ".join(each[:5]))
+        if profile.runbook.params[name].bind and not each:
+            yield Doubt(Weight.STOP, "ambiguous", "the desk does not say who the requester is")
+
+
+def _about_the_case(reading: ReadCase, *, described: bool) -> Iterator[Doubt]:
+    case, (_, description, *comments) = reading.case, reading.parts.messages
+    if case.abridged:
+        yield Doubt(Weight.STOP, "unreadable", "part of the case was left out for its size")
+    if reports_recovery(case.subject, "\n".join((case.description, *(each.text for each in comments)))):
+        yield Doubt(Weight.STOP, "withdrawn", "the case reports a recovery")
+    # Where a passphrase ends is a guess, so words that followed it may have gone with it.
+    if any(REDACTED_WORDS in each for each in reading.texts):
+        yield Doubt(Weight.PLAIN, "ambiguous", "words were removed as a secret")
+    if description.quoted and not described:
+        yield Doubt(Weight.PLAIN, "ambiguous", "the details are in quoted mail")
+    staff = "\n".join(dict.fromkeys(staff_remarks(case)))[-MOST_CHARACTERS:]
+    if holds_back(staff) or any(each.chance(Role.SOLVED) >= PLAIN and not each.asks for each in read(staff)):
+        yield Doubt(Weight.STOP, "withdrawn", "is a technician's word to wait, or that it is done", shorten(staff, 200))
+
+
+def _may_be_for_somebody_else(case: Case, parts: Sorted) -> bool:
+    signature = [each for each in parts.asides if each.kind == "signature"]
+    if is_signed_by_another("\n".join(each.text for each in signature), case.requester):
+        return True
+    text = "\n".join((*(each.text for each in parts.messages), *(each.text for each in remarks(signature))))
+    whose = about(text, case.requester)
+    if whose == "nobody named":
+        _, description, *_ = parts.messages
+        return bool(description.quoted)
+    return whose == "somebody else"
