@@ -13,7 +13,7 @@ HEADINGS: dict[Listing, str] = {
     "waiting": "Questions for requesters: `kleefleet case CASE` shows the text",
     "offered": "Fixes on offer: `kleefleet approve CASE` or `kleefleet deny CASE`",
     "failed": "Failed cases: `kleefleet requeue --failed`",
-    "scheduled": "Requests for a later day: nothing to do",
+    "scheduled": "Waiting for their day or for a hold to end: nothing to do",
 }
 BY_MAIL = "Approvals: the approvers decide by their mailed links"
 
@@ -97,4 +97,6 @@ def _show_actions(status: Status) -> None:
         say()
         say("Latest operator actions", bold=True)
     for action in status.actions:
-        say(f"  {span(status.at - action.at):>7} ago  {action.by} {VERBS[action.verb]} {action.case or 'the fleet'}")
+        is_of_hold = action.verb in ("hold", "lift")
+        what = action.detail.partition(": ")[2] if is_of_hold else action.case or "the fleet"
+        say(f"  {span(status.at - action.at):>7} ago  {action.by} {VERBS[action.verb]} {what}")

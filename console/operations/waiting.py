@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from console.operations.client import Fleet, ask_gateway
-from console.operations.format import approval_reason
+from console.operations.format import approval_reason, scheduled
 from console.operations.request_format import consent_summary, is_for_operator, picks_summary
 from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
-from shared.gateway.schemas import Approval, Unclear
+from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.run.record import CaseState
 from shared.store.cases import sent_questions
 from shared.store.cases.states import Listing
@@ -23,14 +23,17 @@ class AtGateway(NamedTuple):
 
     approvals: tuple[Approval, ...] = ()
     """Newest first."""
-    days: tuple[tuple[str, str], ...] = ()
+    days: tuple[ScheduledCase, ...] = ()
     unclear: tuple[Unclear, ...] = ()
 
     def approval_of(self, case: str) -> Approval | None:
         return next((each for each in self.approvals if each.case == case), None)
 
     def day_of(self, case: str) -> str | None:
-        return next((day for number, day in self.days if number == case), None)
+        return next((each.day for each in self.days if each.case == case), None)
+
+    def held_of(self, case: str) -> ScheduledCase | None:
+        return next((each for each in self.days if each.case == case and each.held), None)
 
     def unclear_of(self, case: str) -> tuple[Unclear, ...]:
         return tuple(each for each in self.unclear if each.case == case)
@@ -61,7 +64,7 @@ def read_at_gateway(fleet: Fleet) -> AtGateway:
     now = fleet.store.clock()
 
     def ask() -> AtGateway:
-        days = tuple((each.case, each.day) for each in gateway.scheduled(now=now))
+        days = tuple(gateway.scheduled(now=now))
         return AtGateway(tuple(gateway.approvals()), days, tuple(gateway.unclear()))
 
     return ask_gateway(ask)()
@@ -105,6 +108,8 @@ def wait_detail(case_state: CaseState, at_gateway: AtGateway) -> str:
     number = case_state.entry.row.number
     if case_state.status == "approval" and (approval := at_gateway.approval_of(number)):
         return consent_summary(approval)
+    if case_state.status == "scheduled" and (held := at_gateway.held_of(number)):
+        return scheduled(held)
     if case_state.status == "scheduled" and (day := at_gateway.day_of(number)):
         return f"It runs on {day}."
     return picks_summary(at_gateway.unclear_of(number)) if case_state.status == "unclear" else ""

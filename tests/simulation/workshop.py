@@ -49,6 +49,10 @@ class Workshop:
         self.state()
         return []
 
+    def incidents(self):
+        self.state()
+        return []
+
     def repaired_cases(self):
         self.state()
         return []

@@ -1,4 +1,4 @@
-"""What the `claim` stage asks of the gateway. A gateway that is down or frozen must hold up no other case."""
+"""What a stage asks of the gateway in passing. A gateway that is down or frozen must hold up no other case."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from shared.errors import FleetError, UnavailableError
+from shared.gateway.incidents import Incident
 from shared.gateway.schemas import Approval, ScheduledCase, Unclear
 from shared.store.cases import reopenings
 from workers.dependencies import Dependencies
@@ -35,6 +36,14 @@ def unclear_words(deps: Dependencies, number: str) -> tuple[Unclear, ...]:
     if not (gateway := deps.gateway):
         return ()
     return tuple(_briefly(deps, lambda: gateway.unclear(number)))
+
+
+def latest_incidents(deps: Dependencies) -> list[Incident]:
+    """They only add a line to a note, so there are none if the gateway does not say."""
+    if gateway := deps.gateway:
+        with suppress(UnavailableError):
+            return _briefly(deps, gateway.incidents)
+    return []
 
 
 def report_reopened(deps: Dependencies, number: str) -> None:

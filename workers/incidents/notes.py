@@ -41,6 +41,14 @@ def look_alike_line(language: str, incident: IncidentSummary) -> str:
     )
 
 
+def nearby_line(language: str, incident: IncidentSummary) -> str:
+    id, subject, repair = incident.id, incident.subject, incident.repair
+    if repair and incident.state == "repaired":
+        when, calls = repair.at_text, repair.calls
+        return translate(language, "incident.nearby_repaired", id=id, subject=subject, when=when, calls=calls)
+    return translate(language, "incident.nearby_open", id=id, subject=subject)
+
+
 def shared_with_alert(language: str, report: str) -> str | None:
     """None if the repair was another case's."""
     return translate(language, "incident.shared_with_alert", name=name) if (name := alert_name(report)) else None

@@ -83,6 +83,8 @@ class Notes:
     mark: Mark
     outage: IncidentSummary | None = None
     """The incident of a case that no runbook covers."""
+    nearby: Sequence[IncidentSummary] = ()
+    """The runbooks' incidents that the case may be about, though it has joined none."""
 
     def why(self) -> str:
         return self._translate(f"reason.{self.reason}")
@@ -147,7 +149,7 @@ class Notes:
             note = self._translate("note.asked", title=self._title(), question=self._question())
         else:
             note = self._translate("note.question", title=self._title(), question=self._question())
-        return f"{note}\n{self.mark}"
+        return "\n".join([note, *self._incident(), str(self.mark)])
 
     def approval(self) -> str:
         if asked := approvers.awaited(self._approvers):
@@ -253,6 +255,7 @@ class Notes:
         """The case's incident and its repair, and any hold that its fix has met."""
         result = self.run.repair if self.run.repairs.is_settled else None
         lines = list(incident_notes.result_lines(self.language, result))
+        lines += [incident_notes.nearby_line(self.language, each) for each in self.nearby]
         if result and result.held and self.reason == "held":
             lines += incident_notes.waiting_lines(self.language, result.held)
         return [one_line(each, 400) for each in lines]

@@ -114,4 +114,5 @@ def _notes(context: RunContext, facts: JudgedCase, found: Outcome) -> Notes:
     is_request = runbook.kind == "request" if runbook else bool(repair and repair.parts)
     kind = RequestNotes if is_request else Notes
     mark, outage = context.new_mark(found.ending), hand_over.outage_of(context, facts.verdict)
-    return kind(context.language, context.case, context.run, runbook, found.reason, mark, outage)
+    nearby = hand_over.nearby_incidents(context, facts.verdict)
+    return kind(context.language, context.case, context.run, runbook, found.reason, mark, outage, nearby)

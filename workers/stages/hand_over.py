@@ -1,9 +1,10 @@
 """What the stages do for a case that goes to a person: its group, its alert, and whether to claim it at all."""
 
 from shared.gateway.incidents import IncidentSummary
-from shared.verdict import Briefing, Referral, Verdict
+from shared.verdict import Briefing, Question, Referral, Verdict
 from workers.context import RunContext
-from workers.incidents import look_alikes
+from workers.gateway_io.approvals import latest_incidents
+from workers.incidents import look_alikes, nearby
 from workers.stages.attachments import as_judged, judge_case
 
 
@@ -35,6 +36,14 @@ def outage_of(context: RunContext, verdict: Verdict) -> IncidentSummary | None:
     return look_alikes.join(context.deps.store, context.deps.settings.incidents, context.case)
 
 
+def nearby_incidents(context: RunContext, verdict: Verdict) -> tuple[IncidentSummary, ...]:
+    """The gateway is asked only about a case that could belong to one."""
+    codes = nearby.codes_in(context.case, verdict, context.deps.runbooks)
+    if not (codes or isinstance(verdict, Question)):
+        return ()
+    return nearby.nearby(latest_incidents(context.deps), verdict, codes, context.clock())
+
+
 def has_nothing_to_add(context: RunContext) -> bool:
     """Judge a case before it is claimed. If it is then claimed, the run goes on with this verdict."""
     run, judge, case = context.run, context.deps.judge, context.case
@@ -42,7 +51,7 @@ def has_nothing_to_add(context: RunContext) -> bool:
     run.judgement.note_verdict(judge.engine_name if usage.calls > run.usage.calls else "offline", verdict, usage)
     if not (isinstance(verdict, Referral) and verdict.reason in ("no_runbook", "ambiguous", "unreadable")):
         return False
-    if outage_of(context, verdict):
+    if outage_of(context, verdict) or nearby_incidents(context, verdict):
         return False
     briefing, usage = judge.brief(
         as_judged(context), verdict, usage, investigate=verdict.reason == "no_runbook" and not run.shadow

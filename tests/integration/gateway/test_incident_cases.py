@@ -7,7 +7,8 @@ import pytest
 from judgement.judge import Judge
 from shared.gateway.operator_client import OperatorGateway
 from shared.project.runbook import load_runbooks
-from shared.verdict import Offer, Repair
+from shared.verdict import Offer, Question, Referral, Repair
+from tests.integration.gateway.rig import until
 from tests.integration.gateway.test_incidents import ROUTES, alert, deliver, hold, states
 from tests.simulation.fleet import ESCALATED, RESOLVED, WAITING, LiveFleet
 
@@ -22,6 +23,10 @@ class ToldJudge(Judge):
         fix = {"runbook": runbook, "params": {"service": service}, "confidence": 0.5}
         if case.description == "sure":
             return Repair(**fix), spent
+        if case.description == "unknown":
+            return Referral(reason="no_runbook"), spent
+        if case.description == "vague":
+            return Question(runbook=runbook, text="Which one?"), spent
         if case.description == "faint":
             return Offer(**fix, is_only_faint=True), spent
         return Offer(**fix, doubt="asks_more", unexplained=case.description), spent
@@ -86,6 +91,20 @@ def test_a_case_joins_the_incident_of_a_monitors_alert(rig, fleet):
 
     assert (states(rig), len(rig.restarts("IMP-1"))) == ({"IMP-1": "repaired"}, 1)
     assert "the monitor's alert PrinterDown" in case.diagnoses[-1]["diagnosis"]
+
+
+def test_a_case_that_names_an_incidents_target_or_lacks_only_that_is_told_of_it(rig, fleet):
+    deliver(rig, alert(printer="IMP-1"))
+    until(lambda: states(rig) == {"IMP-1": "repaired"})
+
+    named, vague, other = (
+        fleet.file("unknown"),
+        fleet.file("vague", "printer ?"),
+        fleet.file("unknown", "printer IMP-2"),
+    )
+
+    assert ["INC-1" in fleet.written(case) for case in (named, vague, other)] == [True, True, False]
+    assert (fleet.desk.effects(named), fleet.desk.effects(vague)) == (ESCALATED, WAITING)
 
 
 def test_a_held_case_waits_unless_it_cannot_and_goes_on_when_the_hold_is_lifted(rig, fleet):
