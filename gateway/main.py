@@ -24,7 +24,7 @@ from gateway.recovery import prune, recover
 from gateway.services import GatewayServices
 from gateway.storage.db import Database
 from gateway.storage.reconciliation import unresolved
-from gateway.tools.process import Processes
+from gateway.tools.system.process import Processes
 from shared.errors import SetupError
 from shared.project.edits import Reloader
 from shared.runtime.connections import bounded_protocol

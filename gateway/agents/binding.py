@@ -14,7 +14,7 @@ from gateway.tools.directory import DirectoryManifest
 from gateway.tools.http import HttpManifest
 from gateway.tools.kubernetes import KubernetesManifest
 from gateway.tools.manifest import Manifest
-from gateway.tools.sandbox import sandbox_problem
+from gateway.tools.system.sandbox import sandbox_problem
 
 ALERTS = Act("publish", "topic://alerts")
 

@@ -18,9 +18,9 @@ from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.manifest import Manifest, Template, VariableName, is_unset, named_secrets
 from gateway.tools.outputs import ToolResult
-from gateway.tools.process import NotStartedError
 from gateway.tools.programs import Programs
-from gateway.tools.scratch import OUTPUT_FILE, scratch_folder, scratch_path, written_output
+from gateway.tools.system.process import NotStartedError
+from gateway.tools.system.scratch import OUTPUT_FILE, scratch_folder, scratch_path, written_output
 from shared.project.placeholders import fill, placeholders
 from shared.project.runbook import Text
 from shared.toml_file import StrictConfig

@@ -10,9 +10,9 @@ from pathlib import Path
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.outputs import ToolResult
-from gateway.tools.process import Exit, Launch, NotStartedError, Processes
-from gateway.tools.sandbox import sandboxed
-from gateway.tools.scratch import OUTPUT_FILE, scratch_folder, scratch_path
+from gateway.tools.system.process import Exit, Launch, NotStartedError, Processes
+from gateway.tools.system.sandbox import sandboxed
+from gateway.tools.system.scratch import OUTPUT_FILE, scratch_folder, scratch_path
 
 PARSER_SECONDS = 30
 IN_CLUSTER = ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT")

@@ -5,9 +5,9 @@ from gateway.tools.ansible.recap import Recap
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.outputs import ToolResult
-from gateway.tools.process import Exit, NotStartedError
 from gateway.tools.programs import Programs
-from gateway.tools.scratch import scratch_folder, scratch_path
+from gateway.tools.system.process import Exit, NotStartedError
+from gateway.tools.system.scratch import scratch_folder, scratch_path
 
 # These outrank any ansible.cfg, so that the recap is printed in the form that is read.
 PLAIN_OUTPUT = {

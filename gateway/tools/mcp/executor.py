@@ -10,8 +10,8 @@ from gateway.tools.executor import ExecutorContext
 from gateway.tools.mcp.definition import Definition
 from gateway.tools.mcp.manifest import McpAction
 from gateway.tools.outputs import ToolResult
-from gateway.tools.process import NotStartedError, limited
 from gateway.tools.programs import Programs
+from gateway.tools.system.process import NotStartedError, limited
 
 
 class McpExecutor:

@@ -15,12 +15,12 @@ import pytest
 from pydantic import SecretStr
 
 from gateway.storage.db import Database
-from gateway.tools import process as processes
 from gateway.tools.addresses import Scope
 from gateway.tools.call import prepare
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.outputs import observation
 from gateway.tools.registry import Executors, parse_manifest
+from gateway.tools.system import process as processes
 from shared.errors import SetupError
 from shared.settings import load_settings
 from shared.settings.secrets import reveal
