@@ -125,17 +125,15 @@ groups:
           summary: Requests for approval have been waiting for four hours. See `kleefleet approval list`.
 
       - alert: KleefleetNeedsAttention
-        # A counter is born at 1, which `increase` does not see. The kinds left out have rules of their own.
+        # A counter is born at 1, which `increase` does not see. Left out: halts and other kinds that have rules of
+        # their own, and notices of ordinary work.
         expr: |
           count by (fleet, kind) (
-            (
-              kleefleet_alerts_total{kind=~"case_stuck|delivery_failed|desk_restored|gateway_changed|gateway_down"}
-              or kleefleet_alerts_total{kind=~"model_down|redis_down|repair_limit|scheduler|spend_cap|storage_down"}
-              or kleefleet_alerts_total{kind=~"access_not_ended|directory_down|unreadable_record|unrecorded_fix"}
-              or kleefleet_alerts_total{kind=~"approval_expired|mail_down|mail_undelivered|password_undelivered"}
-              or kleefleet_alerts_total{kind=~"broken_edit|delivery_refused|tool_changed"}
-              or kleefleet_alerts_total{kind=~"danger|offer_not_run|security_incident"}
-            )
+            kleefleet_alerts_total{
+              kind!~"disabled|fields|paused|release_undoes|setup|unauthorized|unreachable",
+              kind!~"approval_needed|trust_lost|unresolved",
+              kind!~"access_ended|approval_asked|approval_comment|published|rate_limited"
+            }
             unless kleefleet_alerts_total == last_over_time(kleefleet_alerts_total[1h] offset 30m)
           )
         labels: {severity: warning}
