@@ -45,6 +45,8 @@ def test_each_condition_narrows_the_search(journals):
     assert numbers(journals, case="A") == [3, 1]
     assert numbers(journals, person="luis.vega") == [1]
     assert numbers(journals, account="LUIS") == [3, 1]
+    assert numbers(journals, account="luis", limit=1) == [3]  # It fills the page, so it is searched as a common one.
+    assert numbers(journals, account="eva", limit=1) == [2]
     assert numbers(journals, **days) == [3, 2]
     assert numbers(journals, person="marta", **days) == [3]
     assert numbers(journals, before=4, limit=2) == [3, 2]
