@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from scheduler import intake
 from shared.case import Row
 from shared.desk.client import Desk, Page
-from shared.ownership import in_scope
+from shared.ownership import WORKABLE, in_scope
 from shared.run.record import CaseState, Entry
 from shared.run.restores import raises_doubt
 from shared.settings import Settings
 from shared.store import Store
 from shared.store.cases.backlog import Place
 from shared.store.fleet.rate_limit import Priority
+from shared.store.report.ledger import Ledger
 
 PAGE = 100
 Filters = dict[str, Any]
@@ -29,6 +30,8 @@ class _PageFacts(NamedTuple):
     identity: str | None
     suspects: set[str]
     restored_at: float
+    reopened_late: set[str]
+    """Cases that the fleet resolved so long ago that only the report's ledger remembers it."""
 
 
 class Lister:
@@ -65,7 +68,9 @@ class Lister:
         in_flight = store.runs.in_flight()
         case_states = store.case_states.many([row.id for row in rows])
         traits = store.desk_traits
-        facts = _PageFacts(asked_at, now, traits.identity(), traits.suspects(), store.restores.noticed())
+        unknown = [row.number for row in rows if row.id not in case_states and row.state in WORKABLE]
+        reopened_late = Ledger(store.redis).counted_as_resolved(unknown)
+        facts = _PageFacts(asked_at, now, traits.identity(), traits.suspects(), store.restores.noticed(), reopened_late)
         entries, doubts = [], []
         for row in (row for row in rows if row.id not in in_flight):
             case_state = case_states.get(row.id)
@@ -95,7 +100,7 @@ class Lister:
             return None
         if where := self._place(row, None, facts):
             return where
-        if row.assignee in facts.suspects:
+        if row.assignee in facts.suspects or row.number in facts.reopened_late:
             return Place.BACK
         # One read a day for each name tells an orphan from a technician's case.
         if intake.may_be_orphan(row, facts.identity) and self.store.polls.may_check_assignee(row.assignee):

@@ -1,4 +1,4 @@
-"""The ledger: one book for each kind of entry. Nothing that the fleet decides depends on it."""
+"""The ledger: one book for each kind of entry. Nothing that the fleet does to a case depends on it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -73,6 +73,11 @@ class Ledger:
     def began(self) -> float | None:
         """When the fleet first worked a case live, as far back as the ledger goes."""
         return self.handled.earliest()
+
+    def counted_as_resolved(self, numbers: Sequence[str]) -> set[str]:
+        """Those of the cases that the fleet resolved, and has not seen open since."""
+        resolved = self.resolved.find(numbers)
+        return resolved.keys() - self.reopened.find(list(resolved)).keys()
 
     def reading(self, source: str) -> Reading:
         return records.read(self._redis, Reading, self._redis.hget(keys.LEDGER_READINGS, source), source) or Reading()

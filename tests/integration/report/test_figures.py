@@ -114,6 +114,22 @@ def test_every_figure_equals_the_desks_records_and_outlives_keep_days(make, habi
         assert report(fleet, FEBRUARY).closed == 0
 
 
+def test_a_case_reopened_to_a_technician_weeks_later_lowers_the_month_that_resolved_it(make):
+    with make() as fleet:
+        cases = [fleet.outage()[0] for _ in range(3)]
+        fleet.run(30)
+        for _ in range(3):
+            fleet.sleep(8 * DAY)
+            fleet.run(30)
+        for case in cases:
+            fleet.desk.reopen(case)
+            fleet.desk.take_over(case)
+        fleet.run()
+        read_the_desk(fleet)
+
+        assert (report(fleet).share, report(fleet).resolved.reopened) == (0, 3)
+
+
 def test_a_case_that_a_technician_sent_back_is_not_the_fleets_alone(make):
     with make() as fleet:
         case, printer = fleet.outage()
