@@ -8,7 +8,7 @@ from judgement.choosing import combined
 from judgement.engine import Engine, EvidenceSource, InvestigationResult
 from judgement.llm.engine import ModelEngine
 from judgement.offline.engine import Match, OfflineEngine
-from judgement.offline.lessons import Lessons
+from judgement.offline.feedback import FleetFeedback
 from judgement.requests.reader import Reading, RequestReader
 from judgement.screens.injection import is_doubtful
 from judgement.screens.screening import screen_case
@@ -22,7 +22,7 @@ from shared.project.runbook import Runbook
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
 from shared.store.connection import Redis
-from shared.store.learning.lessons import Feedback
+from shared.store.learning.feedback import Outcome
 from shared.verdict import STRAIGHT_TO_PEOPLE, Briefing, Manipulation, Offer, Question, Referral, Repair, Usage, Verdict
 
 
@@ -42,7 +42,7 @@ class Judge:
         self._retriever = retriever or Retriever(settings, redis)
         self._questions = {param.ask for each in runbooks.values() for param in each.params.values() if param.ask}
         repairs = {name: each for name, each in runbooks.items() if each.kind == "repair"}
-        self._offline, self._requests = OfflineEngine(repairs, Lessons(redis)), RequestReader(runbooks)
+        self._offline, self._requests = OfflineEngine(repairs, FleetFeedback(redis)), RequestReader(runbooks)
         self._engine: Engine = self._offline
         if model := connect(settings.model):
             if redis is None:
@@ -72,9 +72,9 @@ class Judge:
             verdict = Referral(reason="ambiguous")
         return verdict, spent + usage
 
-    def learn(self, case: Case, feedback: Feedback, runbook: str | None = None) -> None:
+    def learn(self, case: Case, outcome: Outcome, runbook: str | None = None) -> None:
         """Remember the answer to this case's offer of `runbook`, or that the case came back after its repair."""
-        self._offline.learn(case, feedback, runbook)
+        self._offline.learn(case, outcome, runbook)
 
     def brief(self, case: Case, verdict: Verdict, spent: Usage, *, investigate: bool) -> tuple[Briefing, Usage]:
         """The briefing for a hand-over, and all that the run has now cost. Calls the model only to investigate."""

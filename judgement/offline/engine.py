@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 from judgement.engine import EngineVerdict, InvestigationResult
 from judgement.mail.messages import without_strangers
 from judgement.offline.doubts import Doubt, Weight, is_on_topic, is_report, keys_of
-from judgement.offline.lessons import Lessons
+from judgement.offline.feedback import FleetFeedback
 from judgement.offline.profile import Profile
 from judgement.offline.ranking import Ranking
 from judgement.offline.weighing import MOST_CHARACTERS, ReadCase, Weighed, weigh
 from judgement.offline.wording import concepts, telling
 from judgement.parameters import question
+from judgement.sentences.features import is_known
 from judgement.sentences.reading import Clause
 from judgement.sentences.roles import Role
 from shared.case import Case
 from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
-from shared.store.learning.lessons import Feedback, Lesson
+from shared.store.learning.feedback import Feedback, Outcome
 from shared.text.plain import shorten
 from shared.verdict import Evidence, Offer, Question, Referral, Repair, Usage
 
@@ -67,9 +68,9 @@ class OfflineEngine:
 
     name = "offline"
 
-    def __init__(self, runbooks: Mapping[str, Runbook], lessons: Lessons | None = None) -> None:
+    def __init__(self, runbooks: Mapping[str, Runbook], feedback: FleetFeedback | None = None) -> None:
         self._profiles = {name: Profile(each) for name, each in runbooks.items()}
-        self._ranking, self._lessons = Ranking(runbooks), lessons or Lessons()
+        self._ranking, self._feedback = Ranking(runbooks), feedback or FleetFeedback()
 
     def check_ready(self) -> None:
         """It is always ready."""
@@ -122,21 +123,21 @@ class OfflineEngine:
                 found.append(Match(runbook=name, score=score, why=_why_not(reading, score, has_rival=bool(best))))
         return found
 
-    def learn(self, case: Case, feedback: Feedback, runbook: str | None) -> None:
-        """With no `runbook`, the lesson is about the one that the case is most like."""
+    def learn(self, case: Case, outcome: Outcome, runbook: str | None) -> None:
+        """With no `runbook`, the feedback is about the one that the case is most like."""
         reading = ReadCase(_as_the_fleet_left_it(case))
         scores = self._scores(reading)
         name = runbook or next((name for name, score in scores.items() if score >= LIKELY), None)
         if name is None or name not in self._profiles:
             return
-        doubts = self._untaught(reading, name, scores).weighed.doubts
+        doubts = self._without_feedback(reading, name, scores).weighed.doubts
         doubted = frozenset(key for each in doubts for key in each.keys)
         passed = frozenset(key for each in reading.clauses for key in _passed_keys(each, self._profiles[name]))
         # An answer to a plain objection says nothing of the other words, and a "no" only of those that were shown.
-        if feedback != "reopened" and any(each.weight > Weight.UNEXPLAINED for each in doubts):
+        if outcome != "reopened" and any(each.weight > Weight.UNEXPLAINED for each in doubts):
             return
-        wording = doubted if feedback == "declined" else doubted | passed
-        self._lessons.add(case.id, Lesson(runbook=name, feedback=feedback, wording=tuple(sorted(wording))))
+        wording = doubted if outcome == "declined" else doubted | passed
+        self._feedback.add(case.id, Feedback(runbook=name, outcome=outcome, wording=tuple(sorted(wording))))
 
     def _scores(self, reading: ReadCase) -> dict[str, float]:
         """Each runbook's, best first."""
@@ -173,14 +174,14 @@ class OfflineEngine:
     def _candidate(
         self, reading: ReadCase, name: str, scores: dict[str, float], chosen: Mapping[str, str] | None = None
     ) -> Candidate:
-        found, taught = self._untaught(reading, name, scores, chosen), self._lessons.taught()
-        doubts = [each for each in found.weighed.doubts if not taught.explains(name, each.keys)]
+        found, learned = self._without_feedback(reading, name, scores, chosen), self._feedback.learned()
+        doubts = [each for each in found.weighed.doubts if not learned.explains(name, each.keys)]
         for clause in reading.clauses:
-            if taught.warns_of(name, _passed_keys(clause, self._profiles[name])):
-                doubts.append(Doubt(Weight.UNEXPLAINED, "ambiguous", "was in a case that came back", clause.text))
+            if learned.warns_of(name, _passed_keys(clause, self._profiles[name])):
+                doubts.append(Doubt(Weight.UNEXPLAINED, "ambiguous", "was in cases that came back", clause.text))
         return found.doubting(*doubts)
 
-    def _untaught(
+    def _without_feedback(
         self, reading: ReadCase, name: str, scores: dict[str, float], chosen: Mapping[str, str] | None = None
     ) -> Candidate:
         profile, score = self._profiles[name], scores[name]
@@ -221,8 +222,8 @@ def _is_reported(found: Candidate) -> bool:
 
 
 def _passed_keys(clause: Clause, profile: Profile) -> frozenset[str]:
-    """The wording of a remark that lets a repair run."""
-    return keys_of("remark", telling(clause.words) - profile.words) if clause.role is Role.CONTEXT else frozenset()
+    """The desk's own words in a clause: those that neither the runbook nor the language files have."""
+    return keys_of("remark", frozenset(word for word in telling(clause.words) - profile.words if not is_known(word)))
 
 
 def _verdict(found: Candidate) -> Repair | Question | Offer | Referral:

@@ -200,5 +200,5 @@ LEARNED_FORMAT = 1
 """Raised whenever the features or the arrays change."""
 LEARNED = _key(f"kf:learned:{LEARNED_FORMAT}:blob", "string", KEPT, "The router and the index of similar cases.")
 LEARNED_DIGEST = _key(f"kf:learned:{LEARNED_FORMAT}:digest", "string", KEPT, "Their digest, which workers watch.")
-LESSONS = _key("kf:lessons", "hash", KEPT, "The `Lesson` of each answered offer or reopened case, for 2,000 cases.")
-LESSONS_REVISION = _key("kf:lessons:revision", "string", KEPT, "Counts their changes, which workers watch.")
+FEEDBACK = _key("kf:feedback", "hash", KEPT, "The `Feedback` of each answered offer or reopened case, for 2,000 cases.")
+FEEDBACK_REVISION = _key("kf:feedback:revision", "string", KEPT, "Changes with it, and workers watch it.")

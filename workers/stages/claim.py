@@ -16,7 +16,7 @@ from shared.runtime.metrics import REOPENED
 from shared.store import tenancy
 from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
-from shared.store.learning.lessons import Feedback
+from shared.store.learning.feedback import Outcome
 from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
@@ -227,8 +227,8 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     sign_note(context, decision.answer)
     if decision.answer and facts.offer:
         context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
-        feedback: Feedback = "declined" if decision.answer.choice == "decline" else "accepted"
-        context.deps.judge.learn(facts.case, feedback, facts.offer.repair.runbook)
+        outcome: Outcome = "declined" if decision.answer.choice == "decline" else "accepted"
+        context.deps.judge.learn(facts.case, outcome, facts.offer.repair.runbook)
 
 
 def _comments_seen(context: RunContext, decision: Take, facts: Situation) -> int:

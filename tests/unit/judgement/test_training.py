@@ -1,0 +1,11 @@
+"""The shipped weights are made from the data files, and must be made again when those change."""
+
+from judgement.sentences.classifier import Classifier
+from judgement.sentences.reading import OBJECTION_WEIGHTS
+from judgement.sentences.training import digest, labelled_clauses, objection_examples
+
+
+def test_the_clause_weights_are_those_of_the_data_files():
+    shipped = Classifier.load(OBJECTION_WEIGHTS)
+
+    assert shipped.digest == digest(objection_examples(labelled_clauses())), "python -m judgement.sentences.training"
