@@ -46,10 +46,13 @@ _WORDS: dict[Change, list[tuple[set[Tag], set[Tag]]]] = {
     ],
     Change.DISABLE: [
         ({*_TAKING, Tag.LEAVER}, {Tag.ACCOUNT, Tag.LEAVER}),
-        ({Tag.DISABLE}, {Tag.TO, Tag.OF, Tag.THEM, Tag.ROLE}),
+        ({Tag.DISABLE}, {Tag.TO, Tag.OF, Tag.THEM, Tag.ROLE, Tag.ACCESS}),
     ],
     Change.RESET: [({Tag.RESET, Tag.FORGOT, Tag.CHANGE, Tag.NEW, Tag.TEMPORARY, Tag.CREATE, Tag.GIVE}, {Tag.PASSWORD})],
-    Change.UNLOCK: [({Tag.UNLOCK, Tag.LOCKED}, {Tag.UNLOCK, Tag.ACCOUNT, Tag.PASSWORD, Tag.ME, Tag.I, Tag.LOCKED})],
+    Change.UNLOCK: [
+        ({Tag.UNLOCK, Tag.LOCKED}, {Tag.UNLOCK, Tag.ACCOUNT, Tag.PASSWORD, Tag.ME, Tag.I, Tag.LOCKED}),
+        ({Tag.DISABLE}, {Tag.MY}),
+    ],
     # Something deleted with no "from" and no "access" is the folder or the list itself.
     Change.REMOVE: [
         (_TAKING, {Tag.ACCESS, Tag.OF, Tag.LICENCE, Tag.SERVICE}),
@@ -76,7 +79,8 @@ def _wants_something_else(tokens: Sequence[Token], change: Change) -> bool:
     """As "necesito reactivar la cuenta" and "hay que hacer algo con su cuenta" do, unlike "necesito una cuenta"."""
     wish = list(dropwhile(lambda each: not each.has(Tag.WANT, Tag.PLEASE), tokens))
     between = list(takewhile(lambda each: not each.has(*THINGS), wish))
-    is_vague = change is Change.CREATE and any(each.is_unlisted and each.text.islower() for each in between)
+    unknown = sum(each.is_unlisted and each.text.islower() for each in between)
+    is_vague = unknown >= (1 if change is Change.CREATE else 3)
     return is_vague or any(each.has(Tag.WORK) for each in between)
 
 
@@ -102,7 +106,8 @@ def _gives_no_group(tokens: Sequence[Token], clause: TokenClause) -> bool:
         return tokens[start].has(Tag.WANT) and not clause.has(*VERBS, Tag.ACCESS)  # "Necesita ayuda con la VPN".
     is_somebodys_mail = clause.has(Tag.MAIL) and not clause.has(*MEMBERSHIPS) and any(map(_is_a_name, tokens))
     is_an_address = clause.has(Tag.NETWORK) and not clause.has(Tag.RESOURCE)
-    return is_somebodys_mail or is_an_address or (first is not None and not first.has(*MEMBERSHIPS))
+    is_to_be_made = clause.has(Tag.NEW) and clause.has(Tag.RESOURCE) and not clause.has(Tag.ACCESS, Tag.ENTER, *VERBS)
+    return is_somebodys_mail or is_an_address or is_to_be_made or (first is not None and not first.has(*MEMBERSHIPS))
 
 
 def _has_another_object(clause: TokenClause) -> bool:
@@ -110,7 +115,7 @@ def _has_another_object(clause: TokenClause) -> bool:
     verbs = (Tag.CREATE, Tag.DISABLE, Tag.DELETE, Tag.UNLOCK, Tag.RESET)
     at = next((at for at, each in enumerate(clause.tokens) if each.has(*verbs)), len(clause.tokens))
     rest = clause.tokens[at + 1 :]
-    noun = next((each for each in rest if not each.has(*_BEFORE_A_NOUN, Tag.OF)), None)
+    noun = next((each for each in rest if not each.has(*_BEFORE_A_NOUN, Tag.OF, Tag.IN)), None)
     if noun is None or noun.has(Tag.ACCOUNT, Tag.PASSWORD, Tag.DIRECTORY, Tag.ROLE):
         return False
     if noun.is_unlisted and any(each.has(Tag.ACCOUNT, Tag.PASSWORD) for each in rest[rest.index(noun) + 1 :][:1]):
@@ -137,6 +142,8 @@ def _is_another_login(tokens: Sequence[Token], change: Change) -> bool:
             return True
         if owner and not owner.has(Tag.DIRECTORY) and owner.has(*others, Tag.HARDWARE):
             return True
+        if len(after) > 2 and after[1].has(Tag.DIRECTORY) and after[1].is_capitalised and _is_a_name(after[2]):
+            return True  # A product that only begins like the directory's: "Office Banking".
     return False
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple, Self
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import CONCEIVABLE, Intent, Mood, intents_of
-from judgement.requests.roles import Role
-from judgement.requests.text.clauses import clauses_of
+from judgement.requests.text.clauses import TokenClause, clauses_of
 from judgement.requests.text.tokens import Token, TokenShape
-from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, VERBS, Tag, Tags
+from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, VERBS, Tag, Tags
 from shared.project.runbook import Runbook
 from shared.text.normalize import fold
 
@@ -22,7 +21,8 @@ MARGIN = 0.02
 GENERAL_AT = 4
 """A runbook whose symptoms name this many kinds of group is for any group."""
 _STEM = 5
-_WISHES = {Tag.ADD, Tag.GIVE, Tag.CREATE, Tag.WORK, Tag.CHANGE}
+_WORK_ROLES = [each.role for each in Change]
+_MAKINGS = {Tag.CREATE, Tag.NEW}
 _UNDOINGS = {Tag.TAKE, Tag.DELETE, Tag.DISABLE}
 _RESCUES = {Tag.UNLOCK, Tag.RESET, Tag.FORGOT, Tag.LOCKED, Tag.PASSWORD}
 
@@ -79,8 +79,11 @@ def _symptoms(intents: Sequence[Intent]) -> list[RequestSymptom]:
     return found
 
 
-def _kinds_of_verb(tags: Tags) -> list[bool]:
-    return [not tags.isdisjoint(each) for each in (_UNDOINGS, _RESCUES)]
+def _same_kind_of_verb(clause: Tags, symptom: Tags) -> bool:
+    """Nobody who wants a thing taken away wants it given, and joining a list is not making one."""
+    if symptom & _MAKINGS and symptom & MEMBERSHIPS and not clause & _MAKINGS:
+        return False
+    return all(clause.isdisjoint(kind) == symptom.isdisjoint(kind) for kind in (_UNDOINGS, _RESCUES))
 
 
 class Profile:
@@ -100,6 +103,11 @@ class Profile:
         """Whether a symptom has this very clause, which is then no doubt whatever the classifier makes of it."""
         return fold(intent.clause.text) in self._clauses
 
+    def is_about(self, intent: Intent) -> bool:
+        """Whether a clause speaks of the runbook's own topic, as the full mailbox behind a request for space does."""
+        said = Wording.of(intent.clause.tokens)
+        return not self.is_general and any(each.share_in(said) >= SAME_TOPIC for each in self.symptoms)
+
     def fit(self, symptom: RequestSymptom, intent: Intent, said: Wording) -> Fit:
         change, likeness = symptom.intent.change, symptom.wording.likeness(said)
         has_same_verbs = intent.clause.tags & VERBS == symptom.intent.clause.tags & VERBS
@@ -109,7 +117,7 @@ class Profile:
         if self.is_general:
             is_the_change = change is intent.change is self.change
             return Fit(0.5 + likeness * 0.3, is_sure=intent.is_sure) if is_the_change else _NO_FIT
-        if change is intent.change and intent.is_sure:
+        if intent.is_sure and change is intent.change is self.change:
             is_the_topic = symptom.share_in(said) >= SAME_TOPIC
             return Fit(0.7 + likeness * 0.3, is_sure=True) if is_the_topic else _NO_FIT
         return self._fit_as_other_work(symptom, intent, said, likeness)
@@ -118,20 +126,18 @@ class Profile:
         """No list knows the work, so the clause must name the symptom's topic and want the same kind of thing done."""
         clause, share = intent.clause, symptom.share_in(said)
         is_a_wish = intent.mood in (Mood.ASKS, Mood.MENTIONS, Mood.REMARKS)
-        if (
-            share < SAME_TOPIC
-            or not is_a_wish
-            or _kinds_of_verb(clause.tags) != _kinds_of_verb(symptom.intent.clause.tags)
-        ):
+        if share < SAME_TOPIC or not is_a_wish or not _same_kind_of_verb(clause.tags, symptom.intent.clause.tags):
             return _NO_FIT
-        work = Wording.of(each for each in clause.tokens if each.has(Tag.WORK, Tag.CHANGE)).stems
         has_the_verb = bool(self._work & said.stems)
-        asks = has_the_verb or clause.has(Tag.WANT, Tag.PLEASE, *_WISHES, *_UNDOINGS, *_RESCUES)
-        may_be_work = intent.chance(Role.WORK, *(each.role for each in Change)) >= CONCEIVABLE
-        if not (intent.in_subject or (asks and (may_be_work or has_the_verb))):
+        asks = has_the_verb or clause.is_question or clause.has(Tag.WANT, Tag.PLEASE, *VERBS, *_RESCUES)
+        if share < SAME_WORK and not (asks and intent.chance(*_WORK_ROLES) >= CONCEIVABLE):
             return _NO_FIT
-        is_sure = share >= SAME_WORK and (has_the_verb or not (work or symptom.work))
-        return Fit((0.7 if is_sure else 0.4) + likeness * 0.3, is_own=True, is_sure=is_sure)
+        wants_other_work = clause.has(Tag.WORK, Tag.CHANGE, Tag.HELP) and not has_the_verb and not clause.has(*_RESCUES)
+        is_plain = (asks or intent.in_subject) and not wants_other_work and (has_the_verb or not symptom.work)
+        is_sure = share >= SAME_WORK and is_plain
+        # A doubtful fit comes after a general runbook that the clause surely asks for, and before any other.
+        floor = 0.7 if is_sure else 0.3 if intent.is_sure else 0.62
+        return Fit(floor + likeness * 0.3, is_own=True, is_sure=is_sure)
 
 
 def _is_general(change: Change, symptoms: Sequence[RequestSymptom]) -> bool:
@@ -150,6 +156,14 @@ class Choice(NamedTuple):
     is_tied: bool
 
 
+def _lacks_an_object(clause: TokenClause) -> bool:
+    """As "¿me lo pueden instalar?" does, whose topic is that of the clause before."""
+    has_a_noun = any(
+        each.has(*THINGS) or (each.is_unlisted and each is not clause.tokens[-1]) for each in clause.tokens
+    )
+    return clause.has(*VERBS, Tag.PLEASE) and clause.has(Tag.DET) and not has_a_noun
+
+
 class Catalogue:
     """The request runbooks. A clause is weighed only against the symptoms that share a word's stem with it."""
 
@@ -166,8 +180,14 @@ class Catalogue:
                 if not symptom.topic:
                     self._by_change[None].append((profile, symptom))
 
-    def choose(self, intent: Intent) -> Choice | None:
+    def choices(self, intents: Sequence[Intent]) -> list[Choice]:
+        """What each clause asks for, if anything."""
+        return list(filter(None, map(self._choice, intents, [None, *intents])))
+
+    def _choice(self, intent: Intent, previous: Intent | None) -> Choice | None:
         said = Wording.of(intent.clause.tokens)
+        if previous and _lacks_an_object(intent.clause):
+            said = said._replace(stems=said.stems | Wording.of(previous.clause.tokens).stems)
         candidates = [each for stem in sorted(said.stems) for each in self._by_stem.get(stem, ())]
         if intent.change:
             candidates += [*self._by_change.get(intent.change, ()), *self._by_change.get(None, ())]

@@ -11,7 +11,7 @@ from judgement.requests.changes import Change
 from judgement.requests.intents import SURE, Intent, Mood
 from judgement.requests.message import ReadMessage
 from judgement.requests.people.clause import People, people_in, teams_joined
-from judgement.requests.people.names import distinct, runs_in
+from judgement.requests.people.names import distinct, is_whole, runs_in
 from judgement.requests.people.story import find_in_story
 from judgement.requests.roles import Role
 from judgement.requests.slots import Slots
@@ -72,6 +72,7 @@ def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[In
     _read_requests(details, requests, change)
     context = [each for each in others if _is_story(each)]
     told = distinct(words for each in context for words in _wanted_groups(each.clause))
+    told = [each for each in told if not each.islower()] or told  # In a story, "la carpeta esa" is no second one.
     if told and all(each.islower() for each in details.people.places) and details.groups == details.people.places:
         details.groups, details.people.places = told, []
     if details.level is None:
@@ -113,6 +114,9 @@ def _in_full(name: str, full_names: Sequence[str]) -> str:
 def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -> None:
     """What is asked for outright comes before what is merely mentioned."""
     parts = [(intent, people_in(intent.clause, change)) for intent in asking]
+    if change is Change.CREATE and any(is_whole(name) for _, people in parts for name in people.named):
+        for _, people in parts:
+            people.named = list(filter(is_whole, people.named))  # Beside a full name, a stray word is no joiner.
     outright = [part for part in parts if part[0].mood is Mood.ASKS and part[0].is_sure]
     for source in (outright, parts):
         groups = [[*_wanted_groups(intent.clause), *people.places] for intent, people in source]

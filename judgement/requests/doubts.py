@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from judgement.requests.changes import Change
-from judgement.requests.intents import CONCEIVABLE, Intent, Mood
+from judgement.requests.intents import CONCEIVABLE, SURE, Intent, Mood
 from judgement.requests.roles import Role
 from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.tokens import Token
@@ -38,7 +38,7 @@ _WISHES = (Tag.WANT, Tag.PLEASE, Tag.ALSO, *VERBS)
 _ORDERS = ("r", "rle", "rme", "en", "nle", "nme", "ad", "dle", "em")
 """How an infinitive or an order ends, in Spanish and Portuguese."""
 _BEFORE_A_THING = (Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY, Tag.TO)
-_ONE = ("un", "una", "unos", "unas", "otro", "otra", "um", "uma", "a", "an")
+_ONE = ("un", "una", "unos", "unas", "otro", "otra", "um", "uma", "an")
 STOPS = (Role.HOLD, Role.PAST, Role.QUESTION)
 _GOES_WITH: dict[Change, set[Role]] = {
     Change.GRANT: {Role.SHUT_OUT, Role.JOINS, Role.LEAVES},
@@ -58,7 +58,7 @@ _BEYOND: dict[Change, set[Tag]] = {
     Change.DISABLE: {*ELSEWHERE, *MEMBERSHIPS, Tag.DIRECTORY},
     Change.RESET: {*ELSEWHERE, *MEMBERSHIPS},
     Change.UNLOCK: {*ELSEWHERE, *MEMBERSHIPS},
-    Change.OTHER: set(),
+    Change.OTHER: {Tag.HARDWARE},
 }
 
 
@@ -96,6 +96,8 @@ def doubts(
             yield Doubt(words, Role.WORK, is_plain=True)
         elif not asks and (listed := _listed_objection(intent, change)):
             yield Doubt(words, listed, is_plain=False)
+        elif asking and not asks and at > first and (turn := _afterthought(intent, firmness)):
+            yield Doubt(words, turn, is_plain=False)
 
 
 def _is_a_reason_to_take(intent: Intent, change: Change) -> bool:
@@ -107,7 +109,11 @@ def _is_a_reason_to_take(intent: Intent, change: Change) -> bool:
 
 def _harmful_roles(intent: Intent, change: Change) -> list[Role]:
     """Words that merely lean towards another change, and do not ask for it, are harmless."""
-    asked = {intent.change.role} if intent.change and intent.is_a_wish else set()
+    asked = (
+        {intent.change.role}
+        if intent.change and intent.is_a_wish and intent.odds[intent.change.role] >= SURE
+        else set()
+    )
     harmless = {Role.CONTEXT, Role.BEHALF, *_GOES_WITH[change], *_CHANGES - asked, *_CHANGES & {change.role}}
     return [each for each in Role if each not in harmless]
 
@@ -186,6 +192,21 @@ def _listed_objection(intent: Intent, change: Change) -> Role | None:
     return None
 
 
+def _afterthought(intent: Intent, firmness: Firmness) -> Role | None:
+    """What follows a request and is a doubt by its grammar alone, whatever words it has."""
+    clause = intent.clause
+    if clause.is_question and not clause.has(Tag.PLEASE, Tag.HELP, Tag.ME, Tag.CHAT, Tag.THEM):
+        return Role.QUESTION
+    if clause.tokens[0].has(Tag.BUT):
+        is_idle = len(clause.tokens) <= 2 or clause.has(Tag.PASSWORD, Tag.FAULT, Tag.WANT, Tag.PLEASE)
+        if not is_idle and (firmness is not Firmness.OUTRIGHT or intent.odds[Role.CONTEXT] < MERE_STORY):
+            return Role.HOLD
+    for wish, article, thing in zip(clause.tokens, clause.tokens[1:], clause.tokens[2:], strict=False):
+        if wish.has(Tag.WANT) and article.plain in _ONE and article.has(Tag.DET) and thing.is_unlisted:
+            return Role.WORK
+    return None
+
+
 def _adds_more(clause: TokenClause, change: Change) -> bool:
     """Only what comes after the request adds to it. The "y el pobre…" of a story before it does not."""
     if clause.has(Tag.LIKE) and clause.has(Tag.ACCESS, Tag.RESOURCE):
@@ -218,7 +239,8 @@ def _adds_a_thing(tokens: Sequence[Token], clause: TokenClause, change: Change) 
         thing = next((each for each in rest if not each.has(*_BEFORE_A_THING)), None)
         if thing is None or thing in groups or (thing.has(Tag.DIRECTORY) and rest[0].has(Tag.MY)):
             continue
-        is_unknown_thing = thing.is_unlisted and thing.text.islower() and rest[0].plain in _ONE
+        is_one_more = rest[0].plain in _ONE or rest[0].has(Tag.ALSO)
+        is_unknown_thing = thing.is_unlisted and thing.text.islower() and is_one_more
         if thing.has(*_BEYOND[change]) or (is_unknown_thing and joint.has(Tag.AND)):
             return True
     return False

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from judgement.requests.changes import Change, has_words_for, is_elsewhere
@@ -64,11 +65,20 @@ def intents_of(clauses: Sequence[TokenClause]) -> list[Intent]:
     for clause in clauses:
         intent = _intent(clause, earlier, is_supposed=clause.sentence == supposing)
         intents.append(intent)
-        if clause.has(Tag.IF) and intent.chance(Role.HOLD) >= CONCEIVABLE:
+        if _supposes(intent):
             supposing = clause.sentence
         if things := [each for each in clause.tokens if each.has(*THINGS - {Tag.HARDWARE})]:
             earlier = [*things, *[each for each in earlier if each.has(Tag.ACCOUNT, Tag.PASSWORD)][:2]]
     return intents
+
+
+def _supposes(intent: Intent) -> bool:
+    """Whether the rest of its sentence is only a possibility, or only what somebody else said."""
+    clause = intent.clause
+    opens_with_if = any(each.has(Tag.IF) for each in clause.tokens[:2]) and not clause.has(Tag.PLEASE, Tag.CHAT)
+    if opens_with_if and (intent.change or intent.odds[Role.CONTEXT] < _ONLY_TALK):
+        return True
+    return clause.has(Tag.HEARSAY) or (clause.has(Tag.IF) and intent.chance(Role.HOLD, Role.QUESTION) >= CONCEIVABLE)
 
 
 def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool) -> Intent:
@@ -85,6 +95,8 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     likely = [
         each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS and not is_elsewhere(each, clause, borrowed)
     ]
+    if not likely and (elsewhere := [each for each in _CHANGES if support[each] >= SURE]):
+        odds, *piece_odds = (_as_other_work(each, elsewhere) for each in (odds, *piece_odds))
     worded = [each for each in likely if has_words_for(each, [*clause.tokens, *borrowed])]
     change = max(
         worded or [each for each in likely if support[each] >= LIKELY_ALONE], key=support.__getitem__, default=None
@@ -92,8 +104,47 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     is_agreed = change in worded and support[change] >= SURE
     intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds)
     mood = _mood(intent, is_supposed=is_supposed)
-    is_quoted = any(each.is_quoted and each.has(*VERBS, Tag.WANT, Tag.FORGOT) for each in clause.tokens)
-    return intent._replace(mood=mood, is_sure=is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not is_quoted)
+    is_sure = is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not _is_hedged(clause)
+    return intent._replace(mood=mood, is_sure=is_sure)
+
+
+def _is_hedged(clause: TokenClause) -> bool:
+    """Whether its grammar is not that of a request, however much its words are. That is enough for a doubt."""
+    if any(each.is_quoted and each.has(*VERBS, Tag.WANT, Tag.FORGOT) for each in clause.tokens):
+        return True
+    verb, before = _main_verb(clause)
+    if clause.has(*_ASKING):
+        return _is_denied(before)
+    if verb is None or clause.has(Tag.LOCKED, Tag.FORGOT):
+        lead = list(takewhile(lambda each: not each.has(Tag.LOCKED, Tag.FORGOT), clause.tokens))
+        is_untrue = clause.has(Tag.LOCKED, Tag.FORGOT) and _is_denied(lead[-2:])
+        return is_untrue or clause.tokens[0].has(Tag.LATER)
+    is_a_purpose = len(before) > 1 and before[-1].has(Tag.FOR)  # "El enlace para restablecer la clave".
+    return _is_denied(before) or is_a_purpose or verb.has(Tag.DONE)
+
+
+def _recalls(clause: TokenClause, verb: Token | None) -> bool:
+    """Whether words such as "gracias por" or "iba a pedir" come before what it speaks of."""
+    lead = takewhile(lambda each: each is not verb and not each.has(*THINGS), clause.tokens)
+    return any(each.has(Tag.DONE) for each in lead)
+
+
+def _main_verb(clause: TokenClause) -> tuple[Token | None, list[Token]]:
+    """The first verb of a change, or else of other work, and the tokens before it."""
+    verbs = [each for each in clause.tokens if each.has(*VERBS)]
+    verb = next((each for each in verbs if not each.has(Tag.WORK)), next(iter(verbs), None))
+    return verb, clause.tokens[: clause.tokens.index(verb)] if verb else []
+
+
+def _is_denied(before: Sequence[Token]) -> bool:
+    nearest = takewhile(lambda each: each.text != ",", reversed(before[-3:]))
+    return any(each.has(Tag.NOT) and not each.has(Tag.FAULT) for each in nearest)
+
+
+def _as_other_work(odds: Odds, changes: Sequence[Change]) -> Odds:
+    """The same work on something that is not in the directory."""
+    moved = {each.role: 0.0 for each in changes}
+    return odds | moved | {Role.WORK: odds[Role.WORK] + sum(odds[each] for each in moved)}
 
 
 def _odds_of_a_piece(tokens: Sequence[Token]) -> Odds:
@@ -119,28 +170,23 @@ def _mood(intent: Intent, *, is_supposed: bool) -> Mood:
     def may_be(*roles: Role) -> bool:
         return intent.chance(*roles) >= CONCEIVABLE
 
-    verbs = [each for each in clause.tokens if each.has(*VERBS)]
-    verb = next((each for each in verbs if not each.has(Tag.WORK)), next(iter(verbs), None))
-    before = clause.tokens[: clause.tokens.index(verb)] if verb else []
+    verb, before = _main_verb(clause)
     is_done = verb is not None and verb.has(Tag.DONE) and not any(each.has(*_ASKING) for each in before)
-    is_done = (is_done and may_be(Role.PAST, Role.CONTEXT, Role.FAULT, Role.QUESTION)) or any(
-        each.has(Tag.DONE) for each in before
-    )
-    is_denied = any(each.has(Tag.NOT) and not each.has(Tag.FAULT) for each in before[-3:])
-    if clause.has(Tag.NOTICE, Tag.NEEDLESS) or (clause.has(Tag.WITHDRAWN) and may_be(Role.HOLD, Role.PAST)):
+    is_done = (is_done and may_be(Role.PAST, Role.CONTEXT, Role.FAULT, Role.QUESTION)) or _recalls(clause, verb)
+    is_a_notice = clause.has(Tag.NOTICE) and not verb
+    if is_a_notice or clause.has(Tag.NEEDLESS) or (clause.has(Tag.WITHDRAWN) and may_be(Role.HOLD, Role.PAST)):
         return Mood.WITHDRAWS
     if clause.has(Tag.HOW) and may_be(Role.QUESTION):
         return Mood.WONDERS
-    opens_with_if = any(each.has(Tag.IF) for each in clause.tokens[:2]) and not clause.has(Tag.PLEASE, Tag.CHAT)
-    if change and (is_supposed or opens_with_if or (clause.has(Tag.IF) and may_be(Role.HOLD, Role.QUESTION))):
+    if change and (is_supposed or _supposes(intent)):
         return Mood.WONDERS
     # "¿Me dan acceso?" asks for it, and "¿hay que darle acceso?" asks about it.
-    is_a_real_question = clause.is_question and not clause.has(Tag.PLEASE, Tag.I)
+    is_a_real_question = clause.is_question and not clause.has(Tag.PLEASE)
     if change and is_a_real_question and (may_be(Role.QUESTION) or clause.has(Tag.WANT, Tag.OR)):
         return Mood.WONDERS
     if is_done or (clause.has(Tag.APPROVAL) and not verb and not clause.has(*_ASKING)):
         return Mood.RECALLS
-    if is_denied and change is not Change.OTHER and may_be(Role.HOLD):
+    if _is_denied(before) and change is not Change.OTHER and may_be(Role.HOLD):
         return Mood.WITHDRAWS
     if clause.has(Tag.FAULT, Tag.BEFORE) and change not in (Change.UNLOCK, Change.RESET):
         first = next(each for each in clause.tokens if each.has(*VERBS, *_ASKING, Tag.FAULT, Tag.BEFORE))

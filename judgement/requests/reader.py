@@ -90,13 +90,13 @@ class RequestReader:
         if len(text) > MOST_CHARACTERS:
             return None
         message = self._messages.read_with_subject(subject, body)
-        choices = self._choices(message)
+        choices = self._catalogue.choices(message.intents)
         if message.is_form and not any(each.is_sure for each in choices):
             message = message.headed_by_its_labels()
-            choices = self._choices(message)
+            choices = self._catalogue.choices(message.intents)
         if not choices:
             return None
-        best = min(choices, key=_precedence)
+        best = min(_without_vague_removals(choices), key=_precedence)
         found = Reading(best.profile.runbook, best.profile.change, round(best.score, 2), why="")
         try:
             filled, against = self._request(case, parts, text, message, choices, best)
@@ -131,7 +131,7 @@ class RequestReader:
         facts = Facts(case.requester, filed, "\n".join((text, *(each.text for each in parts.messages[2:]))))
         for remark in remarks(case):
             comment = self._messages.read(remark.text[:MOST_CHARACTERS], message.language)
-            again = [each.intent for each in self._choices(comment) if each.profile is profile]
+            again = [each.intent for each in self._catalogue.choices(comment.intents) if each.profile is profile]
             if taken_back := _taking_back(comment, again, change):
                 raise _StoppedError("withdrawn", f'"{taken_back[0].clause.text}" takes it back')
             details = self._followed(details, comment, again, remark, profile, facts)
@@ -143,14 +143,11 @@ class RequestReader:
         if filled.doubt:
             # The values are left out, so that no click can run a plan which the case does not bear out.
             return Filled({}, filled.missing, filled.doubt), against
-        if details.end.is_stated and Slot.END not in slots.params:
+        if Slot.END not in slots.params and (details.end.value or (details.end.unclear and not best.is_own)):
             against.append(Doubt("it has an end date", Role.WORK, is_plain=True))
         if is_doubtful and not filled.missing and not details.people.named:
             return filled._replace(doubt="it may be somebody else's account, and nobody would be asked"), against
         return filled, against
-
-    def _choices(self, message: ReadMessage) -> list[Choice]:
-        return list(filter(None, map(self._catalogue.choose, message.intents)))
 
     def _followed(
         self,
@@ -184,13 +181,20 @@ def day_of(moment: float | None) -> date | None:
     return None if moment is None else datetime.fromtimestamp(moment, UTC).date()
 
 
-def _precedence(choice: Choice) -> tuple[bool, bool, bool, int, float]:
-    """What is sure comes first, then what is asked outright, then the change that includes the others."""
+def _without_vague_removals(choices: Sequence[Choice]) -> Sequence[Choice]:
+    """ "Quítenle los accesos", said of a leaver, names no group, and means the account."""
+    if not any(each.profile.change is Change.DISABLE and each.intent.clause.has(Tag.LEAVER) for each in choices):
+        return choices
+    return [each for each in choices if each.profile.change is not Change.REMOVE or each.intent.clause.groups]
+
+
+def _precedence(choice: Choice) -> tuple[bool, bool, bool, bool, int, float]:
+    """What is sure and outright comes first, then an operator's own runbook, then the change that includes the rest."""
     change = choice.profile.change
     is_a_side_note = choice.intent.mood is not Mood.ASKS and change in (Change.GRANT, Change.UNLOCK)
     is_a_side_note = is_a_side_note or (choice.intent.in_subject and change is not Change.CREATE)
     is_faint = not choice.is_own and choice.intent.chance(change.role) < _CLEAR
-    return not choice.is_sure, is_a_side_note, is_faint, list(Change).index(change), -choice.score
+    return not choice.is_sure, is_a_side_note, is_faint, not choice.is_own, list(Change).index(change), -choice.score
 
 
 def _weighed(reading: Reading, best: Choice, against: Sequence[Doubt], *, is_form: bool) -> Reading:
@@ -218,9 +222,10 @@ def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Cho
     """Raises where the message is plainly about something else, or plainly calls the request off."""
     change, intents = best.profile.change, [each.intent for each in asking]
     body = [each for each in asking if not each.intent.in_subject]
-    firmness = Firmness.OUTRIGHT if message.is_form else _firmness(body)
+    firmness = Firmness.OUTRIGHT if message.is_form else _firmness(asking)
     unexpected = [each for each in message.intents if not best.profile.expects(each)]
-    found = list(doubts(unexpected, intents, change, firmness, is_own=best.is_own))
+    about_it = [each for each in unexpected if each in intents or (best.is_own and best.profile.is_about(each))]
+    found = list(doubts(unexpected, about_it, change, firmness, is_own=best.is_own))
     for intent in _taking_back(message, intents, change):
         if intent.odds[Role.HOLD] + intent.odds[Role.PAST] >= PLAIN:
             raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
@@ -239,11 +244,15 @@ def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Cho
     return found
 
 
-def _firmness(body: Sequence[Choice]) -> Firmness:
+def _firmness(asking: Sequence[Choice]) -> Firmness:
+    body = [each for each in asking if not each.intent.in_subject]
     sure = [each.intent for each in body if each.is_sure]
     if any(each.mood is Mood.ASKS and each.clause.has(*VERBS, Tag.WANT, Tag.PLEASE) for each in sure):
         return Firmness.OUTRIGHT
-    return Firmness.STATED if sure else Firmness.HEADING
+    # "Baja de usuario" above "ya no trabaja aquí": the subject asks, and the body gives the news behind it.
+    is_headed = any(each.is_sure and each.intent.in_subject and each.intent.clause.has(*VERBS) for each in asking)
+    is_news = bool(body) and all(each.intent.chance(Role.JOINS, Role.LEAVES) >= _CLEAR for each in body)
+    return Firmness.STATED if sure or (is_headed and is_news) else Firmness.HEADING
 
 
 def _taking_back(message: ReadMessage, asking: Sequence[Intent], change: Change) -> list[Intent]:

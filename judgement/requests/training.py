@@ -1,7 +1,8 @@
 """Makes the shipped weights from examples/: `python -m judgement.requests.training`. No worker imports this."""
 
-import itertools
+from bisect import bisect
 from random import Random
+from zlib import crc32
 
 from judgement.requests.roles import WEIGHTS, Role, examples, features
 from judgement.requests.text.tokens import tokenize
@@ -11,28 +12,32 @@ from shared.text.normalize import fold
 STRICTNESS = 0.6
 _LONGEST_CHATTER = 8
 _SCRAP = 4
-_STRIDE = 37
-"""A step through the context lines, so that the wordings of one line do not all meet those of one other."""
 
 
 def role_examples() -> list[Example]:
-    """Each wording as it is, and again beside idle words, which must not change its role. Some lose their accents."""
+    """Each wording as it is, and again beside idle words, which must not change its role. Some lose their accents.
+
+    What is done to a wording depends on its checksum, so that a new line leaves the other examples as they were.
+    """
     labelled = [(text, role) for line, role in examples() for text in variants(line, Random(line))]
-    idle = [tokenize(text)[0] for text, role in labelled if role is Role.CONTEXT]
-    chatter = itertools.islice(
-        itertools.cycle(each for each in idle if len(each) <= _LONGEST_CHATTER), 0, None, _STRIDE
-    )
+    idle = {_checksum(text): tokenize(text)[0] for text, role in labelled if role is Role.CONTEXT}
+    keys = sorted(key for key, tokens in idle.items() if len(tokens) <= _LONGEST_CHATTER)
     made: list[Example] = []
-    for at, (text, role) in enumerate(labelled):
-        tokens = tokenize(text)[0]
-        hasty = tokenize(fold(text))[0] if at % 3 == 0 else tokens
-        joined = [*hasty, *next(chatter)] if at % 2 else [*next(chatter), *hasty]
+    for text, role in labelled:
+        tokens, number = tokenize(text)[0], _checksum(text)
+        chatter = idle[keys[bisect(keys, number) % len(keys)]]
+        hasty = tokens if number % 3 else tokenize(fold(text))[0]
+        joined = [*hasty, *chatter] if number % 2 else [*chatter, *hasty]
         made += [(features(tokens), role.value), (features(joined), role.value)]
         if role is Role.CONTEXT and len(tokens) > _SCRAP:
             # Commas and "and"s leave scraps of sentences, and a scrap says nothing unless its words do.
-            start = at % (len(tokens) - _SCRAP + 1)
-            made.append((features(tokens[start : start + _SCRAP - at % 2]), role.value))
+            start = number % (len(tokens) - _SCRAP + 1)
+            made.append((features(tokens[start : start + _SCRAP - number % 2]), role.value))
     return made
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode())
 
 
 if __name__ == "__main__":

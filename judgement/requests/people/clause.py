@@ -10,7 +10,7 @@ from judgement.requests.people.objects import has_unread_object
 from judgement.requests.roles import ordinary_words
 from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.tokens import Token, TokenShape
-from judgement.requests.text.vocabulary import VERBS, Tag
+from judgement.requests.text.vocabulary import VERBS, Language, Tag
 
 _INFINITIVE = ("ar", "er", "ir", "ing", "arme", "arlo", "arla", "erlo", "irme")
 _OF_AN_ACCOUNT = (Change.UNLOCK, Change.RESET, Change.DISABLE, Change.CREATE)
@@ -55,7 +55,7 @@ def people_in(clause: TokenClause, change: Change | None) -> People:
             found.named.append(run.words)
             found.are_scattered = found.are_scattered or (previous is not None and not _is_listed_after(run))
             previous = run
-        elif _may_be_somebody(run, previous):
+        elif previous is None and _may_be_somebody(run, clause.language):
             found.unnamed = True
     if found.are_scattered and (whole := [each for each in found.named if is_whole(each)]):
         # Beside a full name, a stray word that merely stands where a name could is none.
@@ -107,6 +107,7 @@ def points_to_another(clause: TokenClause) -> bool:
         ):
             return True
         in_passing = any(each.has(Tag.WITH, Tag.JOB, Tag.INTRO, Tag.LIKE) for each in tokens[max(0, at - 3) : at])
+        in_passing = in_passing or (at > 0 and tokens[at - 1].has(Tag.IN))  # "En mi equipo" is a computer.
         is_asked_to_act = at == 0 and clause.has(Tag.ME) and clause.is_question  # "¿Alguien me desbloquea?"
         if token.has(Tag.ROLE, Tag.BOSS) and not (in_passing or is_asked_to_act or clause.has(Tag.APPROVAL)):
             return True
@@ -176,6 +177,8 @@ def _is_bystander(run: NameRun) -> bool:
     lead = [each for each in _lead(run) if not each.has(Tag.LINK, Tag.DET)][:2]
     if len(lead) == 2 and lead[0].has(Tag.THEM) and lead[1].has(Tag.BOSS):
         return True  # "O gestor dela é o Caio Souza".
+    if lead and lead[0].has(Tag.BOSS) and " " in lead[0].plain:
+        return True  # "Reporta a Laura Campos".
     if lead and lead[0].has(Tag.BOSS):
         before = itertools.takewhile(lambda each: each.shape is not TokenShape.MARK, run.before[1:3])
         return not any(each.has(Tag.FOR, Tag.TO, Tag.OF, *VERBS) for each in before)
@@ -238,7 +241,8 @@ def _names_a_system(run: NameRun, change: Change) -> bool:
         return not is_lower_case_name and (
             change is not Change.DISABLE or not run.tokens[0].text.istitle() or lead[0].has(Tag.IN)
         )
-    is_in_it = run.follows(Tag.IN) and not run.tokens[0].text.islower()
+    is_of_the_login = any(each.has(Tag.ACCOUNT, Tag.PASSWORD, Tag.LOCKED, *VERBS) for each in run.before)
+    is_in_it = run.follows(Tag.IN) and is_of_the_login and not run.tokens[0].text.islower()
     if change is Change.CREATE:
         return is_in_it and any(each.has(Tag.CREATE) for each in run.before)
     qualifies_it = (
@@ -268,6 +272,8 @@ def _is_person(run: NameRun, previous: NameRun | None) -> bool:
         return False
     if first.shape is TokenShape.CODE and first.text.isupper():
         return False  # A ticket's number.
+    if previous and first.text.isupper() and not previous.words.isupper() and first.shape is TokenShape.WORD:
+        return False  # A department's initials.
     if previous and run.follows(Tag.LEAVER):
         return False  # The company that is left.
     if run.is_account or first.plain.endswith("'s"):
@@ -308,10 +314,13 @@ def _is_in_brackets(run: NameRun) -> bool:
     return next((each.text == "(" for each in run.before if each.text in ("(", ")")), False)
 
 
-def _may_be_somebody(run: NameRun, previous: NameRun | None) -> bool:
-    """As in "para la contadora": no list has every job."""
+def _may_be_somebody(run: NameRun, language: Language) -> bool:
+    """As in "para la contadora". No list has every job, but most end alike, and "para un trámite" does not."""
     lead = _lead(run)
-    is_for = (
-        len(lead) > 1 and lead[0].has(Tag.DET, Tag.MY, Tag.NEW) and any(each.has(Tag.FOR, Tag.TO) for each in lead[1:3])
-    )
-    return previous is None and (is_for or run.follows(Tag.MY) or (bool(lead) and lead[0].plain in ("al", "del")))
+    is_led_to = any(each.has(Tag.FOR, Tag.TO) for each in lead[1:3])
+    if is_led_to and run.follows(Tag.MY):
+        return True
+    if run.words.islower() and not any(each.plain.endswith(language.job_endings) for each in run.tokens):
+        return False
+    is_for = is_led_to and lead[0].has(Tag.DET, Tag.NEW)
+    return is_for or run.follows(Tag.MY) or (bool(lead) and lead[0].plain in ("al", "del"))

@@ -48,14 +48,17 @@ def _take_names(people: People, naming: Sequence[tuple[Intent, People]], *, is_f
     if not is_one_list:
         named = list(filter(is_whole, named)) or named  # A single word may be the team that somebody has moved to.
     # After "estoy cubriendo a Marta Gil", a request that says no "le" may be for either of them.
-    may_be_the_writer = not is_for_another and any(
-        each.clause.has(Tag.I, Tag.ME) and each.chance(Role.BEHALF) < _LIKELY for each, _ in naming
-    )
+    may_be_the_writer = not is_for_another and any(_has_the_writer_too(each, whom) for each, whom in naming)
     if (len(named) == 1 or is_one_list) and not may_be_the_writer:
         people.named, people.unnamed = named, False
         people.writer = any(whom.writer for _, whom in naming)
     else:
         people.unnamed = people.is_one_of_several = True
+
+
+def _has_the_writer_too(intent: Intent, whom: People) -> bool:
+    opens_with_the_name = intent.clause.text.startswith(whom.named[0])
+    return intent.clause.has(Tag.I, Tag.ME) and intent.chance(Role.BEHALF) < _LIKELY and not opens_with_the_name
 
 
 def _points_away(intent: Intent, whom: People, *, says_for_whom: bool) -> bool:

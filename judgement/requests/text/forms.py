@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from judgement.requests.text.vocabulary import LABELS
+from judgement.requests.text.vocabulary import LABELS, Slot
 from shared.text.normalize import fold
 
 # A label that nobody listed still ends the value before it.
 _UNLISTED_LABEL = re.compile(r"(?:(?<=\s)[A-ZÁÉÍÓÚ][^\W\d]+(?: [a-záéíóúñ]+){0,2}|(?<=\])[a-z]+):(?=\s|$)")
+_SENTENCE_AFTER = re.compile(r"(?<=[^\W\d]{4})\. +([¿¡]?[^\W\d]+,?(?: [a-záéíóúñ]+){2}.*)")
+_NAMES = (Slot.PERSON, Slot.GIVEN_NAME, Slot.SURNAME, Slot.MANAGER, Slot.DEPARTMENT, Slot.JOB)
 _DECORATION = " \t*_|()-•.,;"
 
 
@@ -83,7 +85,15 @@ class FormReader:
         ends = [start for start, _, _ in labels[1:]] + [len(line)]
         fields = [Field(name, _trimmed(line[end:stop])) for (_, end, name), stop in zip(labels, ends, strict=True)]
         unlisted = [line[start:stop] for (start, _, name), stop in zip(labels, ends, strict=True) if not name]
-        return "\n".join((line[:first].strip(_DECORATION), *unlisted)).strip(), [each for each in fields if each.label]
+        cut = [_without_prose(each) for each in fields if each.label]
+        prose = (line[:first].strip(_DECORATION), *unlisted, *(rest for _, rest in cut))
+        return "\n".join(prose).strip(), [field for field, _ in cut]
+
+
+def _without_prose(field: Field) -> tuple[Field, str]:
+    """A name ends with its sentence, as in "Responsable: Marta Roig. Solo necesita la cuenta"."""
+    found = _SENTENCE_AFTER.search(field.value) if LABELS.get(field.label) in _NAMES else None
+    return (field._replace(value=field.value[: found.start()]), found[1]) if found else (field, "")
 
 
 def _is_label(line: str, found: re.Match[str]) -> bool:

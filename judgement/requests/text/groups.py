@@ -176,6 +176,7 @@ def _may_precede_head(tokens: Sequence[Token], at: int) -> bool:
     if token.is_unlisted or token.has(Tag.SERVICE):
         return True
     is_noun = token.has(Tag.PURPOSE, Tag.ROLE, Tag.SYSTEM, Tag.CHAT, Tag.DIRECTORY) and not token.has(*_NEVER_A_NAME)
+    is_noun = is_noun or (token.has(Tag.ACCOUNT) and token.text.istitle())
     return is_noun and at > 0 and (token.is_capitalised or tokens[at - 1].has(Tag.DET))
 
 

@@ -59,6 +59,7 @@ class Tag(StrEnum):
     BEFORE = auto()
     HOW = auto()
     IF = auto()
+    HEARSAY = auto()
     DONE = auto()
     WITHDRAWN = auto()
     NEEDLESS = auto()
@@ -172,6 +173,7 @@ class Language:
         self.day_first: bool = lists["day_first"]
         self.often_misspelt = _listed(fold(lists["often_misspelt"]))
         self._past_tense = re.compile(lists["past_tense"])
+        self.job_endings = tuple(end + plural for end in _listed(lists["job_endings"]) for plural in ("", "s", "es"))
         self.months = _numbered(enumerate(lists["months"], start=1))
         self.weekdays = _numbered(enumerate(lists["weekdays"]))
         self.numbers = _numbered((int(number), names) for number, names in lists["numbers"].items())
@@ -198,7 +200,7 @@ class Language:
         if not found:
             return None
         longest = [each for each in found if len(each.words) == len(found[0].words)]
-        return Phrase(found[0].words, frozenset().union(*(each.tags for each in longest)))
+        return found[0]._replace(tags=frozenset().union(*(each.tags for each in longest)))
 
     def _phrases_from(self, word: str) -> list[Phrase]:
         keys = [word, *(f"{word[:length]}*" for length in range(3, min(len(word), 20) + 1))]
