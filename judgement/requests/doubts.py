@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import CONCEIVABLE, SURE, Intent, Mood
-from judgement.requests.roles import Role
+from judgement.requests.roles import Role, ordinary_words
 from judgement.requests.text.clauses import TokenClause
-from judgement.requests.text.tokens import Token
+from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, VERBS, Tag
 from shared.text.plain import shorten
 
@@ -33,6 +33,7 @@ SUSPECT = 0.3
 """The odds that are enough for a clause whose place or whose words already hint at another matter."""
 MERE_STORY = 0.85
 """The odds that it takes for a clause which leads up to an outright request, and has no such word."""
+_FEW_WORDS = 5
 _HINTS = (Tag.IF, Tag.HOW, Tag.WITHDRAWN, Tag.BEFORE, Tag.ALSO, *ELSEWHERE)
 _WISHES = (Tag.WANT, Tag.PLEASE, Tag.ALSO, *VERBS)
 _ORDERS = ("r", "rle", "rme", "en", "nle", "nme", "ad", "dle", "em")
@@ -144,17 +145,37 @@ def _doubt(intent: Intent, harmful: Sequence[Role], firmness: Firmness) -> Doubt
 def withdraws(intent: Intent, change: Change, *, beside_request: bool) -> bool:
     """Beside a request to take access away, "ya no lo necesito" is the reason for it.
 
-    "Se queda" calls off a leaver, and is mere news beside any other request.
+    "Se queda" calls off a leaver, and is mere news beside any other request. In a comment that does not ask again,
+    a listed "no" needs no odds from the classifier.
     """
     clause = intent.clause
-    if intent.mood is not Mood.WITHDRAWS:
+    has_an_object = clause.has(*THINGS, Tag.READ, Tag.WRITE, Tag.ENTER, Tag.WORK, Tag.CHANGE, Tag.RESET)
+    is_a_bare_no = clause.has(Tag.WITHDRAWN) or (clause.has(Tag.DELETE) and not has_an_object)
+    if intent.mood is not Mood.WITHDRAWS and (beside_request or not is_a_bare_no):
         return False
     reasons = [each for each in clause.tokens if each.has(Tag.WITHDRAWN, Tag.NEEDLESS)]
     if reasons and all(each.has(Tag.STAYS) for each in reasons):
         return change.takes_away
-    if clause.has(Tag.NEEDLESS) and not clause.has(Tag.WITHDRAWN):
-        return not (beside_request and change.takes_away) and intent.chance(Role.HOLD, Role.PAST) >= SUSPECT
-    return True
+    if not clause.has(Tag.NEEDLESS) or clause.has(Tag.WITHDRAWN):
+        return True
+    if beside_request and change.takes_away:
+        return False
+    names_the_request = not has_an_object or (not beside_request and not clause.has(Tag.READ, Tag.WRITE))
+    return names_the_request or intent.chance(Role.HOLD, Role.PAST) >= SUSPECT
+
+
+def curt_refusals(comment: Sequence[Intent]) -> Iterator[Doubt]:
+    """People call a request off in a few words, and in more ways than any list has: "desistimos", "no continúen"."""
+    for clause in (each.clause for each in comment):
+        words = [each for each in clause.tokens if each.shape is TokenShape.WORD]
+        if clause.is_question or not 0 < len(words) <= _FEW_WORDS:
+            continue
+        if clause.has(*THINGS, Tag.ME, Tag.FAULT, Tag.DEADLINE):
+            continue
+        may_be_a_signature = clause is not comment[0].clause and all(each.is_capitalised for each in words)
+        is_unknown = words[0].is_unlisted and words[0].plain not in ordinary_words() and not may_be_a_signature
+        if is_unknown or clause.has(Tag.NOT):
+            yield Doubt(clause.text, Role.HOLD, is_plain=False)
 
 
 def makes_a_group(intent: Intent) -> bool:

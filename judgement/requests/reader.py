@@ -9,7 +9,7 @@ from judgement.parameters import question
 from judgement.requests.changes import Change
 from judgement.requests.choice import Catalogue, Choice, Profile
 from judgement.requests.details import Days, Details, details_of
-from judgement.requests.doubts import PLAIN, STOPS, Doubt, Firmness, doubts, makes_a_group, withdraws
+from judgement.requests.doubts import PLAIN, STOPS, Doubt, Firmness, curt_refusals, doubts, makes_a_group, withdraws
 from judgement.requests.follow_up import FollowUp
 from judgement.requests.intents import CONCEIVABLE, Intent, Mood
 from judgement.requests.message import MessageReader, ReadMessage
@@ -134,7 +134,9 @@ class RequestReader:
             again = [each.intent for each in self._catalogue.choices(comment.intents) if each.profile is profile]
             if taken_back := _taking_back(comment, again, change):
                 raise _StoppedError("withdrawn", f'"{taken_back[0].clause.text}" takes it back')
-            details = self._followed(details, comment, again, remark, profile, facts)
+            earlier, details = details, self._followed(details, comment, again, remark, profile, facts)
+            if details == earlier:
+                against += curt_refusals(comment.intents)
             against += filter(
                 _counts_in_a_comment, doubts(comment.intents, again, change, Firmness.OUTRIGHT, is_own=best.is_own)
             )
@@ -261,7 +263,7 @@ def _taking_back(message: ReadMessage, asking: Sequence[Intent], change: Change)
 
 def _counts_in_a_comment(doubt: Doubt) -> bool:
     """Asking after a request that waits, or answering the fleet in a few words, must not undo its approval."""
-    return doubt.is_plain and doubt.role is not Role.QUESTION
+    return doubt.role is Role.HOLD or (doubt.is_plain and doubt.role not in (Role.QUESTION, Role.SHUT_OUT))
 
 
 def _names_only_access(message: ReadMessage, asking: Sequence[Intent], details: Details, change: Change) -> bool:
