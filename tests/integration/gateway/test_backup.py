@@ -2,6 +2,7 @@ import io
 import os
 import sqlite3
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -69,6 +70,27 @@ def test_a_restore_runs_no_fix_again_and_revives_no_approval_or_operator(rig):
     assert "restore" in [each.action for each in admin().audit(AuditQuery())]
     with closing((journals := open_records(STATE)).db):
         assert check_records(journals, journals.public_key).status == "complete"
+
+
+def test_backups_made_while_repairs_run_each_verify_and_hold_up_none(rig):
+    names = [f"IMP-{number}" for number in range(12)]
+    for name in names:
+        rig.service(name)
+    rig.start()
+    backups = []
+
+    with ThreadPoolExecutor(3) as pool:
+        repairs = [pool.submit(rig.repair, name, name) for name in names]
+        for repair in repairs[::2]:
+            repair.result()
+            backups.append(backed_up())
+
+    assert all(repair.result().is_proof for repair in repairs)
+    for number, saved in enumerate(backups):
+        restore(io.BytesIO(saved), folder := Path(f"restored-{number}"))
+        with closing((journals := open_records(folder)).db):
+            assert check_records(journals, journals.public_key).status == "complete"
+            assert journals.db.one("SELECT 1 FROM repairs")
 
 
 def test_a_backup_holds_no_token_and_no_key_of_a_new_password(rig):
