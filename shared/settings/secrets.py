@@ -76,6 +76,7 @@ def _vault_secret(path: str) -> dict[str, object] | None:
         token=_from_environment("VAULT_TOKEN"),
         namespace=os.environ.get("VAULT_NAMESPACE"),
         timeout=10,
+        cert=_client_certificate(),
     )
     try:
         found = client.secrets.kv.v2.read_secret_version(
@@ -87,4 +88,21 @@ def _vault_secret(path: str) -> dict[str, object] | None:
     except hvac.exceptions.Forbidden:
         return None
     except (hvac.exceptions.VaultError, OSError) as error:
-        raise SetupError(f"Vault did not give {path}: {type(error).__name__}") from None
+        raise SetupError(f"Vault did not give {path}: {_cause(error)}") from None
+
+
+def _client_certificate() -> tuple[str, str] | None:
+    """None leaves it to VAULT_CLIENT_CERT, which as Vault's own variable wins."""
+    own = network.certificates()
+    if not own.cert_file or os.environ.get("VAULT_CLIENT_CERT"):
+        return None
+    return str(own.cert_file), str(own.key_file or own.cert_file)
+
+
+def _cause(error: BaseException) -> str:
+    """What went wrong on the way. The outer error's own message is left out, since it may quote the token."""
+    deepest = error
+    while inner := deepest.__cause__ or deepest.__context__:
+        deepest = inner
+    name = type(error).__name__
+    return name if deepest is error else f"{name}: {deepest}"
