@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,13 @@ def recall(learned: "Learned | None", knowledge: Knowledge, case: Case, matcher:
     return Evidence(group=group, candidates=candidates, similar=similar, passages=passages)
 
 
+def _attempt(reload: Callable[[], None]) -> None:
+    try:
+        reload()
+    except (FleetError, StoreError, OSError) as error:
+        log.warning("memory_not_reloaded", cause=str(error))
+
+
 class Retriever:
     def __init__(self, settings: Settings, redis: Redis | None) -> None:
         """A missing embedding model stops the start. Without Redis there is only the knowledge folder."""
@@ -61,7 +69,7 @@ class Retriever:
         self._learned: Learned | None = None
         self._digest: str | None = None
         self._next_look = 0.0
-        self._looking = threading.Lock()
+        self._looking, self._reading = threading.Lock(), threading.Lock()
 
     def evidence(self, case: Case) -> Evidence:
         self._keep_current()
@@ -72,12 +80,14 @@ class Retriever:
         with self._looking:
             if time.monotonic() < self._next_look:
                 return
-            for reload in (self._reload_learned, self._reload_knowledge):
-                try:
-                    reload()
-                except (FleetError, StoreError, OSError) as error:
-                    log.warning("memory_not_reloaded", cause=str(error))
+            _attempt(self._reload_learned)
             self._next_look = time.monotonic() + LOOK_SECONDS
+        # Nobody waits for new articles, which may be hundreds of documents. The last ones serve meanwhile.
+        if self._reading.acquire(blocking=False):
+            try:
+                _attempt(self._reload_knowledge)
+            finally:
+                self._reading.release()
 
     def _reload_learned(self) -> None:
         """If Redis was lost, what this worker holds is still right."""

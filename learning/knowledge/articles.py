@@ -1,5 +1,6 @@
 """The files of `knowledge/`, read into titled sections."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ MAX_TEXT_BYTES = 2_000_000
 MAX_TOTAL_CHARS = 20_000_000
 OTHER_DOCUMENTS = (".doc", ".odt", ".rtf", ".rst", ".mht", ".mhtml", ".pptx")
 _HEADING = "\ue000"  # A private-use character carries each heading through the conversion to plain text.
+_AS_WRITTEN = "\ue00f"  # Another parts the signs that, in code, must not be taken for the start of a comment.
+_COMMENT_SIGN = re.compile(r"[%{]")
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ def _markdown(text: str) -> Iterator[Section]:
     yield Section(heading, "\n".join(lines[start:]))
 
 
-def _html(text: str) -> Iterator[Section]:
+def _html(text: str, code: str = "pre, code, kbd, samp") -> Iterator[Section]:
+    """`code` selects the elements in which Markdown's comments are ordinary text."""
     from selectolax.lexbor import LexborHTMLParser
 
     from shared.text.documents.web_page import drop_boilerplate, spell_out
@@ -89,18 +93,22 @@ def _html(text: str) -> Iterator[Section]:
     page.strip_tags(["head", "script", "style"])
     drop_boilerplate(page)
     spell_out(page)
+    for element in page.css(f":is({code}), :is({code}) *"):
+        for node in [child for child in element.iter(include_text=True) if child.is_text_node]:
+            node.replace_with(_COMMENT_SIGN.sub(rf"\g<0>{_AS_WRITTEN}", node.text_content or ""))
     for heading in page.css("h1, h2, h3, h4"):
         heading.insert_before(_HEADING)
         heading.insert_after(_HEADING)
     # An editor's comments are not for the requester, who may be sent this text.
     shown = (line for line in readable(page.html or "").split("\n") if not line.startswith(HIDDEN))
-    parts = [drafts.without_asides(opening), *drafts.without_comments("\n".join(shown)).split(_HEADING)]
+    body = drafts.without_comments("\n".join(shown)).replace(_AS_WRITTEN, "")
+    parts = [drafts.without_asides(opening), *body.split(_HEADING)]
     return map(Section, parts[::2], parts[1::2])
 
 
 def _document(html: str) -> Iterator[Section]:
     """Many authors make a heading by pressing Bold, so here any line can open the part that is for staff."""
-    for section in _html(html):
+    for section in _html(html, code="body"):
         lines = section.text.split("\n")
         shown = list(takewhile(lambda line: not drafts.is_for_staff(line), lines))
         yield Section(section.heading, "\n".join(shown))
@@ -166,7 +174,8 @@ def _source(path: Path, documents: DocumentReader) -> Document:
 
 def _article(folder: Path, path: Path, documents: DocumentReader) -> Article | None:
     """None for a draft."""
-    source = path.relative_to(folder)
+    # A ZIP file from Windows leaves names that are not UTF-8, and such a name cannot be stored or sent.
+    source = Path(os.fsencode(path.relative_to(folder)).decode(errors="replace"))
     if drafts.is_draft_path(source):
         return None
     document = _source(path, documents)
@@ -179,7 +188,7 @@ def _article(folder: Path, path: Path, documents: DocumentReader) -> Article | N
     if properties.get("title") and not sections[0].heading:
         sections[0] = Section(drafts.without_asides(properties["title"]), sections[0].text)
     read = [Section(" ".join(each.heading.split()), each.text.strip()) for each in sections]
-    title = next((each.heading for each in read if each.heading or each.text), "") or re.sub("[-_]+", " ", path.stem)
+    title = next((each.heading for each in read if each.heading or each.text), "") or re.sub("[-_]+", " ", source.stem)
     opening = next((each.text for each in read if each.text), "").partition("\n")[0]
     if drafts.says_draft(properties) or any(map(drafts.is_draft_title, (title, opening))):
         return None

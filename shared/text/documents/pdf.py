@@ -4,6 +4,7 @@ import html
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,8 @@ PARAGRAPH_GAP = 1.8
 MARGIN_LINES = 2
 _PAGE_NUMBER = re.compile(r"\W*(?:p[aá]g(?:e|ina|\.)? ?)?\d{1,4}(?: ?(?:/|de|of) ?\d{1,4})?\W*", re.IGNORECASE)
 _STEP_WITHOUT_SPACE = re.compile(r"^(\d{1,3}[.)]|[a-z]\))(?=[^\W\d])")
+# A typesetter's "ﬁ" is one character, and a command or an address that holds it does not work when pasted.
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
 @dataclass
@@ -63,7 +66,7 @@ def _lines(page: PageObject) -> list[_Line]:
 
     page.extract_text(visitor_text=take)
     for line in lines:
-        line.text = _STEP_WITHOUT_SPACE.sub(r"\1 ", line.text.strip())
+        line.text = _STEP_WITHOUT_SPACE.sub(r"\1 ", line.text.strip().translate(_LIGATURES))
     return [line for line in lines if line.text]
 
 
@@ -96,7 +99,7 @@ def _usual_size(pages: list[list[_Line]]) -> float:
 def _add_addresses(page: PageObject, lines: list[_Line]) -> None:
     """A link is a rectangle laid over the page. Its address goes at the end of the line that it covers."""
     for note in (each.get_object() for each in page.annotations or ()):
-        if "/A" not in note or "/URI" not in note["/A"] or "/Rect" not in note:
+        if not isinstance(note, dict) or "/A" not in note or "/URI" not in note["/A"] or "/Rect" not in note:
             continue
         foot, head = sorted(map(float, note["/Rect"][1::2]))
         line = next((each for each in lines if foot - 1 <= each.height <= head), None)

@@ -18,7 +18,7 @@ _BOILERPLATE = ", ".join(
         ".mw-editsection, .mw-jump-link, .printfooter, #catlinks, #siteSub",  # MediaWiki
     )
 )
-_ADDRESS = re.compile(r"(?:https?://|ftp://|file:|mailto:|tel:)\S+", re.IGNORECASE)
+_ADDRESS = re.compile(r"(?:https?://|ftp://|file:|mailto:|tel:)\S+|\\\\.+", re.IGNORECASE)
 _SPACE = re.compile(r"[ \t\r\n]+")
 
 # Pages that declare Latin-1 mean Windows-1252, whose quotes and dashes lie among the other's control codes.
@@ -30,7 +30,8 @@ def decode_page(data: bytes) -> str:
     try:
         source = LexborHTMLParser(data, encoding=True).raw_html.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise UnreadableError("not UTF-8 text, and it declares no other encoding; save it as UTF-8") from None
+        cause = "not UTF-8 text, and no `meta` tag in its first 1,024 bytes names another encoding; save it as UTF-8"
+        raise UnreadableError(cause) from None
     if "\0" in source:
         raise UnreadableError("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
     return source.translate(_AS_WINDOWS)
@@ -38,7 +39,7 @@ def decode_page(data: bytes) -> str:
 
 def address_to_add(target: str, label: str) -> str:
     """A link's address, unless its label shows it or it leads nowhere from outside the document."""
-    address = target.strip().replace(" ", "%20")
+    address = target.strip() if target.startswith("\\") else target.strip().replace(" ", "%20")
     if not _ADDRESS.fullmatch(address):
         return ""
     address = address.removeprefix("mailto:").removeprefix("tel:")

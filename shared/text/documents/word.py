@@ -11,14 +11,13 @@ from docx2python.depth_collector import Par
 from docx2python.iterators import iter_paragraphs
 
 from shared.text.documents.document import Document
+from shared.text.documents.word_xml import as_shown
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _STYLES = "word/styles.xml"
-_RUN = re.compile(rb"<w:r(?: [^>]*+)?>(?:(?!<w:r[ >]).)*?</w:r>", re.DOTALL)
-_UNSHOWN = re.compile(rb'<w:(?:vanish|dstrike)(?: w:val="(?:1|true|on)")? ?/>')
-_MOVED_AWAY = re.compile(rb"<w:moveFrom [^>]*[^/]>.*?</w:moveFrom>", re.DOTALL)
 # What docx2python writes in place of a picture, and around its description.
 _PICTURE = re.compile(r"----Image alt text---->[^<]*<|----(?:media/|image|https?:|file:)\S*?----")
+_NOTE_MARK = re.compile(r"----(?:foot|end)note(\d+)----|^(?:foot|end)note(\d+)\)")
 _BULLET = re.compile(r"^\t*--\t")
 _HEADING_TAG = re.compile(r"</?h\d>")
 _TAG = re.compile(r"<[^<>]*>")
@@ -27,9 +26,10 @@ _TAG = re.compile(r"<[^<>]*>")
 def read_word(data: bytes) -> Document:
     with ZipFile(io.BytesIO(data)) as archive:
         styles = _style_names(fromstring(archive.read(_STYLES))) if _STYLES in archive.namelist() else {}
-        shown = _as_shown(archive)
+        shown = _without_pictures(archive)
     with docx2python(shown, html=True, duplicate_merged_cells=False) as content:
-        rows = [row for table in (*content.body_pars, *content.footnotes_pars) for row in table]
+        notes = [*iter_paragraphs(content.footnotes_pars), *iter_paragraphs(content.endnotes_pars)]
+        rows = [*(row for table in content.body_pars for row in table), [notes]]
         margins = [*iter_paragraphs(content.header_pars), *iter_paragraphs(content.footer_pars)]
         lines = (_TAG.sub("", _text(each)).strip() for each in margins)
         return Document("".join(_row(row, styles) for row in rows), tuple(filter(None, lines)))
@@ -44,14 +44,12 @@ def _style_names(styles: Element) -> dict[str, str]:
     }
 
 
-def _as_shown(archive: ZipFile) -> io.BytesIO:
-    """A copy without pictures, and without the hidden and moved text that docx2python would read like any other."""
+def _without_pictures(archive: ZipFile) -> io.BytesIO:
     copy = io.BytesIO()
     with ZipFile(copy, "w") as shown:
         for name in archive.namelist():
             if name.endswith((".xml", ".rels")):
-                part = _MOVED_AWAY.sub(b"", archive.read(name))
-                shown.writestr(name, _RUN.sub(lambda run: b"" if _UNSHOWN.search(run[0]) else run[0], part))
+                shown.writestr(name, as_shown(archive.read(name)))
     return copy
 
 
@@ -72,4 +70,5 @@ def _paragraph(paragraph: Par, style: str) -> str:
 
 def _text(paragraph: Par) -> str:
     text = _HEADING_TAG.sub("", _PICTURE.sub("", "".join(paragraph.run_strings)))
+    text = _NOTE_MARK.sub(r"[\1\2]", text)
     return _BULLET.sub("- ", text).strip().replace("\n", "<br>")

@@ -1,6 +1,7 @@
 """`exports/` holds one article as LibreOffice saves it: `soffice --convert-to pdf vpn.fodt`, and so on."""
 
 import io
+import os
 import shutil
 from pathlib import Path
 from zipfile import ZipFile
@@ -125,6 +126,47 @@ def test_html_is_read_in_the_encoding_that_it_declares(tmp_path, declared, encod
     (found,) = load_articles(tmp_path)
 
     assert (found.title, text_of(found)) == ("Señal", "Pulse “Añadir”.")
+
+
+def field(instruction, label):
+    begin, separate, end = (f'<w:fldChar w:fldCharType="{each}"/>' for each in ("begin", "separate", "end"))
+    runs = (begin, f"<w:instrText>{instruction}</w:instrText>", separate, f"<w:t>{label}</w:t>", end)
+    return "</w:r><w:r>".join(runs)
+
+
+def test_a_word_document_reads_as_word_shows_it(tmp_path):
+    shown = {
+        '<w:rPr><w:strike w:val="0"/></w:rPr><w:t>De Google Docs</w:t>': "De Google Docs",
+        "<w:t>IMP</w:t><w:noBreakHyphen/><w:t>0042</w:t>": "IMP-0042",
+        '<w:t>Archivo</w:t><w:sym w:font="Wingdings" w:char="F0E0"/><w:t>Abrir</w:t>': "Archivo→Abrir",
+        field(
+            ' HYPERLINK "https://example.org/?a=1&amp;b=2" \\t "_blank"', "portal"
+        ): "portal (https://example.org/?a=1&b=2)",
+        field(r'HYPERLINK "\\\\srv\\Mis datos"', "carpeta"): r"carpeta (\\srv\Mis datos)",
+        '<w:t>Llame</w:t><w:footnoteReference w:id="2"/>': "Llame[2]",
+        "<w:t>set nombre=%%~na y siga</w:t>": "set nombre=%%~na y siga",
+    }
+    paragraphs = "".join(f"<w:p><w:r>{run}</w:r></w:p>" for run in shown)
+    (tmp_path / "a.docx").write_bytes(edited(("<w:body>", f"<w:body>{paragraphs}")))
+
+    (found,) = load_articles(tmp_path)
+
+    assert found.sections[0].text.split("\n\n")[: len(shown)] == list(shown.values())
+    assert "Elija Quitar" in text_of(found)
+
+
+def test_a_script_in_a_page_opens_no_comment(tmp_path):
+    (tmp_path / "a.html").write_text("<h1>Red</h1><pre><b>set</b> n=%%~na</pre><p>Siga. %% nota %% Fin.</p>")
+
+    assert text_of(load_articles(tmp_path)[0]).split() == ["set", "n=%%~na", "Siga.", "Fin."]
+
+
+def test_an_article_whose_name_is_not_utf_8_can_be_cited(tmp_path):
+    (tmp_path / os.fsdecode("impresión.md".encode("cp850"))).write_text("Vaciar la cola de la impresora")
+
+    (passage,) = Knowledge(load_articles(tmp_path)).search("Vaciar la cola de la impresora", "")
+
+    assert '"source":"impresi\ufffdn.md"' in passage.model_dump_json()
 
 
 def test_a_wikis_page_keeps_only_its_article(tmp_path):

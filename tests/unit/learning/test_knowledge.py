@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ from structlog.testing import capture_logs
 
 from learning import retrieval
 from learning.artifact import encode
-from learning.knowledge.articles import load_articles
+from learning.knowledge.articles import load_articles, read_folder
 from learning.knowledge.search import CLEAR, PASSAGE_CHARS, Knowledge
 from learning.retrieval import Retriever
 from learning.train import train
@@ -148,6 +149,19 @@ def test_a_running_worker_picks_up_a_new_article_and_outlives_a_bad_one(folder):
     (folder / "mala.md").write_bytes(b"\xff")
     (folder / "garaje.md").rename(folder / "plazas.md")
     assert known.evidence(case).passages[0].source == "plazas.md"
+
+
+def test_other_cases_go_on_while_one_thread_reads_new_articles(folder, monkeypatch):
+    known, case, meanwhile = Retriever(Settings(), None), arriving("Instalar la VPN"), []
+
+    def read_slowly(*args):
+        meanwhile.append(ThreadPoolExecutor(1).submit(known.evidence, case).result(timeout=30))
+        return read_folder(*args)
+
+    monkeypatch.setattr(retrieval, "read_folder", read_slowly)
+    (folder / "garaje.md").write_text("# Garaje\n\nLlame a recepción.", encoding="utf-8")
+
+    assert [known.evidence(case)] == meanwhile
 
 
 def test_a_running_worker_picks_up_what_is_learned_and_keeps_it_through_damage_and_loss(folder):
