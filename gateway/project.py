@@ -23,7 +23,7 @@ from shared.project.placeholders import placeholders
 from shared.project.runbook import Runbook, Step, load_runbooks
 from shared.settings import FILE, Settings, variable
 from shared.settings.gateway import GatewaySettings
-from shared.toml_file import StrictConfig, load
+from shared.toml_file import StrictConfig, is_present, load
 
 TYPES_FILE = Path("toolclad.toml")
 SCOPE_FILE = Path("scope/scope.toml")
@@ -62,7 +62,7 @@ def load_project(settings: Settings, running_agents: AgentFolder | None = None) 
 
     With `running_agents`, agents/ is not read again: callers and the model were set up for those.
     """
-    scope = load(ScopeFile, SCOPE_FILE).scope if SCOPE_FILE.exists() else Scope()
+    scope = load(ScopeFile, SCOPE_FILE).scope if is_present(SCOPE_FILE) else Scope()
     files = load_manifests()
     tools = _by_name(files)
     runbooks = load_runbooks()
@@ -86,7 +86,7 @@ def load_project(settings: Settings, running_agents: AgentFolder | None = None) 
 
 
 def load_manifests() -> dict[Path, Manifest]:
-    types = load(TypesFile, TYPES_FILE).types if TYPES_FILE.exists() else {}
+    types = load(TypesFile, TYPES_FILE).types if is_present(TYPES_FILE) else {}
     paths = project_files(Path("tools"), ".clad.toml", mistaken=(".toml", ".clad", ".clad.yaml")).values()
     return {path: load(ManifestFile, path, custom_types=types).root for path in paths}
 

@@ -1,6 +1,9 @@
 """Reading the files that operators write, so that every mistake names the file, the key and the cause."""
 
+import re
 import tomllib
+import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -46,7 +49,27 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"{path}: not valid TOML: {error}") from None
+        raise SetupError(f"{path}: not valid TOML: {error}{_pasted_sign(text, error)}") from None
+
+
+def _pasted_sign(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Text from a web page or a word processor brings spaces and quotes that look like the plain ones."""
+    place = re.search(r"line (\d+), column (\d+)", str(error))
+    sign = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if sign.isascii() or sign.isalnum():
+        return ""
+    return f"; the character there is a {unicodedata.name(sign, 'control code').lower()}, so type it again"
+
+
+def is_present(path: Path) -> bool:
+    """Whether an optional file is there. One whose name Notepad or Caps Lock has changed is a mistake."""
+    if path.exists():
+        return True
+    with suppress(OSError):
+        for other in path.parent.iterdir():
+            if other.name != path.name and other.name.lower().removesuffix(".txt") == path.name:
+                raise SetupError(f"{other}: would not be read; its name must be {path.name}")
+    return False
 
 
 def mistakes(error: ValidationError) -> list[tuple[str, str]]:

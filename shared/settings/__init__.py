@@ -37,7 +37,7 @@ from shared.settings.model import ModelSettings
 from shared.settings.redis import RedisSettings
 from shared.settings.report import ReportSettings
 from shared.settings.sign_on import SignOnSettings
-from shared.toml_file import Listen, StrictConfig, mistakes, read_text, read_toml
+from shared.toml_file import Listen, StrictConfig, is_present, mistakes, read_text, read_toml
 
 PREFIX = "KLEEFLEET_"
 FILE = Path("kleefleet.toml")
@@ -232,10 +232,10 @@ def _refuse_misspelt_variables() -> None:
 
 def load_settings(*, with_generated: bool = True) -> Settings:
     """The settings of the project in the current folder. Its `[network]` then holds for the whole process."""
-    if Path(".env").is_file():
+    if is_present(Path(".env")) and Path(".env").is_file():
         _load_dotenv(Path(".env"))
     _refuse_misspelt_variables()
-    settings = _validated(read_toml(FILE) if FILE.exists() else {})
+    settings = _validated(read_toml(FILE) if is_present(FILE) else {})
     # What `run` generated, so that other commands in this folder find the same Redis and gateway.
     generated = settings.state_dir / "run.env"
     if not (with_generated and os.access(generated, os.R_OK)):

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, model_validator
 from gateway.tools.manifest import SECRET, HeaderName, VariableName, named_secrets
 from shared.project.placeholders import fill, placeholders
 from shared.project.runbook import Text
-from shared.toml_file import StrictConfig, load
+from shared.toml_file import StrictConfig, is_present, load
 
 SERVERS_FILE = Path("mcp-config.toml")
 SYMBIONT_FILE = Path("symbiont.toml")
@@ -80,6 +80,6 @@ class SymbiontFile(StrictConfig):
 
 
 def load_servers() -> dict[str, Server]:
-    if SERVERS_FILE.exists():
+    if is_present(SERVERS_FILE):
         return load(ServersFile, SERVERS_FILE).servers
     return load(SymbiontFile, SYMBIONT_FILE).mcp.servers if SYMBIONT_FILE.exists() else {}
