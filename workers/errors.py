@@ -14,4 +14,4 @@ class CaseChangedError(Exception):
 
 
 class ProofAgedError(Exception):
-    """The last probe is too old to resolve the case on."""
+    """The last probe is too old to resolve the case on, or to tell its requester that it works."""

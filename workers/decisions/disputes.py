@@ -34,5 +34,12 @@ def is_disputed(case: Case, before: BeforeFix | None) -> bool:
     return disputes([each for each in later if not says_run(each)])
 
 
+def is_only_acknowledged(case: Case) -> bool:
+    """Whether the fleet's last message has had replies, and all are thanks or automatic."""
+    messages = [n for n, each in enumerate(case.comments, 1) if each.by == "fleet" and not each.internal]
+    later = [each for each in case.comments[messages[-1] :] if each.by != "fleet"] if messages else []
+    return bool(later) and not disputes(later)
+
+
 def _content(case: Case) -> str:
     return hashlib.sha256("\n".join([text_digest(case), *case.attachments]).encode()).hexdigest()[:12]

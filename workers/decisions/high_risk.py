@@ -1,5 +1,6 @@
 """The high-risk writes, a public message and closing, under each of the desk's policies."""
 
+from judgement.advice import disputes
 from shared.case import Case, Ending
 from shared.locales import translate
 from shared.run.writes import AddComment, RequestApproval, Write
@@ -11,9 +12,17 @@ PUBLIC_COMMENT, CLOSE = "public_comment", "close"
 
 def sent(case: Case, message: str) -> list[Write]:
     """The public comment, if policy allows it and an earlier run has not sent it."""
-    last = next((each for each in reversed(case.comments) if not each.internal), None)
-    was_sent = last is not None and last.by == "fleet" and fold_name(last.text) == fold_name(message)
-    return [AddComment(type="public", message=message)] if case.public_allowed and not was_sent else []
+    return [AddComment(type="public", message=message)] if case.public_allowed and not _was_sent(case, message) else []
+
+
+def _was_sent(case: Case, message: str) -> bool:
+    """Whether it is the fleet's last message, whole or cut to the desk's limit, and no reply calls for it anew."""
+    public = [each for each in case.comments if not each.internal]
+    last = max((n for n, each in enumerate(public) if each.by == "fleet"), default=None)
+    if last is None or disputes(public[last + 1 :]):
+        return False
+    shown, whole = fold_name(public[last].text), fold_name(message)
+    return whole.startswith(shown) if public[last].text.endswith("…") else whole == shown
 
 
 def proposed(case: Case, language: str, message: str) -> list[Write]:

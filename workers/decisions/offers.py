@@ -100,7 +100,8 @@ def is_overtaken(case: Case, answer: Answer) -> bool:
 
 def asked_digest(case: Case) -> str:
     """Changes whenever the case may have come to ask for something else."""
-    return f"{text_digest(case)} {len(_from_outside(said_since(case, 0)))}"
+    files = (each.id for each in case.files)
+    return " ".join([text_digest(case), str(len(_from_outside(said_since(case, 0)))), *files])
 
 
 def still_fits(case: Case, posted: PostedOffer, fix: Repair | Offer, runbook: Runbook) -> bool:

@@ -13,6 +13,11 @@ def says_run(comment: Comment) -> bool:
     return comment.text.strip().rstrip(".!").lower() in RUN_WORDS
 
 
+def begins_with_run(comment: Comment) -> bool:
+    """Whether its writer may believe that it accepts an offer."""
+    return comment.text.lstrip().lower().startswith(RUN_WORDS)
+
+
 def text_digest(case: Case) -> str:
     """A digest of the case's own text, by which an edit is noticed."""
     parts = [case.subject, case.description, *([case.other_text] if case.other_text else [])]

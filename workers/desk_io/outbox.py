@@ -93,7 +93,8 @@ def _prepare(context: RunContext, write: Write) -> Pending:
 
 def _check_proof(context: RunContext, write: Write) -> None:
     run = context.run
-    rests_on_proof = sets_state(write, "resolved") and isinstance(run.verdict, Repair)
+    tells_requester = run.ending == "resolved" and isinstance(write, AddComment) and write.type == "public"
+    rests_on_proof = (sets_state(write, "resolved") or tells_requester) and isinstance(run.verdict, Repair)
     if rests_on_proof and run.repairs.proof_age(context.clock()) > max(PROOF_SECONDS, 6 * context.request_seconds):
         raise ProofAgedError
 

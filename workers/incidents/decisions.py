@@ -23,8 +23,10 @@ def is_to_hear_of_repair(case: Case, entry: Entry, earlier: CaseState | None, en
         return False
     if earlier and earlier.entry.repaired_in == entry.repaired_in:
         return False
-    # Whoever has written on it, or has declined its offer, has made it their business.
-    return not any(each.by == "technician" or (each.by == "fleet" and DECLINED in each.text) for each in case.comments)
+    # Whoever has written on it, or has declined its offer, has made it their business. On a desk that shows no
+    # roles, a technician's public comment is an `other`'s.
+    is_declined = any(each.by == "fleet" and DECLINED in each.text for each in case.comments)
+    return not is_declined and all(each.by in ("requester", "fleet") for each in case.comments)
 
 
 def shows_repair(result: RepairResult) -> bool:

@@ -20,7 +20,8 @@ from shared.store.learning.feedback import Outcome
 from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
-from workers.decisions.eligibility import Leave, Take, bare_answers, decide
+from workers.decisions.disputes import is_only_acknowledged
+from workers.decisions.eligibility import Leave, Take, bare_answers, decide, is_orphan
 from workers.decisions.outcome import impediment
 from workers.decisions.remembering import GATEWAY_LOOK_SECONDS, after_leaving
 from workers.decisions.situation import Situation
@@ -30,7 +31,7 @@ from workers.desk_io import lease, outbox, restores
 from workers.desk_io.conflicts import read_case
 from workers.gateway_io.approvals import latest_approval, report_reopened, scheduled_day, unclear_words
 from workers.stages.hand_over import has_nothing_to_add
-from workers.stages.offers import report_barred, sign_note, standing_offer
+from workers.stages.offers import report_barred, report_unheeded, sign_note, standing_offer
 
 
 def work(context: RunContext) -> None:
@@ -210,8 +211,8 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
         waived = _comments_seen(context, decision, facts)
     if bare := bare_answers(facts):
         waived = max(waived or 0, bare)
-    # An accepted fix may have had to wait, for an approver or for its day.
-    goes_on = facts.ending in (*WAITS, "retry") and not facts.entry.requeued
+    # An accepted fix may have had to wait, for an approver or for its day, or its run may have been lost.
+    goes_on = (facts.ending in (*WAITS, "retry") or is_orphan(facts)) and not facts.entry.requeued
     answer = decision.answer or (offers.posted_answer(facts.case) if goes_on else None)
     if answer:
         waived = max(waived or 0, answer.comments)
@@ -249,9 +250,10 @@ def _is_newly_reopened(facts: Situation) -> bool:
 
 
 def _count_reopened(context: RunContext) -> None:
-    """Whoever has the case now, it counts against the runbook that resolved it."""
-    report_reopened(context.deps, context.case.number)
-    context.deps.judge.learn(context.case, "reopened")
+    """Whoever has the case now, it counts against the runbook that resolved it. Some desks reopen on any reply."""
+    if not is_only_acknowledged(context.case):
+        report_reopened(context.deps, context.case.number)
+        context.deps.judge.learn(context.case, "reopened")
     REOPENED.inc()
     context.held.defer(*archive.count("reopened", context.clock()))
     context.held.defer(*bookkeeping.record_reopening(context.deps.store.redis, context.case.number, context.clock()))
@@ -269,6 +271,7 @@ def _leave(context: RunContext, decision: Leave, facts: Situation, polled: Row) 
             f" read the case, then run `kleefleet approve {case.number}` or `kleefleet deny {case.number}`.",
         )
     report_barred(context, facts)
+    report_unheeded(context, facts)
     remembered = after_leaving(facts, decision, polled)
     is_unchanged = facts.case_state is not None and facts.case_state.status == decision.status
     still_failed = is_unchanged and facts.held_by != "person" and store.case_states.is_listed("failed", context.id)

@@ -89,6 +89,8 @@ def _try_courtesy(context: RunContext, write: Write) -> None:
         lease.ensure_current(context)
     try:
         answer = outbox.send(context, write)
+    except ProofAgedError:
+        _prove_again(context)
     except RunFailedError as error:
         if is_message and isinstance(error, LeaseLostError | AlreadyClaimedError | AssignedToHumanError):
             raise
@@ -126,7 +128,7 @@ def _advance(context: RunContext, write: Write, answer: Any) -> None:
 def _prove_again(context: RunContext) -> None:
     """Go on with the plan if a fresh probe still sees health. Otherwise the case needs another ending."""
     run = context.run
-    if run.outbox.pending and not run.repairs.recheck and _has_resolved(context, run.outbox.pending):
+    if run.outbox.pending and not run.repairs.recheck and _got_through(context, run.outbox.pending):
         run.outbox.note_landed()
     elif recheck.recheck(context).outcome != "healthy":
         run.outbox.drop_pending()
@@ -135,8 +137,8 @@ def _prove_again(context: RunContext) -> None:
         context.move(Trigger.RELAPSED)
 
 
-def _has_resolved(context: RunContext, pending: Pending) -> bool:
-    """Whether an earlier try of this change of state is known to have got through."""
+def _got_through(context: RunContext, pending: Pending) -> bool:
+    """Whether an earlier try of this write is known to have got through."""
     desk = context.deps.desk
     took_effect = desk.took_effect(pending.request_id)
     if took_effect is None:

@@ -1,6 +1,7 @@
 """What the stages do for a case that goes to a person: its group, its alert, and whether to claim it at all."""
 
 from shared.gateway.incidents import IncidentSummary
+from shared.markers import marks
 from shared.verdict import Briefing, Question, Referral, Verdict
 from workers.context import RunContext
 from workers.gateway_io.approvals import latest_incidents
@@ -22,7 +23,8 @@ def raise_alarm(context: RunContext, verdict: Verdict) -> None:
 def routed(context: RunContext, verdict: Verdict, briefing: Briefing) -> Briefing:
     """The briefing, with the operator's own group for a security incident or a danger."""
     settings = context.deps.settings.handover
-    if context.run.entry.repaired_in:
+    was_handed_over = any(mark.ending == "escalated" for mark in marks(context.case))
+    if context.run.entry.repaired_in or (was_handed_over and not context.run.entry.requeued):
         briefing = briefing.model_copy(update={"group": None})  # Somebody may have moved it since its first hand-over.
     groups = {"security": settings.security_group, "danger": settings.danger_group}
     group = groups.get(verdict.reason) if isinstance(verdict, Referral) else None

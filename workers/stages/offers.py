@@ -11,6 +11,7 @@ from workers.decisions import offers
 from workers.decisions.offers import PostedOffer
 from workers.decisions.outcome import doubt_of
 from workers.decisions.situation import Situation
+from workers.decisions.thread import begins_with_run
 from workers.stages.attachments import judge_case
 from workers.stages.hand_over import raise_alarm
 
@@ -100,6 +101,21 @@ def report_barred(context: RunContext, facts: Situation) -> None:
         _alert(context, "a technician has taken the case since. Unassign it, and accept the offer again")
     elif answer.comments > facts.heard and facts.offer:
         _alert(context, "a technician holds the case, and no agent may claim it. Unassign it, and the fix runs")
+
+
+def report_unheeded(context: RunContext, facts: Situation) -> None:
+    """A technician who wrote "#run please", or wrote the word in public, takes the case for done."""
+    posted = offers.posted_offer(facts.case)
+    if posted is None or context.run.shadow or offers.given_answer(facts.case, posted, facts.operators_answer):
+        return
+    unheard = facts.case.comments[max(facts.heard, posted.position + 1) :]
+    if any(each.by == "technician" and begins_with_run(each) for each in unheard):
+        number = facts.case.number
+        context.deps.store.alerts.send(
+            "offer_not_run",
+            f"A note on case {number} seems to accept its offer, and nothing was run: only an internal note by staff"
+            f" that says #run or #ejecutar and nothing else does. Write that, or run `kleefleet approve {number}`.",
+        )
 
 
 def report_unrun(context: RunContext) -> None:

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from judgement.judge import Judge
+from practice.records import Remark
 from shared.gateway.operator_client import OperatorGateway
 from shared.project.runbook import load_runbooks
 from shared.verdict import Offer, Question, Referral, Repair
@@ -56,14 +57,15 @@ def test_one_repair_reaches_every_case_of_its_outage(rig, fleet):
     desk = fleet.desk
     faint, more, noted = fleet.file("faint"), fleet.file("and I need toner"), fleet.file("faint")
     desk.note(noted, "I am on my way.")
-    more.group = 3
+    more.group, unsigned = 3, fleet.file("faint")
+    unsigned.comments.append(Remark(time.time(), "requester", "raul@example.org", "I will see to it.", internal=False))
 
     sure = fleet.file()
     fleet.until(lambda: faint.state == "resolved" and len(more.escalations) == 2)
     late = fleet.file()
 
     assert (len(rig.restarts("IMP-1")), desk.effects(sure)) == (1, RESOLVED)
-    assert (desk.effects(faint), desk.effects(noted)) == (OFFERED + RESOLVED, OFFERED)
+    assert (desk.effects(faint), desk.effects(noted), desk.effects(unsigned)) == (OFFERED + RESOLVED, OFFERED, OFFERED)
     assert (desk.effects(more), more.group, desk.effects(late)) == (OFFERED + ESCALATED, 3, ESCALATED)
     for case in (sure, faint, more, late):
         assert all(each in case.diagnoses[-1]["diagnosis"] for each in ("INC-1", "restart(IMP-1)"))
