@@ -9,7 +9,11 @@ from workers.notes.lines import one_line
 MOST_NAMES = 5
 
 
-def attachment_lines(language: str, attached: Sequence[FileText]) -> Iterator[str]:
+def attachment_lines(language: str, attached: Sequence[FileText], *, may_be_cause: bool) -> Iterator[str]:
+    """With `may_be_cause`, the reason for the hand-over may stand in a file and nowhere in the case."""
+    read = [one_line(each.file.name, 80) for each in attached if each.text]
+    if read and may_be_cause:
+        yield translate(language, "attachment.may_be_cause", names=", ".join(read))
     for each in attached:
         if each.errors:
             yield translate(language, "attachment.errors", name=one_line(each.file.name, 80))

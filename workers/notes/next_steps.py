@@ -19,7 +19,6 @@ NextStep = Literal[
     "confirm_withdrawal",
     "tell_denial",
     "clarify",
-    "after_hold",
     "confirm_repair",
     "finish",
 ]
@@ -40,7 +39,6 @@ _REASONS: dict[NextStep, tuple[EndingReason, ...]] = {
     "confirm_withdrawal": ("withdrawn",),
     "tell_denial": ("denied", "approver_denied"),
     "clarify": ("unclear_now", "unclear_date", "unknown_requester", "unpicked"),
-    "after_hold": ("held_too_long",),
     "confirm_repair": ("repaired_already",),
     "finish": ("partial", "rest_remains", "left_open"),
 }

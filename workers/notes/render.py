@@ -28,6 +28,10 @@ from workers.notes.lines import call_label, one_line, values_text
 from workers.notes.next_steps import NEXT_STEPS
 
 MOST_TIMES = 8
+MOST_QUOTED_NOTES = 3
+NOTHING_TO_SOLVE = ("withdrawn", "held_too_long", "repaired_already", "left_open")
+"""How other cases were solved is no help with these, and may be the very thing not to do."""
+MAY_COME_FROM_A_FILE = ("withdrawn", "danger", "security", "wants_person", "asks_more", "ambiguous")
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
 
 
@@ -168,7 +172,8 @@ class Notes:
     def offer_text(self) -> str:
         steps = self.runbook.fix if self.runbook else []
         calls = ", ".join(call_label(step.tool, step.filled(self._params)) for step in steps)
-        lines = [self._translate("offer.next", calls=calls), f"{self._title()}. {self.why()}", *self._doubt()]
+        lines = [*self._read_first(), self._translate("offer.next", calls=calls)]
+        lines += [f"{self._title()}. {self.why()}", *self._doubt()]
         return "\n".join([*lines, *self._withdrawal(), *self._incident(), *self._checked(()), self._other_ways()])
 
     def answer(self) -> str:
@@ -225,13 +230,15 @@ class Notes:
         if not (lines and self.reason == "no_runbook"):
             lines.append(self._why_with_detail())
         if self.runbook:
-            lines.append(self._translate("diagnosis.runbook", title=self._title()))
+            is_a_guess = isinstance(self.run.verdict, Offer)
+            lines.append(self._translate("diagnosis.guess" if is_a_guess else "diagnosis.runbook", title=self._title()))
         lines += [*approvers.decision_lines(self.language, self._approvers), *self._withdrawal()]
-        if self.reason == "repaired_already" and isinstance(self.run.verdict, Offer):
-            lines += self._doubt()
+        if isinstance(self.run.verdict, Offer) or self.reason == "technician_note":
+            lines += self._read_first()
         lines += [*self._incident(), *self._checked(briefing.checks)]
         if self.mark.ending == "escalated":
-            lines += attachment_lines(self.language, self.run.judgement.attached)
+            attached = self.run.judgement.attached
+            lines += attachment_lines(self.language, attached, may_be_cause=self.reason in MAY_COME_FROM_A_FILE)
         if cause:
             lines.append(self._translate("diagnosis.cause", cause=one_line(cause, 400)))
         if briefing.asked:
@@ -240,7 +247,7 @@ class Notes:
             lines.append(self._translate("diagnosis.aside", text=one_line(briefing.aside, 300)))
         if briefing.reply and self.mark.ending == "escalated":
             lines.append(self._translate("diagnosis.reply", reply=without_marks(redact(briefing.reply))[:1500]))
-        return lines + self._references(briefing, said="\n".join(lines))
+        return lines if self.reason in NOTHING_TO_SOLVE else lines + self._references(briefing, said="\n".join(lines))
 
     def _references(self, briefing: Briefing, said: str) -> list[str]:
         """The articles and closed cases that the note has not named yet."""
@@ -268,10 +275,14 @@ class Notes:
             return [one_line(incident_notes.look_alike_line(self.language, self.outage), 400)]
         if question := self._question():
             return [self._translate("next.ask", question=question)]
+        if self.reason == "held_too_long":
+            return [self._translate("next.after_hold", case=self.case.number)]
         if step := NEXT_STEPS.get(self.reason):
             return [self._translate(f"next.step.{step}")]
         if briefing.reply:
             return [self._translate("next.reply")]
+        if log := next((each.file for each in self.run.judgement.attached if each.errors), None):
+            return [self._translate("next.errors", name=one_line(log.name, 80))]
         if briefing.similar:
             return [self._precedent(briefing.similar[0])]
         return [self._translate("next.article", source=one_line(briefing.sources[0], 120))] if briefing.sources else []
@@ -292,20 +303,21 @@ class Notes:
         params = self.runbook.params.items()
         return " ".join(param.ask for name, param in params if param.is_required and name not in verdict.params)
 
+    def _read_first(self) -> list[str]:
+        """The words that the fleet could not account for, and the latest notes. One may say not to run the fix."""
+        verdict = self.run.verdict
+        notes = [each.text for each in self.case.comments if each.by == "technician" and not says_run(each)]
+        unread = [verdict.unexplained if isinstance(verdict, Offer) else "", *notes[-MOST_QUOTED_NOTES:]]
+        quotes = [self._translate("offer.quote", words=one_line(each, 200)) for each in unread if each]
+        return [self._translate("offer.read_first", quotes=" ".join(quotes))] if quotes else []
+
     def _doubt(self) -> list[str]:
-        """Why the fleet did not act by itself, with the words that it could not account for and the latest note."""
+        """Why the fleet did not act by itself."""
         verdict = self.run.verdict
         if not isinstance(verdict, Repair | Offer):
             return []
         doubt = doubt_of(verdict, self.run.terms)
-        if doubt in ("ambiguous", "no_runbook"):
-            why = self._translate("offer.unsure")
-        else:
-            why = self._translate(f"reason.{doubt}")
-        notes = [each.text for each in self.case.comments if each.by == "technician" and not says_run(each)]
-        unread = [verdict.unexplained if isinstance(verdict, Offer) else "", *notes[-1:]]
-        quotes = (self._translate("offer.read_first", words=one_line(each, 200)) for each in unread if each)
-        return [" ".join([why, *quotes])]
+        return [self._translate("offer.unsure" if doubt in ("ambiguous", "no_runbook") else f"reason.{doubt}")]
 
     def _other_ways(self) -> str:
         return self._translate("offer.other_ways", case=self.case.number, days=OFFER_DAYS)

@@ -59,8 +59,8 @@ class RequestNotes(Notes):
         return self._note(lines)
 
     def offer_text(self) -> str:
-        lines = [self._translate("offer.next_request"), self.why(), *self._doubt(), *self._account()]
-        return "\n".join([*lines, *self._for_technician(), self._other_ways()])
+        lines = [*self._read_first(), self._translate("offer.next_request"), self.why(), *self._doubt()]
+        return "\n".join([*lines, *self._account(), *self._for_technician(), self._other_ways()])
 
     def wait(self) -> str:
         if self.reason == "held":
