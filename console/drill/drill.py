@@ -95,7 +95,9 @@ def drill(
         site, inbox = stack.enter_context(Site(folder / "site")), stack.enter_context(Inbox())
         sample.write_project(folder, site.url)
         requests = _add_requests(stack, folder, seed) if Trouble.REQUESTS in troubles else None
-        rig = stack.enter_context(Rig(folder, desk, alert_urls=inbox.url, repairs_per_hour=cases))
+        # A week's work arrives in minutes, and three approvers get all its mail.
+        hourly_limits = {"repairs_per_hour": cases, "mail_per_hour": cases}
+        rig = stack.enter_context(Rig(folder, desk, alert_urls=inbox.url, **hourly_limits))
         rig.settings["console_url"] = rig.url("console")
         redis = stack.enter_context(RedisPair(rig))
         rig.up("gateway", "scheduler", "worker", "worker-2", *(["console"] if requests else []))
