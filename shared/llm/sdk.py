@@ -15,6 +15,8 @@ from shared.text.plain import shorten
 from shared.verdict import Usage
 
 CACHE_WRITE_PREMIUM = 0.25
+SHORTEST_KEY = 6
+"""A shorter one is a placeholder such as `x`. Blanking it out would garble a message that the code goes by."""
 PRICES = {"input_price", "cached_price", "output_price"}
 
 
@@ -80,7 +82,7 @@ class SdkModel(ABC):
 
     def _rejected(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
         rejection = Rejection.read(status, body, headers)
-        if key := self._endpoint.key:
+        if len(key := self._endpoint.key) >= SHORTEST_KEY:
             rejection = rejection._replace(said=rejection.said.replace(key, "[key]"))
         return error_for(rejection, provider=self.provider, model=self.name, credential=self._endpoint.credential)
 

@@ -228,6 +228,14 @@ def test_a_compatible_server_costs_what_the_settings_say_and_cannot_echo_the_key
     assert raised.value.said == "The key [key] is not valid."
 
 
+def test_a_placeholder_key_leaves_the_providers_message_readable(server):
+    server.account, os.environ["LOCAL_API_KEY"] = Account(key="another"), "e"
+
+    with pytest.raises(ModelDownError) as raised:
+        complete(provider="local", url=server.url)
+    assert raised.value.said == "The key e is not valid."
+
+
 def test_a_local_model_is_free_and_gets_tool_turns_in_openais_shape():
     used = {"type": "tool_use", "id": "c1", "name": "look", "input": {"at": "x"}}
     result = {"type": "tool_result", "tool_use_id": "c1", "content": "seen"}
