@@ -15,6 +15,13 @@ from gateway.http.signatures import standard_header
 from gateway.invocations.results import InvocationResult
 from shared.settings.gateway import Sender
 
+IDENTIFIED_BY: dict[Sender, str] = {
+    "alertmanager": "alerts with a fingerprint",
+    "grafana": "alerts with a fingerprint, which Grafana's legacy alerting does not send",
+    "zabbix": "event_id",
+    "uptime-kuma": "heartbeat",
+}
+
 
 def handshake(sender: Sender, headers: Mapping[str, str], body: Any) -> dict[str, Any] | None:
     """The answer to a delivery that only tests the address."""
@@ -29,7 +36,7 @@ def delivery_key(sender: Sender, caller: str, headers: Mapping[str, str], body: 
     except (KeyError, TypeError, AttributeError):
         identity = None
     if not identity:
-        lack = "event_id" if sender == "zabbix" else "id"
+        lack = IDENTIFIED_BY.get(sender, "id")
         raise RequestRefusedError(400, "invalid_delivery", f"this is not a {sender} delivery: it has no {lack}")
     return str(uuid5(NAMESPACE_URL, f"kleefleet:delivery:{caller}:{digest(identity)}"))
 
