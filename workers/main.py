@@ -8,8 +8,6 @@ from typing import Any
 import structlog
 
 from shared.consumer import consume, ignoring_redis_errors
-from shared.project.edits import Reloader
-from shared.project.runbook import load_runbooks
 from shared.run.transitions import STAGES, Stage
 from shared.runtime.shutdown import stopping
 from shared.settings import Settings
@@ -18,7 +16,7 @@ from shared.store.cases.runs import RunLostError, TaskMessage
 from shared.store.fleet import workers
 from workers import heartbeat, pipeline
 from workers.dependencies import Dependencies, build_dependencies
-from workers.edits import follow_edits
+from workers.edits import follow_edits, open_runbooks
 
 log = structlog.get_logger()
 SPARE_THREADS = 8
@@ -27,7 +25,7 @@ SPARE_THREADS = 8
 def serve(settings: Settings) -> None:
     app = broker.make_app(settings)
     redis = connection.connect(settings)
-    runbook_files = Reloader(load_runbooks)
+    runbook_files = open_runbooks(settings)
     deps = build_dependencies(settings, Store(settings, redis, broker.sender(app)), runbook_files.current)
     threading.Thread(target=follow_edits, args=(deps, runbook_files), name="edits", daemon=True).start()
     slots = threading.BoundedSemaphore(settings.worker.slots)

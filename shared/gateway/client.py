@@ -99,6 +99,11 @@ class Gateway:
     def state(self, *, patience: float = GRACE_SECONDS) -> GatewayState:
         return GatewayState.model_validate(self._ask("GET", "state", self._either, patience=patience))
 
+    def runbooks(self) -> list[dict[str, Any]]:
+        """Those in force, which are not the files' while an edit has a mistake."""
+        runbooks: list[dict[str, Any]] = self._ask("GET", "runbooks", "gateway")
+        return runbooks
+
     def approvals(self, case: str | None = None) -> list[Approval]:
         """Newest first: all that are still open, and the latest hundred of the rest."""
         found = self._ask("GET", "approvals", self._either, params={"case": case} if case else {})

@@ -54,6 +54,7 @@ class FleetApi:
             ApiRoute("POST", "recorded", FLEET, self._recorded),
             ApiRoute("POST", "checks", FLEET, self._check),
             ApiRoute("GET", "tools", EITHER, self._tools),
+            ApiRoute("GET", "runbooks", FLEET, self._runbooks_in_force),
         ]
 
     async def _repair(self, request: Request, body: Any) -> Response:
@@ -128,6 +129,9 @@ class FleetApi:
 
     async def _tools(self, _request: Request, _body: Any) -> Response:
         return json_reply([manifest.offer() for manifest in read_only_tools(self._toolbox).values()])
+
+    async def _runbooks_in_force(self, _request: Request, _body: Any) -> Response:
+        return json_reply([each.model_dump(mode="json", exclude_defaults=True) for each in self._runbooks.values()])
 
 
 def _steps(runbook: Runbook) -> Steps:

@@ -36,6 +36,8 @@ def test_a_swapped_runbook_is_used_with_no_restart_and_a_broken_one_is_not(tmp_p
             publish(tmp_path, 2, {"Título corregido": "Título roto", "printer_restart": "printer_reboot"})
             rig.until(lambda: "broken_edit" in rig.log("gateway"))
             status = rig.cli("status").stdout
+            assert rig.log("worker").count("runbooks_reloaded") == 1
+            rig.up("worker")  # One that starts now has only the broken files.
             site.printers.stop("IMP-0001")
             case = desk.add("No imprime", "La impresora IMP-0001 no imprime.")
             rig.until(lambda: case.state == "resolved")
