@@ -9,6 +9,7 @@ from shared.case import File, FileText
 from shared.desk.parsing.prose import clean
 from shared.text.documents.document import UnreadableError
 from shared.text.documents.reader import DOCUMENTS, WEB_PAGES, document_text
+from shared.text.redaction import redact
 
 TEXTS = (".txt", ".log", ".out", ".err", ".csv", ".json", ".xml", ".md", ".eml")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -16,6 +17,7 @@ KEPT_CHARACTERS = 2_000
 SEARCHED_CHARACTERS = 1_000_000
 MOST_ERRORS = 3
 LONGEST_LINE = 200
+HEADING_LINES, LINES_ABOVE = 10, 100
 ERROR = re.compile(r"\b(?:err(?:or|o)?\b|fatal|fail|fall[oó]|falh|denied|denegad|refused|timed? ?out)|exception", re.I)
 _PARSERS = threading.Semaphore(2)
 """Each document is parsed by a process that may take a gigabyte, and a worker has many threads."""
@@ -41,17 +43,29 @@ def file_text(file: File, whole: str) -> FileText:
     """Its two ends, and its last errors wherever they stand. Lines that differ only in their numbers count as one."""
     if not whole.strip():
         return FileText(file=file, unread="unreadable")
-    lines = (line[: 4 * LONGEST_LINE] for line in whole.splitlines())
-    latest = {re.sub(r"\d+", "", line): (n, line) for n, line in enumerate(lines) if ERROR.search(line)}
-    errors = [" ".join(clean(line, LONGEST_LINE).split()) for _, line in sorted(latest.values())[-MOST_ERRORS:]]
+    lines = [line[: 4 * LONGEST_LINE] for line in whole.splitlines()]
+    latest = {re.sub(r"\d+", "", line): n for n, line in enumerate(lines) if ERROR.search(line)}
+    errors = [_quoted(lines, n) for n in sorted(latest.values())[-MOST_ERRORS:]]
     return FileText(file=file, text=_ends(whole), errors=tuple(errors))
+
+
+def _quoted(lines: list[str], position: int) -> str:
+    """One line, free of secrets. What shows a word for one may be a label above it, or the heading of its column."""
+    above = max(position - LINES_ABOVE, 0)
+    context = [*lines[: min(HEADING_LINES, above)], *lines[above : position + 1]]
+    line = redact("\n".join(context)).rpartition("\n")[2]
+    return " ".join(clean(line, LONGEST_LINE).split())
 
 
 def _ends(whole: str) -> str:
     """In whole lines, since half a log's line reads like somebody's remark. Redaction sees far more than is kept."""
     seen = 8 * KEPT_CHARACTERS
-    text = clean(whole if len(whole) <= 2 * seen else f"{whole[:seen]}\n{whole[-seen:]}", 4 * seen)
-    if len(text) <= KEPT_CHARACTERS:
+    return _without_middle(clean(_without_middle(whole, 2 * seen), 4 * seen), KEPT_CHARACTERS)
+
+
+def _without_middle(text: str, most: int) -> str:
+    """Half a row would also end its table, and leave the passwords below it with no heading."""
+    if len(text) <= most:
         return text
-    start, end = text[: KEPT_CHARACTERS // 2], text[-KEPT_CHARACTERS // 2 :]
+    start, end = text[: most // 2], text[-most // 2 :]
     return "\n".join([start.rpartition("\n")[0] or start, end.partition("\n")[2] or end])

@@ -5,13 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from judgement.attachments.texts import file_text
 from practice.api import reads
+from shared.case import File
+from shared.text.redaction import REDACTED
 from tests.simulation.fleet import ESCALATED, RESOLVED, WAITING
 
 EXPORTS = Path(__file__).parents[1] / "unit/learning/exports"
 OFFERED = ["claim", "comment", "escalate"]
 SECRET = "Tr0ub4dor-77"
 ROUTINE = "".join(f"2027-01-04 09:{n % 60:02d}:00 INFO job {n} queued\n" for n in range(4000))
+ROWS = "".join(f"user{n},Otra{n}x9,ok\n" for n in range(2000))
 LOG = f"{ROUTINE}2027-01-04 10:00:00 ERROR sesión rechazada, password={SECRET}\n{ROUTINE}"
 
 
@@ -39,6 +43,29 @@ def test_a_hand_over_quotes_the_error_in_the_middle_of_a_log_without_its_secret(
     assert "ERROR sesión rechazada" in fleet.written(case)
     stored = b"".join(fleet.redis.dump(key) for key in fleet.redis.scan_iter())
     assert SECRET not in fleet.written(case) and SECRET.encode() not in stored
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Contraseña:\n{SECRET} (da error)",
+        f'{{"password":\n"{SECRET}", "status": "failed"}}',
+        f"usuario\tcontraseña\tresultado\nana\t{SECRET}\tfalló",
+        f"usuario,clave,estado\n{ROWS}ana,{SECRET},error\n{ROWS}",
+    ],
+    ids=["label", "json", "table", "long table"],
+)
+def test_a_secret_that_only_a_line_above_shows_for_one_is_redacted(text):
+    read = file_text(File(id="1", name="altas.txt"), text)
+
+    assert SECRET not in read.model_dump_json()
+    assert REDACTED in read.errors[0]
+
+
+def test_a_long_table_is_cut_between_its_rows_so_that_its_heading_covers_the_last():
+    read = file_text(File(id="1", name="altas.csv"), f"usuario,clave,estado\n{ROWS}a,Zz9xxxx,ok\n")
+
+    assert ("Otra" in read.text, read.text.splitlines()[-1]) == (False, f"a,{REDACTED},ok")
 
 
 @pytest.mark.parametrize(("mode", "setting"), [("deny", True), ("approval", True), ("allow", False)])
