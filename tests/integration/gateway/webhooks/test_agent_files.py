@@ -12,7 +12,7 @@ from shared.errors import SetupError
 from shared.runtime.listener import free_port
 from shared.settings import load_settings
 from tests.integration.gateway.rig import until
-from tests.integration.gateway.test_senders import mac
+from tests.integration.gateway.webhooks.test_senders import mac
 
 WATCHER = """
 webhook pushes {

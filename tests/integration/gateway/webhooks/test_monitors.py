@@ -14,7 +14,7 @@ import pytest
 from gateway.http.webhooks import refusals
 from shared.errors import SetupError
 from tests.integration.gateway.rig import bearer, until
-from tests.integration.gateway.test_senders import mac
+from tests.integration.gateway.webhooks.test_senders import mac
 
 KEY = b"0123456789abcdef01234567"
 CREDENTIALS = {
