@@ -1,4 +1,4 @@
-"""Fulfilling a service request: `runner` has its words resolved, its approvers asked, and its `parts` carried out.
+"""Fulfilling a service request: `runner` takes a `job` through the `steps`, which act on the pure `decisions`.
 
-`approvers` and `decisions` are pure. `records`, `picks`, `calendar` and `ends` are what the gateway remembers.
+`records`, `picks`, `calendar` and `ends` are what the gateway remembers. `take_back` ends access after its last day.
 """

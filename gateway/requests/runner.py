@@ -10,12 +10,12 @@ from gateway.policy.approvals import case_holder
 from gateway.repairs.runner import run_to_result
 from gateway.repairs.steps.clear import LONGEST_REPAIR_SECONDS
 from gateway.repairs.steps.decide import wait_if_held
-from gateway.requests import ask, carry_out
 from gateway.requests.decisions import Need
-from gateway.requests.examine import examine
 from gateway.requests.job import RequestJob, RequestServices, WantedPart
-from gateway.requests.plan import Planner
-from gateway.requests.resolve import Resolver
+from gateway.requests.steps import ask, carry_out
+from gateway.requests.steps.examine import examine
+from gateway.requests.steps.plan import Planner
+from gateway.requests.steps.resolve import Resolver
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Audit, RepairRequest, RepairResult
 from shared.locales.explanations import error_text

@@ -17,8 +17,8 @@ from gateway.http.api.routes import EITHER, OPERATOR, AboutCase, ApiRoute, fleet
 from gateway.http.responses import json_reply
 from gateway.requests.job import RequestServices
 from gateway.requests.picks import folded
-from gateway.requests.resolve import MOST_CANDIDATES
 from gateway.requests.runner import withdraw
+from gateway.requests.steps.resolve import MOST_CANDIDATES
 from shared.frozen_model import FrozenModel
 from shared.gateway.incidents import alert_name
 from shared.gateway.schemas import Unclear

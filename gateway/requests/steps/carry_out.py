@@ -12,10 +12,10 @@ from gateway.repairs.clearances import check_fresh
 from gateway.repairs.decisions import Conclusion
 from gateway.repairs.steps import clear, fix
 from gateway.requests import change
-from gateway.requests.ask import summary_for
 from gateway.requests.decisions import Need
 from gateway.requests.ends import AccessEnd
 from gateway.requests.job import SETS_PASSWORD, RequestJob, WantedPart
+from gateway.requests.steps.ask import summary_for
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, RepairResult
 from shared.locales.explanations import Explanation

@@ -18,7 +18,7 @@ from gateway.repairs.job import RepairJob
 from gateway.requests.decisions import waited_for
 from gateway.requests.job import SETS_PASSWORD, RequestJob, RequestServices, WantedPart
 from gateway.requests.picks import folded
-from gateway.requests.resolve import Resolution, Value
+from gateway.requests.steps.resolve import Resolution, Value
 from shared.gateway.schemas import RepairRequest
 from shared.locales.explanations import Explanation
 from shared.project.runbook import NEW_ACCOUNT, REFERENCE, Runbook

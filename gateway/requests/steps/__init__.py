@@ -1,0 +1,1 @@
+"""A request's steps, in order: `resolve`, `plan`, `examine`, `ask`, `carry_out`."""
