@@ -15,8 +15,16 @@ def runnable(path: Path) -> bool:
     return path.stem != "__main__" and "__name__ == '__main__'" in tests
 
 
+def modules() -> dict[str, str]:
+    """Each benchmark's module, by its name. `fleet/budget.py` is named `fleet_budget`."""
+    here = Path(__file__).parent
+    paths = sorted([*here.glob("*.py"), *here.glob("fleet/*.py")])
+    places = (path.relative_to(here).with_suffix("").parts for path in paths if runnable(path))
+    return {"_".join(place): ".".join(("benchmarks", *place)) for place in places}
+
+
 def main(wanted: list[str]) -> None:
-    names = [path.stem for path in sorted(Path(__file__).parent.glob("*.py")) if runnable(path)]
+    names = modules()
     if set(wanted) - set(names):
         sys.exit(f"usage: python -m benchmarks [NAME...], with names among: {', '.join(names)}")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
@@ -25,7 +33,7 @@ def main(wanted: list[str]) -> None:
     for name in wanted or [name for name in names if name not in ("requests", "routing")]:
         print(f"\n== {name} (load average {os.getloadavg()[0]:.1f})", flush=True)
         began = time.monotonic()
-        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
+        if subprocess.run([sys.executable, "-m", names[name]]).returncode:
             failed.append(name)
         print(f"   took {time.monotonic() - began:.0f} s")
     sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

@@ -2,7 +2,7 @@
 
 import json
 
-from benchmarks.fleet_kit import UNLIMITED, bench, file_cases, timed
+from benchmarks.fleet.harness import UNLIMITED, bench, file_cases, timed
 from benchmarks.learning import Writer
 
 SIZES = (300, 3_000)

@@ -8,7 +8,7 @@ from functools import partial
 import httpx
 from redis import Redis
 
-from benchmarks.fleet_kit import bench, file_cases, finished, timed
+from benchmarks.fleet.harness import bench, file_cases, finished, timed
 from practice.rig import Rig
 from shared.run.card import Card
 from shared.run.record import CaseState, Entry, Run

@@ -10,7 +10,7 @@ from dbos import DBOS
 from benchmarks.baselines.dbos_flow import DurableFlow, launch
 from benchmarks.baselines.guide_flow import GuideFlow
 from benchmarks.baselines.servers import postgres, require
-from benchmarks.fleet_kit import UNLIMITED, bench, cpu_seconds, file_cases, finished, kind_of
+from benchmarks.fleet.harness import UNLIMITED, bench, cpu_seconds, file_cases, finished, kind_of
 from practice.server import serve
 
 CASES = 400

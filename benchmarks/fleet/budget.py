@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from benchmarks.baselines.guide_flow import GuideFlow
-from benchmarks.fleet_kit import bench, file_cases, finished, kind_of
+from benchmarks.fleet.harness import bench, file_cases, finished, kind_of
 from practice.desk import PracticeDesk
 from practice.habits import AWKWARD
 from practice.records import DeskCase

@@ -8,8 +8,8 @@ import time
 
 from redis import Redis
 
-from benchmarks.fleet_kit import UNLIMITED, bench, mebibytes
-from benchmarks.fleet_operator import console_pages, median_ms
+from benchmarks.fleet.harness import UNLIMITED, bench, mebibytes
+from benchmarks.fleet.operator import console_pages, median_ms
 from shared.store import keys
 
 POLL_SECONDS = 1

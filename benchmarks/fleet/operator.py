@@ -9,7 +9,7 @@ from functools import partial
 
 import httpx
 
-from benchmarks.fleet_kit import bench, file_cases, finished, p95, timed
+from benchmarks.fleet.harness import bench, file_cases, finished, p95, timed
 from practice.records import DeskCase
 from practice.rig import Rig
 

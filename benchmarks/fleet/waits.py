@@ -4,7 +4,7 @@ import random
 import statistics
 import time
 
-from benchmarks.fleet_kit import bench, file_cases, finished
+from benchmarks.fleet.harness import bench, file_cases, finished
 from practice.records import DeskCase
 from practice.rig import Rig
 from practice.site import Site

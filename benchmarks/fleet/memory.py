@@ -11,7 +11,7 @@ from pathlib import Path
 
 from celery import Celery
 
-from benchmarks.fleet_kit import UNLIMITED, bench, file_cases, finished, kind_of, mebibytes
+from benchmarks.fleet.harness import UNLIMITED, bench, file_cases, finished, kind_of, mebibytes
 from practice.model import Answer, Request, ScriptedModel, verdict
 from practice.rig import Rig
 
@@ -43,7 +43,7 @@ def stock_celery(model: dict[str, str]) -> float:
     with bench({"per_minute": UNLIMITED}, **model) as (rig, _):
         rig.up("redis")
         worker = ["-A", "benchmarks.baselines.stock_celery", "worker", "-P", "threads", f"-c{SLOTS}"]
-        rig.start("stock", [sys.executable, "-m", "celery", *worker], rig.env(PYTHONPATH=Path(__file__).parent.parent))
+        rig.start("stock", [sys.executable, "-m", "celery", *worker], rig.env(PYTHONPATH=Path(__file__).parents[2]))
         with Celery(broker=rig.redis_url) as app:
             for case in file_cases(rig.desk, SLOTS * (WAVES + 1)):
                 app.send_task("work", (case.id, kind_of(case.subject)))
