@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 
+from shared.locales.phrase_file import read_phrases
+
 
 def translate(language: str, key: str, /, **values: object) -> str:
     """The phrase under `key`, such as "note.retry", with its named placeholders filled from `values`."""
@@ -31,13 +33,4 @@ def known_language(code: str) -> str:
 @cache
 def phrases(language: str) -> Mapping[str, str]:
     """Every phrase of a language, by its dotted key."""
-    text = (files(__name__) / f"{language}.toml").read_text(encoding="utf-8")
-    return dict(_flatten(tomllib.loads(text)))
-
-
-def _flatten(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", str(value)
+    return read_phrases(files(__name__) / f"{language}.toml")

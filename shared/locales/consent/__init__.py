@@ -7,6 +7,8 @@ from datetime import date, datetime, timedelta, timezone
 from functools import cache
 from importlib.resources import files
 
+from shared.locales.phrase_file import read_phrases
+
 LANGUAGES = ("en", "es", "pt")
 
 
@@ -41,8 +43,7 @@ def moment_text(language: str, moment: datetime) -> str:
 @cache
 def phrases(language: str) -> Mapping[str, str]:
     """Every phrase of a language, by its table and key."""
-    tables = tomllib.loads((files(__name__) / f"{language}.toml").read_text(encoding="utf-8"))
-    return {f"{name}.{key}": phrase for name, table in tables.items() for key, phrase in table.items()}
+    return read_phrases(files(__name__) / f"{language}.toml")
 
 
 def _by_preference(wish: str) -> list[str]:

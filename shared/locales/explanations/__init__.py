@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from shared.locales import languages
+from shared.locales.phrase_file import read_phrases
 
 
 class Explanation:
@@ -30,4 +31,4 @@ def error_text(error: Exception, language: str) -> str:
 
 @cache
 def phrases(language: str) -> Mapping[str, str]:
-    return tomllib.loads((files(__name__) / f"{language}.toml").read_text(encoding="utf-8"))
+    return read_phrases(files(__name__) / f"{language}.toml")
