@@ -3,8 +3,7 @@
 Each language is one TOML file in this folder, named by its code. Logs, alerts and the command line stay in English.
 """
 
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 

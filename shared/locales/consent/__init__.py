@@ -1,7 +1,6 @@
 """The words of the approvers' mails and pages. They follow the reader's language, which may not be the desk's."""
 
 import re
-import tomllib
 from collections.abc import Container, Mapping
 from datetime import date, datetime, timedelta, timezone
 from functools import cache

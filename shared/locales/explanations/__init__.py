@@ -1,6 +1,5 @@
 """Why the gateway refused or stopped a request. The desk's note quotes it, so it is told in the desk's language."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
