@@ -11,8 +11,6 @@ from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, V
 
 
 class Change(Enum):
-    """In the order in which one includes the next: a joiner also gets access, and a leaver also loses it."""
-
     CREATE = Role.CREATE
     DISABLE = Role.DISABLE
     RESET = Role.RESET
@@ -104,6 +102,9 @@ def _gives_no_group(tokens: Sequence[Token], clause: TokenClause) -> bool:
     first = next((each for each in tokens[start + 1 :] if each.has(*things)), None)
     if first is not None and first.has(Tag.HELP):
         return tokens[start].has(Tag.WANT) and not clause.has(*VERBS, Tag.ACCESS)  # "Necesita ayuda con la VPN".
+    wish = list(dropwhile(lambda each: not each.has(Tag.ADD), tokens))
+    if len(wish) > 1 and wish[1].has(Tag.RESOURCE) and not clause.has(Tag.ME, Tag.THEM):
+        return True  # It is the folder that is added, as to a backup.
     is_somebodys_mail = clause.has(Tag.MAIL) and not clause.has(*MEMBERSHIPS) and any(map(_is_a_name, tokens))
     is_an_address = clause.has(Tag.NETWORK) and not clause.has(Tag.RESOURCE)
     is_to_be_made = clause.has(Tag.NEW) and clause.has(Tag.RESOURCE) and not clause.has(Tag.ACCESS, Tag.ENTER, *VERBS)

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import CONCEIVABLE, Intent, Mood, intents_of
+from judgement.requests.roles import Role
 from judgement.requests.text.clauses import TokenClause, clauses_of
-from judgement.requests.text.tokens import Token, TokenShape
-from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, VERBS, Tag, Tags
+from judgement.requests.text.tokens import Token, TokenShape, tags_of
+from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, VERBS, Tag
 from shared.project.runbook import Runbook
 from shared.text.normalize import fold
 
@@ -20,6 +21,10 @@ SAME_WORK = 0.66
 MARGIN = 0.02
 GENERAL_AT = 4
 """A runbook whose symptoms name this many kinds of group is for any group."""
+CLEAR = 0.8
+_INCLUDED_IN = {Change.GRANT: Change.CREATE, Change.REMOVE: Change.DISABLE, Change.UNLOCK: Change.RESET}
+"""A joiner also gets access, a leaver also loses it, and a new password also unlocks."""
+_NEWS = (Role.JOINS, Role.LEAVES)
 _STEM = 5
 _WORK_ROLES = [each.role for each in Change]
 _MAKINGS = {Tag.CREATE, Tag.NEW}
@@ -79,8 +84,9 @@ def _symptoms(intents: Sequence[Intent]) -> list[RequestSymptom]:
     return found
 
 
-def _same_kind_of_verb(clause: Tags, symptom: Tags) -> bool:
+def _same_kind_of_verb(one: TokenClause, other: TokenClause) -> bool:
     """Nobody who wants a thing taken away wants it given, and joining a list is not making one."""
+    clause, symptom = (tags_of(each for each in said.tokens if not each.has(Tag.DONE)) for said in (one, other))
     if symptom & _MAKINGS and symptom & MEMBERSHIPS and not clause & _MAKINGS:
         return False
     return all(clause.isdisjoint(kind) == symptom.isdisjoint(kind) for kind in (_UNDOINGS, _RESCUES))
@@ -126,7 +132,7 @@ class Profile:
         """No list knows the work, so the clause must name the symptom's topic and want the same kind of thing done."""
         clause, share = intent.clause, symptom.share_in(said)
         is_a_wish = intent.mood in (Mood.ASKS, Mood.MENTIONS, Mood.REMARKS)
-        if share < SAME_TOPIC or not is_a_wish or not _same_kind_of_verb(clause.tags, symptom.intent.clause.tags):
+        if share < SAME_TOPIC or not is_a_wish or not _same_kind_of_verb(clause, symptom.intent.clause):
             return _NO_FIT
         has_the_verb = bool(self._work & said.stems)
         asks = has_the_verb or clause.is_question or clause.has(Tag.WANT, Tag.PLEASE, *VERBS, *_RESCUES)
@@ -201,3 +207,34 @@ class Catalogue:
         best, *rest = sorted(fits, key=fits.__getitem__, reverse=True)
         score, is_own, is_sure = fits[best]
         return Choice(intent, best, score, is_own, is_sure, is_tied=bool(rest) and score - fits[rest[0]].score < MARGIN)
+
+
+def main_choice(choices: Sequence[Choice]) -> Choice:
+    """The runbook that a message asks for most firmly, and the clause that does so best."""
+    choices = _without_vague_removals(choices)
+    sure = [each for each in choices if each.is_sure]
+    rivals = [each for each in sure if each.is_own and not each.intent.in_subject] or sure or choices
+    weights: dict[Profile, float] = defaultdict(float)
+    for each in rivals:
+        weights[each.profile] += _weight(each)
+    profile = max(weights, key=weights.__getitem__)
+    wider = (each for each in sure if each.profile.change is _INCLUDED_IN.get(profile.change) and _odds(each) >= CLEAR)
+    profile = next((each.profile for each in wider), profile)
+    return max((each for each in choices if each.profile is profile), key=lambda each: (each.is_sure, _weight(each)))
+
+
+def _odds(choice: Choice) -> float:
+    return choice.score if choice.is_own else choice.intent.chance(choice.profile.change.role, *_NEWS)
+
+
+def _weight(choice: Choice) -> float:
+    """A wish counts for more than a mention, and the body for more than the subject."""
+    intent = choice.intent
+    return _odds(choice) * (2 if intent.is_a_wish else 1) * (0.5 if intent.in_subject else 1)
+
+
+def _without_vague_removals(choices: Sequence[Choice]) -> Sequence[Choice]:
+    """ "Quítenle los accesos", said of a leaver, names no group, and means the account."""
+    if not any(each.profile.change is Change.DISABLE and each.intent.clause.has(Tag.LEAVER) for each in choices):
+        return choices
+    return [each for each in choices if each.profile.change is not Change.REMOVE or each.intent.clause.groups]

@@ -87,7 +87,7 @@ def doubts(
     first = next((at for at, each in enumerate(intents) if each in asking and not each.in_subject), 0)
     for at, intent in enumerate(intents):
         asks, words = intent in asking, shorten(intent.clause.text, LONGEST_EXCERPT)
-        if asking and _is_a_reason_to_take(intent, change):
+        if asking and _only_narrows(intent, change):
             continue
         is_a_topic = intent.in_subject and _is_a_topic(intent, firmness)
         harmful = STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
@@ -101,9 +101,12 @@ def doubts(
             yield Doubt(words, turn, is_plain=False)
 
 
-def _is_a_reason_to_take(intent: Intent, change: Change) -> bool:
-    """As "ya no necesita la carpeta" and "no puede seguir viendo la carpeta" are."""
+def _only_narrows(intent: Intent, change: Change) -> bool:
+    """A "no" that backs the request: "ya no necesita la carpeta", or "no hace falta otra clave" beside an unlock."""
     clause = intent.clause
+    if change is Change.UNLOCK:
+        is_declined = intent.mood is Mood.WITHDRAWS and not clause.has(Tag.BUT)
+        return is_declined and clause.has(Tag.CHANGE, Tag.RESET, Tag.NEW)
     is_denied = clause.has(Tag.NEEDLESS, Tag.FAULT) and not clause.has(Tag.WITHDRAWN, Tag.BUT, *VERBS)
     return change.takes_away and is_denied and clause.has(*MEMBERSHIPS, Tag.ACCESS)
 
@@ -123,7 +126,7 @@ def _bar(intent: Intent, firmness: Firmness, *, asks: bool, leads_up: bool) -> f
     """People tell their story first. What takes a request back, or adds to it, mostly comes after."""
     clause = intent.clause
     if intent.in_subject and not clause.has(Tag.NOT, *_HINTS):
-        return firmness.value
+        return MERE_STORY if firmness is Firmness.OUTRIGHT else firmness.value
     turns = any(each.has(Tag.BUT, Tag.AND, Tag.INSTEAD) for each in clause.tokens[:3])
     asks_something_else = clause.is_question and not asks and not leads_up
     if clause.has(*_HINTS) or asks_something_else or (turns and not leads_up):
@@ -149,6 +152,8 @@ def withdraws(intent: Intent, change: Change, *, beside_request: bool) -> bool:
     a listed "no" needs no odds from the classifier.
     """
     clause = intent.clause
+    if beside_request and _only_narrows(intent, change):
+        return False
     has_an_object = clause.has(*THINGS, Tag.READ, Tag.WRITE, Tag.ENTER, Tag.WORK, Tag.CHANGE, Tag.RESET)
     is_a_bare_no = clause.has(Tag.WITHDRAWN) or (clause.has(Tag.DELETE) and not has_an_object)
     if intent.mood is not Mood.WITHDRAWS and (beside_request or not is_a_bare_no):

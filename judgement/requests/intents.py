@@ -98,9 +98,8 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     if not likely and (elsewhere := [each for each in _CHANGES if support[each] >= SURE]):
         odds, *piece_odds = (_as_other_work(each, elsewhere) for each in (odds, *piece_odds))
     worded = [each for each in likely if has_words_for(each, [*clause.tokens, *borrowed])]
-    change = max(
-        worded or [each for each in likely if support[each] >= LIKELY_ALONE], key=support.__getitem__, default=None
-    )
+    candidates = [each for each in likely if each in worded or support[each] >= LIKELY_ALONE]
+    change = max(candidates, key=support.__getitem__, default=None)
     is_agreed = change in worded and support[change] >= SURE
     intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds)
     mood = _mood(intent, is_supposed=is_supposed)
@@ -111,6 +110,8 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
 def _is_hedged(clause: TokenClause) -> bool:
     """Whether its grammar is not that of a request, however much its words are. That is enough for a doubt."""
     if any(each.is_quoted and each.has(*VERBS, Tag.WANT, Tag.FORGOT) for each in clause.tokens):
+        return True
+    if clause.has(Tag.IF):
         return True
     verb, before = _main_verb(clause)
     if clause.has(*_ASKING):
@@ -126,13 +127,16 @@ def _is_hedged(clause: TokenClause) -> bool:
 def _recalls(clause: TokenClause, verb: Token | None) -> bool:
     """Whether words such as "gracias por" or "iba a pedir" come before what it speaks of."""
     lead = takewhile(lambda each: each is not verb and not each.has(*THINGS), clause.tokens)
-    return any(each.has(Tag.DONE) for each in lead)
+    return any(each.has(Tag.DONE) and not each.has(*VERBS) for each in lead)
 
 
 def _main_verb(clause: TokenClause) -> tuple[Token | None, list[Token]]:
     """The first verb of a change, or else of other work, and the tokens before it."""
     verbs = [each for each in clause.tokens if each.has(*VERBS)]
-    verb = next((each for each in verbs if not each.has(Tag.WORK)), next(iter(verbs), None))
+    story = (Tag.WORK,) if clause.has(Tag.PASSWORD) else (Tag.WORK, Tag.CHANGE)
+    if any(not each.has(*story) for each in verbs) or clause.has(Tag.ACCESS, Tag.LICENCE):
+        verbs = [each for each in verbs if not each.has(*story)]
+    verb = next(iter(verbs), None)
     return verb, clause.tokens[: clause.tokens.index(verb)] if verb else []
 
 

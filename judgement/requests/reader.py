@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from judgement.mail.messages import Aside, Sorted, sort
 from judgement.parameters import question
 from judgement.requests.changes import Change
-from judgement.requests.choice import Catalogue, Choice, Profile
+from judgement.requests.choice import CLEAR, Catalogue, Choice, Profile, main_choice
 from judgement.requests.details import Days, Details, details_of
 from judgement.requests.doubts import PLAIN, STOPS, Doubt, Firmness, curt_refusals, doubts, makes_a_group, withdraws
 from judgement.requests.follow_up import FollowUp
@@ -28,7 +28,6 @@ from shared.project.runbook import Runbook
 from shared.verdict import Offer, Question, Reason, Referral, Repair
 
 MOST_CHARACTERS = 12_000
-_CLEAR = 0.8
 _CAN_STOP = ("signature", "quote", "earlier_mail", "other", "staff", "field", "faint")
 
 
@@ -93,10 +92,10 @@ class RequestReader:
         choices = self._catalogue.choices(message.intents)
         if message.is_form and not any(each.is_sure for each in choices):
             message = message.headed_by_its_labels()
-            choices = self._catalogue.choices(message.intents)
+            choices = list(map(_borne_out_by_a_form, self._catalogue.choices(message.intents)))
         if not choices:
             return None
-        best = min(_without_vague_removals(choices), key=_precedence)
+        best = main_choice(choices)
         found = Reading(best.profile.runbook, best.profile.change, round(best.score, 2), why="")
         try:
             filled, against = self._request(case, parts, text, message, choices, best)
@@ -183,20 +182,11 @@ def day_of(moment: float | None) -> date | None:
     return None if moment is None else datetime.fromtimestamp(moment, UTC).date()
 
 
-def _without_vague_removals(choices: Sequence[Choice]) -> Sequence[Choice]:
-    """ "Quítenle los accesos", said of a leaver, names no group, and means the account."""
-    if not any(each.profile.change is Change.DISABLE and each.intent.clause.has(Tag.LEAVER) for each in choices):
-        return choices
-    return [each for each in choices if each.profile.change is not Change.REMOVE or each.intent.clause.groups]
-
-
-def _precedence(choice: Choice) -> tuple[bool, bool, bool, bool, int, float]:
-    """What is sure and outright comes first, then an operator's own runbook, then the change that includes the rest."""
-    change = choice.profile.change
-    is_a_side_note = choice.intent.mood is not Mood.ASKS and change in (Change.GRANT, Change.UNLOCK)
-    is_a_side_note = is_a_side_note or (choice.intent.in_subject and change is not Change.CREATE)
-    is_faint = not choice.is_own and choice.intent.chance(change.role) < _CLEAR
-    return not choice.is_sure, is_a_side_note, is_faint, not choice.is_own, list(Change).index(change), -choice.score
+def _borne_out_by_a_form(choice: Choice) -> Choice:
+    """ "Petición de alta" does not say of what, but the fields below it do."""
+    intent = choice.intent
+    is_clear = intent.mood in (Mood.ASKS, Mood.MENTIONS) and intent.chance(choice.profile.change.role) >= CLEAR
+    return choice._replace(is_sure=choice.is_sure or is_clear)
 
 
 def _weighed(reading: Reading, best: Choice, against: Sequence[Doubt], *, is_form: bool) -> Reading:
@@ -253,7 +243,7 @@ def _firmness(asking: Sequence[Choice]) -> Firmness:
         return Firmness.OUTRIGHT
     # "Baja de usuario" above "ya no trabaja aquí": the subject asks, and the body gives the news behind it.
     is_headed = any(each.is_sure and each.intent.in_subject and each.intent.clause.has(*VERBS) for each in asking)
-    is_news = bool(body) and all(each.intent.chance(Role.JOINS, Role.LEAVES) >= _CLEAR for each in body)
+    is_news = bool(body) and all(each.intent.chance(Role.JOINS, Role.LEAVES) >= CLEAR for each in body)
     return Firmness.STATED if sure or (is_headed and is_news) else Firmness.HEADING
 
 
