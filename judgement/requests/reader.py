@@ -3,13 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from itertools import chain
 
 from judgement.mail.messages import Aside, Sorted, sort
 from judgement.parameters import question
 from judgement.requests.changes import Change
 from judgement.requests.choice import CLEAR, Catalogue, Choice, Profile, main_choice
 from judgement.requests.details import Days, Details, details_of
-from judgement.requests.doubts import PLAIN, STOPS, Doubt, Firmness, curt_refusals, doubts, makes_a_group, withdraws
+from judgement.requests.doubts import (
+    LONGEST_EXCERPT,
+    PLAIN,
+    STOPS,
+    Doubt,
+    Firmness,
+    curt_refusals,
+    doubts,
+    makes_a_group,
+    withdraws,
+)
 from judgement.requests.follow_up import FollowUp
 from judgement.requests.intents import CONCEIVABLE, Intent, Mood
 from judgement.requests.message import MessageReader, ReadMessage
@@ -25,6 +36,7 @@ from judgement.requests.text.vocabulary import MEMBERSHIPS, VERBS, Slot, Tag
 from judgement.screens.behalf import about, is_signed_by_another
 from shared.case import Case
 from shared.project.runbook import Runbook
+from shared.text.plain import shorten
 from shared.verdict import Offer, Question, Reason, Referral, Repair
 
 MOST_CHARACTERS = 12_000
@@ -114,8 +126,9 @@ class RequestReader:
         if case.abridged:
             raise _StoppedError("unreadable", "part of the case was left out for its size")
         filed = day_of(case.created)
-        asking = [each.intent for each in choices if each.profile is profile]
-        against = _doubts_of_opening(message, [each for each in choices if each.profile is profile], best)
+        chosen = [each for each in choices if each.profile is profile]
+        asking = [each.intent for each in chosen]
+        against = _doubts_of_opening(message, chosen, best)
         details = details_of(message, asking, change, slots, Days(filed, filed))
         # With no approver to look at the plan, whose account it is must be as plain as for a repair.
         is_doubtful = runbook.approval is None and _may_be_anothers(message, case, parts)
@@ -145,7 +158,7 @@ class RequestReader:
             # The values are left out, so that no click can run a plan which the case does not bear out.
             return Filled({}, filled.missing, filled.doubt), against
         if Slot.END not in slots.params and (details.end.value or (details.end.unclear and not best.is_own)):
-            against.append(Doubt("it has an end date", Role.WORK, is_plain=True))
+            against.append(Doubt(_words_of_the_end(message, slots, best), Role.WORK, is_plain=True))
         if is_doubtful and not filled.missing and not details.people.named:
             return filled._replace(doubt="it may be somebody else's account, and nobody would be asked"), against
         return filled, against
@@ -172,7 +185,8 @@ class RequestReader:
         for aside in (each for each in asides if each.kind in _CAN_STOP):
             for intent in self._messages.read(aside.text[:MOST_CHARACTERS], message.language).intents:
                 clause = intent.clause
-                is_a_no = intent.mood is Mood.WITHDRAWS and not clause.has(Tag.IF, Tag.NOTICE)
+                says_no = intent.mood is Mood.WITHDRAWS or clause.has(Tag.WITHDRAWN)
+                is_a_no = says_no and not clause.has(Tag.IF, Tag.NOTICE)
                 is_by_a_person = aside.kind in ("other", "staff", "faint")
                 if is_a_no and (is_by_a_person or clause.has(Tag.WITHDRAWN, Tag.NEEDLESS)):
                     raise _StoppedError("ambiguous", f'"{clause.text}" speaks against it')
@@ -254,6 +268,13 @@ def _taking_back(message: ReadMessage, asking: Sequence[Intent], change: Change)
 def _counts_in_a_comment(doubt: Doubt) -> bool:
     """Asking after a request that waits, or answering the fleet in a few words, must not undo its approval."""
     return doubt.role is Role.HOLD or (doubt.is_plain and doubt.role not in (Role.QUESTION, Role.SHUT_OUT))
+
+
+def _words_of_the_end(message: ReadMessage, slots: Slots, best: Choice) -> str:
+    """Where the case gives an end that the runbook cannot keep, for the technician who must."""
+    fields = (f"{label}: {value}" for label, value in message.fields if slots.slot_for(label) is Slot.END)
+    clauses = (each.clause.text for each in message.intents if each.clause.has(Tag.UNTIL, Tag.TEMPORARY, Tag.LASTING))
+    return shorten(next(chain(fields, clauses), best.intent.clause.text), LONGEST_EXCERPT)
 
 
 def _names_only_access(message: ReadMessage, asking: Sequence[Intent], details: Details, change: Change) -> bool:

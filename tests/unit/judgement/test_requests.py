@@ -200,9 +200,24 @@ def test_a_comment_can_change_the_request(body, comment, param, value):
     assert verdict(body, comment).params[param] == value
 
 
-@pytest.mark.parametrize("comment", ["ya no hace falta", "Never mind", "No le den de baja"])
+@pytest.mark.parametrize(
+    "comment", ["ya no hace falta", "Never mind", "No le den de baja", "Ya no lo necesito, gracias", "Cancelen"]
+)
 def test_a_comment_can_withdraw_the_request(comment):
     assert verdict(LEAVER, comment) == Referral(reason="withdrawn")
+
+
+@pytest.mark.parametrize("comment", ["Abortar", "No prosigan", "Descártenlo porfa"])
+def test_a_curt_comment_that_may_be_a_no_turns_the_request_into_an_offer(comment):
+    found = verdict(COMPRAS, comment)
+
+    assert (found.kind, found.doubt, found.unexplained) == ("offer", "withdrawn", comment)
+
+
+def test_an_end_that_the_runbook_cannot_keep_is_left_to_a_person_in_the_cases_words():
+    found = verdict("Nombre: Eva\nApellido: Gil\nFecha de fin: 30/06/2027", subject="Alta de usuario")
+
+    assert (found.runbook, found.asks_more) == ("create-account", "fecha de fin: 30/06/2027")
 
 
 def test_what_the_runbook_does_not_do_is_kept_for_a_person():
@@ -225,6 +240,42 @@ def test_an_operators_own_runbook_is_chosen_for_its_own_topic_alone():
     assert verdict("Please add John Smith to the on-call rota", reader=beside).runbook == "rota"
     assert verdict("Please add me to the Sales list", reader=beside).runbook == "grant-access"
     assert isinstance(verdict("Please add me to the Sales list", reader=alone), Referral)
+
+
+OWN_SYMPTOMS = {
+    "a": ["instalar Zoom", "necesito Zoom en mi equipo"],
+    "b": ["ampliar el buzón de correo", "necesito más espacio en el correo"],
+    "c": ["restablecer la contraseña de SAP", "usuario de SAP bloqueado"],
+    "d": ["crear una lista de distribución", "necesito una nueva lista de correo"],
+    "e": ["recuperar un archivo borrado"],
+}
+
+
+@pytest.mark.parametrize(
+    ("body", "runbook"),
+    [
+        ("Hola, mañana tengo reunión con un cliente. ¿Me instalan Zoom porfa?", "a"),
+        ("Necesito más espacio en mi correo por favor", "b"),
+        ("Buenas, se me olvidó la clave de SAP, ¿me la resetean?", "c"),
+        ("Por favor creen una lista de distribución", "d"),
+        ("Borré sin querer un archivo, ¿me lo pueden recuperar?", "e"),
+        ("Olvidé mi contraseña de Windows", "reset-password"),
+        ("Agréguenme a la lista de distribución Ventas", "grant-access"),
+        ("El Zoom se me corta en todas las reuniones", None),
+        ("Desinstalen Zoom de mi equipo", None),
+        ("¿Cómo se instala Zoom?", None),
+        ("Gracias por ampliar el buzón", None),
+    ],
+)
+def test_work_that_is_not_the_directorys_is_known_by_its_symptoms_alone(body, runbook):
+    own = {
+        name: PACK["reset-password"].model_copy(update={"name": name, "symptoms": each})
+        for name, each in OWN_SYMPTOMS.items()
+    }
+
+    found = verdict(body, reader=RequestReader(PACK | own))
+
+    assert (found.runbook if isinstance(found, Repair) else None) == runbook
 
 
 def test_an_operator_maps_the_labels_of_their_form():
@@ -256,3 +307,22 @@ def test_a_model_is_followed_only_as_far_as_the_case_bears_it_out(body, runbook,
     )
 
     assert isinstance(request_selection(said, READER.read(case(body)), body, ME), Repair) == is_followed
+
+
+@pytest.mark.parametrize(("rest", "kind"), [("¿Dónde queda eso?", "repair"), ("Pero aún no está confirmado.", "offer")])
+def test_a_model_may_vouch_for_unexplained_words_unless_they_may_call_the_request_off(rest, kind):
+    body = f"{COMPRAS}. {rest}"
+    said = ModelVerdict.model_validate(
+        {
+            "asked": "",
+            "quote": "Necesito acceso",
+            "decision": "runbook",
+            "reason": "no_runbook",
+            "runbook": "grant-access",
+        }
+        | {"params": [], "confidence": 0.9}
+        | {"likely_cause": "", "reply": "", "sources": [], "worth_checking": False, "group": None}
+    )
+
+    assert verdict(body).kind == "offer"
+    assert request_selection(said, READER.read(case(body)), body, ME).kind == kind
