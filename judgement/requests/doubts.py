@@ -184,13 +184,14 @@ def curt_refusals(comment: Sequence[Intent]) -> Iterator[Doubt]:
 
 
 def makes_a_group(intent: Intent) -> bool:
-    words = [each for each in intent.clause.tokens if not each.has(Tag.DET)]
-    pairs = itertools.pairwise(words)
-    is_worded = any(one.has(Tag.CREATE) and other.has(Tag.RESOURCE, Tag.NEW) for one, other in pairs)
-    is_other_work = intent.change is Change.OTHER and intent.clause.has(Tag.CREATE, Tag.NEW)
-    return intent.clause.has(Tag.RESOURCE) and (
-        is_other_work or (is_worded and intent.chance(Role.WORK) >= CONCEIVABLE)
-    )
+    """Whether it asks for a new folder or list, to which nobody can be added yet."""
+    clause = intent.clause
+    if not clause.has(Tag.RESOURCE) or not clause.has(Tag.CREATE, Tag.NEW):
+        return False
+    pairs = itertools.pairwise(each for each in clause.tokens if not each.has(Tag.DET))
+    names_one = any(one.has(Tag.CREATE, Tag.NEW) and other.has(Tag.RESOURCE) for one, other in pairs)
+    asks_for_it = names_one and clause.has(Tag.CREATE, Tag.WORK) and intent.chance(Role.WORK) >= CONCEIVABLE
+    return intent.change is Change.OTHER or asks_for_it
 
 
 def _is_a_topic(intent: Intent, firmness: Firmness) -> bool:

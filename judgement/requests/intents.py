@@ -13,6 +13,8 @@ from judgement.requests.text.vocabulary import THINGS, VERBS, Tag
 
 SURE = 0.55
 """The classifier's odds at which it and the word lists agree on a change."""
+SURE_OF_A_MENTION = 0.75
+"""The odds that it takes where no word asks, as in "solicitud de login"."""
 LIKELY_WITH_WORDS = 0.2
 LIKELY_ALONE = 0.6
 CONCEIVABLE = 0.1
@@ -100,7 +102,10 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     worded = [each for each in likely if has_words_for(each, [*clause.tokens, *borrowed])]
     candidates = [each for each in likely if each in worded or support[each] >= LIKELY_ALONE]
     change = max(candidates, key=support.__getitem__, default=None)
-    is_agreed = change in worded and support[change] >= SURE
+    has_a_verb = clause.has(*VERBS, Tag.FORGOT) or (
+        clause.has(Tag.I, Tag.ME, Tag.MY, Tag.THEM) and clause.has(Tag.WANT, Tag.LOCKED)
+    )
+    is_agreed = change in worded and support[change] >= (SURE if has_a_verb else SURE_OF_A_MENTION)
     intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds)
     mood = _mood(intent, is_supposed=is_supposed)
     is_sure = is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not _is_hedged(clause)
@@ -119,7 +124,10 @@ def _is_hedged(clause: TokenClause) -> bool:
     if verb is None or clause.has(Tag.LOCKED, Tag.FORGOT):
         lead = list(takewhile(lambda each: not each.has(Tag.LOCKED, Tag.FORGOT), clause.tokens))
         is_untrue = clause.has(Tag.LOCKED, Tag.FORGOT) and _is_denied(lead[-2:])
-        return is_untrue or clause.tokens[0].has(Tag.LATER)
+        is_told = not clause.has(Tag.LOCKED, Tag.FORGOT) and any(
+            clause.language.is_past_tense(each.text) for each in clause.tokens if each.text.islower()
+        )
+        return is_untrue or is_told or clause.tokens[0].has(Tag.LATER)
     is_a_purpose = len(before) > 1 and before[-1].has(Tag.FOR)  # "El enlace para restablecer la clave".
     return _is_denied(before) or is_a_purpose or verb.has(Tag.DONE)
 

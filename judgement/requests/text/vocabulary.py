@@ -190,8 +190,8 @@ class Language:
         self.knows = lru_cache(maxsize=20_000)(lambda word: self.match([word], 0) is not None)
         self.phrases_from = lru_cache(maxsize=20_000)(self._phrases_from)
 
-    def is_past_tense(self, word: str) -> bool:
-        return self._past_tense.fullmatch(word.lower()) is not None
+    def is_past_tense(self, phrase: str) -> bool:
+        return any(map(self._past_tense.fullmatch, phrase.lower().split()))
 
     def match(self, words: Sequence[str], at: int, *, may_ask: bool = True) -> Phrase | None:
         """The longest phrase that starts at `at`, with the tags of every listed phrase of that length."""
