@@ -76,7 +76,7 @@ def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[In
     if told and all(each.islower() for each in details.people.places) and details.groups == details.people.places:
         details.groups, details.people.places = told, []
     if details.level is None:
-        levels = (level for each in others if not each.clause.groups for level in _levels(each.clause))
+        levels = (level for each in others if _may_give_a_level(each.clause) for level in _levels(each.clause))
         details.level = max(levels, default=None)
     if change in (Change.UNLOCK, Change.RESET, Change.CREATE):
         logins = (each.clause for each in others if each.clause.has(Tag.ENTER))
@@ -86,6 +86,11 @@ def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[In
     # The "Power BI" of one sentence is the "licencia de Power BI" of the next.
     groups = details.groups
     details.groups = [one for one in groups if not any(fold(other).endswith(f" {fold(one)}") for other in groups)]
+
+
+def _may_give_a_level(clause: TokenClause) -> bool:
+    """As "con lectura alcanza" does, and unlike "nunca llego a leer los libros del club"."""
+    return not clause.groups and (clause.has(Tag.ACCESS) or sum(each.is_unlisted for each in clause.tokens) <= 2)
 
 
 def _fill_from_heading(details: Details, heading: Details, *, heading_asks: bool) -> None:

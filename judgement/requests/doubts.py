@@ -113,12 +113,11 @@ def _only_narrows(intent: Intent, change: Change) -> bool:
 
 def _harmful_roles(intent: Intent, change: Change) -> list[Role]:
     """Words that merely lean towards another change, and do not ask for it, are harmless."""
-    asked = (
-        {intent.change.role}
-        if intent.change and intent.is_a_wish and intent.odds[intent.change.role] >= SURE
-        else set()
-    )
-    harmless = {Role.CONTEXT, Role.BEHALF, *_GOES_WITH[change], *_CHANGES - asked, *_CHANGES & {change.role}}
+    harmless = {Role.CONTEXT, Role.BEHALF, *_CHANGES}
+    other = intent.change
+    if other and other is not change and intent.is_a_wish and intent.odds[other.role] >= SURE:
+        harmless.discard(other.role)
+    harmless |= _GOES_WITH[change]
     return [each for each in Role if each not in harmless]
 
 
@@ -246,11 +245,12 @@ def _adds_more(clause: TokenClause, change: Change) -> bool:
 
 def _adds_a_verb(tokens: Sequence[Token]) -> bool:
     """As in "crear su usuario y dejarle un equipo", where no list has the verb. "Para ver y editar" is a reason."""
-    wish = list(itertools.takewhile(lambda each: not each.has(Tag.FOR) and each.text != ",", tokens))
-    for joint, verb, article in zip(wish, wish[1:], wish[2:], strict=False):
+    is_a_reason = False
+    for joint, verb, article in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_a_reason = joint.has(Tag.FOR) or (is_a_reason and joint.text != ",")
         is_an_order = verb.is_unlisted and verb.plain.endswith(_ORDERS) and article.has(Tag.DET, Tag.THEM)
         is_a_wish = verb.plain == "que" and not article.has(Tag.LINK)
-        if joint.has(Tag.AND) and (is_an_order or is_a_wish):
+        if joint.has(Tag.AND) and (is_an_order or is_a_wish) and not is_a_reason:
             return True
     return False
 

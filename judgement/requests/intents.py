@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import takewhile
 from typing import NamedTuple
 
 from judgement.requests.changes import Change, has_words_for, is_elsewhere
 from judgement.requests.roles import Odds, Role, odds_of
 from judgement.requests.text.clauses import TokenClause, pieces
+from judgement.requests.text.grammar import is_denied, is_hedged, main_verb, recalls
 from judgement.requests.text.tokens import Token
 from judgement.requests.text.vocabulary import THINGS, VERBS, Tag
 
@@ -84,73 +84,38 @@ def _supposes(intent: Intent) -> bool:
 
 
 def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool) -> Intent:
-    """A verb with no object, as in "¿me la pueden restablecer?", takes the things that were named `earlier`."""
-    asks = clause.has(*VERBS - {Tag.WORK}) or (clause.has(Tag.NEW) and clause.has(*_ASKING))
-    borrowed = earlier if asks and not clause.has(*_NAMED_THINGS) else []
-    stretches = pieces(clause.tokens)
+    stretches, borrowed = pieces(clause.tokens), earlier if _lacks_an_object(clause) else []
     odds = odds_of(clause.tokens)
     piece_odds = [_odds_of_a_piece(each) for each in stretches] if len(stretches) > 1 else [odds]
     readings = [odds, *piece_odds]
     if borrowed and odds[Role.CONTEXT] < _ONLY_TALK:
         readings.append(odds_of([*clause.tokens, *borrowed]))
     support = {change: max(each[change.role] for each in readings) for change in _CHANGES}
-    likely = [
-        each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS and not is_elsewhere(each, clause, borrowed)
-    ]
-    if not likely and (elsewhere := [each for each in _CHANGES if support[each] >= SURE]):
+
+    proposed = [each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS]
+    likely = [each for each in proposed if not is_elsewhere(each, clause, borrowed)]
+    if not likely and (elsewhere := [each for each in proposed if support[each] >= SURE]):
         odds, *piece_odds = (_as_other_work(each, elsewhere) for each in (odds, *piece_odds))
     worded = [each for each in likely if has_words_for(each, [*clause.tokens, *borrowed])]
     candidates = [each for each in likely if each in worded or support[each] >= LIKELY_ALONE]
     change = max(candidates, key=support.__getitem__, default=None)
-    has_a_verb = clause.has(*VERBS, Tag.FORGOT) or (
-        clause.has(Tag.I, Tag.ME, Tag.MY, Tag.THEM) and clause.has(Tag.WANT, Tag.LOCKED)
-    )
-    is_agreed = change in worded and support[change] >= (SURE if has_a_verb else SURE_OF_A_MENTION)
+
     intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds)
     mood = _mood(intent, is_supposed=is_supposed)
-    is_sure = is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not _is_hedged(clause)
+    is_agreed = change in worded and support[change] >= _odds_to_be_sure(clause)
+    is_sure = is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not is_hedged(clause)
     return intent._replace(mood=mood, is_sure=is_sure)
 
 
-def _is_hedged(clause: TokenClause) -> bool:
-    """Whether its grammar is not that of a request, however much its words are. That is enough for a doubt."""
-    if any(each.is_quoted and each.has(*VERBS, Tag.WANT, Tag.FORGOT) for each in clause.tokens):
-        return True
-    if clause.has(Tag.IF):
-        return True
-    verb, before = _main_verb(clause)
-    if clause.has(*_ASKING):
-        return _is_denied(before)
-    if verb is None or clause.has(Tag.LOCKED, Tag.FORGOT):
-        lead = list(takewhile(lambda each: not each.has(Tag.LOCKED, Tag.FORGOT), clause.tokens))
-        is_untrue = clause.has(Tag.LOCKED, Tag.FORGOT) and _is_denied(lead[-2:])
-        is_told = not clause.has(Tag.LOCKED, Tag.FORGOT) and any(
-            clause.language.is_past_tense(each.text) for each in clause.tokens if each.text.islower()
-        )
-        return is_untrue or is_told or clause.tokens[0].has(Tag.LATER)
-    is_a_purpose = len(before) > 1 and before[-1].has(Tag.FOR)  # "El enlace para restablecer la clave".
-    return _is_denied(before) or is_a_purpose or verb.has(Tag.DONE)
+def _lacks_an_object(clause: TokenClause) -> bool:
+    """As "¿me la pueden restablecer?" does, which takes the things that were named earlier."""
+    asks = clause.has(*VERBS - {Tag.WORK}) or (clause.has(Tag.NEW) and clause.has(*_ASKING))
+    return asks and not clause.has(*_NAMED_THINGS)
 
 
-def _recalls(clause: TokenClause, verb: Token | None) -> bool:
-    """Whether words such as "gracias por" or "iba a pedir" come before what it speaks of."""
-    lead = takewhile(lambda each: each is not verb and not each.has(*THINGS), clause.tokens)
-    return any(each.has(Tag.DONE) and not each.has(*VERBS) for each in lead)
-
-
-def _main_verb(clause: TokenClause) -> tuple[Token | None, list[Token]]:
-    """The first verb of a change, or else of other work, and the tokens before it."""
-    verbs = [each for each in clause.tokens if each.has(*VERBS)]
-    story = (Tag.WORK,) if clause.has(Tag.PASSWORD) else (Tag.WORK, Tag.CHANGE)
-    if any(not each.has(*story) for each in verbs) or clause.has(Tag.ACCESS, Tag.LICENCE):
-        verbs = [each for each in verbs if not each.has(*story)]
-    verb = next(iter(verbs), None)
-    return verb, clause.tokens[: clause.tokens.index(verb)] if verb else []
-
-
-def _is_denied(before: Sequence[Token]) -> bool:
-    nearest = takewhile(lambda each: each.text != ",", reversed(before[-3:]))
-    return any(each.has(Tag.NOT) and not each.has(Tag.FAULT) for each in nearest)
+def _odds_to_be_sure(clause: TokenClause) -> float:
+    is_somebodys_need = clause.has(Tag.I, Tag.ME, Tag.MY, Tag.THEM) and clause.has(Tag.WANT, Tag.LOCKED)
+    return SURE if is_somebodys_need or clause.has(*VERBS, Tag.FORGOT) else SURE_OF_A_MENTION
 
 
 def _as_other_work(odds: Odds, changes: Sequence[Change]) -> Odds:
@@ -182,9 +147,9 @@ def _mood(intent: Intent, *, is_supposed: bool) -> Mood:
     def may_be(*roles: Role) -> bool:
         return intent.chance(*roles) >= CONCEIVABLE
 
-    verb, before = _main_verb(clause)
+    verb, before = main_verb(clause)
     is_done = verb is not None and verb.has(Tag.DONE) and not any(each.has(*_ASKING) for each in before)
-    is_done = (is_done and may_be(Role.PAST, Role.CONTEXT, Role.FAULT, Role.QUESTION)) or _recalls(clause, verb)
+    is_done = (is_done and may_be(Role.PAST, Role.CONTEXT, Role.FAULT, Role.QUESTION)) or recalls(clause, verb)
     is_a_notice = clause.has(Tag.NOTICE) and not verb
     if is_a_notice or clause.has(Tag.NEEDLESS) or (clause.has(Tag.WITHDRAWN) and may_be(Role.HOLD, Role.PAST)):
         return Mood.WITHDRAWS
@@ -198,7 +163,7 @@ def _mood(intent: Intent, *, is_supposed: bool) -> Mood:
         return Mood.WONDERS
     if is_done or (clause.has(Tag.APPROVAL) and not verb and not clause.has(*_ASKING)):
         return Mood.RECALLS
-    if _is_denied(before) and change is not Change.OTHER and may_be(Role.HOLD):
+    if is_denied(before) and change is not Change.OTHER and may_be(Role.HOLD):
         return Mood.WITHDRAWS
     if clause.has(Tag.FAULT, Tag.BEFORE) and change not in (Change.UNLOCK, Change.RESET):
         first = next(each for each in clause.tokens if each.has(*VERBS, *_ASKING, Tag.FAULT, Tag.BEFORE))

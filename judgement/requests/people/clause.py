@@ -64,6 +64,10 @@ def people_in(clause: TokenClause, change: Change | None) -> People:
         found.writer = _joins_the_writer(clause)
         found.unnamed = _has_unnamed_company(clause, runs)
     else:
+        # The "me" of "¿me hacen el favor de darle acceso?" says who asks.
+        found.writer = found.writer and not any(
+            each.has(*VERBS) and each.plain.endswith(("le", "les")) for each in clause.tokens
+        )
         found.unnamed = (found.unnamed and not (clause.has(Tag.ME) or _owns_it(clause))) or points_to_another(clause)
     if clause.has(*VERBS, Tag.WANT, Tag.ACCESS, Tag.LOCKED, Tag.FORGOT, Tag.FOR):
         read = list(runs_in(clause)) if found.named else places

@@ -109,7 +109,8 @@ def _is_inner_link(tokens: Sequence[Token], at: int) -> bool:
     ):
         return False
     following = tokens[at + 1]
-    is_word = following.is_unlisted and following.shape is TokenShape.WORD
+    is_titled = following.text.istitle() and following.has(Tag.READ, Tag.WRITE, Tag.PURPOSE, Tag.WORK, Tag.DIRECTORY)
+    is_word = (following.is_unlisted or is_titled) and following.shape is TokenShape.WORD
     same_case = following.is_capitalised == tokens[at - 1].is_capitalised
     return tokens[at].has(Tag.OF, Tag.WITH) and is_word and same_case and not _is_full_name(tokens, at + 1)
 
