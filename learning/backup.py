@@ -4,18 +4,15 @@ import gzip
 import zlib
 from itertools import islice
 
-import structlog
-
 from learning.history.closed_case import ClosedCase
 from learning.history.progress import History
 from shared.frozen_model import FrozenModel
+from shared.runtime.logs import log
 from shared.runtime.private_files import replacing
 from shared.settings import Settings
 from shared.store import keys, records
 from shared.store.connection import Redis
 from shared.store.fleet import learned
-
-log = structlog.get_logger()
 
 
 class BackupHeader(FrozenModel):

@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO, cast
 
-import structlog
-
 from learning.backup import Backup
 from learning.embeddings.model import Model, find_model
 from learning.history.harvest import Reader
@@ -16,14 +14,13 @@ from learning.history.progress import History
 from shared import network
 from shared.desk.client import Desk
 from shared.errors import FleetError, SetupError, UnavailableError
+from shared.runtime.logs import log
 from shared.runtime.subprocesses import MODEL_PREFIXES, SETUP_EXIT, environment_without
 from shared.settings import PREFIX, Settings
 from shared.store import records
 from shared.store.connection import Redis
 from shared.store.fleet import learned
 from shared.store.fleet.learned import Summary
-
-log = structlog.get_logger()
 
 TRAINING_SECONDS = 900
 RETRAIN_SHARE = 0.01

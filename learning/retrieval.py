@@ -6,13 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import structlog
-
 from learning.embeddings.loading import load_encoder
 from learning.knowledge.articles import Folder, read_folder, stamps
 from learning.knowledge.search import Knowledge
 from shared.case import Case
 from shared.errors import FleetError
+from shared.runtime.logs import log
 from shared.settings import Settings
 from shared.store.connection import Redis, StoreError
 from shared.store.fleet import learned as learned_store
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from learning.artifact import Learned
     from learning.embeddings.matcher import Matcher
 
-log = structlog.get_logger()
 
 FOLDER = Path("knowledge")
 LOOK_SECONDS = 2.0

@@ -34,10 +34,7 @@ def _show_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
-    import structlog
-
-    # By default it writes to standard output, where a warning would spoil `--json`.
-    structlog.configure(logger_factory=lambda *_names: structlog.PrintLogger(sys.stderr))
+    pass
 
 
 def main() -> None:

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import structlog
-
 from learning.history.closed_case import ClosedCase, condense, is_confirmed, resolved_by_fleet
 from learning.history.progress import Cursor, History
 from shared.case import Row, State
@@ -15,12 +13,11 @@ from shared.desk.client import Desk, Page
 from shared.desk.errors import CaseNotFoundError
 from shared.errors import FleetError, UnavailableError
 from shared.frozen_model import FrozenModel
+from shared.runtime.logs import log
 from shared.settings import Settings
 from shared.store.connection import Redis, StoreError
 from shared.store.fleet.desk_traits import LearnedTraits
 from shared.store.fleet.rate_limit import Priority
-
-log = structlog.get_logger()
 
 FINISHED: tuple[State, ...] = ("closed", "resolved")
 PAGE = 100

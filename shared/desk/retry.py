@@ -5,13 +5,12 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import structlog
-
 from shared.desk.errors import REFUSALS, RefusedError, WriteInFlightError
 from shared.desk.parsing.field_map import FieldMap
 from shared.desk.transport import Response, Transport, fingerprint
 from shared.errors import RunFailedError, UnavailableError
 from shared.runtime.alerts import Alerts
+from shared.runtime.logs import log
 from shared.runtime.shutdown import interruptible_sleep
 from shared.store.connection import Redis
 from shared.store.desk.preflight import PreflightCache
@@ -20,7 +19,6 @@ from shared.store.fleet.outages import Outages
 from shared.store.fleet.rate_limit import Bucket, Priority
 from shared.text.normalize import fold_name
 
-log = structlog.get_logger()
 RETRIES = 3
 BACKOFF_SECONDS = 0.5
 FINISHED = ("complet", "done", "succe", "ok", "exit", "finish", "finaliz", "termin", "aplic", "appli", "20")
