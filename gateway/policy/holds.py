@@ -1,9 +1,11 @@
 """Operators' holds and runbooks' hours, and the cases that wait for either. Their times are the machine's dates."""
 
 import json
+import re
 import time
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, tzinfo
+from itertools import takewhile
 from sqlite3 import Row
 
 from gateway.errors import RequestRefusedError
@@ -12,6 +14,8 @@ from shared.gateway.holds import LONGEST_HOLD_SECONDS, Held, Hold, HoldOrder, ti
 from shared.gateway.schemas import ScheduledCase
 from shared.project.hours import next_opening
 from shared.project.runbook import Runbook
+
+CODE = re.compile(r"([A-Za-z]+)[-_ ]*\d\w*")
 
 
 def machine_time() -> float:
@@ -84,12 +88,36 @@ class Holds:
         if order.target and not any(_may_act_on(each, order.target) for each in runbooks):
             which = f"the runbook {order.runbook}" if order.runbook else "any runbook"
             return f"{order.target} is not a value of a parameter or an argument of {which}, so nothing would be held"
+        if order.target and (pattern := _missed_pattern(runbooks, order.target)):
+            return (
+                f"{order.target} looks like a code and does not fit {pattern}, so that target would not be held;"
+                " if it is an account or a group, name its runbook too"
+            )
         return ""
 
 
 def _may_act_on(runbook: Runbook, target: str) -> bool:
-    written_out = {value.casefold() for step in runbook.steps().values() for value in step.args.values()}
-    return target.casefold() in written_out or any(param.canonical(target) for param in runbook.params.values())
+    return _is_written_out(runbook, target) or any(param.canonical(target) for param in runbook.params.values())
+
+
+def _is_written_out(runbook: Runbook, target: str) -> bool:
+    values = (value for step in runbook.steps().values() for value in step.args.values())
+    return target.casefold() in map(str.casefold, values)
+
+
+def _missed_pattern(runbooks: Collection[Runbook], target: str) -> str | None:
+    """The pattern of which this is a mistyped code, as IMP-042 is. An account's parameter takes any text at all."""
+    strict = [param for each in runbooks for param in each.params.values() if param.pattern or param.one_of]
+    if any(param.canonical(target) for param in strict) or any(_is_written_out(each, target) for each in runbooks):
+        return None
+    code = CODE.fullmatch(target)
+    patterns = (param.pattern.pattern for param in strict if param.pattern)
+    return next((each for each in patterns if code and _prefix(each) == code[1].casefold()), None)
+
+
+def _prefix(pattern: str) -> str:
+    """The letters with which every value of the pattern begins."""
+    return "".join(takewhile(str.isalpha, pattern.removeprefix("^"))).casefold()
 
 
 def _hold(row: Row) -> Hold:
