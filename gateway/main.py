@@ -27,7 +27,7 @@ from gateway.storage.reconciliation import unresolved
 from gateway.tools.system.process import Processes
 from shared.errors import SetupError
 from shared.project.edits import Reloader
-from shared.runtime.connections import bounded_protocol
+from shared.runtime.connections import server_config
 from shared.runtime.listener import open_listener
 from shared.runtime.telemetry import configure_logs, serve_metrics
 from shared.settings import Settings, variable
@@ -97,18 +97,11 @@ class GatewayServer(uvicorn.Server):
         callers = Callers(settings, has_runbooks=bool(project.runbooks), agents=project.agents)
         self.services = _start_services(settings, self._files, callers)
         self.listener, self.url = open_listener(settings.gateway.listen, "gateway.listen")
-        config = uvicorn.Config(
+        config = server_config(
             self.services.app,
             interface="asgi3",
-            lifespan="off",
             # Half of the descriptors are left for tools and records.
-            http=bounded_protocol(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2),
-            ws="none",
-            log_config=None,
-            log_level="warning",
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
+            most_connections=resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2,
             headers=[("Kleefleet-Gateway", "1")],
             timeout_keep_alive=75,
             timeout_graceful_shutdown=1,

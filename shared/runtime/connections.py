@@ -6,13 +6,31 @@ idle or slow clients cannot keep out one that sends its request at once.
 """
 
 import asyncio
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
+import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 HEAD_BYTES = 65_536
 HEAD_SECONDS = 30
 BODY_SECONDS = 30
+
+
+def server_config(app: Callable[..., Any], most_connections: int, **options: Any) -> uvicorn.Config:
+    """What every listener has in common. None keeps an access log, since a path may hold an approver's link."""
+    return uvicorn.Config(
+        app,
+        http=bounded_protocol(most_connections),
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        **options,
+    )
 
 
 def bounded_protocol(most_connections: int) -> type[asyncio.Protocol]:

@@ -74,7 +74,7 @@ def serve_metrics(
     from starlette.responses import Response
     from starlette.routing import Route, Router
 
-    from shared.runtime.connections import bounded_protocol
+    from shared.runtime.connections import server_config
 
     probes = {"/livez": alive, "/readyz": ready}
 
@@ -85,17 +85,7 @@ def serve_metrics(
         encode, content_type = choose_encoder(request.headers.get("accept", ""))
         return Response(encode(REGISTRY), headers={"Content-Type": content_type})
 
-    config = uvicorn.Config(
-        Router([Route("/{path:path}", answer)]),
-        http=bounded_protocol(MOST_CONNECTIONS),
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-    )
+    config = server_config(Router([Route("/{path:path}", answer)]), MOST_CONNECTIONS)
     listener, url = open_listener(settings.metrics.listen, "metrics.listen")
     threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], name="metrics", daemon=True).start()
     log.info("metrics_listening", url=f"{url}/metrics")
