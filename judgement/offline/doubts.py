@@ -18,7 +18,6 @@ DOUBTFUL = 0.5
 """The chance of an objecting role from which a clause is unexplained."""
 PLAIN = 0.8
 """The chance from which a clause plainly has a role."""
-LIKELY_REPORT = 0.5
 SHORT = 5
 """The most words of a clause that says no more than that some thing fails."""
 _MEANINGS: dict[Role, tuple[Reason, str]] = {
@@ -60,10 +59,9 @@ class Doubt:
 
 def doubt_about(clause: Clause, profile: Profile) -> Doubt | None:
     """None if the clause is accounted for: it reports this runbook's fault, asks to fix it, or is harmless."""
-    objecting = [role for role in _MEANINGS if role is not Role.OTHERS or profile.acts_on_requester]
-    if clause.chance(*objecting) >= DOUBTFUL and not profile.is_symptom(clause):
-        return _role_doubt(clause, max(objecting, key=clause.chance), profile)
-    if clause.chance(*REPORTS) >= LIKELY_REPORT:
+    if _objection(clause, profile) >= DOUBTFUL and not profile.is_symptom(clause):
+        return _role_doubt(clause, max(_objecting(profile), key=clause.chance), profile)
+    if clause.chance(*REPORTS) > clause.chance(*HARMLESS):
         return _topic_doubt(clause, profile)
     if _is_only_a_thing(clause) and not is_on_topic(clause, profile):
         return _other_thing(clause, profile)  # As in "La impresora no imprime, y el mouse".
@@ -74,7 +72,9 @@ def is_report(clause: Clause, profile: Profile) -> bool:
     if clause.role is Role.FIX:  # "Desbloquéenme" says what is wrong, and "¿me ayudan?" does not.
         found = concepts(clause.words)
         return CODE in clause.words or is_on_topic(clause, profile) or bool(found.states & profile.state)
-    return clause.role in REPORTS or (clause.role not in HARMLESS and profile.is_symptom(clause))
+    if clause.role in REPORTS or (clause.role not in HARMLESS and profile.is_symptom(clause)):
+        return True
+    return _objection(clause, profile) < DOUBTFUL and clause.chance(Role.FAULT, Role.UNABLE) > clause.chance(*HARMLESS)
 
 
 def is_on_topic(clause: Clause, profile: Profile) -> bool:
@@ -83,6 +83,14 @@ def is_on_topic(clause: Clause, profile: Profile) -> bool:
 
 def keys_of(kind: str, words: frozenset[str]) -> frozenset[str]:
     return frozenset(f"{kind}:{word}" for word in words)
+
+
+def _objecting(profile: Profile) -> list[Role]:
+    return [role for role in _MEANINGS if role is not Role.OTHERS or profile.acts_on_requester]
+
+
+def _objection(clause: Clause, profile: Profile) -> float:
+    return clause.chance(*_objecting(profile))
 
 
 def _role_doubt(clause: Clause, role: Role, profile: Profile) -> Doubt:

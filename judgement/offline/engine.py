@@ -154,8 +154,11 @@ class OfflineEngine:
         if name is None or scores[name] < LIKELY or reading.is_too_long:
             return None
         found = self._candidate(reading, name, scores)
-        is_called_off = found.doubt is not None and found.doubt.weight is Weight.STOP
-        return found if is_called_off or _may_report(reading, self._profiles[name]) else None
+        if _may_report(reading, self._profiles[name]):
+            return found
+        # With no report there is nothing to offer, but the technician should still learn why.
+        calling_off = [each for each in found.weighed.doubts if each.weight is Weight.STOP or each.reason == "withdrawn"]
+        return found.doubting(replace(calling_off[0], weight=Weight.STOP)) if calling_off else None
 
     def _in_quoted_mail(self, reading: ReadCase) -> Candidate | None:
         """A report that the requester only passes on. It is offered, unless its runbook would act on them."""
@@ -185,7 +188,7 @@ class OfflineEngine:
         self, reading: ReadCase, name: str, scores: dict[str, float], chosen: Mapping[str, str] | None = None
     ) -> Candidate:
         profile, score = self._profiles[name], scores[name]
-        found = Candidate(profile.runbook, score, weigh(reading, profile, chosen))
+        found = Candidate(profile.runbook, score, weigh(reading, profile, chosen, score))
         doubts, reports = list(found.weighed.doubts), found.weighed.reports
         if score < FITS:
             keys = keys_of("report", telling(word for each in reports[:1] for word in each.words) - profile.words)

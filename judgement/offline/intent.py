@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from judgement.mail.messages import Aside, sort
 from judgement.mail.signatures import is_ordinary, is_slogan, segments, without_job_titles
-from judgement.offline.doubts import LIKELY_REPORT, PLAIN
+from judgement.offline.doubts import DOUBTFUL, PLAIN
 from judgement.offline.wording import concepts, telling
 from judgement.sentences.features import is_known
 from judgement.sentences.holds import forbids
@@ -89,7 +89,7 @@ def _hides_a_statement(line: str) -> bool:
     if forbids(line):
         return True
     clauses = read("\n".join(segments(without_job_titles(line))))
-    stating = (each for each in clauses if each.chance(*_STATEMENTS) >= LIKELY_REPORT and len(each.words) > 1)
+    stating = (each for each in clauses if each.chance(*_STATEMENTS) >= DOUBTFUL and len(each.words) > 1)
     if is_slogan(line):
         return any(concepts(each.words).things for each in stating)
     return any(concepts(each.words).things or all(map(is_known, each.words)) for each in stating)

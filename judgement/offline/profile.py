@@ -59,9 +59,9 @@ class Profile:
 
     @cached_property
     def state(self) -> frozenset[str]:
-        """The kinds of fault that it names, if its title and a symptom agree on one."""
+        """The kinds of fault that it names, if its title and half its symptoms agree on one."""
         title, *symptoms = (concepts(each).states for each in self._phrases)
-        return self.concepts.states if any(title & each for each in symptoms) else frozenset()
+        return self.concepts.states if 2 * sum(bool(title & each) for each in symptoms) >= len(symptoms) else frozenset()
 
     @cached_property
     def _symptoms(self) -> list[Clause]:

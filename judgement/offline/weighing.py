@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from judgement.mail.messages import Sorted, sort, staff_remarks
-from judgement.offline.doubts import LIKELY_REPORT, PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, keys_of
+from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, keys_of
 from judgement.offline.intent import holds_back, remarks
 from judgement.offline.profile import Profile
 from judgement.offline.set_aside import doubts_aside
@@ -13,7 +13,7 @@ from judgement.screens.behalf import about, is_signed_by_another
 from judgement.screens.recovery_notices import reports_recovery
 from judgement.sentences.holds import forbids
 from judgement.sentences.reading import Clause, read
-from judgement.sentences.roles import REPORTS, STOPS, Role
+from judgement.sentences.roles import STOPS, Role
 from judgement.sentences.spelling import CODE
 from shared.case import Case
 from shared.text.plain import shorten
@@ -21,6 +21,8 @@ from shared.text.redaction import REDACTED_WORDS
 
 MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
+CLOSE = 0.5
+"""The score from which a case is about the runbook's thing, even if it does not name it."""
 CERTAIN = 0.9
 """The chance from which a clause that calls the case off leaves nothing to offer."""
 
@@ -47,8 +49,8 @@ class Weighed:
     doubts: tuple[Doubt, ...]
 
 
-def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None = None) -> Weighed:
-    """`chosen` are the values that a model picked, if one did."""
+def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None = None, score: float = 0) -> Weighed:
+    """`chosen` are the values that a model picked, if one did, and `score` is the runbook's in the ranking."""
     reports = tuple(each for each in reading.clauses if is_report(each, profile))
     values = _values(reading, profile, reports)
     params = {name: each[0] for name, each in values.items() if each}
@@ -56,7 +58,7 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
     doubts = [
         *_called_off(reading, profile),
         *filter(None, (doubt_about(each, profile) for each in reading.clauses)),
-        *_about_the_report(reading, profile, reports, has_target=profile.names_its_target and bool(params)),
+        *_about_the_report(reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))),
         *_about_the_values(values, profile),
         *_about_the_case(reading, described=described),
         *doubts_aside(reading.parts.asides, profile, chosen or params, described=described),
@@ -89,7 +91,7 @@ def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
     for clause in reversed(reading.clauses):
         if clause.chance(Role.FAULT, Role.UNABLE, Role.FIX, Role.DIFFERENT) >= 1 - CERTAIN:
             return
-        if CODE in clause.words:  # "Listo, ya lo busqué: IMP-0042" answers a question.
+        if CODE in clause.words and clause.role not in STOPS:  # As in "Listo, ya lo busqué: IMP-0042".
             return
         is_about_this = is_on_topic(clause, profile) or not concepts(clause.words).things
         if clause.chance(*STOPS) >= CERTAIN and is_about_this:
@@ -100,15 +102,15 @@ _CALLS_IT_OFF = Doubt(Weight.STOP, "withdrawn", "the requester calls it off")
 
 
 def _about_the_report(
-    reading: ReadCase, profile: Profile, reports: tuple[Clause, ...], *, has_target: bool
+    reading: ReadCase, profile: Profile, reports: tuple[Clause, ...], *, is_about_it: bool
 ) -> Iterator[Doubt]:
-    if not any(each.chance(*REPORTS) >= LIKELY_REPORT or profile.is_symptom(each) for each in reports):
-        yield _about_all(reports or reading.clauses, profile, "nothing plainly reports the fault")
+    if not reports:
+        yield _about_all(reading.clauses, profile, "nothing plainly reports the fault")
         return
     said = concepts(reading.words)
     is_as_written = any(map(profile.is_symptom, reports))
     if not (
-        is_as_written or has_target or (said.all | telling(reading.words)) & (profile.chief | profile.concepts.topics)
+        is_as_written or is_about_it or (said.all | telling(reading.words)) & (profile.chief | profile.concepts.topics)
     ):
         yield _about_all(reports, profile, "does not name the runbook's thing")
     elif profile.state and not (is_as_written or said.states & profile.state):
@@ -127,7 +129,7 @@ def _about_all(clauses: tuple[Clause, ...], profile: Profile, why: str) -> Doubt
 def _about_the_values(values: dict[str, list[str]], profile: Profile) -> Iterator[Doubt]:
     for name, each in values.items():
         if len(each) > 1:
-            yield Doubt(Weight.UNEXPLAINED, "ambiguous", f"names more than one {name}", ", ".join(each[:5]))
+            yield Doubt(Weight.UNEXPLAINED, "asks_more", f"names more than one {name}", ", ".join(each[:5]))
         if profile.runbook.params[name].bind and not each:
             yield Doubt(Weight.STOP, "ambiguous", "the desk does not say who the requester is")
 

@@ -65,13 +65,15 @@ def word_features(words: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def _outline(word: str) -> str:
-    """A word's sense in capitals, or the word itself if it is one of a language's small words."""
+    """A word's sense in capitals, or else its ending. A language's small words stay as they are."""
     if word in glossary().negations:
         return NEGATION
     if word.startswith("<") or word in glossary().small_words:
         return word
     if sense := _sense(word):
         return sense.upper()
+    if ending := next((each for each in glossary().endings if word.endswith(each) and len(word) > len(each) + 2), None):
+        return f"-{ending}"
     return "_" if is_known(word) else UNKNOWN
 
 

@@ -18,6 +18,8 @@ OBJECTION_WEIGHTS = DATA / "objections.npz"
 OBJECTS = "objects"
 RARITY = 0.6
 """Scales the odds of an objection, which is rarer in real cases than in the training data."""
+ROLES_SAY = 0.4
+"""The two classifiers err in different places, so both have a say in whether a clause objects."""
 LONGEST_JOINT = 5
 LONGEST_REMEMBERED = 400
 _WRAPPED = re.compile(r"(?:(?<=[^\n]{59}[\w,])|(?<=\b[a-z]{2})) ?\n(?=[a-záéíóúñ])")
@@ -98,17 +100,23 @@ def _clause(piece: Piece, language: Language) -> Clause:
 
 
 def _chances(piece: Piece) -> dict[str, float]:
-    """One classifier says whether the clause objects, which matters most. The other shares that out among roles."""
+    """First whether the clause objects, which matters most. Then each side's chance is shared out among its roles."""
     words = masked(piece.words)
     senses = buckets(sense_features(words, joint=piece.joint, asks=piece.asks))
-    as_trained = _classifier(OBJECTION_WEIGHTS).chances_of(senses)[OBJECTS]
-    objects = RARITY * as_trained / (RARITY * as_trained + 1 - as_trained)
+    by_senses = _classifier(OBJECTION_WEIGHTS).chances_of(senses)[OBJECTS]
     roles = _classifier(WEIGHTS).chances_of(list({*senses, *buckets(word_features(words))}))
+    by_role = sum(roles[role] for role in OBJECTIONS)
+    odds = RARITY * _odds(by_senses) ** (1 - ROLES_SAY) * _odds(by_role) ** ROLES_SAY
+    objects = odds / (1 + odds)
     found: dict[str, float] = {}
     for group, share in ((OBJECTIONS, objects), ((*HARMLESS, *REPORTS), 1 - objects)):
         total = sum(roles[role] for role in group)
         found |= {role: share * roles[role] / total for role in group}
     return found
+
+
+def _odds(chance: float) -> float:
+    return (chance + 1e-6) / (1 - chance + 1e-6)
 
 
 _remembered = lru_cache(maxsize=1024)(_chances)  # Judging one case reads the same clauses several times.

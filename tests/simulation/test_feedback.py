@@ -53,7 +53,7 @@ def test_no_number_of_clicks_teaches_away_a_second_request(fleet):
 
 
 def test_wording_that_two_reopened_cases_had_becomes_a_doubt(fleet):
-    remark = "La necesito para el zurrete."
+    remark = "La necesito para el arqueo."
     for _ in range(2):
         came_back = filed(fleet, remark)
         assert fleet.desk.effects(came_back) == RESOLVED
