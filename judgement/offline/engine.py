@@ -16,6 +16,7 @@ from judgement.parameters import question
 from judgement.sentences.features import is_known
 from judgement.sentences.reading import Clause
 from judgement.sentences.roles import Role
+from judgement.sentences.spelling import CODE
 from shared.case import Case
 from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
@@ -157,7 +158,9 @@ class OfflineEngine:
         if _may_report(reading, self._profiles[name]):
             return found
         # With no report there is nothing to offer, but the technician should still learn why.
-        calling_off = [each for each in found.weighed.doubts if each.weight is Weight.STOP or each.reason == "withdrawn"]
+        calling_off = [
+            each for each in found.weighed.doubts if each.weight is Weight.STOP or each.reason == "withdrawn"
+        ]
         return found.doubting(replace(calling_off[0], weight=Weight.STOP)) if calling_off else None
 
     def _in_quoted_mail(self, reading: ReadCase) -> Candidate | None:
@@ -209,15 +212,18 @@ def _as_the_fleet_left_it(case: Case) -> Case:
 
 
 def _may_report(reading: ReadCase, profile: Profile) -> bool:
-    """Whether some clause may tell of a fault, and is not about some other thing."""
-    telling_of_a_fault = (
+    """Whether some clause may tell of a fault of the runbook's thing, or of a fault in a case that names no other."""
+    on_topic = [each for each in reading.clauses if is_on_topic(each, profile)]
+    if any(each.chance(Role.FAULT, Role.UNABLE, Role.DIFFERENT) >= SOME_REPORT for each in on_topic):
+        return True
+    faults = [
         each
         for each in reading.clauses
         if each.chance(Role.FAULT, Role.UNABLE) >= SOME_REPORT or is_report(each, profile)
-    )
-    return any(
-        is_on_topic(each, profile) or concepts(each.words).topics <= profile.explained for each in telling_of_a_fault
-    )
+    ]
+    own = [each for each in faults if each in on_topic or concepts(each.words).topics <= profile.explained]
+    is_named = bool(on_topic) or any(CODE in each.words for each in own)
+    return bool(own) and (is_named or len(own) == len(faults))
 
 
 def _is_reported(found: Candidate) -> bool:

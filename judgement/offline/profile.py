@@ -61,7 +61,9 @@ class Profile:
     def state(self) -> frozenset[str]:
         """The kinds of fault that it names, if its title and half its symptoms agree on one."""
         title, *symptoms = (concepts(each).states for each in self._phrases)
-        return self.concepts.states if 2 * sum(bool(title & each) for each in symptoms) >= len(symptoms) else frozenset()
+        return (
+            self.concepts.states if 2 * sum(bool(title & each) for each in symptoms) >= len(symptoms) else frozenset()
+        )
 
     @cached_property
     def _symptoms(self) -> list[Clause]:

@@ -58,14 +58,18 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
     doubts = [
         *_called_off(reading, profile),
         *filter(None, (doubt_about(each, profile) for each in reading.clauses)),
-        *_about_the_report(reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))),
+        *_about_the_report(
+            reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))
+        ),
         *_about_the_values(values, profile),
         *_about_the_case(reading, described=described),
         *doubts_aside(reading.parts.asides, profile, chosen or params, described=described),
     ]
     if profile.acts_on_requester and _may_be_for_somebody_else(reading.case, reading.parts):
         why = "the fault may be someone else's, and the runbook acts on the requester"
-        doubts.append(Doubt(Weight.PLAIN, "ambiguous", why))
+        # One click would mend the wrong person's account, so where the case says so there is no offer.
+        says_so = any(each.role is Role.OTHERS for each in reading.clauses)
+        doubts.append(Doubt(Weight.STOP if says_so else Weight.PLAIN, "ambiguous", why))
     return Weighed(params, tuple(name for name in values if name not in params), reports, tuple(doubts))
 
 

@@ -5,12 +5,13 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 
 from judgement.sentences.languages import Phrase, glossary
-from judgement.sentences.spelling import CODE, singular
+from judgement.sentences.spelling import CODE, NUMBER, singular
 
 THING, UNKNOWN = "<thing>", "<unknown>"
 NEGATION = "NOT"
 LONGEST_PHRASE = 4
 MOST_PAIRED = 10
+_TIMES = ("day", "earlier", "now")
 
 
 def phrases_in(words: Sequence[str], table: Mapping[Phrase, str]) -> Iterator[tuple[int, int, str]]:
@@ -32,10 +33,19 @@ def is_known(word: str) -> bool:
 
 
 def masked(words: Sequence[str]) -> list[str]:
+    words = _without_since(words)
     found = [THING if word == CODE else word for word in words]
     for start, end, _ in reversed(list(phrases_in(words, glossary().things))):
         found[start:end] = [THING]
     return [word for before, word in pairwise(["", *found]) if not before == word == THING]
+
+
+def _without_since(words: Sequence[str]) -> Sequence[str]:
+    """A closing "desde las 8" changes nothing of what a clause does, though "desde Excel" may."""
+    known = glossary()
+    start = next((at for at, word in enumerate(words) if at and word in known.since), len(words))
+    is_a_time = all(word == NUMBER or word in known.small_words or _sense(word) in _TIMES for word in words[start:])
+    return words[:start] if is_a_time else words
 
 
 def sense_features(words: Sequence[str], *, joint: str = "", asks: bool = False) -> list[str]:

@@ -29,7 +29,9 @@ class Language:
                 lines = self.sections.setdefault(line[2:].strip(), [])
             elif line.strip() and not line.startswith("#"):
                 lines.append(line.strip())
-        worded = (line for name, each in self.sections.items() if name not in (RULES, SENSES, "endings") for line in each)
+        worded = (
+            line for name, each in self.sections.items() if name not in (RULES, SENSES, "endings") for line in each
+        )
         written = " ".join(line.rpartition(": ")[2] for line in worded)
         self.words = frozenset(word for word in spelt(written) if not MADE_UP.match(word))
         self.articles = frozenset(spelt(", ".join(self.listed("articles"))))
@@ -69,7 +71,12 @@ class Glossary:
         self.small_words = frozenset(
             word for each in languages for word in spelt(", ".join(each.listed("small words")))
         )
-        self.endings = tuple(sorted({ending for each in languages for ending in each.listed("endings")}, key=lambda each: (-len(each), each)))
+        self.endings = tuple(
+            sorted(
+                {ending for each in languages for ending in each.listed("endings")}, key=lambda each: (-len(each), each)
+            )
+        )
+        self.since = frozenset(word for each in languages for word in spelt(", ".join(each.listed("since"))))
         largest_last = sorted(languages, key=lambda each: len(each.words))
         self.senses = {word: sense for each in largest_last for word, sense in each.senses()}
         self.negations = frozenset(word for each in languages for word in each.negations)

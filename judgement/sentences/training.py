@@ -23,7 +23,7 @@ T = TypeVar("T")
 Example = tuple[Sequence[str], str]
 """Features, and their label."""
 OBJECTION_STRICTNESS, ROLE_STRICTNESS = 1.0, 1.0
-ROUNDS, SURE = 2, 0.7
+ROUNDS, SURE = 3, 0.8
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 
 
