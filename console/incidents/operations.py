@@ -3,6 +3,7 @@
 from typing import Literal
 
 from console.incidents.times import read_until
+from console.locales import ENGLISH, Words
 from console.operations.actions import Result
 from console.operations.client import Fleet, ask_gateway
 from console.people.actor import Actor
@@ -12,9 +13,12 @@ from shared.gateway.holds import LONGEST_LINE, Hold, HoldOrder, time_text
 from shared.gateway.incidents import Incident
 from shared.store.cases import look_alikes
 from shared.store.cases.audit_log import Action
+from shared.store.cases.turns import turn
 
 ONLY_HOLD = "H-1"
 """A fleet with no gateway has one hold at most."""
+SAME_END_SECONDS = 60
+"""Two clicks on "2h" ask for two ends, a moment apart."""
 
 
 class IncidentList(FrozenModel):
@@ -32,7 +36,14 @@ def read_holds(fleet: Fleet) -> list[Hold]:
 
 
 def set_hold(
-    fleet: Fleet, actor: Actor, *, until: str, reason: str, runbook: str | None = None, target: str | None = None
+    fleet: Fleet,
+    actor: Actor,
+    *,
+    until: str,
+    reason: str,
+    runbook: str | None = None,
+    target: str | None = None,
+    say: Words = ENGLISH,
 ) -> Result:
     """Hold a target, a runbook, or with neither the whole fleet. `until` is as the person typed it."""
     actor.require("hold")
@@ -43,29 +54,31 @@ def set_hold(
         until=read_until(until, now, zone),
         reason=_line(reason, "reason"),
     )
-    if actor.gateway:
-        hold, effect = (
-            actor.gateway.hold(order),
-            "No fix of it starts until then. One that has started runs to its end.",
-        )
-    else:
-        hold, effect = _hold_in_redis(fleet, actor, order), "With no gateway, that is a pause: no case is claimed."
-    _record(fleet, actor, "hold", hold)
-    return Result(status="done", message=f"{hold.id} holds {hold.scope} until {time_text(hold.until, zone)}. {effect}")
+    with turn(fleet.redis, "holds"):
+        if standing := next((each for each in read_holds(fleet) if _repeats(order, each)), None):
+            message = say("already.hold", id=standing.id, until=time_text(standing.until, zone))
+            return Result(status="done", message=message)
+        hold = actor.gateway.hold(order) if actor.gateway else _hold_in_redis(fleet, actor, order)
+        _record(fleet, actor, "hold", hold)
+    key = "result.held" if actor.gateway else "result.held_as_pause"
+    message = say(key, id=hold.id, scope=_scope(hold, say), until=time_text(hold.until, zone))
+    return Result(status="done", message=message)
 
 
-def lift_hold(fleet: Fleet, actor: Actor, id: str) -> Result:
+def lift_hold(fleet: Fleet, actor: Actor, id: str, say: Words = ENGLISH) -> Result:
     actor.require("release")
     id = _prefixed(id, "H-")
-    if (hold := fleet.store.halts.hold()) and hold.id == id:
-        fleet.store.halts.lift_hold()
-    elif actor.gateway:
-        hold = actor.gateway.lift(id)
-    else:
-        raise FleetError("no hold with that id is in force; see `kleefleet holds`")
-    _record(fleet, actor, "lift", hold)
-    message = f"{hold.id} on {hold.scope} is lifted. Cases that waited only for it are read again and go on."
-    return Result(status="done", message=message)
+    with turn(fleet.redis, "holds"):
+        if (hold := fleet.store.halts.hold()) and hold.id == id:
+            fleet.store.halts.lift_hold()
+        elif _was_lifted(fleet, id):
+            return Result(status="done", message=say("already.lift", id=id))
+        elif actor.gateway:
+            hold = actor.gateway.lift(id)
+        else:
+            raise FleetError("no hold with that id is in force; see `kleefleet holds`")
+        _record(fleet, actor, "lift", hold)
+    return Result(status="done", message=say("result.hold_lifted", id=hold.id, scope=_scope(hold, say)))
 
 
 def read_incidents(fleet: Fleet, runbook: str = "") -> IncidentList:
@@ -91,6 +104,25 @@ def read_incident(fleet: Fleet, id: str) -> Incident:
 
 def _of_look_alikes(fleet: Fleet) -> list[Incident]:
     return look_alikes.incidents(fleet.redis, fleet.store.clock())
+
+
+def _repeats(order: HoldOrder, standing: Hold) -> bool:
+    """A twin would go on holding the fix after its operator had lifted the first."""
+    is_alike = (order.runbook, order.target, order.reason) == (standing.runbook, standing.target, standing.reason)
+    return is_alike and abs(order.until - standing.until) <= SAME_END_SECONDS
+
+
+def _was_lifted(fleet: Fleet, id: str) -> bool:
+    lifts = (each for each in fleet.store.audit_log.latest() if each.verb == "lift")
+    is_recorded = any(each.detail.startswith(f"{id}:") for each in lifts)
+    # A restored backup can bring a lifted hold back.
+    return is_recorded and all(each.id != id for each in read_holds(fleet))
+
+
+def _scope(hold: Hold, say: Words) -> str:
+    if not hold.runbook:
+        return hold.target or say("result.scope_fleet")
+    return say("result.scope_both" if hold.target else "result.scope_runbook", runbook=hold.runbook, target=hold.target)
 
 
 def _hold_in_redis(fleet: Fleet, actor: Actor, order: HoldOrder) -> Hold:

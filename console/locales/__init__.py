@@ -10,6 +10,8 @@ from datetime import UTC, date, datetime, tzinfo
 from functools import cache
 from pathlib import Path
 
+from console.locales.recorded import translate
+
 LANGUAGES = {"es": "Español", "en": "English"}
 
 
@@ -30,10 +32,9 @@ class Words:
     def has(self, key: str) -> bool:
         return key in phrases(self.language)
 
-    def reason(self, recorded: str) -> str:
-        """A reason that a run recorded in English, in this language if it has it. A name in brackets is kept."""
-        words, bracket, name = recorded.partition(" (")
-        return reasons(self.language).get(words, words) + bracket + name
+    def reason(self, recorded: str | Exception) -> str:
+        """What the fleet recorded or raised in English, in this language if it has it."""
+        return translate(str(recorded), self.language)
 
     def table(self, name: str) -> dict[str, str]:
         """Every phrase of one table, by the rest of its key."""
@@ -83,12 +84,6 @@ def phrases(language: str) -> Mapping[str, str]:
     """Every phrase of a language, by its dotted key."""
     paths = sorted(Path(__file__).parent.glob(f"*/{language}.toml"))
     return {key: phrase for path in paths for key, phrase in _flatten(tomllib.loads(path.read_text("utf-8")))}
-
-
-@cache
-def reasons(language: str) -> Mapping[str, str]:
-    path = Path(__file__).parent / f"reasons.{language}.toml"
-    return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
 
 
 def _flatten(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:

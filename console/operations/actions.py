@@ -82,7 +82,9 @@ class Operator:
                     return self._not_requeued(row, self.say("result.in_hand"))
                 return self._requeue(self.fleet.read(typed))
         except UnknownCaseError as error:
-            return Result(status="missing", case=typed[:40], message=self.say("result.no_case", why=error))
+            return Result(
+                status="missing", case=typed[:40], message=self.say("result.no_case", why=self.say.reason(error))
+            )
 
     def _requeue(self, case: Case) -> Result:
         store, row, now = self._store, as_row(case), self._store.clock()
@@ -239,8 +241,12 @@ class Operator:
         """Say which person or group a case's words mean. That approves nothing."""
         self.actor.require("pick")
         gateway, row, say = self._gateway(), self.fleet.row(typed), self.say
-        meant = say("result.meant", words=words, name=gateway.pick(row.number, words, name.strip()).label)
-        self.record("pick", row, meant)
+        with turn(self.fleet.redis, row.id):
+            if earlier := self._earlier_pick(row, words):
+                return self._already("pick", row.number, earlier)
+            label = gateway.pick(row.number, words, name.strip()).label
+            self.record("pick", row, ENGLISH("result.meant", words=words, name=label))
+        meant = say("result.meant", words=words, name=label)
         if left := gateway.unclear(row.number):
             questions = tuple(question(each, say) for each in left)
             return Result(status="done", case=row.number, message=f"{meant}.", caveats=questions)
@@ -304,8 +310,16 @@ class Operator:
         run = store.runs.get(row.id)
         return last if is_queued and is_unworked and not (run and run.ending) else None
 
+    def _earlier_pick(self, row: Row, words: str) -> Action | None:
+        """The pick that settled these words, unless they are unclear again."""
+        if any(each.words == words for each in self._gateway().unclear(row.number)):
+            return None
+        opening = ENGLISH("result.meant", words=words, name="")
+        picks = (each for each in self._store.audit_log.latest(case_id=row.id) if each.verb == "pick")
+        return next((each for each in picks if each.detail.startswith(opening)), None)
+
     def _already(self, verb: Verb, name: str, earlier: Action | None = None) -> Result:
-        message = self.say(f"already.{verb}", case=name)
+        message = self.say(f"already.{verb}", case=name, detail=self.say.reason(earlier.detail) if earlier else "")
         if earlier:
             message += " " + self.say("already.by", name=earlier.by, ago=self.say.ago(self._store.clock() - earlier.at))
         return Result(status="done", case=name, message=message)
@@ -333,7 +347,7 @@ class Operator:
                 self.actor.gateway.override_cooldown(row.number)
         except FleetError as error:
             self.sign("requeue", row.number)
-            return (self.say("result.cooldown_stands", why=as_sentence(error)),)
+            return (self.say("result.cooldown_stands", why=as_sentence(self.say.reason(error))),)
         return ()
 
     def _delays(self) -> Iterator[str]:

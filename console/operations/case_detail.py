@@ -49,15 +49,22 @@ class CaseDetail(FrozenModel):
 
     def timeline(self, say: Words = ENGLISH) -> list[TimelineEntry]:
         """The operators' actions and the runs' events, oldest first."""
-        entries = [
-            TimelineEntry(
-                each.at, say("event.by", verb=say(f"verb.{each.verb}"), name=each.by), each.detail, by_operator=True
-            )
-            for each in self.actions
-        ]
+        entries = [_action_entry(each, say) for each in self.actions]
         for run in self.runs:
             entries += _run_timeline(run, say)
         return sorted(entries, key=lambda each: each.at)
+
+
+def _action_entry(action: Action, say: Words) -> TimelineEntry:
+    what = say("event.by", verb=say(f"verb.{action.verb}"), name=action.by)
+    return TimelineEntry(action.at, what, say.reason(action.detail), by_operator=True)
+
+
+def _event_detail(recorded: str, say: Words) -> str:
+    kind, _, doubt = recorded.partition(" ")
+    if kind == "referral" and say.has(f"doubt.{doubt}"):
+        return say("verdict.referral", doubt=say(f"doubt.{doubt}"))
+    return say.reason(recorded)
 
 
 def _run_timeline(run: Run, say: Words) -> Iterator[TimelineEntry]:
@@ -67,7 +74,7 @@ def _run_timeline(run: Run, say: Words) -> Iterator[TimelineEntry]:
             yield TimelineEntry(event.at, say("event.sent"), event.what)
         else:
             key = f"event.{event.what.replace(' ', '_')}"
-            yield TimelineEntry(event.at, say(key) if say.has(key) else event.what, say.reason(event.detail))
+            yield TimelineEntry(event.at, say(key) if say.has(key) else event.what, _event_detail(event.detail, say))
     if run.ended:
         yield TimelineEntry(run.ended, say("event.ended"), ending(run, say).lower())
 

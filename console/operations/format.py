@@ -44,7 +44,8 @@ def repair_summary(repair: RepairResult, say: Words = ENGLISH) -> str:
     summary = say(f"request.{repair.outcome}" if is_reworded else f"repair.{repair.outcome}")
     if not repair.detail:
         return summary
-    return f"{summary} {as_sentence(repair.detail[0].upper() + repair.detail[1:])}"
+    detail = say.reason(repair.detail)
+    return f"{summary} {as_sentence(detail[0].upper() + detail[1:])}"
 
 
 def proof_withdrawn(run: Run, say: Words = ENGLISH) -> str:
@@ -61,7 +62,7 @@ def approval_reason(runs: Sequence[Run], say: Words = ENGLISH) -> str:
     repair = next((run.repair for run in runs if run.ending == "approval"), None)
     if repair is None or repair.outcome != "needs_approval" or repair.parts or not repair.detail:
         return ""
-    return say("run.approval_reason", cause=as_sentence(repair.detail))
+    return say("run.approval_reason", cause=as_sentence(say.reason(repair.detail)))
 
 
 def scheduled(waiting: ScheduledCase | None, say: Words = ENGLISH) -> str:

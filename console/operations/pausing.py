@@ -22,7 +22,7 @@ def pause(operator: Operator, reason: str = "") -> Result:
             actor.gateway.pause(reason)
             at_gateway = True
     except FleetError as error:
-        caveats.append(say("result.gateway_not_paused", why=as_sentence(error)))
+        caveats.append(say("result.gateway_not_paused", why=as_sentence(say.reason(error))))
     try:
         with turn(fleet.redis, "pause"):
             standing = fleet.store.halts.current().get("paused", "")
@@ -37,7 +37,7 @@ def pause(operator: Operator, reason: str = "") -> Result:
     except StoreError as error:
         if not at_gateway:
             raise
-        caveats.append(say("result.only_gateway_paused", why=redis_trouble(fleet.settings, error)))
+        caveats.append(say("result.only_gateway_paused", why=say.reason(redis_trouble(fleet.settings, error))))
     return Result(status="partly" if caveats else "done", message=message, caveats=tuple(caveats))
 
 
@@ -54,7 +54,11 @@ def resume(operator: Operator) -> Result:
             gateway.resume()
             is_signed = True
     except FleetError as error:
-        caveats = (say("result.stays_paused" if paused_there else "result.may_stay_paused", why=as_sentence(error)),)
+        caveats = (
+            say(
+                "result.stays_paused" if paused_there else "result.may_stay_paused", why=as_sentence(say.reason(error))
+            ),
+        )
     if is_signed and "paused" not in lifted:
         lifted.append("paused")
     if not lifted:

@@ -33,7 +33,7 @@ class TraitsSummary(FrozenModel):
         found += [say("trait.anonymous_log")] if traits.anonymous_log else []
         found += [say("trait.replies_uncounted")] if traits.replies_uncounted else []
         found += [say("trait.hides_notes")] if traits.detail_shows_notes is False else []
-        found += [say("trait.release_keeps", state=state) for state in sorted(traits.release_keeps)]
+        found += [say("trait.release_keeps", state=say.reason(state)) for state in sorted(traits.release_keeps)]
         return found + [say("trait.priority", number=number, name=name) for number, name in traits.priorities.items()]
 
 

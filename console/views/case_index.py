@@ -10,6 +10,7 @@ from console.operations.whereabouts import is_being_worked
 from shared.case import Row
 from shared.run.card import Card, CardState, card_after
 from shared.run.record import CaseState, Entry
+from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.cards import Cards
 from shared.text.normalize import unaccented
 
@@ -73,6 +74,10 @@ class CaseIndex:
         if wanted == Filter() and unlisted:
             totals["queued"] += unlisted
         return Selection(lines, totals, unlisted)
+
+    def cut_to(self) -> int | None:
+        """How many worked cases are kept, if their number and not their age pushes the oldest out."""
+        return MOST_CASES if len(self._cards) >= MOST_CASES else None
 
     def worked(self) -> dict[int, Line]:
         """The cases that have a card, by Id."""

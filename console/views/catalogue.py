@@ -16,6 +16,7 @@ from shared.project.runbook import Runbook, editions, load_runbooks
 from shared.toml_file import read_toml
 
 RUNBOOKS, TOOLS = Path("runbooks"), Path("tools")
+UNLOCK_TOOL = "directory_unlock_account"
 
 
 class ToolFacts(BaseModel):
@@ -40,9 +41,16 @@ class Catalogue(NamedTuple):
         return [(step.tool, step.args if params is None else step.filled(params)) for step in runbook.fix]
 
     def needs_approval(self, runbook: Runbook) -> bool:
+        return self._is_risky(runbook) or runbook.kind == "request" or runbook.approval is not None
+
+    def exempts_own_unlock(self, runbook: Runbook) -> bool:
+        """Whether it is the one request that runs unapproved, when people ask for it for themselves."""
+        only_unlocks = [step.tool for step in runbook.fix] == [UNLOCK_TOOL]
+        return only_unlocks and runbook.kind == "request" and runbook.approval is None and not self._is_risky(runbook)
+
+    def _is_risky(self, runbook: Runbook) -> bool:
         tools = [self.tools[step.tool] for step in runbook.fix if step.tool in self.tools]
-        is_risky = any(tool.human_approval or tool.risk_tier in ("high", "critical") for tool in tools)
-        return is_risky or runbook.kind == "request" or runbook.approval is not None
+        return any(tool.human_approval or tool.risk_tier in ("high", "critical") for tool in tools)
 
 
 class ProjectFiles:

@@ -101,7 +101,7 @@ def _problem(request: Request, status: int, message: str, headers: Mapping[str, 
     say, title = console.words(request), f"problem.title.{status}"
     facts = {
         "title": say(title if say.has(title) else "problem.title.other"),
-        "message": "" if message == HTTPStatus(status).phrase else message,
+        "message": "" if message == HTTPStatus(status).phrase else say.reason(message),
         "passing": status == 503 and request.method == "GET",
     }
     try:

@@ -48,13 +48,11 @@ class FormActions:
         self._finish = partial(console.back, request, back)
         self._ask_again = partial(console.page, request, "inbox/overrule", back=back)
 
-    def perform(self, steps: Sequence[Callable[[], Result]], done: str = "") -> Response:
-        """`done` is the key of the words for a success, for steps whose own are only in English."""
+    def perform(self, steps: Sequence[Callable[[], Result]]) -> Response:
         results = []
         try:
             for step in steps:
-                result = step()
-                results.append(result.model_copy(update={"message": self._say(done)}) if done else result)
+                results.append(step())
         except UnseenNotesError as unread:
             return self._ask_again(approval=unread.approval, review=unread.review, catalogue=self._files.catalogue())
         except UnseenCommentsError as unread:
@@ -62,7 +60,8 @@ class FormActions:
         except NotAllowedError:
             raise
         except FleetError as error:
-            results.append(Result(status="refused", message=self._say("problem.not_done", cause=as_sentence(error))))
+            cause = as_sentence(self._say.reason(error))
+            results.append(Result(status="refused", message=self._say("problem.not_done", cause=cause)))
         return self._finish(results)
 
 
@@ -141,15 +140,17 @@ def resume(actions: TheseActions) -> Response:
 
 @router.post("/holds")
 def hold(actions: TheseActions, until: Text, reason: Text, runbook: Text = "", target: Text = "") -> Response:
-    fleet, actor = actions.operator.fleet, actions.operator.actor
-    scope = {"runbook": runbook or None, "target": target or None}
-    return actions.perform([partial(set_hold, fleet, actor, until=until, reason=reason, **scope)], done="hold.is_set")
+    fleet, actor, say = actions.operator.fleet, actions.operator.actor, actions.operator.say
+    step = partial(
+        set_hold, fleet, actor, until=until, reason=reason, runbook=runbook or None, target=target or None, say=say
+    )
+    return actions.perform([step])
 
 
 @router.post("/holds/lift")
 def lift(actions: TheseActions, hold: Text) -> Response:
-    fleet, actor = actions.operator.fleet, actions.operator.actor
-    return actions.perform([partial(lift_hold, fleet, actor, hold)], done="hold.is_lifted")
+    fleet, actor, say = actions.operator.fleet, actions.operator.actor, actions.operator.say
+    return actions.perform([partial(lift_hold, fleet, actor, hold, say)])
 
 
 @router.post("/traits/clear")

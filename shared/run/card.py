@@ -93,14 +93,15 @@ def what_it_says(case: Case) -> CaseText:
 
 
 def _what_was_done(card: Card, run: Run, left: CaseState) -> dict[str, object]:
-    repair = run.repair
-    went_ahead = repair is not None and (bool(repair.fixes) or repair.outcome == "needs_approval")
+    repair, answer = run.repair, run.terms.answer
+    # Only an answer counts. A case on offer can also come by a proof through another case's repair.
+    is_accepted = answer is not None and answer.choice != "decline"
     done: dict[str, object] = {
         "reason": _cut(run.reason, COMMENT_LENGTH),
         "group": run.group,
         "was_proved": card.was_proved or (repair is not None and repair.is_proof),
         "was_offered": card.was_offered or left.offer is not None,
-        "was_accepted": card.was_accepted or (card.was_offered and went_ahead),
+        "was_accepted": card.was_accepted or is_accepted,
     }
     if runbook := getattr(run.verdict, "runbook", None):
         values = getattr(run.verdict, "params", {}).values()

@@ -1,5 +1,6 @@
 """The list of cases, and each case's own page."""
 
+import math
 from collections import Counter
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -37,6 +38,8 @@ def cases(
     since = PERIODS[period].start(fleet.store.clock(), console.words(request)) if period else 0
     found = console.cases.select(Filter(words, runbook, since), QUEUED_SEARCHED if words else QUEUED_READ)
     lines = [line for line in found.lines if line.state == state] if state else found.lines
+    page = min(page, max(math.ceil(len(lines) / PAGE), 1))  # The list may have shrunk since the link was made.
+    is_filtered, shows_queued = bool(words or runbook or period), state in ("", "queued")
     chosen = {"q": words, "state": state, "runbook": runbook, "period": period}
     is_reference = REFERENCE.fullmatch(words) and any(map(str.isdigit, words))
     return console.page(
@@ -46,9 +49,14 @@ def cases(
         address=lambda **changed: _address(chosen | changed),
         number=page,
         lines=lines[(page - 1) * PAGE : page * PAGE],
+        first=(page - 1) * PAGE + 1,
+        listed=len(lines),
         has_more=len(lines) > page * PAGE,
         totals=Counter({each: found.totals[each] for each in STATES if found.totals[each] or each == state}),
-        unlisted=found.unlisted if state in ("", "queued") else 0,
+        unlisted=found.unlisted if shows_queued else 0,
+        is_undercounted=is_filtered and found.unlisted > 0,
+        has_unread=bool(words or runbook) and shows_queued and len(fleet.store.backlog) > 0,
+        cut_to=console.cases.cut_to(),
         runbooks=sorted({*console.files.catalogue().runbooks, runbook} - {""}),
         periods=dict.fromkeys(filter(None, [*periods.offered(fleet.settings.keep_days), period])),
         groups=fleet.group_names(),

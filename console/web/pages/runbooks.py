@@ -44,6 +44,7 @@ def _shared(request: Request, console: ThisConsole, text: str) -> dict[str, Any]
         "catalogue": catalogue,
         "figures": figures_by_runbook(console.cases.worked().values()),
         "keep_days": console.fleet.settings.keep_days,
+        "cut_to": console.cases.cut_to(),
         "text": text,
         "text_length": TEXT_LENGTH,
         "trial": _try(text, catalogue.runbooks) if is_tried else None,

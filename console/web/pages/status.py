@@ -23,6 +23,7 @@ def status(request: Request, console: ThisConsole, period: PeriodName = "day") -
         request,
         "status",
         trends=trends(fleet, lines, PERIODS[period], say, is_shadow=health.is_shadow),
+        cut_to=console.cases.cut_to(),
         period=period,
         periods=periods.offered(fleet.settings.keep_days),
         inbox=inbox,

@@ -248,20 +248,29 @@ def test_reopened_cases_leave_the_resolved_figure_and_cost_their_runbook_its_tru
     expect(page.locator(".heading").first).to_contain_text("Runs by itself")
 
 
-def test_a_runbook_s_page_tries_a_text_and_holds_its_fix(world, page):
+def test_a_runbook_s_page_tries_a_text_and_holds_its_fix_once(world, page):
     page.goto("/runbooks/impresora")
     page.get_by_label("Write what a requester might").fill("La impresora IMP-0042 no imprime")
     press(page, "Try it")
     expect(page.locator("#try .banner")).to_contain_text("impresora printer='IMP-0042' fits")
 
-    page.get_by_text("Set a hold").click()
-    page.get_by_label("Until").fill("2h")
-    page.locator("#holds").get_by_label("Reason").fill("Cambio de tóner")
-    press(page, "Hold")
+    other = tab(page, "/runbooks/impresora")
+    for each in (page, other):
+        each.get_by_text("Set a hold").click()
+        each.get_by_label("Until").fill("2h")
+        each.locator("#holds").get_by_label("Reason").fill("Cambio de tóner")
+    for each, answer in ((page, "holds the runbook impresora"), (other, "Already done")):
+        press(each, "Hold")
+        expect(each.locator("main > [role=status]")).to_contain_text(answer)
     expect(page.locator(".heading").first).to_contain_text("On hold")
+    expect(other.locator("#holds .item")).to_have_count(1)
+
+    not_refreshing(other)
     page.goto("/waiting")
-    page.locator("#holds", has_text="Cambio de tóner").get_by_role("button").press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("is lifted")
+    for each, answer in ((page, "is lifted"), (other, "Already done")):
+        each.locator("#holds .item", has_text="Cambio de tóner").get_by_role("button").press("Enter")
+        expect(each.locator("main > .good[role=status]")).to_contain_text(answer)
+    expect(other.locator("#holds")).to_contain_text("No fix is held")
 
 
 def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world, page):

@@ -175,3 +175,33 @@ def test_what_was_learned_about_the_desk_is_shown_as_text_and_can_be_cleared(fle
     assert "is cut to 120 bytes" in before and "&lt;b&gt;too long" in before
     assert "Cleared." in after and "120 bytes" not in after
     assert [each.verb for each in fleet.store.audit_log.latest()] == ["clear_traits"]
+
+
+def test_the_list_of_cases_says_what_it_leaves_out(fleet, monkeypatch):
+    rows = [Row(id=id, number=f"2026-{id:06}", subject="Sin red") for id in range(100, 160)]
+    for row in rows:
+        fleet.store.backlog.wake(row)
+    monkeypatch.setattr("console.web.pages.cases.QUEUED_READ", 55)
+    monkeypatch.setattr("console.web.pages.cases.QUEUED_SEARCHED", 57)
+
+    last = page(fleet, "/cases?page=9")
+    assert "5 more wait deeper in the backlog" in last
+    assert "51 to 55 of the 55 listed" in last
+    assert "All <b>60</b>" in last
+    assert 'id="cut"' not in last
+
+    search = page(fleet, "/cases?q=red")
+    assert "3 cases that wait deeper in the backlog were not looked through" in search
+    assert "All <b>57+</b>" in search
+
+    page(fleet, "/cases", *finished(fleet, ending="resolved"))
+    monkeypatch.setattr("console.views.case_index.MOST_CASES", 1)
+    assert all("keeps only the latest 1 worked" in page(fleet, path) for path in ("/cases", "/"))
+
+
+def test_an_error_is_told_in_the_reader_s_language(fleet):
+    client = TestClient(make_app(fleet), headers={"Accept-Language": "es"})
+    client.post("/login", data=LOGIN)
+
+    assert "es posterior al último" in client.get("/audit?since=2027-01-02&until=2027-01-01").text
+    assert "no es el Id ni el número de un caso" in client.get("/cases/¿qué").text

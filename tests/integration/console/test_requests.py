@@ -11,7 +11,7 @@ from practice.mail import links
 from practice.mail.server import PracticeMailServer
 from practice.rig import Rig
 from practice.server import serve
-from tests.integration.console.test_browser import browser, page  # noqa: F401
+from tests.integration.console.test_browser import browser, not_refreshing, page, tab  # noqa: F401
 from tests.integration.servers.base import DOMAIN
 from tests.integration.servers.fixtures import running
 from tests.integration.servers.slapd import Slapd
@@ -64,8 +64,12 @@ def test_an_operator_picks_a_namesake_and_the_owner_is_then_asked(world, page): 
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto("/waiting")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    late = not_refreshing(tab(page, "/waiting"))
     page.get_by_role("button", name="Pick Juan Pérez (jperez2)").click()
     expect(page.get_by_role("status")).to_contain_text("is Juan Pérez (jperez2)")
+    late.get_by_role("button", name="Pick Juan Pérez (jperez)").click()
+    expect(late.get_by_role("status")).to_contain_text("Already done, and not changed")
+    expect(late.get_by_role("status")).to_contain_text("is Juan Pérez (jperez2)")
 
     assert links.decide(world.link(case), approve=True)
     world.rig.until(lambda: case.state == "resolved")
