@@ -1,1 +1,1 @@
-"""The `kleefleet` command, a file for each group of commands."""
+"""The `kleefleet` command: a folder for each subject, and a file for each group of commands."""

@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
-from console.cli import backup, cases, gateway, incidents, learning, local, operators, packs, picks, services, setup
+from console.cli.operating import cases, incidents, picks
 from console.cli.output import UNREACHABLE, say
+from console.cli.people import backup, operators
+from console.cli.processes import gateway, local, services
+from console.cli.project import learning, packs, setup
 from shared.errors import FleetError, SetupError, UnavailableError
 
 app = typer.Typer(

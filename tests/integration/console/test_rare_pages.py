@@ -7,8 +7,8 @@ from unittest.mock import Mock
 import pytest
 from fastapi.testclient import TestClient
 
-from console.cli.case_output import show_case
-from console.cli.status_output import show_status
+from console.cli.operating.case_output import show_case
+from console.cli.operating.status_output import show_status
 from console.operations.case_detail import read_case_detail
 from console.operations.client import Fleet
 from console.operations.status import read_status

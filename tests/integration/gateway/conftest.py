@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from console.cli import gateway
+from console.cli.processes import gateway
 from practice.model import ScriptedModel
 from shared.runtime.alerts import Alerts
 from tests.integration.gateway.rig import Rig

@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from console.cli.doctor_output import toml_of
+from console.cli.project.doctor_output import toml_of
 from console.doctor.desk import DeskChecks
 from console.doctor.infer_fields import FieldInference
 from console.doctor.outline import outline

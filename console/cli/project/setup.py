@@ -49,7 +49,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check this project against its desk, with no write. Exits 1 for what would stop the fleet."""
-    from console.cli.doctor_output import show, toml_of
+    from console.cli.project.doctor_output import show, toml_of
     from console.doctor.checks import run_checks
 
     report = run_checks(call_model=model)

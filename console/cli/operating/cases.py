@@ -30,7 +30,7 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show what the fleet is doing, and what waits for a person."""
-    from console.cli.status_output import show_status
+    from console.cli.operating.status_output import show_status
     from console.operations.status import read_status
 
     with running_fleet() as fleet:
@@ -45,7 +45,7 @@ def status(
 @app.command()
 def case(name: CaseName, as_json: Json = False) -> None:
     """Explain one case: its timeline, decision, evidence, requests and cost."""
-    from console.cli.case_output import show_case
+    from console.cli.operating.case_output import show_case
     from console.operations.case_detail import read_case_detail
     from shared.runtime.telemetry import configure_logs
 
@@ -130,7 +130,7 @@ def traits(
     as_json: Json = False,
 ) -> None:
     """Show what the fleet has learned about the desk, such as its size limits."""
-    from console.cli.status_output import show_traits
+    from console.cli.operating.status_output import show_traits
     from console.operations.traits import read_traits
 
     if clear:
@@ -189,7 +189,7 @@ def _decide(name: str, choice: "Choice", alike: bool, yes: bool, as_json: bool, 
 def _answer(
     operator: "Operator", offer: "OfferReview", choice: "Choice", reason: str, *, asks: bool, as_json: bool
 ) -> None:
-    from console.cli.case_output import show_offer
+    from console.cli.operating.case_output import show_offer
     from console.operations.offers import answer_offer
 
     show_offer(offer, err=asks or as_json)
@@ -222,7 +222,7 @@ def _preview(
     request: "Approval", others: list["Approval"], reviews: dict[str, "ApprovalReview"], *, asks: bool, as_json: bool
 ) -> None:
     """Show what is about to be decided. Beside a prompt or JSON, it goes to standard error."""
-    from console.cli.case_output import show_request, show_review
+    from console.cli.operating.case_output import show_request, show_review
 
     if asks or not as_json:
         show_request(request, err=asks)

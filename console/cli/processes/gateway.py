@@ -146,7 +146,7 @@ def log(
     as_json: Json = False,
 ) -> None:
     """Show who asked, who decided and what ran, oldest first."""
-    from console.cli import audit_log
+    from console.cli.people import audit_log
     from console.people.audit import csv_lines
 
     if as_csv and as_json:

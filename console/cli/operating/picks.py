@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from console.cli.cases import CaseName, acting_operator, end_with
+from console.cli.operating.cases import CaseName, acting_operator, end_with
 from console.cli.output import Json, print_json, say
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def pick(
     as_json: Json = False,
 ) -> None:
     """Say which person or group a request means."""
-    from console.cli.case_output import show_unclear
+    from console.cli.operating.case_output import show_unclear
 
     with acting_operator() as operator:
         operator.actor.require("pick" if name else "view")

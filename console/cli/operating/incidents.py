@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from console.cli.cases import end_with
+from console.cli.operating.cases import end_with
 from console.cli.output import UNREACHABLE, Json, entry, print_json, running_fleet, say
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Commands that look at a running fleet and step in: cases, picks, holds and incidents."""

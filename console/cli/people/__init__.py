@@ -1,0 +1,1 @@
+"""Commands about operators, and the lasting records of what they decided."""

@@ -1,0 +1,1 @@
+"""Commands that start the fleet's processes, and those of the gateway's own machine."""

@@ -1,0 +1,1 @@
+"""Commands that set a project up, check it and teach it."""
