@@ -6,9 +6,8 @@ from datetime import datetime
 from functools import partial
 from importlib.resources import files
 
-import jinja2
-
 from console.evaluation.scores import EvalReport
+from console.templating import template_environment
 from shared.locales import translate
 
 MAX_LISTED = 500
@@ -59,7 +58,7 @@ def render(report: EvalReport, language: str) -> str:
     def group(id_: int | None) -> str:
         return "—" if id_ is None else report.group_names.get(id_) or f"{translate(language, 'report.group')} {id_}"
 
-    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    pages = template_environment()
     pages.filters.update(number=number, percent=percent, group=group)
     return pages.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
         found=report,

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from console.locales import ENGLISH, LANGUAGES, Words
 from console.report.figures import RunbookLine
 from console.report.monthly import MonthlyReport
+from console.templating import template_environment
 from shared.locales.consent import best_language
 from shared.settings import Settings
 from shared.store.keys import DAY, HOUR
@@ -73,13 +72,7 @@ class Sheet:
 def as_file(report: MonthlyReport, settings: Settings) -> str:
     """In the desk's language."""
     say = Words(best_language(settings.language, among=LANGUAGES), settings.timezone)
-    templates = Environment(
-        loader=PackageLoader("console.web"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = template_environment("console.web")
     style = (files("console.web") / "static" / "report.css").read_text("utf-8")
     return templates.get_template("report/file.html").render(sheet=Sheet(report, say), t=say, style=style)
 

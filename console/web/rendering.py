@@ -7,7 +7,6 @@ from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from console.locales import LANGUAGES, Words
@@ -15,6 +14,7 @@ from console.operations import format, request_format
 from console.operations.actions import Result
 from console.operations.client import Fleet, redis_trouble
 from console.operations.health import Health, Trouble, read_health
+from console.templating import template_environment
 from console.views.case_index import CaseIndex
 from console.views.catalogue import ProjectFiles
 from console.views.inbox import Inbox, read_inbox
@@ -34,14 +34,7 @@ def _with_code(message: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
-templates = Environment(
-    loader=PackageLoader("console.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+templates = template_environment("console.web")
 templates.globals |= {
     "format": format,
     "request_format": request_format,

@@ -14,7 +14,7 @@ from console.people.people import People
 from console.web.app import make_app
 from console.web.links.app import LinkPages, wake_case
 from shared.errors import FleetError
-from shared.runtime.connections import bounded_protocol
+from shared.runtime.connections import server_config
 from shared.runtime.listener import open_listener
 from shared.runtime.telemetry import configure_logs, serve_metrics
 from shared.settings import Settings
@@ -31,16 +31,9 @@ def serve(settings: Settings) -> None:
     configure_logs(settings, "console")
     fleet = Fleet(settings)
     links_only = settings.console.links_only
-    config = uvicorn.Config(
+    config = server_config(
         LinkPages(settings, partial(wake_case, fleet), None if links_only else make_app(fleet)),
-        lifespan="off",
-        http=bounded_protocol(MOST_CONNECTIONS),
-        ws="none",
-        log_config=None,
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
+        MOST_CONNECTIONS,
         timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)

@@ -6,10 +6,10 @@ from functools import partial
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
+from console.templating import template_environment
 from console.web.links.client import Trouble
 from gateway.consent.views import MOST_REASON, LinkView
 from shared.locales.consent import best_language, day_text, moment_text, say
@@ -34,14 +34,7 @@ HEADERS = {
     "X-Robots-Tag": "noindex, nofollow",
     "Kleefleet-Links": "1",  # By this, `doctor` knows that `console.url` leads here.
 }
-_templates = Environment(
-    loader=PackageLoader("console.web.links"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+_templates = template_environment("console.web.links")
 _templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "most_reason": MOST_REASON}
 
 
