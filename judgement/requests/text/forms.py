@@ -11,6 +11,8 @@ from shared.text.normalize import fold
 _UNLISTED_LABEL = re.compile(r"(?:(?<=\s)[A-ZÁÉÍÓÚ][^\W\d]+(?: [a-záéíóúñ]+){0,2}|(?<=\])[a-z]+):(?=\s|$)")
 _SENTENCE_AFTER = re.compile(r"(?<=[^\W\d]{4})\. +([¿¡]?[^\W\d]+,?(?: [a-záéíóúñ]+){2}.*)")
 _NAMES = (Slot.PERSON, Slot.GIVEN_NAME, Slot.SURNAME, Slot.MANAGER, Slot.DEPARTMENT, Slot.JOB)
+_FEWEST_ROWS = 3
+_LONGEST_ROW = 8
 _DECORATION = " \t*_|()-•.,;"
 
 
@@ -35,7 +37,7 @@ class FormReader:
         self._label = re.compile(rf"({names})[ *]*[:\t](?![\\/]\w)")
 
     def read(self, text: str) -> RequestForm:
-        lines = list(self._as_labelled_lines(text.splitlines()))
+        lines = list(self._as_labelled_lines(self._with_lost_cells(text.splitlines())))
         fields: list[Field] = []
         prose: list[str] = []
         is_open = False
@@ -53,6 +55,18 @@ class FormReader:
     def is_field(self, line: str) -> bool:
         lead, found = self._fields_in(line)
         return bool(found) and not lead
+
+    def _with_lost_cells(self, lines: list[str]) -> list[str]:
+        """A desk that strips a table's tags leaves only a space after each label. Several such rows are a form."""
+        rows = {at: row for at, line in enumerate(lines) if (row := self._as_a_row(line))}
+        return [rows.get(at, line) for at, line in enumerate(lines)] if len(rows) >= _FEWEST_ROWS else lines
+
+    def _as_a_row(self, line: str) -> str | None:
+        words = line.split()
+        if len(words) > _LONGEST_ROW or "\t" in line or self._label.match(fold(line.strip())):
+            return None
+        ends = (end for end in range(len(words) - 1, 0, -1) if fold(" ".join(words[:end])) in self._known)
+        return next((f"{' '.join(words[:end])}: {' '.join(words[end:])}" for end in ends), None)
 
     def _as_labelled_lines(self, lines: list[str]) -> Iterator[str]:
         """A table whose first row holds the labels becomes a line for each cell."""

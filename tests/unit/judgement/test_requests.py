@@ -278,6 +278,15 @@ def test_work_that_is_not_the_directorys_is_known_by_its_symptoms_alone(body, ru
     assert (found.runbook if isinstance(found, Repair) else None) == runbook
 
 
+def test_a_table_whose_tags_the_desk_has_stripped_is_a_form():
+    found = verdict("Usuario tomas.vega\nRuta S:\\Ventas\nTipo de acceso Solo lectura", subject="Acceso a carpeta")
+
+    assert (found.kind, found.params) == (
+        "repair",
+        {"person": ["tomas.vega"], "groups": ["S:\\Ventas"], "level": "read"},
+    )
+
+
 def test_an_operator_maps_the_labels_of_their_form():
     grant = PACK["grant-access"]
     person = grant.params["person"].model_copy(update={"labels": ["Titular"]})
