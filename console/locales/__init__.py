@@ -3,14 +3,14 @@
 Each folder here holds one TOML file for each language, and all are read as one. A new page brings a folder of its own.
 """
 
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from functools import cache
 from pathlib import Path
 
 from console.locales.recorded import translate
+from shared.locales.phrase_file import read_phrases
 
 LANGUAGES = {"es": "Español", "en": "English"}
 
@@ -83,12 +83,4 @@ ENGLISH = Words()
 def phrases(language: str) -> Mapping[str, str]:
     """Every phrase of a language, by its dotted key."""
     paths = sorted(Path(__file__).parent.glob(f"*/{language}.toml"))
-    return {key: phrase for path in paths for key, phrase in _flatten(tomllib.loads(path.read_text("utf-8")))}
-
-
-def _flatten(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", str(value)
+    return {key: phrase for path in paths for key, phrase in read_phrases(path).items()}
