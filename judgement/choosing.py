@@ -23,11 +23,8 @@ def combined(
         return _beside_a_plain_report(repair, request, runbooks[repair.runbook])
     if isinstance(asked, Referral):
         return repair if fault_reported or (isinstance(repair, Offer) and asked.reason == "no_runbook") else asked
-    if not fault_reported:
-        return asked
-    # The repair was held back for a reason, and the request may be only another way to say the same fault.
-    is_plainly_asked = not isinstance(asked, Offer) and (request.asks_more or request.change is not Change.GRANT)
-    return asked if is_plainly_asked else repair
+    # Each is doubted or held back, and the request may be only another way to say the same fault.
+    return repair if fault_reported and isinstance(asked, Offer) else asked
 
 
 def _beside_a_plain_report(repair: Repair | Question, request: Reading, runbook: Runbook) -> EngineVerdict:
