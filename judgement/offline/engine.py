@@ -32,6 +32,8 @@ MARGIN = 0.08
 """How far it must then be ahead of the next."""
 CODE_BONUS = 0.35
 """What a code in the form of one of its parameters adds to a runbook's score."""
+NAME_BONUS = 0.15
+"""What the name of its product adds."""
 SOME_REPORT = 0.2
 """The chance of a report that some clause must have. Below it, the case only speaks of the runbook's thing."""
 _FAINT, _RIVALLED = "is only a little like the symptoms", "another runbook fits about as well"
@@ -144,10 +146,12 @@ class OfflineEngine:
         """Each runbook's, best first."""
         found = _CODE.findall("\n".join(reading.texts)[:MOST_CHARACTERS])[:20]
         codes = {joint.join(each) for each in found for joint in ("-", "")}
-        scores = self._ranking.scores(reading.words)
+        scores, said = self._ranking.scores(reading.words), telling(reading.words)
         for name, profile in self._profiles.items():
             if codes and profile.has_code_among(codes):
                 scores[name] += CODE_BONUS
+            if profile.names & said:
+                scores[name] += NAME_BONUS
         return {name: round(min(score, 1), 2) for name, score in sorted(scores.items(), key=lambda each: -each[1])}
 
     def _likeliest(self, reading: ReadCase, scores: dict[str, float]) -> Candidate | None:
@@ -227,7 +231,7 @@ def _may_report(reading: ReadCase, profile: Profile) -> bool:
 
 
 def _is_reported(found: Candidate) -> bool:
-    return found.score >= FITS and any(each.role is not Role.FIX for each in found.weighed.reports)
+    return found.score >= FITS and any(each.role in (Role.FAULT, Role.UNABLE) for each in found.weighed.reports)
 
 
 def _passed_keys(clause: Clause, profile: Profile) -> frozenset[str]:

@@ -43,13 +43,19 @@ class Profile:
         return concepts(self._all_words)
 
     @cached_property
+    def names(self) -> frozenset[str]:
+        """The products that its symptoms name, such as "Moodle"."""
+        capitalised = (word for each in self.runbook.symptoms for word in each.split() if word[0].isupper())
+        return telling(word for word in spelt(" ".join(capitalised)) if not is_known(word))
+
+    @cached_property
     def chief(self) -> frozenset[str]:
         """The concepts and unlisted words that name its thing: the title's, and those of half its symptoms."""
         named = [
             concepts(each).topics | {word for word in telling(each) if not is_known(word)} for each in self._phrases
         ]
         counts = Counter(name for each in named for name in each)
-        return named[0] | {name for name, count in counts.items() if count >= max(2, len(named) / 2)}
+        return named[0] | self.names | {name for name, count in counts.items() if count >= max(2, len(named) / 2)}
 
     @cached_property
     def explained(self) -> frozenset[str]:

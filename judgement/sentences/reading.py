@@ -16,8 +16,6 @@ from judgement.sentences.spelling import WORD, spelling, spelt
 WEIGHTS = DATA / "roles.npz"
 OBJECTION_WEIGHTS = DATA / "objections.npz"
 OBJECTS = "objects"
-RARITY = 0.6
-"""Scales the odds of an objection, which is rarer in real cases than in the training data."""
 ROLES_SAY = 0.4
 """The two classifiers err in different places, so both have a say in whether a clause objects."""
 LONGEST_JOINT = 5
@@ -106,7 +104,7 @@ def _chances(piece: Piece) -> dict[str, float]:
     by_senses = _classifier(OBJECTION_WEIGHTS).chances_of(senses)[OBJECTS]
     roles = _classifier(WEIGHTS).chances_of(list({*senses, *buckets(word_features(words))}))
     by_role = sum(roles[role] for role in OBJECTIONS)
-    odds = RARITY * _odds(by_senses) ** (1 - ROLES_SAY) * _odds(by_role) ** ROLES_SAY
+    odds = _odds(by_senses) ** (1 - ROLES_SAY) * _odds(by_role) ** ROLES_SAY
     objects = odds / (1 + odds)
     found: dict[str, float] = {}
     for group, share in ((OBJECTIONS, objects), ((*HARMLESS, *REPORTS), 1 - objects)):
