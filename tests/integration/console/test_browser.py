@@ -313,7 +313,7 @@ def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cur
         world.rig.kill("worker")
 
     assert all(words in printed for words in ("Not taking cases", "401", "check ANTHROPIC_API_KEY"))
-    page.goto("/cases?state=queued&page=2")
+    page.goto(f"/cases?state=queued&q={cases[-1].number}")
     expect(page.locator("tbody tr", has_text=cases[-1].number)).to_contain_text("Queued")
 
 
