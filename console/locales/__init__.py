@@ -13,6 +13,7 @@ from console.locales.recorded import translate
 from shared.locales.phrase_file import read_phrases
 
 LANGUAGES = {"es": "Español", "en": "English"}
+WORDED_BY_THE_FLEET = ("run", "run_failed", "outcome", "pick", "hold", "lift", "release")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Words:
     def reason(self, recorded: str | Exception) -> str:
         """What the fleet recorded or raised in English, in this language if it has it."""
         return translate(str(recorded), self.language)
+
+    def detail(self, action: str, recorded: str) -> str:
+        """An action's detail. One that may be a person's own words, such as a pause's reason, is never reworded."""
+        return self.reason(recorded) if action in WORDED_BY_THE_FLEET else recorded
 
     def table(self, name: str) -> dict[str, str]:
         """Every phrase of one table, by the rest of its key."""

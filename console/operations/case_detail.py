@@ -57,7 +57,7 @@ class CaseDetail(FrozenModel):
 
 def _action_entry(action: Action, say: Words) -> TimelineEntry:
     what = say("event.by", verb=say(f"verb.{action.verb}"), name=action.by)
-    return TimelineEntry(action.at, what, say.reason(action.detail), by_operator=True)
+    return TimelineEntry(action.at, what, say.detail(action.verb, action.detail), by_operator=True)
 
 
 def _event_detail(recorded: str, say: Words) -> str:

@@ -63,6 +63,11 @@ def test_a_phrase_is_translated_around_its_values_whole_or_not_at_all(english, s
     assert Words("es").reason(english) == spanish
 
 
+def test_an_operator_s_own_words_are_never_translated():
+    assert Words("es").detail("pause", "repair of the switch") == "repair of the switch"
+    assert Words("es").detail("outcome", "failed; the fault is still there") == "fallida; la falla sigue ahí"
+
+
 def test_a_translation_uses_only_the_placeholders_of_its_key():
     def placeholders(text):
         return {part[1] for part in Formatter().parse(text)} - {None}
