@@ -172,7 +172,7 @@ def test_a_total_that_leaves_out_internal_notes_fails_until_it_is_mapped_away(de
 def test_what_the_fleet_learned_is_shown_and_can_be_cleared(world):
     rig, limit = world.rig, world.desk.habits.field_limit
     world.desk.habits.field_limit = 150
-    case = world.handed_over()
+    case = world.handed_over("Impresora", "La impresora IMP-0077 no imprime.")  # Its note shows the probe, so is long.
     world.desk.habits.field_limit = limit
 
     assert rig.report("traits")["traits"]["corrections"][0]["remedy"] == "shorten"
