@@ -56,7 +56,8 @@ def read_tickets(folder: Path) -> list[Json]:
 def verdicts(folder: Path, tickets: Sequence[Json]) -> list[Json]:
     """What the installed command says of each ticket. It is not shown the labels."""
     with tempfile.TemporaryDirectory() as project:
-        shutil.copytree(folder / "runbooks", Path(project, "runbooks"))
+        if (folder / "runbooks").is_dir():
+            shutil.copytree(folder / "runbooks", Path(project, "runbooks"))
         lines = (json.dumps({"subject": each["subject"], "body": each["body"]}) for each in tickets)
         Path(project, "cases.jsonl").write_text("\n".join(lines))
         _kleefleet(project, "pack", "add", "directory")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from judgement.requests.changes import Change
 from judgement.requests.intents import CONCEIVABLE, SURE, Intent, Mood
+from judgement.requests.leftovers import has_unknown_frame, has_unknown_place, unfamiliar_words
 from judgement.requests.roles import Role, ordinary_words
 from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.tokens import Token, TokenShape
@@ -34,13 +35,14 @@ SUSPECT = 0.3
 MERE_STORY = 0.85
 """The odds that it takes for a clause which leads up to an outright request, and has no such word."""
 _FEW_WORDS = 5
+_MOST_UNFAMILIAR = 1
 _HINTS = (Tag.IF, Tag.HOW, Tag.WITHDRAWN, Tag.BEFORE, Tag.ALSO, *ELSEWHERE)
 _WISHES = (Tag.WANT, Tag.PLEASE, Tag.ALSO, *VERBS)
 _ORDERS = ("r", "rle", "rme", "en", "nle", "nme", "ad", "dle", "em")
 """How an infinitive or an order ends, in Spanish and Portuguese."""
 _BEFORE_A_THING = (Tag.DET, Tag.NEW, Tag.ALSO, Tag.THEM, Tag.MY, Tag.TO)
 _ONE = ("un", "una", "unos", "unas", "otro", "otra", "um", "uma", "an")
-STOPS = (Role.HOLD, Role.PAST, Role.QUESTION)
+STOPS = (Role.HOLD, Role.PAST, Role.QUESTION, Role.ALARM)
 _GOES_WITH: dict[Change, set[Role]] = {
     Change.GRANT: {Role.SHUT_OUT, Role.JOINS, Role.LEAVES},
     Change.REMOVE: {Role.LEAVES, Role.JOINS},
@@ -93,12 +95,43 @@ def doubts(
         harmful = STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
         if intent.chance(*harmful) >= _bar(intent, firmness, asks=asks, leads_up=at < first):
             yield _doubt(intent, harmful, firmness)
+        elif intent.chance(Role.ALARM) >= SUSPECT:
+            yield Doubt(words, Role.ALARM, is_plain=False)
+        elif intent.chance(Role.ALARM) >= CONCEIVABLE and _is_new(intent):
+            yield _unexplained(intent)
         elif asks and _adds_more(intent.clause, change):
             yield Doubt(words, Role.WORK, is_plain=True)
         elif not asks and (listed := _listed_objection(intent, change)):
             yield Doubt(words, listed, is_plain=False)
-        elif asking and not asks and at > first and (turn := _afterthought(intent, firmness)):
+        elif asking and not asks and at > first and (turn := _afterthought(intent, change, firmness)):
             yield Doubt(words, turn, is_plain=False)
+
+
+def leftovers(asking: Sequence[Intent], change: Change) -> Iterator[Doubt]:
+    """Some clause of the body must ask in known words, and none may put the change in an unknown place."""
+    placed = [each for each in asking if has_unknown_place(each.clause, change)]
+    body = [each for each in asking if each.is_sure and not each.in_subject]
+    framed = body if all(has_unknown_frame(each.clause) for each in body) else []
+    return (_unexplained(each) for each in (*placed, *framed))
+
+
+def unvouched(intents: Sequence[Intent], change: Change) -> Iterator[Doubt]:
+    """Where no approver will read the case, it is not enough that nothing is known to speak against it."""
+    for intent in intents:
+        if intent.in_subject or _only_narrows(intent, change):
+            continue
+        is_new = _is_new(intent) if intent.change else bool(unfamiliar_words(intent.clause))
+        if is_new or intent.chance(Role.ALARM) >= CONCEIVABLE:
+            yield _unexplained(intent)
+
+
+def _is_new(intent: Intent) -> bool:
+    """Whether the classifier has too little to go by for its "harmless" to be believed."""
+    return len(unfamiliar_words(intent.clause)) > _MOST_UNFAMILIAR
+
+
+def _unexplained(intent: Intent) -> Doubt:
+    return Doubt(shorten(intent.clause.text, LONGEST_EXCERPT), Role.CONTEXT, is_plain=False)
 
 
 def _only_narrows(intent: Intent, change: Change) -> bool:
@@ -131,7 +164,8 @@ def _bar(intent: Intent, firmness: Firmness, *, asks: bool, leads_up: bool) -> f
     if clause.has(*_HINTS) or asks_something_else or (turns and not leads_up):
         return min(firmness.value, SUSPECT)
     is_mere_story = leads_up and firmness is Firmness.OUTRIGHT and not asks and not clause.is_question
-    return MERE_STORY if is_mere_story else firmness.value
+    # In "olvidé la clave del cofre, ¿me la resetean?" the story holds the request's object.
+    return MERE_STORY if is_mere_story and not clause.has(Tag.FORGOT, Tag.LOCKED) else firmness.value
 
 
 def _doubt(intent: Intent, harmful: Sequence[Role], firmness: Firmness) -> Doubt:
@@ -139,6 +173,7 @@ def _doubt(intent: Intent, harmful: Sequence[Role], firmness: Firmness) -> Doubt
     if intent.chance(*STOPS) >= SUSPECT:
         role = max(STOPS, key=intent.chance)
     is_plain = intent.chance(role) >= PLAIN and (role not in _MORE_WORK or intent.clause.has(*_WISHES))
+    is_plain = is_plain and not (role in _MORE_WORK and intent.clause.tokens[0].has(Tag.BECAUSE))
     # Other work in the subject may be what the case is really about, and no addition to it.
     is_plain = is_plain and not (intent.in_subject and role in _MORE_WORK and firmness is Firmness.OUTRIGHT)
     return Doubt(shorten(intent.clause.text, LONGEST_EXCERPT), role, is_plain)
@@ -209,6 +244,8 @@ def _listed_objection(intent: Intent, change: Change) -> Role | None:
         return Role.WORK
     if may_be_work and clause.has(Tag.HARDWARE) and clause.has(*VERBS, Tag.WANT):
         return Role.WORK
+    if change is Change.CREATE and clause.has(Tag.ADD, Tag.GIVE) and clause.has(Tag.RESOURCE):
+        return Role.WORK
     if may_be_work and change is Change.GRANT and clause.has(Tag.BEFORE):
         return Role.FAULT
     is_of_a_login = change in (Change.UNLOCK, Change.RESET, Change.CREATE)
@@ -218,12 +255,14 @@ def _listed_objection(intent: Intent, change: Change) -> Role | None:
     return None
 
 
-def _afterthought(intent: Intent, firmness: Firmness) -> Role | None:
+def _afterthought(intent: Intent, change: Change, firmness: Firmness) -> Role | None:
     """What follows a request and is a doubt by its grammar alone, whatever words it has."""
     clause = intent.clause
     if clause.is_question and not clause.has(Tag.PLEASE, Tag.HELP, Tag.ME, Tag.CHAT, Tag.THEM):
         return Role.QUESTION
     if clause.tokens[0].has(Tag.BUT):
+        if change is Change.GRANT and firmness is not Firmness.OUTRIGHT and clause.has(Tag.FAULT):
+            return Role.FAULT  # "Tengo permiso, pero no puedo guardar".
         is_idle = len(clause.tokens) <= 2 or clause.has(Tag.PASSWORD, Tag.FAULT, Tag.WANT, Tag.PLEASE)
         if not is_idle and (firmness is not Firmness.OUTRIGHT or intent.odds[Role.CONTEXT] < MERE_STORY):
             return Role.HOLD

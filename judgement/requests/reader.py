@@ -18,7 +18,9 @@ from judgement.requests.doubts import (
     Firmness,
     curt_refusals,
     doubts,
+    leftovers,
     makes_a_group,
+    unvouched,
     withdraws,
 )
 from judgement.requests.follow_up import FollowUp
@@ -219,9 +221,17 @@ def _weighed(reading: Reading, best: Choice, against: Sequence[Doubt], *, is_for
         return replace(reading, why=why)
     more = max(against, key=lambda each: each.is_plain)
     # An approver reads the whole case before the runbook's part is done. With none, a technician has to.
-    if reading.runbook.approval is not None and (is_form or (more.is_plain and not reading.missing)):
+    is_apart = more.is_plain and not reading.missing and not (more.words == asked and _has_several_people(reading))
+    if reading.runbook.approval is not None and (is_form or is_apart):
         return replace(reading, why=why, asks_more=more.words)
     return replace(reading, why=f'"{more.words}" may want other work', doubt="asks_more", unexplained=more.words)
+
+
+def _has_several_people(reading: Reading) -> bool:
+    """Then one may belong to the other work, as in "sacar a Ana Soto y poner en su lugar a Leo Paz"."""
+    name = Slots(reading.runbook).params.get(Slot.PERSON, "")
+    people = reading.params.get(name, "")
+    return not isinstance(people, str) and len(people) > 1
 
 
 def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Choice) -> list[Doubt]:
@@ -242,6 +252,10 @@ def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Cho
         raise _StoppedError("no_runbook", "it speaks of the matter, and asks for nothing")
     if plain and firmness is Firmness.HEADING and not any(each.intent.is_a_wish for each in body):
         raise _StoppedError("no_runbook", f'the case names the matter, but "{plain.words}" is about something else')
+    if best.profile.is_general and not message.is_form:
+        found += leftovers([each for each in unexpected if each in intents], change)
+    if best.profile.is_general and best.profile.runbook.approval is None:
+        found += unvouched(unexpected, change)
     if body and firmness is Firmness.HEADING:
         # A subject says what the case is about. Only the body says what is wanted.
         found.append(Doubt(body[0].intent.clause.text, Role.CONTEXT, is_plain=False))

@@ -38,6 +38,8 @@ class Role(StrEnum):
     PAST = auto()
     HOLD = auto()
     """It cancels, forbids, puts off, makes a condition, or only passes on what somebody else said."""
+    ALARM = auto()
+    """It hints at an intrusion, a lost device, misconduct or secrecy, or says that a lock was meant."""
     # It changes whose account is meant.
     BEHALF = auto()
     """The writer speaks for somebody else, or from their account."""

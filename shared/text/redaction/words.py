@@ -25,6 +25,8 @@ ORDINARY = re.compile(
     r"|temporal|temporar|nuev|mism|distint|diferent|errone|larg|cort|debil|anterior|urgent|necesari|imposible|posible"
     r"|forgot|lock|reject|chang|accept|acept|ayud|quier|pued|problem|different|denied|disabled|updat|actualiz"
     r"|errad|esquec|obrigatori|mesm|necessari|precis|redefin|alterad|recusad|rejeitad|provisori|ajud)\w*"
+    r"|(desactiv|deshabilit|inhabilit|rob|filtr|hacke|modific|anul|desativ|roub|vaz)ad[oa]s?|(suspend|compromet)id[oa]s?"
+    r"|stolen|leaked|hacked|compromised|suspended|deactivated|revoked|outdated|overdue|gone"
     r"|para|porque|pero|como|cuando|esta|este|otra|igual|algo|hola|buen[oa]s|favor|gracias|tengo|sigue|dice|desde|pide"
     r"|cada|wrong|still|about|never|always|also|just|that|this|what|please|need|needed|help|hello|cannot|can't|same|weak"
     r"|long|short|fine|right|blank|empty|unknown|missing|lost|with|from|user|usuario|none|ninguna|true|false|null"
