@@ -29,7 +29,7 @@ _LOGINS = (Tag.ACCOUNT, Tag.PASSWORD)
 
 
 def has_unknown_frame(clause: TokenClause) -> bool:
-    """As "vayan pensando en desactivarla" and "quería confirmar que tenga acceso" have, which only speak of a change."""
+    """As "vayan pensando en desactivarla" and "quería confirmar que tenga acceso" have, which ask for nothing."""
     verb, before = main_verb(clause)
     if verb is None:
         before = list(takewhile(lambda each: not each.has(Tag.ACCESS, *_LOGINS, *MEMBERSHIPS), clause.tokens))

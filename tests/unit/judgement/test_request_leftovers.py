@@ -1,4 +1,4 @@
-"""A request goes ahead only when its words are accounted for. None of these stands among the examples."""
+"""A request goes ahead only when its words are accounted for."""
 
 import pytest
 
