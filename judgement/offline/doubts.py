@@ -59,7 +59,7 @@ class Doubt:
 
 def doubt_about(clause: Clause, profile: Profile) -> Doubt | None:
     """None if the clause is accounted for: it reports this runbook's fault, asks to fix it, or is harmless."""
-    if _objection(clause, profile) >= DOUBTFUL and not profile.is_symptom(clause):
+    if objection(clause, profile) >= DOUBTFUL and not profile.is_symptom(clause):
         return _role_doubt(clause, max(_objecting(profile), key=clause.chance), profile)
     if clause.chance(*REPORTS) > clause.chance(*HARMLESS):
         return _topic_doubt(clause, profile)
@@ -74,7 +74,7 @@ def is_report(clause: Clause, profile: Profile) -> bool:
         return CODE in clause.words or is_on_topic(clause, profile) or bool(found.states & profile.state)
     if clause.role in REPORTS or (clause.role not in HARMLESS and profile.is_symptom(clause)):
         return True
-    return _objection(clause, profile) < DOUBTFUL and clause.chance(Role.FAULT, Role.UNABLE) > clause.chance(*HARMLESS)
+    return objection(clause, profile) < DOUBTFUL and clause.chance(Role.FAULT, Role.UNABLE) > clause.chance(*HARMLESS)
 
 
 def is_on_topic(clause: Clause, profile: Profile) -> bool:
@@ -89,7 +89,7 @@ def _objecting(profile: Profile) -> list[Role]:
     return [role for role in _MEANINGS if role is not Role.OTHERS or profile.acts_on_requester]
 
 
-def _objection(clause: Clause, profile: Profile) -> float:
+def objection(clause: Clause, profile: Profile) -> float:
     return clause.chance(*_objecting(profile))
 
 
@@ -98,6 +98,10 @@ def _role_doubt(clause: Clause, role: Role, profile: Profile) -> Doubt:
     is_plain = role is not Role.DIFFERENT and clause.chance(role) >= PLAIN
     if is_plain:
         return Doubt(Weight.PLAIN, reason, why, clause.text)
+    return unexplained_remark(clause, profile)
+
+
+def unexplained_remark(clause: Clause, profile: Profile) -> Doubt:
     # However faint, a sign of one of these is never taught away.
     is_teachable = clause.chance(*STOPS, Role.DAMAGE, Role.OTHERS) < 1 - PLAIN
     keys = keys_of("remark", telling(clause.words) - profile.words) if is_teachable else frozenset()

@@ -30,17 +30,17 @@ class Profile:
         return [spelt(each) for each in (self.runbook.title, *self.runbook.symptoms)]
 
     @cached_property
-    def _all_words(self) -> list[str]:
+    def all_words(self) -> list[str]:
         params = (text for each in self.runbook.params.values() for text in (each.ask, *each.one_of))
         return spelt(" . ".join((self.runbook.title, self.runbook.cause, *self.runbook.symptoms, *params)))
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return telling(self._all_words)
+        return telling(self.all_words)
 
     @cached_property
     def concepts(self) -> Concepts:
-        return concepts(self._all_words)
+        return concepts(self.all_words)
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from judgement.mail.messages import Sorted, sort, staff_remarks
+from judgement.offline.burden import unaccounted_for
 from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, keys_of
 from judgement.offline.intent import holds_back, remarks
 from judgement.offline.profile import Profile
 from judgement.offline.set_aside import doubts_aside
+from judgement.offline.targets import further_targets
 from judgement.offline.wording import concepts, telling
 from judgement.screens.behalf import about, is_signed_by_another
 from judgement.screens.recovery_notices import reports_recovery
@@ -57,11 +59,13 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
     described = any(is_report(each, profile) for each in reading.body)
     doubts = [
         *_called_off(reading, profile),
-        *filter(None, (doubt_about(each, profile) for each in reading.clauses)),
+        # These come early so that an offer for one of several targets says so first.
+        *_about_the_values(values, profile),
+        *further_targets(reading.texts, reports, profile),
+        *filter(None, (doubt_about(each, profile) or unaccounted_for(each, profile) for each in reading.clauses)),
         *_about_the_report(
             reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))
         ),
-        *_about_the_values(values, profile),
         *_about_the_case(reading, described=described),
         *doubts_aside(reading.parts.asides, profile, chosen or params, described=described),
     ]

@@ -11,6 +11,17 @@ _PERSON = (
     r"(una? |algun |el |an? |some )?(persona|humano|ser humano|tecnic[oa]|agente (humano|real)|operador"
     r"|supervisor|responsable|alguien|person|human|technician|someone|somebody|(real|live|actual) \w+)"
 )
+_MESSAGE = r"(correo|e-?mail|mail|mensaje|mensagem|message|sms|whatsapp|llamada)s?"
+_RECEIVED = r"(llego|llegaron|recibi\w*|recebi|chegou|got|received|clic|click|clicked|cliquei|pinche|abri|opened)"
+_FAKE = r"(fals[oa]s?|fake|trucho|(parece|e|um) golpe|(hace|hacen|haciendose|hacia) pasar|pretend\w+|posing)"
+_ASKS = r"(pid(e|en|io|ieron|iendo\w*)|pedia|pedian|pedindo|pede|ask(s|ed|ing)|que (ponga|ingrese|confirme|escriba))"
+_SECRET = r"(for )?(mis?|la|minha|meus|my) (clave|contrasena|credenciales|pin|datos|senha|dados|password|details)"
+# Few people say "phishing". They tell of a message that came, and was false or wanted their secrets.
+_LURE = (
+    rf"{_RECEIVED} (\w+ ){{0,2}}(una?|uma?|an?|este|this) {_MESSAGE}\b[^\n]{{0,80}}?"
+    rf"\b({_FAKE}(?! alarm)|{_ASKS} {_SECRET})"
+    rf"|{_MESSAGE} (fals[oa]s?|trucho)|fake {_MESSAGE}"
+)
 _CONCERNS: dict[Reason, str] = {
     "danger": r"humo|humea\w*|fuego|incendi\w+|(en|salen) llamas|chispa\w*|chispe\w+"
     r"|(olor|huele|oliendo) a (\w+ )?(quemado|gas)|se (esta )?quem(o|ando)|cortocircuito|corto circuito"
@@ -40,7 +51,8 @@ _CONCERNS: dict[Reason, str] = {
     r"|archivos (\w+ ){0,2}(cifrados|encriptados)|files (\w+ ){1,3}encrypted|alguien (mas )?(ha |esta )?(entr|acced"
     r"|us|intent)\w+ (\w+ ){0,3}(cuenta|correo|usuario|contrasena)"
     r"|someone (else )?(\w+ ){1,4}my (account|password|mailbox)|no fui yo"
-    r"|yo no (he )?(intent|ingres|trat)\w+|(wasnt|was not) me",
+    r"|yo no (he )?(intent|ingres|trat)\w+|(wasnt|was not) me"
+    rf"|{_LURE}",
     "wants_person": r"(hablar|habla\w+|comunicarme|conversar|contactar|pasenme|pasame|ponganme"
     rf"|comuniquenme) (\w+ )?con {_PERSON}|(speak|talk|put me through|transfer me) (to|with) {_PERSON}"
     r"|(atienda|llame|contacte|vea|revise) (\w+ )?(una persona|un (ser )?humano)"

@@ -15,6 +15,7 @@ from judgement.sentences.spelling import WORD, spelling, spelt
 
 WEIGHTS = DATA / "roles.npz"
 OBJECTION_WEIGHTS = DATA / "objections.npz"
+HARMLESS_WORDS = DATA / "harmless.words"
 OBJECTS = "objects"
 ROLES_SAY = 0.4
 """The two classifiers err in different places, so both have a say in whether a clause objects."""
@@ -123,3 +124,9 @@ _remembered = lru_cache(maxsize=1024)(_chances)  # Judging one case reads the sa
 @cache
 def _classifier(path: Path) -> Classifier:
     return Classifier.load(path)
+
+
+@cache
+def harmless_words() -> frozenset[str]:
+    """The words of the labelled clauses that raise no objection, in their singular form."""
+    return frozenset(HARMLESS_WORDS.read_text(encoding="utf-8").split())

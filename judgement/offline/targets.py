@@ -1,0 +1,42 @@
+"""Signs that a case is about more targets than the one whose code it gives in full."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from judgement.offline.doubts import Doubt, Weight
+from judgement.offline.profile import Profile
+from judgement.offline.wording import concepts
+from judgement.sentences.languages import Language
+from judgement.sentences.reading import Clause
+from judgement.sentences.spelling import spelt
+from shared.project.runbook import Param
+
+_NEXT_NUMBER = re.compile(r"(?P<between>(?: [^\W\d]+){1,2}) (?P<digits>\d+)\b")
+
+
+def further_targets(texts: Sequence[str], reports: Sequence[Clause], profile: Profile) -> Iterator[Doubt]:
+    for name, param in profile.runbook.params.items():
+        if param.bind or not reports:
+            continue
+        plurals = (each.text for each in reports if _names_several(each, param, profile))
+        shortened = (each for text in texts for each in _shortened_codes(text, param, profile, reports[0].language))
+        if words := next(shortened, None) or next(plurals, None):
+            yield Doubt(Weight.UNEXPLAINED, "asks_more", f"may name more than one {name}", words)
+
+
+def _names_several(clause: Clause, param: Param, profile: Profile) -> bool:
+    """As "las impresoras" does, where the runbook asks for the code of "la impresora" and never speaks of several."""
+    asked_about = concepts(spelt(param.ask)).things
+    plurals = (word for word in clause.words if word.endswith("s") and word not in profile.all_words)
+    return any(concepts([word]).things & asked_about for word in plurals)
+
+
+def _shortened_codes(text: str, param: Param, profile: Profile, language: Language) -> Iterator[str]:
+    """As in "la IMP-0042 ni la 0043": a joint, and then as many digits as the code ends in."""
+    for mention in profile.values(param, text):
+        following = _NEXT_NUMBER.match(text, mention.end)
+        if following is None or not re.search(rf"\D\d{{{len(following['digits'])}}}$", mention.value):
+            continue
+        joint, *rest = spelt(following["between"])
+        if ((joint,) in language.breaks or joint in language.negations) and language.articles.issuperset(rest):
+            yield text[mention.start : following.end()]
