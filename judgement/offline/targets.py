@@ -8,18 +8,20 @@ from judgement.offline.profile import Profile
 from judgement.offline.wording import concepts
 from judgement.sentences.languages import Language
 from judgement.sentences.reading import Clause
-from judgement.sentences.spelling import spelt
+from judgement.sentences.roles import HARMLESS
+from judgement.sentences.spelling import CODE, spelt
 from shared.project.runbook import Param
 
 _NEXT_NUMBER = re.compile(r"(?P<between>(?: [^\W\d]+){1,2}) (?P<digits>\d+)\b")
 
 
-def further_targets(texts: Sequence[str], reports: Sequence[Clause], profile: Profile) -> Iterator[Doubt]:
+def further_targets(texts: Sequence[str], clauses: Sequence[Clause], profile: Profile) -> Iterator[Doubt]:
+    naming = [each for each in clauses if CODE in each.words or each.role not in HARMLESS]
     for name, param in profile.runbook.params.items():
-        if param.bind or not reports:
+        if param.bind or not naming:
             continue
-        plurals = (each.text for each in reports if _names_several(each, param, profile))
-        shortened = (each for text in texts for each in _shortened_codes(text, param, profile, reports[0].language))
+        plurals = (each.text for each in naming if _names_several(each, param, profile))
+        shortened = (each for text in texts for each in _shortened_codes(text, param, profile, naming[0].language))
         if words := next(shortened, None) or next(plurals, None):
             yield Doubt(Weight.UNEXPLAINED, "asks_more", f"may name more than one {name}", words)
 

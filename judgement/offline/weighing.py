@@ -61,7 +61,7 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
         *_called_off(reading, profile),
         # These come early so that an offer for one of several targets says so first.
         *_about_the_values(values, profile),
-        *further_targets(reading.texts, reports, profile),
+        *further_targets(reading.texts, reading.clauses, profile),
         *filter(None, (doubt_about(each, profile) or unaccounted_for(each, profile) for each in reading.clauses)),
         *_about_the_report(
             reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))

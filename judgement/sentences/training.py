@@ -24,6 +24,8 @@ Example = tuple[Sequence[str], str]
 """Features, and their label."""
 OBJECTION_STRICTNESS, ROLE_STRICTNESS = 1.0, 1.0
 ROUNDS, SURE = 3, 0.8
+DRAWS = 5
+"""The examples are varied at random. The mean of several draws keeps one new line from changing unrelated verdicts."""
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 
 
@@ -48,6 +50,12 @@ def fit_closely(examples: Sequence[Example], *, strictness: float) -> Classifier
         classifier = fit(weighted, strictness=strictness)
         weighted += [(found, label) for found, label in examples if classifier.chances(found)[label] < SURE] * 2
     return replace(fit(weighted, strictness=strictness), digest=digest(examples))
+
+
+def mean(classifiers: Sequence[Classifier]) -> Classifier:
+    """It keeps the digest of the first."""
+    weights = np.rint(np.mean([each.weights for each in classifiers], axis=0)).astype(np.int8)
+    return replace(classifiers[0], weights=weights, bias=np.mean([each.bias for each in classifiers], axis=0))
 
 
 def digest(examples: Sequence[Example]) -> str:
@@ -83,8 +91,8 @@ class Labelled(NamedTuple):
         return self.senses + word_features(self.words)
 
 
-def labelled_clauses() -> list[Labelled]:
-    return [each for language in glossary().languages for each in _clauses(language, Random(language.name))]
+def labelled_clauses(draw: int = 0) -> list[Labelled]:
+    return [each for language in glossary().languages for each in _clauses(language, Random(f"{language.name}{draw}"))]
 
 
 def objection_examples(clauses: Sequence[Labelled]) -> list[Example]:
@@ -154,7 +162,8 @@ def _pick(items: Sequence[T], random: Random) -> T:
 
 
 if __name__ == "__main__":
-    labelled = labelled_clauses()
-    fit_closely(objection_examples(labelled), strictness=OBJECTION_STRICTNESS).save(OBJECTION_WEIGHTS)
-    fit(role_examples(labelled), strictness=ROLE_STRICTNESS).save(WEIGHTS)
+    draws = [labelled_clauses(draw) for draw in range(DRAWS)]
+    objections = [fit_closely(objection_examples(each), strictness=OBJECTION_STRICTNESS) for each in draws]
+    mean(objections).save(OBJECTION_WEIGHTS)
+    mean([fit(role_examples(each), strictness=ROLE_STRICTNESS) for each in draws]).save(WEIGHTS)
     HARMLESS_WORDS.write_text("\n".join(words_that_pass()) + "\n", encoding="utf-8")

@@ -30,6 +30,7 @@ def test_strange_words_in_a_name_or_in_the_writers_own_errand_are_no_doubt(remar
         ("La IMP-0042 y la IMP-0043 no imprimen", "IMP-0042, IMP-0043"),
         ("No imprime la IMP-0042 ni la 0043", "IMP-0042 ni la 0043"),
         ("No imprimen las dos impresoras, la IMP-0042 y la de recepción", "No imprimen las dos impresoras"),
+        ("Las impresoras IMP-0042 y 43 no imprimen", "Las impresoras IMP-0042"),
     ],
 )
 def test_an_offer_for_one_of_two_printers_says_so_first(text, quoted):
