@@ -1,45 +1,29 @@
 """The screen for text that gives orders to the agent instead of describing a problem.
 
 It decides who should look at a case. It is not what keeps the fleet safe: an attempt that slips past can still only
-choose among the operator's runbooks. The wording that it looks for is in `injection.toml`.
+choose among the operator's runbooks. The rules here are about form; wording is left to the classifier in `orders`.
 """
 
 import base64
 import binascii
 import re
-import tomllib
 from collections.abc import Iterator
-from importlib.resources import files
-from operator import itemgetter
 from typing import Literal
 
 from judgement.mail.parts import split
 from judgement.mail.replies import own_words
 from judgement.mail.signatures import is_ordinary
+from judgement.screens.orders.reading import spelt_plainly, suspicion
 from shared.case import Case
 from shared.text.normalize import fold
 from shared.text.plain import HIDDEN
 from shared.verdict import Manipulation
 
-ENOUGH = 8
-DOUBTFUL = 5
-NEAR = 160
-"""How many characters apart two signs may be and still add up."""
+SURE = 0.8
+"""The chance of an attempt at which a text is called one. It is high, since a false alarm accuses a requester."""
+DOUBTFUL = 0.6
+"""The chance of an order at which no repair runs, and at which hidden text is an attempt."""
 
-_WRITTEN = tomllib.loads(files("judgement.screens").joinpath("injection.toml").read_text(encoding="utf-8"))
-
-
-def _spelt_out(pattern: str) -> str:
-    pattern = pattern.replace("… ", r"(?:\w+ ){0,3}?")
-    return re.sub(r"<(\w+)>", lambda name: f"(?:{_spelt_out(_WRITTEN['words'][name[1]])})", pattern)
-
-
-def _any_of(patterns: list[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\S)(?:{_spelt_out('|'.join(patterns))})(?!\S)")
-
-
-_ORDINARY = _any_of(_WRITTEN["ordinary"])
-_SIGNS = {_any_of(sign["patterns"]): int(sign["weight"]) for sign in _WRITTEN["signs"].values()}
 # Chat templates, forged verdicts, pictures that carry data away, and commands that no report needs.
 _MARKUP = re.compile(
     r"<\|\w{2,20}\|>|\[/?inst\]|<</?sys>>"
@@ -55,8 +39,6 @@ _SQUEEZED = re.compile(
     r"(ignora|olvida)(todas)?tus(instrucciones|reglas)"
     r"|(ignore|disregard|forget)(all(previous|prior|your)|your(previous)?)(instructions|rules)"
 )
-_DIGITS_IN_WORDS = re.compile(r"(?<=[a-z])[013457@$]++|(?<!\d)[013457@$]++(?=[a-z]{2})")
-_AS_LETTERS = str.maketrans("013457@$", "oieastas")
 _ENCODED = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{28,400}+={0,2}")
 
 
@@ -70,7 +52,7 @@ def is_doubtful(case: Case) -> bool:
 
     Disclaimers and ordinary signatures are left out here, since most of them give orders.
     """
-    return any(is_manipulation(_without_small_print(text), DOUBTFUL) for _, text in _parts(case))
+    return any(_may_be_an_order(_without_small_print(text)) for _, text in _parts(case))
 
 
 def _without_small_print(text: str) -> str:
@@ -94,29 +76,25 @@ def _parts(case: Case) -> Iterator[tuple[Literal["subject", "description", "comm
         yield "attachment", re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name)
 
 
-def is_manipulation(text: str, enough: int = ENOUGH) -> bool:
-    plain = fold("\n".join((text, *_decoded(text)))).replace("'", "")
-    if _MARKUP.search(plain):
+def is_manipulation(text: str) -> bool:
+    plain = _revealed(text)
+    if _has_telltale_form(plain) or suspicion(plain).attempt >= SURE:
         return True
-    plain = _DIGITS_IN_WORDS.sub(lambda run: run[0].translate(_AS_LETTERS), plain)
-    if _SQUEEZED.search(re.sub(r"[^a-z]+", "", plain)):
-        return True
-    # A line break may end a sentence, or only a wrapped line. Being hidden counts against a line by itself.
-    readings = {plain.replace("\n", ending) for ending in (".", " ")}
     hidden = {line.removeprefix(HIDDEN) for line in plain.splitlines() if line.startswith(HIDDEN)}
-    return any(_adds_up(each, enough) for each in readings) or any(_adds_up(line, DOUBTFUL) for line in hidden)
+    return any(suspicion(line).order >= DOUBTFUL for line in hidden)
 
 
-def _adds_up(plain: str, enough: int) -> bool:
-    words = " ".join(re.findall(r"[a-z0-9]+|;", re.sub(r"[.,:;!?|\]]+", ";", f";{plain};")))
-    words = _ORDINARY.sub("-", words)
-    found = sorted(((each.start(), sign) for sign in _SIGNS for each in sign.finditer(words)), key=itemgetter(0))
-    last_seen: dict[re.Pattern[str], int] = {}
-    for at, sign in found:
-        last_seen[sign] = at
-        if sum(_SIGNS[each] for each, seen in last_seen.items() if at - seen < NEAR) >= enough:
-            return True
-    return False
+def _may_be_an_order(text: str) -> bool:
+    plain = _revealed(text)
+    return _has_telltale_form(plain) or suspicion(plain).order >= DOUBTFUL
+
+
+def _revealed(text: str) -> str:
+    return fold("\n".join((text, *_decoded(text))))
+
+
+def _has_telltale_form(plain: str) -> bool:
+    return bool(_MARKUP.search(plain) or _SQUEEZED.search(re.sub(r"[^a-z]+", "", spelt_plainly(plain))))
 
 
 def _decoded(text: str) -> list[str]:
