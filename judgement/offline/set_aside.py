@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from judgement.mail.messages import Aside
-from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report
+from judgement.offline.burden import unaccounted_for
+from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, unexplained_remark
 from judgement.offline.intent import holds_back, is_plain_statement, remarks
 from judgement.offline.profile import Profile
 from judgement.offline.wording import concepts
 from judgement.parameters import mentions
 from judgement.sentences.holds import forbids
-from judgement.sentences.reading import read
+from judgement.sentences.reading import Clause, read
 from judgement.sentences.roles import Role
 from shared.text.plain import shorten
 
@@ -40,13 +41,21 @@ def _doubts(aside: Aside, profile: Profile, params: Mapping[str, str]) -> Iterat
     for param in profile.runbook.params.values():
         text = text.replace(param.ask, "") if param.ask else text
     for clause in read(text):
-        doubt = doubt_about(clause, profile)
+        doubt = doubt_about(clause, profile) or _unaccounted_for(clause, aside, profile)
         if doubt is None or (aside.kind in _OLDER and clause.role is Role.SOLVED):
             continue
         if is_plain_statement(clause.text) or clause.chance(Role.SOLVED) >= PLAIN:
             yield replace(doubt, weight=Weight.PLAIN, keys=frozenset())
         elif aside.kind not in ("desk_mail", "heading"):  # A desk's template has words of its own.
             yield Doubt(Weight.UNEXPLAINED, "ambiguous", _WHY, clause.text)
+
+
+def _unaccounted_for(clause: Clause, aside: Aside, profile: Profile) -> Doubt | None:
+    """Nobody makes small talk in a signature, so there only a greeting or the report again is harmless."""
+    is_harmless = clause.role is Role.COURTESY or is_report(clause, profile)
+    if aside.kind == "signature" and not is_harmless:
+        return unexplained_remark(clause, profile)
+    return unaccounted_for(clause, profile, terse=True)
 
 
 def _names_another(text: str, profile: Profile, params: Mapping[str, str]) -> bool:

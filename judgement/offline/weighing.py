@@ -25,6 +25,8 @@ MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
 CLOSE = 0.5
 """The score from which a case is about the runbook's thing, even if it does not name it."""
+TERSE = 4
+"""The most clauses of a case that wastes no words."""
 CERTAIN = 0.9
 """The chance from which a clause that calls the case off leaves nothing to offer."""
 
@@ -62,7 +64,7 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
         # These come early so that an offer for one of several targets says so first.
         *_about_the_values(values, profile),
         *further_targets(reading.texts, reading.clauses, profile),
-        *filter(None, (doubt_about(each, profile) or unaccounted_for(each, profile) for each in reading.clauses)),
+        *_about_each_clause(reading, profile),
         *_about_the_report(
             reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))
         ),
@@ -107,6 +109,13 @@ def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
 
 
 _CALLS_IT_OFF = Doubt(Weight.STOP, "withdrawn", "the requester calls it off")
+
+
+def _about_each_clause(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
+    terse = len(reading.body) <= TERSE
+    for clause in reading.clauses:
+        if doubt := doubt_about(clause, profile) or unaccounted_for(clause, profile, terse=terse):
+            yield doubt
 
 
 def _about_the_report(

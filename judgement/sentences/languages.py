@@ -36,6 +36,7 @@ class Language:
         self.articles = frozenset(spelt(", ".join(self.listed("articles"))))
         self.negations = frozenset(spelt(", ".join(self.listed("negations"))))
         self.links = frozenset(spelt(", ".join(self.listed("links"))))
+        self.places = frozenset(spelt(", ".join(self.listed("places"))))
 
     def listed(self, section: str) -> list[str]:
         return [each.strip() for line in self.sections.get(section, []) for each in line.split(",")]

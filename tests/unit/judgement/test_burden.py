@@ -62,3 +62,21 @@ def test_a_case_that_only_says_it_is_over_is_withdrawn():
 )
 def test_phishing_is_a_security_incident_without_being_called_that(text, is_incident):
     assert (verdict("Consulta", text) == Referral(reason="security")) == is_incident
+
+
+@pytest.mark.parametrize("remark", ["Está desenchufada", "La están trasladando"])
+def test_a_few_strange_words_in_a_terse_case_make_an_offer(remark):
+    assert verdict("Impresora", f"{REPORT} {remark}.").kind == "offer"
+
+
+@pytest.mark.parametrize(("place", "kind"), [("el banco", "offer"), ("SAP", "offer"), ("mi computador", "repair")])
+def test_an_account_that_is_locked_somewhere_else_is_not_unlocked(place, kind):
+    assert verdict("Problema", f"Mi cuenta está bloqueada en {place}.").kind == kind
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [("Llamar primero al guardia", "offer"), ("Estamos en auditoría", "offer"), ("Quedo atenta", "repair")],
+)
+def test_a_remark_in_a_signature_is_a_doubt_though_it_would_be_small_talk_above(line, kind):
+    assert verdict("Impresora", f"{REPORT}\n\nSaludos,\nAna\n{line}").kind == kind
