@@ -10,10 +10,12 @@ from uuid import uuid4
 
 import pytest
 
+from gateway.audit_upkeep import keep_audit_log
 from gateway.invocations.lifecycle import Invocations
 from gateway.recovery import prune
 from gateway.storage import clock, db
 from gateway.storage.db import Database
+from gateway.storage.journal import JournalFolder
 from gateway.storage.verification import verify
 from practice.model import call
 from shared.errors import SetupError, UnavailableError
@@ -129,6 +131,9 @@ def test_retention_removes_settled_runs_with_their_evidence_and_keeps_unresolved
         later.setattr(clock, "steady_seconds", lambda: steady)
         asyncio.run(prune(records, records_time, JOURNALS, 90))
         assert records.one("SELECT count(*) FROM claims")[0] == 1
+        assert len(list(JOURNALS.iterdir())) == 4  # The audit log still cites both.
+        asyncio.run(keep_audit_log(JournalFolder(records), records_time, 90))
+        asyncio.run(prune(records, records_time, JOURNALS, 90))
 
     assert [path.read_text() for path in JOURNALS.glob("*.out")] == ["stopped"]
     assert verify(Path(unknown.audit.path), unknown.audit.public_key).status == "incomplete"
