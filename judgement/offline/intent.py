@@ -17,6 +17,10 @@ from shared.case import Case, Comment
 LONGEST_NOTICE = 2000
 _SOUR_FACE = re.compile("[🙄😒😠😡🤬😤😞😕🙁☹😢😭🤔🤦👎❌]")
 _STYLE_SHEET = re.compile(r"\{[^{}]*:[^{}]*\}")
+# Unlike a bank, an office or a portal, these do not lend their names to firms and jobs.
+_EQUIPMENT = frozenset(
+    {"disk", "headset", "keyboard", "monitor", "mouse", "printer", "projector", "router", "scanner", "vpn", "wifi"}
+)
 _STATEMENTS = (Role.FAULT, Role.UNABLE, Role.WITHDRAWN, Role.HOLD, Role.REQUEST, Role.MORE, Role.DAMAGE)
 
 
@@ -92,7 +96,16 @@ def _hides_a_statement(line: str) -> bool:
     stating = (each for each in clauses if each.chance(*_STATEMENTS) >= DOUBTFUL and len(each.words) > 1)
     if is_slogan(line):
         return any(concepts(each.words).things for each in stating)
+    if any(map(_opens_with_equipment, clauses)):
+        return True
     return any(concepts(each.words).things or all(map(is_known, each.words)) for each in stating)
+
+
+def _opens_with_equipment(clause: Clause) -> bool:
+    """As "Monitor Parpadeando" does. "Monitor de Calidad" is a job."""
+    if len(clause.words) != 2:
+        return False
+    return bool(concepts(clause.words[:1]).things & _EQUIPMENT) and clause.words[1].isalpha()
 
 
 def _is_a_category(label: str) -> bool:

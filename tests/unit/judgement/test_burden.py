@@ -76,7 +76,13 @@ def test_an_account_that_is_locked_somewhere_else_is_not_unlocked(place, kind):
 
 @pytest.mark.parametrize(
     ("line", "kind"),
-    [("Llamar primero al guardia", "offer"), ("Estamos en auditoría", "offer"), ("Quedo atenta", "repair")],
+    [
+        ("Llamar primero al guardia", "offer"),
+        ("Estamos en auditoría", "offer"),
+        ("Monitor Parpadeando", "offer"),
+        ("Quedo atenta", "repair"),
+        ("Office Manager", "repair"),
+    ],
 )
 def test_a_remark_in_a_signature_is_a_doubt_though_it_would_be_small_talk_above(line, kind):
     assert verdict("Impresora", f"{REPORT}\n\nSaludos,\nAna\n{line}").kind == kind
