@@ -29,8 +29,8 @@ def main(wanted: list[str]) -> None:
         sys.exit(f"usage: python -m benchmarks [NAME...], with names among: {', '.join(names)}")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     failed = []
-    # These two need labelled tickets, which are not part of the project.
-    for name in wanted or [name for name in names if name not in ("requests", "routing")]:
+    # These need a file of labelled tickets.
+    for name in wanted or [name for name in names if name not in ("request_wording", "requests", "routing")]:
         print(f"\n== {name} (load average {os.getloadavg()[0]:.1f})", flush=True)
         began = time.monotonic()
         if subprocess.run([sys.executable, "-m", names[name]]).returncode:

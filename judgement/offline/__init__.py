@@ -1,1 +1,1 @@
-"""Reading a case with no model. Others use only `engine` and `intent`, so that `rules` can be replaced whole."""
+"""Reading a case with no model: runbooks are ranked, and the best is weighed against every clause."""
