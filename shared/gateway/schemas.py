@@ -45,6 +45,8 @@ class RepairRequest(FrozenModel):
     """When the fleet first saw the case, by the fleet's clock."""
     filed: float | None = None
     """When the case was filed, by the desk's clock. It tells apart two cases that were given one number."""
+    requester: str | None = None
+    """Who filed the case, by the desk's word. It goes into the audit log, and decides nothing."""
     probe_only: bool = False
     takes_proof: bool | None = None
     """With `probe_only`: if another report's repair is proved for this case's outage, the outcome is `proved`."""

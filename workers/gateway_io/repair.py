@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from shared.errors import FleetError, RunBlockedError, RunFailedError, SetupError, UnavailableError
 from shared.gateway.client import Progress
-from shared.gateway.schemas import Clearance, RepairRequest, RepairResult, RequestContext, Ticket
+from shared.gateway.schemas import MAX_SUBJECT, Clearance, RepairRequest, RepairResult, RequestContext, Ticket
 from shared.run.repairs import RepairCall
 from shared.verdict import Repair
 from workers.context import RunContext
@@ -75,6 +75,7 @@ def new_call(
         case=context.case.number,
         first_seen=context.run.entry.first_seen,
         filed=context.case.created,
+        requester=context.case.requester[:MAX_SUBJECT] or None,
         probe_only=probe_only,
         takes_proof=takes_proof,
         context=_for_approvers(context, verdict),

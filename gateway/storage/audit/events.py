@@ -66,7 +66,7 @@ class JournalReader:
         if self._probe_only:
             return
         params = {name: value if isinstance(value, list) else [value] for name, value in facts["params"].items()}
-        requester = (facts.get("context") or {}).get("requester", "")
+        requester = (facts.get("context") or {}).get("requester") or facts.get("requester") or ""
         yield self._found(
             "ask",
             [params, requester],

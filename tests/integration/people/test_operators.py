@@ -20,6 +20,7 @@ def test_the_log_says_who_asked_who_approved_and_what_ran_once_each(office):
 
     records = office.report("audit", "log", "--case", case.number)
     assert [each["action"] for each in records] == ["ask", "outcome", "approve", "run", "outcome"]
+    assert (records[0]["person"], records[0]["via"]) == (case.requester, "desk")
     assert (records[2]["person"], records[2]["role"], records[2]["via"]) == ("a.approver", "approver", "token")
     assert records[3]["detail"].startswith("share_purge(") and records[4]["detail"].startswith("proved")
     assert office.report("audit", "log", "--case", str(case.id)) == records
