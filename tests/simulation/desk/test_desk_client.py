@@ -9,7 +9,7 @@ from shared.desk.parsing.default_fields import DEFAULTS
 from shared.desk.parsing.field_map import FieldMap, MissingFactError
 from shared.desk.parsing.prose import TEXT_LIMIT
 from shared.errors import FleetError, SetupError
-from tests.simulation.fleet import ESCALATED, OFFERED, RESOLVED
+from tests.simulation.fleet import ESCALATED, RESOLVED
 
 FIELDS = FieldMap({})
 IDS = {"new": 1, "open": 2, "working": 3, "waiting": 4, "resolved": 5, "closed": 6}
@@ -147,7 +147,7 @@ def test_the_last_of_hundreds_of_comments_changes_everything(fleet):
     fleet.desk.reply(case, "Ya imprime, gracias. Lo que necesito ahora es un monitor.")
     fleet.run()
 
-    assert (fleet.desk.effects(case), fleet.workshop.fixes) == (OFFERED, {})
+    assert (fleet.desk.effects(case), fleet.workshop.fixes) == (ESCALATED, {})
 
 
 def test_a_pasted_image_and_password_are_neither_kept_nor_repeated(fleet):
