@@ -19,7 +19,7 @@ _SOUR_FACE = re.compile("[🙄😒😠😡🤬😤😞😕🙁☹😢😭🤔�
 _STYLE_SHEET = re.compile(r"\{[^{}]*:[^{}]*\}")
 # Unlike a bank, an office or a portal, these do not lend their names to firms and jobs.
 _EQUIPMENT = frozenset(
-    {"disk", "headset", "keyboard", "monitor", "mouse", "printer", "projector", "router", "scanner", "vpn", "wifi"}
+    {"headset", "keyboard", "monitor", "mouse", "printer", "projector", "router", "scanner", "vpn", "wifi"}
 )
 _STATEMENTS = (Role.FAULT, Role.UNABLE, Role.WITHDRAWN, Role.HOLD, Role.REQUEST, Role.MORE, Role.DAMAGE)
 
