@@ -3,10 +3,10 @@
 from typing import Literal
 
 from console.incidents.times import read_until
-from console.locales import ENGLISH, Words
 from console.operations.actions import Result
 from console.operations.client import Fleet, ask_gateway
 from console.people.actor import Actor
+from console.words import ENGLISH, Words
 from shared.errors import FleetError
 from shared.frozen_model import FrozenModel
 from shared.gateway.holds import LONGEST_LINE, Hold, HoldOrder, time_text

@@ -8,7 +8,6 @@ from typing import Literal
 
 import structlog
 
-from console.locales import ENGLISH, Words
 from console.operations.client import Fleet, UnknownCaseError, as_row
 from console.operations.format import as_sentence, command, plural
 from console.operations.request_format import question
@@ -16,6 +15,7 @@ from console.operations.review import ApprovalReview, review
 from console.operations.waiting import undecided
 from console.operations.whereabouts import is_being_worked
 from console.people.actor import Actor
+from console.words import ENGLISH, Words
 from shared.case import Case, Row
 from shared.errors import FleetError, SetupError
 from shared.frozen_model import FrozenModel

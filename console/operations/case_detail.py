@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from console.locales import ENGLISH, Words
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import approval_reason, ending
 from console.operations.waiting import AtGateway, at_gateway_if_up, undecided
 from console.operations.whereabouts import CaseRecords, CaseStatus, whereabouts
+from console.words import ENGLISH, Words
 from shared.case import Row
 from shared.errors import FleetError
 from shared.frozen_model import FrozenModel

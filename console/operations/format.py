@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
-from console.locales import ENGLISH, Words
+from console.words import ENGLISH, Words
 from shared.gateway.schemas import RepairResult, ScheduledCase, ToolRun
 from shared.run.record import Run
 from shared.run.writes import WireWrite, Write

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from console.locales import ENGLISH, Words
 from console.operations.client import Fleet, ask_gateway
 from console.operations.format import as_sentence
+from console.words import ENGLISH, Words
 from shared.errors import FleetError
 from shared.gateway.holds import Hold
 from shared.store.fleet import mode

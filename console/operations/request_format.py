@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from console.locales import ENGLISH, Words
+from console.words import ENGLISH, Words
 from shared.gateway.schemas import Approval, ApproverAnswer, DirectoryEntry, RepairResult, RequestPart, Unclear
 
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Literal, get_args
 
-from console.locales import ENGLISH
 from console.operations.client import Fleet
 from console.operations.health import GatewayHealth, read_health
 from console.operations.traits import TraitsSummary, read_traits
 from console.operations.waiting import AtGateway, WaitingList, at_gateway_if_up, read_waiting_list
+from console.words import ENGLISH
 from shared.frozen_model import FrozenModel
 from shared.settings import variable
 from shared.store.cases.audit_log import Action

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from console.locales import ENGLISH, Words
+from console.words import ENGLISH, Words
 from shared.frozen_model import FrozenModel
 from shared.store.connection import Redis
 from shared.store.fleet.desk_traits import LearnedTraits

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from console.locales import ENGLISH, Words
+from console.words import ENGLISH, Words
 from shared.case import Ending, Row
 from shared.run.record import CaseState, Run
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 
-from console.locales import ENGLISH, LANGUAGES, Words
 from console.report.figures import RunbookLine
 from console.report.monthly import MonthlyReport
 from console.templating import template_environment
+from console.words import ENGLISH, LANGUAGES, Words
 from shared.locales.consent import best_language
 from shared.settings import Settings
 from shared.store.keys import DAY, HOUR

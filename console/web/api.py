@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
-from console.locales import ENGLISH
 from console.operations import pausing
 from console.operations.actions import Operator, Result, UnseenNotesError
 from console.operations.case_detail import read_case_detail
 from console.operations.offers import UnseenCommentsError, answer_offer, review_offer
 from console.operations.status import read_status
 from console.web.rendering import ThisConsole
+from console.words import ENGLISH
 from shared.run.offers import Choice
 
 STATUSES = {"done": 200, "partly": 502, "refused": 409, "missing": 404}

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from console.locales import Words
+from console.words import Words
 from shared.store.keys import HOUR
 
 PeriodName = Literal["day", "week", "month"]

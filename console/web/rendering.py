@@ -9,7 +9,6 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup, escape
 
-from console.locales import LANGUAGES, Words
 from console.operations import format, request_format
 from console.operations.actions import Result
 from console.operations.client import Fleet, redis_trouble
@@ -19,6 +18,7 @@ from console.views.case_index import CaseIndex
 from console.views.catalogue import ProjectFiles
 from console.views.inbox import Inbox, read_inbox
 from console.web.auth import NOTICE, Authenticator
+from console.words import LANGUAGES, Words
 from shared.gateway.people import LEAST_ROLE
 from shared.locales.consent import best_language
 from shared.store.connection import StoreError

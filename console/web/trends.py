@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from console.locales import Words
 from console.operations.client import Fleet
 from console.views.case_index import STATES, Line
 from console.web import charts
 from console.web.charts import Chart
 from console.web.periods import Period
+from console.words import Words
 from shared.store.fleet import spend
 from shared.store.fleet.rate_limit import Bucket
 from shared.store.fleet.samples import last_hour

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from console.locales import LANGUAGES
 from console.web.rendering import LANGUAGE_COOKIE, redirect
+from console.words import LANGUAGES
 
 YEAR_SECONDS = 365 * 86_400
 router = APIRouter()

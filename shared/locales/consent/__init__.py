@@ -1,14 +1,13 @@
 """The words of the approvers' mails and pages. They follow the reader's language, which may not be the desk's."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from datetime import date, datetime, timedelta, timezone
-from functools import cache
-from importlib.resources import files
 
-from shared.locales.phrase_file import read_phrases
+from shared.locales.phrasebook import CONSENT
 
-LANGUAGES = ("en", "es", "pt")
+LANGUAGES = tuple(CONSENT.languages())
+phrases = CONSENT.phrases
 
 
 def say(language: str, key: str, /, **values: object) -> str:
@@ -37,12 +36,6 @@ def moment_text(language: str, moment: datetime) -> str:
     """With the offset, as in `16:25 (UTC-05:00)`, since the reader may be in another time zone."""
     zone = timezone(moment.utcoffset() or timedelta())
     return f"{day_text(language, moment.date())}, {moment:%H:%M} ({zone})"
-
-
-@cache
-def phrases(language: str) -> Mapping[str, str]:
-    """Every phrase of a language, by its table and key."""
-    return read_phrases(files(__name__) / f"{language}.toml")
 
 
 def _by_preference(wish: str) -> list[str]:

@@ -1,11 +1,8 @@
 """Why the gateway refused or stopped a request. The desk's note quotes it, so it is told in the desk's language."""
 
-from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
+from shared.locales.phrasebook import EXPLANATIONS
 
-from shared.locales import languages
-from shared.locales.phrase_file import read_phrases
+phrases = EXPLANATIONS.phrases
 
 
 class Explanation:
@@ -16,7 +13,7 @@ class Explanation:
 
     def text(self, language: str) -> str:
         """In English if the language has no file."""
-        return phrases(language if language in languages() else "en")[self._key].format(**self._values)
+        return phrases(language if language in EXPLANATIONS.languages() else "en")[self._key].format(**self._values)
 
     def __str__(self) -> str:
         return self.text("en")
@@ -26,8 +23,3 @@ def error_text(error: Exception, language: str) -> str:
     """The error's message: in this language if it was raised with an Explanation, and otherwise as it is."""
     message = error.args[0] if error.args else None
     return message.text(language) if isinstance(message, Explanation) else str(error)
-
-
-@cache
-def phrases(language: str) -> Mapping[str, str]:
-    return read_phrases(files(__name__) / f"{language}.toml")

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import console
-from console.locales import LANGUAGES, Words, phrases
-from console.locales.recorded import entries
 from console.packs.install import PACKS
+from console.words import LANGUAGES, Words, phrases
+from shared.locales.phrasebook import MESSAGES
 from shared.toml_file import read_toml
 
 ASKED = re.compile(r"""\b(?:t|say|_say|ENGLISH)\(\s*["']([a-z_]+\.[\w.]*\w)["']\s*[,)]""")
@@ -72,11 +72,11 @@ def test_a_translation_uses_only_the_placeholders_of_its_key():
     def placeholders(text):
         return {part[1] for part in Formatter().parse(text)} - {None}
 
-    assert [key for key, text in entries("es").items() if placeholders(text) - placeholders(key)] == []
+    assert [key for key, text in MESSAGES.phrases("es").items() if placeholders(text) - placeholders(key)] == []
 
 
 def test_every_tool_of_every_pack_is_described_in_spanish():
     descriptions = {read_toml(path)["tool"]["description"] for path in PACKS.glob("*/tools/*.clad.toml")}
 
     assert len(descriptions) > 10
-    assert descriptions - entries("es").keys() == set()
+    assert descriptions - MESSAGES.phrases("es").keys() == set()

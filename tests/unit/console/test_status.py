@@ -2,8 +2,8 @@ from typing import get_args
 
 import pytest
 
-from console.locales import ENGLISH
 from console.operations.health import GatewayReport, Health
+from console.words import ENGLISH
 from shared.gateway.schemas import RepairOutcome
 
 HEALTHY = {

@@ -1,18 +1,13 @@
-"""The console's words, in the reader's language and the team's time zone.
+"""The console's words, in the reader's language and the team's time zone."""
 
-Each folder here holds one TOML file for each language, and all are read as one. A new page brings a folder of its own.
-"""
-
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
-from functools import cache
-from pathlib import Path
 
-from console.locales.recorded import translate
-from shared.locales.phrase_file import read_phrases
+from shared.locales.messages import translate
+from shared.locales.phrasebook import CONSOLE
 
-LANGUAGES = {"es": "Español", "en": "English"}
+phrases = CONSOLE.phrases
+LANGUAGES = {code: phrases(code)["frame.own_language"] for code in CONSOLE.languages()}
 WORDED_BY_THE_FLEET = ("run", "run_failed", "outcome", "pick", "hold", "lift", "release")
 
 
@@ -82,10 +77,3 @@ class Words:
 
 ENGLISH = Words()
 """For the command line and the JSON API."""
-
-
-@cache
-def phrases(language: str) -> Mapping[str, str]:
-    """Every phrase of a language, by its dotted key."""
-    paths = sorted(Path(__file__).parent.glob(f"*/{language}.toml"))
-    return {key: phrase for path in paths for key, phrase in read_phrases(path).items()}

@@ -1,15 +1,15 @@
 """Translations of what the fleet records or raises in English: reasons, errors, matches and the packs' tools.
 
-Logs, the CLI and the API keep the English, so it is the key in each `SUBJECT.LANGUAGE.toml`. In a key, `{name}`
+Logs, the CLI and the API keep the English, so it is the key in each `SUBJECT/LANGUAGE.toml`. In a key, `{name}`
 stands for text that is kept as it is, and `{*name}` for a phrase that has a translation of its own.
 """
 
 import re
-import tomllib
 from functools import cache, lru_cache
-from pathlib import Path
 from string import Formatter
 from typing import NamedTuple
+
+from shared.locales.phrasebook import MESSAGES
 
 LONGEST = 1_000
 """Longer text is a quotation and no phrase of ours, and would make the patterns slow."""
@@ -33,12 +33,6 @@ def translate(english: str, language: str) -> str:
     return found.text if found else english
 
 
-@cache
-def entries(language: str) -> dict[str, str]:
-    paths = sorted(Path(__file__).parent.glob(f"*.{language}.toml"))
-    return {key: text for path in paths for key, text in tomllib.loads(path.read_text("utf-8")).items()}
-
-
 @lru_cache(maxsize=2_000)
 def _best(english: str, language: str) -> Translated | None:
     fitting = filter(None, (_apply(phrase, english, language) for phrase in _phrases(language)))
@@ -60,7 +54,7 @@ def _apply(phrase: Phrase, english: str, language: str) -> Translated | None:
 
 @cache
 def _phrases(language: str) -> list[Phrase]:
-    return [_phrase(english, translation) for english, translation in entries(language).items()]
+    return [_phrase(english, translation) for english, translation in MESSAGES.phrases(language).items()]
 
 
 def _phrase(english: str, translation: str) -> Phrase:
