@@ -12,6 +12,7 @@ from console.cli.people import backup, operators
 from console.cli.processes import gateway, local, services
 from console.cli.project import learning, packs, setup
 from shared.errors import FleetError, SetupError, UnavailableError
+from shared.runtime.exiting import exit_without_teardown
 
 app = typer.Typer(
     help="Work a KleeMesa help desk with a fleet of workers that say resolved only with proof.",
@@ -40,6 +41,7 @@ def _options(
     pass
 
 
+@exit_without_teardown()
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a letter that a case holds.

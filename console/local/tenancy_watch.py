@@ -7,11 +7,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import structlog
+
 from shared.settings import Settings
 from shared.store import connection, tenancy
 from shared.store.connection import StoreError
 from shared.store.tenancy import ForeignDatabaseError
 
+log = structlog.get_logger()
 EVERY_SECONDS = 1
 
 
@@ -34,6 +37,7 @@ def own_database(settings: Settings) -> Iterator[None]:
             except StoreError:
                 continue
             except ForeignDatabaseError as error:
+                log.error("foreign_database", error=str(error))  # A forced exit would not show the reason.
                 refusals.append(error)
                 os.kill(os.getpid(), signal.SIGTERM)
                 return
