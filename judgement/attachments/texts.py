@@ -7,17 +7,21 @@ from typing import Literal
 
 from shared.case import File, FileText
 from shared.desk.parsing.prose import clean
-from shared.text.documents.document import UnreadableError
+from shared.text.documents.document import MAX_BYTES, UnreadableError
 from shared.text.documents.reader import DOCUMENTS, WEB_PAGES, document_text
-from shared.text.redaction import redact
+from shared.text.markup import MARKUP
+from shared.text.plain import readable
+from shared.text.redaction import redact, redact_listed
 
 TEXTS = (".txt", ".log", ".out", ".err", ".csv", ".json", ".xml", ".md", ".eml")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 KEPT_CHARACTERS = 2_000
 SEARCHED_CHARACTERS = 1_000_000
+MOST_LINES = 200_000
+"""Redaction pays by the line. No log within the limit on size has so many."""
 MOST_ERRORS = 3
 LONGEST_LINE = 200
-HEADING_LINES, LINES_ABOVE = 10, 100
+LINES_ABOVE = 100
 ERROR = re.compile(r"\b(?:err(?:or|o)?\b|fatal|fail|fall[oó]|falh|denied|denegad|refused|timed? ?out)|exception", re.I)
 _PARSERS = threading.Semaphore(2)
 """Each document is parsed by a process that may take a gigabyte, and a worker has many threads."""
@@ -34,7 +38,7 @@ def kind_of(file: File) -> Literal["text", "picture"] | None:
 def read_document(file: File, data: bytes) -> FileText:
     try:
         with _PARSERS:
-            return file_text(file, document_text(file.name, data, most=SEARCHED_CHARACTERS).text)
+            return file_text(file, document_text(file.name, data, most=MAX_BYTES).text)
     except UnreadableError:
         return FileText(file=file, unread="unreadable")
 
@@ -43,16 +47,22 @@ def file_text(file: File, whole: str) -> FileText:
     """Its two ends, and its last errors wherever they stand. Lines that differ only in their numbers count as one."""
     if not whole.strip():
         return FileText(file=file, unread="unreadable")
-    lines = [line[: 4 * LONGEST_LINE] for line in whole.splitlines()]
+    searched = _without_middle(_without_listed_secrets(whole), SEARCHED_CHARACTERS)
+    lines = [line[: 4 * LONGEST_LINE] for line in searched.splitlines()]
     latest = {re.sub(r"\d+", "", line): n for n, line in enumerate(lines) if ERROR.search(line)}
     errors = [_quoted(lines, n) for n in sorted(latest.values())[-MOST_ERRORS:]]
-    return FileText(file=file, text=_ends(whole), errors=tuple(errors))
+    return FileText(file=file, text=_ends(searched), errors=tuple(errors))
+
+
+def _without_listed_secrets(whole: str) -> str:
+    """Before any cut, which could part a password from its heading. A table in HTML has no columns until it is read."""
+    text = redact_listed("\n".join(whole.split("\n", MOST_LINES)[:MOST_LINES]))
+    return redact_listed(readable(text)) if MARKUP.search(text) else text
 
 
 def _quoted(lines: list[str], position: int) -> str:
-    """One line, free of secrets. What shows a word for one may be a label above it, or the heading of its column."""
-    above = max(position - LINES_ABOVE, 0)
-    context = [*lines[: min(HEADING_LINES, above)], *lines[above : position + 1]]
+    """One line, free of secrets. What shows a word for one may be a label above it."""
+    context = lines[max(position - LINES_ABOVE, 0) : position + 1]
     line = redact("\n".join(context)).rpartition("\n")[2]
     return " ".join(clean(line, LONGEST_LINE).split())
 

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from judgement.attachments import texts
 from judgement.attachments.texts import file_text
 from practice.api import reads
 from shared.case import File
+from shared.desk.parsing.prose import clean
 from shared.text.redaction import REDACTED
 from tests.simulation.fleet import ESCALATED, RESOLVED, WAITING
 
@@ -16,6 +18,9 @@ OFFERED = ["claim", "comment", "escalate"]
 SECRET = "Tr0ub4dor-77"
 ROUTINE = "".join(f"2027-01-04 09:{n % 60:02d}:00 INFO job {n} queued\n" for n in range(4000))
 ROWS = "".join(f"user{n},Otra{n}x9,ok\n" for n in range(2000))
+ITEMS = "".join(f"user{n}: Otra{n}x9\n" for n in range(300))
+CELLS = "".join(f"<tr><td>user{n}</td><td>Otra{n}x9</td><td>ok</td></tr>\n" for n in range(300))
+KEY = "Otra+AQEFAASCBKcwggSjAgEAAoIBAQC7\n" * 120
 LOG = f"{ROUTINE}2027-01-04 10:00:00 ERROR sesión rechazada, password={SECRET}\n{ROUTINE}"
 
 
@@ -52,14 +57,30 @@ def test_a_hand_over_quotes_the_error_in_the_middle_of_a_log_without_its_secret(
         f'{{"password":\n"{SECRET}", "status": "failed"}}',
         f"usuario\tcontraseña\tresultado\nana\t{SECRET}\tfalló",
         f"usuario,clave,estado\n{ROWS}ana,{SECRET},error\n{ROWS}",
+        f"{ROUTINE}usuario,clave,estado\n{ROWS}ana,{SECRET},error\n{ROWS}",
+        f"{ROUTINE}Las contraseñas son:\n{ITEMS}ana: {SECRET} (error)\n",
+        f"{ROUTINE}<table><tr><th>Usuario</th><th>Clave</th><th>Estado</th></tr>\n{CELLS}"
+        f"<tr><td>ana</td><td>{SECRET}</td><td>error</td></tr></table>",
+        f"{ROUTINE}-----BEGIN PRIVATE KEY-----\n{'MIIEvQIBADAN' * 5}\n{KEY}Tr0ub4dor/fail+77\n",
     ],
-    ids=["label", "json", "table", "long table"],
+    ids=["label", "json", "table", "long table", "table below a log", "list", "web table", "private key"],
 )
 def test_a_secret_that_only_a_line_above_shows_for_one_is_redacted(text):
     read = file_text(File(id="1", name="altas.txt"), text)
 
-    assert SECRET not in read.model_dump_json()
-    assert REDACTED in read.errors[0]
+    assert not any(each in read.model_dump_json() for each in ("Tr0ub4dor", "Otra"))
+    assert REDACTED in read.model_dump_json()
+
+
+def test_the_error_of_a_row_is_quoted_though_its_heading_is_in_the_unsearched_middle(monkeypatch):
+    monkeypatch.setattr(texts, "SEARCHED_CHARACTERS", 20_000)
+    data = f"{ROUTINE}usuario,clave,estado\n{ROWS}ana,{SECRET},error\n".encode()
+
+    assert texts.read_document(File(id="1", name="altas.txt"), data).errors == (f"ana,{REDACTED},error",)
+
+
+def test_a_long_description_loses_its_middle_and_not_what_a_heading_there_covers():
+    assert "Otra" not in clean(f"{ROUTINE}usuario,clave,estado\n{ROWS}", 2_000)
 
 
 def test_a_long_table_is_cut_between_its_rows_so_that_its_heading_covers_the_last():

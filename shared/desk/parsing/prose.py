@@ -6,7 +6,7 @@ from typing import Any
 
 from shared.desk.parsing.field_map import FieldMap
 from shared.text.plain import GAP, readable
-from shared.text.redaction import redact
+from shared.text.redaction import redact, redact_listed
 
 __all__ = ["GAP", "TEXT_LIMIT", "clean", "strings", "written"]
 
@@ -19,6 +19,8 @@ def clean(raw: str, limit: int = TEXT_LIMIT) -> str:
     """Make text plain and free of secrets. Past `limit`, only its two ends are kept."""
     # JSON can carry half a surrogate pair, which nothing downstream could store.
     text = readable(raw.encode(errors="replace").decode())
+    if len(text) > 4 * limit:
+        text = redact_listed(text)
     # Redaction sees more than is kept, so that the cut cannot part a secret from the words that show it for one.
     text = GAP.join(map(redact, _ends(text, 4 * limit).split(GAP)))
     text = re.sub(r"\t+", " ", text)  # Only redaction needs a table's columns.

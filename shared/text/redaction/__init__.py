@@ -7,9 +7,9 @@ around it. Each of those has a module, and each takes time in proportion to the 
 import re
 
 from shared.text.redaction import commands, mentions, shapes, tables
-from shared.text.redaction.words import REDACTED
+from shared.text.redaction.words import REDACTED, Span
 
-__all__ = ["REDACTED", "REDACTED_WORDS", "redact"]
+__all__ = ["REDACTED", "REDACTED_WORDS", "redact", "redact_listed"]
 
 REDACTED_WORDS = f"{REDACTED} {REDACTED}"
 """Stands for several words. Where such a secret ends is a guess, so a part of the message may have gone with it."""
@@ -18,7 +18,18 @@ _SEVERAL_WORDS = re.compile(r"\w\s+[a-záéíóúñ]")
 
 def redact(text: str) -> str:
     """`text` without its passwords, tokens, keys, and card and account numbers."""
-    spans = [*shapes.find(text), *commands.find(text), *tables.find(text), *mentions.find(text)]
+    return _without(text, [*shapes.find(text), *commands.find(text), *tables.find(text), *mentions.find(text)])
+
+
+def redact_listed(text: str) -> str:
+    """`text` without the secrets that only a line any distance above shows for what they are.
+
+    It is the quick part of `redact`, for a long text that is about to be cut and might lose that line.
+    """
+    return _without(text, [*tables.find(text), *shapes.find_blocks(text)])
+
+
+def _without(text: str, spans: list[Span]) -> str:
     pieces, position = [], 0
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if position <= start < end:

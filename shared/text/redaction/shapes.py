@@ -9,7 +9,6 @@ from shared.text.redaction.words import PASSWORD, REDACTED, Span
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,30}-----)?)",
         r"(?i)\b(?:bearer|authorization: ?basic) (?P<secret>(?=[a-z]*+[\d._~+/=-])[\w.~+/=-]{8,}+)",
         r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)",
         r"(?<![\w-])(?P<secret>(?:kma_|sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hvs\."
@@ -32,6 +31,7 @@ _SHAPES = [
         r"(?![A-Za-z]{2,8}-\d++!*+(?!\S))(?P<secret>[\w!#$%&*+-]{8,40}+)(?![^\s.,;)\"'»”])",
     )
 ]
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,30}-----)?")
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ .-]?\d{4}[ .-]?\d{4}[ .-]?\d{4}(?:\d{3})?|[ -]?\d{6}[ -]?\d{4,5})(?!\d)")
 
 _KEY = rf"(?:{PASSWORD}|pass_?phrase|token|secreto?|key|(?<![a-z])(?:pass|pw|pin)|(?:recovery|backup)_?codes?)"
@@ -69,6 +69,12 @@ def find(text: str) -> Iterator[Span]:
     for shape in (*_SHAPES, *_KEYED):
         yield from (found.span("secret") for found in shape.finditer(text) if found["secret"] != REDACTED)
     yield from (found.span() for found in _CARD.finditer(text) if _passes_luhn(found[0]))
+    yield from find_blocks(text)
+
+
+def find_blocks(text: str) -> Iterator[Span]:
+    """Those that may run over any number of lines."""
+    yield from (found.span() for found in _PRIVATE_KEY.finditer(text))
     yield from _recovery_codes(text)
 
 
