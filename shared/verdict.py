@@ -16,7 +16,7 @@ class Repair(FrozenModel):
     """A `many` parameter is a list, a date is ISO, and an optional parameter that the case leaves out is absent."""
     confidence: float
     asks_more: str = ""
-    """Of a request: the requester's words that want something beyond the runbook. A person has to do that part."""
+    """Of a request or an accepted offer: the words that want more than the runbook does. A person does that part."""
 
 
 class Question(FrozenModel):
@@ -76,6 +76,10 @@ class Referral(FrozenModel):
     """False when the model saw nothing that a read-only tool could add, which saves the call that would offer one."""
 
 
+UNQUOTED = "…"
+"""Stands for the words that ask for more, where an engine cannot point to them."""
+
+
 class Offer(FrozenModel):
     """A runbook is likely, but something in the case is unexplained. Its probe runs, and a technician decides."""
 
@@ -89,9 +93,13 @@ class Offer(FrozenModel):
     """The case's own words that raised the doubt. The technician is shown them."""
     is_only_faint: bool = False
     """Nothing speaks against the runbook, but the wording fits it weakly. A proved outage of the target settles it."""
+    asks_more: str = ""
+    """As in a `Repair`. It is needed only where `doubt` names something else."""
 
     def as_repair(self) -> Repair:
-        return Repair(runbook=self.runbook, params=self.params, confidence=self.confidence)
+        """What accepting it comes to. That removes the doubt, and nothing that the case asks for."""
+        more = self.asks_more or ((self.unexplained or UNQUOTED) if self.doubt == "asks_more" else "")
+        return Repair(runbook=self.runbook, params=self.params, confidence=self.confidence, asks_more=more)
 
 
 Verdict = Annotated[Repair | Offer | Question | Confirmed | Manipulation | Referral, Field(discriminator="kind")]

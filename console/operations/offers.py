@@ -103,13 +103,21 @@ def answer_offer(
         if verb == "accept" and review.later and seen != review.comments:
             raise UnseenCommentsError(review)
         _hand_to_worker(operator, review, choice, reason.strip()[:REASON_LIMIT])
-    return operator.queued(row, say(f"offer.done.{choice}", case=row.number))
+    leaves_rest = choice == "run" and review.offer is not None and bool(review.offer.repair.asks_more)
+    return operator.queued(row, say(f"offer.done.{'run_and_leave_open' if leaves_rest else choice}", case=row.number))
 
 
 def _hand_to_worker(operator: Operator, review: OfferReview, choice: Choice, reason: str) -> None:
     detail = "; ".join(filter(None, (f"offer {review.id}", choice.replace("_", " "), reason)))
     operator.sign(_verb(choice), review.row.number, detail)
-    answer = Answer(offer=review.id, choice=choice, by=operator.actor.name, comments=review.comments, reason=reason)
+    answer = Answer(
+        offer=review.id,
+        choice=choice,
+        by=operator.actor.name,
+        comments=review.comments,
+        reason=reason,
+        saw_parked=review.row.state == "waiting",
+    )
     operator.fleet.store.backlog.wake(review.row, answer=answer)
     operator.record(_verb(choice), review.row, detail)
 

@@ -121,4 +121,5 @@ def _offer(repair: Repair, words: str) -> Offer:
         confidence=repair.confidence,
         doubt=doubt,
         unexplained=shorten(words, 300),
+        asks_more=repair.asks_more,
     )

@@ -45,3 +45,5 @@ class Answer(FrozenModel):
     comments: int
     """How many comments the case had. The answer overrules those, and no later one."""
     reason: str = ""
+    saw_parked: bool = False
+    """The operator answered for a case that a technician had parked already, and so overrules that too."""

@@ -45,6 +45,13 @@ def test_a_declined_offer_outweighs_an_accepted_one(fleet):
     assert fleet.desk.effects(filed(fleet, JARGON)) == OFFERED
 
 
+def test_an_acceptance_that_leaves_the_case_open_teaches_nothing(fleet):
+    for _ in range(2):
+        answered(fleet, JARGON, "run_and_leave_open")
+
+    assert fleet.desk.effects(filed(fleet, JARGON)) == OFFERED
+
+
 def test_no_number_of_clicks_teaches_away_a_second_request(fleet):
     for _ in range(2):
         answered(fleet, "Además instalen Visio.", "run")

@@ -187,9 +187,79 @@ def test_a_declined_offer_stays_declined(fleet):
     fleet.desk.note(case, "#ejecutar")
     settle(fleet)
 
-    assert fleet.desk.effects(case) == [*OFFERED, "claim", "comment", "release"]
+    assert fleet.desk.effects(case) == OFFERED * 2
     assert "Es el tóner" in fleet.written(case)
     assert (fleet.workshop.fixes, on_offer(fleet)) == ({}, [])
+
+
+def test_a_declined_offer_goes_back_to_its_group_under_nobodys_name(make):
+    fleet = make({"release_keeps_assignee": True})
+    case, _ = offered(fleet)
+    case.group = 3
+    answer(fleet, case, "decline")
+
+    assert (case.state, case.assignee, case.group) == ("open", None, 3)
+
+
+def test_a_declined_offer_is_not_moved_on_a_desk_that_hides_its_group(make):
+    fleet = make(desk={"fields": {"group": "absent"}})
+    case, _ = offered(fleet)
+    case.group = 3
+    answer(fleet, case, "decline")
+
+    assert (fleet.desk.effects(case)[-1], case.group) == ("release", 3)
+
+
+@pytest.mark.parametrize("way", ["note", "note and a lost Redis", "operator"])
+def test_an_accepted_fix_does_not_resolve_a_case_that_asks_for_more(make, way):
+    fleet = make()
+    case = fleet.desk.add("Impresora", "La impresora IMP-0042 no imprime. Además instalen Visio.")
+    fleet.run(6)
+    assert "el resto queda para un técnico" in fleet.written(case)
+    if way == "note and a lost Redis":
+        fleet.lose_redis()
+    if way == "operator":
+        answer(fleet, case, "run")
+    else:
+        fleet.desk.note(case, "#run")
+    settle(fleet)
+
+    assert fleet.desk.effects(case) == [*OFFERED, "claim", "comment", "diagnosis", "escalate"]
+    assert (case.state, fleet.workshop.fixes, fleet.alerts) == ("open", {"IMP-0042": 1}, [])
+    assert "instalen Visio" in case.diagnoses[0]["diagnosis"]
+
+
+def test_an_accepted_fix_waits_while_a_technician_has_the_case_parked(fleet):
+    case, printer = offered(fleet)
+    fleet.desk.note(case, "#run")
+    fleet.desk.edit(case, state="waiting")
+    settle(fleet)
+    settle(fleet)
+    assert (fleet.desk.effects(case), [kind for kind, _ in fleet.alerts]) == (OFFERED, ["offer_not_run"])
+
+    fleet.desk.edit(case, state="open")
+    settle(fleet)
+
+    assert (case.state, fleet.workshop.fixes) == ("resolved", {printer: 1})
+
+
+def test_an_operators_acceptance_does_not_overrule_a_later_parking(make):
+    fleet = make()
+    case, _ = offered(fleet)
+    fleet.desk.edit(case, state="waiting")
+    answer(fleet, case, "run")
+
+    assert (case.state, fleet.workshop.fixes, on_offer(fleet)) == ("waiting", {}, [case.id])
+
+
+def test_a_word_on_a_case_that_was_parked_already_runs_the_fix(fleet):
+    case, printer = offered(fleet)
+    fleet.desk.edit(case, state="waiting")
+    settle(fleet)
+    fleet.desk.note(case, "#run")
+    settle(fleet)
+
+    assert (case.state, fleet.workshop.fixes) == ("resolved", {printer: 1})
 
 
 def test_the_fix_can_be_run_with_the_case_left_open(make):

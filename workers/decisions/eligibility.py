@@ -86,14 +86,17 @@ def requeued(facts: Situation) -> Take | None:
     return Take("an operator re-queued it", permit="requeue") if facts.entry.requeued and not spent else None
 
 
-def offer_answered(facts: Situation) -> Take | None:
+def offer_answered(facts: Situation) -> Decision | None:
     """An operator has answered the case's offer, or a technician has accepted it with a note."""
     case, posted = facts.case, offers.posted_offer(facts.case)
     answer = offers.given_answer(case, posted, facts.operators_answer) if posted else None
-    if answer is None:
+    if posted is None or answer is None:
         return None
     if answer.choice == "decline":
         return Take("its offer was declined", answer=answer)
+    if facts.is_parked_since(answer):
+        look_at = offers.next_look(posted.at, facts.now) if facts.offer else None
+        return Leave("a technician has parked it", "escalated", look_at)
     if facts.offer is None or facts.offer.standing == "lapsed" or offers.is_overtaken(case, answer):
         return Take("its offer was accepted, but the case has changed", offer_lapsed=True)
     return Take("its offer was accepted", answer=answer)

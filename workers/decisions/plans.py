@@ -64,7 +64,8 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
         case Outcome("escalated", "manipulation"):
             return [AddComment(message=texts.manipulation()), Escalate(reason=why)]
         case Outcome("escalated", "declined"):
-            return [release]
+            # A release may leave it under the agent's name. But to escalate with no group known could move it.
+            return [Escalate(reason=why, group_id=facts.case.group) if facts.case.group else release]
         case Outcome("escalated"):
             # An offer is a comment, since only its place in the thread shows which notes answer it.
             note = AddComment(message=texts.offer()) if found.is_offer else diagnosis

@@ -50,6 +50,13 @@ class Situation:
         is_retry = self.case_state is not None and self.case_state.status == "retry"
         return self.entry.answer or (self.case_state.entry.answer if self.case_state and is_retry else None)
 
+    def is_parked_since(self, answer: Answer) -> bool:
+        """Whether a technician may have parked the case after that answer. The desk does not show which came first."""
+        if self.case.state != "waiting" or answer.saw_parked:
+            return False
+        seen_parked = self.case_state is not None and self.case_state.entry.row.state == "waiting"
+        return not (seen_parked and self.heard < answer.comments)
+
     @cached_property
     def last_word(self) -> Mark | None:
         """How the fleet last left the case, by the desk's marks or by its own record, whichever is later."""

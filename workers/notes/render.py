@@ -17,7 +17,7 @@ from shared.run.offers import OFFER_DAYS
 from shared.run.reasons import EndingReason
 from shared.run.record import Run
 from shared.text.redaction import redact
-from shared.verdict import Briefing, Check, Confirmed, Manipulation, Offer, Question, Repair, Similar
+from shared.verdict import UNQUOTED, Briefing, Check, Confirmed, Manipulation, Offer, Question, Repair, Similar
 from workers.decisions import offers
 from workers.decisions.outcome import doubt_of
 from workers.decisions.thread import says_run
@@ -29,7 +29,7 @@ from workers.notes.next_steps import NEXT_STEPS
 
 MOST_TIMES = 8
 MOST_QUOTED_NOTES = 3
-NOTHING_TO_SOLVE = ("withdrawn", "held_too_long", "repaired_already", "left_open")
+NOTHING_TO_SOLVE = ("withdrawn", "held_too_long", "repaired_already", "left_open", "rest_remains")
 """How other cases were solved is no help with these, and may be the very thing not to do."""
 MAY_COME_FROM_A_FILE = ("withdrawn", "danger", "security", "wants_person", "asks_more", "ambiguous")
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
@@ -172,7 +172,7 @@ class Notes:
     def offer_text(self) -> str:
         steps = self.runbook.fix if self.runbook else []
         calls = ", ".join(call_label(step.tool, step.filled(self._params)) for step in steps)
-        lines = [*self._read_first(), self._translate("offer.next", calls=calls)]
+        lines = [*self._read_first(), self._translate("offer.next_part" if self._rest else "offer.next", calls=calls)]
         lines += [f"{self._title()}. {self.why()}", *self._doubt()]
         return "\n".join([*lines, *self._withdrawal(), *self._incident(), *self._checked(()), self._other_ways()])
 
@@ -216,6 +216,12 @@ class Notes:
     def _params(self) -> Params:
         return self.run.verdict.params if isinstance(self.run.verdict, Repair | Offer) else {}
 
+    @property
+    def _rest(self) -> str:
+        """The words that ask for more than the runbook does."""
+        fix = offers.fix_of(self.run.verdict)
+        return fix.asks_more if fix else ""
+
     def _translate(self, key: str, **values: object) -> str:
         return translate(self.language, key, **values)
 
@@ -229,6 +235,8 @@ class Notes:
         lines = self._next_step(briefing)
         if not (lines and self.reason == "no_runbook"):
             lines.append(self._why_with_detail())
+        if isinstance(self.run.verdict, Repair):
+            lines += self._asks_more()
         if self.runbook:
             is_a_guess = isinstance(self.run.verdict, Offer)
             lines.append(self._translate("diagnosis.guess" if is_a_guess else "diagnosis.runbook", title=self._title()))
@@ -320,7 +328,13 @@ class Notes:
         return [self._translate("offer.unsure" if doubt in ("ambiguous", "no_runbook") else f"reason.{doubt}")]
 
     def _other_ways(self) -> str:
-        return self._translate("offer.other_ways", case=self.case.number, days=OFFER_DAYS)
+        stands = self._translate("offer.stands", days=OFFER_DAYS)
+        return stands if self._rest else f"{self._translate('offer.other_ways', case=self.case.number)} {stands}"
+
+    def _asks_more(self) -> list[str]:
+        if self._rest in ("", UNQUOTED):
+            return []
+        return [self._translate("request.asks_more", text=one_line(self._rest, 300))]
 
     def _withdrawal(self) -> list[str]:
         """An earlier note promised a change, and the case goes to a person without it."""

@@ -138,12 +138,6 @@ class RequestNotes(Notes):
         if result.until and any(part.state in ("waiting", "approved", "missing", *TOUCHED) for part in result.parts):
             yield self._translate("request.until", day=result.until)
 
-    def _asks_more(self) -> list[str]:
-        verdict = self.run.verdict
-        if isinstance(verdict, Repair) and verdict.asks_more:
-            return [self._translate("request.asks_more", text=one_line(verdict.asks_more, 300))]
-        return []
-
     def _for_technician(self) -> list[str]:
         lines = [*self._asks_more(), *self._withdrawal(), *self._incident()]
         return lines + (self._checked(()) if self._changes() else [])

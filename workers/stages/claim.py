@@ -16,7 +16,6 @@ from shared.runtime.metrics import REOPENED
 from shared.store import tenancy
 from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
-from shared.store.learning.feedback import Outcome
 from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
@@ -31,7 +30,7 @@ from workers.desk_io import lease, outbox, restores
 from workers.desk_io.conflicts import read_case
 from workers.gateway_io.approvals import latest_approval, report_reopened, scheduled_day, unclear_words
 from workers.stages.hand_over import has_nothing_to_add
-from workers.stages.offers import report_barred, report_unheeded, sign_note, standing_offer
+from workers.stages.offers import learn_from, report_barred, report_unheeded, sign_note, standing_offer
 
 
 def work(context: RunContext) -> None:
@@ -228,8 +227,7 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     sign_note(context, decision.answer)
     if decision.answer and facts.offer:
         context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
-        outcome: Outcome = "declined" if decision.answer.choice == "decline" else "accepted"
-        context.deps.judge.learn(facts.case, outcome, facts.offer.repair.runbook)
+        learn_from(context, decision.answer, facts.offer.repair)
 
 
 def _comments_seen(context: RunContext, decision: Take, facts: Situation) -> int:

@@ -72,6 +72,14 @@ def with_answer(context: RunContext, verdict: Verdict) -> Verdict:
     return verdict
 
 
+def learn_from(context: RunContext, answer: Answer, fix: Repair) -> None:
+    """An acceptance that leaves work to do does not show that the doubted words were harmless."""
+    if answer.choice == "decline":
+        context.deps.judge.learn(context.case, "declined", fix.runbook)
+    elif answer.choice == "run" and not fix.asks_more:
+        context.deps.judge.learn(context.case, "accepted", fix.runbook)
+
+
 def sign_note(context: RunContext, answer: Answer | None) -> None:
     """Have the gateway record that a note accepted the offer. An operator's answer is signed where it is given."""
     if answer is None or answer.by or context.run.shadow:
@@ -90,17 +98,20 @@ def sign_note(context: RunContext, answer: Answer | None) -> None:
 
 
 def report_barred(context: RunContext, facts: Situation) -> None:
-    """The fleet can neither run an accepted fix nor say so on a case that a technician holds."""
+    """The fleet can neither run an accepted fix nor say so on a case that a technician holds, or has parked."""
     posted = offers.posted_offer(facts.case)
-    if posted is None or facts.held_by != "person" or context.run.shadow:
+    if posted is None or context.run.shadow:
         return
     answer = offers.given_answer(facts.case, posted, facts.operators_answer)
     if answer is None or answer.choice == "decline":
         return
-    if answer.by:
+    is_new_note = answer.comments > facts.heard and facts.offer is not None
+    if facts.held_by == "person" and answer.by:
         _alert(context, "a technician has taken the case since. Unassign it, and accept the offer again")
-    elif answer.comments > facts.heard and facts.offer:
+    elif facts.held_by == "person" and is_new_note:
         _alert(context, "a technician holds the case, and no agent may claim it. Unassign it, and the fix runs")
+    elif facts.is_parked_since(answer) and (answer.by or is_new_note):
+        _alert(context, "a technician has parked the case, so nothing runs. To run the fix now, accept the offer again")
 
 
 def report_unheeded(context: RunContext, facts: Situation) -> None:
