@@ -1,14 +1,17 @@
 """The console's words, in the reader's language and the team's time zone."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 
 from shared.locales.messages import translate
-from shared.locales.phrasebook import CONSOLE
+from shared.locales.phrasebook import CONSOLE, PACK_TOOLS
 
 phrases = CONSOLE.phrases
 LANGUAGES = {code: phrases(code)["frame.own_language"] for code in CONSOLE.languages()}
-WORDED_BY_THE_FLEET = ("run", "run_failed", "outcome", "pick", "hold", "lift", "release")
+WORDED_BY_PEOPLE = ("ask", "pause", "deny", "decline", "forget", "reconcile")
+"""The actions whose detail holds a reason or a name that somebody typed."""
+APPROVAL_CITED = re.compile(r"(?<=; )approval \S+$")
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,15 @@ class Words:
         """What the fleet recorded or raised in English, in this language if it has it."""
         return translate(str(recorded), self.language)
 
+    def description(self, written: str) -> str:
+        """A tool's description. Only a pack's own is translated, since any other is in its author's words."""
+        return PACK_TOOLS.phrases(self.language).get(written, written)
+
     def detail(self, action: str, recorded: str) -> str:
-        """An action's detail. One that may be a person's own words, such as a pause's reason, is never reworded."""
-        return self.reason(recorded) if action in WORDED_BY_THE_FLEET else recorded
+        """An action's detail. A person's own words, such as a pause's reason, are never reworded."""
+        if action in WORDED_BY_PEOPLE:
+            return APPROVAL_CITED.sub(lambda cited: self.reason(cited[0]), recorded)
+        return self.reason(recorded)
 
     def table(self, name: str) -> dict[str, str]:
         """Every phrase of one table, by the rest of its key."""

@@ -149,7 +149,7 @@ def pause_text(message: str, say: Words) -> str:
     """Who paused and why, from the message that the store keeps."""
     found = PAUSED_BY.fullmatch(message)
     if not found:  # The gateway's own pause, or the hold of a fleet with no gateway.
-        return say("halt.paused") if message == ENGLISH("halt.paused") else message
+        return say("halt.paused") if message == ENGLISH("halt.paused") else say.reason(message)
     return say("halt.paused_by_for" if found["reason"] else "halt.paused_by", **found.groupdict())
 
 

@@ -66,6 +66,6 @@ def resume(operator: Operator) -> Result:
     operator.record("resume", None, " ".join([", ".join(lifted), *caveats]).strip())
     if not is_signed:
         operator.sign("resume", detail=", ".join(lifted))
-    message = say("result.resumed" if lifted == ["paused"] else "result.lifted", halts=", ".join(lifted))
+    message = say("result.resumed" if lifted == ["paused"] else "result.lifted", halts=say.reason(", ".join(lifted)))
     status: Literal["done", "partly"] = "partly" if caveats and paused_there else "done"
     return Result(status=status, message=message, caveats=caveats)

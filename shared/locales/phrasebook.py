@@ -28,6 +28,8 @@ EXPLANATIONS = Phrasebook("explanations")
 CONSENT = Phrasebook("consent")
 CONSOLE = Phrasebook("console/*")
 MESSAGES = Phrasebook("messages/*")
+PACK_TOOLS = Phrasebook("packs")
+"""The descriptions of the packs' tools, by their English."""
 
 
 @cache

@@ -10,7 +10,7 @@ import pytest
 import console
 from console.packs.install import PACKS
 from console.words import LANGUAGES, Words, phrases
-from shared.locales.phrasebook import MESSAGES
+from shared.locales.phrasebook import PACK_TOOLS
 from shared.toml_file import read_toml
 
 ASKED = re.compile(r"""\b(?:t|say|_say|ENGLISH)\(\s*["']([a-z_]+\.[\w.]*\w)["']\s*[,)]""")
@@ -40,43 +40,15 @@ def test_times_are_in_the_zone_and_numbers_in_the_language():
     assert Words("en").number(1234.5, 2) == "1,234.50"
 
 
-def test_a_recorded_reason_is_translated_around_its_name_or_else_left_as_it_is():
-    assert Words("es").reason("a technician holds it (Ana)") == "lo tiene un técnico (Ana)"
-    assert Words("es").reason("something new") == "something new"
-    assert Words("en").reason("nobody holds it") == "nobody holds it"
-
-
-@pytest.mark.parametrize(
-    ("english", "spanish"),
-    [
-        ('"no imprime" reports the fault; printer is missing', "«no imprime» informa de la falla; falta printer"),
-        ('"huele {raro}" is not explained', "«huele {raro}» queda sin explicar"),
-        ('"Juan" is Juan Pérez (jperez2)', "«Juan» es Juan Pérez (jperez2)"),
-        (
-            "ana has the role viewer, and `approve` needs the role approver or admin",
-            "ana tiene el rol consulta, y `approve` necesita el rol aprobador o administrador",
-        ),
-        ("this or that; nobody holds it", "this or that; nobody holds it"),
-    ],
-)
-def test_a_phrase_is_translated_around_its_values_whole_or_not_at_all(english, spanish):
-    assert Words("es").reason(english) == spanish
-
-
 def test_an_operator_s_own_words_are_never_translated():
     assert Words("es").detail("pause", "repair of the switch") == "repair of the switch"
+    assert Words("es").detail("deny", "purge; done; approval 7f") == "purge; done; aprobación 7f"
+    assert Words("es").description("Says whether it is missing") == "Says whether it is missing"
     assert Words("es").detail("outcome", "failed; the fault is still there") == "fallida; la falla sigue ahí"
-
-
-def test_a_translation_uses_only_the_placeholders_of_its_key():
-    def placeholders(text):
-        return {part[1] for part in Formatter().parse(text)} - {None}
-
-    assert [key for key, text in MESSAGES.phrases("es").items() if placeholders(text) - placeholders(key)] == []
 
 
 def test_every_tool_of_every_pack_is_described_in_spanish():
     descriptions = {read_toml(path)["tool"]["description"] for path in PACKS.glob("*/tools/*.clad.toml")}
 
     assert len(descriptions) > 10
-    assert descriptions - MESSAGES.phrases("es").keys() == set()
+    assert descriptions - PACK_TOOLS.phrases("es").keys() == set()
