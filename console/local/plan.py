@@ -19,6 +19,7 @@ from shared.settings import Settings, variable
 from shared.toml_file import host_and_port, read_text
 
 FLOWER_USER = "operator"
+REDIS_FOLDER = "redis"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -139,7 +140,7 @@ def _add_redis(local_plan: LocalPlan, settings: Settings, practice: bool) -> Non
     port, login = free_port(), ""
     if program := redis_program():
         password = _kept_secret(settings, "redis")
-        argv, login = redis_argv(program, settings.state_dir / "redis", port, password), f":{password}@"
+        argv, login = redis_argv(program, settings.state_dir / REDIS_FOLDER, port, password), f":{password}@"
     elif practice:
         argv = [sys.executable, "-P", "-m", "practice.redis.memory", str(port)]
     else:

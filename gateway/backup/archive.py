@@ -1,4 +1,4 @@
-"""A backup's file: a gzipped tar of the database, the signing key, the journals and what was learned."""
+"""A backup's file: a gzipped tar of the database, the signing key, the journals, what was learned and the ledger."""
 
 import hashlib
 import io
@@ -20,6 +20,7 @@ from shared.frozen_model import FrozenModel
 
 MANIFEST = "manifest.json"
 DATABASE, KEY = "gateway/gateway.sqlite", "gateway/audit-signing.key"
+LEDGER = "report/ledger.txt"
 FOLDERS = ("gateway/journals", "learning")
 """Not `gateway/secrets`: with its keys, a backup would hold every new password that waits to be shown."""
 _PART = r"[^/.\x00][^/\x00]*"
@@ -30,16 +31,17 @@ class Manifest(FrozenModel):
     format: Literal[1] = 1
     made: str
     files: dict[str, str]
-    """The SHA-256 of each file, by its path under `state_dir`."""
+    """The SHA-256 of each file, by its path in the archive."""
 
     def count(self, folder: str) -> int:
         return sum(name.startswith(f"{folder}/") for name in self.files)
 
 
-def write_backup(state_dir: Path, output: IO[bytes]) -> Manifest:
+def write_backup(state_dir: Path, output: IO[bytes], ledger: Path | None = None) -> Manifest:
+    """`ledger` is a copy of the monthly report's records."""
     made, digests = timestamp(), {}
     with tarfile.open(fileobj=output, mode="w|gz") as archive:
-        for name, path in _sources(state_dir):
+        for name, path in _sources(state_dir, ledger):
             with suppress(FileNotFoundError), path.open("rb") as file:  # An old journal may be pruned meanwhile.
                 digests[name] = _add(archive, name, file)
         if not digests:
@@ -57,7 +59,7 @@ def unpack(source: IO[bytes], folder: Path) -> Manifest:
     try:
         with tarfile.open(fileobj=source, mode="r|gz") as archive:
             for member in archive:
-                is_known = member.name == MANIFEST or _MEMBER.fullmatch(member.name)
+                is_known = member.name in (MANIFEST, LEDGER) or _MEMBER.fullmatch(member.name)
                 if not (is_known and member.isfile() and (content := archive.extractfile(member))):
                     raise FleetError(f"this is not a kleefleet backup: it holds {member.name[:100]!r}")
                 digests[member.name] = _write(content, folder / member.name)
@@ -74,7 +76,7 @@ def unpack(source: IO[bytes], folder: Path) -> Manifest:
     return manifest
 
 
-def _sources(state_dir: Path) -> Iterator[tuple[str, Path]]:
+def _sources(state_dir: Path, ledger: Path | None) -> Iterator[tuple[str, Path]]:
     """The database comes first. Journals only grow, so those copied after it hold all that it refers to."""
     if (state_dir / DATABASE).is_file():
         with tempfile.TemporaryDirectory(dir=state_dir, prefix=".backup-") as scratch:
@@ -85,6 +87,8 @@ def _sources(state_dir: Path) -> Iterator[tuple[str, Path]]:
             name = path.relative_to(state_dir).as_posix()
             if _MEMBER.fullmatch(name) and path.is_file():
                 yield name, path
+    if ledger:
+        yield LEDGER, ledger
 
 
 def _snapshot(database: Path, copy: Path) -> Path:

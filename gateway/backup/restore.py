@@ -3,12 +3,13 @@
 import fcntl
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-from gateway.backup.archive import DATABASE, Manifest, unpack
+from gateway.backup.archive import DATABASE, LEDGER, Manifest, unpack
 from gateway.people.operators import Operators
 from gateway.policy.approvals import OPEN
 from gateway.policy.controls import Controls
@@ -42,10 +43,16 @@ class Restored(FrozenModel):
     """None if the backup has no gateway."""
     set_aside: Path | None
     """The folder with what was there before."""
+    has_report: bool
+    report_entries: int | None
+    """How many of the monthly report's records were put back. None if there are none, or no Redis to put them in."""
 
 
-def restore(source: IO[bytes], state_dir: Path) -> Restored:
-    """Nothing under `state_dir` changes until the backup has been checked and made safe."""
+def restore(source: IO[bytes], state_dir: Path, take_ledger: Callable[[Path], int | None] | None = None) -> Restored:
+    """Nothing changes until the backup has been checked and made safe.
+
+    `take_ledger` puts the monthly report's records back, and counts them. If it fails, no folder is touched.
+    """
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as stack:
         for lock in (state_dir / "run.lock", state_dir / "gateway" / "lock"):
@@ -54,10 +61,14 @@ def restore(source: IO[bytes], state_dir: Path) -> Restored:
         draft = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=state_dir, prefix=".restore-")))
         manifest = unpack(source, draft)
         doubts = _make_safe(draft, manifest) if DATABASE in manifest.files else None
+        has_ledger = LEDGER in manifest.files
+        entries = take_ledger(draft / LEDGER) if has_ledger and take_ledger else None
         os.sync()
         set_aside = _swap(draft, state_dir)
         os.sync()
-    return Restored(made=manifest.made, doubts=doubts, set_aside=set_aside)
+    return Restored(
+        made=manifest.made, doubts=doubts, set_aside=set_aside, has_report=has_ledger, report_entries=entries
+    )
 
 
 def _hold(lock: IO[str], state_dir: Path) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from redis import Redis
 
@@ -21,13 +21,14 @@ class Book(Generic[Entry]):
     """Entries by name, and by date. Where `first_stands`, a later entry of the same name changes nothing."""
 
     def __init__(self, redis: Redis, name: str, kind: type[Entry], *, first_stands: bool) -> None:
-        self._redis, self._kind = redis, kind
+        self._redis, self.name, self.kind = redis, name, kind
         self._entries, self._dates = keys.LEDGER.of(name), keys.LEDGER_DATES.of(name)
-        self._set = "HSETNX" if first_stands else "HSET"
+        self._first_stands = first_stands
 
     def record(self, entry: Entry) -> Iterator[Command]:
         """The commands that add it, for the step that ends a run."""
-        yield self._set, self._entries, entry.name, records.write(entry, exclude_defaults=True)
+        set_entry = "HSETNX" if self._first_stands else "HSET"
+        yield set_entry, self._entries, entry.name, records.write(entry, exclude_defaults=True)
         yield "ZADD", self._dates, "NX", entry.at, entry.name
 
     def add(self, entries: Iterable[Entry]) -> None:
@@ -38,11 +39,29 @@ class Book(Generic[Entry]):
                     batch.execute_command(*command)  # type: ignore[no-untyped-call]
                 batch.execute()
 
+    def merge(self, copied: Sequence[Entry]) -> None:
+        """Add a batch from a backup. What is here stays, unless the first entry stands and the backup's came first."""
+        here = self.find([each.name for each in copied])
+        with self._redis.pipeline() as batch:
+            for entry in copied:
+                if self._first_stands and entry.name in here and entry.at < here[entry.name].at:
+                    batch.hdel(self._entries, entry.name)
+                    batch.zrem(self._dates, entry.name)
+                batch.hsetnx(self._entries, entry.name, records.write(entry, exclude_defaults=True))
+                batch.zadd(self._dates, {entry.name: entry.at}, nx=True)
+            batch.execute()
+
+    def every_entry(self) -> Iterator[Entry]:
+        """All that were there when it began, a batch at a time. Redis may give one twice."""
+        for name, stored in self._redis.hscan_iter(self._entries, count=BATCH):
+            if entry := records.read(self._redis, self.kind, stored, name):
+                yield entry
+
     def find(self, names: Sequence[str]) -> dict[str, Entry]:
         found: dict[str, Entry] = {}
         for some in (names[start : start + BATCH] for start in range(0, len(names), BATCH)):
             stored = zip(some, self._redis.hmget(self._entries, list(some)), strict=True)
-            found |= {each.name: each for each in records.read_all(self._redis, self._kind, stored)}
+            found |= {each.name: each for each in records.read_all(self._redis, self.kind, stored)}
         return found
 
     def between(self, start: float, end: float) -> list[Entry]:
@@ -69,6 +88,7 @@ class Ledger:
         self.reopened = Book(redis, "reopened", Reopening, first_stands=True)
         self.closed = Book(redis, "closed", Closing, first_stands=True)
         self.asked = Book(redis, "asked", Asking, first_stands=False)
+        self.books: tuple[Book[Any], ...] = (self.handled, self.resolved, self.reopened, self.closed, self.asked)
 
     def began(self) -> float | None:
         """When the fleet first worked a case live, as far back as the ledger goes."""
@@ -82,6 +102,9 @@ class Ledger:
     def reading(self, source: str) -> Reading:
         return records.read(self._redis, Reading, self._redis.hget(keys.LEDGER_READINGS, source), source) or Reading()
 
+    def readings(self) -> dict[str, Reading]:
+        return {source: self.reading(source) for source in cast(list[str], self._redis.hkeys(keys.LEDGER_READINGS))}
+
     def note_reading(self, source: str, reading: Reading) -> None:
         self._redis.hset(keys.LEDGER_READINGS, source, records.write(reading))
 
@@ -90,5 +113,5 @@ class Ledger:
         return bool(self._redis.set(keys.LEDGER_REST.of(reader), 1, nx=True, ex=seconds))
 
     def expire(self, before: float) -> None:
-        for book in (self.handled, self.resolved, self.reopened, self.closed, self.asked):
+        for book in self.books:
             book.expire(before)

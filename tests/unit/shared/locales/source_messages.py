@@ -35,6 +35,7 @@ NEVER_SHOWN = (
     "shared/runtime/redis_server.py",
     "shared/runtime/subprocesses.py",
     "shared/settings/gateway.py",
+    "shared/store/report/copies.py",
     # Answers to programs, and alerts.
     "console/web/api.py",
     "console/web/links/",
