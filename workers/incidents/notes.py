@@ -14,8 +14,7 @@ def result_lines(language: str, result: RepairResult | None) -> Iterator[str]:
         return
     if result.held:
         yield from hold_lines(language, result.held)
-    # A lone case names its incident only with a repair, which later reports may join.
-    if result.incident and (result.incident.count > 1 or result.incident.repair):
+    if result.incident:
         yield from _incident_lines(language, result.incident, result)
 
 
