@@ -15,11 +15,19 @@ _CREDIT: dict[Outcome, int] = {"accepted": 1, "declined": -2, "reopened": -2}
 
 
 class LearnedWording:
+    """Credit stays between SUSPECT and TRUSTED, so that thirty clicks in one outage do not outweigh a later "no"."""
+
     def __init__(self, given: Iterable[Feedback] = ()) -> None:
         self._credit = Counter[tuple[str, str]]()
         for each in given:
             for key in each.wording:
-                self._credit[each.runbook, key] += _CREDIT[each.outcome]
+                credit = self._credit[each.runbook, key] + _CREDIT[each.outcome]
+                self._credit[each.runbook, key] = min(max(credit, SUSPECT), TRUSTED)
+
+    def words(self, runbook: str, credit: int) -> list[str]:
+        """Those that have this credit, whatever part they played in their cases."""
+        keys = (key for (name, key), earned in self._credit.items() if name == runbook and earned == credit)
+        return sorted({key.partition(":")[2] for key in keys})
 
     def explains(self, runbook: str, wording: frozenset[str]) -> bool:
         """Whether technicians have run the runbook in spite of every one of these words."""

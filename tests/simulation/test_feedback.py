@@ -45,6 +45,26 @@ def test_a_declined_offer_outweighs_an_accepted_one(fleet):
     assert fleet.desk.effects(filed(fleet, JARGON)) == OFFERED
 
 
+def test_one_reopened_case_outweighs_any_number_of_earlier_clicks(fleet):
+    offered = [filed(fleet, JARGON) for _ in range(4)]
+    for case in offered:
+        answer(fleet, case, "run")
+    fleet.desk.reopen(filed(fleet, JARGON), "Sigue igual.")
+    fleet.run(6)
+
+    assert fleet.desk.effects(filed(fleet, JARGON)) == OFFERED
+
+
+def test_every_worker_forgets_a_runbooks_wording_once_it_is_cleared(fleet):
+    for _ in range(2):
+        answered(fleet, JARGON, "run")
+
+    assert feedback.forget(fleet.redis, "another") == 0
+    assert fleet.desk.effects(filed(fleet, JARGON)) == RESOLVED
+    assert feedback.forget(fleet.redis, "printer") == 2
+    assert fleet.desk.effects(filed(fleet, JARGON)) == OFFERED
+
+
 def test_an_acceptance_that_leaves_the_case_open_teaches_nothing(fleet):
     for _ in range(2):
         answered(fleet, JARGON, "run_and_leave_open")

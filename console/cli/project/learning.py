@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from console.cli.output import Json, running_fleet, say
+from console.cli.operating.cases import acting_operator
+from console.cli.output import Json, entry, print_json, running_fleet, say
 from shared.errors import SetupError
 
 if TYPE_CHECKING:
@@ -30,6 +31,37 @@ def learn(
 
     result = jobs.learn(from_scratch=from_scratch)
     print(result.model_dump_json(indent=2) if as_json else jobs.describe_learning(result))
+
+
+@app.command()
+def wording(
+    runbook: Annotated[str | None, typer.Argument(help="By default, every runbook.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Forget it, so that such cases are offered again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the words that the fleet has learned from answered offers and reopened cases."""
+    from console.operations.wording import clear_wording, read_wording
+
+    of_runbook = f" for {runbook}" if runbook else ""
+    nothing = f"Nothing has been learned{of_runbook}."
+    if clear:
+        with acting_operator() as operator:
+            cases = clear_wording(operator, runbook)
+        if as_json:
+            print_json({"forgotten": cases})
+        else:
+            say(f"Cleared. Cases forgotten{of_runbook}: {cases}." if cases else nothing)
+        return
+    with running_fleet() as fleet:
+        found = read_wording(fleet.redis, runbook)
+    if as_json:
+        print_json([each.model_dump() for each in found])
+        return
+    for each in found:
+        say(f"{each.runbook}: {each.accepted} accepted, {each.declined} declined, {each.reopened} reopened", bold=True)
+        entry("  harmless", ", ".join(each.harmless) or "none yet")
+        entry("  suspect", ", ".join(each.suspect) or "none")
+    say("`kleefleet wording [RUNBOOK] --clear` forgets it." if found else nothing)
 
 
 @app.command()

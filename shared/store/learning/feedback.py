@@ -39,4 +39,22 @@ def revision(redis: Redis) -> str | None:
 
 
 def read(redis: Redis) -> list[Feedback]:
-    return records.read_all(redis, Feedback, cast(dict[str, str], redis.hgetall(keys.FEEDBACK)).items())
+    """That of the oldest case first."""
+    return list(_by_case(redis).values())
+
+
+def forget(redis: Redis, runbook: str | None = None) -> int:
+    """One runbook's feedback, or all. Returns how many cases it was of."""
+    case_ids = [str(case_id) for case_id, each in _by_case(redis).items() if runbook in (None, each.runbook)]
+    if case_ids:
+        with redis.pipeline() as batch:
+            batch.hdel(keys.FEEDBACK, *case_ids)
+            batch.set(keys.FEEDBACK_REVISION, secrets.token_hex(8))
+            batch.execute()
+    return len(case_ids)
+
+
+def _by_case(redis: Redis) -> dict[int, Feedback]:
+    stored = cast(dict[str, str], redis.hgetall(keys.FEEDBACK))
+    case_ids = sorted(records.case_ids(list(stored)))
+    return {each: found for each in case_ids if (found := records.read(redis, Feedback, stored[str(each)], each))}

@@ -65,7 +65,7 @@ WAYS = {
 
 COMMANDS_THAT_DECIDE = {
     *("requeue", "approve", "deny", "pick", "picks", "pause", "resume", "hold", "lift", "trust", "traits"),
-    *("approval grant", "approval deny", "invocation reconcile"),
+    *("wording", "approval grant", "approval deny", "invocation reconcile"),
     *("operator add", "operator list", "operator remove", "operator confirm"),
 }
 COMMANDS_THAT_READ = {
@@ -161,6 +161,7 @@ def test_every_command_is_known_to_decide_or_not_and_a_viewer_is_refused_the_res
         "operator add x --role admin",
         "operator list",
         "operator confirm x",
+        "wording --clear",
     )
     tried = [*not_in_ways, *(ways.command for ways in WAYS.values() if ways.command)]
 
