@@ -103,7 +103,7 @@ def sense_of(word: str) -> str | None:
 
 @cache
 def _senses() -> dict[str, str]:
-    listed = (each for language in languages() for each in language["senses"].items())
+    listed = (each for language in languages() for each in language.get("senses", {}).items())
     return {word: sense.upper() for sense, words in listed for word in words.split()}
 
 
