@@ -47,6 +47,8 @@ class Message(NamedTuple):
     quoted: str = ""
     inline: bool = False
     """It was typed inside a quotation of the fleet's words."""
+    postscript: str = ""
+    """The lines of `text` that stand below the writer's sign-off."""
 
 
 class Aside(NamedTuple):
@@ -75,7 +77,7 @@ def sort(case: Case, *, after: int | None = None) -> Sorted:
     description = split(case.description)
     said = [
         Message("subject", "" if forwarded else case.subject),
-        Message("description", description.own, "\n".join(description.quoted)),
+        Message("description", description.own, "\n".join(description.quoted), postscript=description.postscript),
     ]
     asides = [Aside("heading", case.subject)] * forwarded + list(_asides(description, _Thread()))
     asides += _each("field", case.other_text.splitlines())
@@ -159,7 +161,7 @@ def _comment(comment: Comment, thread: _Thread, ours: _Thread) -> tuple[Message 
         if answer:
             around = parts._replace(quoted=(rest, *parts.quoted[1:]))
             return Message("comment", answer, inline=True), list(_asides(around, thread))
-    return Message("comment", own), list(_asides(parts, thread))
+    return Message("comment", own, postscript=_without_absence(parts.postscript)), list(_asides(parts, thread))
 
 
 def _without_absence(text: str) -> str:

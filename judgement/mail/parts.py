@@ -28,6 +28,7 @@ _CLOSING = re.compile(rf"({signatures.CLOSINGS})[ ,.!:]*$|(--+|__+)$")
 _INLINE_CLOSING = re.compile(
     rf"(?:(?<=[.!?]) |^)((?i:{signatures.CLOSINGS})(?:[,.](?= [A-ZÁÉÍÓÚÑ])|[,.!]?$))", re.MULTILINE
 )
+_THANKS = re.compile(r"gracias|thank|obrigad")
 _GREETING = re.compile(r"\W*(hola|buen[oa]?s?|estimad\w+|hi|hello|dear|good|ola|bom|boa)\b")
 _NAME = re.compile(r"(?:[A-ZÁÉÍÓÚÑ][a-záéíóúñü]*\.? (?:de |del |la )*){1,3}[A-ZÁÉÍÓÚÑ][a-záéíóúñü]+(?:$| ?[|·,–—-] )")
 _CONTACT = re.compile(r"\b(tel|telefono|ext|extension|anexo|cel|movil|phone|mobile)\b\W{0,4}\d| \| |\w@\w|www\.")
@@ -59,6 +60,8 @@ class Parts(NamedTuple):
     """A form's options that were not chosen."""
     dated: bool = False
     """A header shows the quoted text to be an earlier mail, and not just an indented paragraph."""
+    postscript: str = ""
+    """The lines of `own` that stand below the writer's sign-off."""
 
 
 def split(text: str) -> Parts:
@@ -86,6 +89,7 @@ def _split(text: str) -> Parts:
         faint=tuple(filter(None, (*hidden, *form.unclear, *body.strays))),
         declined=tuple(filter(None, form.declined)),
         dated=dated,
+        postscript="\n".join(body.postscript),
     )
 
 
@@ -166,6 +170,9 @@ class _Body:
     card: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
+    postscript: list[str] = field(default_factory=list)
+    _has_signed_off: bool = False
+    """With a name or a farewell. People go on writing after a mere "gracias"."""
     _in_signature: bool = False
     _in_card: bool = False
     _in_notice: bool = False
@@ -197,6 +204,7 @@ class _Body:
         """Adds a line that is no notice to the signature or to the writer's own words."""
         if self._has_begun and _CLOSING.match(plain):
             self._in_signature = True
+            self._has_signed_off = self._has_signed_off or not _THANKS.search(plain)
         elif self._in_card and signatures.fits_a_card(line):
             self.signature.append(line)
             self.card.append(line)
@@ -213,10 +221,13 @@ class _Body:
             self._in_card = True
             self.card.append(line)
         self.signature.append(line)
+        self._has_signed_off = True
 
     def _add_own(self, line: str, plain: str) -> None:
         self._in_card = False
         self.own.append(line)
+        if self._has_signed_off:
+            self.postscript.append(line)
         if len(plain.split()) > 2 or any(map(str.isdigit, plain)):
             self._said_something = True
         if self._said_something or not (_GREETING.match(plain) or _CLOSING.match(plain)):

@@ -22,7 +22,7 @@ from shared.frozen_model import FrozenModel
 from shared.project.runbook import Runbook
 from shared.store.learning.feedback import Feedback, Outcome
 from shared.text.plain import shorten
-from shared.verdict import Evidence, Offer, Question, Referral, Repair, Usage
+from shared.verdict import UNQUOTED, Evidence, Offer, Question, Referral, Repair, Usage
 
 LIKELY = 0.25
 """The score from which a runbook is worth a probe."""
@@ -249,12 +249,14 @@ def _verdict(found: Candidate) -> Repair | Question | Offer | Referral:
         return Referral(reason=doubt.reason)
     heaviest_first = sorted(found.weighed.doubts, key=lambda each: -each.weight)
     words = " / ".join(dict.fromkeys(each.text for each in heaviest_first if each.text))
+    more = [each.text or UNQUOTED for each in heaviest_first if each.reason == "asks_more"]
     return Offer(
         runbook=name,
         params=params,
         confidence=found.score,
         doubt=doubt.reason,
         unexplained=shorten(words, 300),
+        asks_more=shorten(" / ".join(dict.fromkeys(more)), 300),
         is_only_faint=all(each.why in (_FAINT, _RIVALLED) for each in found.weighed.doubts),
     )
 

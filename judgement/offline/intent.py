@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from judgement.mail.messages import Aside, sort
-from judgement.mail.signatures import is_ordinary, is_slogan, segments, without_job_titles
+from judgement.mail.signatures import is_ordinary
 from judgement.offline.doubts import DOUBTFUL, PLAIN
+from judgement.offline.signature import hides_a_remark
 from judgement.offline.wording import concepts, telling
 from judgement.sentences.features import is_known
 from judgement.sentences.holds import forbids
@@ -17,10 +18,6 @@ from shared.case import Case, Comment
 LONGEST_NOTICE = 2000
 _SOUR_FACE = re.compile("[🙄😒😠😡🤬😤😞😕🙁☹😢😭🤔🤦👎❌]")
 _STYLE_SHEET = re.compile(r"\{[^{}]*:[^{}]*\}")
-# Unlike a bank, an office or a portal, these do not lend their names to firms and jobs.
-_EQUIPMENT = frozenset(
-    {"headset", "keyboard", "monitor", "mouse", "printer", "projector", "router", "scanner", "vpn", "wifi"}
-)
 _STATEMENTS = (Role.FAULT, Role.UNABLE, Role.WITHDRAWN, Role.HOLD, Role.REQUEST, Role.MORE, Role.DAMAGE)
 
 
@@ -75,10 +72,10 @@ def _is_remark(aside: Aside) -> bool:
     text = aside.text
     match aside.kind:
         case "signature":
-            return not (aside.in_card or is_ordinary(text)) or _hides_a_statement(text)
+            return not (aside.in_card or is_ordinary(text)) or hides_a_remark(text)
         case "field":
             is_label = len(spelt(text)) <= 3 or is_ordinary(text)
-            return not is_label or (_hides_a_statement(text) and not _is_a_category(text))
+            return not is_label or _hides_a_statement(text)
         case "faint":
             return not _STYLE_SHEET.search(text) and is_plain_statement(text)
         case "notice":  # Small print forbids much, but never a restart.
@@ -88,29 +85,13 @@ def _is_remark(aside: Aside) -> bool:
     return aside.kind not in ("declined", "staff")
 
 
-def _hides_a_statement(line: str) -> bool:
-    """Capitals make "VPN Caída" look like a name. A real name, job or slogan is seldom made of words for faults."""
-    if forbids(line):
-        return True
-    clauses = read("\n".join(segments(without_job_titles(line))))
-    stating = (each for each in clauses if each.chance(*_STATEMENTS) >= DOUBTFUL and len(each.words) > 1)
-    if is_slogan(line):
-        return any(concepts(each.words).things for each in stating)
-    if any(map(_opens_with_equipment, clauses)):
-        return True
-    return any(concepts(each.words).things or all(map(is_known, each.words)) for each in stating)
-
-
-def _opens_with_equipment(clause: Clause) -> bool:
-    """As "Monitor Parpadeando" does. "Monitor de Calidad" is a job."""
-    if len(clause.words) != 2:
-        return False
-    return bool(concepts(clause.words[:1]).things & _EQUIPMENT) and clause.words[1].isalpha()
-
-
-def _is_a_category(label: str) -> bool:
-    """As "Falla de impresión" is: a noun, a link and another noun."""
-    return any(len(each.words) == 3 and each.words[1] in each.language.links for each in read(label))
+def _hides_a_statement(label: str) -> bool:
+    """As a form's "VPN caída" does. Its "Incidente" and "Falla de impresión" are only categories."""
+    clauses = read(label)
+    if any(len(each.words) == 3 and each.words[1] in each.language.links for each in clauses):
+        return bool(forbids(label))
+    is_stating = any(each.chance(*_STATEMENTS) >= DOUBTFUL and len(each.words) > 1 for each in clauses)
+    return bool(forbids(label)) or (is_stating and hides_a_remark(label))
 
 
 def _wants_more(clause: Clause, covered: frozenset[str]) -> bool:

@@ -5,19 +5,22 @@ from dataclasses import replace
 
 from judgement.mail.messages import Aside
 from judgement.offline.burden import unaccounted_for
-from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, unexplained_remark
+from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report
 from judgement.offline.intent import holds_back, is_plain_statement, remarks
 from judgement.offline.profile import Profile
-from judgement.offline.wording import concepts
+from judgement.offline.wording import concepts, telling
 from judgement.parameters import mentions
+from judgement.sentences.features import is_known
 from judgement.sentences.holds import forbids
-from judgement.sentences.reading import Clause, read
+from judgement.sentences.reading import read
 from judgement.sentences.roles import Role
+from judgement.sentences.spelling import CODE
 from shared.text.plain import shorten
 
 MOST_CHARACTERS = 12_000
 _OLDER = ("desk_mail", "earlier_mail", "heading")
 _BY_A_PERSON = ("other", "quote", "earlier_mail")
+_POSTSCRIPT_MARKS = (("pd",), ("ps",), ("p", "d"), ("p", "s"))
 _WHY = "is set aside, and may mean something more"
 
 
@@ -32,30 +35,34 @@ def doubts_aside(asides: list[Aside], profile: Profile, params: Mapping[str, str
     return found
 
 
+def doubts_below_the_sign_off(postscript: str, profile: Profile) -> Iterator[Doubt]:
+    """Nobody signs and then makes small talk, so there only a greeting, a plea or the report itself is harmless."""
+    for clause in read(postscript):
+        is_own_wording = telling(clause.words) <= profile.words
+        is_the_report = is_own_wording and (CODE in clause.words or is_on_topic(clause, profile))
+        is_a_plea = clause.chance(Role.COURTESY, Role.FIX) >= PLAIN and all(map(is_known, clause.words))
+        if not (is_the_report or is_a_plea or clause.words in _POSTSCRIPT_MARKS):
+            yield Doubt(Weight.UNEXPLAINED, "ambiguous", _WHY, clause.text)
+
+
 def _doubts(aside: Aside, profile: Profile, params: Mapping[str, str]) -> Iterator[Doubt]:
     text, shown = aside.text, shorten(aside.text, 200)
     if forbids(text) or (aside.kind in _BY_A_PERSON and holds_back(text)):
         yield Doubt(Weight.STOP, "withdrawn", "says not to act", shown)
     if aside.kind in ("faint", "notice", "monitor") or _names_another(text, profile, params):
         yield Doubt(Weight.PLAIN, "ambiguous", _WHY, shown)
+    if aside.kind == "signature":
+        yield Doubt(Weight.UNEXPLAINED, "ambiguous", _WHY, shown)
     for param in profile.runbook.params.values():
         text = text.replace(param.ask, "") if param.ask else text
     for clause in read(text):
-        doubt = doubt_about(clause, profile) or _unaccounted_for(clause, aside, profile)
+        doubt = doubt_about(clause, profile) or unaccounted_for(clause, profile, terse=True)
         if doubt is None or (aside.kind in _OLDER and clause.role is Role.SOLVED):
             continue
         if is_plain_statement(clause.text) or clause.chance(Role.SOLVED) >= PLAIN:
             yield replace(doubt, weight=Weight.PLAIN, keys=frozenset())
         elif aside.kind not in ("desk_mail", "heading"):  # A desk's template has words of its own.
             yield Doubt(Weight.UNEXPLAINED, "ambiguous", _WHY, clause.text)
-
-
-def _unaccounted_for(clause: Clause, aside: Aside, profile: Profile) -> Doubt | None:
-    """Nobody makes small talk in a signature, so there only a greeting or the report again is harmless."""
-    is_harmless = clause.role is Role.COURTESY or is_report(clause, profile)
-    if aside.kind == "signature" and not is_harmless:
-        return unexplained_remark(clause, profile)
-    return unaccounted_for(clause, profile, terse=True)
 
 
 def _names_another(text: str, profile: Profile, params: Mapping[str, str]) -> bool:

@@ -8,7 +8,7 @@ from judgement.offline.burden import unaccounted_for
 from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, keys_of
 from judgement.offline.intent import holds_back, remarks
 from judgement.offline.profile import Profile
-from judgement.offline.set_aside import doubts_aside
+from judgement.offline.set_aside import doubts_aside, doubts_below_the_sign_off
 from judgement.offline.targets import further_targets
 from judgement.offline.wording import concepts, telling
 from judgement.screens.behalf import about, is_signed_by_another
@@ -41,6 +41,7 @@ class ReadCase:
         self.is_too_long = sum(map(len, self.texts)) > MOST_CHARACTERS
         self.subject = () if self.is_too_long else read(subject)
         self.body = () if self.is_too_long else tuple(clause for text in self.texts[1:] for clause in read(text))
+        self.postscript = "\n".join(dict.fromkeys(each.postscript for each in self.parts.messages))
         self.clauses = (*self.subject, *self.body)
         self.words = [word for clause in self.clauses for word in (*clause.words, ".")]
 
@@ -70,6 +71,7 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
         ),
         *_about_the_case(reading, described=described),
         *doubts_aside(reading.parts.asides, profile, chosen or params, described=described),
+        *doubts_below_the_sign_off(reading.postscript, profile),
     ]
     if profile.acts_on_requester and _may_be_for_somebody_else(reading.case, reading.parts):
         why = "the fault may be someone else's, and the runbook acts on the requester"

@@ -53,14 +53,14 @@ def sense_features(words: Sequence[str], *, joint: str = "", asks: bool = False)
 
     A few thousand clauses are too few to learn single words from: "obra" would come to mean damage.
     """
-    outline = [_outline(word) for word in words]
-    senses = [each for each in outline if each.isupper() or each == THING][:MOST_PAIRED]
-    marks = [*filter(None, [joint]), *["?"] * asks, *["+"] * (NEGATION not in outline)]
+    outlined = [outline(word) for word in words]
+    senses = [each for each in outlined if each.isupper() or each == THING][:MOST_PAIRED]
+    marks = [*filter(None, [joint]), *["?"] * asks, *["+"] * (NEGATION not in outlined)]
     edged = ["<", *words, ">"]
     return [
-        *outline,
+        *outlined,
         *marks,
-        *(f"{first} {second}" for first, second in pairwise(["^", *outline, "$"])),
+        *(f"{first} {second}" for first, second in pairwise(["^", *outlined, "$"])),
         *(f"{first}>{second}" for first, second in combinations(senses, 2)),
         *(f"{mark}:{sense}" for mark in marks for sense in senses),
         *(" ".join(edged[at : at + 3]) for at in range(len(words))),
@@ -74,7 +74,7 @@ def word_features(words: Sequence[str]) -> list[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _outline(word: str) -> str:
+def outline(word: str) -> str:
     """A word's sense in capitals, or else its ending. A language's small words stay as they are."""
     if word in glossary().negations:
         return NEGATION

@@ -30,8 +30,13 @@ class Bert:
 
     def states(self, tokens: Sequence[int]) -> Array:
         """The last layer's output: a row for each token."""
-        states = np.vstack([self._words[token : token + 1] for token in tokens], dtype=np.float32)
-        states += self._weights["embeddings.position_embeddings.weight"][: len(tokens)]
+        return np.asarray(self.states_of_each([tokens])[0])
+
+    def states_of_each(self, texts: Sequence[Sequence[int]]) -> Array:
+        """The same for several texts, which must have equally many tokens."""
+        rows = [self._words[token : token + 1] for tokens in texts for token in tokens]
+        states = np.vstack(rows, dtype=np.float32).reshape(len(texts), len(texts[0]), -1)
+        states += self._weights["embeddings.position_embeddings.weight"][: len(texts[0])]
         states += self._weights["embeddings.token_type_embeddings.weight"][0]
         states = self._normalised(states, "embeddings.LayerNorm")
         for number in range(self._config.num_hidden_layers):
@@ -46,17 +51,19 @@ class Bert:
         return self._normalised(states + self._linear(gelu, f"{layer}.output.dense"), f"{layer}.output.LayerNorm")
 
     def _attention(self, states: Array, name: str) -> Array:
-        by_head = (len(states), self._config.num_attention_heads, -1)
+        by_head = (*states.shape[:2], self._config.num_attention_heads, -1)
         query, key, value = (
-            self._linear(states, f"{name}.{part}").reshape(by_head).swapaxes(0, 1) for part in ("query", "key", "value")
+            self._linear(states, f"{name}.{part}").reshape(by_head).swapaxes(1, 2) for part in ("query", "key", "value")
         )
-        shares = softmax(query @ key.swapaxes(1, 2) / math.sqrt(query.shape[-1]), axis=-1)
-        return np.asarray(shares @ value).swapaxes(0, 1).reshape(states.shape)
+        shares = softmax(query @ key.swapaxes(2, 3) / math.sqrt(query.shape[-1]), axis=-1)
+        return np.asarray(shares @ value).swapaxes(1, 2).reshape(states.shape)
 
     def _linear(self, states: Array, name: str) -> Array:
-        return np.asarray(states @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"])
+        rows = states.reshape(-1, states.shape[-1])  # One large product is much faster than one for each text.
+        product = rows @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+        return np.asarray(product).reshape(*states.shape[:-1], -1)
 
     def _normalised(self, states: Array, name: str) -> Array:
-        spread = np.sqrt(states.var(axis=1, keepdims=True) + self._config.layer_norm_eps)
-        standard = (states - states.mean(axis=1, keepdims=True)) / spread
+        spread = np.sqrt(states.var(axis=-1, keepdims=True) + self._config.layer_norm_eps)
+        standard = (states - states.mean(axis=-1, keepdims=True)) / spread
         return np.asarray(standard * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"])

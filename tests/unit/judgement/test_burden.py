@@ -86,3 +86,9 @@ def test_an_account_that_is_locked_somewhere_else_is_not_unlocked(place, kind):
 )
 def test_a_remark_in_a_signature_is_a_doubt_though_it_would_be_small_talk_above(line, kind):
     assert verdict("Impresora", f"{REPORT}\n\nSaludos,\nAna\n{line}").kind == kind
+
+
+@pytest.mark.parametrize("above", ["Ana", "Ana Paz\nCompras", "Ana Paz\nCompras\nTel. 555 1234\n"])
+@pytest.mark.parametrize("line", ["Vengan Con Repuestos", "Me voy a las cinco", "Gaveta Trabada", "Needs New Fuser"])
+def test_a_remark_stops_a_repair_in_any_part_of_a_signature(above, line):
+    assert verdict("Impresora", f"{REPORT}\n\nSaludos,\n{above}\n{line}").kind == "offer"

@@ -1,0 +1,1 @@
+"""Makes the offline engine's weights from labelled tickets. No worker imports this."""
