@@ -3,15 +3,22 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
+from functools import cache
 
 from shared.locales.messages import translate
-from shared.locales.phrasebook import CONSOLE, PACK_TOOLS
+from shared.locales.phrasebook import CONSOLE, NOTES, PACK_TOOLS
 
 phrases = CONSOLE.phrases
 LANGUAGES = {code: phrases(code)["frame.own_language"] for code in CONSOLE.languages()}
 WORDED_BY_PEOPLE = ("ask", "pause", "deny", "decline", "forget", "reconcile")
 """The actions whose detail holds a reason or a name that somebody typed."""
+FINAL_CAUSE = re.compile(r"\((.+)\)\.$")
 APPROVAL_CITED = re.compile(r"(?<=; )approval \S+$")
+
+
+@cache
+def _keys_by_note() -> dict[str, str]:
+    return {text: key for language in NOTES.languages() for key, text in NOTES.phrases(language).items()}
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,18 @@ class Words:
     def reason(self, recorded: str | Exception) -> str:
         """What the fleet recorded or raised in English, in this language if it has it."""
         return translate(str(recorded), self.language)
+
+    def note(self, written: str) -> str:
+        """A sentence that the fleet wrote in the desk's language, such as why it handed a case over."""
+        cause = FINAL_CAUSE.search(written)
+        keys = _keys_by_note()
+        key = keys.get(written) or keys.get(FINAL_CAUSE.sub("({cause}).", written), "")
+        if not (phrase := NOTES.phrases(self.language).get(key)):
+            return written
+        return phrase.replace("{cause}", self.reason(cause[1])) if cause else phrase
+
+    def percent(self, share: float, decimals: int = 0) -> str:
+        return self("number.percent", number=self.number(100 * share, decimals))
 
     def description(self, written: str) -> str:
         """A tool's description. Only a pack's own is translated, since any other is in its author's words."""

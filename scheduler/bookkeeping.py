@@ -12,6 +12,7 @@ from shared.errors import FleetError
 from shared.gateway.operator_client import OperatorGateway
 from shared.settings import Settings
 from shared.store import Store
+from shared.store.cases.cards import Cards
 from shared.store.fleet.rate_limit import Priority
 from shared.store.keys import DAY, HOUR, MINUTE
 from shared.store.report.entries import Asking, Closing, Reading
@@ -29,7 +30,7 @@ PAGES_A_TICK = 6
 class Bookkeeper:
     def __init__(self, settings: Settings, store: Store, desk: Desk, gateway: OperatorGateway | None) -> None:
         self._settings, self._clock, self._desk, self._gateway = settings, store.clock, desk, gateway
-        self._ledger = Ledger(store.redis)
+        self._ledger, self._cards = Ledger(store.redis), Cards(store.redis)
 
     def tick(self) -> None:
         """The scheduler's part: a few pages of spare budget, and only every so often once it has caught up."""
@@ -73,6 +74,7 @@ class Bookkeeper:
             if rows and not dates:
                 raise FleetError("the desk lists its closed cases with no date of last change; see `kleefleet doctor`")
             self._ledger.closed.add(closings_among(rows, horizon))
+            self._cards.close([row for row in rows if row.state in FINISHED], self._clock())
             newest = newest or max(dates, default=None)
             passed = (number - 1) * max(len(before), len(rows)) + len(rows)
             if not rows or is_older(rows, floor) or (page.total is not None and passed >= page.total):

@@ -14,6 +14,7 @@ from shared.run.restores import raises_doubt
 from shared.settings import Settings
 from shared.store import Store
 from shared.store.cases.backlog import Place
+from shared.store.cases.cards import Cards
 from shared.store.fleet.rate_limit import Priority
 from shared.store.report.ledger import Ledger
 
@@ -84,6 +85,7 @@ class Lister:
             if where:
                 entries.append((Entry(row=row, first_seen=now), where))
         self._note_seen(rows, now)
+        Cards(store.redis).open_again(case_states, asked_at)
         store.backlog.add(entries)
         for row, case_state in doubts:  # Only now that they are queued, or a crash would lose the doubt.
             store.restores.doubted(row, case_state)

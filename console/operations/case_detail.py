@@ -71,7 +71,7 @@ def _run_timeline(run: Run, say: Words) -> Iterator[TimelineEntry]:
     sent = {write.fields.get("request_id") for write in run.written}
     for event in run.events:
         if event.detail in sent:
-            yield TimelineEntry(event.at, say("event.sent"), event.what)
+            yield TimelineEntry(event.at, say("event.sent"), say.table("operation").get(event.what, event.what))
         else:
             key = f"event.{event.what.replace(' ', '_')}"
             yield TimelineEntry(event.at, say(key) if say.has(key) else event.what, _event_detail(event.detail, say))

@@ -21,11 +21,11 @@ def command(tool: str, args: Mapping[str, object]) -> str:
 def decision(verdict: Verdict | None, say: Words = ENGLISH) -> str:
     match verdict:
         case Repair():
-            call = command(verdict.runbook, verdict.params)
+            call = _runbook_call(verdict)
             fits = say("verdict.repair", call=call, confidence=say.number(verdict.confidence, 2))
             return f"{fits} {say('verdict.asks_more', words=verdict.asks_more)}" if verdict.asks_more else fits
         case Offer():
-            call = command(verdict.runbook, verdict.params)
+            call = _runbook_call(verdict)
             return say("verdict.offer", call=call, doubt=say(f"doubt.{verdict.doubt}"))
         case Question():
             return say("verdict.question", runbook=verdict.runbook, question=verdict.text)
@@ -38,14 +38,18 @@ def decision(verdict: Verdict | None, say: Words = ENGLISH) -> str:
     return say("verdict.none")
 
 
+def _runbook_call(verdict: Repair | Offer) -> str:
+    params = {name: value if isinstance(value, str) else ", ".join(value) for name, value in verdict.params.items()}
+    return command(verdict.runbook, params)
+
+
 def repair_summary(repair: RepairResult, say: Words = ENGLISH) -> str:
     """How a repair ended, with the gateway's own detail if it gave one."""
     is_reworded = bool(repair.parts) and say.has(f"request.{repair.outcome}")
     summary = say(f"request.{repair.outcome}" if is_reworded else f"repair.{repair.outcome}")
     if not repair.detail:
         return summary
-    detail = say.reason(repair.detail)
-    return f"{summary} {as_sentence(detail[0].upper() + detail[1:])}"
+    return f"{summary} {as_cause(say.reason(repair.detail))}"
 
 
 def proof_withdrawn(run: Run, say: Words = ENGLISH) -> str:
@@ -101,7 +105,7 @@ def step_result(step: ToolRun) -> str:
 
 def ending(run: Run, say: Words = ENGLISH) -> str:
     if not run.ended or not run.ending:
-        return say("run.in_hand", stage=run.stage)
+        return say("run.in_hand", stage=say.reason(run.stage))
     words = say(f"ending.{run.ending}")
     return say("run.shadow", ending=words) if run.shadow else words
 
@@ -128,6 +132,11 @@ def plural(count: int, noun: str) -> str:
 def as_sentence(message: object) -> str:
     """A message, or an error's, with exactly one full stop."""
     return str(message).rstrip(".") + "."
+
+
+def as_cause(message: str) -> str:
+    """A message that stands alone, so with a capital too."""
+    return as_sentence(message[:1].upper() + message[1:])
 
 
 def fields_of(write: Write | WireWrite) -> dict[str, str]:

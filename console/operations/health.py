@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from console.operations.client import Fleet, ask_gateway
-from console.operations.format import as_sentence
+from console.operations.format import as_cause
 from console.words import ENGLISH, Words
 from shared.errors import FleetError
 from shared.gateway.holds import Hold
@@ -95,7 +95,7 @@ class Health:
         if self.polls_missing_for:
             yield Trouble("no_polls", say("trouble.no_polls", span=say.span(self.polls_missing_for)), stops=True)
         if self.gateway.health == "down":
-            yield Trouble("gateway", say("trouble.gateway"), _as_cause(self.gateway.trouble))
+            yield Trouble("gateway", say("trouble.gateway"), as_cause(self.gateway.trouble))
         if self.without_model:
             yield Trouble("without_model", say("trouble.without_model"), self.without_model)
         if self.gateway.broken_edit:
@@ -103,7 +103,7 @@ class Health:
         for shortfall in self.shortfalls:
             yield Trouble("shortfall", say("trouble.shortfall"), shortfall)
         for outage in self.gateway.outages:
-            yield Trouble("outage", say("trouble.outage"), _as_cause(outage))
+            yield Trouble("outage", say("trouble.outage"), as_cause(outage))
         for runbook in self.gateway.distrusted:
             yield Trouble("distrusted", say("trouble.distrusted", runbook=runbook))
         for hold in self.gateway.holds:
@@ -121,7 +121,7 @@ def read_health(fleet: Fleet) -> Health:
     now, announced_mode = store.clock(), mode.current(redis)
     halts = {str(reason): message for reason, message in store.halts.current().items()}
     outage = store.outages.model()
-    model_trouble = _as_cause(outage.why) if outage and now < outage.until + MODEL_RETRY_SECONDS else ""
+    model_trouble = as_cause(outage.why) if outage and now < outage.until + MODEL_RETRY_SECONDS else ""
     is_model_given_up = outage is not None and outage.is_given_up
     if model_trouble and not is_model_given_up:
         halts["model"] = model_trouble
@@ -158,10 +158,6 @@ def _halt(reason: str, message: str, say: Words) -> Trouble:
         return Trouble(reason, pause_text(message, say), stops=True)
     key = f"halt.{reason}"
     return Trouble(reason, say(key) if say.has(key) else "", message, stops=True)
-
-
-def _as_cause(message: str) -> str:
-    return as_sentence(message[:1].upper() + message[1:])
 
 
 def _ask_for_report(fleet: Fleet) -> Callable[[], GatewayReport]:

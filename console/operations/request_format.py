@@ -39,7 +39,7 @@ def consent_summary(approval: Approval, say: Words = ENGLISH) -> str:
 def part_summary(part: RequestPart, say: Words = ENGLISH) -> str:
     sentences = [say(f"part.{part.state}"), *decisions(part.approvers, say)]
     if part.detail:
-        sentences.insert(1, f"({part.detail})")
+        sentences.insert(1, f"({say.reason(part.detail)})")
     if (people := awaited(part.approvers)) and part.state in ("waiting", "missing"):
         sentences.append(say(f"consent.{part.state}", people=people))
     if part.secret_to and part.state == "done":

@@ -36,7 +36,7 @@ def is_being_worked(run: Run) -> bool:
 def whereabouts(records: CaseRecords, say: Words = ENGLISH) -> Whereabouts:
     run, case_state = records.current_run, records.case_state
     if run and is_being_worked(run):
-        return Whereabouts("working", say("where.working", stage=run.stage))
+        return Whereabouts("working", say("where.working", stage=say.reason(run.stage)))
     # Before the queue, which such a case passes through every few seconds.
     if case_state and case_state.awaits_runbook:
         return Whereabouts("retry", say("where.awaits_gateway", runbook=case_state.awaits_runbook))
@@ -63,4 +63,6 @@ def _from_history(last_run: Run | None, row: Row, say: Words) -> Whereabouts:
         return Whereabouts("shadow", say("where.shadow"))
     if last_run and last_run.ending:
         return Whereabouts(last_run.ending, say(f"where.{last_run.ending}"))
-    return Whereabouts("unseen", say("where.unseen", state=row.state or say("where.own_state")))
+    return Whereabouts(
+        "unseen", say("where.unseen", state=say.reason(row.state) if row.state else say("where.own_state"))
+    )

@@ -33,7 +33,7 @@ class Sheet:
         return NOTHING if value is None else self.say.number(value, decimals)
 
     def percent(self, share: float | None) -> str:
-        return NOTHING if share is None else self.say("report.percent", number=self.say.number(100 * share, 1))
+        return NOTHING if share is None else self.say.percent(share, 1)
 
     def span(self, seconds: float | None) -> str:
         """Hours and days have a decimal, or a month's progress would be rounded away."""

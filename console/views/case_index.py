@@ -14,8 +14,8 @@ from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.cards import Cards
 from shared.text.normalize import unaccented
 
-PresentState = Literal["working", "queued"] | CardState
-STATES: tuple[PresentState, ...] = ("working", "queued", *get_args(CardState))
+PresentState = Literal["working", "queued", CardState]
+STATES: tuple[PresentState, ...] = get_args(PresentState)
 QUEUED_READ, QUEUED_SEARCHED = 500, 2_000
 """How deep into the backlog a list and a search look."""
 BATCH = 1_000

@@ -56,6 +56,11 @@ class Item:
         return next((run.repair.parts for run in self.runs if run.repair and run.ending == "approval"), ())
 
     @property
+    def quoted_case(self) -> str:
+        """The number of the case whose text it shows. For an incident, the first that a requester filed."""
+        return self.number or next((report.case for report in self.reports if not report.is_alert), "")
+
+    @property
     def subject(self) -> str:
         if self.incident:
             return self.incident.title
@@ -104,7 +109,7 @@ def read_inbox(fleet: Fleet, limit: int, *, case: Row | None = None, is_gateway_
 def with_text(fleet: Fleet, items: Sequence[Item]) -> list[Item]:
     """Add what each case says, for the items that are shown in full."""
     archive = fleet.store.archive
-    ids = [item.state.entry.row.id if item.state else archive.case_id(item.number or "") for item in items]
+    ids = [item.state.entry.row.id if item.state else archive.case_id(item.quoted_case) for item in items]
     cards = Cards(fleet.redis).many([case_id for case_id in ids if case_id])
     return [
         replace(item, card=cards.get(case_id), runs=archive.runs(case_id) if item.approval else ()) if case_id else item

@@ -82,7 +82,7 @@ def _explain(request: Request, error: Exception) -> Response:
         case HTTPException():
             return _problem(request, error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return _problem(request, 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()))
+            return _problem(request, 400, _wrong_fields(error))
         case NotAllowedError():
             return _problem(request, 403, str(error))
         case UnknownCaseError():
@@ -92,6 +92,10 @@ def _explain(request: Request, error: Exception) -> Response:
         case FleetError():
             return _problem(request, 500 if isinstance(error, SetupError) else 409, str(error))
     return _problem(request, 503, redis_trouble(request.app.state.console.fleet.settings, error), {"Retry-After": "5"})
+
+
+def _wrong_fields(error: RequestValidationError) -> str:
+    return "; ".join(f"`{each['loc'][-1]}`: {each['msg']}" for each in error.errors())
 
 
 def _problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

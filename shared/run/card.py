@@ -18,7 +18,7 @@ CardState = Literal[
     "retry",
     "reopened",  # The fleet resolved it, and it is open again.
     "released",  # A person has it.
-    "closed",  # People ended it on the desk while it waited.
+    "closed",  # People ended it on the desk.
     "would_resolve",  # This and the next two are of shadow mode.
     "would_wait",
     "would_escalate",

@@ -29,9 +29,9 @@ def cases(
     request: Request,
     console: ThisConsole,
     q: Typed = "",
-    state: PresentState | Literal[""] = "",
+    state: Literal[PresentState, ""] = "",
     runbook: Typed = "",
-    period: PeriodName | Literal[""] = "",
+    period: Literal[PeriodName, ""] = "",
     page: Annotated[int, Query(ge=1, le=2 * MOST_CASES // PAGE)] = 1,
 ) -> Response:
     fleet, words = console.fleet, q.strip().removeprefix("#")

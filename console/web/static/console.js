@@ -99,7 +99,14 @@ document.addEventListener("keydown", ({ key }) => {
   popover.querySelector("summary").focus();
 });
 
-document.addEventListener("toggle", ({ target }) => target.matches(".popover[open]") && target.querySelector("input:not([type=hidden])").focus(), true);
+// Not on `toggle`, which comes too late for the first key that is typed.
+document.addEventListener("click", (event) => {
+  const popover = event.target.closest(".popover:not([open])");
+  if (!popover) return;
+  event.preventDefault();
+  popover.open = true;
+  popover.querySelector("input:not([type=hidden])").focus();
+});
 
 if (byId("troubles")) {
   timer = setTimeout(refresh, REFRESH_MS);

@@ -41,11 +41,11 @@ class Phrase(NamedTuple):
 class Translated(NamedTuple):
     text: str
     kept: int
-    """How many characters of the original it still has. Of several readings, the one that keeps fewest is right."""
+    """How many letters of the original it still has. Of several readings, the one that keeps fewest is right."""
 
     @classmethod
     def as_it_is(cls, text: str) -> "Translated":
-        return cls(text, len(text))
+        return cls(text, sum(map(str.isalnum, text)))
 
 
 class Part(NamedTuple):

@@ -1,15 +1,19 @@
 """Each case's `Card`, for people to read. Cards expire, and nothing that the fleet decides depends on them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
 from redis import Redis
 
-from shared.run.card import Card
+from shared.case import Row
+from shared.run.card import Card, CardState
+from shared.run.record import CaseState
 from shared.store import keys, records
 from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.runs import Command
 from shared.store.cases.states import CaseStates
+
+WITH_PEOPLE: tuple[CardState, ...] = ("escalated", "released")
 
 
 def record(card: Card, now: float) -> Iterator[Command]:
@@ -43,6 +47,26 @@ class Cards:
             for card in cards:
                 batch.hsetnx(keys.CARDS, str(card.id), records.write(card))
                 batch.zadd(keys.CARDS_CHANGED, {str(card.id): card.at}, nx=True)
+            batch.execute()
+
+    def close(self, ended: Sequence[Row], now: float) -> None:
+        """Note that these cases are over, where people had them. No run looks at such a case again."""
+        numbers = {row.id: row.number for row in ended}
+        for card in self.many(list(numbers)).values():
+            if card.state in WITH_PEOPLE and card.number == numbers[card.id]:
+                self._move(card, "closed", now)
+
+    def open_again(self, pending: Mapping[int, CaseState], listed_at: float) -> None:
+        """Undo `close` for those of these cases that the desk lists as pending once more."""
+        for state in WITH_PEOPLE:
+            for card in self.many([case_id for case_id, left in pending.items() if left.status == state]).values():
+                if card.state == "closed" and card.at < listed_at:
+                    self._move(card, state, listed_at)
+
+    def _move(self, card: Card, state: CardState, at: float) -> None:
+        with self._redis.pipeline() as batch:
+            for command in record(card.model_copy(update={"state": state, "at": at}), at):
+                batch.execute_command(*command)  # type: ignore[no-untyped-call]
             batch.execute()
 
     def expire(self, before: float, now: float) -> None:

@@ -90,6 +90,17 @@ def test_a_case_is_found_by_its_text_and_two_tabs_requeue_it_once(world, page):
     assert (logged(world, case), len(case.diagnoses)) == (["requeue"], 2)
 
 
+def test_a_double_click_on_requeue_makes_one_run(world, page):
+    case = world.handed_over("Monitor", "Quisiera uno más grande")
+    page.goto(f"/cases/{case.number}")
+
+    page.get_by_role("button", name="Re-queue").dblclick()
+
+    expect(page.get_by_role("heading", name="Run 2")).to_be_visible()
+    world.rig.until(lambda: len(case.escalations) == 2)
+    assert (logged(world, case), len(case.diagnoses)) == (["requeue"], 2)
+
+
 def test_the_inbox_gains_a_question_and_loses_it_once_it_is_sent(world, page):
     page.goto("/waiting")
     case = world.desk.add("Impresora", "La impresora no imprime")
@@ -213,7 +224,7 @@ def test_a_pause_asks_why_shows_on_every_page_and_keeps_the_first_reason(world, 
     other = not_refreshing(tab(page, "/cases"))
     for window, reason in ((page, "Cambio de red"), (other, "Otra cosa")):
         window.locator("#pause summary").press("Enter")
-        window.get_by_label("Why are you pausing?").fill(reason)
+        window.keyboard.type(reason)
         press(window, "Pause the fleet")
         expect(window.get_by_role("status")).to_be_visible()
     expect(other.get_by_role("status")).to_contain_text("Already done")
@@ -273,6 +284,20 @@ def test_a_runbook_s_page_tries_a_text_and_holds_its_fix_once(world, page):
     expect(other.locator("#holds")).to_contain_text("No fix is held")
 
 
+def test_a_broken_edit_is_told_in_spanish_and_a_good_one_shows_with_no_restart(world, page):
+    runbook = world.rig.folder / "runbooks/intranet.toml"
+    good = runbook.read_text("utf-8")
+    page.goto("/language/es?back=/runbooks")
+
+    runbook.write_text(f"color = 3\n{good}", "utf-8")
+    expect(page.locator("#troubles")).to_contain_text("runbooks/intranet.toml: color: esa clave no existe")
+    expect(page.locator("#runbook-intranet")).to_contain_text("Intranet caída")
+
+    runbook.write_text(good.replace("Intranet caída", "Portal caído"), "utf-8")
+    expect(page.locator("#runbook-intranet")).to_contain_text("Portal caído")
+    expect(page.locator("#troubles")).not_to_contain_text("intranet.toml")
+
+
 def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world, page):
     case = world.handed_over("W" * 180)
     page.set_viewport_size({"width": 320, "height": 740})
@@ -309,6 +334,9 @@ def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cur
             re.compile("model cannot be used.*401.*check ANTHROPIC_API_KEY", re.DOTALL)
         )
         expect(page.locator("h1")).to_have_text("Not taking cases", use_inner_text=True)
+        in_spanish = tab(page, "/language/es")
+        expect(in_spanish.locator("#troubles")).to_contain_text(re.compile("respondió HTTP 401.*revise ANTHROPIC"))
+        in_spanish.goto("/language/en")
         printed = " ".join(world.rig.cli("status").stdout.split())
         world.rig.kill("worker")
 

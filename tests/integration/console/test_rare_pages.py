@@ -3,6 +3,7 @@
 import re
 from types import SimpleNamespace
 from unittest.mock import Mock
+from zoneinfo import ZoneInfo
 
 import pytest
 from fastapi.testclient import TestClient
@@ -14,15 +15,19 @@ from console.operations.client import Fleet
 from console.operations.status import read_status
 from console.web.app import make_app
 from shared.case import Row
+from shared.gateway.incidents import Incident, Report
 from shared.gateway.schemas import Approval, Audit, GatewayState, RepairResult, ToolRun, Unresolved
+from shared.run.card import Card
 from shared.run.conclusion import RunConclusion
+from shared.run.judgement import Judgement
 from shared.run.record import CaseState, Entry, Run
 from shared.run.repairs import Repairs
 from shared.run.writes import Solution
 from shared.settings import Settings
-from shared.store.cases import archive, states
+from shared.store.cases import archive, cards, states
 from shared.store.fleet import mode
 from shared.traits import Correction
+from shared.verdict import Briefing, Similar
 
 ENTRY = Entry(row=Row(id=7, number="2026-000007", subject="Sin red"), first_seen=0)
 LOGIN = {"token": "operator-token"}
@@ -199,9 +204,50 @@ def test_the_list_of_cases_says_what_it_leaves_out(fleet, monkeypatch):
     assert all("keeps only the latest 1 worked" in page(fleet, path) for path in ("/cases", "/"))
 
 
+def card(fleet, case_id, **facts):
+    """A handed-over case, as the lists and the inbox read it."""
+    now, number = fleet.store.clock(), f"2026-{case_id:06}"
+    entry = Entry(row=Row(id=case_id, number=number), first_seen=0)
+    run = Run(id=f"{case_id}-a", entry=entry, agent_id="w", started=now, ended=now)
+    return *archive.record(run), *cards.record(Card(id=case_id, number=number, state="escalated", at=now, **facts), now)
+
+
+@pytest.mark.parametrize("words", ["ines.zabala", "imp-0777", "ATASCO papel", "2026-000008"])
+def test_a_case_is_found_by_its_requester_its_target_its_text_and_its_number(fleet, words):
+    wanted = card(fleet, 8, requester="ines.zabala@example.org", target="IMP-0777", text="El papel se atascó")
+
+    shown = page(fleet, f"/cases?q={words.replace(' ', '+')}", *wanted, *card(fleet, 9, text="Falta papel"))
+
+    assert re.findall(r'<tr id="case-(\d+)"', shown) == ["8"]
+
+
+def test_a_case_s_page_links_to_its_similar_cases_and_gives_times_in_the_team_s_zone(fleet):
+    fleet.settings = fleet.settings.model_copy(update={"timezone": ZoneInfo("America/Lima")})
+    similar = Similar(number="2025-000003", subject="Sin red en Caja", group=None, outcome="Era el cable", score=0.9)
+    judgement = Judgement(briefing=Briefing(similar=(similar,)))
+    run = Run(id="7-a", entry=ENTRY, agent_id="w", started=1_798_761_600, ended=1_798_761_601, judgement=judgement)
+
+    shown = page(fleet, "/cases/7", *archive.record(run))
+
+    assert re.search(r'<a href="/cases/2025-000003">.*Sin red en Caja.*Era el cable', shown)
+    assert "31 Dec 2026, 19:00:00" in shown and "Times are in America/Lima" in shown
+
+
+def test_an_incident_shows_what_was_reported_and_leaves_once_its_cases_are_closed(fleet):
+    reports = (Report(case="alert:red:1", at=0), Report(case="2026-000008", at=1))
+    incident = Incident(id="INC-1", title="Red caída", state="open", opened=0, count=2, reports=reports)
+    fleet.gateway = gateway(GatewayState(paused=False), incidents=[incident])
+    assert "No hay red en Caja" in page(fleet, "/waiting", *card(fleet, 8, text="No hay red en Caja"))
+
+    fleet.gateway.incidents.return_value = [incident.model_copy(update={"reports": reports[1:]})]
+    cards.Cards(fleet.redis).close([Row(id=8, number="2026-000008")], fleet.store.clock())
+    assert "Red caída" not in page(fleet, "/waiting")
+
+
 def test_an_error_is_told_in_the_reader_s_language(fleet):
     client = TestClient(make_app(fleet), headers={"Accept-Language": "es"})
     client.post("/login", data=LOGIN)
 
     assert "es posterior al último" in client.get("/audit?since=2027-01-02&until=2027-01-01").text
+    assert "<code>state</code>: Debe ser" in client.get("/cases?state=x").text
     assert "no es el Id ni el número de un caso" in client.get("/cases/¿qué").text

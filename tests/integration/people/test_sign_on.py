@@ -1,6 +1,8 @@
+import json
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 
 def begin(office, back="/audit"):
@@ -35,6 +37,20 @@ def test_a_person_signs_on_with_their_highest_role_and_decides_under_their_name(
     assert [(each["action"], each["role"], each["via"]) for each in records] == [
         (action, "approver", "sign_on") for action in ("sign_on", "pause", "resume")
     ]
+
+
+def test_a_browser_signs_on_comes_back_to_its_page_and_is_offered_only_what_its_role_allows(office, need):
+    claims = {"email": "ines@example.org", "groups": ["Mesa, viewer"]}
+    at_the_keyboard = {"Person": "u8", "Claims": json.dumps(claims)}
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=need("chromium")) as browser:
+        page = browser.new_page(locale="es", extra_http_headers=at_the_keyboard)
+        page.goto(office.rig.url("console") + "/audit")
+        page.get_by_role("link", name="cuenta de su organización").click()
+
+        expect(page.locator("#who")).to_have_text("ines@example.org · consulta", timeout=30_000)
+        assert urlsplit(page.url).path == "/audit"
+        assert page.locator("#controls button").count() == 0
 
 
 def test_the_provider_is_sent_a_challenge_and_never_the_secret(office):

@@ -130,6 +130,24 @@ def test_a_case_reopened_to_a_technician_weeks_later_lowers_the_month_that_resol
         assert (report(fleet).share, report(fleet).resolved.reopened) == (0, 3)
 
 
+def test_a_handed_over_case_is_listed_as_closed_while_it_is_and_a_resolved_one_stays_the_fleets(make):
+    with make() as fleet:
+        fleet.start()
+        cases = [fleet.request(), fleet.request(), fleet.outage()[0]]
+        fleet.run(30)
+
+        def states():
+            return [Cards(fleet.redis).get(case.id).state for case in cases]
+
+        fleet.desk.close(cases[0])
+        read_the_desk(fleet)
+        assert states() == ["closed", "escalated", "resolved"]
+
+        fleet.desk.reopen(cases[0], "Sigue rota")
+        fleet.run(30)
+        assert states() == ["escalated", "escalated", "resolved"]
+
+
 def test_a_case_that_a_technician_sent_back_is_not_the_fleets_alone(make):
     with make() as fleet:
         case, printer = fleet.outage()

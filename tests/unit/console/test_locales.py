@@ -40,6 +40,14 @@ def test_times_are_in_the_zone_and_numbers_in_the_language():
     assert Words("en").number(1234.5, 2) == "1,234.50"
 
 
+def test_a_reason_from_the_desk_s_language_is_given_in_the_reader_s():
+    assert Words("en").note("Reparado y verificado.") == "Repaired and verified."
+    assert Words("es").note("Repaired and verified.") == "Reparado y verificado."
+    retry = Words("es").note("The agent could not finish, and will try again (the gateway is down).")
+    assert retry.startswith("El agente") and retry.endswith("(la pasarela no está disponible).")
+    assert Words("en").note("De otra versión.") == "De otra versión."
+
+
 def test_an_operator_s_own_words_are_never_translated():
     assert Words("es").detail("pause", "repair of the switch") == "repair of the switch"
     assert Words("es").detail("deny", "purge; done; approval 7f") == "purge; done; aprobación 7f"

@@ -108,6 +108,7 @@ def check(case):
             "a.toml: group: is required\nb.toml: no such key",
             "a.toml: group: es obligatorio\nb.toml: esa clave no existe",
         ),
+        ("state_dir: cannot use /a: Permission denied", "state_dir: no se puede usar /a: Permiso denegado"),
         ("something new; nobody holds it", "something new; nadie lo tiene"),
         ("the left tray is missing", "the left tray is missing"),
         (
