@@ -62,8 +62,23 @@ def test_a_hand_over_quotes_the_error_in_the_middle_of_a_log_without_its_secret(
         f"{ROUTINE}<table><tr><th>Usuario</th><th>Clave</th><th>Estado</th></tr>\n{CELLS}"
         f"<tr><td>ana</td><td>{SECRET}</td><td>error</td></tr></table>",
         f"{ROUTINE}-----BEGIN PRIVATE KEY-----\n{'MIIEvQIBADAN' * 5}\n{KEY}Tr0ub4dor/fail+77\n",
+        f"usuario,clave,estado\n{ROWS}# segunda tanda\n{ROWS}ana,{SECRET},error\n",
+        f"{ROUTINE}Contraseña\n" + "Otra7\n" * 300,
+        f"[passwords]\n{ITEMS.replace(': ', '=')}",
     ],
-    ids=["label", "json", "table", "long table", "table below a log", "list", "web table", "private key"],
+    ids=[
+        "label",
+        "json",
+        "table",
+        "long table",
+        "table below a log",
+        "list",
+        "web table",
+        "private key",
+        "gap",
+        "column",
+        "ini",
+    ],
 )
 def test_a_secret_that_only_a_line_above_shows_for_one_is_redacted(text):
     read = file_text(File(id="1", name="altas.txt"), text)

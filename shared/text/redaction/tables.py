@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from shared.text.normalize import fold
@@ -29,7 +30,8 @@ _LABEL = re.compile(
     r"(usuari[oa]|user|user ?name|user ?id|login|logon|sam\w+|upn|cuenta|account|conta|utilizador|nombre|name|nome"
     r"|apellido|sobrenome|first|last|full|display ?name|correo|e-?mail|mail|emplead[oa]|employee|colaborador|persona"
     r"|funcionario|alumno|equipo|host|hostname|servidor|server|sistema|system|servicio|service|aplicacion|url|site|ssid"
-    r"|red|ip|id|rut|dni|area|departamento|department|setor|cargo|rol|role|perfil|grupo|group|sede|nota|note)s?\b.{0,25}"
+    r"|red|ip|id|rut|dni|area|departamento|department|setor|cargo|rol|role|perfil|grupo|group|sede|nota|note"
+    r"|estado|status|resultado|result)s?\b.{0,25}"
 )
 _QUALIFIER = re.compile(
     r"nuev[oa]|new|nova|temp\w*|inicial|initial|provisional|provisoria|actual|current|old|de|del|of"
@@ -39,6 +41,7 @@ _FAREWELL = re.compile(
 )
 _LIST_HEADING = re.compile(
     rf"(?i)\b(?:(?:{PASSWORD})(?<=s)|credenciales|credenciais|credentials)\b[^:.\n]{{0,60}}+:\W*$"
+    rf"|^\[(?:{PASSWORD})(?<=s)\]$"
 )
 _LIST_ITEM = re.compile(
     r"(?:[-*•] |\d{1,3}[.)] )?+(?:(?:\S{1,60}+ ){0,3}?\S{1,60}?(?: ?(?:[:=\t]|->|→) ?| [-–/] )(?P<named>\S.{0,80})"
@@ -47,6 +50,8 @@ _LIST_ITEM = re.compile(
 MAX_LINE = 1000
 MAX_EXTRA_WORDS = 3
 MAX_NAME_WORDS = 6
+LONG_TABLE, MAX_STRAY_LINES = 5, 3
+"""A table of so many rows goes on after so many other lines, such as a page's footer or a comment."""
 
 
 class Piece(NamedTuple):
@@ -76,20 +81,24 @@ def find(text: str) -> Iterator[Span]:
     yield from _in_columns(lines)
     yield from _in_lists(lines)
     yield from _in_stacked_cells(lines)
+    yield from _in_one_column(lines)
 
 
 def _in_columns(lines: list[Piece]) -> Iterator[Span]:
-    header = None
+    header, rows, strays = None, 0, 0
     for line in lines:
         if header and line.text.startswith(HIDDEN):  # What was struck out of a row may be its old password.
             yield line.start + len(HIDDEN) + 1, line.end
         elif new := _header(line):
-            header = new
+            header, rows, strays = new, 0, 0
             yield from _beside_labels(line)
-        elif header and (cells := _row(line, header)):
+        elif header and (cells := _row(line, header)) and (not strays or len(cells) == header.width):
+            rows, strays = rows + 1, 0
             yield from _secret_cells(cells, header)
         else:
-            header = None
+            strays += 1
+            if rows < LONG_TABLE or strays > MAX_STRAY_LINES:
+                header = None
             yield from _beside_labels(line)
 
 
@@ -195,3 +204,11 @@ def _in_stacked_cells(lines: list[Piece]) -> Iterator[Span]:
             values += 1
         else:
             secret = []
+
+
+def _in_one_column(lines: list[Piece]) -> Iterator[Span]:
+    """A long run of lone words under a label. A short one may be a subject, a greeting and a name."""
+    for is_lone, run in groupby(lines, key=lambda line: len(line.text.split()) == 1):
+        heading, *below = run
+        if is_lone and len(below) >= LONG_TABLE and _names_secret(heading) and not _header(heading):
+            yield from ((each.start, each.end) for each in below)
