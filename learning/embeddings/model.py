@@ -109,9 +109,10 @@ def _downloaded(name: str, file: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     network.share_with_libraries()
+    repository = name if "/" in name else f"sentence-transformers/{name}"  # As that library reads a bare name.
     try:
-        cached = try_to_load_from_cache(name, file)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
+        cached = try_to_load_from_cache(repository, file)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, file))
     except Exception as error:  # The hub's errors, and its HTTP client's, share no base class.
         cause = f"it is no folder here, and its {file} could not be downloaded ({type(error).__name__})."
         raise model_error(name, f"{cause} Check the name and the network, or give a folder.") from None
