@@ -2,6 +2,10 @@
 
 from judgement.advice import answering_passage
 from judgement.mail.messages import sort
+from judgement.mail.replies import own_words
+from judgement.outages.reports import OPENING, names_something
+from judgement.requests.text.tokens import tags_of, tokenize
+from judgement.requests.text.vocabulary import Tag
 from judgement.screens.safety import concern
 from learning.knowledge.search import CLEAR
 from shared.case import Case
@@ -69,8 +73,25 @@ def _routing(referral: Referral, evidence: Evidence) -> tuple[int | None, float]
 
 def _instructive(case: Case, similar: tuple[Similar, ...]) -> tuple[Similar, ...]:
     """The closed cases that say how they ended. How a fault was cured says little of a request, or the reverse."""
-    of_its_kind = (each for each in similar if None in (each.type, case.type) or each.type == case.type)
-    return tuple(each for each in of_its_kind if each.outcome)[:MOST_SIMILAR]
+    text = f"{case.subject}\n{own_words(case.description)[:OPENING]}"
+    if not (similar and names_something(text)):
+        return ()
+    found = [each for each in similar if each.outcome and (None in (each.type, case.type) or each.type == case.type)]
+    if case.type != "Incidente":
+        found = [each for each in found if not _is_opposite(text, each)]
+    return tuple(found[:MOST_SIMILAR])
+
+
+def _is_opposite(request: str, closed: Similar) -> bool:
+    """Giving a thing and taking it away read alike, by their words and by their meaning."""
+    if _takes_away(request):
+        return not _takes_away(f"{closed.subject}\n{closed.outcome}")
+    return _takes_away(closed.subject)
+
+
+def _takes_away(text: str) -> bool:
+    tokens, _ = tokenize(text)
+    return not tags_of(tokens).isdisjoint((Tag.TAKE, Tag.DELETE, Tag.DISABLE, Tag.LEAVER))
 
 
 def _alarming_asides(case: Case) -> str:

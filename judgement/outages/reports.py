@@ -48,14 +48,23 @@ def fault_report(case: Case, now: float) -> FaultReport | None:
     )
 
 
+def names_something(text: str) -> bool:
+    """Whether it says more than "help, it does not work"."""
+    return bool(_named(text))
+
+
 def _codes(text: str) -> frozenset[str]:
     return frozenset(re.sub("[-_]", "", code).lower() for code in ANY_CODE.findall(text))
 
 
 def _topics(text: str) -> frozenset[str]:
+    return _named(text) - vocabulary().devices
+
+
+def _named(text: str) -> frozenset[str]:
     known = vocabulary()
     named = terms(known.fault.sub(" ", " ".join(words(text))))
-    return frozenset(each for each in named if not each.isdecimal()) - known.devices - known.general - OF_ANY_CASE
+    return frozenset(each for each in named if not each.isdecimal()) - known.general - OF_ANY_CASE
 
 
 @cache

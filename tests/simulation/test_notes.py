@@ -1,7 +1,7 @@
 """A note's first line is what its technician must do or know first, and no line leads them astray."""
 
 from judgement.judge import Judge
-from shared.verdict import Briefing, Similar
+from shared.verdict import Briefing, Referral, Similar
 from tests.simulation.test_attachments import attach, reading
 from tests.simulation.test_offers import doubting
 
@@ -49,7 +49,7 @@ def test_a_case_that_a_file_calls_off_names_the_file_and_suggests_no_fix(make):
     case = attach(fleet.outage()[0], {"nota.txt": "Por favor no reinicien la impresora hasta el lunes."})
     fleet.run(6)
 
-    assert diagnosis(case)[0] == "No cambie nada sin confirmarlo con el solicitante."
+    assert diagnosis(case)[0].startswith("No cambie nada sin leer")
     assert ("nota.txt" in diagnosis(case)[-1], CLOSED.outcome in fleet.written(case)) == (True, False)
 
 
@@ -60,3 +60,23 @@ def test_a_cases_own_errors_come_before_what_solved_another(make):
 
     assert diagnosis(case)[0] == "Empiece por los errores de app.log, que están abajo."
     assert CLOSED.outcome in diagnosis(case)[-1]
+
+
+class UnsureJudge(Judge):
+    def judge(self, case, spent):
+        return Referral(reason="ambiguous"), spent
+
+    def brief(self, case, verdict, spent, *, investigate):
+        return Briefing(similar=(CLOSED,), sources=("guia.md",)), spent
+
+
+def test_a_request_leads_with_its_guide_a_fault_with_its_last_cure_and_neither_with_the_fleets_doubt(make):
+    fleet = make()
+    fleet.judge_type = UnsureJudge
+    fleet.start()
+    request, fault = fleet.request(type="Requerimiento"), fleet.vague(type="Incidente")
+    fleet.run(6)
+
+    assert "guia.md" in request.diagnoses[0]["summary"]
+    assert CLOSED.outcome in fault.diagnoses[0]["summary"]
+    assert not any("seguro" in line for case in (request, fault) for line in diagnosis(case))

@@ -114,6 +114,7 @@ def test_under_approval_each_message_is_put_to_a_person_and_none_is_tried(make, 
         [request] = case.approvals
         assert (request["operation"], words in request["payload"]["message"]) == ("public_comment", True)
         assert fleet.desk.effects(case)[-2:] == ["requestApproval", "release"]
+    assert "Se pidió autorización para enviar" in vague.notes[0]
 
     fleet.lose_redis()
     fleet.desk.reply(vague, "Es la IMP-0042.")
@@ -164,6 +165,16 @@ def test_no_case_is_parked_past_its_sla_in_whatever_zone_the_desk_writes(make, z
     assert due.state == "waiting"
     fleet.run(0.1 * HOUR, every=60)
     assert len(due.escalations) == 1
+
+
+@pytest.mark.parametrize(("mode", "step"), [("allow", "Ya se le preguntó"), ("deny", "Pregunte al solicitante")])
+def test_a_technician_is_told_whether_an_unanswered_question_ever_reached_the_requester(make, mode, step):
+    fleet = allowing(make, {}, mode)
+    case = fleet.vague(sla_due=fleet.now + 0.6 * HOUR)
+    fleet.run(6)
+    fleet.run(0.2 * HOUR, every=60)
+
+    assert case.diagnoses[0]["diagnosis"].startswith(step)
 
 
 def test_a_question_that_a_technician_passes_on_gets_its_full_time(fleet):

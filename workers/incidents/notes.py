@@ -8,12 +8,14 @@ from shared.gateway.schemas import RepairResult
 from shared.locales import translate
 
 
-def result_lines(language: str, result: RepairResult | None) -> Iterator[str]:
+def result_lines(language: str, result: RepairResult | None, *, is_parked: bool) -> Iterator[str]:
     """They hold an operator's words and a runbook's parameters, so the caller makes each fit for a note."""
     if result is None:
         return
     if result.held:
         yield from hold_lines(language, result.held)
+    if result.held and is_parked:
+        yield from _waiting_lines(language, result.held)
     if result.incident:
         yield from _incident_lines(language, result.incident, result)
 
@@ -26,7 +28,7 @@ def hold_lines(language: str, held: Held) -> Iterator[str]:
     yield translate(language, "incident.not_before", until=held.until_text)
 
 
-def waiting_lines(language: str, held: Held) -> Iterator[str]:
+def _waiting_lines(language: str, held: Held) -> Iterator[str]:
     """What happens next to a case that is parked for a hold."""
     yield translate(language, "incident.goes_on")
     if held.hold:

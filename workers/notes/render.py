@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
+from judgement.technicians import was_passed_on
 from shared.case import Case, Mark
 from shared.gateway.incidents import IncidentSummary
 from shared.gateway.schemas import ApproverAnswer, Params, ToolRun
 from shared.locales import translate
+from shared.locales.messages import translate as translate_message
 from shared.markers import without_marks
 from shared.project.runbook import Runbook
 from shared.run.offers import OFFER_DAYS
@@ -26,41 +27,15 @@ from workers.notes import approvers, messages
 from workers.notes.attachments import attachment_lines
 from workers.notes.lines import call_label, one_line, values_text
 from workers.notes.next_steps import NEXT_STEPS
+from workers.notes.steps import step_label, step_lines
 
-MOST_TIMES = 8
 MOST_QUOTED_NOTES = 3
-NOTHING_TO_SOLVE = ("withdrawn", "held_too_long", "repaired_already", "left_open", "rest_remains")
+NOTHING_TO_SOLVE = ("withdrawn", "held_too_long", "repaired_already", "left_open", "rest_remains", "inconclusive")
 """How other cases were solved is no help with these, and may be the very thing not to do."""
+NO_NEWS = ("no_runbook", "ambiguous", "incomplete")
+"""These reasons are about the fleet and not the case, so they are left out if there is a next step to give."""
 MAY_COME_FROM_A_FILE = ("withdrawn", "danger", "security", "wants_person", "asks_more", "ambiguous")
 SHOWS_DETAIL = ("refused", "inconclusive", "failed", "recurring", "unknown", "needs_approval")
-
-
-def step_lines(language: str, steps: Iterable[ToolRun]) -> list[str]:
-    """Every probe and fix with its time. Steps in a row with the same result share a line."""
-    lines = []
-    for what, alike in groupby(steps, key=partial(_step_text, language)):
-        first, *later = [step.at for step in alike]
-        times = [f"{first[:10]} {first[11:19]}", *(at[11:19] for at in later)]
-        when = ", ".join(times) if len(times) <= MOST_TIMES else f"{times[0]} – {times[-1]}"
-        count = f" {translate(language, 'step.times', count=len(times))}" if later else ""
-        lines.append(f"{what}{count}, {when} UTC")
-    return lines
-
-
-def _step_text(language: str, step: ToolRun) -> str:
-    if step.saw:
-        result = translate(language, f"step.{step.saw}")
-    elif not step.ok:
-        result = translate(language, "step.errored")
-    else:
-        result = translate(language, "step.ran" if step.role == "fix" else "step.unclear")
-    output = f" «{one_line(step.output, 80)}»" if step.output.strip() else ""
-    return f"{_step_label(language, step)}: {result}{output}"
-
-
-def _step_label(language: str, step: ToolRun) -> str:
-    role = translate(language, f"step.{step.role}")
-    return f"{role} {call_label(step.tool, step.args)}"
 
 
 def _outcome(closed: Similar) -> str:
@@ -104,8 +79,7 @@ class Notes:
         cause = self.runbook.cause if self.runbook and is_explained else briefing.likely_cause
         confidence = run.verdict.confidence if isinstance(run.verdict, Repair | Offer) else briefing.confidence
         findings = self._findings(briefing, cause)
-        # That no runbook fits is no news in a list of cases, where only the summary shows.
-        gist = one_line(findings[0], 180) if self.reason == "no_runbook" else self.why()
+        gist = one_line(findings[0], 180) if self.reason in NO_NEWS else self.why()  # A list of cases shows only this.
         return {
             "summary": self._title() if seen else gist,
             "diagnosis": "\n".join(findings),
@@ -151,6 +125,8 @@ class Notes:
             note = self._translate("note.advised")
         elif self.case.public_allowed:
             note = self._translate("note.asked", title=self._title(), question=self._question())
+        elif self.case.public_needs_approval:
+            note = self._translate("note.proposed", title=self._title(), question=self._question())
         else:
             note = self._translate("note.question", title=self._title(), question=self._question())
         return "\n".join([note, *self._incident(), str(self.mark)])
@@ -237,7 +213,7 @@ class Notes:
     def _findings(self, briefing: Briefing, cause: str) -> list[str]:
         """The lines of a diagnosis. None repeats the case, which the technician has before them."""
         lines = self._next_step(briefing)
-        if not (lines and self.reason == "no_runbook"):
+        if not (lines and self.reason in NO_NEWS):
             lines.append(self._why_with_detail())
         if isinstance(self.run.verdict, Repair):
             lines += self._asks_more()
@@ -245,7 +221,8 @@ class Notes:
             is_a_guess = isinstance(self.run.verdict, Offer)
             lines.append(self._translate("diagnosis.guess" if is_a_guess else "diagnosis.runbook", title=self._title()))
         lines += [*approvers.decision_lines(self.language, self._approvers), *self._withdrawal()]
-        if isinstance(self.run.verdict, Offer) or self.reason == "technician_note":
+        is_doubted = isinstance(self.run.verdict, Offer) and not self.run.verdict.is_only_faint
+        if is_doubted or self.reason == "technician_note":
             lines += self._read_first()
         lines += [*self._incident(), *self._checked(briefing.checks)]
         if self.mark.ending == "escalated":
@@ -273,10 +250,8 @@ class Notes:
     def _incident(self) -> list[str]:
         """The case's incident and its repair, and any hold that its fix has met."""
         result = self.run.repair if self.run.repairs.is_settled else None
-        lines = list(incident_notes.result_lines(self.language, result))
+        lines = list(incident_notes.result_lines(self.language, result, is_parked=self.reason == "held"))
         lines += [incident_notes.nearby_line(self.language, each) for each in self.nearby]
-        if result and result.held and self.reason == "held":
-            lines += incident_notes.waiting_lines(self.language, result.held)
         return [one_line(each, 400) for each in lines]
 
     def _look_alikes(self) -> list[str]:
@@ -289,7 +264,9 @@ class Notes:
         if self.outage:
             return self._look_alikes()
         if question := self._question():
-            return [self._translate("next.ask", question=question)]
+            was_sent = any(question in each.text for each in self.case.comments if not each.internal)
+            was_asked = was_sent or was_passed_on(self.case)
+            return [self._translate("next.ask_again" if was_asked else "next.ask", question=question)]
         if self.reason == "held_too_long":
             return [self._translate("next.after_hold", case=self.case.number)]
         if step := NEXT_STEPS.get(self.reason):
@@ -298,9 +275,10 @@ class Notes:
             return [self._translate("next.reply")]
         if log := next((each.file for each in self.run.judgement.attached if each.errors), None):
             return [self._translate("next.errors", name=one_line(log.name, 80))]
-        if briefing.similar:
-            return [self._precedent(briefing.similar[0])]
-        return [self._translate("next.article", source=one_line(briefing.sources[0], 120))] if briefing.sources else []
+        # A guide says how a request is met. For a fault, what cured the last one is the better lead.
+        if briefing.sources and (self.case.type == "Requerimiento" or not briefing.similar):
+            return [self._translate("next.article", source=one_line(briefing.sources[0], 120))]
+        return [self._precedent(briefing.similar[0])] if briefing.similar else []
 
     def _precedent(self, closed: Similar) -> str:
         subject, outcome = one_line(closed.subject, 70), _outcome(closed)
@@ -352,11 +330,16 @@ class Notes:
         return [self._translate("diagnosis.withdrawn")] if self.run.terms.noted_wait and is_dropped else []
 
     def _why_with_detail(self) -> str:
-        # The gateway's detail is in English. Of a fix that ran in vain, the probes that are listed say the same.
-        is_shown_by_probes = self.reason == "failed" and bool(self._steps) and self._steps[-1].saw == "faulty"
-        shows_detail = self.reason in SHOWS_DETAIL and not is_shown_by_probes
+        shows_detail = self.reason in SHOWS_DETAIL and not self._is_shown_by_probes()
         detail = self.run.repair.detail if self.run.repair and shows_detail else ""
-        return f"{self.why()} {one_line(detail, 200)}".strip()
+        return f"{self.why()} {one_line(translate_message(detail, self.language), 200)}".strip()
+
+    def _is_shown_by_probes(self) -> bool:
+        """Whether the last probe, which the note lists, says all that the gateway's detail does."""
+        last = self._steps[-1] if self._steps else None
+        if last is None or last.role != "probe":
+            return False
+        return last.saw == "faulty" if self.reason == "failed" else self.reason == "inconclusive" and last.ok
 
     def _checked(self, checks: Iterable[Check]) -> list[str]:
         """The repair's steps and the investigation's checks as a list under a heading, if there are any."""
@@ -375,7 +358,7 @@ class Notes:
         return [*theirs, for_alert or self._translate("diagnosis.shared", case=repair.shared_with), *own]
 
     def _actions(self, checks: Iterable[Check]) -> list[str]:
-        steps = (_step_label(self.language, step) for step in self._steps)
+        steps = (step_label(self.language, step) for step in self._steps)
         actions = [*(action for action, _ in groupby(steps)), *(call_label(check.tool, check.args) for check in checks)]
         return actions or [self._translate("diagnosis.read_case")]
 

@@ -30,6 +30,21 @@ def test_a_closed_case_is_cited_only_if_it_is_of_the_same_kind_and_says_how_it_e
     assert briefing_for(filed, similar=(*others, PAST)).similar == (PAST,)
 
 
+@pytest.mark.parametrize(
+    ("asked", "shown"),
+    [("Ya no viajo, quítenme el Citrix.", "Retirar Citrix"), ("Necesito el Citrix en casa.", "Instalar Citrix")],
+)
+def test_a_request_is_never_shown_its_opposite(asked, shown):
+    filed = case("Citrix", asked).model_copy(update={"type": "Requerimiento"})
+    closed = [PAST.model_copy(update={"subject": each}) for each in ("Instalar Citrix", "Retirar Citrix")]
+
+    assert [each.subject for each in briefing_for(filed, similar=tuple(closed)).similar] == [shown]
+
+
+def test_a_case_that_names_nothing_is_like_no_other():
+    assert briefing_for(case("Ayuda", "Hola, no funciona. Gracias"), similar=(PAST,)).similar == ()
+
+
 def test_safety_advice_is_in_the_desks_language_whatever_the_cases():
     briefing = briefing_for(case("Impresora", "Sale humo de la impresora."), language="en")
 
