@@ -15,6 +15,8 @@ from shared.desk import large_answers
 from shared.desk.downloads import DOWNLOAD, DOWNLOAD_LIMIT, bare_file
 from shared.desk.error_text import error_text
 from shared.errors import FleetError, SetupError
+from shared.network.caller import Caller
+from shared.network.keep_alive import KeepAliveTransport
 from shared.runtime.metrics import DESK_REQUESTS, DESK_SECONDS
 from shared.runtime.retry_after import retry_after
 from shared.settings import DeskSettings, missing
@@ -24,6 +26,9 @@ from shared.toml_file import read_text
 ANSWER_LIMIT = 64 * 2**20
 CASE_PARTS = ("case", "comments", "history", "attachments")
 NO_ANSWER = "NO_ANSWER"
+MOST_IDLE, IDLE_SECONDS = 16, 4
+# One compressed chunk can grow a thousandfold before its size can be checked.
+HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "kleefleet"}
 # What a web server or proxy may say before the request reaches the desk's own code.
 BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"}
 
@@ -56,13 +61,8 @@ class Transport:
         self._read_only = read_only
         self._token = ""
         self.token()
-        self._http = httpx.Client(
-            timeout=httpx.Timeout(settings.timeout_seconds, connect=min(5, settings.timeout_seconds)),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=16, keepalive_expiry=4),
-            # One compressed chunk can grow a thousandfold before its size can be checked.
-            headers={"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "kleefleet"},
-            **({"transport": transport} if transport else network.http_options(self._url)),
-        )
+        self._timeout = httpx.Timeout(settings.timeout_seconds, connect=min(5, settings.timeout_seconds))
+        self._http = Caller(transport or _transport_to(self._url))
 
     def token(self) -> str:
         """The desk's token. It is read each time, so that a rotated file needs no restart."""
@@ -101,12 +101,10 @@ class Transport:
         # httpx times each read, so a trickle would never end by itself.
         deadline = time.monotonic() + self._settings.timeout_seconds
         method = "GET" if body is None else "POST"
-        headers, extensions = {"Authorization": f"Bearer {token}"}, {"trace": _send_whole}
+        headers = HEADERS | {"Authorization": f"Bearer {token}"}
         with (
             ExitStack() as turn,
-            self._http.stream(
-                method, self._url, params=query, json=body, headers=headers, extensions=extensions
-            ) as raw,
+            self._http.stream(method, self._url, self._timeout, params=query, json=body, headers=headers) as raw,
         ):
             try:
                 is_download = query["a"] == DOWNLOAD
@@ -139,6 +137,20 @@ def _parsed(received: bytearray, token: str, operation: str) -> dict[str, Any] |
         if operation in CASE_PARTS:  # A listing is never pruned: each of its rows is a case.
             large_answers.prune(envelope)
         return envelope
+
+
+def _transport_to(url: str) -> httpx.BaseTransport:
+    options = network.http_options(url)
+    if not options["proxy"]:
+        return KeepAliveTransport(options["verify"], most_idle=MOST_IDLE, idle_seconds=IDLE_SECONDS)
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=MOST_IDLE, keepalive_expiry=IDLE_SECONDS)
+    return _ProxiedTransport(limits=limits, **options)
+
+
+class _ProxiedTransport(httpx.HTTPTransport):
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        request.extensions["trace"] = _send_whole
+        return super().handle_request(request)
 
 
 def _send_whole(event: str, info: dict[str, Any]) -> None:

@@ -25,6 +25,8 @@ from shared.gateway.schemas import (
     Unclear,
     Unresolved,
 )
+from shared.network.caller import Caller
+from shared.network.keep_alive import KeepAliveTransport
 from shared.settings import Settings, missing, variable
 from shared.settings.secrets import bearer_token
 from shared.verdict import Check
@@ -209,10 +211,10 @@ class Gateway:
         self, method: str, path: str, role: Role, patience: float = GRACE_SECONDS, **request: Any
     ) -> tuple[int, Any]:
         headers = request.pop("headers", {}) | {"Authorization": f"Bearer {self._token(role)}"}
+        url = f"{self._url}/api/v1/{path}"
         try:
-            response = self._http.request(
-                method, f"{self._url}/api/v1/{path}", headers=headers, timeout=patience, **request
-            )
+            with self._http.stream(method, url, httpx.Timeout(patience), headers=headers, **request) as response:
+                response.read()
         except httpx.HTTPError as error:
             kind = GatewayUnreachableError if isinstance(error, httpx.ConnectError) else UnavailableError
             raise kind(f"the gateway at {self._url} does not answer ({type(error).__name__})") from None
@@ -242,11 +244,10 @@ class Gateway:
         return self._tokens[role]
 
     @cached_property
-    def _http(self) -> httpx.Client:
-        # A long poll holds a connection, so their number is not capped. A proxy is for the outside world, and
-        # must not see the token.
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
-        return httpx.Client(limits=limits, **network.direct_options(self._url))
+    def _http(self) -> Caller:
+        # A proxy is for the outside world, and must not see the token.
+        tls = network.direct_options(self._url)["verify"]
+        return Caller(KeepAliveTransport(tls, most_idle=32, idle_seconds=30))
 
 
 def _repair_result(key: UUID, reply: dict[str, Any]) -> RepairResult | None:

@@ -11,10 +11,11 @@ from shared.settings import DeskSettings
 ANSWER = b'HTTP/1.1 200 OK\r\nContent-Length: 26\r\n\r\n{"success":true,"data":7 }'
 
 
-@pytest.mark.parametrize("scheme", ["http", "https"])
+@pytest.mark.parametrize("way", ["http", "https", "proxy"])
 def test_a_write_leaves_in_one_piece_so_that_a_kill_cannot_part_its_head_from_its_body(
-    scheme, need, tmp_path, monkeypatch
+    way, need, tmp_path, monkeypatch
 ):
+    scheme = "https" if way == "https" else "http"
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = [
         "req",
@@ -43,7 +44,11 @@ def test_a_write_leaves_in_one_piece_so_that_a_kill_cannot_part_its_head_from_it
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=desk, args=(listener,), daemon=True).start()
-        settings = DeskSettings(url=f"{scheme}://127.0.0.1:{listener.getsockname()[1]}", token="kma_token")
+        url = f"{scheme}://127.0.0.1:{listener.getsockname()[1]}"
+        if way == "proxy":
+            monkeypatch.setenv("http_proxy", url)
+            url = "http://desk.test"
+        settings = DeskSettings(url=url, token="kma_token")
         wire = Transport(settings, read_only=False, transport=None)
         answers = [wire.exchange("kma_token", "claim", {}, {"agent_id": "a"}).data for _ in range(2)]
 
