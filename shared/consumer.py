@@ -40,6 +40,11 @@ def ignoring_redis_errors() -> Iterator[None]:
         log.warning("redis_unavailable", error=f"{type(error).__name__}: {str(error)[:200]}")
 
 
+def node_name(role: str) -> str:
+    """This process, as Celery and Flower name it."""
+    return f"{role}-{os.getpid()}@{socket.gethostname()}"
+
+
 def consume(
     app: Celery,
     settings: Settings,
@@ -93,7 +98,7 @@ def consume(
     warnings.filterwarnings("ignore", category=SecurityWarning)
     gc.freeze()  # What is loaded by now lives as long as the process, and need not be scanned again.
     app.Worker(
-        hostname=f"{role}-{os.getpid()}@{socket.gethostname()}",
+        hostname=node_name(role),
         pool_cls="threads",
         concurrency=threads,
         queues=list(queues),

@@ -1,6 +1,6 @@
 """A case's life in a worker. Read this first.
 
-The scheduler puts a case in the backlog, and it is admitted as a run. Each stage of the run is then one Celery task:
+The scheduler puts a case in the backlog, and it is admitted as a run. Each stage of the run is then one task:
 
     claim      read the case, decide whether it is the fleet's, and take its lease        stages/claim.py
     analyse    an engine gives a verdict                                                  stages/analyse.py
@@ -11,7 +11,7 @@ The scheduler puts a case in the backlog, and it is admitted as a run. Each stag
                remember how the case was left                                             stages/finalize.py
 
 shared/run/transitions.py has every move between stages, and error_handling.py says what each error does to a run.
-Any task may arrive twice, late or never.
+A task comes through Celery, or straight from the one before it (relay.py). It may arrive twice, late or never.
 """
 
 import time
