@@ -1,5 +1,6 @@
 """The operations of the desk's agent API, in the fleet's own types."""
 
+import hashlib
 import math
 import threading
 import time
@@ -57,6 +58,7 @@ class Desk:
         self._capabilities: Capabilities | None = None
         self._capabilities_at = -math.inf
         self._capabilities_lock = threading.Lock()
+        self._last_listing: tuple[Capabilities | None, dict[bytes, Row]] = None, {}
 
     def capabilities(self, priority: Priority = Priority.POLL, *, fresh: bool = False) -> Capabilities:
         """What the desk and the credential allow. It is cached in Redis, so a hundred processes cost one request."""
@@ -104,13 +106,21 @@ class Desk:
         return Page(self._with_known_assignees(self._rows(listed, capabilities)), total)
 
     def _rows(self, listed: list[Any], capabilities: Capabilities) -> list[Row]:
-        rows = []
+        """Each poll lists much the same rows as the last, so one that is unchanged is not read again."""
+        rows: list[Row] = []
+        latest = {}
+        earlier_capabilities, earlier = self._last_listing
+        known = earlier if capabilities == earlier_capabilities else {}
         for position, each in enumerate(listed, 1):
+            source = hashlib.sha256(ascii(metadata_of(each)).encode()).digest()
             try:
-                rows.append(read_row(each, self.fields, capabilities))
+                row = latest[source] = known.get(source) or read_row(each, self.fields, capabilities)
             except MissingFactError:
                 if not rows and position == len(listed):
                     raise  # One odd row is passed over; a page of them is a shape that needs mapping.
+            else:
+                rows.append(row)
+        self._last_listing = capabilities, latest
         return rows
 
     def _with_known_assignees(self, rows: list[Row]) -> list[Row]:

@@ -1,10 +1,16 @@
 """The connection to Redis, for the store and the broker alike."""
 
+import math
 import re
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from redis import Redis, RedisError, ResponseError
+from redis import Connection, ConnectionPool, Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
 from redis.exceptions import ReadOnlyError
@@ -20,7 +26,42 @@ __all__ = ["Redis", "StoreError", "cause", "clock", "connect", "in_memory", "now
 
 StoreError = RedisError
 """Redis cannot be reached, or has refused a command. Any call of the store may raise it."""
+UNCHECKED_SECONDS = 0.05
 _SENTINEL_CLIENT = re.compile(r"<redis\.client\.Redis\(.*?\bhost=([^,]+),port=(\d+).*?\)>\)>\)>", re.DOTALL)
+
+
+class QuickPool(ConnectionPool):
+    """Lends a connection again unchecked for a moment, since redis-py's own loan costs more than a command does."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        self._returned: deque[Connection] = deque()
+        self._checked: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
+        super().__init__(*args, **options)
+
+    def get_connection(self, *_command: Any, **_options: Any) -> Connection:
+        for connection in self._take_returned():
+            if time.monotonic() - self._checked.get(connection, -math.inf) < UNCHECKED_SECONDS:
+                return connection
+            super().release(connection)
+        checked: Connection = super().get_connection()
+        self._checked[checked] = time.monotonic()
+        return checked
+
+    def release(self, connection: Connection) -> None:  # type: ignore[override]
+        if connection.is_connected:
+            self._returned.append(connection)
+        else:
+            super().release(connection)
+
+    def disconnect(self, inuse_connections: bool = True) -> None:
+        for connection in self._take_returned():
+            super().release(connection)
+        super().disconnect(inuse_connections)
+
+    def _take_returned(self) -> Iterator[Connection]:
+        with suppress(IndexError):
+            while True:
+                yield self._returned.pop()
 
 
 class FollowingRedis(Redis):
@@ -59,7 +100,7 @@ def connect(settings: Settings) -> Redis:
         **found.tls,
     }
     if not found.sentinels:
-        return FollowingRedis.from_url(found.url, **options)
+        return FollowingRedis.from_pool(QuickPool.from_url(found.url, **options))
     # Each new connection asks the Sentinels where the primary is.
     options |= {
         name: value for name, value in found.options.items() if name not in ("host", "port", "connection_class")

@@ -1,6 +1,7 @@
 """Text that others wrote, made fit to stand in a note."""
 
 import re
+from functools import lru_cache
 
 from shared.gateway.schemas import Params, call_text
 from shared.markers import without_marks
@@ -12,7 +13,12 @@ FIRST_OF_DN = re.compile(r"(?:cn|uid)=((?:[^,\\]|\\.)+),", re.IGNORECASE)
 
 def one_line(text: str, width: int) -> str:
     """Text from a tool, a case or a model, as one short line that holds no secret and no mark."""
-    return shorten(" ".join(without_marks(redact(text[: 20 * width])).split()), width)
+    return _line(text[: 20 * width], width)
+
+
+@lru_cache(maxsize=256)  # A run's notes name the same call and its output many times over.
+def _line(text: str, width: int) -> str:
+    return shorten(" ".join(without_marks(redact(text)).split()), width)
 
 
 def call_label(tool: str, args: dict[str, str]) -> str:

@@ -28,6 +28,22 @@ def _paths(expression: str) -> dict[str, int]:
 
 
 _RANKS = {fact: _paths(expression) for fact, expression in DEFAULTS.items()}
+_KNOWN_PATHS = frozenset().union(*_RANKS.values())
+
+
+class _Shape(dict[str, list[str]]):
+    """Where each fact stands in objects that have these paths, the likeliest first. A desk has only a few shapes."""
+
+    def __init__(self, paths: frozenset[str]) -> None:
+        self._paths = paths
+
+    def __missing__(self, fact: str) -> list[str]:
+        ranks = _RANKS[fact]
+        found = self[fact] = sorted(ranks.keys() & self._paths, key=ranks.__getitem__)
+        return found
+
+
+_shape = lru_cache(maxsize=64)(_Shape)
 
 
 def _flattened(data: Any, prefix: str = "", depth: int = 3) -> Iterator[tuple[str, Any]]:
@@ -62,6 +78,7 @@ class MappedObject:
         self.fields = fields
         self._overrides = overrides
         self._flat = dict(_flattened(data))
+        self._paths = _shape(_KNOWN_PATHS.intersection(self._flat))
 
     def values(self, fact: str) -> list[Any]:
         """Every candidate, the likeliest first."""
@@ -72,12 +89,11 @@ class MappedObject:
                 return []
         if fact == "assignee_id" and "assignee" in self._overrides:
             return []
-        ranks = _RANKS[fact]
-        return [self._flat[path] for path in sorted(ranks.keys() & self._flat.keys(), key=ranks.__getitem__)]
+        return [self._flat[path] for path in self._paths[fact]]
 
     def texts(self, fact: str) -> list[str]:
-        scalars = (str(value).strip() for value in self.values(fact) if type(value) in (str, int, float))
-        return [text for text in scalars if text]
+        values = self.values(fact)
+        return [text for value in values if type(value) in (str, int, float) and (text := str(value).strip())]
 
     def text(self, fact: str) -> str:
         return next(iter(self.texts(fact)), "")

@@ -1,7 +1,7 @@
 -- Turns the most urgent cases of the backlog into runs, as far as the live workers have room.
 -- KEYS: 1 the backlog (by urgency), 2 its entries (hash), 3 runs by deadline, 4 runs not yet claimed (set),
---       5 the admissions since the last old case
--- ARGV: 1 the live workers' slots, 2 the new runs' deadline, 3 their fence, 4 the prefix of a run's key,
+--       5 the admissions since the last old case, 6 the workers (each a name and its slots, by when it stops counting)
+-- ARGV: 1 the time, 2 the new runs' deadline, 3 their fence, 4 the prefix of a run's key,
 --       5 the greatest urgent score, 6 the least score of an old case
 -- Returns each admitted case's Id and entry.
 
@@ -10,7 +10,10 @@ local STARTING = {urgent = 16, ordinary = 8, old = 3}
 -- However many cases come in, an old one follows every three others.
 local BEFORE_AN_OLD_ONE = 3
 
-local room = tonumber(ARGV[1]) - redis.call('ZCARD', KEYS[3])
+local room = -redis.call('ZCARD', KEYS[3])
+for _, worker in ipairs(redis.call('ZRANGEBYSCORE', KEYS[6], ARGV[1], '+inf')) do
+  room = room + (tonumber(string.match(worker, ' (%d+)$') or '') or 0)
+end
 local starting = redis.call('SCARD', KEYS[4])
 local turn = tonumber(redis.call('GET', KEYS[5])) or 0
 

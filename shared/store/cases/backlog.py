@@ -12,7 +12,6 @@ from shared.run.record import Entry
 from shared.store import keys, records
 from shared.store.cases.runs import GRACE_SECONDS, Runs, TaskMessage
 from shared.store.connection import script
-from shared.store.fleet.workers import live_workers
 
 BAND = 1e11  # Wider than any date in seconds.
 FIRST_OLD_BAND = URGENT + 1
@@ -60,9 +59,8 @@ class Backlog:
         """Turn the most urgent cases into runs, as far as the live workers have room, and send their first task."""
         at = self._runs.clock()
         fence = int(at * 1000)  # Never one that an earlier run of the case had, even if Redis was emptied.
-        slots = sum(live_workers(self._redis).values())
-        arguments = (slots, at + GRACE_SECONDS, fence, keys.RUN.prefix, BAND, FIRST_OLD_BAND * BAND)
-        used = (keys.BACKLOG, keys.BACKLOG_ENTRIES, keys.DUE, keys.STARTING, keys.BACKLOG_TURN)
+        arguments = (at, at + GRACE_SECONDS, fence, keys.RUN.prefix, BAND, FIRST_OLD_BAND * BAND)
+        used = (keys.BACKLOG, keys.BACKLOG_ENTRIES, keys.DUE, keys.STARTING, keys.BACKLOG_TURN, keys.WORKERS)
         for case_id, stored in self._admit(used, arguments):
             entry = records.read(self._redis, Entry, stored, case_id)
             self._runs.send(TaskMessage("claim", int(case_id), fence, entry.row.number if entry else case_id))

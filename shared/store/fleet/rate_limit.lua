@@ -72,23 +72,31 @@ if (stored[9] or '0') ~= offset then
   redis.call('HSET', KEYS[1], 'offset', offset)
 end
 
-for _, gone in ipairs(redis.call('ZRANGEBYSCORE', KEYS[3], '-inf', text(now))) do
-  redis.call('ZREM', KEYS[2], gone)
-  redis.call('ZREM', KEYS[3], gone)
+local ahead = 0
+local has_waiters = redis.call('EXISTS', KEYS[2]) == 1
+if has_waiters then
+  for _, gone in ipairs(redis.call('ZRANGEBYSCORE', KEYS[3], '-inf', text(now))) do
+    redis.call('ZREM', KEYS[2], gone)
+    redis.call('ZREM', KEYS[3], gone)
+  end
+  redis.call('ZADD', KEYS[2], ARGV[5], ARGV[4])
+  ahead = redis.call('ZRANK', KEYS[2], ARGV[4])
 end
-redis.call('ZADD', KEYS[2], ARGV[5], ARGV[4])
-local wait = (redis.call('ZRANK', KEYS[2], ARGV[4]) + 1 - tokens) / rate
+local wait = (ahead + 1 - tokens) / rate
 if ARGV[7] == 'starts' then wait = math.max(wait, number(7, 0) - now - 2 * CHEAPEST_CASE / rate) end
 
 if wait > 0 then
   wait = math.min(wait + 0.001, 1)
+  redis.call('ZADD', KEYS[2], ARGV[5], ARGV[4])
   redis.call('ZADD', KEYS[3], text(now + wait + 1), ARGV[4])
   redis.call('HSET', KEYS[1], 'tokens', text(tokens), 'at', text(now), 'limit', advertised)
   return {'wait', text(wait)}
 end
 
-redis.call('ZREM', KEYS[2], ARGV[4])
-redis.call('ZREM', KEYS[3], ARGV[4])
+if has_waiters then
+  redis.call('ZREM', KEYS[2], ARGV[4])
+  redis.call('ZREM', KEYS[3], ARGV[4])
+end
 redis.call('HSET', KEYS[1], 'tokens', text(tokens - 1), 'at', text(now), 'limit', advertised)
 redis.call('LPUSH', KEYS[5], text(now))
 redis.call('LTRIM', KEYS[5], 0, math.floor(advertised))
