@@ -10,7 +10,7 @@ from shared.case import Case, Comment, LogAction, State
 from shared.markers import count_actions, read_log_entry
 from shared.ownership import owner_of
 from shared.text.normalize import fold_name
-from workers.decisions.thread import says_run
+from workers.decisions.thread import choice_in
 
 Change = Literal["none", "judge_again", "stand_back"]
 TEXTS = ("subject", "description", "other_text", "attachments")
@@ -40,7 +40,7 @@ def new_comments(before: Case, after: Case, own: list[str]) -> list[Comment]:
         if comment.by == "fleet" and not program_objects(comment):
             return False
         if comment.internal:
-            return not says_run(comment) and not any(echo in fold_name(comment.text) for echo in echoes)
+            return choice_in(comment) != "run" and not any(echo in fold_name(comment.text) for echo in echoes)
         return not is_automatic(comment.text)
 
     added = Counter(each.text for each in after.comments) - Counter(each.text for each in before.comments)

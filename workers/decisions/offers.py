@@ -16,7 +16,7 @@ from shared.markers import MARK, TAG, marks
 from shared.project.runbook import Runbook
 from shared.run.offers import Answer, Choice
 from shared.verdict import Offer, Repair, Verdict
-from workers.decisions.thread import says_run, text_digest
+from workers.decisions.thread import choice_in, says_run, text_digest
 
 _OFFER = re.compile(r"\[kleefleet:offer:([0-9a-f]{8}):(\d{1,6})\]")
 _ANSWER = re.compile(r"\[kleefleet:(run|run-and-leave-open|decline):([0-9a-f]{8}):(\d{1,6})\]")
@@ -82,9 +82,15 @@ def given_answer(case: Case, posted: PostedOffer, operators: Answer | None) -> A
         return operators
     for count in range(len(case.comments), posted.position + 1, -1):
         note = case.comments[count - 1]
-        if note.internal and note.is_surely_staff and says_run(note):
-            return Answer(offer=posted.id, choice="run", comments=count)
+        if note.internal and note.is_surely_staff and (choice := choice_in(note)):
+            return Answer(offer=posted.id, choice=choice, comments=count)
     return None
+
+
+def leaves_open(case: Case, answer: Answer) -> bool:
+    """Whether the answer says so, or a technician has corrected it to that since."""
+    later = (choice_in(each) for each in case.comments[answer.comments :] if each.by == "technician")
+    return "run_and_leave_open" in (answer.choice, *later)
 
 
 def said_since(case: Case, comments: int) -> list[Comment]:

@@ -13,6 +13,7 @@ from shared.run.reasons import EndingReason, Impediment
 from shared.run.repairs import BeforeFix
 from shared.verdict import Briefing, Confirmed, Manipulation, Offer, Question, Referral, Repair, Verdict
 from workers.decisions.disputes import is_disputed
+from workers.decisions.offers import leaves_open
 from workers.decisions.thread import answers, says_run
 from workers.incidents.decisions import can_wait, shows_repair
 
@@ -185,7 +186,7 @@ def _of_repair(facts: JudgedCase) -> Outcome:
     if repair.is_proof:
         if is_disputed(facts.case, facts.before_fix):
             return Outcome("escalated", "disputed")
-        if facts.terms.answer and facts.terms.answer.choice == "run_and_leave_open":
+        if facts.terms.answer and leaves_open(facts.case, facts.terms.answer):
             return Outcome("escalated", "left_open")
         return Outcome("escalated", "rest_remains") if asks_more else Outcome("resolved", "proved")
     match repair.outcome:

@@ -4,18 +4,29 @@ import hashlib
 
 from judgement.mail.replies import is_automatic
 from shared.case import Case, Comment
+from shared.run.offers import Choice
 
-RUN_WORDS = ("#ejecutar", "#run")
+RUN_WORDS: dict[str, Choice] = {
+    "#ejecutar": "run",
+    "#run": "run",
+    "#ejecutar-abierto": "run_and_leave_open",
+    "#run-open": "run_and_leave_open",
+}
+
+
+def choice_in(comment: Comment) -> Choice | None:
+    """What it says to an offer, if it is only one of the words for that."""
+    return RUN_WORDS.get(comment.text.strip().rstrip(".!").lower())
 
 
 def says_run(comment: Comment) -> bool:
     """Whether it is only the word that accepts an offer. Whoever wrote it, it objects to nothing."""
-    return comment.text.strip().rstrip(".!").lower() in RUN_WORDS
+    return choice_in(comment) is not None
 
 
 def begins_with_run(comment: Comment) -> bool:
     """Whether its writer may believe that it accepts an offer."""
-    return comment.text.lstrip().lower().startswith(RUN_WORDS)
+    return comment.text.lstrip().lower().startswith(tuple(RUN_WORDS))
 
 
 def text_digest(case: Case) -> str:

@@ -314,7 +314,7 @@ class Notes:
 
     def _other_ways(self) -> str:
         stands = self._translate("offer.stands", days=OFFER_DAYS)
-        return stands if self._rest else f"{self._translate('offer.other_ways', case=self.case.number)} {stands}"
+        return stands if self._rest else f"{self._translate('offer.leave_open')} {stands}"
 
     def _asks_more(self) -> list[str]:
         if self._rest in ("", UNQUOTED):
