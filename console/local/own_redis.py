@@ -13,6 +13,7 @@ from shared.runtime.redis_server import HOW_TO_GET_REDIS, redis_argv, redis_prog
 from shared.runtime.subprocesses import ProcessGroup
 from shared.settings import Settings
 from shared.store.connection import StoreError, connect
+from shared.store.fleet.halts import Halts
 
 
 @contextmanager
@@ -32,6 +33,6 @@ def own_redis(settings: Settings) -> Iterator[Settings]:
 
 def _has_loaded(settings: Settings) -> bool:
     with suppress(StoreError), connect(settings) as redis:
-        redis.dbsize()
+        Halts(redis).current()  # Any read fails until the file is loaded.
         return True
     return False
