@@ -21,9 +21,11 @@ from uuid import uuid4
 
 from benchmarks.baselines.endpoint import TOKEN
 from benchmarks.baselines.servers import free_port, listening, postgres, require, temporal
-from gateway.storage.db import Database, fsync
+from gateway.canonical import sha256
+from gateway.storage.db import Database
 from gateway.storage.idempotency import IdempotencyRecords
 from gateway.storage.journal import JournalFolder
+from gateway.storage.syncs import fsync
 
 RECORDS = 100_000
 SECONDS = 2
@@ -152,7 +154,7 @@ def store_records() -> None:
             (journals.folder / name).write_bytes(journal)
             records.add(copy)
             records.start(copy.id, name)
-            records.settle(copy, name, result)
+            records.settle(copy, sha256(journal), result)
     os.sync()
 
 

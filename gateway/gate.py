@@ -159,6 +159,8 @@ class Gate:
         """Why the agent's rules or the Cedar policies refuse the call, or an empty text."""
         if directory_change(call.manifest) and not (self._is_request and call.changes):
             return "only the fix of a request runbook may change the directory, since only that is given consent"
+        if not self._agent and not self._toolbox.policies:
+            return ""
         proposed = {
             "fingerprint": call.fingerprint,
             "action": call.name,

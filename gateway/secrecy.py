@@ -4,6 +4,8 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from types import NoneType
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -14,6 +16,8 @@ HIDDEN = "[secret]"
 LEAST_PART = 4
 """A shorter piece of a secret, left where the output was cut off, is not told from ordinary text."""
 LOOK_AHEAD_BYTES = 1000
+NAME_END = 40
+"""More letters than `_SECRET_NAME` can match."""
 
 # The last word of a name says what it holds: `new_password` is a secret, and `password_age` is not.
 _SECRET_NAME = re.compile(
@@ -24,7 +28,13 @@ _SECRET_NAME = re.compile(
 
 
 def names_a_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+    return _ends_as_a_secret(name[-NAME_END:])
+
+
+@lru_cache(1024)
+def _ends_as_a_secret(name_end: str) -> bool:
+    """Remembered, since every line of every journal has the same few names."""
+    return bool(_SECRET_NAME.search(name_end))
 
 
 def secret_arguments(args: Mapping[str, Any]) -> list[str]:
@@ -52,11 +62,13 @@ def hide(text: str, secrets: Iterable[str], *, is_cut: bool = False) -> str:
 
 def excerpt(text: str, size: int) -> str:
     """The first `size` bytes, redacted before they are cut, since half a secret is no longer recognised."""
-    return cut(redact(cut(text, size + LOOK_AHEAD_BYTES)), size)
+    return text and cut(redact(cut(text, size + LOOK_AHEAD_BYTES)), size)
 
 
 def without_named_secrets(value: Any) -> Any:
     """A JSON value without what it holds under a secret's name, at any depth."""
+    if isinstance(value, (str, int, NoneType)):  # Nearly every value, and asking whether it is a Mapping is slow.
+        return value
     if isinstance(value, list):
         return [without_named_secrets(each) for each in value]
     if not isinstance(value, Mapping):

@@ -15,8 +15,9 @@ from gateway.consent.terms import Approver, PlanSummary
 from gateway.consent.views import InvitationState, LinkView
 from gateway.errors import InvalidCallError, StorageDownError
 from gateway.storage.clock import SteadyClock
-from gateway.storage.db import fsync, private_folder
+from gateway.storage.db import private_folder
 from gateway.storage.journal import JournalFolder
+from gateway.storage.syncs import fsync
 from shared.locales.explanations import Explanation
 from shared.runtime.alerts import Alerts
 from shared.runtime.private_files import write_private

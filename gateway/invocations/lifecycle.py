@@ -222,8 +222,8 @@ class Invocations:
             duration=result["latency_ms"],
             result_hash=digest(result),
         )
-        await journal.sync()
-        self.records.settle(record, journal.name, result)
+        await journal.sync_alone()
+        self.records.settle(record, journal.hash, result)
         await self._db.sync()
         return result
 

@@ -4,9 +4,7 @@ Statements run on the event loop, so a read and the write that follows it cannot
 the process at once. It survives the machine after `sync`, which waits in a thread, and comes before any effect.
 """
 
-import asyncio
 import fcntl
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.errors import StorageDownError
+from gateway.storage.syncs import GroupSync
 from shared.errors import SetupError
 
 SCHEMA = files("gateway.storage").joinpath("schema")
@@ -33,23 +32,12 @@ def private_folder(path: Path) -> Path:
     return path.resolve()
 
 
-def fsync(*paths: Path) -> None:
-    try:
-        for path in paths:
-            handle = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(handle)
-            finally:
-                os.close(handle)
-    except OSError as error:
-        raise StorageDownError(f"the gateway's records cannot be synced: {error.strerror}") from error
-
-
 class Database:
     def __init__(self, state_dir: Path) -> None:
         self.folder = private_folder(state_dir / "gateway")
         path = self.folder / "gateway.sqlite"
         self.log = path.with_name(f"{path.name}-wal")
+        self.syncs = GroupSync()
         self._synced = -1
         try:
             self._lock = (self.folder / "lock").open("a")
@@ -107,7 +95,7 @@ class Database:
         changes = self._connection.total_changes
         paths = also if changes == self._synced else (*also, self.log)
         if paths:
-            await asyncio.get_running_loop().run_in_executor(None, fsync, *paths)
+            await self.syncs.sync(*paths)
         self._synced = max(self._synced, changes)
 
     def close(self) -> None:

@@ -63,12 +63,12 @@ class IdempotencyRecords:
     def start(self, key: str, journal: str) -> None:
         self._db.run("UPDATE claims SET state = 'running', journal = ? WHERE id = ?", journal, key)
 
-    def settle(self, record: IdempotencyRecord, journal: str, result: Mapping[str, Any]) -> None:
+    def settle(self, record: IdempotencyRecord, journal_hash: str, result: Mapping[str, Any]) -> None:
         saved = canonical(result)
         self._db.run(
             "UPDATE claims SET state = ?, result = ?, seal = ?, delivery = NULL WHERE id = ?",
             *("unresolved" if result["status"] == "unresolved" else "settled", saved),
-            *(self._seal(record, journal, saved), record.id),
+            *(self._seal(record, journal_hash, saved), record.id),
         )
 
     def leave_unresolved(self, key: str) -> None:
@@ -82,10 +82,11 @@ class IdempotencyRecords:
     def verified_result(self, record: IdempotencyRecord) -> dict[str, Any]:
         if not (record.journal and record.result and record.seal):
             return {}
-        if not hmac.compare_digest(record.seal, self._seal(record, record.journal, record.result)):
+        seal = self._seal(record, self._journals.hash_of(record.journal), record.result)
+        if not hmac.compare_digest(record.seal, seal):
             raise StorageDownError("the saved result does not match its signed journal")
         result: dict[str, Any] = json.loads(record.result)
         return result
 
-    def _seal(self, record: IdempotencyRecord, journal: str, result: bytes) -> str:
-        return self._journals.seal(journal, f"{record.id} {record.caller} {record.request_hash}".encode(), result)
+    def _seal(self, record: IdempotencyRecord, journal_hash: str, result: bytes) -> str:
+        return self._journals.seal(journal_hash, f"{record.id} {record.caller} {record.request_hash}".encode(), result)

@@ -1,6 +1,7 @@
 """Writing the record: one hash-chained file for each run, every line signed with the project's Ed25519 key."""
 
 import base64
+import hashlib
 import hmac
 import os
 import tempfile
@@ -16,7 +17,8 @@ from gateway.errors import StorageDownError
 from gateway.secrecy import without_named_secrets
 from gateway.storage.audit.events import JournalReader
 from gateway.storage.audit.log import AuditLog
-from gateway.storage.db import Database, fsync, private_folder
+from gateway.storage.db import Database, private_folder
+from gateway.storage.syncs import fsync
 from shared.errors import SetupError
 from shared.runtime.private_files import write_private
 
@@ -56,13 +58,15 @@ class JournalFolder:
     def audit(self, name: str) -> dict[str, str]:
         return {"run_id": name.split(".")[1], "path": f"{self.folder}/{name}", "public_key": self.public_key}
 
-    def seal(self, name: str, *parts: bytes) -> str:
-        """Binds `parts` to every byte of a journal, for a hundredth of the cost of checking its signatures again."""
+    def hash_of(self, name: str) -> str:
         try:
-            journal = (self.folder / name).read_bytes()
+            return sha256((self.folder / name).read_bytes())
         except OSError as error:
             raise StorageDownError(f"the run's journal cannot be read: {error.strerror}") from error
-        return hmac.digest(self._seal_key, "".join(map(sha256, (journal, *parts))).encode(), "sha256").hex()
+
+    def seal(self, journal_hash: str, *parts: bytes) -> str:
+        """Binds `parts` to every byte of a journal, for a hundredth of the cost of checking its signatures again."""
+        return hmac.digest(self._seal_key, "".join([journal_hash, *map(sha256, parts)]).encode(), "sha256").hex()
 
 
 def _seed(path: Path, *, is_new: bool) -> bytes:
@@ -87,8 +91,14 @@ class Journal:
         self.audit = journals.audit(self.name)
         self.iteration = 0
         self._link, self._sequence, self._size = FIRST_LINK, 0, 0
+        self._written = hashlib.sha256()
         self._broken = self._listed = False
         self._reader = JournalReader(self.name)
+
+    @property
+    def hash(self) -> str:
+        """Of every byte that has been written."""
+        return self._written.hexdigest()
 
     def write(self, event: str, **facts: Any) -> None:
         facts = without_named_secrets(facts)
@@ -112,6 +122,7 @@ class Journal:
                     self.path.unlink()
             raise StorageDownError(f"the run's journal cannot be written: {error.strerror}") from error
         self._link, self._sequence, self._size = sha256(line), self._sequence + 1, self._size + len(line)
+        self._written.update(line)
         for found in self._reader.read(event, facts):
             self._journals.log.add(found.entry, once=found.once)
 
@@ -128,8 +139,15 @@ class Journal:
 
     async def sync(self) -> None:
         """Waits until everything so far, the idempotency record included, is on the disk."""
-        await self._journals.db.sync(self.path, *([] if self._listed else [self._journals.folder]))
+        await self._journals.db.sync(*self._files())
         self._listed = True
+
+    async def sync_alone(self) -> None:
+        """Waits for the journal only, where the database is about to be written and synced anyway."""
+        await self._journals.db.syncs.sync(*self._files())
+
+    def _files(self) -> list[Path]:
+        return [self.path] if self._listed else [self.path, self._journals.folder]
 
     def keep(self, scan_id: str, output: str) -> str:
         """Saves a tool's whole output, redacted, beside the journal, and gives the file's name."""

@@ -8,9 +8,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gateway.canonical import digest, sha256, timestamp
-from gateway.storage.db import Database, fsync
+from gateway.storage.db import Database
 from gateway.storage.idempotency import SCOPE, IdempotencyRecord, IdempotencyRecords, agent_id
 from gateway.storage.journal import JournalFolder
+from gateway.storage.syncs import fsync
 from gateway.storage.verification import verify
 from shared.errors import FleetError
 from shared.gateway.audit import AuditEntry

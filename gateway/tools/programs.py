@@ -15,6 +15,7 @@ from gateway.tools.system.sandbox import sandboxed
 from gateway.tools.system.scratch import OUTPUT_FILE, scratch_folder, scratch_path
 
 PARSER_SECONDS = 30
+CORES = os.cpu_count() or 1
 IN_CLUSTER = ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT")
 """By these kubectl and helm find the API server, and know to use the pod's service account."""
 
@@ -30,6 +31,7 @@ class Programs:
         self._processes = Processes(context.db)
         self._memory_mb = context.settings.gateway.tool_memory_mb
         self._env = base_environment()
+        self._places: dict[str, str] = {}
 
     async def run(
         self,
@@ -56,9 +58,7 @@ class Programs:
         writable: Path | None = None,
     ) -> Launch:
         """How the program is to be started. Raises NotStartedError if there is none of that name."""
-        if not (program := shutil.which(argv[0])):
-            raise NotStartedError("no such program")
-        words = [str(Path(program).absolute()), *argv[1:]]
+        words = [self._locate(argv[0]), *argv[1:]]
         if sandbox:
             words = sandboxed(words, network=call.manifest.tool.network_egress, writable=writable)
         return Launch(words, {**self._env, **env}, self._limits(call, seconds))
@@ -74,9 +74,17 @@ class Programs:
             return replace(result, parsed="")
         return replace(result, parsed=ended.output if ended.code == 0 else "")
 
+    def _locate(self, name: str) -> str:
+        """As a shell does, it searches PATH again only once the program is no longer where it was found."""
+        if name not in self._places or not os.access(self._places[name], os.X_OK):
+            if not (program := shutil.which(name)):
+                raise NotStartedError("no such program")
+            self._places[name] = str(Path(program).absolute())
+        return self._places[name]
+
     def _limits(self, call: ToolCall, seconds: float) -> dict[str, int]:
         asked, ceiling = call.manifest.tool.limits, call.ceiling
-        cpu_seconds = asked.cpu_seconds or math.ceil(seconds) * (os.cpu_count() or 1)
+        cpu_seconds = asked.cpu_seconds or math.ceil(seconds) * CORES
         if ceiling.cpu_cores:
             cpu_seconds = min(cpu_seconds, math.ceil(seconds * ceiling.cpu_cores))
         limits = {

@@ -11,7 +11,7 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import IO
@@ -24,6 +24,9 @@ log = structlog.get_logger()
 
 PRLIMIT = shutil.which("prlimit")
 MAX_STDERR = 16 * 1024
+UNWATCHED_SECONDS = 0.01
+"""A tool that ends this soon has its output read once, at its end. One that fills a pipe sooner waits the rest."""
+POLL_SECONDS = 0.005
 
 
 class NotStartedError(Exception):
@@ -52,9 +55,17 @@ class Capture:
 
     def __init__(self, pipe: IO[bytes], limit: int) -> None:
         self._pipe, self._limit, self._data = pipe, limit, bytearray()
-        self.truncated = False
+        self.truncated = self._is_watched = False
         os.set_blocking(pipe.fileno(), False)
-        asyncio.get_running_loop().add_reader(pipe.fileno(), self._read)
+
+    def watch(self) -> None:
+        asyncio.get_running_loop().add_reader(self._pipe.fileno(), self._read)
+        self._is_watched = True
+
+    def _stop_watching(self) -> None:
+        if self._is_watched:
+            asyncio.get_running_loop().remove_reader(self._pipe.fileno())
+            self._is_watched = False
 
     def _read(self) -> bool:
         try:
@@ -62,7 +73,7 @@ class Capture:
         except BlockingIOError:
             return False
         if not chunk:
-            asyncio.get_running_loop().remove_reader(self._pipe.fileno())
+            self._stop_watching()
         room = self._limit - len(self._data)
         self.truncated |= len(chunk) > room
         self._data += chunk[:room]
@@ -72,7 +83,7 @@ class Capture:
         """Does not wait for the pipe's end: a service that the tool started may hold it open for good."""
         while self._read() and not self.truncated:
             pass
-        asyncio.get_running_loop().remove_reader(self._pipe.fileno())
+        self._stop_watching()
         self._pipe.close()
         return self._data.decode(errors="replace")
 
@@ -88,19 +99,21 @@ class Processes:
         process = _spawn(launch)
         assert process.stdout and process.stderr
         out, err = Capture(process.stdout, max_bytes), Capture(process.stderr, MAX_STDERR)
-        code = None
+        code, deadline = None, time.monotonic() + seconds
         try:
             self._db.run("INSERT OR REPLACE INTO tools VALUES (?, ?, ?)", process.pid, time.time(), seconds)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    code = await _exit_code(process)
+            code = await _exit_code(process, min(seconds, UNWATCHED_SECONDS))
+            if code is None:
+                out.watch()
+                err.watch()
+                code = await _exit_code(process, deadline - time.monotonic())
         finally:
             if code is None or code < 0:
                 _end_group(process.pid)
             output, stderr = out.close(), err.close()
             if code is None:
                 # Bounded, since a process that is stuck in the kernel ignores even SIGKILL.
-                await asyncio.wait([asyncio.ensure_future(_exit_code(process))], timeout=2)
+                await asyncio.shield(_exit_code(process, 2))
             self._db.run("DELETE FROM tools WHERE pid = ?", process.pid)
         return Exit(code, output, stderr, out.truncated)
 
@@ -165,14 +178,23 @@ def _end_group(pid: int) -> None:
         os.killpg(pid, signal.SIGKILL)
 
 
-async def _exit_code(process: "subprocess.Popen[bytes]") -> int:
-    loop, exited = asyncio.get_running_loop(), asyncio.Event()
-    with ExitStack() as cleanup, suppress(AttributeError, OSError):  # Only Linux has pidfd: elsewhere, poll.
-        handle = os.pidfd_open(process.pid)
-        cleanup.callback(os.close, handle)
-        loop.add_reader(handle, exited.set)
-        cleanup.callback(loop.remove_reader, handle)
-        await exited.wait()
-    while (code := process.poll()) is None:
-        await asyncio.sleep(0.005)
+async def _exit_code(process: "subprocess.Popen[bytes]", seconds: float) -> int | None:
+    """None if it still runs after `seconds`."""
+    deadline = time.monotonic() + seconds
+    with suppress(AttributeError, OSError):  # Only Linux has pidfd: elsewhere, poll.
+        await _until_exit(process.pid, seconds)
+    while (code := process.poll()) is None and time.monotonic() < deadline:
+        await asyncio.sleep(POLL_SECONDS)
     return code
+
+
+async def _until_exit(pid: int, seconds: float) -> None:
+    handle, loop, woken = os.pidfd_open(pid), asyncio.get_running_loop(), asyncio.Event()
+    timer = loop.call_later(seconds, woken.set)
+    try:
+        loop.add_reader(handle, woken.set)
+        await woken.wait()
+    finally:
+        timer.cancel()
+        loop.remove_reader(handle)
+        os.close(handle)

@@ -11,9 +11,10 @@ from uuid import uuid4
 import pytest
 
 from gateway.audit_upkeep import keep_audit_log
+from gateway.errors import StorageDownError
 from gateway.invocations.lifecycle import Invocations
 from gateway.recovery import prune
-from gateway.storage import clock, db
+from gateway.storage import clock, syncs
 from gateway.storage.db import Database
 from gateway.storage.journal import JournalFolder
 from gateway.storage.verification import verify
@@ -68,16 +69,16 @@ def test_no_effect_follows_once_the_journal_cannot_be_written(rig, model, alerts
 
 
 def test_a_fix_whose_record_cannot_be_synced_is_not_run_and_not_held_against_its_target(rig, monkeypatch):
-    real, failures, is_awaited = db.fsync, [], threading.Event()
+    real, failures, is_awaited = syncs.fsync, [], threading.Event()
 
-    def fail_before_the_first_fix(*paths):
-        if not failures and '"changes":true' in paths[0].read_text(errors="ignore"):
+    def fail_before_the_first_fix(path):
+        if not failures and path.suffix == ".jsonl" and '"changes":true' in path.read_text():
             failures.append(rig.restarts("IMP-1"))
             is_awaited.wait(60)
-            raise db.StorageDownError("no room")
-        real(*paths)
+            raise StorageDownError("no room")
+        real(path)
 
-    monkeypatch.setattr(db, "fsync", fail_before_the_first_fix)
+    monkeypatch.setattr(syncs, "fsync", fail_before_the_first_fix)
     rig.start().service("IMP-1")
     key, request = uuid4(), rig.request("1")
 
