@@ -4,11 +4,14 @@ import random
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
 
+from gateway.storage.audit.log import Addition
 from gateway.storage.db import Database
 from gateway.storage.journal import JournalFolder
 from practice.rig import Rig
@@ -33,22 +36,25 @@ SEARCHES = (
 )
 
 
-def fill(state_dir: Path) -> None:
+def year() -> Iterator[Addition]:
     """One group is in a fifth of the cases, and each approver decides a fifth."""
-    journals, chance = JournalFolder(Database(state_dir)), random.Random(1)
-    with journals.db.transaction():
-        for number in range(CASES):
-            at = (START + timedelta(days=365 * number / CASES)).isoformat()
-            user, group = f"user{chance.randrange(PEOPLE)}", chance.choice(["everybody", *[f"g{number % 500}"] * 4])
-            about = {"case": f"2026-{number:06d}", "runbook": "grant-access", "detail": f"add_member({user}, {group})"}
-            for entry in (
-                {"action": "ask", "person": f"{user}@example.org", "via": "desk", "accounts": (user, group)},
-                {"action": "approve", "person": f"approver{chance.randrange(APPROVERS)}", "via": "link"},
-                {"action": "run", "accounts": (user, group)},
-                {"action": "outcome", "accounts": (user, group)},
-            ):
-                journals.log.add(AuditEntry.model_validate(about | entry), at=at)
-    journals.db.close()
+    chance = random.Random(1)
+    for number in range(CASES):
+        at = (START + timedelta(days=365 * number / CASES)).isoformat()
+        user, group = f"user{chance.randrange(PEOPLE)}", chance.choice(["everybody", *[f"g{number % 500}"] * 4])
+        about = {"case": f"2026-{number:06d}", "runbook": "grant-access", "detail": f"add_member({user}, {group})"}
+        for entry in (
+            {"action": "ask", "person": f"{user}@example.org", "via": "desk", "accounts": (user, group)},
+            {"action": "approve", "person": f"approver{chance.randrange(APPROVERS)}", "via": "link"},
+            {"action": "run", "accounts": (user, group)},
+            {"action": "outcome", "accounts": (user, group)},
+        ):
+            yield Addition(AuditEntry.model_validate(about | entry), at)
+
+
+def fill(state_dir: Path) -> None:
+    with closing(Database(state_dir)) as db:
+        JournalFolder(db).log.extend(year())
 
 
 def main() -> None:

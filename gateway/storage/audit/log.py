@@ -4,13 +4,13 @@ import asyncio
 import json
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from gateway.canonical import canonical, sha256, timestamp
 from gateway.storage.db import Database
-from shared.gateway.audit import AuditEntry, AuditRecord
+from shared.gateway.audit import AuditEntry
 
 VERSION = 1
 DOMAIN = b"kleefleet-audit:v1\n"
@@ -22,6 +22,12 @@ MOST_DETAIL = 2000
 PRUNE_BATCH = 500
 
 
+class Addition(NamedTuple):
+    entry: AuditEntry
+    at: str
+    once: str | None = None
+
+
 def names_of(entry: AuditEntry) -> set[tuple[str, str]]:
     """The names by which a record is found. An address is also found by its part before the @."""
     named = [("person", entry.person), *(("account", each) for each in entry.accounts)]
@@ -30,6 +36,11 @@ def names_of(entry: AuditEntry) -> set[tuple[str, str]]:
 
 def seconds_of(moment: str) -> float:
     return datetime.fromisoformat(moment).timestamp()
+
+
+def link_to(payload: bytes, signature: bytes) -> str:
+    """It covers the signature too, so the signed end of the chain vouches for every stored byte."""
+    return sha256(payload + signature)
 
 
 def mark_bytes(name: str, number: int, link: str) -> bytes:
@@ -50,21 +61,28 @@ class AuditLog:
 
     def add(self, entry: AuditEntry, *, once: str | None = None, at: str | None = None) -> None:
         """Sign the entry, unless one was signed under the key `once`. It joins the transaction that is open."""
+        with self._db.transaction():
+            if not (once and self.has(once)):
+                self.extend([Addition(entry, at or timestamp(), once)])
+
+    def extend(self, additions: Iterable[Addition]) -> None:
+        """Sign them all, and then the chain's new end."""
         db = self._db
         with db.transaction():
-            if once and self.has(once):
-                return
             last = read_mark(db, END)
-            fields = entry.model_dump() | {"detail": entry.detail[:MOST_DETAIL]}
-            record = AuditRecord(**fields, number=last["number"] + 1, at=at or timestamp())
-            payload = canonical({"version": VERSION, "previous_hash": last["link"], "record": record.model_dump()})
-            db.run(
-                "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(record.number, seconds_of(record.at), record.case, record.journal or None, once),
-                *(payload, self._key.sign(DOMAIN + payload)),
-            )
-            self._index(record.number, names_of(record))
-            self._mark(END, record.number, sha256(payload))
+            number, link = last["number"], last["link"]
+            for entry, at, once in additions:
+                number += 1
+                record = entry.model_dump() | {"detail": entry.detail[:MOST_DETAIL], "number": number, "at": at}
+                payload = canonical({"version": VERSION, "previous_hash": link, "record": record})
+                signature = self._key.sign(DOMAIN + payload)
+                db.run(
+                    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    *(number, seconds_of(at), entry.case, entry.journal or None, once, payload, signature),
+                )
+                self._index(number, names_of(entry))
+                link = link_to(payload, signature)
+            self._mark(END, number, link)
 
     async def prune(self, before: float) -> None:
         """Remove the oldest records up to the first that is not older than `before`, and record that it was done."""
@@ -74,13 +92,13 @@ class AuditLog:
         if not db.one("SELECT 1 FROM audit WHERE number < ?", limit):
             return
         self.add(AuditEntry(action="prune", detail=f"records before number {limit}, by gateway.audit_days"))
-        oldest = "SELECT number, payload FROM audit WHERE number < ? ORDER BY number LIMIT ?"
+        oldest = "SELECT number, payload, signature FROM audit WHERE number < ? ORDER BY number LIMIT ?"
         while batch := db.run(oldest, limit, PRUNE_BATCH).fetchall():
-            number, payload = batch[-1]
+            number, payload, signature = batch[-1]
             with db.transaction():
                 db.run("DELETE FROM audit WHERE number <= ?", number)
                 db.run("DELETE FROM audit_names WHERE number <= ?", number)
-                self._mark(START, number, sha256(payload))
+                self._mark(START, number, link_to(payload, signature))
             await asyncio.sleep(0.01)
 
     def _index(self, number: int, names: Iterable[tuple[str, str]]) -> None:

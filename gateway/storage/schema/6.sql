@@ -12,6 +12,7 @@ CREATE TABLE audit (
     signature BLOB NOT NULL
 );
 CREATE INDEX audit_at ON audit (at);
+CREATE INDEX audit_day ON audit (CAST(at / 86400 AS INTEGER));
 CREATE INDEX audit_case ON audit (case_number) WHERE case_number IS NOT NULL;
 CREATE INDEX audit_journal ON audit (journal) WHERE journal IS NOT NULL;
 

@@ -1,6 +1,8 @@
 import asyncio
+import random
 import shutil
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -47,16 +49,33 @@ def test_each_condition_narrows_the_search(journals):
     assert numbers(journals, account="LUIS") == [3, 1]
     assert numbers(journals, account="luis", limit=1) == [3]  # It fills the page, so it is searched as a common one.
     assert numbers(journals, account="eva", limit=1) == [2]
+    assert numbers(journals, person="marta", account="luis") == numbers(journals, person="marta", case="A") == [3]
     assert numbers(journals, **days) == [3, 2]
     assert numbers(journals, person="marta", **days) == [3]
     assert numbers(journals, before=4, limit=2) == [3, 2]
     assert numbers(journals, since=time.time()) == numbers(journals, person="%") == []
 
 
+def test_a_period_finds_its_records_however_the_clock_has_jumped(journals):
+    chance, start = random.Random(1), seconds_of("2021-01-01T00:00Z")
+    times = {number: start + chance.randrange(30 * 24) * 3600 for number in range(len(STORY) + 1, 90)}
+    for at in times.values():
+        journals.log.add(AuditEntry(action="pause"), at=datetime.fromtimestamp(at, UTC).isoformat())
+
+    for _ in range(100):
+        since, until = sorted(start + chance.randrange(32 * 24) * 3600 for _ in range(2))
+        within = [number for number, at in reversed(times.items()) if since <= at < until]
+        assert numbers(journals, since=since, until=until) == within
+
+
 @pytest.mark.parametrize(
     ("statement", "problem"),
     [
         ("UPDATE audit SET payload = CAST(replace(payload, 'marta', 'pedro') AS BLOB)", "record 3 is not signed"),
+        ("UPDATE audit SET signature = zeroblob(64) WHERE number = 2", "record 2 is not signed"),
+        ("UPDATE audit SET signature = 'text' WHERE number = 4", "record 4 is not signed"),
+        ("UPDATE audit SET payload = CAST(replace(payload, 'pause', 'trust') AS BLOB)", "record 4 is not signed"),
+        ("UPDATE audit SET payload = CAST(replace(payload, '2020-01-02', 'soon') AS BLOB)", "record 2 is not signed"),
         ("DELETE FROM audit WHERE number = 1", "record 2 does not follow"),
         ("DELETE FROM audit WHERE number = 3", "record 4 does not follow"),
         ("DELETE FROM audit WHERE number = 4", "the log ends at record 3"),
