@@ -48,13 +48,15 @@ def load(server: Slapd, people: list[tuple[str, str]], folders: list[str]) -> No
 
 
 def measure(title: str, ask, questions) -> None:
-    times, answers = [], Counter()
+    times, answers, cpu_before = [], Counter(), time.process_time()
     for question in questions:
         began = time.perf_counter()
         answers[type(ask(question)).__name__] += 1
         times.append((time.perf_counter() - began) * 1000)
     p95 = statistics.quantiles(times, n=20)[-1] if len(times) > 1 else times[0]
-    print(f"{title:32} median {statistics.median(times):8.1f} ms   p95 {p95:8.1f} ms   {dict(answers)}", flush=True)
+    cpu = (time.process_time() - cpu_before) * 1000 / len(times)
+    figures = f"median {statistics.median(times):8.1f} ms   p95 {p95:8.1f} ms   CPU {cpu:8.1f} ms"
+    print(f"{title:32} {figures}   {dict(answers)}", flush=True)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic
 
 from gateway.directory.backend import NAME_ATTRIBUTES, Backend
@@ -32,6 +33,8 @@ class Source(Generic[Item]):
     matching: str
     attributes: Sequence[str]
     item: Callable[[Record], Item]
+    read: Callable[[str], Record | None]
+    """Reads one entry whole, with those attributes among the rest."""
 
 
 class LiveIndex(Generic[Item]):
@@ -46,17 +49,18 @@ class LiveIndex(Generic[Item]):
 
     def choose(
         self, backend: Backend, source: Source[Item], choose: Callable[[WordIndex[Item]], Shortlist]
-    ) -> Shortlist:
+    ) -> tuple[list[Record], bool]:
+        """The chosen entries as the server has them now, and whether the choice is sure."""
         if not self._lock.acquire(timeout=LOCK_SECONDS):
             raise DirectoryDownError("the directory's names are still being read", wait=5)
         try:
             self._follow(backend, source)
-            checked: set[str] = set()
-            while unchecked := set((choice := choose(self._index)).names) - checked:
-                checked |= unchecked
-                if not [dn for dn in unchecked if self._correct(backend, source, dn)]:
+            fresh: dict[str, Record | None] = {}
+            while unread := set((choice := choose(self._index)).names) - fresh.keys():
+                fresh |= {dn: source.read(dn) for dn in unread}
+                if not [dn for dn in unread if self._correct(source, dn, fresh[dn])]:
                     break
-            return choice
+            return _read(fresh.get, choice.names), choice.is_sure
         finally:
             self._lock.release()
 
@@ -71,9 +75,8 @@ class LiveIndex(Generic[Item]):
             self._index = WordIndex(map(source.item, session.search(source.base, source.matching, source.attributes)))
             self._changes, self._expires = {session.url: from_now}, time.monotonic() + FULL_READ_SECONDS
 
-    def _correct(self, backend: Backend, source: Source[Item], dn: str) -> bool:
-        """Reads an entry again, and says whether the index was wrong about it."""
-        record = backend.session.read(dn, source.attributes, source.matching)
+    def _correct(self, source: Source[Item], dn: str, record: Record | None) -> bool:
+        """Takes in an entry that was read again, and says whether the index was wrong about it."""
         item = source.item(record) if record else None
         if item == self._index.get(dn):
             return False
@@ -111,22 +114,20 @@ class Finder:
             return holders, login["domain"].lower() in backend.domain_names()
         if holders and not words.isalpha():
             return holders, True
-        choice = self._people.choose(backend, _people_source(backend), lambda index: choose_person(words, index))
+        named, is_sure = self._people.choose(backend, _people_source(backend), partial(choose_person, words))
         # The account `luis` is not sure while others are called Luis, and `luis.vega` is an account or nothing.
-        records = _distinct(holders + _read(backend.read_person, choice.names))
-        return records, bool(holders) if login else choice.is_sure
+        return _distinct(holders + named), bool(holders) if login else is_sure
 
     def _group_records(self, backend: Backend, words: str, level: Level | None) -> tuple[list[Record], bool]:
         if looks_distinguished(words):
             return _read(backend.read_group, [words]), True
         if len(addresses := set(_ADDRESS.findall(words.lower()))) == 1:
             return backend.groups(backend.has_address(addresses.pop())), True
-        choice = self._groups.choose(backend, _groups_source(backend), lambda index: choose_group(words, level, index))
-        records = _read(backend.read_group, choice.names)
+        records, is_sure = self._groups.choose(backend, _groups_source(backend), partial(choose_group, words, level))
         named = backend.groups(equals("cn", bare_name(words))) if bare_name(words) else []
         if elsewhere := [group for group in named if not is_under(group.dn, backend.settings.groups)]:
             return [*records, *elsewhere], not records
-        return records, choice.is_sure
+        return records, is_sure
 
 
 def _people_source(backend: Backend) -> Source[PersonName]:
@@ -136,12 +137,16 @@ def _people_source(backend: Backend) -> Source[PersonName]:
             record.dn, account=account, shown=shown, given=record.text("givenName"), surname=record.text("sn")
         )
 
-    return Source(backend.base, backend.is_person, (*NAME_ATTRIBUTES, backend.account_attribute), item)
+    attributes = (*NAME_ATTRIBUTES, backend.account_attribute)
+    return Source(backend.base, backend.is_person, attributes, item, backend.read_person)
 
 
 def _groups_source(backend: Backend) -> Source[GroupMeaning]:
+    def item(record: Record) -> GroupMeaning:
+        return group_meaning(backend.as_group(record))
+
     unit, attributes = backend.settings.groups or "", ("cn", "description", "mail")
-    return Source(unit, backend.is_group, attributes, lambda record: group_meaning(backend.as_group(record)))
+    return Source(unit, backend.is_group, attributes, item, backend.read_group)
 
 
 def _is_usable(words: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from rapidfuzz import process
-from rapidfuzz.distance import DamerauLevenshtein
+from rapidfuzz.distance import OSA
 
 MOST_CANDIDATES = 8
 
@@ -73,5 +73,6 @@ class WordIndex(Generic[Item]):
     def _respelt(self, word: str) -> str:
         if self._names.get(word) or len(word) < 4:
             return word
-        closest = process.extractOne(word, self._names.keys(), scorer=DamerauLevenshtein.distance, score_cutoff=1)
+        # For one slip this is the Damerau-Levenshtein distance, and far quicker.
+        closest = process.extractOne(word, self._names.keys(), scorer=OSA.distance, score_cutoff=1)
         return str(closest[0]) if closest else word

@@ -45,11 +45,12 @@ class PersonName:
 
 
 def person_name(dn: str, *, account: str, shown: str, given: str, surname: str) -> PersonName:
-    words, surnames = name_words(f"{shown} {given} {surname}"), name_words(surname) or name_words(shown)[1:]
-    given_names = name_words(given) or tuple(word for word in words if word not in surnames)
+    shown_words, given_words, surname_words = name_words(shown), name_words(given), name_words(surname)
+    words, surnames = (*shown_words, *given_words, *surname_words), surname_words or shown_words[1:]
+    given_names = given_words or tuple(word for word in shown_words if word not in surnames)
     # A display name often has the second surname that `sn` lacks.
-    if given and name_words(shown)[: len(given_names + surnames)] == given_names + surnames:
-        surnames = name_words(shown)[len(given_names) :]
+    if given and shown_words[: len(given_names + surnames)] == given_names + surnames:
+        surnames = shown_words[len(given_names) :]
     return PersonName(dn, given_names, surnames, tuple(dict.fromkeys((*words, *name_words(account)))))
 
 
