@@ -28,7 +28,7 @@ from gateway.storage.journal import JournalFolder
 from gateway.storage.syncs import fsync
 
 RECORDS = 100_000
-SECONDS = 2
+SECONDS_ALONE, SECONDS_TOGETHER = 1, 2
 ROUNDS = 3
 CONNECTIONS = 16
 REPO = Path(__file__).parents[1]
@@ -77,7 +77,7 @@ def load(url: str, connections: int, expected: str = "", stored: int = 0) -> Loa
         "wrk",
         "-t1",
         f"-c{connections}",
-        f"-d{SECONDS}s",
+        f"-d{SECONDS_ALONE if connections == 1 else SECONDS_TOGETHER}s",
         "-s",
         "load.lua",
         url,
@@ -108,6 +108,7 @@ def gateway() -> Iterator[str]:
         "PATH": os.environ["PATH"],
         "KLEEFLEET_GATEWAY_TOKEN": TOKEN,
         "KLEEFLEET_GATEWAY_LISTEN": f"127.0.0.1:{port}",
+        "KLEEFLEET_METRICS_LISTEN": "127.0.0.1:0",
     }
     with listening([sys.executable, "-m", "console", "gateway"], port, env=env):
         yield f"http://127.0.0.1:{port}/api/v1/checks"
@@ -121,9 +122,9 @@ def webhook() -> Iterator[str]:
 
 
 @contextmanager
-def baseline(module: str, database: str) -> Iterator[str]:
+def baseline(module: str, argument: str) -> Iterator[str]:
     port = free_port()
-    with listening([sys.executable, "-m", f"benchmarks.baselines.{module}", str(port), database], port, cwd=REPO):
+    with listening([sys.executable, "-m", f"benchmarks.baselines.{module}", str(port), argument], port, cwd=REPO):
         yield f"http://127.0.0.1:{port}/run"
 
 
@@ -138,6 +139,8 @@ def contenders() -> Iterator[dict[str, str]]:
             "DBOS on PostgreSQL": start(baseline("dbos_gateway", postgres_url)),
             "Temporal": start(baseline("temporal_gateway", start(temporal(Path.cwd())))),
             "webhook": start(webhook()),
+            "Python's floor": start(baseline("floor_gateway", "bare")),
+            "Python's floor with limits and two syncs": start(baseline("floor_gateway", "guarded")),
         }
 
 
@@ -173,7 +176,7 @@ def measure() -> None:
     Path("tools/noop.clad.toml").write_text(TOOL)
     Path("hooks.json").write_text(json.dumps([HOOK]))
     Path("load.lua").write_text(SCRIPT)
-    print(f"One fsync here takes {sync_ms():.2f} ms. Each figure is the median of {ROUNDS} rounds of {SECONDS} s.")
+    print(f"One fsync here takes {sync_ms():.2f} ms. Each figure is the median of {ROUNDS} rounds.")
     with contenders() as urls:
         alone, together = side_by_side(urls, 1), side_by_side(urls, CONNECTIONS)
     our_ms, our_rate = alone["kleefleet"].median_ms, together["kleefleet"].rate
@@ -189,7 +192,7 @@ def measure() -> None:
 
 
 def main() -> None:
-    require("webhook", "wrk", "temporal", "initdb", "postgres")
+    require("prlimit", "webhook", "wrk", "temporal", "initdb", "postgres")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         measure()
 
