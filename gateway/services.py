@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from gateway.agents.loop import AgentServices
 from gateway.approvers.lookup import Lookup
 from gateway.consent.service import ConsentService
-from gateway.directory.connector import open_directory
 from gateway.errors import RequestRefusedError
 from gateway.gate import Toolbox
 from gateway.http.api.control import ControlApi
@@ -52,6 +51,7 @@ from shared.runtime.alerts import Alerts
 from shared.settings import Settings, variable
 
 if TYPE_CHECKING:
+    from gateway.directory.connector import Directory
     from shared.llm.model import Model
 
 
@@ -72,7 +72,7 @@ class GatewayServices:
         self.model = _connect_model(settings) if project.agents else None
 
         self.consent = ConsentService(settings, self.journals, clock, self.approvals, alerts)
-        self._directory = open_directory(settings, project.approver_groups)
+        self._directory = _open_directory(settings, project) if settings.directory.url else None
         self._staff_approvers = settings.directory.staff_approvers
 
         context = ExecutorContext(
@@ -163,6 +163,12 @@ class GatewayServices:
         if not (self.directory_watch and (problem := self.directory_watch.problem)):
             return {}
         return {name: problem for name, runbook in self._runbooks.items() if runbook.needs_directory}
+
+
+def _open_directory(settings: Settings, project: Project) -> "Directory":
+    from gateway.directory.connector import Directory  # Its LDAP client and its matching of names take 8 MiB.
+
+    return Directory(settings.directory, project.approver_groups)
 
 
 def _connect_model(settings: Settings) -> "Model | None":

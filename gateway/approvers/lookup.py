@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gateway.approvers.rules import Relations
-from gateway.directory.connector import Directory
 from gateway.directory.entries import Ambiguous, Change, Found, Group, Level, Person, Unknown
 from shared.gateway.schemas import DirectoryEntry
+
+if TYPE_CHECKING:
+    from gateway.directory.connector import Directory
 
 MOST_MANAGERS = 5
 LEVELS: dict[str, Level] = {"read": "read", "write": "write"}
@@ -24,7 +26,7 @@ def entry_of(found: Person | Group) -> DirectoryEntry:
 class Lookup:
     """It keeps its answers, since the parts of a list ask about the same people. Make a new one for each request."""
 
-    def __init__(self, directory: Directory, staff_approvers: str | None) -> None:
+    def __init__(self, directory: "Directory", staff_approvers: str | None) -> None:
         self._directory, self._staff = directory, staff_approvers
         self._answers: dict[Hashable, Any] = {}
 

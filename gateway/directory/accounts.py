@@ -1,7 +1,6 @@
 """New accounts: their names, their passwords, and how far a request's account has come."""
 
 import re
-import secrets
 from collections.abc import Iterator
 from typing import Literal
 
@@ -21,13 +20,6 @@ LONGEST_ACCOUNT = 20
 """Active Directory's limit."""
 MOST_NAMESAKES = 999
 ACCOUNT = re.compile(r"[a-z0-9]([a-z0-9._-]{0,18}[a-z0-9])?", re.IGNORECASE)
-# Without the characters that look alike when a password is read out or copied.
-_UPPER, _LOWER, _DIGITS = "ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnpqrstuvwxyz", "23456789"
-
-
-def new_password() -> str:
-    """67 random bits. No three letters stand together, so it never holds part of a name, which policies refuse."""
-    return "-".join("".join(map(secrets.choice, (_UPPER, _LOWER, _DIGITS, _LOWER))) for _ in range(4))
 
 
 def account_names(given_name: str, surname: str) -> Iterator[str]:

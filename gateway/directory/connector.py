@@ -21,15 +21,10 @@ from gateway.directory.search.finder import Finder
 from gateway.directory.servers import Servers
 from gateway.directory.session import Record, Session
 from shared.locales.explanations import error_text
-from shared.settings import Settings, missing
+from shared.settings import missing
 from shared.settings.directory import DirectorySettings
 
 Result = TypeVar("Result")
-
-
-def open_directory(settings: Settings, approver_groups: Sequence[str] = ()) -> "Directory | None":
-    """The project's directory, if it has one. Nothing is connected to yet."""
-    return Directory(settings.directory, approver_groups) if settings.directory.url else None
 
 
 class Directory:

@@ -2,8 +2,6 @@
 
 import re
 
-from ldap3.utils.conv import escape_bytes
-
 NameKey = tuple[str, ...]
 
 _PART = re.compile(r"(?:\\.|[^\\,])+", re.DOTALL)
@@ -55,4 +53,5 @@ def all_of(*filters: str) -> str:
 
 def _escaped(value: str | bytes) -> str:
     # Every byte, because ldap3 takes a `>=` or a `~=` inside a value for the filter's operator.
-    return str(escape_bytes(value.encode(errors="replace") if isinstance(value, str) else value))
+    raw = value.encode(errors="replace") if isinstance(value, str) else value
+    return "".join(f"\\{byte:02x}" for byte in raw)

@@ -4,21 +4,23 @@ import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
-from gateway.directory.accounts import new_password
-from gateway.directory.connector import Directory
 from gateway.directory.entries import AccountState, Change, Membership, NewAccount
 from gateway.directory.errors import AnswerLostError, DirectoryDownError, DirectoryRefusedError
 from gateway.directory.names import name_key
+from gateway.directory.passwords import new_password
 from gateway.errors import InvalidCallError
 from gateway.tools.call import ToolCall
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.manifest import Manifest
 from gateway.tools.outputs import ToolResult
 from shared.toml_file import StrictConfig
+
+if TYPE_CHECKING:
+    from gateway.directory.connector import Directory
 
 Reading = Literal["membership", "account_state", "account_created", "password_state"]
 Operation = Literal[Reading, Change]
@@ -135,7 +137,7 @@ class DirectoryExecutor:
         except TimeoutError:
             return ToolResult(problem=f"no answer in {seconds:g} s", ran=changes, unavailable=not changes)
 
-    async def _read(self, directory: Directory, operation: Operation, args: Mapping[str, str]) -> str:
+    async def _read(self, directory: "Directory", operation: Operation, args: Mapping[str, str]) -> str:
         if operation == "membership":
             return membership_text(await asyncio.to_thread(directory.membership, args["person"], args["group"]))
         if operation == "account_created":
@@ -145,7 +147,9 @@ class DirectoryExecutor:
             return reset_text(state, self._db.fact(_version_fact(args)))
         return state_text(state)
 
-    async def _change(self, directory: Directory, operation: Operation, args: Mapping[str, str], until: float) -> None:
+    async def _change(
+        self, directory: "Directory", operation: Operation, args: Mapping[str, str], until: float
+    ) -> None:
         match operation:
             case "add_member":
                 await asyncio.to_thread(directory.add_member, args["person"], args["group"], until)
@@ -161,7 +165,7 @@ class DirectoryExecutor:
             case "reset_password":
                 await self._reset_password(directory, args, until)
 
-    async def _reset_password(self, directory: Directory, args: Mapping[str, str], until: float) -> None:
+    async def _reset_password(self, directory: "Directory", args: Mapping[str, str], until: float) -> None:
         person = await asyncio.to_thread(directory.person, args["person"])
         if not person:
             raise DirectoryRefusedError(f"{args['person']} is not an account in the directory")

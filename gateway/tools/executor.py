@@ -2,14 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from gateway.directory.connector import Directory
 from gateway.storage.db import Database
 from gateway.tools.call import ToolCall
 from gateway.tools.outputs import ToolResult
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
+
+if TYPE_CHECKING:
+    from gateway.directory.connector import Directory
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class ExecutorContext:
     settings: Settings
     db: Database
     alerts: Alerts
-    directory: Directory | None = None
+    directory: "Directory | None" = None
     keep_password: Callable[[str, str], Awaitable[None]] | None = None
     """Given an account and its new password, keeps the password for delivery. It may raise InvalidCallError."""
 

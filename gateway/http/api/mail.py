@@ -7,7 +7,6 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.consent.checks import check_mail
 from gateway.http.api.routes import EITHER, ApiRoute
 from gateway.http.responses import json_reply
 from shared.settings import Settings
@@ -21,5 +20,7 @@ class MailApi:
         return [ApiRoute("GET", "mail/findings", EITHER, self._findings)]
 
     async def _findings(self, _request: Request, _body: Any) -> Response:
+        from gateway.consent.checks import check_mail  # Its HTTP client would else be loaded by every gateway.
+
         findings = await asyncio.to_thread(check_mail, self.settings)
         return json_reply([finding.model_dump() for finding in findings])

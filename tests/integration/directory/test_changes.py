@@ -2,9 +2,9 @@
 
 import pytest
 
-from gateway.directory.accounts import new_password
 from gateway.directory.entries import Found, Membership, NewAccount
 from gateway.directory.errors import DirectoryRefusedError
+from gateway.directory.passwords import new_password
 from tests.integration.servers.base import GROUPS, PEOPLE
 from tests.integration.servers.fixtures import running
 from tests.integration.servers.slapd import Slapd

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.directory.accounts import new_password
 from gateway.directory.errors import DirectoryRefusedError
+from gateway.directory.passwords import new_password
 from tests.integration.servers.base import BASE, ELSEWHERE, FLEET, STAFF
 from tests.integration.servers.samba import DOMAIN_ADMINS, Samba
 

@@ -3,9 +3,10 @@ from itertools import islice
 
 import pytest
 
-from gateway.directory.accounts import ACCOUNT, account_names, new_password
+from gateway.directory.accounts import ACCOUNT, account_names
 from gateway.directory.active_directory import is_privileged_sid
 from gateway.directory.names import is_under
+from gateway.directory.passwords import new_password
 from shared.settings.directory import DirectorySettings
 
 UNIT = "OU=Área,DC=acme,DC=test"
