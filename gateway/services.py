@@ -3,6 +3,7 @@
 from copy import copy
 from typing import TYPE_CHECKING
 
+from gateway.agents.deferred_model import DeferredModel
 from gateway.agents.loop import AgentServices
 from gateway.approvers.lookup import Lookup
 from gateway.consent.service import ConsentService
@@ -45,6 +46,7 @@ from gateway.storage.db import Database
 from gateway.storage.journal import JournalFolder
 from gateway.tools.executor import ExecutorContext
 from gateway.tools.registry import Executors
+from shared.llm import providers
 from shared.project.edits import Reloader
 from shared.project.runbook import editions
 from shared.runtime.alerts import Alerts
@@ -52,7 +54,6 @@ from shared.settings import Settings, variable
 
 if TYPE_CHECKING:
     from gateway.directory.connector import Directory
-    from shared.llm.model import Model
 
 
 class GatewayServices:
@@ -69,7 +70,7 @@ class GatewayServices:
         self.controls = Controls(db, clock, Holds(db, self._runbooks, settings.timezone))
         self.trust = Trust(db, clock, alerts)
         self.cases = KnownCases(db, clock, alerts)
-        self.model = _connect_model(settings) if project.agents else None
+        self.model = _choose_model(settings) if project.agents else None
 
         self.consent = ConsentService(settings, self.journals, clock, self.approvals, alerts)
         self._directory = _open_directory(settings, project) if settings.directory.url else None
@@ -171,7 +172,6 @@ def _open_directory(settings: Settings, project: Project) -> "Directory":
     return Directory(settings.directory, project.approver_groups)
 
 
-def _connect_model(settings: Settings) -> "Model | None":
-    from shared.llm.providers import connect  # Only agents need a model, and its SDK takes a second to import.
-
-    return connect(settings.model)
+def _choose_model(settings: Settings) -> DeferredModel | None:
+    chosen = providers.endpoint(settings.model)
+    return DeferredModel(chosen, settings.model) if chosen else None

@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -123,3 +125,12 @@ def test_an_arguments_keys_that_have_no_effect_are_named_at_start_up(rig):
     warned = [warning.split(": ")[:2] for warning in load_project(load_settings()).warnings]
 
     assert warned == [["tools/ping.clad.toml", f"args.name.{key}"] for key in ("sanitize", "feeds_decision")]
+
+
+def test_large_libraries_are_not_loaded_before_they_are_needed(rig, model):
+    start = "import sys, gateway.main, shared.settings as s; gateway.main.GatewayServer(s.load_settings())"
+    listing = subprocess.run([sys.executable, "-c", f"{start}; print(*sys.modules)"], capture_output=True, text=True)
+    loaded = set(listing.stdout.split())
+
+    assert "gateway.agents.source.parser" in loaded, listing.stderr
+    assert not loaded & {"anthropic", "openai", "ldap3", "rapidfuzz", "httpx", "mcp"}
