@@ -2,12 +2,15 @@
 
 import asyncio
 import os
+from collections import deque
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from gateway.errors import StorageDownError
 
+Failures = dict[Path, StorageDownError]
+"""By file, since one run's lost journal must not stop the others of its group."""
+SLOW_SECONDS = 0.004
 # It leaves out only what reading the file back does not need, such as its date. macOS lacks it.
 _sync_data = getattr(os, "fdatasync", os.fsync)
 
@@ -23,50 +26,44 @@ def fsync(path: Path) -> None:
         raise StorageDownError(f"the gateway's records cannot be synced: {error.strerror}") from error
 
 
-class _Waiter(NamedTuple):
-    paths: tuple[Path, ...]
-    synced: asyncio.Future[None]
-
-
 class GroupSync:
-    """What is asked for in one turn of the event loop goes to one thread, which syncs each file once.
+    """What is asked for in one turn of the event loop is one group, in which each file is synced once.
 
-    A busy loop so makes few large groups. A group never waits for another, so a slow disk gets many at once.
+    One thread does a whole group, which is cheapest. On a slow disk, each file that is left gets its own.
     """
 
     def __init__(self) -> None:
-        self._waiters: list[_Waiter] = []
+        self._paths: set[Path] = set()
+        self._group: asyncio.Task[Failures] | None = None
 
     async def sync(self, *paths: Path) -> None:
-        loop = asyncio.get_running_loop()
-        if not self._waiters:
-            loop.call_soon(self._start, loop)
-        self._waiters.append(waiter := _Waiter(paths, loop.create_future()))
-        await waiter.synced
+        self._paths.update(paths)
+        self._group = self._group or asyncio.create_task(self._sync_group())
+        failures = await asyncio.shield(self._group)
+        for path in paths:
+            if path in failures:
+                raise failures[path]
 
-    def _start(self, loop: asyncio.AbstractEventLoop) -> None:
-        waiters, self._waiters = self._waiters, []
-        paths = {path for waiter in waiters for path in waiter.paths}
-        loop.run_in_executor(None, _sync_each, paths).add_done_callback(partial(_wake, waiters))
+    async def _sync_group(self) -> Failures:
+        left, failures = deque(self._paths), Failures()
+        self._paths, self._group = set(), None
+        start_thread = partial(asyncio.get_running_loop().run_in_executor, None, _sync_each, left, failures)
+        threads = [start_thread()]
+        _, unfinished = await asyncio.wait(threads, timeout=SLOW_SECONDS)
+        if unfinished:
+            threads += [start_thread() for _ in range(len(left))]
+        for thread in threads:
+            await thread
+        return failures
 
 
-def _sync_each(paths: set[Path]) -> dict[Path, Exception]:
-    """The failures by file, since one run's lost journal must not stop the others of its group."""
-    failures = {}
-    for path in paths:
+def _sync_each(left: deque[Path], failures: Failures) -> None:
+    while True:
+        try:
+            path = left.popleft()
+        except IndexError:
+            return
         try:
             fsync(path)
-        except Exception as failure:
+        except StorageDownError as failure:
             failures[path] = failure
-    return failures
-
-
-def _wake(waiters: list[_Waiter], group: asyncio.Future[dict[Path, Exception]]) -> None:
-    failures = group.result()
-    for paths, synced in waiters:
-        if synced.cancelled():
-            continue
-        if failed := failures.keys() & paths:
-            synced.set_exception(failures[failed.pop()])
-        else:
-            synced.set_result(None)

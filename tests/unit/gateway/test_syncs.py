@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 from gateway.errors import StorageDownError
 from gateway.storage import syncs
@@ -22,6 +23,13 @@ def test_runs_that_ask_together_have_each_file_synced_once(monkeypatch):
 
     assert sync_together(["a", "log"], ["b", "log"]) == [None, None]
     assert sorted(synced) == ["a", "b", "log"]
+
+
+def test_files_do_not_wait_for_each_other_on_a_slow_disk(monkeypatch):
+    all_at_once = threading.Barrier(3)
+    monkeypatch.setattr(syncs, "fsync", lambda _path: all_at_once.wait(60))
+
+    assert sync_together(["a", "log"], ["b", "log"]) == [None, None]
 
 
 def test_a_run_that_lost_its_journal_or_was_cancelled_stops_no_other(tmp_path):
