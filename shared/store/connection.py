@@ -10,6 +10,7 @@ from importlib.resources import files
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from hiredis import pack_command
 from redis import Connection, ConnectionPool, Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
@@ -28,6 +29,18 @@ StoreError = RedisError
 """Redis cannot be reached, or has refused a command. Any call of the store may raise it."""
 UNCHECKED_SECONDS = 0.05
 _SENTINEL_CLIENT = re.compile(r"<redis\.client\.Redis\(.*?\bhost=([^,]+),port=(\d+).*?\)>\)>\)>", re.DOTALL)
+
+
+class QuickPacker:
+    """Leaves a command's words for hiredis to encode. redis-py first goes over each of them twice in Python."""
+
+    def pack(self, name: str, *words: str | bytes | float) -> list[bytes]:
+        command: Any = (*name.split(), *words)
+        try:
+            return [pack_command(command)]
+        except UnicodeEncodeError:
+            command = tuple(word.encode(errors="replace") if isinstance(word, str) else word for word in command)
+            return [pack_command(command)]
 
 
 class QuickPool(ConnectionPool):
@@ -95,6 +108,7 @@ def connect(settings: Settings) -> Redis:
         "socket_connect_timeout": 2,
         "socket_keepalive": True,
         "max_connections": 2048,
+        "command_packer": QuickPacker(),
         # No silent retries: a script whose answer was lost may have run. The sweep sends the work again.
         "retry": Retry(NoBackoff(), 0),
         **found.tls,

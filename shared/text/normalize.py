@@ -42,7 +42,7 @@ def words(text: str) -> list[str]:
 
 def fold_name(name: str) -> str:
     """The unaccented letters and digits of a key or a label: "En Atención" and "en_atencion" become "enatencion"."""
-    return "".join(character for character in unaccented(name) if character.isalnum())
+    return "".join(filter(str.isalnum, unaccented(name)))
 
 
 def fold(text: str) -> str:
