@@ -1,8 +1,11 @@
-"""The fleet's CPU time for a case, at 1 and at 8 workers, beside the guide's flow on DBOS and as a bare script."""
+"""The fleet's CPU time for a case, with 1 and 8 workers and with no runtime at all, beside the guide's flow on DBOS."""
 
-import tempfile
+import os
 import time
+from collections import deque
+from contextlib import chdir
 from statistics import median
+from unittest import mock
 
 import psutil
 from dbos import DBOS
@@ -10,11 +13,20 @@ from dbos import DBOS
 from benchmarks.baselines.dbos_flow import DurableFlow, launch
 from benchmarks.baselines.guide_flow import GuideFlow
 from benchmarks.baselines.servers import postgres, require
-from benchmarks.fleet.harness import UNLIMITED, bench, cpu_seconds, file_cases, finished, kind_of
+from benchmarks.fleet.harness import UNLIMITED, bench, cpu_seconds, file_cases, finished, kind_of, without_holds
 from practice.server import serve
+from shared.case import Row
+from shared.runtime.telemetry import configure_logs
+from shared.settings import load_settings
+from shared.store import Store, connection
+from shared.store.cases.runs import TaskMessage
+from shared.store.fleet import workers as registry
+from workers import pipeline
+from workers.dependencies import build_dependencies
+from workers.edits import open_runbooks
 
-CASES = 400
-ROUNDS = 5
+CASES = 200
+ROUNDS = 3
 
 
 def fleet(workers: int) -> None:
@@ -47,6 +59,36 @@ def without_gateway(ms: dict[str, float]) -> float:
     return sum(ms.values()) - ms["gateway"]
 
 
+def stages_alone() -> None:
+    """The floor of any tuning of the runtime: one thread, and no Celery, scheduler, log or wait for a hold."""
+    with bench({"per_minute": UNLIMITED}, log_level="warning") as (rig, site):
+        without_holds(rig)
+        rig.up("redis", "gateway")
+        with chdir(rig.folder), mock.patch.dict(os.environ, rig.env(), clear=True):
+            settings = load_settings()
+            configure_logs(settings, "worker")
+            messages: deque[TaskMessage] = deque()
+            store = Store(settings, connection.connect(settings), messages.append)
+            deps = build_dependencies(settings, store, open_runbooks(settings).current)
+
+            def measure(count: int) -> tuple[float, float]:
+                own, before = 0.0, cpu_seconds(rig, "redis")
+                for case in file_cases(rig.desk, count, site):
+                    registry.report_in(store.redis, deps.agent_id, 1)
+                    store.backlog.wake(Row(id=case.id, number=case.number))
+                    began = time.thread_time()
+                    while messages:
+                        message = messages.popleft()
+                        pipeline.advance(deps, message.case_id, message.fence)
+                    own += time.thread_time() - began
+                return own / count * 1000, (cpu_seconds(rig, "redis") - before) / count * 1000
+
+            measure(10)
+            own, redis = measure(CASES)
+        assert len(finished(rig.desk)) == len(rig.desk.cases)
+    print(f"The stages alone, on one thread: {own + redis:.1f} ms a case (stages {own:.1f}, redis {redis:.1f})")
+
+
 def bare_script() -> None:
     with serve(per_minute=UNLIMITED) as desk:
         queue = [(case.id, kind_of(case.subject)) for case in file_cases(desk, CASES)]
@@ -56,12 +98,11 @@ def bare_script() -> None:
     print(f"The guide's flow as a bare httpx script, with no queue, record or judgement: {ms:.1f} ms a case")
 
 
-def on_dbos(name: str, database: str, server: psutil.Process | None = None) -> None:
+def on_dbos(database: str, server: psutil.Process) -> None:
     """The desk is a thread of this process, so only the workflow's own thread is counted, with the database server."""
 
     def spent() -> float:
-        servers = [server, *server.children()] if server else []
-        return time.thread_time() + sum(sum(each.cpu_times()[:2]) for each in servers)
+        return time.thread_time() + sum(sum(each.cpu_times()[:2]) for each in (server, *server.children()))
 
     with serve(per_minute=UNLIMITED) as desk:
         work = launch(DurableFlow(desk.url, desk.habits.token), database)
@@ -72,18 +113,17 @@ def on_dbos(name: str, database: str, server: psutil.Process | None = None) -> N
                 work(case.id, kind_of(case.subject))
             return (spent() - before) / CASES * 1000
 
-        ms = median(measure() for _ in range(3))
+        ms = median(measure() for _ in range(ROUNDS))
         assert len(finished(desk)) == len(desk.cases)
         DBOS.destroy(destroy_registry=True)
-    print(f"The guide's flow on DBOS with {name}, a step for each request: {ms:.1f} ms a case")
+    print(f"The guide's flow on DBOS with PostgreSQL, a step for each request: {ms:.1f} ms a case")
 
 
 if __name__ == "__main__":
     require("initdb", "postgres")
     bare_script()
-    with tempfile.TemporaryDirectory() as folder:
-        on_dbos("SQLite", f"sqlite:///{folder}/dbos.db")
     with postgres() as (url, process):
-        on_dbos("PostgreSQL", url, process)
+        on_dbos(url, process)
+    stages_alone()
     fleet(1)
     fleet(8)

@@ -25,6 +25,7 @@ TEXTS = {
     "referral": ("Silla rota", "La silla del puesto {n} perdió una rueda."),
     "question": ("Impresora", "La impresora no imprime."),
 }
+KINDS = {subject: kind for kind, (subject, _) in TEXTS.items()}
 
 
 @contextmanager
@@ -34,6 +35,13 @@ def bench(habits: dict[str, Any], **settings: object) -> Iterator[tuple[Rig, Sit
         # Past the default hourly limit, repairs would wait for approval and never finish.
         with Rig(Path(scratch), desk, repairs_per_hour=1_000_000, **settings) as rig:
             yield rig, site
+
+
+def without_holds(rig: Rig) -> None:
+    """A printer's repair is then proved by the first probe that sees health."""
+    runbook = rig.folder / "runbooks" / "impresora.toml"
+    text = runbook.read_text(encoding="utf-8")
+    runbook.write_text(text.replace("[probe]", "[probe]\nhold_seconds = 0"), encoding="utf-8")
 
 
 def file_cases(
@@ -51,7 +59,7 @@ def file_cases(
 
 
 def kind_of(subject: str) -> str:
-    return next(kind for kind, texts in TEXTS.items() if texts[0] == subject)
+    return KINDS[subject]
 
 
 def finished(desk: PracticeDesk, start: float = 0, end: float = float("inf")) -> list[DeskCase]:

@@ -3,6 +3,7 @@
 import random
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.fleet.harness import bench, file_cases, finished
 from practice.records import DeskCase
@@ -53,9 +54,10 @@ def at_go_live() -> None:
         began = time.time()
         waits = filed_to_resolved(rig, site)
         drained = (len(finished(rig.desk, began)) - SAMPLES) / (time.time() - began) * 60
-        print(f"The same behind {OLD_CASES:,} old cases: {summary(waits)}. The old ones go at {drained:.1f} a minute")
+        print(f"Behind {OLD_CASES:,} old cases: {summary(waits)}. The old ones go at {drained:.1f} a minute")
 
 
 if __name__ == "__main__":
-    on_a_quiet_desk()
-    at_go_live()
+    with ThreadPoolExecutor() as pool:  # Both fleets are idle nearly all the time.
+        for each in [pool.submit(on_a_quiet_desk), pool.submit(at_go_live)]:
+            each.result()
