@@ -70,5 +70,3 @@ class Terms(FrozenModel):
     """What a person said to the case's offer."""
     offer_lapsed: bool = False
     """An offer was accepted for a case that has changed since, so the most that the run may do is offer again."""
-    names_outage: bool = False
-    """The case has been handed over already, and is taken only to be told of its incident."""

@@ -19,7 +19,7 @@ from shared.settings import Settings
 from workers.decisions import offers
 from workers.decisions.situation import Situation
 from workers.decisions.thread import answers, replies
-from workers.incidents.decisions import can_wait, is_to_hear_of_repair, is_unattended
+from workers.incidents.decisions import can_wait, is_to_hear_of_repair
 
 GATEWAY_RETRY_SECONDS = 60
 LOOKS_IN_A_WAIT = 8
@@ -33,7 +33,6 @@ class Take(NamedTuple):
     noted_wait: str = ""
     answer: Answer | None = None
     offer_lapsed: bool = False
-    names_outage: bool = False
 
 
 class Leave(NamedTuple):
@@ -61,7 +60,6 @@ def decide(facts: Situation) -> Decision:
         or awaiting_approval(facts)
         or unfinished(facts)
         or awaiting_answer(facts)
-        or outage_found(facts)
         or handed_over(facts)
         or in_other_hands(facts)
         or free(facts)
@@ -290,12 +288,6 @@ def bare_answers(facts: Situation) -> int:
     bare = {each.position for each in facts.given if each.is_bare}
     notes = {n for n, each in enumerate(facts.case.comments) if each.by == "technician" and each.internal}
     return max(bare) + 1 if bare and notes <= bare else 0
-
-
-def outage_found(facts: Situation) -> Take | None:
-    """It was handed over alone. Whoever picks it up should know that others report the same."""
-    is_owed_a_note = facts.has_untold_outage and facts.ending == "escalated" and facts.offer is None
-    return Take("it is part of an outage", names_outage=True) if is_owed_a_note and is_unattended(facts.case) else None
 
 
 def handed_over(facts: Situation) -> Leave | None:

@@ -26,7 +26,6 @@ class Texts(Protocol):
     def manipulation(self) -> str: ...
     def offer(self) -> str: ...
     def answer(self) -> str: ...
-    def outage_notice(self) -> str: ...
 
 
 def plan(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
@@ -42,8 +41,6 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
     release = Release(reason=why)
     wait = ChangeStatus(to_status="waiting", reason=why)
     is_noted = bool(facts.terms.noted_wait) and facts.terms.noted_wait == waits.of_result(found.ending, facts.repair)
-    # A release may leave a case under the agent's name. But to escalate with no group known could move it.
-    give_back = Escalate(reason=why, group_id=facts.case.group) if facts.case.group else release
     message = texts.to_requester()
     public = sent(facts.case, message) if message else []
     for_approval = proposed(facts.case, texts.language, message) if message else []
@@ -67,9 +64,8 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
         case Outcome("escalated", "manipulation"):
             return [AddComment(message=texts.manipulation()), Escalate(reason=why)]
         case Outcome("escalated", "declined"):
-            return [give_back]
-        case Outcome("escalated", "no_runbook") if facts.terms.names_outage and texts.outage_notice():
-            return [AddComment(message=texts.outage_notice()), give_back]
+            # A release may leave it under the agent's name. But to escalate with no group known could move it.
+            return [Escalate(reason=why, group_id=facts.case.group) if facts.case.group else release]
         case Outcome("escalated"):
             # An offer is a comment, since only its place in the thread shows which notes answer it.
             note = AddComment(message=texts.offer()) if found.is_offer else diagnosis

@@ -43,8 +43,6 @@ class Situation:
     """The offer that the case's thread shows, checked against what the case asks now."""
     given: Sequence[GivenValue] = ()
     """What technicians' notes say in answer to the fleet's question."""
-    has_untold_outage: bool = False
-    """Later reports have shown it to be part of an outage with no runbook, and none of its notes says so."""
 
     @property
     def operators_answer(self) -> Answer | None:

@@ -19,17 +19,12 @@ def can_wait(case: Case, held: Held, now: float) -> bool:
 
 def is_to_hear_of_repair(case: Case, entry: Entry, earlier: CaseState | None, ending: Ending | None) -> bool:
     """Whether a case that was handed over, or waits for approval, is taken back since its incident is repaired."""
-    if not entry.repaired_in or ending not in ("escalated", "approval"):
+    if not entry.repaired_in or ending not in ("escalated", "approval") or case.state not in ("new", "open"):
         return False
-    has_heard = earlier is not None and earlier.entry.repaired_in == entry.repaired_in
-    return not has_heard and is_unattended(case)
-
-
-def is_unattended(case: Case) -> bool:
-    """Whoever has moved it on, written on it or declined its offer has made it their business."""
-    if case.state not in ("new", "open"):
+    if earlier and earlier.entry.repaired_in == entry.repaired_in:
         return False
-    # On a desk that shows no roles, a technician's public comment is an `other`'s.
+    # Whoever has written on it, or has declined its offer, has made it their business. On a desk that shows no
+    # roles, a technician's public comment is an `other`'s.
     is_declined = any(each.by == "fleet" and DECLINED in each.text for each in case.comments)
     return not is_declined and all(each.by in ("requester", "fleet") for each in case.comments)
 

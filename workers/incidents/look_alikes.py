@@ -1,6 +1,5 @@
 """Grouping the cases of an outage that no runbook covers, as they are handed over."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from judgement.outages.grouping import group
@@ -26,12 +25,4 @@ def join(store: Store, settings: IncidentSettings, case: Case) -> IncidentSummar
             f"{incident.id}: {incident.count} similar cases were filed within {settings.minutes:g} minutes, and no"
             f" runbook covers them: {', '.join(incident.first)}. They may be one outage. {incident.how_to_see}",
         )
-        _wake(store, (each for each in joined.cases if each != case.id))
     return incident.summary()
-
-
-def _wake(store: Store, case_ids: Iterable[int]) -> None:
-    """The first cases may have been handed over before anything showed them to be one outage."""
-    for case_id in case_ids:
-        if known := store.runs.get(case_id) or store.case_states.get(case_id):
-            store.backlog.wake(known.entry.row)

@@ -16,7 +16,8 @@ def result_lines(language: str, result: RepairResult | None, *, is_parked: bool)
         yield from hold_lines(language, result.held)
     if result.held and is_parked:
         yield from _waiting_lines(language, result.held)
-    if result.incident:
+    # A lone case names its incident only with a repair, which later reports may join.
+    if result.incident and (result.incident.count > 1 or result.incident.repair):
         yield from _incident_lines(language, result.incident, result)
 
 

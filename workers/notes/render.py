@@ -165,10 +165,6 @@ class Notes:
         reason = f" «{one_line(answer.reason, 300)}»" if answer.reason else ""
         return f"{text}{reason}\n{offers.answer_tag(answer)} {Mark('escalated', self.mark.at - 0.001)}"
 
-    def outage_notice(self) -> str:
-        """For a case that was handed over before its outage was known. Empty if it is part of none."""
-        return "\n".join([*self._look_alikes(), str(self.mark)]) if self.outage else ""
-
     def wait(self) -> str:
         """The note of a case that is parked for the gateway's sake."""
         return "\n".join([f"{self._title()}. {self.why()}", *self._incident(), str(self.mark)])
@@ -254,15 +250,12 @@ class Notes:
         lines += [incident_notes.nearby_line(self.language, each) for each in self.nearby]
         return [one_line(each, 400) for each in lines]
 
-    def _look_alikes(self) -> list[str]:
-        return [one_line(incident_notes.look_alike_line(self.language, self.outage), 400)] if self.outage else []
-
     def _next_step(self, briefing: Briefing) -> list[str]:
         """What to do first with a case that is handed over. Nothing, if the fleet knows no more than the case says."""
         if self.mark.ending != "escalated":
             return []
         if self.outage:
-            return self._look_alikes()
+            return [one_line(incident_notes.look_alike_line(self.language, self.outage), 400)]
         if question := self._question():
             was_sent = any(question in each.text for each in self.case.comments if not each.internal)
             was_asked = was_sent or was_passed_on(self.case)

@@ -14,9 +14,8 @@ from shared.run.record import CaseState
 from shared.run.transitions import Trigger
 from shared.runtime.metrics import REOPENED
 from shared.store import tenancy
-from shared.store.cases import archive, look_alikes, waivers
+from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
-from shared.verdict import Briefing, Referral
 from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
@@ -163,8 +162,6 @@ def _situation(context: RunContext, case_state: CaseState | None) -> Situation:
         case, context.run.entry, case_state, deps.settings, context.clock(), desk_traits.identity(), anonymous_log
     )
     given = given_values(case, deps.runbooks.values())
-    if facts.ending == "escalated":
-        facts = replace(facts, has_untold_outage=look_alikes.is_untold(deps.store.redis, case.number))
     return _with_gateway_record(deps, replace(facts, offer=standing_offer(context, case_state), given=given))
 
 
@@ -225,16 +222,12 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
         noted_wait=decision.noted_wait or inherited.noted_wait,
         answer=answer,
         offer_lapsed=decision.offer_lapsed,
-        names_outage=decision.names_outage,
     )
     context.run.take_on(terms)
     sign_note(context, decision.answer)
     if decision.answer and facts.offer:
         context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
         learn_from(context, decision.answer, facts.offer.repair)
-    if decision.names_outage:  # Its first hand-over has said all else, so no engine is asked again.
-        context.run.judgement.note_verdict("offline", Referral(reason="no_runbook"), context.run.usage)
-        context.run.judgement.note_briefing(Briefing(), context.run.usage)
 
 
 def _comments_seen(context: RunContext, decision: Take, facts: Situation) -> int:

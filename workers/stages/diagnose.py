@@ -5,7 +5,6 @@ from shared.errors import RunBlockedError, UnavailableError
 from shared.gateway.schemas import RepairResult
 from shared.run.transitions import Trigger
 from shared.run.writes import AddComment
-from shared.store.cases import look_alikes
 from shared.verdict import Offer, Question, Referral, Repair, Verdict
 from workers.context import RunContext
 from workers.decisions import offers, plans
@@ -106,8 +105,6 @@ def _conclude(context: RunContext, facts: JudgedCase) -> None:
     routed = facts.briefing.group if facts.briefing else None
     group = routed or facts.case.group or context.deps.settings.fallback_group
     context.conclude(TRIGGERS[found.ending], found.ending, notes.why(), plan, group)
-    if notes.outage or facts.terms.names_outage:
-        look_alikes.note_told(context.deps.store.redis, facts.case.number)
     if found.is_offer and isinstance(facts.verdict, Repair | Offer):
         context.conclusion.note_offer(open_offer(context, facts.verdict, notes.offer_text()))
 

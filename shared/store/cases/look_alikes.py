@@ -20,7 +20,6 @@ class FaultReport(FrozenModel):
     """A case that says that something is not working, reduced to what it may have in common with others."""
 
     format: Literal[1] = 1
-    id: int
     case: str
     subject: str
     requester: str
@@ -33,15 +32,11 @@ class FaultReport(FrozenModel):
     incident: str = ""
     shares: str = ""
     """The topic that its incident's cases have in common."""
-    is_told: bool = False
-    """A note on the case names its incident."""
 
 
 class Joined(NamedTuple):
     incident: Incident
     is_new: bool
-    cases: tuple[int, ...]
-    """The Ids of those that have joined with this report."""
 
 
 Grouping = Callable[[FaultReport, Sequence[FaultReport]], Sequence[FaultReport]]
@@ -78,27 +73,12 @@ def add(redis: Redis, report: FaultReport, group: Grouping) -> Joined | None:
     return joined
 
 
-def is_untold(redis: Redis, case: str) -> bool:
-    """Whether the case is part of an incident that none of its notes names."""
-    report = _report(redis, case)
-    return report is not None and bool(report.incident) and not report.is_told
-
-
-def note_told(redis: Redis, case: str) -> None:
-    if report := _report(redis, case):
-        redis.hset(keys.FAULT_REPORTS, case, records.write(report.model_copy(update={"is_told": True})))
-
-
 def incidents(redis: Redis, now: float) -> list[Incident]:
     stored = cast(dict[str, str], redis.hgetall(keys.INCIDENTS))
     return [
         each.model_copy(update={"state": "quiet"}) if now - each.reports[-1].at > QUIET_SECONDS else each
         for each in records.read_all(redis, Incident, stored.items())
     ]
-
-
-def _report(redis: Redis, case: str) -> FaultReport | None:
-    return records.read(redis, FaultReport, redis.hget(keys.FAULT_REPORTS, case), case)
 
 
 def _joined(redis: Redis, joining: Sequence[FaultReport]) -> Joined:
@@ -116,7 +96,7 @@ def _joined(redis: Redis, joining: Sequence[FaultReport]) -> Joined:
         first=tuple(reports)[:NAMED_REPORTS],
         reports=tuple(reports.values()),
     )
-    return Joined(incident, is_new=earlier is None, cases=tuple(each.id for each in joining))
+    return Joined(incident, is_new=earlier is None)
 
 
 def _forget_old(redis: Redis, now: float) -> None:

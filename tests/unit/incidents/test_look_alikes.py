@@ -1,12 +1,12 @@
 """Which cases with no runbook are taken for one outage."""
 
+from types import SimpleNamespace
+
 import fakeredis
 import pytest
 
 from shared.case import Case
-from shared.settings import Settings
 from shared.settings.incidents import IncidentSettings
-from shared.store import Store
 from shared.store.cases import look_alikes
 from workers.incidents.look_alikes import join
 
@@ -23,8 +23,8 @@ SAP = [
 class Desk:
     def __init__(self):
         self.alerts, self.count = [], 0
-        self.store = Store(Settings(), fakeredis.FakeRedis(decode_responses=True), lambda task: None)
-        self.store.alerts.send = lambda kind, message: self.alerts.append(message)
+        send = SimpleNamespace(send=lambda kind, message: self.alerts.append(message))
+        self.store = SimpleNamespace(redis=fakeredis.FakeRedis(decode_responses=True), clock=lambda: 1e9, alerts=send)
 
     def case(self, subject, description, *, apart=60, **facts):
         self.count += 1
@@ -44,7 +44,7 @@ def test_reports_of_one_thing_in_any_words_are_one_incident_with_one_alert():
     others = [("Outlook no abre", "Me da error al abrir."), ("Silla nueva", "Para quien usa SAP en recepción.")]
 
     assert desk.file([*SAP[:3], *others, *SAP[3:]]) == [None] * 5 + ["INC-1"] * 3
-    (incident,) = look_alikes.incidents(desk.store.redis, desk.store.clock())
+    (incident,) = look_alikes.incidents(desk.store.redis, 1e9)
     assert [each.case for each in incident.reports] == ["1", "2", "3", "6", "7", "8"]
     assert len(desk.alerts) == 1
 
@@ -55,10 +55,7 @@ def test_a_run_that_is_repeated_counts_once():
     fourth = desk.case(*SAP[3])
 
     assert [desk.join(fourth), desk.join(fourth)] == ["INC-1", "INC-1"]
-    assert ([each.count for each in look_alikes.incidents(desk.store.redis, desk.store.clock())], len(desk.alerts)) == (
-        [4],
-        1,
-    )
+    assert ([each.count for each in look_alikes.incidents(desk.store.redis, 1e9)], len(desk.alerts)) == ([4], 1)
 
 
 @pytest.mark.parametrize(
