@@ -17,7 +17,8 @@ import httpx
 from shared.network.proxies import DEFAULT_PORTS
 
 READ_BYTES = 65_536
-MOST_HEAD_BYTES = 102_400
+MOST_FRAMING_BYTES = 102_400
+"""Of headers, trailers or a chunk's size in a row. The caller sees only the body, so cannot limit these."""
 
 
 class KeepAliveTransport(httpx.BaseTransport):
@@ -95,7 +96,10 @@ class _Answer(httpx.SyncByteStream):
         self._parser = httptools.HttpResponseParser(self)
         # As other clients do, for old servers. The danger in the name is to proxies, which pass messages on.
         self._parser.set_dangerous_leniencies(
-            lenient_chunked_length=True, lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
+            lenient_headers=True,
+            lenient_chunked_length=True,
+            lenient_optional_cr_before_lf=True,
+            lenient_spaces_after_chunk_size=True,
         )
         self._chunks: list[bytes] = []
         self._is_whole = self._is_reusable = False
@@ -106,7 +110,7 @@ class _Answer(httpx.SyncByteStream):
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if not self.status:
-            self.headers.append((name, value.strip()))
+            self.headers.append((name.strip(), value.strip()))
 
     def on_headers_complete(self) -> None:
         if (status := self._parser.get_status_code()) >= 200:
@@ -129,16 +133,11 @@ class _Answer(httpx.SyncByteStream):
             raise httpx.WriteTimeout(str(error)) from error
         except OSError:
             pass  # A server may refuse a request before it has all of it, and its answer says why.
-        received = 0
-        while not self.status:
-            if received > MOST_HEAD_BYTES:
-                raise httpx.RemoteProtocolError("the answer's headers are too large")
-            received += self._receive()
+        self._receive_until(lambda: bool(self.status))
 
     def __iter__(self) -> Iterator[bytes]:
         while self._chunks or not self._is_whole:
-            if not self._chunks:
-                self._receive()
+            self._receive_until(lambda: bool(self._chunks) or self._is_whole)
             arrived, self._chunks = b"".join(self._chunks), []
             yield arrived
 
@@ -148,6 +147,13 @@ class _Answer(httpx.SyncByteStream):
             self._keep(self._connection)
         else:
             self._connection.close()
+
+    def _receive_until(self, has_enough: Callable[[], bool]) -> None:
+        received = 0
+        while not has_enough():
+            if received > MOST_FRAMING_BYTES:
+                raise httpx.RemoteProtocolError("the answer's headers are too large")
+            received += self._receive()
 
     def _receive(self) -> int:
         try:

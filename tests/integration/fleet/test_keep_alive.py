@@ -1,3 +1,4 @@
+import gzip
 import socket
 import ssl
 import threading
@@ -12,6 +13,7 @@ from shared.network.keep_alive import KeepAliveTransport
 
 OK = b"HTTP/1.1 200 OK\r\n"
 HELLO = OK + b"Content-Length: 5\r\n\r\nhello"
+ZIPPED = gzip.compress(b"hello", mtime=0)
 
 
 class Server:
@@ -58,6 +60,9 @@ def serving(*connections, tls=None, trusting=None):
         b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + HELLO,
         b"HTTP/1.1 200\r\nContent-Length: 5 \r\n\r\nhello",
         b"HTTP/1.1 200 OK\nContent-Length: 5\n\nhello",
+        OK + b"Content-Security-Policy: default-src 'self';\r\n  img-src *\r\nContent-Length: 5\r\n\r\nhello",
+        OK + b"Upgrade: h2,h2c\r\nConnection: Upgrade, Keep-Alive\r\nContent-Length: 5\r\n\r\nhello",
+        OK + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(ZIPPED), ZIPPED),
         HELLO + b"PHP Notice: more than was announced",
         HELLO + OK + b"Content-Length: 5\r\n\r\nother",
     ],
@@ -76,8 +81,11 @@ def test_an_answer_is_read_whole_however_it_is_framed(answer):
         OK + b"Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n",
         b"SSH-2.0-OpenSSH\r\n",
         OK + b"Padding: " + b"x" * 300_000 + b"\r\nContent-Length: 0\r\n\r\n",
+        OK + b"Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\nPadding: " + b"x" * 300_000 + b"\r\n\r\n",
+        OK + b"Transfer-Encoding: chunked\r\n\r\n5;" + b"x" * 300_000 + b"\r\nhello\r\n0\r\n\r\n",
+        OK + b"Content-Length : 5\r\n\r\nhel",
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_cut_or_garbled_answer_is_an_error_and_never_a_short_body(answer):
     with serving([answer]) as (_, get), pytest.raises(httpx.RemoteProtocolError):
@@ -90,6 +98,15 @@ def test_a_connection_is_used_again_until_its_server_closes_it():
         server.closed.acquire()
 
         assert [*answers, get()] == [(200, b"hello")] * 3
+
+
+def test_a_request_whose_kept_connection_dies_is_not_sent_again():
+    with serving([HELLO, b""], [HELLO]) as (server, get):
+        get()
+        with pytest.raises(httpx.RemoteProtocolError):
+            get()
+
+        assert len(server.requests) == 2
 
 
 def test_a_late_answer_is_not_taken_for_the_next_requests():
