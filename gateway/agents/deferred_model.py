@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from shared import network
 from shared.llm.model import Json, Model, Reply
 from shared.llm.providers import PROVIDERS
 from shared.llm.sdk import Endpoint
@@ -10,6 +11,7 @@ from shared.settings.model import ModelSettings
 
 class DeferredModel:
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
+        network.proxy_for(endpoint.url)  # An unusable proxy must stop the start, and not spend each delivery's key.
         self.provider, self.name = endpoint.provider, endpoint.name
         self._endpoint, self._settings = endpoint, settings
 

@@ -127,6 +127,13 @@ def test_an_arguments_keys_that_have_no_effect_are_named_at_start_up(rig):
     assert warned == [["tools/ping.clad.toml", f"args.name.{key}"] for key in ("sanitize", "feeds_decision")]
 
 
+def test_a_proxy_that_the_model_cannot_use_stops_start_up(rig, model):
+    os.environ["http_proxy"] = "socks5://127.0.0.1:1080"
+
+    with pytest.raises(SetupError, match=r"^http_proxy: must be an HTTP proxy"):
+        rig.start()
+
+
 def test_large_libraries_are_not_loaded_before_they_are_needed(rig, model):
     start = "import sys, gateway.main, shared.settings as s; gateway.main.GatewayServer(s.load_settings())"
     listing = subprocess.run([sys.executable, "-c", f"{start}; print(*sys.modules)"], capture_output=True, text=True)
