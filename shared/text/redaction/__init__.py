@@ -6,7 +6,7 @@ around it. Each of those has a module, and each takes time in proportion to the 
 
 import re
 
-from shared.text.redaction import commands, mentions, shapes, tables
+from shared.text.redaction import commands, mentions, shapes, sql, tables
 from shared.text.redaction.words import REDACTED, Span
 
 __all__ = ["REDACTED", "REDACTED_WORDS", "redact", "redact_listed"]
@@ -18,7 +18,7 @@ _SEVERAL_WORDS = re.compile(r"\w\s+[a-záéíóúñ]")
 
 def redact(text: str) -> str:
     """`text` without its passwords, tokens, keys, and card and account numbers."""
-    return _without(text, [*shapes.find(text), *commands.find(text), *tables.find(text), *mentions.find(text)])
+    return _without(text, [span for each in (shapes, commands, tables, sql, mentions) for span in each.find(text)])
 
 
 def redact_listed(text: str) -> str:
@@ -26,7 +26,7 @@ def redact_listed(text: str) -> str:
 
     It is the quick part of `redact`, for a long text that is about to be cut and might lose that line.
     """
-    return _without(text, [*tables.find(text), *shapes.find_blocks(text)])
+    return _without(text, [*tables.find(text), *sql.find(text), *shapes.find_blocks(text)])
 
 
 def _without(text: str, spans: list[Span]) -> str:

@@ -26,6 +26,10 @@ SAID = [
     ("passphrase: singing in the rain forever", "singing rain forever"),
     ("a senha é cavalo bateria grampo 2026", "cavalo bateria grampo 2026"),
     ("\x1b[1mPassword:\x1b[0m \x1b[32msunflower\x1b[0m", "sunflower"),
+    ("INSERT INTO u (name, password) VALUES ('ana', 'mariposa'), ('o''neil, l', 'sol (y) luna');", "mariposa sol luna"),
+    ("insert into [dbo].[Users]([UserName],[UserPassword]) values (N'ana', N'mariposa')", "mariposa"),
+    ("CREATE TABLE `u` (`n` decimal(9,2), `pw` text);\n\nINSERT INTO `u` VALUES (1,'rosa'),\n(2,'luna');", "rosa luna"),
+    ("COPY public.users (id, senha, nome) FROM stdin;\n1\tborboleta\tana\n2\tjasmim\trui\n\\.", "borboleta jasmim"),
     ("New password: Xk3-abc", "Xk3 abc"),
     ("Password for ana has been reset to sunflower", "sunflower"),
     ("TemporaryPassword : sunflower\nEnabled : True", "sunflower"),
@@ -117,6 +121,7 @@ TALK = [
     "Me pide la clave de recuperación de BitLocker en el LAPTOP-0042, caso 2026-000240",
     "PasswordExpired : False\nCannotChangePassword : False\nPasswordLastSet : 12/03/2026",
     '{"password_expired": true, "password": null}',
+    "INSERT INTO pedidos (id, nota) VALUES (1, 'urgente')",
     "id 550E8400-E29B-41D4-A716-446655440000",
 ]
 
@@ -146,6 +151,10 @@ def test_every_row_of_a_table_loses_its_password_and_nothing_else(table):
         ("mi contraseña es caballo bateria grapa y no entra", "mi contraseña es [redacted] [redacted] y no entra"),
         ("Clave: caballo bateria. Huele a quemado", "Clave: [redacted] [redacted]. Huele a quemado"),
         ("Sede\tUsuario\tClave\n\tana\tgirasol", "Sede Usuario Clave\nana [redacted]"),
+        (
+            "insert into u (pw, a) values ('gira\nHuele a humo",
+            "insert into u (pw, a) values ([redacted]\nHuele a humo",
+        ),
         ("Clave: girasol Usuario: ana", "Clave: [redacted] Usuario: ana"),
         ("Contraseña: <s>girasol</s> mariposa", "Contraseña: [redacted]\n[hidden] [redacted]"),
         ("Nombre Usuario Clave\nAna Ruiz aruiz girasol", "Nombre Usuario Clave\nAna Ruiz [redacted] [redacted]"),
@@ -182,6 +191,7 @@ def test_talk_of_passwords_stays_as_it_is(text):
         "backup codes ",
         "123456-",
         "-a",
+        "insert into u (pw) values (",
     ],
 )
 def test_hostile_text_is_redacted_without_quadratic_time(unit):
