@@ -128,7 +128,7 @@ def test_an_arguments_keys_that_have_no_effect_are_named_at_start_up(rig):
 
 
 def test_a_proxy_that_the_model_cannot_use_stops_start_up(rig, model):
-    os.environ["http_proxy"] = "socks5://127.0.0.1:1080"
+    os.environ.update(KLEEFLEET_MODEL_URL="http://model.test", http_proxy="socks5://127.0.0.1:1080")
 
     with pytest.raises(SetupError, match=r"^http_proxy: must be an HTTP proxy"):
         rig.start()
