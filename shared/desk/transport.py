@@ -28,7 +28,7 @@ CASE_PARTS = ("case", "comments", "history", "attachments")
 NO_ANSWER = "NO_ANSWER"
 MOST_IDLE, IDLE_SECONDS = 16, 4
 # One compressed chunk can grow a thousandfold before its size can be checked.
-HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "kleefleet"}
+HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity"}
 # What a web server or proxy may say before the request reaches the desk's own code.
 BARE_CODES = {401: "UNAUTHORIZED", 413: "PAYLOAD_TOO_LARGE", 429: "RATE_LIMITED"}
 

@@ -18,6 +18,7 @@ class Caller:
     def stream(self, method: str, url: str, timeout: httpx.Timeout, **parts: Any) -> Iterator[httpx.Response]:
         """The response, with its body still to be read. `parts` are the keywords of `httpx.Request`."""
         request = httpx.Request(method, url, cookies=self._cookies, extensions={"timeout": timeout.as_dict()}, **parts)
+        request.headers["User-Agent"] = "kleefleet"  # A web firewall may refuse a request with none.
         response = self._transport.handle_request(request)
         try:
             response.request = request

@@ -124,6 +124,13 @@ def test_a_load_balancers_cookie_is_sent_back():
     assert [b"Cookie: node=b\r\n" in request for request in server.requests] == [False, True]
 
 
+def test_a_request_names_its_sender():
+    with serving([HELLO]) as (server, get):
+        get()
+
+    assert b"User-Agent: kleefleet\r\n" in server.requests[0]
+
+
 def test_a_header_cannot_add_lines_to_a_request():
     with serving([HELLO]) as (_, get), pytest.raises(httpx.LocalProtocolError):
         get(headers={"Idempotency-Key": "a\r\nAuthorization: b"})
