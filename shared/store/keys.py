@@ -94,8 +94,8 @@ REOPENED = _key("kf:reopened", "set", KEPT, "Reopened cases that the gateway has
 FIX_REPORTS = _key("kf:fix_reports", "set", KEPT, "Fixes written on their case that the gateway has yet to hear of.")
 
 # Outages that no runbook covers.
-FAULT_REPORTS = _key("kf:fault_reports", "hash", lasts(DAY), "The `FaultReport` of each such case handed over lately.")
-INCIDENTS = _key("kf:incidents", "hash", lasts(7 * DAY), "The `Incident` of each group of such cases.")
+FAULT_REPORTS = _key("kf:fault_reports", "hash", lasts(DAY), "Each recent `FaultReport` that no runbook covers.")
+INCIDENTS = _key("kf:incidents", "hash", lasts(7 * DAY), "The `Incident` of each group of those reports.")
 
 # Finished runs, and what operators did. The sweep deletes a case's runs after `keep_days`.
 FINISHED_RUNS = _family("kf:history:<case>", "list", KEPT, "A case's last ten `Run` records.")
