@@ -28,15 +28,24 @@ def failures(rig):
     return [each for each in rig.report("doctor")["checks"] if each["grade"] == "fail"]
 
 
-def workers_in_flower(rig):
+def ask_flower(rig, path):
     login = (FLOWER_USER, rig.settings["operator_token"])
-    found = httpx.get(f"{rig.url('flower')}/api/workers?refresh=1", auth=login, timeout=30).json()
-    return [each for each in found.values() if "stats" in each]
+    return httpx.get(f"{rig.url('flower')}/api/{path}", auth=login, timeout=30).json()
+
+
+def workers_in_flower(rig):
+    return [each for each in ask_flower(rig, "workers?refresh=1").values() if "stats" in each]
+
+
+def stages_in_flower(rig, case):
+    tasks = ask_flower(rig, "tasks").values()
+    return {each["name"] for each in tasks if (each["args"], each["state"]) == (case.number, "SUCCESS")}
 
 
 def handed_over(rig):
     case = rig.desk.add("Silla", "Necesito una silla nueva.")
     rig.until(lambda: rig.desk.effects(case) == ESCALATED, 90)
+    return case
 
 
 def test_a_fleet_behind_a_proxy_and_mutual_tls_goes_on_after_a_sentinel_failover(using, company, proxy, need, tmp_path):
@@ -70,7 +79,9 @@ def test_a_fleet_behind_a_proxy_and_mutual_tls_goes_on_after_a_sentinel_failover
     }
 
     rig.up("scheduler", "worker", "flower")
-    handed_over(rig)
+    rig.until(lambda: ask_flower(rig, "workers?status=1"))  # It has heard an event, so it misses none from here on.
+    case = handed_over(rig)
+    rig.until(lambda: stages_in_flower(rig, case) >= {"claim", "analyse", "diagnose", "escalate"})
     assert primary.refusals() == []
     shown_by_flower = json.dumps(rig.until(lambda: workers_in_flower(rig)))
     assert "sentinel_kwargs" in shown_by_flower
