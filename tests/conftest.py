@@ -1,12 +1,13 @@
 import os
 import shutil
-import socket
 import subprocess
-import time
 
 import pytest
 import redis
 from hypothesis import HealthCheck, settings
+
+from shared.runtime.listener import free_port, listening
+from tests.waiting import until
 
 pytest_plugins = ["tests.integration.servers.fixtures"]
 
@@ -48,16 +49,10 @@ def need():
 
 @pytest.fixture(scope="session")
 def _redis_server(need, tmp_path_factory):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     argv = [need("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with subprocess.Popen(argv, cwd=tmp_path_factory.mktemp("redis"), stdout=subprocess.DEVNULL) as server:
-        for _ in range(300):
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.05)
+        until(lambda: listening(port))
         yield f"redis://127.0.0.1:{port}/0"
         server.terminate()
 

@@ -20,8 +20,8 @@ from shared.runtime.listener import free_port
 from shared.runtime.subprocesses import ProcessGroup
 from tests.deployment.chart import CHART, EXAMPLES, LEAST, helm, project_values, template
 from tests.integration.gateway.conftest import rig  # noqa: F401
-from tests.integration.gateway.rig import until
 from tests.integration.tools.packs import fill_in
+from tests.waiting import until
 
 # The operators' own schemas are not at hand, so these kinds are only made known to the server.
 CUSTOM_KINDS = [

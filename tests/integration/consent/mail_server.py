@@ -2,20 +2,15 @@
 
 import asyncio
 import re
-import socket
 import ssl
 from email import message_from_bytes, policy
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from shared.runtime.listener import free_port
+
 LOGIN = (b"mesa@example.org", b"p@ss word/1")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def link_in(mail):

@@ -5,8 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.integration.consent.mail_server import free_port
-from tests.integration.gateway.rig import FLEET, OPERATOR, until
+from shared.runtime.listener import free_port
+from tests.integration.gateway.rig import FLEET, OPERATOR
+from tests.waiting import until
 
 
 class Process:

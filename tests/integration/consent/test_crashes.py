@@ -16,7 +16,8 @@ from shared.gateway.schemas import Clearance, RepairRequest, RequestContext
 from shared.settings import Settings
 from tests.integration.consent.mail_server import token_in
 from tests.integration.consent.processes import gateway_and_console
-from tests.integration.gateway.rig import FLEET, OPERATOR, until
+from tests.integration.gateway.rig import FLEET, OPERATOR
+from tests.waiting import until
 
 NUMBERS = count(1)
 

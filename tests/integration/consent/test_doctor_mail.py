@@ -15,7 +15,8 @@ from gateway.project import load_project
 from shared.runtime.listener import open_listener
 from shared.settings import load_settings
 from tests.integration.consent.mail_server import LOGIN
-from tests.integration.gateway.rig import Rig, until
+from tests.integration.gateway.rig import Rig
+from tests.waiting import until
 
 PASSWORD = LOGIN[1].decode()
 

@@ -11,11 +11,12 @@ from starlette.testclient import TestClient
 
 from console.web.links.app import LinkPages
 from console.web.links.limit import REQUESTS_A_MINUTE
+from shared.runtime.listener import free_port
 from shared.settings import Settings
 from tests.integration.consent.bench import MARTA, OLGA, PEDRO, SUMMARY, Bench, anyone
-from tests.integration.consent.mail_server import MailServer, free_port, link_in
+from tests.integration.consent.mail_server import MailServer, link_in
 from tests.integration.consent.processes import gateway_and_console
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 PASSWORD = "Tq7-vN4&<kR2-xW9"
 MARKUP = '<img src=x onerror="alert(1)"> <b id="secret">x</b> https://other.example/ ' + "W" * 300

@@ -14,7 +14,7 @@ from practice.rig import Rig
 from practice.server import serve
 from shared.runtime import connections
 from shared.runtime.listener import open_listener
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 STALLS = {
     "idle": b"",

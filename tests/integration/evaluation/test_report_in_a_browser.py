@@ -1,19 +1,9 @@
 from playwright.sync_api import sync_playwright
 
 from console.evaluation.report import render
-from console.evaluation.scores import CaseResult, add_up
+from tests.unit.console.evaluation.results import findings, trial
 
 HOSTILE = '<img src="http://127.0.0.1:9/x" onerror="document.title=1">{{ 7*7 }}'
-
-
-def trial(subject="asunto", routed=None, actual=None, **more):
-    action = more.pop("action", "routed" if routed else "unrouted")
-    return CaseResult(number="2026-000001", subject=subject, action=action, routed=routed, actual=actual, **more)
-
-
-def findings(trials, **more):
-    given = {"mode": "replay", "engine": "offline", "target": 0.95, "history": 9, "group_names": {}, "runbooks": []}
-    return add_up(trials, **given | more)
 
 
 def test_in_a_browser_case_text_stays_text_and_the_page_loads_nothing_and_fits_a_phone(need, tmp_path):

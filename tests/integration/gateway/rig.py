@@ -18,6 +18,7 @@ from shared.errors import UnavailableError
 from shared.gateway.client import Gateway
 from shared.gateway.schemas import Clearance, RepairRequest
 from shared.settings import load_settings
+from tests.waiting import until
 
 FLEET, OPERATOR, CALLER = "fleet-token-0123456789", "operator-token-0123456789", "caller-token-0123456789"
 
@@ -28,14 +29,6 @@ while [ -e "site/$1.hold" ]; do sleep 0.02; done
 [ -e "site/$1.broken" ] || echo running > "site/$1"
 [ ! -e "site/$1.errors" ]"""
 NAME = '[args.name]\ntype = "string"\nrequired = true\npattern = "[A-Z]+-[0-9]+"\n'
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return value
 
 
 def is_gone(pid):

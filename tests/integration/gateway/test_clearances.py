@@ -11,7 +11,7 @@ from gateway.repairs import clearances, known_cases
 from gateway.storage.journal import Journal
 from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance, ClearedFix
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 
 def test_no_fix_starts_until_it_is_cleared_and_a_withdrawal_frees_the_target(rig):

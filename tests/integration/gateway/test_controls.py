@@ -9,7 +9,8 @@ import pytest
 from shared.errors import FleetError, SetupError, UnavailableError
 from shared.gateway.client import Gateway
 from shared.settings import load_settings
-from tests.integration.gateway.rig import CALLER, FLEET, OPERATOR, RESTART, bearer, until
+from tests.integration.gateway.rig import CALLER, FLEET, OPERATOR, RESTART, bearer
+from tests.waiting import until
 
 PROVED = ["faulty", "fix", "healthy", "healthy", "healthy"]
 

@@ -7,7 +7,8 @@ import pytest
 from console.views.catalogue import ProjectFiles
 from gateway import edits
 from practice.model import call
-from tests.integration.gateway.rig import RESTART, until
+from tests.integration.gateway.rig import RESTART
+from tests.waiting import until
 
 
 @pytest.fixture(autouse=True)

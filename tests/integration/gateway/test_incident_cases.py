@@ -9,9 +9,9 @@ from practice.records import Remark
 from shared.gateway.operator_client import OperatorGateway
 from shared.project.runbook import load_runbooks
 from shared.verdict import Offer, Question, Referral, Repair
-from tests.integration.gateway.rig import until
 from tests.integration.gateway.test_incidents import ROUTES, alert, deliver, hold, states
 from tests.simulation.fleet import ESCALATED, RESOLVED, WAITING, LiveFleet
+from tests.waiting import until
 
 OFFERED = ["claim", "comment", "escalate"]
 

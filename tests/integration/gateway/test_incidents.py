@@ -9,7 +9,8 @@ from gateway.policy import holds
 from shared.errors import FleetError, SetupError
 from shared.gateway.holds import HoldOrder
 from shared.gateway.schemas import Clearance
-from tests.integration.gateway.rig import CALLER, FLEET, bearer, events, until
+from tests.integration.gateway.rig import CALLER, FLEET, bearer, events
+from tests.waiting import until
 
 ROUTES = f"""shadow = false
 [gateway.callers.prometheus]

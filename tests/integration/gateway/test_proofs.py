@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from shared.project.runbook import load_runbooks
-from tests.integration.gateway.rig import RESTART, until
+from tests.integration.gateway.rig import RESTART
+from tests.waiting import until
 
 # The probe plays the lines of a script, and then stays with the last.
 SCRIPTED = 'head -n 1 "site/$1"; [ "$(wc -l < "site/$1")" -le 1 ] || sed -i 1d "site/$1"'

@@ -8,7 +8,8 @@ import pytest
 
 from gateway.storage.verification import verify
 from shared.errors import UnavailableError
-from tests.integration.gateway.rig import FLEET, RESTART, events, until
+from tests.integration.gateway.rig import FLEET, RESTART, events
+from tests.waiting import until
 
 PROVED = ["faulty", "fix", "healthy", "healthy", "healthy"]
 

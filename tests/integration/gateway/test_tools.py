@@ -24,7 +24,8 @@ from gateway.tools.system import process as processes
 from shared.errors import SetupError
 from shared.settings import load_settings
 from shared.settings.secrets import reveal
-from tests.integration.gateway.rig import is_gone, until
+from tests.integration.gateway.rig import is_gone
+from tests.waiting import until
 
 
 @pytest.fixture

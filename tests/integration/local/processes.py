@@ -1,22 +1,14 @@
 import os
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 
 import psutil
 
 from shared.runtime.subprocesses import KLEEFLEET
+from tests.waiting import until
 
 # Tests that run side by side would race for the default ports.
 ANY_PORT = {f"KLEEFLEET_{name}_LISTEN": "127.0.0.1:0" for name in ("CONSOLE", "FLOWER", "GATEWAY")}
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return found
 
 
 def all_gone(processes):

@@ -10,7 +10,8 @@ from selectolax.lexbor import LexborHTMLParser
 from practice.mail import links
 from practice.server import serve
 from shared.toml_file import read_toml
-from tests.integration.local.processes import all_gone, cli, running, until
+from tests.integration.local.processes import all_gone, cli, running
+from tests.waiting import until
 
 
 def page(url):

@@ -4,7 +4,8 @@ import signal
 import pytest
 
 from practice.server import serve
-from tests.integration.local.processes import all_gone, cli, running, until
+from tests.integration.local.processes import all_gone, cli, running
+from tests.waiting import until
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import threading
-import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +27,7 @@ from shared.settings import load_settings, variable
 from tests.integration.consent import mail_server
 from tests.integration.network.company import TlsFront
 from tests.integration.network.redis_servers import LEAST_ACL, server
+from tests.waiting import until
 
 
 def configured(**settings):
@@ -106,9 +106,7 @@ def test_an_alert_goes_through_the_proxy_to_a_server_of_the_companys(company, pr
     urls = f"jsons://127.0.0.1:{service.port}/"
     Alerts(configured(alert_urls=urls, network_ca_file=company.ca_file, network_proxy=proxy.url)).send("test", "Hello")
 
-    deadline = time.monotonic() + 30
-    while not service.posted and time.monotonic() < deadline:
-        time.sleep(0.02)
+    until(lambda: service.posted)
     assert "Hello" in service.posted[0]
     assert proxy.tunnels == {service.port}
 

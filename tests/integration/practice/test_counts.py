@@ -15,8 +15,8 @@ from practice.rig import Rig
 from practice.site import Site
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
-from tests.integration.local.processes import until
 from tests.unit.practice.client import Agent, Clock, code
+from tests.waiting import until
 
 FIRST, SECOND = "2026-000101", "2026-000102"
 

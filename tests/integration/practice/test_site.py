@@ -6,7 +6,7 @@ from practice.desk import PracticeDesk
 from practice.drill import outcomes
 from practice.site import Site
 from shared.project.runbook import load_runbooks
-from tests.integration.local.processes import until
+from tests.waiting import until
 
 RUNBOOKS = load_runbooks(sample.HERE / "project" / "runbooks")
 

@@ -2,11 +2,12 @@
 
 import socket
 import ssl
-import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
 from ldap3.strategy.base import BaseStrategy
+
+from tests.integration.requests.tap import Tap
 
 # The numbers of RFC 4511's operations.
 UNBIND, SEARCH, ENTRY, MODIFY, ADD, DELETE, RENAME, REFERENCE, EXTENDED = 2, 3, 4, 6, 8, 10, 12, 19, 23
@@ -63,27 +64,17 @@ def target(write):
     return split(split(value)[0])[0].decode().lower()
 
 
-class DirectoryTap:
-    """Stands before a real directory with that server's own certificate, and records every write that reaches it."""
+class DirectoryTap(Tap):
+    """Stands before a real directory with that server's own certificate, and records every write that reaches it.
+
+    Its events are `search`, `write` and `written`.
+    """
 
     def __init__(self, server):
         self.server, self.writes = server, []
-        self.on = lambda event: True
-        """Hears `search`, `write` and `written`. False cuts the connection there, so the message is not passed on."""
         self._front = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._front.load_cert_chain(server.certificate, server.key)
-        self._listener = socket.create_server((server.host, 0))
-        self.url = f"ldaps://{server.host}:{self._listener.getsockname()[1]}"
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def close(self):
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                threading.Thread(target=self._serve, args=[self._listener.accept()[0]], daemon=True).start()
+        super().__init__("ldaps", server.host)
 
     def _serve(self, plain):
         trusting = ssl.create_default_context(cafile=self.server.ca_file)

@@ -4,28 +4,19 @@ import socket
 import threading
 from contextlib import suppress
 
+from tests.integration.requests.tap import Tap
+
 # What marks each event in the bytes of a request, and in those of an answer.
 REQUESTS = {b"/start HTTP/": "clearance"}
 ANSWERS = {b'"needs_approval"': "asked", b'"ticket"': "ticket", b'"started"': "cleared", b'"proved"': "proved"}
 
 
-class GatewayTap:
+class GatewayTap(Tap):
+    """Its events are those above, and `decided`."""
+
     def __init__(self, gateway_port):
         self._gateway_port = gateway_port
-        self.on = lambda event: True
-        """Hears the events above, and `decided`. False cuts the connection, so the message is not passed on."""
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def close(self):
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                threading.Thread(target=self._serve, args=[self._listener.accept()[0]], daemon=True).start()
+        super().__init__("http", "127.0.0.1")
 
     def _serve(self, client):
         is_deciding = threading.Event()

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from shared.runtime.listener import free_port
-from tests.integration.gateway.rig import until
 from tests.integration.tools.packs import fill_in, repair
+from tests.waiting import until
 
 SERVER = """Listen {address}
 Browsing Off

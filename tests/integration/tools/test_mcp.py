@@ -16,7 +16,8 @@ from gateway.project import load_project
 from shared.errors import SetupError, UnavailableError
 from shared.runtime.listener import free_port
 from shared.settings import load_settings
-from tests.integration.gateway.rig import FLEET, events, until
+from tests.integration.gateway.rig import FLEET, events
+from tests.waiting import until
 
 SERVER = str(Path(__file__).with_name("services_server.py"))
 STDIO = f'[servers.site]\ncommand = "{sys.executable}"\nargs = ["{SERVER}"]\nenv = {{ KEY = "{{_secret:mcp}}" }}'

@@ -10,8 +10,8 @@ from uuid import uuid4
 
 from console.packs.install import add_pack
 from shared.gateway.schemas import RepairRequest, RequestContext
-from tests.integration.gateway.rig import until
 from tests.integration.servers.base import DOMAIN, GROUPS
+from tests.waiting import until
 
 MANAGERS = {"pedro": None, "marta": "pedro", "olga": "pedro", "rosa": "pedro", "ana": "marta", "luis": "marta"}
 

@@ -8,7 +8,7 @@ from gateway.directory.connector import Directory
 from gateway.directory.errors import DirectoryDownError
 from shared.errors import UnavailableError
 from tests.integration.gateway.requests.office import day
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 
 def test_a_grant_that_was_never_sent_takes_nothing_back(office, rig, set_clocks, monkeypatch):

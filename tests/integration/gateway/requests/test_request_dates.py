@@ -8,7 +8,8 @@ import pytest
 
 from gateway.storage import clock
 from tests.integration.gateway.requests.office import asked, day, states
-from tests.integration.gateway.rig import events, until
+from tests.integration.gateway.rig import events
+from tests.waiting import until
 
 
 def pass_days(monkeypatch, days):

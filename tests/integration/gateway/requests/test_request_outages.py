@@ -14,7 +14,7 @@ from shared.errors import UnavailableError
 from shared.gateway.schemas import Clearance
 from shared.settings import load_settings
 from tests.integration.gateway.requests.office import day
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 # Python imports this as it starts. The gateway is then killed at the directory's write, before or after it.
 KILLER = """

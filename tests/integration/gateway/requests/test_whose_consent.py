@@ -3,7 +3,7 @@
 import pytest
 
 from tests.integration.gateway.requests.office import asked, day
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 
 @pytest.mark.parametrize("dates", [{}, {"on": day(5)}], ids=["a link that is still open", "a later day"])

@@ -15,7 +15,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from gateway.storage.db import Database
 from practice.model import HANG, call
 from shared.errors import FleetError, UnavailableError
-from tests.integration.gateway.rig import CALLER, FLEET, RESTART, is_gone, until
+from tests.integration.gateway.rig import CALLER, FLEET, RESTART, is_gone
+from tests.waiting import until
 
 ASYNC = {"Prefer": "respond-async"}
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 import pytest
 
 from shared.errors import UnavailableError
-from tests.integration.gateway.rig import until
+from tests.waiting import until
 
 pytestmark = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
 

@@ -11,8 +11,8 @@ from practice.model import call, fail, say
 from shared.errors import SetupError
 from shared.runtime.listener import free_port
 from shared.settings import load_settings
-from tests.integration.gateway.rig import until
 from tests.integration.gateway.webhooks.test_senders import mac
+from tests.waiting import until
 
 WATCHER = """
 webhook pushes {

@@ -9,7 +9,8 @@ from uuid import uuid4
 import pytest
 
 from practice.model import CUT_OFF, HANG, REFUSAL, Answer, call, fail, say
-from tests.integration.gateway.rig import RESTART, events, until
+from tests.integration.gateway.rig import RESTART, events
+from tests.waiting import until
 
 RESTART_ONE = call("restart", {"name": "IMP-1"})
 ALERT_AGENT = """

@@ -13,8 +13,9 @@ import pytest
 
 from gateway.http.webhooks import refusals
 from shared.errors import SetupError
-from tests.integration.gateway.rig import bearer, until
+from tests.integration.gateway.rig import bearer
 from tests.integration.gateway.webhooks.test_senders import mac
+from tests.waiting import until
 
 KEY = b"0123456789abcdef01234567"
 CREDENTIALS = {

@@ -6,7 +6,8 @@ from urllib.parse import urlencode
 import pytest
 
 from practice.model import HANG, REFUSAL, call, fail
-from tests.integration.gateway.rig import bearer, until
+from tests.integration.gateway.rig import bearer
+from tests.waiting import until
 
 SENDERS = "\n".join(
     f'[gateway.callers.{name}]\nsender = "{name}"\n{credential} = "{name}-key"\nagents = ["helper"]'

@@ -17,7 +17,8 @@ from gateway.agents import loop
 from gateway.http import requests
 from practice.model import HANG, call, say
 from shared.runtime import connections
-from tests.integration.gateway.rig import CALLER, FLEET, OPERATOR, bearer, events, until
+from tests.integration.gateway.rig import CALLER, FLEET, OPERATOR, bearer, events
+from tests.waiting import until
 
 JWT_CALLER = """[gateway.callers.idp]
 jwt_public_key_path = "idp.key"\njwt_issuer = "https://id.example"\njwt_audience = "gateway"\nagents = ["helper"]\n"""

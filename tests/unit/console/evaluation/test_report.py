@@ -2,18 +2,8 @@ import pytest
 
 from console.evaluation.replay import known_before, newest
 from console.evaluation.report import render
-from console.evaluation.scores import CaseResult, add_up
 from learning.history.closed_case import ClosedCase
-
-
-def trial(subject="asunto", routed=None, actual=None, **more):
-    action = more.pop("action", "routed" if routed else "unrouted")
-    return CaseResult(number="2026-000001", subject=subject, action=action, routed=routed, actual=actual, **more)
-
-
-def findings(trials, **more):
-    given = {"mode": "replay", "engine": "offline", "target": 0.95, "history": 9, "group_names": {}, "runbooks": []}
-    return add_up(trials, **given | more)
+from tests.unit.console.evaluation.results import findings, trial
 
 
 def test_coverage_is_of_cases_for_people_and_precision_of_those_that_can_be_checked():
