@@ -110,9 +110,11 @@ def _fill_from_heading(details: Details, heading: Details, *, heading_asks: bool
 
 
 def _in_full(name: str, full_names: Sequence[str]) -> str:
-    """The "Carmen" of one sentence may stand in full in another."""
+    """The "Carmen" or the "Nico" of one sentence may stand in full in another."""
     words = set(fold(name).split())
     fuller = distinct(each for each in full_names if words < set(fold(each).split()))
+    if not fuller and len(words) == 1:
+        fuller = distinct(each for each in full_names if fold(each).startswith(fold(name)))
     return fuller[0] if len(fuller) == 1 else name
 
 

@@ -10,32 +10,19 @@ from judgement.parameters import question
 from judgement.requests.changes import Change
 from judgement.requests.choice import CLEAR, Catalogue, Choice, Profile, main_choice
 from judgement.requests.details import Days, Details, details_of
-from judgement.requests.doubts import (
-    LONGEST_EXCERPT,
-    PLAIN,
-    STOPS,
-    Doubt,
-    Firmness,
-    curt_refusals,
-    doubts,
-    leftovers,
-    makes_a_group,
-    unvouched,
-    withdraws,
-)
+from judgement.requests.doubts.accounting import Firmness, doubts
+from judgement.requests.doubts.doubt import LONGEST_EXCERPT, Doubt, StoppedError
+from judgement.requests.doubts.opening import doubts_of_opening
+from judgement.requests.doubts.withdrawals import curt_refusals, refuses_from_aside, taking_back
 from judgement.requests.follow_up import FollowUp
-from judgement.requests.intents import CONCEIVABLE, Intent, Mood
+from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import MessageReader, ReadMessage
 from judgement.requests.own_words import Utterance, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
-from judgement.requests.people.clause import points_to_another
-from judgement.requests.people.names import runs_in
-from judgement.requests.roles import Role, ordinary_words
+from judgement.requests.people.writer import doubt_the_writer, may_be_anothers
+from judgement.requests.roles import Role
 from judgement.requests.slots import Slots
-from judgement.requests.text.clauses import TokenClause
-from judgement.requests.text.tokens import TokenShape
-from judgement.requests.text.vocabulary import MEMBERSHIPS, VERBS, Slot, Tag
-from judgement.screens.behalf import about, is_signed_by_another
+from judgement.requests.text.vocabulary import MEMBERSHIPS, Slot, Tag
 from shared.case import Case
 from shared.project.runbook import Runbook
 from shared.text.plain import shorten
@@ -79,12 +66,6 @@ class Reading:
         return Repair(runbook=self.runbook.name, params=self.params, confidence=self.score, asks_more=self.asks_more)
 
 
-class _StoppedError(Exception):
-    def __init__(self, reason: Reason, why: str) -> None:
-        super().__init__(why)
-        self.reason, self.why = reason, why
-
-
 class RequestReader:
     """Chooses among request runbooks and fills their parameters. It is called from many threads."""
 
@@ -113,7 +94,7 @@ class RequestReader:
         found = Reading(best.profile.runbook, best.profile.change, round(best.score, 2), why="")
         try:
             filled, against = self._request(case, parts, text, message, choices, best)
-        except _StoppedError as stopped:
+        except StoppedError as stopped:
             return replace(found, why=stopped.why, objection=stopped.reason)
         found = replace(found, params=filled.params, missing=filled.missing)
         if filled.doubt:
@@ -126,19 +107,19 @@ class RequestReader:
         profile = best.profile
         runbook, change, slots = profile.runbook, profile.change, self._slots[profile.runbook.name]
         if case.abridged:
-            raise _StoppedError("unreadable", "part of the case was left out for its size")
+            raise StoppedError("unreadable", "part of the case was left out for its size")
         filed = day_of(case.created)
         chosen = [each for each in choices if each.profile is profile]
         asking = [each.intent for each in chosen]
-        against = _doubts_of_opening(message, chosen, best)
+        against = doubts_of_opening(message, chosen, best)
         details = details_of(message, asking, change, slots, Days(filed, filed))
         # With no approver to look at the plan, whose account it is must be as plain as for a repair.
-        is_doubtful = runbook.approval is None and _may_be_anothers(message, case, parts)
-        _doubt_the_writer(details, case, parts, is_doubtful=is_doubtful)
+        is_doubtful = runbook.approval is None and may_be_anothers(message, case, parts)
+        doubt_the_writer(details.people, case, parts, is_doubtful=is_doubtful)
         if profile.is_general and _names_only_access(message, asking, details, change):
-            raise _StoppedError("no_runbook", "it speaks of access, but of nothing that a group gives")
+            raise StoppedError("no_runbook", "it speaks of access, but of nothing that a group gives")
         if profile.is_general and details.people.foreign and not change.is_of_a_group:
-            raise _StoppedError("no_runbook", "the account or the password is another system's")
+            raise StoppedError("no_runbook", "the account or the password is another system's")
         if profile.is_general and any(place.islower() for place in details.people.places):
             # As with "acceso a la bodega", where no word says that a group gives it.
             against.append(Doubt(best.intent.clause.text, Role.SHUT_OUT, is_plain=False))
@@ -146,8 +127,8 @@ class RequestReader:
         for remark in remarks(case):
             comment = self._messages.read(remark.text[:MOST_CHARACTERS], message.language)
             again = [each.intent for each in self._catalogue.choices(comment.intents) if each.profile is profile]
-            if taken_back := _taking_back(comment, again, change):
-                raise _StoppedError("withdrawn", f'"{taken_back[0].clause.text}" takes it back')
+            if taken_back := taking_back(comment.intents, change, beside_request=bool(again)):
+                raise StoppedError("withdrawn", f'"{taken_back[0].clause.text}" takes it back')
             earlier, details = details, self._followed(details, comment, again, remark, profile, facts)
             if details == earlier:
                 against += curt_refusals(comment.intents)
@@ -186,12 +167,8 @@ class RequestReader:
     def _check_asides(self, asides: Sequence[Aside], message: ReadMessage) -> None:
         for aside in (each for each in asides if each.kind in _CAN_STOP):
             for intent in self._messages.read(aside.text[:MOST_CHARACTERS], message.language).intents:
-                clause = intent.clause
-                says_no = intent.mood is Mood.WITHDRAWS or clause.has(Tag.WITHDRAWN)
-                is_a_no = says_no and not clause.has(Tag.IF, Tag.NOTICE)
-                is_by_a_person = aside.kind in ("other", "staff", "faint")
-                if is_a_no and (is_by_a_person or clause.has(Tag.WITHDRAWN, Tag.NEEDLESS)):
-                    raise _StoppedError("ambiguous", f'"{clause.text}" speaks against it')
+                if refuses_from_aside(intent, aside):
+                    raise StoppedError("ambiguous", f'"{intent.clause.text}" speaks against it')
 
 
 def day_of(moment: float | None) -> date | None:
@@ -234,51 +211,6 @@ def _has_several_people(reading: Reading) -> bool:
     return not isinstance(people, str) and len(people) > 1
 
 
-def _doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Choice) -> list[Doubt]:
-    """Raises where the message is plainly about something else, or plainly calls the request off."""
-    change, intents = best.profile.change, [each.intent for each in asking]
-    body = [each for each in asking if not each.intent.in_subject]
-    firmness = Firmness.OUTRIGHT if message.is_form else _firmness(asking)
-    unexpected = [each for each in message.intents if not best.profile.expects(each)]
-    about_it = [each for each in unexpected if each in intents or (best.is_own and best.profile.is_about(each))]
-    found = list(doubts(unexpected, about_it, change, firmness, is_own=best.is_own))
-    for intent in _taking_back(message, intents, change):
-        if intent.odds[Role.HOLD] + intent.odds[Role.PAST] >= PLAIN:
-            raise _StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
-        found.append(Doubt(intent.clause.text, Role.HOLD, is_plain=False))
-    plain = next((each for each in found if each.is_plain), None)
-    only_speaks_of_it = all(each.mood in (Mood.RECALLS, Mood.WONDERS) for each in intents)
-    if only_speaks_of_it and any(each.chance(*STOPS) >= CONCEIVABLE for each in intents):
-        raise _StoppedError("no_runbook", "it speaks of the matter, and asks for nothing")
-    if plain and firmness is Firmness.HEADING and not any(each.intent.is_a_wish for each in body):
-        raise _StoppedError("no_runbook", f'the case names the matter, but "{plain.words}" is about something else')
-    if best.profile.is_general and not message.is_form:
-        found += leftovers([each for each in unexpected if each in intents], change)
-    if best.profile.is_general and best.profile.runbook.approval is None:
-        found += unvouched(unexpected, change)
-    if body and firmness is Firmness.HEADING:
-        # A subject says what the case is about. Only the body says what is wanted.
-        found.append(Doubt(body[0].intent.clause.text, Role.CONTEXT, is_plain=False))
-    if change is Change.GRANT and (new := next(filter(makes_a_group, message.intents), None)):
-        raise _StoppedError("no_runbook", f'"{new.clause.text}" asks for something that does not exist yet')
-    return found
-
-
-def _firmness(asking: Sequence[Choice]) -> Firmness:
-    body = [each for each in asking if not each.intent.in_subject]
-    sure = [each.intent for each in body if each.is_sure]
-    if any(each.mood is Mood.ASKS and each.clause.has(*VERBS, Tag.WANT, Tag.PLEASE) for each in sure):
-        return Firmness.OUTRIGHT
-    # "Baja de usuario" above "ya no trabaja aquí": the subject asks, and the body gives the news behind it.
-    is_headed = any(each.is_sure and each.intent.in_subject and each.intent.clause.has(*VERBS) for each in asking)
-    is_news = bool(body) and all(each.intent.chance(Role.JOINS, Role.LEAVES) >= CLEAR for each in body)
-    return Firmness.STATED if sure or (is_headed and is_news) else Firmness.HEADING
-
-
-def _taking_back(message: ReadMessage, asking: Sequence[Intent], change: Change) -> list[Intent]:
-    return [each for each in message.intents if withdraws(each, change, beside_request=bool(asking))]
-
-
 def _counts_in_a_comment(doubt: Doubt) -> bool:
     """Asking after a request that waits, or answering the fleet in a few words, must not undo its approval."""
     return doubt.role is Role.HOLD or (doubt.is_plain and doubt.role not in (Role.QUESTION, Role.SHUT_OUT))
@@ -299,43 +231,6 @@ def _names_only_access(message: ReadMessage, asking: Sequence[Intent], details: 
     return not names_a_kind and not any(each.clause.has(Tag.WANT) for each in asking)
 
 
-def _doubt_the_writer(details: Details, case: Case, parts: Sorted, *, is_doubtful: bool) -> None:
-    """A quoted mail, or a field of the desk's that shows an account, may say who is really meant."""
-    people = details.people
-    if people.named or people.writer:
-        return
-    fields = [each.text for each in parts.asides if each.kind == "field"]
-    names_another = any(" " not in each and "." in each and each not in case.requester for each in fields)
-    people.unnamed = people.unnamed or is_doubtful or bool(parts.messages[1].quoted) or names_another
-
-
 def _is_plain_answer(comment: ReadMessage) -> bool:
     clauses = [each.clause for each in comment.intents]
     return len(clauses) == 1 and not clauses[0].is_question and not clauses[0].has(Tag.CHAT, Tag.NOT)
-
-
-def _may_be_anothers(message: ReadMessage, case: Case, parts: Sorted) -> bool:
-    """A boss or a customer who is only part of the story, as in "tengo un cliente esperando", is left out."""
-    signature = "\n".join(each.text for each in parts.asides if each.kind == "signature")
-    if is_signed_by_another(signature, case.requester):
-        return True
-    if any(each.chance(Role.BEHALF) >= PLAIN for each in message.intents):
-        return True
-    telling = [each.clause for each in message.intents if not _is_mere_talk(each)]
-    speaks_of_self = any(each.clause.has(Tag.ME, Tag.I, Tag.MY) for each in message.intents)
-    is_passed_on = bool(parts.messages[1].quoted)
-    if speaks_of_self and not (is_passed_on or message.fields or any(map(_may_name_another, telling))):
-        return False
-    lines = (*(each.text for each in telling), *(f"{label}: {value}" for label, value in message.fields))
-    whose = about("\n".join(lines), case.requester)
-    return whose == "somebody else" or (whose == "nobody named" and is_passed_on)
-
-
-def _may_name_another(clause: TokenClause) -> bool:
-    names = [run for run in runs_in(clause) if run.is_account or run.tokens[0].is_capitalised]
-    return points_to_another(clause) or any(run.before or run.tokens[0].plain not in ordinary_words() for run in names)
-
-
-def _is_mere_talk(intent: Intent) -> bool:
-    gives_an_account = any(each.shape in (TokenShape.ADDRESS, TokenShape.CODE) for each in intent.clause.tokens)
-    return intent.change is None and intent.odds[Role.CONTEXT] >= PLAIN and not gives_an_account

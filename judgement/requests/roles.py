@@ -62,7 +62,7 @@ def odds_of(tokens: Sequence[Token]) -> Odds:
 def features(tokens: Sequence[Token]) -> list[str]:
     """The words, and their meanings by the word lists, through which one language's examples teach the others."""
     kept = [each for each in tokens if each.shape is not TokenShape.MARK]
-    words = [word for at, each in enumerate(kept) for word in _words(each, is_first=at == 0)]
+    words = masked_words(kept)
     meanings = ["+".join(sorted(each.tags)) or "_" for each in kept if each.tags != {Tag.DET}]
     tags = tags_of(kept)
     return [
@@ -79,8 +79,12 @@ def features(tokens: Sequence[Token]) -> list[str]:
     ]
 
 
-def _words(token: Token, *, is_first: bool) -> list[str]:
+def masked_words(tokens: Sequence[Token]) -> list[str]:
     """A name says nothing about what is asked, so all names are one word."""
+    return [word for at, each in enumerate(tokens) for word in _words(each, is_first=at == 0)]
+
+
+def _words(token: Token, *, is_first: bool) -> list[str]:
     is_a_name = token.shape is not TokenShape.WORD or (token.text.istitle() and not is_first)
     return ["#"] if is_a_name and token.is_unlisted else token.plain.split()
 

@@ -154,7 +154,11 @@ class Timing:
             self.start.add(when.day)
             self.end.add(when.day)
         elif self._is_end(cue, before, is_second=when is not found[0]):
-            if when.day or not is_background:
+            # "Hasta hoy me lo pasaban por correo" looks back, and "venir hasta Pilar un domingo" is about a place.
+            is_idle = when.day in (None, self._today) or (
+                bool(before) and any(each.is_unlisted for each in before[-2:])
+            )
+            if not (is_background and is_idle):
                 self.end.add(when.day)
         elif may_be_the_start and (not is_over or clause.has(Tag.LEAVER)):
             self.start.add(when.day and when.day + _ONE_DAY * self._starts_next_day(clause, cue, found))

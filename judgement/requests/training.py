@@ -4,7 +4,10 @@ from bisect import bisect
 from random import Random
 from zlib import crc32
 
-from judgement.requests.roles import WEIGHTS, Role, examples, features
+from judgement.requests import roles
+from judgement.requests.doubts import remarks
+from judgement.requests.doubts.remarks import Remark, Setting, Stance
+from judgement.requests.roles import Role
 from judgement.requests.text.tokens import tokenize
 from judgement.sentences.training import Example, fit, variants
 from shared.text.normalize import fold
@@ -12,6 +15,13 @@ from shared.text.normalize import fold
 STRICTNESS = 0.6
 _LONGEST_CHATTER = 8
 _SCRAP = 4
+_AS_REMARKS: dict[Role, tuple[Stance, Setting | None]] = {
+    **dict.fromkeys((Role.HOLD, Role.PAST, Role.QUESTION, Role.ALARM), (Stance.AGAINST, None)),
+    **dict.fromkeys((Role.CONTEXT, Role.SHUT_OUT, Role.BEHALF), (Stance.HARMLESS, None)),
+    **dict.fromkeys((Role.GRANT, Role.CREATE, Role.JOINS), (Stance.HARMLESS, Setting.GIVING)),
+    **dict.fromkeys((Role.REMOVE, Role.DISABLE, Role.LEAVES), (Stance.HARMLESS, Setting.TAKING)),
+    **dict.fromkeys((Role.UNLOCK, Role.RESET), (Stance.HARMLESS, Setting.LOGIN)),
+}
 
 
 def role_examples() -> list[Example]:
@@ -19,7 +29,7 @@ def role_examples() -> list[Example]:
 
     What is done to a wording depends on its checksum, so that a new line leaves the other examples as they were.
     """
-    labelled = [(text, role) for line, role in examples() for text in variants(line, Random(line))]
+    labelled = [(text, role) for line, role in roles.examples() for text in variants(line, Random(line))]
     idle = {_checksum(text): tokenize(text)[0] for text, role in labelled if role is Role.CONTEXT}
     keys = sorted(key for key, tokens in idle.items() if len(tokens) <= _LONGEST_CHATTER)
     made: list[Example] = []
@@ -28,11 +38,23 @@ def role_examples() -> list[Example]:
         chatter = idle[keys[bisect(keys, number) % len(keys)]]
         hasty = tokens if number % 3 else tokenize(fold(text))[0]
         joined = [*hasty, *chatter] if number % 2 else [*chatter, *hasty]
-        made += [(features(tokens), role.value), (features(joined), role.value)]
+        made += [(roles.features(tokens), role.value), (roles.features(joined), role.value)]
         if role is Role.CONTEXT and len(tokens) > _SCRAP:
             # Commas and "and"s leave scraps of sentences, and a scrap says nothing unless its words do.
             start = number % (len(tokens) - _SCRAP + 1)
-            made.append((features(tokens[start : start + _SCRAP - number % 2]), role.value))
+            made.append((roles.features(tokens[start : start + _SCRAP - number % 2]), role.value))
+    return made
+
+
+def remark_examples() -> list[Example]:
+    """The roles' examples teach it too. One that holds beside any request is put in one setting, by its checksum."""
+    borrowed = (Remark(line, *_AS_REMARKS[role]) for line, role in roles.examples() if role in _AS_REMARKS)
+    settings = list(Setting)
+    made: list[Example] = []
+    for line, stance, setting in (*remarks.examples(), *borrowed):
+        for text in variants(line, Random(line)):
+            beside = setting or settings[_checksum(text) % len(settings)]
+            made.append((remarks.features(tokenize(text)[0], beside), stance.value))
     return made
 
 
@@ -41,4 +63,5 @@ def _checksum(text: str) -> int:
 
 
 if __name__ == "__main__":
-    fit(role_examples(), strictness=STRICTNESS).save(WEIGHTS)
+    fit(role_examples(), strictness=STRICTNESS).save(roles.WEIGHTS)
+    fit(remark_examples(), strictness=STRICTNESS).save(remarks.WEIGHTS)

@@ -11,6 +11,7 @@ from judgement.requests.text.vocabulary import Tag
 from shared.text.normalize import fold
 
 LONGEST_NAME = 5
+_YEAR = 4
 _PARTICLES = ("de", "del", "da", "do", "dos", "van", "von", "de la")
 _VERB_ENDINGS = ("ó", "ou", "aba", "aron", "iendo", "éis", "áis", "mente")
 
@@ -89,6 +90,8 @@ def _continues(tokens: Sequence[Token], start: int, at: int, taken: set[Token]) 
     if first.shape not in (TokenShape.WORD, TokenShape.MASK) and not first.text.istitle():
         return 0
     if token.is_unlisted:
+        if token.shape is TokenShape.NUMBER:
+            return int(at == start + 1 and first.text.istitle() and len(token.text) == _YEAR)  # "Presupuestos 2027".
         is_word = token.shape in (TokenShape.WORD, TokenShape.MASK) or token.text.istitle()
         is_alike = token.text.islower() == first.text.islower() and is_ordinary(token) == is_ordinary(first)
         return int(is_word and is_alike)

@@ -97,7 +97,8 @@ def _extends(last: Token, token: Token) -> bool:
     if token.is_unlisted:
         is_bare_drive = last.shape is TokenShape.PATH and len(last.text) <= 3
         return not token.text.islower() or is_bare_drive or (last.text.islower() and last.shape is TokenShape.WORD)
-    return token.text.istitle() and last.is_capitalised and not token.has(*_NEVER_A_NAME, *VERBS, Tag.CHAT)
+    is_a_noun = token.has(Tag.ACCOUNT) or not token.has(*_NEVER_A_NAME, *VERBS, Tag.CHAT)  # "Grandes Cuentas".
+    return token.text.istitle() and last.is_capitalised and is_a_noun
 
 
 def _is_inner_link(tokens: Sequence[Token], at: int) -> bool:

@@ -67,6 +67,7 @@ class Tag(StrEnum):
     NOT = auto()
     ALSO = auto()
     INSTEAD = auto()
+    TURN = auto()
     EXCEPT = auto()
     LIKE = auto()
     APPROVAL = auto()

@@ -9,6 +9,8 @@ from functools import cache
 from itertools import takewhile
 
 from judgement.requests.changes import Change
+from judgement.requests.doubts import remarks
+from judgement.requests.doubts.remarks import Stance
 from judgement.requests.people.clause import people_in
 from judgement.requests.people.names import groups_and_dates, runs_in
 from judgement.requests.roles import Role, examples
@@ -49,12 +51,13 @@ def has_unknown_place(clause: TokenClause, change: Change) -> bool:
     if change.is_of_a_group:
         return any(_is_hosted(clause.tokens, group.tokens[-1]) for group in clause.groups)
     runs = [run for run in runs_in(clause) if run.is_full_name or run.is_account]
-    found = [_complement(clause.tokens, each, needs_article=False) for each in clause.tokens if each.has(*_LOGINS)]
-    if not found and change in (Change.CREATE, Change.DISABLE):
-        # "Dar de baja a Eva Gil del seguro". With no article it is her department: "Eva Gil de bodega".
-        found = [_complement(clause.tokens, run.tokens[-1], needs_article=True) for run in runs]
+    places = [_complement(clause.tokens, each, needs_article=False) for each in clause.tokens if each.has(*_LOGINS)]
+    # "Dar de baja a Eva Gil del seguro". With no article it is her department: "Eva Gil de bodega".
+    places += [_complement(clause.tokens, run.tokens[-1], needs_article=True) for run in runs]
     people = " ".join(people_in(clause, change).named).split()
-    things = [each for each in found if each and each.text.islower() and each.text not in people]
+    things = [each for place in places for each in place if each.text.islower() and each.text not in people]
+    if any(each.has(Tag.SYSTEM) for each in things):
+        return True
     # In "la cuenta de Canva de Eva Gil" the first of two owners is a system.
     has_two_owners = any(run.follows(Tag.OF) and _holds_an_owner(run.tokens) for run in runs)
     return has_two_owners or bool(_unknown(things, clause, _REQUESTS))
@@ -76,13 +79,19 @@ def _is_hosted(tokens: Sequence[Token], last_of_group: Token) -> bool:
     return is_a_product or (host.has(*ELSEWHERE) and not host.has(Tag.DIRECTORY))
 
 
-def _complement(tokens: Sequence[Token], head: Token, *, needs_article: bool) -> Token | None:
-    """The noun after the "de", "en la" or "for the" that follows `head`."""
+def _complement(tokens: Sequence[Token], head: Token, *, needs_article: bool) -> list[Token]:
+    """The words after the "de", "en la" or "for the" that follows `head`, as far as they name one thing."""
     rest = tokens[tokens.index(head) + 1 :]
     lead = list(takewhile(lambda each: each.has(Tag.OF, Tag.IN, Tag.DET) or each.plain == "for", rest))
     has_an_article = len(lead) > 1 or any(each.plain in _WITH_AN_ARTICLE for each in lead)
     is_led_to = has_an_article or (not needs_article and any(each.has(Tag.OF, Tag.IN) for each in lead))
-    return next(iter(rest[len(lead) :]), None) if is_led_to else None
+    return list(takewhile(_goes_on_naming, rest[len(lead) :])) if is_led_to else []
+
+
+def _goes_on_naming(token: Token) -> bool:
+    if token.is_unlisted:
+        return token.text.islower()
+    return token.has(Tag.OF, Tag.DET, Tag.DIRECTORY, Tag.SYSTEM) and not token.has(Tag.TO)
 
 
 def _holds_an_owner(name: Sequence[Token]) -> bool:
@@ -98,4 +107,7 @@ def _unknown(tokens: Iterable[Token], clause: TokenClause, roles: frozenset[Role
 
 @cache
 def _stems(roles: frozenset[Role]) -> frozenset[str]:
-    return frozenset(word[:_STEM] for text, role in examples() if role in roles for word in folded_words(text))
+    lines = [text for text, role in examples() if role in roles]
+    if Role.CONTEXT in roles:
+        lines += [each.text for each in remarks.examples() if each.stance is Stance.HARMLESS]
+    return frozenset(word[:_STEM] for text in lines for word in folded_words(text))

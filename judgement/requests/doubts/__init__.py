@@ -1,0 +1,1 @@
+"""What keeps a request from going ahead by itself."""

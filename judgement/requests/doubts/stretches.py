@@ -1,0 +1,99 @@
+"""The stretches of a body that stand around its request, each weighed by the classifier of remarks.py."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from judgement.requests.changes import Change
+from judgement.requests.doubts.doubt import LONGEST_EXCERPT, Doubt
+from judgement.requests.doubts.remarks import odds_against, setting_of
+from judgement.requests.doubts.withdrawals import only_narrows
+from judgement.requests.intents import SURE, Intent
+from judgement.requests.people.names import runs_in
+from judgement.requests.roles import Role
+from judgement.requests.text.tokens import Token, TokenShape, tags_of, written
+from judgement.requests.text.vocabulary import MEMBERSHIPS, THINGS, VERBS, Tag
+from shared.text.plain import shorten
+
+BEFORE_THE_REQUEST = 0.8
+"""The odds at which a stretch is a doubt. People tell their story first, and have their second thoughts after."""
+AFTER_THE_REQUEST = 0.45
+AFTER_A_TURN = 0.15
+"""For one that opens as second thoughts do: "bueno,", "eso sí", "PD"."""
+CLEARLY_HARMLESS = 0.1
+_SHORTEST_TAIL = 5
+
+
+class Stretch(NamedTuple):
+    """What one sentence says before or after the request, or a whole sentence that does not ask."""
+
+    tokens: list[Token]
+    intents: list[Intent]
+    """The clauses that it holds whole."""
+    follows_the_request: bool
+    odds_against: float
+
+    @property
+    def is_clearly_harmless(self) -> bool:
+        return self.odds_against < CLEARLY_HARMLESS
+
+    @property
+    def words(self) -> list[Token]:
+        return [each for each in self.tokens if each.shape is not TokenShape.MARK]
+
+    @property
+    def bar(self) -> float:
+        if not self.follows_the_request:
+            return BEFORE_THE_REQUEST
+        turns = any(each.has(Tag.TURN, Tag.BUT, Tag.INSTEAD) for each in self.words[:1])
+        return AFTER_A_TURN if turns else AFTER_THE_REQUEST
+
+
+def stretches_of(intents: Sequence[Intent], asking: Sequence[Intent], change: Change) -> list[Stretch]:
+    body = [each for each in intents if not each.in_subject and not only_narrows(each, change)]
+    requests = [each for each in body if each in asking and _asks_by_itself(each, change)]
+    stretches: list[Stretch] = []
+    follows = not requests
+    for (_, asks), group in itertools.groupby(body, key=lambda each: (each.clause.sentence, each in requests)):
+        clauses = list(group)
+        follows = follows or asks
+        tokens = _tail(clauses[-1]) if asks else [token for each in clauses for token in each.clause.tokens]
+        if tokens:
+            stretches.append(
+                Stretch(tokens, [] if asks else clauses, follows, odds_against(tokens, setting_of(change)))
+            )
+    return stretches
+
+
+def objections(stretches: Sequence[Stretch], asking: Sequence[Intent]) -> Iterator[Doubt]:
+    names_somebody = any(run.is_full_name or run.is_account for each in asking for run in runs_in(each.clause))
+    for stretch in stretches:
+        if stretch.odds_against >= stretch.bar or (not names_somebody and _says_which_one(stretch)):
+            yield Doubt(shorten(written(stretch.tokens).strip(" ,"), LONGEST_EXCERPT), Role.CONTEXT, is_plain=False)
+
+
+def _asks_by_itself(intent: Intent, change: Change) -> bool:
+    """As "quedó de darme el sí" does not, which passes for a request only with an earlier clause's object."""
+    is_likely = intent.chance(change.role) >= SURE or intent.clause.has(*THINGS, Tag.PLEASE)
+    return intent.is_sure and (is_likely or intent.clause.is_question or change is Change.OTHER)
+
+
+def _tail(request: Intent) -> list[Token]:
+    """What trails after a comma once the request is whole: "…al grupo Jefes, con la salvedad de que no ha firmado"."""
+    clause = request.clause
+    groups = {token for each in clause.groups for token in each.tokens}
+    asked = [
+        at for at, each in enumerate(clause.tokens) if each in groups or each.has(*VERBS, Tag.ACCOUNT, Tag.PASSWORD)
+    ]
+    rest = clause.tokens[asked[-1] :] if asked else []
+    tail = list(itertools.dropwhile(lambda each: each.text != ",", rest))
+    return tail if len(tail) >= _SHORTEST_TAIL else []
+
+
+def _says_which_one(stretch: Stretch) -> bool:
+    """As "es la del reloj" and "el que está en la cocina" do. Nobody needs to explain that of the directory's own."""
+    words = list(itertools.dropwhile(lambda each: each.has(Tag.LINK, Tag.TURN), stretch.words))
+    if not stretch.follows_the_request or len(words) < 3 or not words[0].has(Tag.DET):
+        return False
+    singles_one_out = words[1].has(Tag.OF) or words[1].plain in ("que", "one")
+    return singles_one_out and tags_of(words).isdisjoint({Tag.DIRECTORY, Tag.QUALIFIER, *MEMBERSHIPS})
