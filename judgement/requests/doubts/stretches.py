@@ -21,6 +21,7 @@ AFTER_THE_REQUEST = 0.45
 AFTER_A_TURN = 0.15
 """For one that opens as second thoughts do: "bueno,", "eso sí", "PD"."""
 CLEARLY_HARMLESS = 0.1
+_SURELY_WORK = 0.9
 _SHORTEST_TAIL = 5
 
 
@@ -36,6 +37,11 @@ class Stretch(NamedTuple):
     @property
     def is_clearly_harmless(self) -> bool:
         return self.odds_against < CLEARLY_HARMLESS
+
+    @property
+    def is_other_work(self) -> bool:
+        """Then the classifier of roles has accounted for it, and that of remarks knows nothing of such work."""
+        return bool(self.intents) and all(each.odds[Role.WORK] >= _SURELY_WORK for each in self.intents)
 
     @property
     def words(self) -> list[Token]:
@@ -68,7 +74,8 @@ def stretches_of(intents: Sequence[Intent], asking: Sequence[Intent], change: Ch
 def objections(stretches: Sequence[Stretch], asking: Sequence[Intent]) -> Iterator[Doubt]:
     names_somebody = any(run.is_full_name or run.is_account for each in asking for run in runs_in(each.clause))
     for stretch in stretches:
-        if stretch.odds_against >= stretch.bar or (not names_somebody and _says_which_one(stretch)):
+        speaks_against_it = stretch.odds_against >= stretch.bar and not stretch.is_other_work
+        if speaks_against_it or (not names_somebody and _says_which_one(stretch)):
             yield Doubt(shorten(written(stretch.tokens).strip(" ,"), LONGEST_EXCERPT), Role.CONTEXT, is_plain=False)
 
 
