@@ -45,6 +45,7 @@ class Timing:
         self.start, self.end = Day(), Day()
         self._takes_away, self._today = bool(change and change.takes_away), today
         self._is_of_a_login = change in (Change.UNLOCK, Change.RESET)
+        self._is_of_a_joiner = change is Change.CREATE
         self._is_temporary = self._is_put_off = False
         self._awaits_last_day = False
         """The clause before was a label such as "Último día", whose date stands after a dash or on the next line."""
@@ -58,6 +59,7 @@ class Timing:
             return
         found = self._dates_in(clause)
         is_news = intent.chance(Role.LEAVES if self._takes_away else Role.JOINS) >= _NEWS
+        is_news = is_news or (self._is_of_a_joiner and clause.has(Tag.JOINS) and not clause.has(*_TALK))
         is_background = not (in_request or is_news or _only_says_when(clause, found))
         earlier, self.start = self.start, Day()
         for when in found:

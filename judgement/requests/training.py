@@ -12,7 +12,7 @@ from judgement.requests.text.tokens import tokenize
 from judgement.sentences.training import Example, fit, variants
 from shared.text.normalize import fold
 
-STRICTNESS = 0.6
+ROLE_STRICTNESS, REMARK_STRICTNESS = 0.6, 2.0
 _LONGEST_CHATTER = 8
 _SCRAP = 4
 _AS_REMARKS: dict[Role, tuple[Stance, Setting | None]] = {
@@ -63,5 +63,5 @@ def _checksum(text: str) -> int:
 
 
 if __name__ == "__main__":
-    fit(role_examples(), strictness=STRICTNESS).save(roles.WEIGHTS)
-    fit(remark_examples(), strictness=STRICTNESS).save(remarks.WEIGHTS)
+    fit(role_examples(), strictness=ROLE_STRICTNESS).save(roles.WEIGHTS)
+    fit(remark_examples(), strictness=REMARK_STRICTNESS).save(remarks.WEIGHTS)

@@ -10,7 +10,6 @@ from judgement.requests.doubts.leftovers import has_unknown_frame, has_unknown_p
 from judgement.requests.doubts.withdrawals import only_narrows
 from judgement.requests.intents import CONCEIVABLE, SURE, Intent
 from judgement.requests.roles import Role
-from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.vocabulary import ELSEWHERE, THINGS, VERBS, Tag
 
 
@@ -63,7 +62,7 @@ def doubts(
             continue
         is_a_topic = intent.in_subject and _is_a_topic(intent, firmness)
         harmful = STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
-        is_cleared = intent in harmless and firmness is Firmness.OUTRIGHT and not _may_want_something(intent.clause)
+        is_cleared = intent in harmless and firmness is Firmness.OUTRIGHT and not _may_want_something(intent)
         bar = MERE_STORY if is_cleared else _bar(intent, firmness, asks=asks, leads_up=at < first)
         if intent.chance(*harmful) >= bar:
             yield _doubt(intent, harmful, firmness)
@@ -97,9 +96,11 @@ def unvouched(intents: Sequence[Intent], change: Change) -> Iterator[Doubt]:
             yield Doubt.of(intent)
 
 
-def _may_want_something(clause: TokenClause) -> bool:
+def _may_want_something(intent: Intent) -> bool:
     """The classifier of remarks knows nothing of other work."""
-    return clause.is_question or clause.has(*_WISHES, *ELSEWHERE, Tag.FAULT, Tag.BEFORE)
+    clause = intent.clause
+    has_the_words = clause.has(*_WISHES, *ELSEWHERE, Tag.FAULT, Tag.BEFORE)
+    return clause.is_question or has_the_words or intent.odds[Role.WORK] >= PLAIN
 
 
 def _is_new(intent: Intent) -> bool:

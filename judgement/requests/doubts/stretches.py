@@ -5,24 +5,26 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from judgement.requests.changes import Change
+from judgement.requests.doubts import amendments
 from judgement.requests.doubts.doubt import LONGEST_EXCERPT, Doubt
 from judgement.requests.doubts.remarks import odds_against, setting_of
 from judgement.requests.doubts.withdrawals import only_narrows
 from judgement.requests.intents import SURE, Intent
 from judgement.requests.people.names import runs_in
 from judgement.requests.roles import Role
-from judgement.requests.text.tokens import Token, TokenShape, tags_of, written
-from judgement.requests.text.vocabulary import MEMBERSHIPS, THINGS, VERBS, Tag
+from judgement.requests.text.tokens import Token, TokenShape, written
+from judgement.requests.text.vocabulary import THINGS, VERBS, Tag
 from shared.text.plain import shorten
 
 BEFORE_THE_REQUEST = 0.8
 """The odds at which a stretch is a doubt. People tell their story first, and have their second thoughts after."""
 AFTER_THE_REQUEST = 0.45
-AFTER_A_TURN = 0.15
-"""For one that opens as second thoughts do: "bueno,", "eso sí", "PD"."""
 CLEARLY_HARMLESS = 0.1
+"""It is also the bar for a stretch that has the shape of second thoughts."""
 _SURELY_WORK = 0.9
 _SHORTEST_TAIL = 5
+_TITLES = 4
+_PARTICLE = 3
 
 
 class Stretch(NamedTuple):
@@ -51,8 +53,7 @@ class Stretch(NamedTuple):
     def bar(self) -> float:
         if not self.follows_the_request:
             return BEFORE_THE_REQUEST
-        turns = any(each.has(Tag.TURN, Tag.BUT, Tag.INSTEAD) for each in self.words[:1])
-        return AFTER_A_TURN if turns else AFTER_THE_REQUEST
+        return CLEARLY_HARMLESS if amendments.may_limit_it(self.words) else AFTER_THE_REQUEST
 
 
 def stretches_of(intents: Sequence[Intent], asking: Sequence[Intent], change: Change) -> list[Stretch]:
@@ -64,7 +65,7 @@ def stretches_of(intents: Sequence[Intent], asking: Sequence[Intent], change: Ch
         clauses = list(group)
         follows = follows or asks
         tokens = _tail(clauses[-1]) if asks else [token for each in clauses for token in each.clause.tokens]
-        if tokens:
+        if tokens and not _is_a_letterhead(tokens):
             stretches.append(
                 Stretch(tokens, [] if asks else clauses, follows, odds_against(tokens, setting_of(change)))
             )
@@ -75,14 +76,37 @@ def objections(stretches: Sequence[Stretch], asking: Sequence[Intent]) -> Iterat
     names_somebody = any(run.is_full_name or run.is_account for each in asking for run in runs_in(each.clause))
     for stretch in stretches:
         speaks_against_it = stretch.odds_against >= stretch.bar and not stretch.is_other_work
-        if speaks_against_it or (not names_somebody and _says_which_one(stretch)):
+        if speaks_against_it or _amends_it(stretch, names_somebody=names_somebody):
             yield Doubt(shorten(written(stretch.tokens).strip(" ,"), LONGEST_EXCERPT), Role.CONTEXT, is_plain=False)
+
+
+def _amends_it(stretch: Stretch, *, names_somebody: bool) -> bool:
+    """Where the request names somebody, "es la que…" speaks of that person."""
+    if amendments.sets_a_condition(stretch.tokens):
+        return True
+    if not stretch.follows_the_request or stretch.is_other_work:
+        return False
+    return (
+        amendments.denies_a_name(stretch.tokens)
+        or amendments.describes_other_rights(stretch.words)
+        or amendments.leaves_a_task(stretch.words)
+        or (amendments.says_which_one(stretch.words) and not names_somebody)
+    )
 
 
 def _asks_by_itself(intent: Intent, change: Change) -> bool:
     """As "quedó de darme el sí" does not, which passes for a request only with an earlier clause's object."""
+    if change is Change.OTHER:
+        return True  # No classifier knows an operator's own work, so their symptoms decide.
     is_likely = intent.chance(change.role) >= SURE or intent.clause.has(*THINGS, Tag.PLEASE)
-    return intent.is_sure and (is_likely or intent.clause.is_question or change is Change.OTHER)
+    return intent.is_sure and (is_likely or intent.clause.is_question)
+
+
+def _is_a_letterhead(tokens: Sequence[Token]) -> bool:
+    """Names and titles alone, as in "Chairman of the Supervisory Board: Ben Ashby", which make no sentence."""
+    words = [each for each in tokens if each.shape is TokenShape.WORD and len(each.text) > _PARTICLE]
+    is_titled = all(each.is_capitalised for each in words) and sum(each.text.istitle() for each in words) >= _TITLES
+    return is_titled and not any(each.has(Tag.NOT, Tag.IF, Tag.LATER, *VERBS) for each in tokens)
 
 
 def _tail(request: Intent) -> list[Token]:
@@ -95,12 +119,3 @@ def _tail(request: Intent) -> list[Token]:
     rest = clause.tokens[asked[-1] :] if asked else []
     tail = list(itertools.dropwhile(lambda each: each.text != ",", rest))
     return tail if len(tail) >= _SHORTEST_TAIL else []
-
-
-def _says_which_one(stretch: Stretch) -> bool:
-    """As "es la del reloj" and "el que está en la cocina" do. Nobody needs to explain that of the directory's own."""
-    words = list(itertools.dropwhile(lambda each: each.has(Tag.LINK, Tag.TURN), stretch.words))
-    if not stretch.follows_the_request or len(words) < 3 or not words[0].has(Tag.DET):
-        return False
-    singles_one_out = words[1].has(Tag.OF) or words[1].plain in ("que", "one")
-    return singles_one_out and tags_of(words).isdisjoint({Tag.DIRECTORY, Tag.QUALIFIER, *MEMBERSHIPS})
