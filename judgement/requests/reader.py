@@ -14,12 +14,12 @@ from judgement.requests.doubts.accounting import Firmness, doubts
 from judgement.requests.doubts.doubt import LONGEST_EXCERPT, Doubt, StoppedError
 from judgement.requests.doubts.opening import doubts_of_opening
 from judgement.requests.doubts.withdrawals import curt_refusals, refuses_from_aside, taking_back
+from judgement.requests.doubts.writer import doubt_the_writer, may_be_anothers
 from judgement.requests.follow_up import FollowUp
 from judgement.requests.intents import Intent, Mood
 from judgement.requests.message import MessageReader, ReadMessage
 from judgement.requests.own_words import Utterance, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
-from judgement.requests.people.writer import doubt_the_writer, may_be_anothers
 from judgement.requests.roles import Role
 from judgement.requests.slots import Slots
 from judgement.requests.text.vocabulary import MEMBERSHIPS, Slot, Tag
