@@ -43,7 +43,7 @@ function morph(node, wanted) {
     if (node.nodeValue !== wanted.nodeValue) node.nodeValue = wanted.nodeValue;
     return;
   }
-  if (node.hasAttribute("data-kept")) return; // It says when its reader first saw it.
+  if (wanted.hasAttribute("data-kept")) return; // A refresh has nothing better to put there.
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     if (name === "open" || node.getAttribute(name) === wanted.getAttribute(name)) continue;
     if (wanted.hasAttribute(name)) node.setAttribute(name, wanted.getAttribute(name));
@@ -57,6 +57,8 @@ function morph(node, wanted) {
   });
   for (const gone of unused) gone.remove();
   pairs.forEach(([kept, child], place) => {
+    // An element that is moved loses the focus, so the white space in its way is moved instead.
+    while (kept instanceof Element && node.childNodes[place] instanceof Text) node.append(node.childNodes[place]);
     if (node.childNodes[place] !== (kept ?? child)) node.insertBefore(kept ?? child, node.childNodes[place] ?? null);
     if (kept) morph(kept, child);
   });
