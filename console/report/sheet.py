@@ -79,6 +79,9 @@ def as_file(report: MonthlyReport, settings: Settings) -> str:
 
 def as_lines(report: MonthlyReport, settings: Settings) -> Iterator[str]:
     sheet = Sheet(report, Words(ENGLISH.language, settings.timezone))
+    if "no_records" in report.caveats:
+        yield f"{sheet.month_name(report.month)}: {' '.join(sheet.caveats())}"
+        return
     yield (
         f"{sheet.month_name(report.month)}: the fleet closed {report.resolved.alone:,} of {sheet.number(report.closed)}"
         f" cases ({sheet.percent(report.share)}) with no technician and no reopening."

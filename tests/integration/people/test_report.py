@@ -44,6 +44,8 @@ def test_the_command_and_the_console_agree_with_the_desk_and_the_gateway_on_one_
     assert f"{100 * found['share']:.1f}%" in viewer.get("/report").text
     assert viewer.get("/report?month=soon").status_code == 400
     assert "no records" in viewer.get("/report?month=2020-01").text
+    long_ago = office.cli(office.admin, "report", "--month", "2020-01", "-o", str(tmp_path / "old.html")).stdout
+    assert "no records" in long_ago and "Hours saved" not in long_ago
     assert "Informe mensual" in viewer.get("/report.html").text
 
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=need("chromium")) as browser:
