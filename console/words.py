@@ -13,7 +13,8 @@ LANGUAGES = {code: phrases(code)["frame.own_language"] for code in CONSOLE.langu
 WORDED_BY_PEOPLE = ("ask", "pause", "deny", "decline", "forget", "reconcile")
 """The actions whose detail holds a reason or a name that somebody typed."""
 FINAL_CAUSE = re.compile(r"\((.+)\)\.$")
-APPROVAL_CITED = re.compile(r"(?<=; )approval \S+$")
+CITED = re.compile(r"^offer \S+; decline|(?<=; )approval \S+$")
+"""The fleet's own words around a person's."""
 
 
 @cache
@@ -61,7 +62,7 @@ class Words:
     def detail(self, action: str, recorded: str) -> str:
         """An action's detail. A person's own words, such as a pause's reason, are never reworded."""
         if action in WORDED_BY_PEOPLE:
-            return APPROVAL_CITED.sub(lambda cited: self.reason(cited[0]), recorded)
+            return CITED.sub(lambda cited: self.reason(cited[0]), recorded)
         return self.reason(recorded)
 
     def table(self, name: str) -> dict[str, str]:

@@ -353,7 +353,7 @@ class Operator:
     def _delays(self) -> Iterator[str]:
         """What keeps a queued case from being worked at once."""
         if halts := self._store.halts.current():
-            yield self.say("result.awaits_fleet", halts=", ".join(halts))
+            yield self.say("result.awaits_fleet", halts=self.say.reason(", ".join(halts)))
         if not live_workers(self.fleet.redis):
             yield self.say("result.awaits_worker")
         if mode.current(self.fleet.redis) == "shadow":

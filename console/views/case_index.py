@@ -16,6 +16,7 @@ from shared.text.normalize import unaccented
 
 PresentState = Literal["working", "queued", CardState]
 STATES: tuple[PresentState, ...] = get_args(PresentState)
+MOVED_ON: tuple[PresentState, ...] = ("working", "queued", "reopened", "released", "closed")
 QUEUED_READ, QUEUED_SEARCHED = 500, 2_000
 """How deep into the backlog a list and a search look."""
 BATCH = 1_000
@@ -36,6 +37,11 @@ class Line(NamedTuple):
     """All that a search looks through."""
     card: Card | None = None
     """None until the fleet has worked it."""
+
+    @property
+    def reason(self) -> str:
+        """Why its last run ended as it did, unless the case has moved on since."""
+        return self.card.reason if self.card and self.state not in MOVED_ON else ""
 
 
 class Filter(NamedTuple):
@@ -104,10 +110,12 @@ class CaseIndex:
 
     def _active(self, entries: list[Entry], worked: dict[int, Line]) -> Iterator[Line]:
         """The cases in hand or queued. One that is only being looked at again keeps the state that it has."""
-        runs = [run for run in map(self._store.runs.get, sorted(self._store.runs.in_flight())) if run]
+        in_flight = {case_id: self._store.runs.get(case_id) for case_id in sorted(self._store.runs.in_flight())}
+        runs = [run for run in in_flight.values() if run]
+        not_begun = [self._store.runs.entry(case_id) for case_id, run in in_flight.items() if not run]
         found: list[tuple[Entry, PresentState]] = [(run.entry, "working") for run in runs if is_being_worked(run)]
         found += [(run.entry, "queued") for run in runs if not is_being_worked(run)]
-        found += [(entry, "queued") for entry in entries]
+        found += [(entry, "queued") for entry in (*not_begun, *entries) if entry]
         for entry, state in found:
             known = worked.get(entry.row.id)
             if known is None:

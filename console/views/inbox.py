@@ -176,7 +176,17 @@ class _Reader:
             yield Item(kind, each.id, each.created, each.case, states.get(each.case or ""), approval=each)
         # The gateway is down, or it is the desk's to approve.
         for number in states.keys() - {each.case for each in approvals}:
-            yield _item("approval", states[number])
+            state = states[number]
+            yield _item("consent" if self._was_mailed(state) else "approval", state)
+
+    def _was_mailed(self, state: CaseState) -> bool:
+        """Whether only named approvers were asked, by the fleet's own record of it."""
+        runs = self._fleet.store.archive.runs(state.entry.row.id)
+        asked = next((run.repair for run in runs if run.repair and run.ending == "approval"), None)
+        if asked is None:
+            return False
+        waiting = [part for part in asked.parts if part.state == "waiting"]
+        return all(part.approvers for part in waiting) if waiting else bool(asked.approvers)
 
     def _listed(self, listing: Listing, kind: Kind, limit: int | None) -> list[CaseState]:
         case_states = self._fleet.store.case_states

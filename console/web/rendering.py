@@ -86,6 +86,10 @@ class WebConsole:
             response.delete_cookie(NOTICE)
         return response
 
+    def banner(self, request: Request) -> Response:
+        """An answer to a refresh that renews the banner and the navigation, and leaves the rest as it is."""
+        return self.page(request, "base", is_kept=True)
+
     def bare_page(self, request: Request, name: str, status: int = 200, **context: Any) -> Response:
         """A template for somebody who may have no login, so with nothing of the fleet."""
         shared = {"page": name, "t": self.words(request), "here": here(request), "path": request.url.path}

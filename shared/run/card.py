@@ -106,6 +106,8 @@ def _what_was_done(card: Card, run: Run, left: CaseState) -> dict[str, object]:
     if runbook := getattr(run.verdict, "runbook", None):
         values = getattr(run.verdict, "params", {}).values()
         target = ", ".join(each if isinstance(each, str) else ", ".join(each) for each in values)
+        if repair and repair.parts:  # The directory's own names for what the case's words meant.
+            target = "; ".join(part.what for part in repair.parts)
         done |= {"runbook": runbook, "target": _cut(target, COMMENT_LENGTH)}
     return done
 

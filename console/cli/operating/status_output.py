@@ -67,6 +67,7 @@ def _show_work(status: Status) -> None:
 
 def _endings(tallies: dict[str, int], prefix: str = "") -> str:
     counts = [(tallies.get(prefix + name), words.lower()) for name, words in ENDINGS.items()]
+    counts.insert(1, (tallies.get(f"{prefix}reopened"), "reopened"))  # Beside those resolved, which it takes from.
     return ", ".join(f"{count:,} {words}" for count, words in counts if count)
 
 

@@ -13,7 +13,7 @@ from console.views.case_index import QUEUED_READ, QUEUED_SEARCHED, STATES, Filte
 from console.views.inbox import NEEDS, WAITS, read_inbox, with_text
 from console.web import periods
 from console.web.periods import PERIODS, PeriodName
-from console.web.rendering import Tab, ThisConsole, page_router
+from console.web.rendering import Tab, ThisConsole, is_refresh, page_router
 from shared.run.card import what_it_says
 from shared.store.cases.archive import MOST_CASES
 from shared.store.cases.cards import Cards
@@ -70,6 +70,8 @@ def case(request: Request, console: ThisConsole, name: str) -> Response:
     fleet = console.fleet
     row, from_desk = fleet.known(name), None
     if row is None:  # Such as a similar case from the desk's past, or one that is still queued.
+        if is_refresh(request):  # No refresh should cost the desk a request.
+            return console.banner(request)
         from_desk = fleet.read(name)
         row = as_row(from_desk)
     detail = detail_of(fleet, row, console.words(request))
@@ -77,14 +79,14 @@ def case(request: Request, console: ThisConsole, name: str) -> Response:
     inbox = read_inbox(fleet, PAGE, case=detail.case, is_gateway_down=is_down)
     card = Cards(fleet.redis).get(row.id)
     card = card if card and card.number == row.number else None
+    just_read = from_desk or fleet.store.runs.case(row.id)
     briefing = next((run.briefing for run in detail.runs if run.briefing), None)
     return console.page(
         request,
         "cases/one",
         case=detail,
         card=card,
-        text=what_it_says(from_desk) if from_desk else card,
-        live=from_desk is None,  # No refresh should cost the desk a request.
+        text=what_it_says(just_read) if just_read else card,
         inbox=inbox,
         items=with_text(fleet, inbox.of(*NEEDS, *WAITS)),
         catalogue=console.files.catalogue(),

@@ -21,7 +21,7 @@ router = APIRouter()
 @router.get("/report")
 def page(request: Request, console: ThisConsole, month: str = "") -> Response:
     if is_refresh(request):  # An open page asks every few seconds, and uses only the banner.
-        return console.page(request, "base")
+        return console.banner(request)
     report = _asked_for(console, month)
     sheet = Sheet(report, console.words(request))
     return console.page(request, "report/page", sheet=sheet, months=_months_on_offer(console, report))

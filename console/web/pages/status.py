@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from console.views.case_index import Filter
-from console.views.inbox import NEEDS
+from console.views.inbox import NEEDS, with_text
 from console.web import periods
 from console.web.periods import PERIODS, PeriodName
 from console.web.rendering import Tab, ThisConsole, page_router
@@ -18,7 +18,8 @@ router = page_router()
 def status(request: Request, console: ThisConsole, period: PeriodName = "day") -> Response:
     fleet, say, store = console.fleet, console.words(request), console.fleet.store
     health, inbox = console.health(request), console.inbox(request)
-    lines = console.cases.select(Filter(since=PERIODS[period].start(store.clock(), say))).lines
+    cases, since = console.cases.select(Filter()), PERIODS[period].start(store.clock(), say)
+    lines = [line for line in cases.lines if line.at >= since]
     return console.page(
         request,
         "status",
@@ -27,11 +28,11 @@ def status(request: Request, console: ThisConsole, period: PeriodName = "day") -
         period=period,
         periods=periods.offered(fleet.settings.keep_days),
         inbox=inbox,
-        needs=inbox.of(*NEEDS)[:NEEDS_SHOWN],
+        needs=with_text(fleet, inbox.of(*NEEDS)[:NEEDS_SHOWN]),
         lines=[line for line in lines if line.state != "queued"][:CASES_SHOWN],
         groups=fleet.group_names(),
-        in_hand=store.backlog.runs_in_flight(),
-        backlog=len(store.backlog),
+        in_hand=cases.totals["working"],
+        backlog=cases.totals["queued"],
         last_poll=store.polls.last_at(),
         share_days=SHARE_DAYS,
         spend_days=SPEND_DAYS,

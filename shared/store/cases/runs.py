@@ -322,3 +322,13 @@ class Runs:
         """The run in flight, once a worker has begun it."""
         (stored,) = self._fields(case_id, "run")
         return records.read(self._redis, Run, stored or None, case_id)
+
+    def entry(self, case_id: int) -> Entry | None:
+        """What the run in flight was admitted with, whether or not a worker has begun it."""
+        (stored,) = self._fields(case_id, "entry")
+        return records.read(self._redis, Entry, stored or None, case_id)
+
+    def case(self, case_id: int) -> Case | None:
+        """The case as the run in flight last read it."""
+        (stored,) = self._fields(case_id, "case")
+        return records.read(self._redis, Case, stored or None, case_id)

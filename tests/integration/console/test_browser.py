@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from practice.model import ScriptedModel, fail
@@ -10,6 +11,7 @@ from practice.model import ScriptedModel, fail
 expect.set_options(timeout=30_000)
 # The page's own timer still drives each refresh, only sooner.
 HURRY = "const later = setTimeout; window.setTimeout = (call, ms) => later(call, Math.min(ms, 400));"
+WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
 @pytest.fixture(scope="module")
@@ -147,14 +149,17 @@ def test_offers_are_accepted_left_open_and_declined_from_the_inbox(world, page):
 
 
 @pytest.mark.parametrize("deed", ["close", "take_over"])
-def test_a_case_that_is_closed_or_taken_on_the_desk_leaves_the_inbox(world, page, deed):
+def test_a_case_that_is_closed_or_taken_on_the_desk_leaves_the_inbox_and_the_focus_stays(world, page, deed):
     page.goto("/waiting")
     case = world.awaiting_approval()
+    below = item(page, world.desk.add("Impresora", "La impresora no imprime")).get_by_role("button", name="Copy")
     expect(item(page, case)).to_be_visible()
+    below.focus()
 
     getattr(world.desk, deed)(case)
 
     expect(item(page, case)).to_have_count(0)
+    expect(below).to_be_focused()
 
 
 def test_a_denial_keeps_its_typed_reason_and_is_logged_once(world, page):
@@ -187,9 +192,12 @@ def test_a_gateway_that_dies_in_a_repair_is_named_and_that_repair_is_counted(wor
     rig.kill("gateway")
     expect(page.locator("#troubles")).to_contain_text("The gateway is down")
     expect(item(page, asking)).to_contain_text("cannot be decided while the gateway is down")
+    audit = tab(page, "/audit")
+    expect(audit.locator("#main")).to_contain_text("does not answer")
     site.repair_seconds = 0
     rig.up("gateway")
 
+    expect(audit.locator("table")).to_contain_text("IMP-0300")
     expect(page.locator("article.unresolved")).to_contain_text("IMP-0300")
     expect(page.locator("#incomplete, #troubles .banner")).to_have_count(0)
     expect(item(page, asking).get_by_role("button", name="Approve")).to_be_visible()
@@ -232,8 +240,11 @@ def test_a_pause_asks_why_shows_on_every_page_and_keeps_the_first_reason(world, 
     for path in page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)"):
         page.goto(path)
         expect(page.locator("#troubles")).to_contain_text("Paused by admin: Cambio de red.")
+    queued = world.desk.add("Ratón", "Quisiera uno inalámbrico")
+    watching = tab(page, f"/cases/{queued.number}")
     press(page, "Resume")
     expect(page.locator("#troubles")).not_to_contain_text("Paused")
+    expect(watching.locator(".summary")).to_contain_text("Handed over")
 
 
 def test_reopened_cases_leave_the_resolved_figure_and_cost_their_runbook_its_trust(world, page):
@@ -313,6 +324,19 @@ def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world
     expect(page.get_by_role("heading", name="Lo que escribió el solicitante")).to_be_visible()
 
 
+def test_axe_finds_no_wcag_violation_in_the_light_or_the_dark_theme(world, page):
+    case = world.handed_over()
+    tabs = page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)")
+
+    for path in (*tabs, f"/cases/{case.number}", "/runbooks/impresora"):
+        page.goto(path)
+        not_refreshing(page)
+        for theme, rules in (("light", WCAG_AA), ("dark", ["color-contrast"])):
+            page.emulate_media(color_scheme=theme)
+            found = Axe().run(page, options={"runOnly": rules, "resultTypes": ["violations"]})
+            assert not found.violations_count, f"{path}, {theme}: {found.generate_report()}"
+
+
 def test_the_page_goes_on_refreshing_under_the_pointer_and_the_focus(world, page):
     page.locator(".figures a").first.hover()
     page.locator("#pause summary").focus()
@@ -337,6 +361,9 @@ def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cur
         in_spanish = tab(page, "/language/es")
         expect(in_spanish.locator("#troubles")).to_contain_text(re.compile("respondió HTTP 401.*revise ANTHROPIC"))
         in_spanish.goto("/language/en")
+        in_spanish.goto("/cases?state=working")
+        in_spanish.locator("tbody .number").first.press("Enter")
+        expect(in_spanish.locator("#text")).to_contain_text("Necesito ayuda con el informe")
         printed = " ".join(world.rig.cli("status").stdout.split())
         world.rig.kill("worker")
 

@@ -177,7 +177,7 @@ def test_a_fleet_with_no_gateway_pauses_in_redis_and_says_how_to_go_live(redis_u
     assert cli("pause").returncode == 0
     shown = cli("status").stdout
     assert "paused" in shown and "KLEEFLEET_SHADOW=false" in shown and "No worker" in shown
-    assert cli("resume").stdout == "Lifted: paused.\n"
+    assert cli("resume").stdout == "The pause is lifted.\n"
 
 
 def test_the_shell_completes_commands_and_options(tmp_path):

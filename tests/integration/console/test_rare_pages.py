@@ -15,8 +15,18 @@ from console.operations.client import Fleet
 from console.operations.status import read_status
 from console.web.app import make_app
 from shared.case import Row
+from shared.errors import UnavailableError
 from shared.gateway.incidents import Incident, Report
-from shared.gateway.schemas import Approval, Audit, GatewayState, RepairResult, ToolRun, Unresolved
+from shared.gateway.schemas import (
+    Approval,
+    ApproverAnswer,
+    Audit,
+    GatewayState,
+    RepairResult,
+    RequestPart,
+    ToolRun,
+    Unresolved,
+)
 from shared.run.card import Card
 from shared.run.conclusion import RunConclusion
 from shared.run.judgement import Judgement
@@ -24,12 +34,14 @@ from shared.run.record import CaseState, Entry, Run
 from shared.run.repairs import Repairs
 from shared.run.writes import Solution
 from shared.settings import Settings
+from shared.store import keys, records
 from shared.store.cases import archive, cards, states
 from shared.store.fleet import mode
 from shared.traits import Correction
 from shared.verdict import Briefing, Similar
 
 ENTRY = Entry(row=Row(id=7, number="2026-000007", subject="Sin red"), first_seen=0)
+OLGA = ApproverAnswer(name="Olga Prat")
 LOGIN = {"token": "operator-token"}
 
 
@@ -76,7 +88,7 @@ def test_a_shadow_run_shows_what_would_be_written_and_never_passes_for_resolved(
     assert "Would be resolved" in page(fleet, "/")
 
 
-def test_a_reopened_case_leaves_the_resolved_share_which_is_of_all_cases(fleet):
+def test_a_reopened_case_leaves_the_resolved_share_which_is_of_all_cases(fleet, capsys):
     mode.announce(fleet.redis, shadow=False)
     fleet.store.archive.saw(list(range(1, 11)), fleet.store.clock())
     runs = [finished(fleet, n, ending="resolved") for n in (1, 2, 3)]
@@ -85,6 +97,8 @@ def test_a_reopened_case_leaves_the_resolved_share_which_is_of_all_cases(fleet):
     shown = page(fleet, "/", *(command for run in runs for command in run))
 
     assert "<strong>20%</strong>" in shown and "2 of all 10 cases" in shown
+    show_status(read_status(fleet))
+    assert "3 resolved, 1 reopened" in printed(capsys)
 
 
 def test_failed_cases_unknown_repairs_and_agents_requests_wait_for_a_person(fleet):
@@ -101,6 +115,44 @@ def test_failed_cases_unknown_repairs_and_agents_requests_wait_for_a_person(flee
 
     assert "Agent guardia" in shown and "invocation inspect k1" in shown and "Falló tres veces." in shown
     assert "<code>kleefleet trust cola</code>" in page(fleet, "/")
+
+
+def test_a_failed_case_that_could_never_be_read_is_shown_in_the_reader_s_language(fleet):
+    unread = Entry(row=Row(id=7, number="2026-000007"), first_seen=0)
+    note = "El agente no pudo terminar y lo intentará de nuevo (the gateway is down)."
+    failed = CaseState(entry=unread, status="retry", at=0, checked=0, note=note)
+
+    shown = page(fleet, "/waiting", *states.record(failed, None, failed=True))
+
+    assert "Subject not known" in shown and "will try again (the gateway is down)" in shown
+    assert "Subject not known" in page(fleet, "/")
+
+
+@pytest.mark.parametrize(("approvers", "needs"), [((OLGA,), "0+"), ((), "1+")])
+def test_a_request_that_was_mailed_does_not_come_to_need_an_operator_when_the_gateway_is_down(fleet, approvers, needs):
+    fleet.gateway = gateway(None)
+    fleet.gateway.state = Mock(side_effect=UnavailableError("the gateway is down"))
+    part = RequestPart(what="Ana: VPN", state="waiting", approvers=approvers)
+    run = finished(fleet, ending="approval", repair=RepairResult(outcome="needs_approval", parts=(part,)))
+    waiting = states.record(CaseState(entry=ENTRY, status="approval", at=0, checked=0), None)
+
+    assert f"<strong>{needs}</strong>" in page(fleet, "/", *run, *waiting)
+    assert ("With an approver" in page(fleet, "/waiting")) == bool(approvers)
+
+
+def test_a_case_that_is_admitted_and_not_begun_is_queued_in_the_tile_as_in_the_list(fleet):
+    fleet.redis.zadd(keys.DUE, {"7": 0})
+    fleet.redis.hset(keys.RUN.of(7), "entry", records.write(ENTRY))
+
+    assert "Queued <b>1</b>" in page(fleet, "/cases") and "with 1 queued" in page(fleet, "/")
+
+
+@pytest.mark.parametrize(("state", "is_given"), [("resolved", True), ("reopened", False), ("closed", False)])
+def test_a_list_gives_a_run_s_reason_only_until_the_case_moves_on(fleet, state, is_given):
+    now = fleet.store.clock()
+    repaired = Card(id=7, number="2026-000007", state=state, at=now, reason="Reparado y verificado.")
+
+    assert ("Repaired and verified" in page(fleet, "/cases", *cards.record(repaired, now))) == is_given
 
 
 def test_a_failure_is_dismissed_once(fleet):

@@ -100,6 +100,9 @@ def test_an_operator_sees_who_is_asked_and_can_deny_but_not_approve(world, page)
     refused = world.rig.cli("approve", case.number)
     assert (refused.returncode, "only Olga Prat (olga.prat) can approve" in refused.stderr) == (1, True)
 
+    found = tab(page, "/cases?q=(ana.ruiz):+DL-Ventas")  # As the directory names them, which the case does not.
+    expect(found.locator("tbody .number")).to_have_text([case.number])
+
     page.get_by_role("button", name="Deny").click()
     world.rig.until(lambda: case.escalations)
     assert not world.has("ana.ruiz", "DL-Ventas")

@@ -74,7 +74,7 @@ def test_a_form_needs_this_session_s_csrf_token_and_this_origin(world, operator)
     assert [each.status_code for each in refused] == [403] * 3 and not world.rig.report("status")["halts"]
 
     assert "Paused by admin" in operator.post("/pause", data={"csrf": csrf(operator)}, follow_redirects=True).text
-    assert "Lifted: paused" in operator.post("/resume", data={"csrf": csrf(operator)}, follow_redirects=True).text
+    assert "is lifted" in operator.post("/resume", data={"csrf": csrf(operator)}, follow_redirects=True).text
 
 
 def test_case_text_and_search_words_stay_text(world, operator):
@@ -106,12 +106,16 @@ def test_an_unsent_question_is_listed_ready_to_copy(world, operator):
     assert "<blockquote>¿Cuál es el código" in page
 
 
-def test_a_case_that_the_fleet_never_met_shows_its_text_and_is_not_refreshed(world, operator):
+def test_a_case_that_the_fleet_never_met_shows_its_text_and_no_refresh_asks_the_desk(world, operator):
     case = world.desk.add_closed("Monitor", "El monitor parpadea", group=1)
 
     page = operator.get(f"/cases/{case.number}").text
+    asked = len(world.desk.calls(case=case))
+    refreshes = [operator.get(f"/cases/{name}", headers={"Kleefleet-Refresh": "1"}) for name in (case.id, 987654)]
 
-    assert "El monitor parpadea" in page and 'data-source="/traits"' in page and "Re-queue" not in page
+    assert "El monitor parpadea" in page and "Re-queue" not in page
+    assert [each.status_code for each in refreshes] == [200, 200]  # Only the desk could say that one is missing.
+    assert len(world.desk.calls(case=case)) == asked
 
 
 def test_requeues_that_arrive_together_make_one_run(world, operator):
