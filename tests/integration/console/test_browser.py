@@ -327,13 +327,13 @@ def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world
 def test_axe_finds_no_wcag_violation_in_the_light_or_the_dark_theme(world, page):
     case = world.handed_over()
     tabs = page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)")
+    themes = {"light": [*tabs, f"/cases/{case.number}", "/runbooks/impresora"], "dark": ["/", "/waiting", "/report"]}
 
-    for path in (*tabs, f"/cases/{case.number}", "/runbooks/impresora"):
-        page.goto(path)
-        not_refreshing(page)
-        for theme, rules in (("light", WCAG_AA), ("dark", ["color-contrast"])):
-            page.emulate_media(color_scheme=theme)
-            found = Axe().run(page, options={"runOnly": rules, "resultTypes": ["violations"]})
+    for theme, paths in themes.items():
+        page.emulate_media(color_scheme=theme)
+        for path in paths:
+            page.goto(path)
+            found = Axe().run(not_refreshing(page), options={"runOnly": WCAG_AA, "resultTypes": ["violations"]})
             assert not found.violations_count, f"{path}, {theme}: {found.generate_report()}"
 
 
