@@ -60,6 +60,7 @@ NEVER_SHOWN = (
     "judgement/llm/prompt.py",
     "judgement/llm/verdict_tool.py",
     "judgement/mail/",
+    "judgement/requests/doubts/remarks.py",
     "judgement/requests/people/",
     "judgement/requests/roles.py",
     "judgement/screens/",
