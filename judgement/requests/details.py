@@ -132,7 +132,9 @@ def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -
         if source is outright:
             named = {frozenset(each.named) for each in persons if each.named or each.writer}
             several_groups = len(distinct(each for group in groups for each in group)) > 1
-            details.is_tangled = several_groups and (len(named) > 1 or len(levels) > 1)
+            # In "quítensela a Olga Prieto y pásensela a Eva Gil" the second name is not one more of the same.
+            have_different_parts = change.is_of_a_group and any(each.are_scattered for each in persons)
+            details.is_tangled = have_different_parts or (several_groups and (len(named) > 1 or len(levels) > 1))
         people = details.people
         if not details.groups:
             named_groups = [words for intent, _ in source for words in _wanted_groups(intent.clause)]

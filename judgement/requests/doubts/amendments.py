@@ -30,12 +30,11 @@ def says_which_one(words: Sequence[Token]) -> bool:
     return singles_one_out and tags_of(words[:_NEAR]).isdisjoint({Tag.DIRECTORY, Tag.QUALIFIER, *MEMBERSHIPS})
 
 
-def denies_a_name(tokens: Sequence[Token]) -> bool:
-    """As "Mateo no, Matías" and "no es Compras" do, and unlike "Mateo no tiene"."""
+def denies_a_value(tokens: Sequence[Token]) -> bool:
+    """As "Mateo no, Matías", "no es Compras" and "hoy no" do, and unlike "Mateo no tiene"."""
     for phrase in _phrases(tokens):
         rest = [each for each in phrase if not each.has(Tag.NOT, Tag.LINK, Tag.TO, Tag.DET, Tag.OF, *_LEADS_IN)]
-        is_only_a_name = bool(rest) and all(each.is_unlisted and each.text.istitle() for each in rest)
-        if is_only_a_name and any(each.tags == {Tag.NOT} for each in phrase):
+        if rest and all(map(_is_a_value, rest)) and any(each.tags == {Tag.NOT} for each in phrase):
             return True
     return False
 
@@ -53,9 +52,14 @@ def leaves_a_task(words: Sequence[Token]) -> bool:
 
 
 def may_limit_it(words: Sequence[Token]) -> bool:
-    """Second thoughts open with "bueno", "solo" or "a partir de que", or turn on a "pero". So does some small talk."""
+    """Second thoughts open with "bueno", "solo" or "que no vea", or turn on a "pero". So does some small talk."""
     openers = (Tag.TURN, Tag.INSTEAD, Tag.ONLY, Tag.EXCEPT, Tag.START, Tag.UNTIL, Tag.AFTER, Tag.LASTING, Tag.LATER)
-    return any(each.has(*openers) for each in words[:1]) or any(each.has(Tag.BUT) for each in words)
+    opens_so = any(each.has(*openers) or each.text == "Que" for each in words[:1])
+    return opens_so or any(each.has(Tag.BUT) for each in words)
+
+
+def _is_a_value(token: Token) -> bool:
+    return token.has(Tag.TODAY, Tag.NOW, Tag.TOMORROW) or (token.is_unlisted and token.text.istitle())
 
 
 def _phrases(tokens: Sequence[Token]) -> list[list[Token]]:

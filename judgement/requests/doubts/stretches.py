@@ -18,7 +18,7 @@ from shared.text.plain import shorten
 
 BEFORE_THE_REQUEST = 0.8
 """The odds at which a stretch is a doubt. People tell their story first, and have their second thoughts after."""
-AFTER_THE_REQUEST = 0.45
+AFTER_THE_REQUEST = 0.25
 CLEARLY_HARMLESS = 0.1
 """It is also the bar for a stretch that has the shape of second thoughts."""
 _SURELY_WORK = 0.9
@@ -87,7 +87,7 @@ def _amends_it(stretch: Stretch, *, names_somebody: bool) -> bool:
     if not stretch.follows_the_request or stretch.is_other_work:
         return False
     return (
-        amendments.denies_a_name(stretch.tokens)
+        amendments.denies_a_value(stretch.tokens)
         or amendments.describes_other_rights(stretch.words)
         or amendments.leaves_a_task(stretch.words)
         or (amendments.says_which_one(stretch.words) and not names_somebody)
