@@ -96,6 +96,10 @@ def _may_give_a_level(clause: TokenClause) -> bool:
 def _fill_from_heading(details: Details, heading: Details, *, heading_asks: bool) -> None:
     """A subject is written in haste, so it gives only what the body leaves out."""
     people, headed = details.people, heading.people
+    headed_groups = [each for each in heading.groups if each.split()[-1].istitle()]
+    names_others = _are_others(list(filter(is_whole, headed.named)), people.named)
+    if heading_asks and (names_others or _are_others(headed_groups, details.groups)):
+        details.is_tangled = True
     if not details.groups:
         details.groups, people.places = heading.groups, headed.places
     details.level = details.level or heading.level
@@ -107,6 +111,12 @@ def _fill_from_heading(details: Details, heading: Details, *, heading_asks: bool
         people.named, people.writer, people.unnamed = headed.named, headed.writer, headed.unnamed
     elif not (people.writer or people.unnamed):
         people.writer, people.unnamed = headed.writer, headed.unnamed and heading_asks
+
+
+def _are_others(headed: Sequence[str], named: Sequence[str]) -> bool:
+    """Whether the subject and the body both give names, and with no word in common."""
+    one, other = ({word for each in names for word in core(each)} for names in (headed, named))
+    return bool(one and other) and one.isdisjoint(other)
 
 
 def _in_full(name: str, full_names: Sequence[str]) -> str:

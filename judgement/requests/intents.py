@@ -80,6 +80,8 @@ def _supposes(intent: Intent) -> bool:
     opens_with_if = any(each.has(Tag.IF) for each in clause.tokens[:2]) and not clause.has(Tag.PLEASE, Tag.CHAT)
     if opens_with_if and (intent.change or intent.odds[Role.CONTEXT] < _ONLY_TALK):
         return True
+    if clause.has(Tag.HOW) and intent.mood is Mood.WONDERS:
+        return True  # "¿Qué hay que hacer para que la agreguen?"
     return clause.has(Tag.HEARSAY) or (clause.has(Tag.IF) and intent.chance(Role.HOLD, Role.QUESTION) >= CONCEIVABLE)
 
 

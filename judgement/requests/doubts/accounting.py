@@ -6,7 +6,7 @@ from enum import Enum
 from judgement.requests.changes import Change
 from judgement.requests.doubts.additions import BEYOND, adds_more, wants_one_more_thing
 from judgement.requests.doubts.doubt import MORE_WORK, PLAIN, STOPS, SUSPECT, Doubt
-from judgement.requests.doubts.leftovers import has_unknown_frame, has_unknown_place, unfamiliar_words
+from judgement.requests.doubts.leftovers import has_a_rider, has_unknown_frame, has_unknown_place, unfamiliar_words
 from judgement.requests.doubts.withdrawals import only_narrows
 from judgement.requests.intents import CONCEIVABLE, SURE, Intent
 from judgement.requests.roles import Role
@@ -79,11 +79,12 @@ def doubts(
 
 
 def leftovers(asking: Sequence[Intent], change: Change) -> Iterator[Doubt]:
-    """Some clause of the body must ask in known words, and none may put the change in an unknown place."""
+    """Some clause of the body must ask in known words, and none may add an unknown place or rider to the change."""
     placed = [each for each in asking if has_unknown_place(each.clause, change)]
     body = [each for each in asking if each.is_sure and not each.in_subject]
+    ridden = [each for each in body if each.is_a_wish and has_a_rider(each.clause, change)]
     framed = body if all(has_unknown_frame(each.clause) for each in body) else []
-    return (Doubt.of(each) for each in (*placed, *framed))
+    return (Doubt.of(each) for each in (*placed, *framed, *ridden))
 
 
 def unvouched(intents: Sequence[Intent], change: Change) -> Iterator[Doubt]:

@@ -54,7 +54,7 @@ def leaves_a_task(words: Sequence[Token]) -> bool:
 def may_limit_it(words: Sequence[Token]) -> bool:
     """Second thoughts open with "bueno", "solo" or "que no vea", or turn on a "pero". So does some small talk."""
     openers = (Tag.TURN, Tag.INSTEAD, Tag.ONLY, Tag.EXCEPT, Tag.START, Tag.UNTIL, Tag.AFTER, Tag.LASTING, Tag.LATER)
-    opens_so = any(each.has(*openers) or each.text == "Que" for each in words[:1])
+    opens_so = any(each.has(*openers) or each.text in ("Que", "Y") for each in words[:1])
     return opens_so or any(each.has(Tag.BUT) for each in words)
 
 

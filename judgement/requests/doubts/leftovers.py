@@ -6,7 +6,7 @@ else, the word must be a value, be listed, or stand in an example of a harmless 
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from judgement.requests.changes import Change
 from judgement.requests.doubts import remarks
@@ -15,6 +15,7 @@ from judgement.requests.people.clause import people_in
 from judgement.requests.people.names import groups_and_dates, runs_in
 from judgement.requests.roles import Role, examples
 from judgement.requests.text.clauses import TokenClause
+from judgement.requests.text.dates import Calendar, find_dates
 from judgement.requests.text.grammar import main_verb
 from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, Tag
@@ -27,6 +28,7 @@ _REQUESTS = frozenset(each.role for each in Change if each is not Change.OTHER)
 _HARMLESS = _REQUESTS | {Role.CONTEXT, Role.SHUT_OUT, Role.JOINS}
 _OPENS = (Tag.WANT, Tag.PLEASE, Tag.AND)
 _WITH_AN_ARTICLE = ("del", "do", "da", "no", "na")
+_JOINTS = ("que", "asi", "quien", "donde", "onde", "who", "which", "where", "so")
 _LOGINS = (Tag.ACCOUNT, Tag.PASSWORD)
 
 
@@ -61,6 +63,34 @@ def has_unknown_place(clause: TokenClause, change: Change) -> bool:
     # In "la cuenta de Canva de Eva Gil" the first of two owners is a system.
     has_two_owners = any(run.follows(Tag.OF) and _holds_an_owner(run.tokens) for run in runs)
     return has_two_owners or bool(_unknown(things, clause, _REQUESTS))
+
+
+def has_a_rider(clause: TokenClause, change: Change) -> bool:
+    """As "agréguenla como moderadora" and "denle acceso solo los domingos" have, which ask for something else."""
+    if clause.has(Tag.LOCKED, Tag.FORGOT):
+        return False  # What follows tells how it came about.
+    wish = _wish(clause)
+    values = groups_and_dates(clause)
+    rest = [each for each in wish if each not in values]
+    has_a_date = any(find_dates(wish, Calendar(None, clause.language)))
+    limits = [Tag.EXCEPT] if has_a_date else [Tag.EXCEPT, Tag.LASTING]
+    if change.is_of_a_group and clause.groups:
+        limits += [Tag.OR, Tag.JOB]
+    if any(each.has(*limits) for each in rest):
+        return True
+    people = " ".join(people_in(clause, change).named).split()
+    return any(each.text.islower() and each.text not in people for each in _unknown(rest, clause, _REQUESTS))
+
+
+def _wish(clause: TokenClause) -> list[Token]:
+    """From the first thing that a clause names to where its reasons begin."""
+    wish = dropwhile(lambda each: not each.has(*THINGS, Tag.ADD, Tag.TAKE, Tag.DISABLE), clause.tokens)
+    return list(takewhile(lambda each: not _opens_a_reason(each), wish))
+
+
+def _opens_a_reason(token: Token) -> bool:
+    is_a_joint = token.has(Tag.FOR, Tag.BECAUSE, Tag.AND, Tag.PURPOSE, Tag.PLEASE) or token.plain in _JOINTS
+    return is_a_joint or token.shape is TokenShape.MARK
 
 
 def unfamiliar_words(clause: TokenClause) -> list[Token]:

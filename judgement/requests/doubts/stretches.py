@@ -18,7 +18,7 @@ from shared.text.plain import shorten
 
 BEFORE_THE_REQUEST = 0.8
 """The odds at which a stretch is a doubt. People tell their story first, and have their second thoughts after."""
-AFTER_THE_REQUEST = 0.25
+AFTER_THE_REQUEST = 0.3
 CLEARLY_HARMLESS = 0.1
 """It is also the bar for a stretch that has the shape of second thoughts."""
 _SURELY_WORK = 0.9
@@ -51,7 +51,8 @@ class Stretch(NamedTuple):
 
     @property
     def bar(self) -> float:
-        if not self.follows_the_request:
+        may_be_a_name = len(self.words) == 1 and self.words[0].is_unlisted and self.words[0].text.istitle()
+        if may_be_a_name or not self.follows_the_request:
             return BEFORE_THE_REQUEST
         return CLEARLY_HARMLESS if amendments.may_limit_it(self.words) else AFTER_THE_REQUEST
 
@@ -105,7 +106,7 @@ def _asks_by_itself(intent: Intent, change: Change) -> bool:
 def _is_a_letterhead(tokens: Sequence[Token]) -> bool:
     """Names and titles alone, as in "Chairman of the Supervisory Board: Ben Ashby", which make no sentence."""
     words = [each for each in tokens if each.shape is TokenShape.WORD and len(each.text) > _PARTICLE]
-    is_titled = all(each.is_capitalised for each in words) and sum(each.text.istitle() for each in words) >= _TITLES
+    is_titled = sum(each.text.istitle() for each in words) >= max(_TITLES, len(words) - 1)
     return is_titled and not any(each.has(Tag.NOT, Tag.IF, Tag.LATER, *VERBS) for each in tokens)
 
 

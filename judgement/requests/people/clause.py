@@ -178,6 +178,8 @@ def _lead(run: NameRun) -> tuple[Token, ...]:
 
 def _is_bystander(run: NameRun) -> bool:
     """An approver, a manager, a model for the access, or the writer's own name."""
+    if run.tokens[-1].plain.endswith("'s") and run.after is not None and run.after.has(Tag.ROLE, Tag.BOSS):
+        return True  # "Joe Kim's assistant".
     lead = [each for each in _lead(run) if not each.has(Tag.LINK, Tag.DET)][:2]
     if len(lead) == 2 and lead[0].has(Tag.THEM) and lead[1].has(Tag.BOSS):
         return True  # "O gestor dela é o Caio Souza".
@@ -293,7 +295,10 @@ def _is_person(run: NameRun, previous: NameRun | None) -> bool:
         is_a_verb = run.after is not None and run.after.plain == "que"  # "Ruego que..."
         is_a_name = not (is_a_verb or first.text.islower() or first.plain in ordinary_words())
         return run.is_full_name or (is_subject and is_a_name)
-    if lead[0].has(Tag.IN) or (lead[0].has(Tag.DET) and not lead[0].has(Tag.TO) and not run.is_full_name):
+    # In Portuguese an "a" after "para" is an article, which a name in lower case would not have.
+    is_a_noun = first.text.islower() and len(lead) > 1 and lead[1].has(Tag.FOR)
+    has_an_article = lead[0].has(Tag.DET) and (is_a_noun or not lead[0].has(Tag.TO))
+    if lead[0].has(Tag.IN) or (has_an_article and not run.is_full_name):
         return False
     if lead[0].has(Tag.PURPOSE) or (lead[0].has(Tag.OF) and len(lead) > 1 and lead[1].has(Tag.PURPOSE, Tag.ROLE)):
         return False

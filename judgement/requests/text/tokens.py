@@ -43,6 +43,7 @@ _BY_ACCENT = {"él": Tag.THEM, "sí": Tag.LINK, "é": Tag.LINK, "mi": Tag.MY, "d
 _CAN_BE_MINE = (Tag.ROLE, Tag.BOSS, Tag.NEW, Tag.ACCOUNT, Tag.DIRECTORY, Tag.DEPARTMENT, Tag.PURPOSE)
 _SHORTEST_BORROWED = 4
 """Staff mix languages, but a short word of one language often means something else in another."""
+_SHORTEST_NOUN_STEM, _SHORTEST_STEM = 7, 8
 
 
 @dataclass(slots=True, eq=False)
@@ -151,10 +152,16 @@ def _phrase_at(
             phrase = source.match(words, at, may_ask=False)
         if phrase is None or _is_a_name(tokens[at], phrase, previous):
             continue
-        stem = phrase.words[0].removesuffix("*")
-        if source is language or len(stem) >= _SHORTEST_BORROWED * (1 if stem == phrase.words[0] else 2):
+        if source is language or len(phrase.words[0].removesuffix("*")) >= _shortest_borrowed(phrase):
             return phrase, source
     return None, language
+
+
+def _shortest_borrowed(phrase: Phrase) -> int:
+    """A stem matches more than a whole word does, and a verb's may be a false friend, as "liberar" is."""
+    if not phrase.words[0].endswith("*"):
+        return _SHORTEST_BORROWED
+    return _SHORTEST_NOUN_STEM if Tag.RESOURCE in phrase.tags else _SHORTEST_STEM
 
 
 def _may_ask(tokens: Sequence[Token], at: int, length: int) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from shared.verdict import Offer, Referral, Repair
-from tests.unit.judgement.test_requests import verdict
+from tests.unit.judgement.test_requests import ME, verdict
 
 GRANT = "Agreguen a Luis Vega a la carpeta Compras."
 REMOVE = "Quiten a Luis Vega de la carpeta Compras."
@@ -60,3 +60,44 @@ def test_the_same_remark_backs_a_removal_and_calls_off_a_grant():
 
 def test_a_joiners_day_is_kept_from_a_sentence_that_also_says_other_things():
     assert verdict(f"{JOINER} Parte el 18 de enero y depende de Raúl Díaz.").params["on"] == "2027-01-18"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Agreguen a Lola Paz como moderadora de la lista Pagos.",
+        "Please add Joe Kim to the Sales group as an owner.",
+        "Denle acceso a Luis Vega a la carpeta Compras solo los fines de semana.",
+        "Suspendan la cuenta de Mario Paz durante sus vacaciones.",
+        "Agreguen a Lola Paz al grupo Pagos en lugar de Luis Vega.",
+        "Den de baja al hermano de Mario Paz.",
+        "Please disable the account of Joe Kim's assistant.",
+        "Quítenle la licencia de Project a Olga Prieto y pásensela a Eva Gil.",
+        "¿Me dan acceso a la carpeta Compras? Hoy no.",
+        "¿Qué hay que hacer para que agreguen a Luis Vega al grupo VPN?",
+    ],
+)
+def test_a_wish_for_another_level_person_or_time_does_not_go_ahead(body):
+    assert not isinstance(verdict(body), Repair)
+
+
+@pytest.mark.parametrize(
+    ("body", "same", "other"),
+    [
+        (LEAVER, "Baja de Mario Paz", "Baja de Luis Vega"),
+        (GRANT, "Acceso a carpeta Compras", "Acceso a carpeta Ventas"),
+    ],
+)
+def test_a_subject_that_names_another_than_the_body_is_offered_with_no_values(body, same, other):
+    found = verdict(body, subject=other)
+
+    assert isinstance(verdict(body, subject=same), Repair)
+    assert (found.kind, found.params) == ("offer", {})
+
+
+def test_a_purpose_in_portuguese_is_no_person():
+    assert verdict("Preciso de acesso à pasta Fiscal. É para a conferência anual.").params["person"] == [ME]
+
+
+def test_a_folder_is_read_below_a_desks_words_in_another_language():
+    assert verdict("New Support Ticket received - Acceso a carpeta Compras").params["groups"] == ["carpeta Compras"]
