@@ -28,7 +28,7 @@ class Shape(NamedTuple):
 class Example(NamedTuple):
     text: Sequence[Input]
     allowed: NDArray[np.bool_]
-    """For each clause, the labels that would be right."""
+    """For each clause, the labels that would be right: a row for each view of it, from coarse to fine."""
     objects: NDArray[np.bool_]
     """The clauses of an objection. It may span several, of which only one tells."""
     weight: float = 1
@@ -59,7 +59,7 @@ def _first_weights(example: Example, shape: Shape, random: Generator) -> Weights
         "after": word,
         "clause": (2 * shape.signs + len(first.facts), shape.clause),
         "context": (4 * shape.clause, shape.clause),
-        "labels": (shape.clause, example.allowed.shape[1]),
+        "labels": (shape.clause, example.allowed.shape[-1]),
     }
     weights = {name: random.normal(0, size[0] ** -0.5, size).astype(np.float32) for name, size in sizes.items()}
     return weights | {"tokens": np.zeros((TOKENS, shape.token), dtype=np.float32)}
@@ -78,16 +78,16 @@ def _slopes(weights: Weights, examples: Sequence[Example], random: Generator) ->
 
 def _errors(chances: Array, examples: Sequence[Example], texts: Runs) -> Array:
     """The slope of the cross-entropy for each clause's scores."""
-    right = (chances + 1e-9) * np.concatenate([each.allowed for each in examples])
+    right = (chances[:, None] + 1e-9) * np.concatenate([each.allowed for each in examples])
+    chance = right.sum(axis=2, keepdims=True)
     objects = np.concatenate([each.objects for each in examples])[:, None].astype(np.float32)
-    chance = right.sum(axis=1, keepdims=True)
 
     def shares(values: Array) -> Array:
         return np.asarray(values / texts.total(values).clip(min=1e-12)[texts.run_of])
 
-    weight = 1 - objects + 2 * (EVEN_SHARE * shares(objects) + (1 - EVEN_SHARE) * shares(objects * chance))
+    weight = 1 - objects + 2 * (EVEN_SHARE * shares(objects) + (1 - EVEN_SHARE) * shares(objects * chance[:, 0]))
     weight *= np.array([each.weight for each in examples], dtype=np.float32)[texts.run_of, None]
-    return np.asarray((chances - right / chance) * weight / len(examples))
+    return np.asarray((chances - (right / chance).mean(axis=1)) * weight / len(examples))
 
 
 def backward(weights: Weights, batch: Batch, layers: Layers, kept: Array, errors: Array) -> tuple[Weights, Indices]:

@@ -55,7 +55,7 @@ def _made_up(random: Generator) -> str:
 
 
 def _example(words: Words, label: int) -> Example:
-    return Example([segment_input(words)], np.arange(2)[None] == label, np.array([False]))
+    return Example([segment_input(words)], np.arange(2)[None, None] == label, np.array([False]))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from shared.case import Case, Comment
 from shared.text.normalize import fold
 
 DEEPEST_QUOTE = 3
+_GATEWAY_TAG = re.compile(r"^\s*\[ext(?:ern[oa]l?)?]\s*", re.IGNORECASE)
 _FORWARD = re.compile(r"\W*(?:\w+\] *)?(?:re *: *)*(?:rv|fwd?|enc|reenv\w*) *:", re.IGNORECASE)
 _GREETING = r"(hola|buen[oa]s( dias| tardes)?|hi|hello|ola|gracias|thanks|saludos)\W*"
 _POINTER = (
@@ -76,7 +77,7 @@ def sort(case: Case, *, after: int | None = None) -> Sorted:
     forwarded = bool(_FORWARD.match(case.subject))
     description = split(case.description)
     said = [
-        Message("subject", "" if forwarded else case.subject),
+        Message("subject", "" if forwarded else _GATEWAY_TAG.sub("", case.subject)),
         Message("description", description.own, "\n".join(description.quoted), postscript=description.postscript),
     ]
     asides = [Aside("heading", case.subject)] * forwarded + list(_asides(description, _Thread()))

@@ -1,14 +1,15 @@
 """Judging with no model: the likeliest runbook is acted on, offered or dropped, by the doubts that the case leaves."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from judgement.engine import EngineVerdict, InvestigationResult
 from judgement.mail.messages import without_strangers
-from judgement.offline.doubts import Doubt, Weight, is_on_topic, is_report, keys_of
+from judgement.offline.bearing import REPORTED, is_short, shipped
+from judgement.offline.doubts import DOUBTFUL, Doubt, Weight, is_on_topic, keys_of
 from judgement.offline.feedback import FleetFeedback
-from judgement.offline.profile import Profile
+from judgement.offline.profile import EVERYDAY, Profile
 from judgement.offline.ranking import Ranking
 from judgement.offline.weighing import MOST_CHARACTERS, ReadCase, Weighed, weigh
 from judgement.offline.wording import concepts, telling
@@ -24,20 +25,17 @@ from shared.store.learning.feedback import Feedback, Outcome
 from shared.text.plain import shorten
 from shared.verdict import UNQUOTED, Evidence, Offer, Question, Referral, Repair, Usage
 
-LIKELY = 0.25
+LIKELY = 0.15
 """The score from which a runbook is worth a probe."""
 FITS = 0.33
 """The score from which it may run with no technician."""
 MARGIN = 0.08
 """How far it must then be ahead of the next."""
-CODE_BONUS = 0.35
-"""What a code in the form of one of its parameters adds to a runbook's score."""
-NAME_BONUS = 0.15
-"""What the name of its product adds."""
-SOME_REPORT = 0.2
+MOST_READ, UNREPORTED = 3, 0.3
+"""The case is read beside so many of the best runbooks. Each loses up to this much if nothing reports its fault."""
+SOME_REPORT = 0.08
 """The chance of a report that some clause must have. Below it, the case only speaks of the runbook's thing."""
 _FAINT, _RIVALLED = "is only a little like the symptoms", "another runbook fits about as well"
-_CODE = re.compile(r"(?<![\w@-])([^\W\d_][\w.-]{0,40}?)[ _–-]?(\d[\w-]{0,20})")
 
 
 class Match(FrozenModel):
@@ -73,7 +71,8 @@ class OfflineEngine:
 
     def __init__(self, runbooks: Mapping[str, Runbook], feedback: FleetFeedback | None = None) -> None:
         self._profiles = {name: Profile(each) for name, each in runbooks.items()}
-        self._ranking, self._feedback = Ranking(runbooks), feedback or FleetFeedback()
+        self._ranking, self._feedback = Ranking(self._profiles), feedback or FleetFeedback()
+        self._model = shipped()
 
     def check_ready(self) -> None:
         """It is always ready."""
@@ -82,7 +81,7 @@ class OfflineEngine:
         return True
 
     def judge(self, case: Case) -> tuple[EngineVerdict, Usage]:
-        reading = ReadCase(case)
+        reading = self._read(case)
         best = self._likeliest(reading, self._scores(reading)) or self._in_quoted_mail(reading)
         return _verdict(best) if best else Referral(reason="no_runbook"), Usage()
 
@@ -91,7 +90,7 @@ class OfflineEngine:
 
     def checked(self, case: Case, choice: Repair | Question) -> EngineVerdict:
         """What becomes of a model's choice. It may vouch for unexplained words, but not pick the topic alone."""
-        reading = ReadCase(case)
+        reading = self._read(case)
         if reading.is_too_long:
             return Referral(reason="unreadable")
         given = choice.params if isinstance(choice, Repair) else {}
@@ -100,7 +99,7 @@ class OfflineEngine:
         found = self._candidate(reading, choice.runbook, scores, chosen)
         doubts = [each for each in found.weighed.doubts if each.weight > Weight.UNEXPLAINED]
         is_ranked_first = found.score >= max(LIKELY, max(scores.values()) - MARGIN)
-        if not (is_ranked_first and _may_report(reading, self._profiles[choice.runbook])):
+        if not (is_ranked_first and _may_report(reading, self._profiles[choice.runbook], REPORTED)):
             doubts.append(Doubt(Weight.PLAIN, "ambiguous", "only the model finds this runbook's fault in the case"))
         if not doubts:
             return choice
@@ -109,13 +108,13 @@ class OfflineEngine:
 
     def reports_a_fault(self, case: Case) -> bool:
         """Whether the case reports some runbook's fault, whatever else it says."""
-        reading = ReadCase(case)
+        reading = self._read(case)
         best = self._likeliest(reading, self._scores(reading))
         return best is not None and _is_reported(best)
 
     def matches(self, case: Case) -> list[Match]:
         """Every runbook, best first."""
-        reading = ReadCase(case)
+        reading = self._read(case)
         scores = self._scores(reading)
         best = self._likeliest(reading, scores)
         found = []
@@ -123,43 +122,50 @@ class OfflineEngine:
             if best and name == best.runbook.name:
                 found.append(_match(best))
             else:
-                found.append(Match(runbook=name, score=score, why=_why_not(reading, score, has_rival=bool(best))))
+                found.append(
+                    Match(runbook=name, score=_shown(score), why=_why_not(reading, score, has_rival=bool(best)))
+                )
         return found
 
     def learn(self, case: Case, outcome: Outcome, runbook: str | None) -> None:
         """With no `runbook`, the feedback is about the one that the case is most like."""
-        reading = ReadCase(_as_the_fleet_left_it(case))
+        reading = self._read(_as_the_fleet_left_it(case))
         scores = self._scores(reading)
         name = runbook or next((name for name, score in scores.items() if score >= LIKELY), None)
         if name is None or name not in self._profiles:
             return
         doubts = self._without_feedback(reading, name, scores).weighed.doubts
         doubted = frozenset(key for each in doubts for key in each.keys)
-        passed = frozenset(key for each in reading.clauses for key in _passed_keys(each, self._profiles[name]))
+        # A clause that was doubted teaches only by its doubt's keys, or else it could gain credit and never lose it.
+        shown = set() if outcome == "reopened" else {each.text for each in doubts}
+        others = (each for each in reading.clauses if each.text not in shown)
+        passed = frozenset(key for each in others for key in _passed_keys(each, self._profiles[name]))
         # An answer to a plain objection says nothing of the other words, and a "no" only of those that were shown.
         if outcome != "reopened" and any(each.weight > Weight.UNEXPLAINED for each in doubts):
             return
         wording = doubted if outcome == "declined" else doubted | passed
         self._feedback.add(case.id, Feedback(runbook=name, outcome=outcome, wording=tuple(sorted(wording))))
 
+    def _read(self, case: Case) -> ReadCase:
+        return ReadCase(case, self._model)
+
     def _scores(self, reading: ReadCase) -> dict[str, float]:
-        """Each runbook's, best first."""
-        found = _CODE.findall("\n".join(reading.texts)[:MOST_CHARACTERS])[:20]
-        codes = {joint.join(each) for each in found for joint in ("-", "")}
-        scores, said = self._ranking.scores(reading.words), telling(reading.words)
-        for name, profile in self._profiles.items():
-            if codes and profile.has_code_among(codes):
-                scores[name] += CODE_BONUS
-            if profile.names & said:
-                scores[name] += NAME_BONUS
-        return {name: round(min(score, 1), 2) for name, score in sorted(scores.items(), key=lambda each: -each[1])}
+        """Each runbook's, best first. Reading costs time, so it only settles what the ranking leaves close."""
+        scores = self._ranking.scores(reading.words, "\n".join(reading.texts)[:MOST_CHARACTERS])
+        best = max(scores.values(), default=0)
+        close = [name for name in islice(scores, MOST_READ) if scores[name] >= max(LIKELY, best - UNREPORTED)]
+        reported = {name: reading.chance_of_report(self._profiles[name]) for name in close}
+        likeliest = max(reported.values(), default=0)
+        for name in scores:
+            scores[name] = max(0, scores[name] - UNREPORTED * (likeliest - reported.get(name, 0)))
+        return dict(sorted(scores.items(), key=lambda each: -each[1]))
 
     def _likeliest(self, reading: ReadCase, scores: dict[str, float]) -> Candidate | None:
         name = next(iter(scores), None)
         if name is None or scores[name] < LIKELY or reading.is_too_long:
             return None
         found = self._candidate(reading, name, scores)
-        if _may_report(reading, self._profiles[name]):
+        if _may_report(reading, self._profiles[name], SOME_REPORT):
             return found
         # With no report there is nothing to offer, but the technician should still learn why.
         calling_off = [
@@ -174,7 +180,7 @@ class OfflineEngine:
             return None
         subject, description, *_ = reading.texts
         as_their_own = {"subject": subject, "description": "\n".join((description, *quoted))}
-        passed_on = ReadCase(reading.case.model_copy(update=as_their_own))
+        passed_on = self._read(reading.case.model_copy(update=as_their_own))
         found = self._likeliest(passed_on, self._scores(passed_on))
         if found is None or not _is_reported(found) or self._profiles[found.runbook.name].acts_on_requester:
             return None
@@ -195,7 +201,7 @@ class OfflineEngine:
         self, reading: ReadCase, name: str, scores: dict[str, float], chosen: Mapping[str, str] | None = None
     ) -> Candidate:
         profile, score = self._profiles[name], scores[name]
-        found = Candidate(profile.runbook, score, weigh(reading, profile, chosen, score))
+        found = Candidate(profile.runbook, score, weigh(reading, profile, chosen))
         doubts, reports = list(found.weighed.doubts), found.weighed.reports
         if score < FITS:
             keys = keys_of("report", telling(word for each in reports[:1] for word in each.words) - profile.words)
@@ -204,7 +210,7 @@ class OfflineEngine:
         if any(other != name and each > score - MARGIN for other, each in scores.items()):
             doubts.append(Doubt(Weight.UNEXPLAINED, "ambiguous", _RIVALLED))
         if any(each.may_be_requester for each in reading.case.comments):
-            certain = ReadCase(without_strangers(reading.case))
+            certain = self._read(without_strangers(reading.case))
             if not weigh(certain, profile).reports:
                 doubts.append(Doubt(Weight.STOP, "ambiguous", "the report may not be the requester's"))
         return found.doubting(*doubts)
@@ -215,19 +221,21 @@ def _as_the_fleet_left_it(case: Case) -> Case:
     return case.model_copy(update={"comments": case.comments[: max(ours, default=0)]})
 
 
-def _may_report(reading: ReadCase, profile: Profile) -> bool:
-    """Whether some clause may tell of a fault of the runbook's thing, or of a fault in a case that names no other."""
-    on_topic = [each for each in reading.clauses if is_on_topic(each, profile)]
-    if any(each.chance(Role.FAULT, Role.UNABLE, Role.DIFFERENT) >= SOME_REPORT for each in on_topic):
-        return True
-    faults = [
-        each
-        for each in reading.clauses
-        if each.chance(Role.FAULT, Role.UNABLE) >= SOME_REPORT or is_report(each, profile)
-    ]
-    own = [each for each in faults if each in on_topic or concepts(each.words).topics <= profile.explained]
-    is_named = bool(on_topic) or any(CODE in each.words for each in own)
-    return bool(own) and (is_named or len(own) == len(faults))
+def _may_report(reading: ReadCase, profile: Profile, least_chance: float) -> bool:
+    """Whether some clause may report the runbook's fault, or tells of another fault of its thing."""
+    for each in reading.beside(profile):
+        names_it = is_on_topic(each.clause, profile) or CODE in each.clause.words
+        if names_it and each.clause.chance(Role.FAULT, Role.UNABLE, Role.DIFFERENT) >= DOUBTFUL:
+            return True
+    return reading.chance_of_report(profile) >= least_chance and not _is_about_something_else(reading, profile)
+
+
+def _is_about_something_else(reading: ReadCase, profile: Profile) -> bool:
+    """As "SAP caído, no entra nadie" is beside a runbook for the intranet, though it sounds like its symptoms."""
+    if any(is_on_topic(each, profile) or CODE in each.words for each in reading.clauses):
+        return False
+    failing = concepts([word for each in reading.clauses if each.role is Role.FAULT for word in each.words]).topics
+    return is_short(reading.clauses) and bool(failing - profile.concepts.all - EVERYDAY)
 
 
 def _is_reported(found: Candidate) -> bool:
@@ -244,7 +252,7 @@ def _verdict(found: Candidate) -> Repair | Question | Offer | Referral:
     if doubt is None and found.weighed.missing:
         return question(found.runbook, found.weighed.missing)
     if doubt is None:
-        return Repair(runbook=name, params=params, confidence=found.score)
+        return Repair(runbook=name, params=params, confidence=_shown(found.score))
     if doubt.weight is Weight.STOP:
         return Referral(reason=doubt.reason)
     heaviest_first = sorted(found.weighed.doubts, key=lambda each: -each.weight)
@@ -253,7 +261,7 @@ def _verdict(found: Candidate) -> Repair | Question | Offer | Referral:
     return Offer(
         runbook=name,
         params=params,
-        confidence=found.score,
+        confidence=_shown(found.score),
         doubt=doubt.reason,
         unexplained=shorten(words, 300),
         asks_more=shorten(" / ".join(dict.fromkeys(more)), 300),
@@ -266,12 +274,16 @@ def _match(found: Candidate) -> Match:
     reported = (f'"{each.text}" reports the fault' for each in weighed.reports[:1])
     return Match(
         runbook=found.runbook.name,
-        score=found.score,
+        score=_shown(found.score),
         why=str(doubt) if doubt else "; ".join((*reported, *(f"{name} is missing" for name in weighed.missing))),
         selected=doubt is None,
         params=weighed.params,
         missing=weighed.missing,
     )
+
+
+def _shown(score: float) -> float:
+    return round(min(score, 1), 2)
 
 
 def _why_not(reading: ReadCase, score: float, *, has_rival: bool) -> str:

@@ -5,16 +5,18 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from judgement.offline.wording import Concepts, concepts, telling
+from judgement.offline.wording import Concepts, concepts, telling, telling_forms
 from judgement.parameters import Mention, mentions
-from judgement.sentences.features import is_known
+from judgement.sentences.features import is_known, outline, phrases_in
 from judgement.sentences.languages import glossary
+from judgement.sentences.meanings import Array, meanings
 from judgement.sentences.reading import Clause, read
 from judgement.sentences.roles import STOPS
-from judgement.sentences.spelling import spelt
+from judgement.sentences.spelling import singular, spelt
 from shared.project.runbook import Param, Runbook
 
 SAME_WORDS = 0.7
+FEWEST_SHARED = 2
 EVERYDAY = frozenset({"any", "computer"})
 """Any fault may be told through these. A "cuenta de red" or a "computer account" is just the account."""
 
@@ -39,6 +41,23 @@ class Profile:
         return telling(self.all_words)
 
     @cached_property
+    def phrase_words(self) -> list[frozenset[str]]:
+        """Those of its title, and of each symptom."""
+        return [telling(each) for each in self._phrases]
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(word[:5] for word in self.words)
+
+    @cached_property
+    def vectors(self) -> Array:
+        return meanings(telling_forms(self.all_words))
+
+    @cached_property
+    def title_vectors(self) -> Array:
+        return meanings(telling_forms(self._phrases[0]))
+
+    @cached_property
     def concepts(self) -> Concepts:
         return concepts(self.all_words)
 
@@ -47,6 +66,11 @@ class Profile:
         """The products that its symptoms name, such as "Moodle"."""
         capitalised = (word for each in self.runbook.symptoms for word in each.split() if word[0].isupper())
         return telling(word for word in spelt(" ".join(capitalised)) if not is_known(word))
+
+    @cached_property
+    def choices(self) -> list[str]:
+        """The values that its parameters list, as they are spelt."""
+        return [" ".join(spelt(value)) for each in self.runbook.params.values() for value in each.one_of]
 
     @cached_property
     def chief(self) -> frozenset[str]:
@@ -81,6 +105,27 @@ class Profile:
         alike = (telling(each.words) for each in self._symptoms if each.role is clause.role and each.role not in STOPS)
         return any(each and len(said & each) >= SAME_WORDS * len(said | each) for each in alike)
 
+    def lists(self, text: str) -> bool:
+        """Whether `text` is one of its symptoms, word for word."""
+        return spelt(text) in self._phrases[1:]
+
+    def has_the_words_of(self, clause: Clause) -> bool:
+        """Whether `clause` keeps to its wording, but for idle words and those of the same sense."""
+        said = telling_forms(clause.words)
+        others = [word for word in said if singular(word)[:5] not in self.stems]
+        idle = set(glossary().small_words)
+        for start, end, concept in phrases_in(clause.words, glossary().things):
+            if concept in EVERYDAY:
+                idle.update(clause.words[start:end])
+        if not self.acts_on_requester:  # A site that is down for everybody is one fault. Locked accounts are many.
+            idle |= clause.language.wholes
+        adds_nothing = all(word in idle or outline(word) in self._senses for word in others)
+        return adds_nothing and len(said) - len(others) >= FEWEST_SHARED
+
+    @cached_property
+    def _senses(self) -> frozenset[str]:
+        return frozenset(each for each in map(outline, self.all_words) if each.isupper())
+
     def has_code_among(self, codes: Iterable[str]) -> bool:
         return any(pattern.fullmatch(code) for code in codes for pattern in self._patterns)
 
@@ -100,4 +145,5 @@ class Profile:
             return False
         before = spelt(text[max(0, mention.start - 40) : mention.start])
         label = before[-4:] if mention.value.isdigit() else before[-1:]
-        return bool(telling(label[-1:]) & self.words or concepts(label).things & self.concepts.things)
+        is_its_word = any(word.startswith(each) for each in telling(label[-1:]) for word in self.words)  # Or "ext".
+        return is_its_word or bool(concepts(label).things & self.concepts.things)

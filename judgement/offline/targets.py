@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from judgement.offline.doubts import Doubt, Weight
 from judgement.offline.profile import Profile
 from judgement.offline.wording import concepts
+from judgement.parameters import Mention
 from judgement.sentences.languages import Language
 from judgement.sentences.reading import Clause
 from judgement.sentences.roles import HARMLESS
@@ -13,6 +14,7 @@ from judgement.sentences.spelling import CODE, spelt
 from shared.project.runbook import Param
 
 _NEXT_NUMBER = re.compile(r"(?P<between>(?: [^\W\d]+){1,2}) (?P<digits>\d+)\b")
+_LONG_NUMBER = re.compile(r"\b(?P<before>[^\W\d]+) (?P<digits>\d{3,})\b")
 
 
 def further_targets(texts: Sequence[str], clauses: Sequence[Clause], profile: Profile) -> Iterator[Doubt]:
@@ -34,11 +36,22 @@ def _names_several(clause: Clause, param: Param, profile: Profile) -> bool:
 
 
 def _shortened_codes(text: str, param: Param, profile: Profile, language: Language) -> Iterator[str]:
-    """As in "la IMP-0042 ni la 0043": a joint, and then as many digits as the code ends in."""
-    for mention in profile.values(param, text):
+    """As many digits as the code ends in: after it and a joint ("ni la 43"), or anywhere as "la 143" or "0043"."""
+    found = profile.values(param, text)
+    for mention in found:
         following = _NEXT_NUMBER.match(text, mention.end)
-        if following is None or not re.search(rf"\D\d{{{len(following['digits'])}}}$", mention.value):
+        if following is None or not _is_a_sibling(following["digits"], mention):
             continue
         joint, *rest = spelt(following["between"])
         if ((joint,) in language.breaks or joint in language.negations) and language.articles.issuperset(rest):
             yield text[mention.start : following.end()]
+    for number in _LONG_NUMBER.finditer(text) if found else ():
+        word, digits = number["before"].lower(), number["digits"]
+        is_no_count = digits.startswith("0") or (word in language.articles and not word.endswith("s"))
+        starts_alike = found[0].value[-len(digits) :].startswith(digits[0])
+        if is_no_count and starts_alike and _is_a_sibling(digits, found[0]):
+            yield number[0]
+
+
+def _is_a_sibling(digits: str, code: Mention) -> bool:
+    return bool(re.search(rf"\D\d{{{len(digits)}}}$", code.value)) and not code.value.endswith(digits)

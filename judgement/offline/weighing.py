@@ -1,17 +1,17 @@
 """One runbook weighed against the whole of a case: what reports its fault, its values, and every doubt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from judgement.mail.messages import Sorted, sort, staff_remarks
-from judgement.offline.burden import unaccounted_for
-from judgement.offline.doubts import PLAIN, Doubt, Weight, doubt_about, is_on_topic, is_report, keys_of
+from judgement.mail.messages import sort, staff_remarks
+from judgement.offline.bearing import REPORTED, Bearing, Model, is_short
+from judgement.offline.doubts import DOUBTFUL, PLAIN, Doubt, Weight, doubt_about, is_on_topic, keys_of
 from judgement.offline.intent import holds_back, remarks
 from judgement.offline.profile import Profile
 from judgement.offline.set_aside import doubts_aside, doubts_below_the_sign_off
 from judgement.offline.targets import further_targets
 from judgement.offline.wording import concepts, telling
-from judgement.screens.behalf import about, is_signed_by_another
+from judgement.screens.behalf import about, is_signed_by_another, shows_another
 from judgement.screens.recovery_notices import reports_recovery
 from judgement.sentences.holds import forbids
 from judgement.sentences.reading import Clause, read
@@ -23,15 +23,13 @@ from shared.text.redaction import REDACTED_WORDS
 
 MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
-CLOSE = 0.5
-"""The score from which a case is about the runbook's thing, even if it does not name it."""
-TERSE = 4
-"""The most clauses of a case that wastes no words."""
+FOR_ANOTHER = 0.05
+"""The chance of speaking for somebody else from which a clause keeps a runbook off the writer's own account."""
 CERTAIN = 0.9
 """The chance from which a clause that calls the case off leaves nothing to offer."""
 
 
-class ReadCase:
+class CutCase:
     """A case, with the requester's own words cut into clauses."""
 
     def __init__(self, case: Case) -> None:
@@ -46,6 +44,23 @@ class ReadCase:
         self.words = [word for clause in self.clauses for word in (*clause.words, ".")]
 
 
+class ReadCase(CutCase):
+    """The same, and what its clauses are doing beside each runbook that is asked about."""
+
+    def __init__(self, case: Case, model: Model) -> None:
+        super().__init__(case)
+        self.model = model
+        self._bearings: dict[Profile, list[Bearing]] = {}
+
+    def beside(self, profile: Profile) -> list[Bearing]:
+        if profile not in self._bearings:
+            self._bearings[profile] = self.model.bearings(profile, self.body, self.subject)
+        return self._bearings[profile]
+
+    def chance_of_report(self, profile: Profile) -> float:
+        return max((each.reports for each in self.beside(profile)), default=0)
+
+
 @dataclass(frozen=True)
 class Weighed:
     params: dict[str, str]
@@ -54,29 +69,28 @@ class Weighed:
     doubts: tuple[Doubt, ...]
 
 
-def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None = None, score: float = 0) -> Weighed:
-    """`chosen` are the values that a model picked, if one did, and `score` is the runbook's in the ranking."""
-    reports = tuple(each for each in reading.clauses if is_report(each, profile))
+def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None = None) -> Weighed:
+    """`chosen` are the values that a model picked, if one did."""
+    bearings = reading.beside(profile)
+    reports = tuple(each.clause for each in bearings if each.reports >= REPORTED)
     values = _values(reading, profile, reports)
     params = {name: each[0] for name, each in values.items() if each}
-    described = any(is_report(each, profile) for each in reading.body)
+    described = any(each.reports >= REPORTED for each in bearings[len(reading.subject) :])
     doubts = [
         *_called_off(reading, profile),
         # These come early so that an offer for one of several targets says so first.
         *_about_the_values(values, profile),
         *further_targets(reading.texts, reading.clauses, profile),
-        *_about_each_clause(reading, profile),
-        *_about_the_report(
-            reading, profile, reports, is_about_it=score >= CLOSE or (profile.names_its_target and bool(params))
-        ),
+        *(doubt_about(each, profile) for each in reading.model.in_the_way(bearings)),
+        *(() if reports else (_unreported(bearings, profile),)),
         *_about_the_case(reading, described=described),
-        *doubts_aside(reading.parts.asides, profile, chosen or params, described=described),
+        *doubts_aside(reading.parts.asides, reading.model, profile, chosen or params, described=described),
         *doubts_below_the_sign_off(reading.postscript, profile),
     ]
-    if profile.acts_on_requester and _may_be_for_somebody_else(reading.case, reading.parts):
+    if profile.acts_on_requester and _may_be_for_somebody_else(reading, profile):
         why = "the fault may be someone else's, and the runbook acts on the requester"
         # One click would mend the wrong person's account, so where the case says so there is no offer.
-        says_so = any(each.role is Role.OTHERS for each in reading.clauses)
+        says_so = any(each.clause.role is Role.OTHERS and each.objects >= DOUBTFUL for each in bearings)
         doubts.append(Doubt(Weight.STOP if says_so else Weight.PLAIN, "ambiguous", why))
     return Weighed(params, tuple(name for name in values if name not in params), reports, tuple(doubts))
 
@@ -100,49 +114,26 @@ def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
     """An order not to act, or a last word that the fault is gone or the case withdrawn."""
     if order := forbids("\n".join(reading.texts)):
         yield Doubt(Weight.STOP, "withdrawn", "says not to act", order)
-    for clause in reversed(reading.clauses):
+    for bearing in reversed(reading.beside(profile)):
+        clause = bearing.clause
         if clause.chance(Role.FAULT, Role.UNABLE, Role.FIX, Role.DIFFERENT) >= 1 - CERTAIN:
             return
         if CODE in clause.words and clause.role not in STOPS:  # As in "Listo, ya lo busqué: IMP-0042".
             return
         is_about_this = is_on_topic(clause, profile) or not concepts(clause.words).things
-        if clause.chance(*STOPS) >= CERTAIN and is_about_this:
-            yield replace(doubt_about(clause, profile) or _CALLS_IT_OFF, weight=Weight.STOP)
+        if clause.chance(*STOPS) >= CERTAIN and bearing.objects >= DOUBTFUL and is_about_this:
+            yield replace(doubt_about(bearing, profile), weight=Weight.STOP, reason="withdrawn")
 
 
-_CALLS_IT_OFF = Doubt(Weight.STOP, "withdrawn", "the requester calls it off")
-
-
-def _about_each_clause(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
-    terse = len(reading.body) <= TERSE
-    for clause in reading.clauses:
-        if doubt := doubt_about(clause, profile) or unaccounted_for(clause, profile, terse=terse):
-            yield doubt
-
-
-def _about_the_report(
-    reading: ReadCase, profile: Profile, reports: tuple[Clause, ...], *, is_about_it: bool
-) -> Iterator[Doubt]:
-    if not reports:
-        yield _about_all(reading.clauses, profile, "nothing plainly reports the fault")
-        return
-    said = concepts(reading.words)
-    is_as_written = any(map(profile.is_symptom, reports))
-    if not (
-        is_as_written or is_about_it or (said.all | telling(reading.words)) & (profile.chief | profile.concepts.topics)
-    ):
-        yield _about_all(reports, profile, "does not name the runbook's thing")
-    elif profile.state and not (is_as_written or said.states & profile.state):
-        yield _about_all(reports, profile, "may be another kind of fault")
-
-
-def _about_all(clauses: tuple[Clause, ...], profile: Profile, why: str) -> Doubt:
-    """A doubt about the report as a whole, shown by the clause that is most like one."""
-    if not clauses:
+def _unreported(bearings: Sequence[Bearing], profile: Profile) -> Doubt:
+    """It is shown by the clause that is most like a report."""
+    why = "nothing plainly reports the fault"
+    if not bearings:
         return Doubt(Weight.PLAIN, "unreadable", why)
-    best = max(clauses, key=lambda each: each.chance(Role.FAULT, Role.UNABLE))
-    keys = keys_of("report", telling(best.words) - profile.words)
-    return Doubt(Weight.UNEXPLAINED, "ambiguous", why, best.text, keys)
+    best = max(bearings, key=lambda each: each.reports).clause
+    return Doubt(
+        Weight.UNEXPLAINED, "ambiguous", why, best.text, keys_of("report", telling(best.words) - profile.words)
+    )
 
 
 def _about_the_values(values: dict[str, list[str]], profile: Profile) -> Iterator[Doubt]:
@@ -169,13 +160,21 @@ def _about_the_case(reading: ReadCase, *, described: bool) -> Iterator[Doubt]:
         yield Doubt(Weight.STOP, "withdrawn", "is a technician's word to wait, or that it is done", shorten(staff, 200))
 
 
-def _may_be_for_somebody_else(case: Case, parts: Sorted) -> bool:
+def _may_be_for_somebody_else(reading: ReadCase, profile: Profile) -> bool:
+    requester, parts, bearings = reading.case.requester, reading.parts, reading.beside(profile)
     signature = [each for each in parts.asides if each.kind == "signature"]
-    if is_signed_by_another("\n".join(each.text for each in signature), case.requester):
+    if is_signed_by_another("\n".join(each.text for each in signature), requester):
         return True
-    text = "\n".join((*(each.text for each in parts.messages), *(each.text for each in remarks(signature))))
-    whose = about(text, case.requester)
-    if whose == "nobody named":
-        _, description, *_ = parts.messages
+    signed = [each.text for each in remarks(signature)]
+    text = "\n".join((*(each.text for each in parts.messages), *signed))
+    whose = "nobody named" if profile.lists(text) else about(text, requester)
+    _, description, *_ = parts.messages
+    if whose == "the writer":
+        return False
+    if description.quoted or whose == "nobody named":
         return bool(description.quoted)
-    return whose == "somebody else"
+    if any(each.chances[Role.OTHERS] >= FOR_ANOTHER for each in bearings):
+        return True
+    # In a story, bosses and colleagues come and go. In a few words, whoever is named is the point.
+    telling = (each.clause.text for each in bearings if each.chances[Role.CONTEXT] < PLAIN)
+    return shows_another(text, text if is_short(reading.clauses) else ". ".join((*telling, *signed)), requester)

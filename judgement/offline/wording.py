@@ -47,7 +47,14 @@ def _concepts(words: tuple[str, ...]) -> Concepts:
 
 def telling(words: Iterable[str]) -> frozenset[str]:
     """The words that may carry a topic, each in its singular form."""
-    return frozenset(singular(word) for word in words if len(word) > 2 and word.isalpha()) - _common()
+    return frozenset(map(singular, telling_forms(words)))
+
+
+def telling_forms(words: Iterable[str]) -> list[str]:
+    """The same words as they were spelt, each once."""
+    return [
+        word for word in dict.fromkeys(words) if len(word) > 2 and word.isalpha() and singular(word) not in _common()
+    ]
 
 
 @cache

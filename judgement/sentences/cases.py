@@ -9,7 +9,7 @@ from judgement.sentences.reading import Piece, pieces
 from judgement.sentences.roles import OBJECTIONS, Role
 
 CASES = Path(__file__).with_name("cases")
-_MARKED = re.compile(r"\[(?P<report>[^]]+)]|\{(?:(?P<role>[a-z]+): )?(?P<objection>[^}]+)}|(?P<plain>[^[{]+)")
+MARKED = re.compile(r"\[(?P<report>[^]]+)]|\{(?:(?P<role>[a-z]+): )?(?P<objection>[^}]+)}|(?P<plain>[^[{]+)")
 _REPORT = (Role.FAULT, Role.UNABLE)
 _ANY_OBJECTION = (Role.DIFFERENT, *(role for role in OBJECTIONS if role is not Role.OTHERS))
 _UNMARKED = (Role.CONTEXT, Role.COURTESY, Role.FIX)
@@ -23,7 +23,7 @@ def case_lines(language: Language) -> Iterator[str]:
 def marked_clauses(line: str, language: Language) -> Iterator[tuple[Piece, tuple[Role, ...]]]:
     """Each clause, and the roles that its mark allows: `[a report]`, `{an objection}`, `{damage: one}`, or none."""
     text, allowed = "", list[tuple[Role, ...]]()
-    for found in _MARKED.finditer(line):
+    for found in MARKED.finditer(line):
         words = found["report"] or found["objection"] or found["plain"]
         text += words
         allowed += [_roles(found)] * len(words)

@@ -9,7 +9,7 @@ from pathlib import Path
 from judgement.sentences.spelling import singular, spelling, spelt
 
 DATA = Path(__file__).with_name("data")
-RULES, SENSES, FIRST_PERSON = "do not touch", "senses", "first person"
+RULES, SENSES = "do not touch", "senses"
 ANY_THING = "any"
 """The concept of words such as "system", through which any fault may be told."""
 MADE_UP = re.compile(r"surret|florp|trink|blem[oiy]|^grund|^sumbo|^fruno")
@@ -29,14 +29,14 @@ class Language:
                 lines = self.sections.setdefault(line[2:].strip(), [])
             elif line.strip() and not line.startswith("#"):
                 lines.append(line.strip())
-        unworded = (RULES, SENSES, FIRST_PERSON, "endings")
+        unworded = (RULES, SENSES, "endings")
         worded = (line for name, each in self.sections.items() if name not in unworded for line in each)
         written = " ".join(line.rpartition(": ")[2] for line in worded)
         self.words = frozenset(word for word in spelt(written) if not MADE_UP.match(word))
         self.articles = frozenset(spelt(", ".join(self.listed("articles"))))
         self.negations = frozenset(spelt(", ".join(self.listed("negations"))))
+        self.wholes = frozenset(spelt(", ".join(self.listed("wholes"))))
         self.links = frozenset(spelt(", ".join(self.listed("links"))))
-        self.places = frozenset(spelt(", ".join(self.listed("places"))))
 
     def listed(self, section: str) -> list[str]:
         return [each.strip() for line in self.sections.get(section, []) for each in line.split(",")]
@@ -54,17 +54,6 @@ class Language:
             for word in map(str.strip, words.split(",")):
                 # A stem is spelt as the start of a long word, since short words keep their spelling.
                 yield (spelling(f"{word[:-1]}axax")[:-4] + "*" if word.endswith("*") else spelling(word)), sense
-
-    def is_first_person(self, word: str) -> bool:
-        words, endings = self._first_person
-        return word in words or word.endswith(endings)
-
-    @cached_property
-    def _first_person(self) -> tuple[frozenset[str], tuple[str, ...]]:
-        """Whole words, and the endings of verbs, which are listed as `-amos`."""
-        listed = self.listed(FIRST_PERSON)
-        words = frozenset(spelling(each) for each in listed if not each.startswith("-"))
-        return words, tuple(each[1:] for each in listed if each.startswith("-"))
 
     @cached_property
     def breaks(self) -> dict[Phrase, bool]:

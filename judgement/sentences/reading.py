@@ -15,7 +15,6 @@ from judgement.sentences.spelling import WORD, spelling, spelt
 
 WEIGHTS = DATA / "roles.npz"
 OBJECTION_WEIGHTS = DATA / "objections.npz"
-HARMLESS_WORDS = DATA / "harmless.words"
 OBJECTS = "objects"
 ROLES_SAY = 0.4
 """The two classifiers err in different places, so both have a say in whether a clause objects."""
@@ -34,6 +33,7 @@ class Clause:
     chances: dict[str, float]
     asks: bool
     language: Language
+    joint: str
 
     @property
     def role(self) -> Role:
@@ -95,7 +95,7 @@ def _cut(part: str, language: Language, *, asks: bool) -> Iterator[Piece]:
 
 def _clause(piece: Piece, language: Language) -> Clause:
     chances = _remembered(piece) if len(piece.text) <= LONGEST_REMEMBERED else _chances(piece)
-    return Clause(piece.text, piece.words, chances, piece.asks, language)
+    return Clause(piece.text, piece.words, chances, piece.asks, language, piece.joint)
 
 
 def _chances(piece: Piece) -> dict[str, float]:
@@ -124,9 +124,3 @@ _remembered = lru_cache(maxsize=1024)(_chances)  # Judging one case reads the sa
 @cache
 def _classifier(path: Path) -> Classifier:
     return Classifier.load(path)
-
-
-@cache
-def harmless_words() -> frozenset[str]:
-    """The words of the labelled clauses that raise no objection, in their singular form."""
-    return frozenset(HARMLESS_WORDS.read_text(encoding="utf-8").split())

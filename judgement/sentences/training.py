@@ -14,10 +14,10 @@ from sklearn.svm import LinearSVC
 from judgement.sentences.cases import case_lines, marked_clauses
 from judgement.sentences.classifier import BUCKETS, STEP, Classifier, buckets
 from judgement.sentences.features import THING, masked, sense_features, word_features
-from judgement.sentences.languages import MADE_UP, Language, glossary
-from judgement.sentences.reading import HARMLESS_WORDS, OBJECTION_WEIGHTS, OBJECTS, WEIGHTS
+from judgement.sentences.languages import Language, glossary
+from judgement.sentences.reading import OBJECTION_WEIGHTS, OBJECTS, WEIGHTS
 from judgement.sentences.roles import HARMLESS, OBJECTIONS, Role
-from judgement.sentences.spelling import singular, spelt
+from judgement.sentences.spelling import spelt
 
 T = TypeVar("T")
 Example = tuple[Sequence[str], str]
@@ -106,17 +106,6 @@ def role_examples(clauses: Sequence[Labelled]) -> list[Example]:
     return certain + [(each.features, _likeliest(each, first)) for each in clauses if len(each.roles) > 1]
 
 
-def words_that_pass() -> list[str]:
-    """The words of every labelled clause that raises no objection."""
-    words: set[str] = set()
-    for language in glossary().languages:
-        lines = (line for role in Role if role not in OBJECTIONS for line in language.sections.get(role, []))
-        words.update(spelt(" ".join(lines)))
-        marked = (each for line in case_lines(language) for each in marked_clauses(line, language))
-        words.update(word for piece, roles in marked if roles[0] not in OBJECTIONS for word in piece.words)
-    return sorted({singular(word) for word in words if word.isalpha() and not MADE_UP.match(word)})
-
-
 def _likeliest(clause: Labelled, classifier: Classifier) -> Role:
     chances = classifier.chances(clause.features)
     return next((role for role in clause.roles if chances[role] > 0.5), clause.roles[0])
@@ -166,4 +155,3 @@ if __name__ == "__main__":
     objections = [fit_closely(objection_examples(each), strictness=OBJECTION_STRICTNESS) for each in draws]
     mean(objections).save(OBJECTION_WEIGHTS)
     mean([fit(role_examples(each), strictness=ROLE_STRICTNESS) for each in draws]).save(WEIGHTS)
-    HARMLESS_WORDS.write_text("\n".join(words_that_pass()) + "\n", encoding="utf-8")

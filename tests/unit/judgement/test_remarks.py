@@ -3,7 +3,7 @@
 import pytest
 
 from shared.verdict import Referral, Usage
-from tests.eval.labelled import case, judge_of
+from tests.eval.labelled import case, judge_of, offline_judge, runbook
 
 REPORT = "La impresora IMP-0042 no imprime."
 
@@ -38,6 +38,22 @@ def test_an_offer_for_one_of_two_printers_says_so_first(text, quoted):
 
     assert (found.kind, found.doubt) == ("offer", "asks_more")
     assert found.unexplained.startswith(quoted)
+
+
+@pytest.mark.parametrize("rest", [" y tampoco la IMP-0043", ". Probé en la IMP-0043 y nada"])
+def test_a_second_code_is_a_doubt_even_in_passing(rest):
+    assert verdict("Impresora", f"La IMP-0042 no imprime{rest}").kind == "offer"
+
+
+def test_a_mail_gateways_tag_on_the_subject_says_nothing():
+    assert verdict("[EXTERNO] Impresora", REPORT).kind == "repair"
+
+
+def test_a_runbooks_own_symptom_is_not_taken_for_somebody_elses_fault():
+    fields = {"title": "Cerrar la sesión de Opera", "symptoms": ["o Opera congelou"]}
+    judge = offline_judge({"opera": runbook("opera", params={"who": {"bind": "requester"}}, **fields)})
+
+    assert judge.judge(case("", "O Opera congelou"), Usage())[0].kind == "repair"
 
 
 def test_a_count_after_a_code_is_no_second_printer():
@@ -92,3 +108,40 @@ def test_a_remark_in_a_signature_is_a_doubt_though_it_would_be_small_talk_above(
 @pytest.mark.parametrize("line", ["Vengan Con Repuestos", "Me voy a las cinco", "Gaveta Trabada", "Needs New Fuser"])
 def test_a_remark_stops_a_repair_in_any_part_of_a_signature(above, line):
     assert verdict("Impresora", f"{REPORT}\n\nSaludos,\n{above}\n{line}").kind == "offer"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " y de paso necesito que me instalen Visio",
+        " y aprovecho para pedir un mouse",
+        " y mi monitor parpadea",
+        ". Ah, y el Outlook no abre",
+        ". Lo mismo la 0043",
+        ". Ídem 0043",
+        ". Igual la 43",
+        ". Lo mismo con la de contabilidad",
+        ", la de recepción tampoco",
+    ],
+)
+def test_an_offer_says_what_else_the_case_asks_for(rest):
+    found = verdict("Impresora", f"La IMP-0042 no imprime{rest}")
+
+    assert found.kind == "offer"
+    assert found.asks_more
+
+
+@pytest.mark.parametrize(
+    "text", ["La IMP-0042 no imprime", "se me bloqueó el usuario, me ayudan porfa?", "My account is locked, any help?"]
+)
+def test_a_plain_report_is_acted_on(text):
+    assert verdict("", text).kind == "repair"
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"), [("se me bloqueó la cuenta", "repair"), ("a mi compañero se le bloqueó la cuenta", "referral")]
+)
+def test_a_colleague_in_a_story_stops_an_unlock_only_if_the_account_is_theirs(fault, kind):
+    story = "Mi jefa me está apurando, ella necesita el informe para la reunión de las diez. Quedo atenta, gracias."
+
+    assert verdict("Ayuda", f"Buenos días, llegué temprano y {fault}. {story}").kind == kind

@@ -1,0 +1,118 @@
+"""What each clause of a case is doing as regards one runbook, and which of them stand in its way.
+
+"No queda espacio" reports one runbook's fault, and beside another it is a second matter.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from judgement.offline.inputs import WEIGHTS, clause_input
+from judgement.offline.network import Network
+from judgement.offline.profile import Profile
+from judgement.sentences.reading import Clause
+from judgement.sentences.roles import OBJECTIONS, Role
+from shared.frozen_model import FrozenModel
+
+CLAUSE_WEIGHTS, CASE_WEIGHTS = WEIGHTS / "clauses.npz", WEIGHTS / "cases.json"
+LABELS = (Role.CONTEXT, Role.FAULT, *OBJECTIONS)
+REPORTED = 0.5
+"""The chance from which a clause is taken to report the runbook's fault."""
+LONGEST_SHORT = 25
+"""The most words of a short case."""
+
+
+class Signs(NamedTuple):
+    """What a clause's odds of standing in the way are reckoned from. The case model has a weight for each."""
+
+    constant: float
+    by_network: float
+    """The log-odds that it objects to this runbook."""
+    by_roles: float
+    """The same from the linear classifiers, which know no runbook and err in other places."""
+    length: float
+    company: float
+    """Grows with the number of clauses. A rambling writer interjects, where a terse one adds nothing idly."""
+    reports: float
+    """The chance that it reports the fault."""
+
+
+class CaseModel(FrozenModel):
+    """Fitted by `training.calibration`, on tickets that the network had not seen."""
+
+    weights: Signs
+    most_odds: float
+    """Of needing a person, for a case that is acted on."""
+    digest: str = ""
+    """Of the data that it and the network were trained on."""
+
+
+@dataclass(frozen=True)
+class Bearing:
+    clause: Clause
+    chances: dict[Role, float]
+    signs: Signs
+    is_symptom: bool
+    """It says what one of the runbook's symptoms says, and so it is a report whatever it sounds like."""
+
+    @property
+    def reports(self) -> float:
+        return 1 if self.is_symptom else self.chances[Role.FAULT]
+
+    @property
+    def objects(self) -> float:
+        return 0 if self.is_symptom else sum(self.chances[role] for role in OBJECTIONS)
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    case: CaseModel
+
+    def bearings(self, profile: Profile, body: Sequence[Clause], subject: Sequence[Clause] = ()) -> list[Bearing]:
+        clauses = (*subject, *body)
+        if not clauses:
+            return []
+        seen = [clause_input(each, profile, in_subject=at < len(subject)) for at, each in enumerate(clauses)]
+        found = []
+        for clause, row in zip(clauses, self.network.chances(seen).tolist(), strict=True):
+            chances = dict(zip(LABELS, row, strict=True))
+            signs = Signs(
+                constant=1,
+                by_network=_log_odds(sum(chances[role] for role in OBJECTIONS)),
+                by_roles=_log_odds(clause.chance(*OBJECTIONS)),
+                length=math.log(min(len(clause.words), 12)),
+                company=math.log(1 + len(body)),
+                reports=chances[Role.FAULT],
+            )
+            is_a_report = chances[Role.FAULT] >= REPORTED and clause.role in (Role.FAULT, Role.UNABLE)
+            is_symptom = profile.is_symptom(clause) or (is_a_report and profile.has_the_words_of(clause))
+            found.append(Bearing(clause, chances, signs, is_symptom))
+        return found
+
+    def in_the_way(self, bearings: Sequence[Bearing]) -> list[Bearing]:
+        """The fewest clauses without which the case would be safe to act on, worst first."""
+        mildest_first = sorted(bearings, key=self.odds)
+        passing = int((np.cumsum([self.odds(each) for each in mildest_first]) <= self.case.most_odds).sum())
+        return mildest_first[passing:][::-1]
+
+    def odds(self, bearing: Bearing) -> float:
+        """Those of a case's clauses add up to the odds that it needs a person."""
+        return 0 if bearing.is_symptom else math.exp(np.dot(self.case.weights, bearing.signs))
+
+
+def is_short(clauses: Sequence[Clause]) -> bool:
+    return sum(len(each.words) for each in clauses) <= LONGEST_SHORT
+
+
+@cache
+def shipped() -> Model:
+    return Model(Network.load(CLAUSE_WEIGHTS), CaseModel.model_validate_json(CASE_WEIGHTS.read_bytes()))
+
+
+def _log_odds(chance: float) -> float:
+    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
