@@ -3,6 +3,7 @@
 llhttp parses the answers. A request leaves in one write, so that a kill cannot part its head from its body.
 """
 
+import io
 import select
 import socket
 import ssl
@@ -102,6 +103,7 @@ class _Answer(httpx.SyncByteStream):
             lenient_spaces_after_chunk_size=True,
         )
         self._chunks: list[bytes] = []
+        self._half_line = self._length_line = b""
         self._is_whole = self._is_reusable = False
 
     def on_message_begin(self) -> None:
@@ -117,6 +119,7 @@ class _Answer(httpx.SyncByteStream):
             self.status = status
         else:
             self.headers.clear()  # An interim answer, such as 103.
+            self._length_line = b""
 
     def on_body(self, chunk: bytes) -> None:
         self._chunks.append(chunk)
@@ -158,7 +161,7 @@ class _Answer(httpx.SyncByteStream):
     def _receive(self) -> int:
         try:
             data = self._connection.recv(READ_BYTES)
-            self._parser.feed_data(data)
+            self._parser.feed_data(data if self.status else self._after_head(data))
         except TimeoutError as error:
             raise httpx.ReadTimeout(str(error)) from error
         except OSError as error:
@@ -172,6 +175,19 @@ class _Answer(httpx.SyncByteStream):
                 raise httpx.RemoteProtocolError("the server closed the connection before its answer was whole")
             self._is_whole = True
         return len(data)
+
+    def _after_head(self, data: bytes) -> bytes:
+        """Parse the head line by line, since some proxies repeat the Content-Length, which llhttp would refuse."""
+        lines, self._half_line = io.BytesIO(self._half_line + data), b""
+        while not self.status and (line := lines.readline()):
+            plain = line.lower().replace(b" ", b"")
+            if not line.endswith(b"\n"):
+                self._half_line = line
+            elif plain != self._length_line:
+                self._parser.feed_data(line)
+                if plain.startswith(b"content-length:"):
+                    self._length_line = plain
+        return lines.read()
 
     def _ends_at_close(self) -> bool:
         names = {name.lower() for name, _ in self.headers}

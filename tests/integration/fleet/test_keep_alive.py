@@ -63,6 +63,8 @@ def serving(*connections, tls=None, trusting=None):
         OK + b"Content-Security-Policy: default-src 'self';\r\n  img-src *\r\nContent-Length: 5\r\n\r\nhello",
         OK + b"Upgrade: h2,h2c\r\nConnection: Upgrade, Keep-Alive\r\nContent-Length: 5\r\n\r\nhello",
         OK + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(ZIPPED), ZIPPED),
+        OK + b"Content-Length: 5\r\nVia: proxy\r\ncontent-length:5\r\n\r\nhello",
+        b"HTTP/1.1 100 Continue\r\nContent-Length: 5\r\n\r\n" + HELLO + b"!",
         HELLO + b"PHP Notice: more than was announced",
         HELLO + OK + b"Content-Length: 5\r\n\r\nother",
     ],
@@ -84,12 +86,20 @@ def test_an_answer_is_read_whole_however_it_is_framed(answer):
         OK + b"Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\nPadding: " + b"x" * 300_000 + b"\r\n\r\n",
         OK + b"Transfer-Encoding: chunked\r\n\r\n5;" + b"x" * 300_000 + b"\r\nhello\r\n0\r\n\r\n",
         OK + b"Content-Length : 5\r\n\r\nhel",
+        OK + b"Content-Length: 3\r\nContent-Length: 5\r\n\r\nhello",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_cut_or_garbled_answer_is_an_error_and_never_a_short_body(answer):
     with serving([answer]) as (_, get), pytest.raises(httpx.RemoteProtocolError):
         get()
+
+
+def test_an_answer_may_arrive_a_few_bytes_at_a_time(monkeypatch):
+    monkeypatch.setattr("shared.network.keep_alive.READ_BYTES", 3)
+
+    with serving([OK + b"Content-Length: 5\r\n" * 2 + b"\r\nhello"]) as (_, get):
+        assert get() == (200, b"hello")
 
 
 def test_a_connection_is_used_again_until_its_server_closes_it():
