@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -192,9 +191,7 @@ class Demo:
         self._finish("approve")
 
     def _finish(self, name: str) -> None:
-        with suppress(subprocess.TimeoutExpired):
-            self.supervisor.named[name].process.wait(120)
-        if self.supervisor.named[name].process.returncode != 0:
+        if self.supervisor.named[name].process.wait() != 0:
             raise FleetError(f"`kleefleet {name}` failed:\n{self.supervisor.last_words(name)}")
 
     def _awaits_the_user(self, story: sample.Story, case: DeskCase) -> bool:
