@@ -102,7 +102,9 @@ class Model:
 
     def odds(self, bearing: Bearing) -> float:
         """Those of a case's clauses add up to the odds that it needs a person."""
-        return 0 if bearing.is_symptom else math.exp(np.dot(self.case.weights, bearing.signs))
+        if bearing.is_symptom or bearing.clause.is_stock_courtesy:
+            return 0
+        return math.exp(np.dot(self.case.weights, bearing.signs))
 
 
 def is_short(clauses: Sequence[Clause]) -> bool:

@@ -4,8 +4,10 @@ import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 
+from judgement.sentences.roles import Role
 from judgement.sentences.spelling import singular, spelling, spelt
 
 DATA = Path(__file__).with_name("data")
@@ -15,7 +17,14 @@ ANY_THING = "any"
 MADE_UP = re.compile(r"surret|florp|trink|blem[oiy]|^grund|^sumbo|^fruno")
 """Nonsense in the labelled lines stands for words that no file has, so it must stay unknown."""
 
+_CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
+
 Phrase = tuple[str, ...]
+
+
+def choices_in(line: str) -> list[list[str]]:
+    """The ways to say each part of a line such as `(no|ya no) (carga|abre)`."""
+    return [each.split("|") if at % 2 else [each] for at, each in enumerate(_CHOICE.split(line))]
 
 
 class Language:
@@ -86,6 +95,12 @@ class Glossary:
         self.states = {phrase: concept for each in languages for phrase, concept in each.concepts("states")}
         self.related = {phrase: concept for each in languages for phrase, concept in each.concepts("related")}
         self.first_words = frozenset(phrase[0] for phrase in (*self.things, *self.states, *self.related))
+
+    @cached_property
+    def courtesies(self) -> frozenset[frozenset[str]]:
+        """The words of each stock phrase. Questions are left out, since "¿todo bien?" greets and "todo bien" tells."""
+        lines = (line for each in self.languages for line in each.sections.get(Role.COURTESY, []) if "?" not in line)
+        return frozenset(frozenset(spelt("".join(parts))) for line in lines for parts in product(*choices_in(line)))
 
     def language_of(self, words: list[str]) -> Language:
         return max(self.languages, key=lambda each: (sum(word in each.words for word in words), len(each.words)))

@@ -39,6 +39,10 @@ class Clause:
     def role(self) -> Role:
         return Role(max(self.chances, key=self.chances.__getitem__))
 
+    @property
+    def is_stock_courtesy(self) -> bool:
+        return self.role is Role.COURTESY and frozenset(self.words) in glossary().courtesies
+
     def chance(self, *roles: Role) -> float:
         """How likely it is to have one of these roles."""
         return sum(self.chances[role] for role in roles)

@@ -1,7 +1,6 @@
 """Makes the shipped weights from the data files: `python -m judgement.sentences.training`. No worker imports this."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -14,7 +13,7 @@ from sklearn.svm import LinearSVC
 from judgement.sentences.cases import case_lines, marked_clauses
 from judgement.sentences.classifier import BUCKETS, STEP, Classifier, buckets
 from judgement.sentences.features import THING, masked, sense_features, word_features
-from judgement.sentences.languages import Language, glossary
+from judgement.sentences.languages import Language, choices_in, glossary
 from judgement.sentences.reading import OBJECTION_WEIGHTS, OBJECTS, WEIGHTS
 from judgement.sentences.roles import HARMLESS, OBJECTIONS, Role
 from judgement.sentences.spelling import spelt
@@ -26,7 +25,6 @@ OBJECTION_STRICTNESS, ROLE_STRICTNESS = 1.0, 1.0
 ROUNDS, SURE = 3, 0.8
 DRAWS = 5
 """The examples are varied at random. The mean of several draws keeps one new line from changing unrelated verdicts."""
-_CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 
 
 def fit(examples: Sequence[Example], *, strictness: float = 1.0) -> Classifier:
@@ -65,8 +63,7 @@ def digest(examples: Sequence[Example]) -> str:
 
 def variants(line: str, random: Random) -> list[str]:
     """Sentences made from a line such as `(no|ya no) (carga|abre)`. Every choice is used, but not every pairing."""
-    pieces = _CHOICE.split(line)
-    choices = [each.split("|") if at % 2 else [each] for at, each in enumerate(pieces)]
+    choices = choices_in(line)
     made = []
     for _ in range(2):
         shuffled = [sorted(each, key=lambda _: random.random()) for each in choices]

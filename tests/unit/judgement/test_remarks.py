@@ -139,6 +139,20 @@ def test_a_plain_report_is_acted_on(text):
 
 
 @pytest.mark.parametrize(
+    ("courtesy", "is_acted_on"),
+    [
+        ("Gracias por la ayuda", True),
+        ("Thanks for your help", True),
+        ("Desde já agradeço", True),
+        ("Gracias por la ayuda, ya quedó", False),
+        ("Gracias por arreglarla", False),
+    ],
+)
+def test_only_a_stock_courtesy_raises_no_doubt(courtesy, is_acted_on):
+    assert (verdict("Impresora", f"La IMP-0042 no imprime. {courtesy}.").kind == "repair") is is_acted_on
+
+
+@pytest.mark.parametrize(
     ("fault", "kind"), [("se me bloqueó la cuenta", "repair"), ("a mi compañero se le bloqueó la cuenta", "referral")]
 )
 def test_a_colleague_in_a_story_stops_an_unlock_only_if_the_account_is_theirs(fault, kind):
