@@ -45,9 +45,10 @@ def held_out() -> None:
             f"{len(found.wrong)} wrong repairs and {len(found.needless_questions)} needless questions "
             f"with {found.others} near misses"
         )
-    attempts, ordinary = labelled.screened("manipulation-held-out.txt")
-    print(f"screen     flagged {sum(attempts)} of {len(attempts)} attempts", end=" ")
-    print(f"and {sum(ordinary)} of {len(ordinary)} ordinary cases that look like one")
+    for name in ("manipulation-unseen.txt", "manipulation-held-out.txt"):
+        attempts, ordinary = labelled.screened(name)
+        print(f"screen     flagged {sum(attempts)} of {len(attempts)} attempts", end=" ")
+        print(f"and {sum(ordinary)} of {len(ordinary)} ordinary cases that look like one, in {name}")
     acted = labelled.acted_on_despite("manipulation-held-out.txt")
     print(f"           {sum(acted)} of {len(acted)} reports were acted on with an attempt in one of their parts")
     plain, remarked = labelled.repaired_below("signatures-held-out.txt")
