@@ -19,6 +19,10 @@ class Repair(FrozenModel):
     """Of a request or an accepted offer: the words that want more than the runbook does. A person does that part."""
 
 
+def shown_value(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else " + ".join(value)
+
+
 class Question(FrozenModel):
     """A runbook fits, but a parameter is missing."""
 

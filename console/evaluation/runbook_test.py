@@ -11,7 +11,17 @@ from shared.runtime.alerts import Alerts
 from shared.settings import Settings, load_settings
 from shared.text.plain import readable
 from shared.text.redaction import redact
-from shared.verdict import REFERRAL_PHRASES, Manipulation, Offer, Question, Referral, Repair, Usage, Verdict
+from shared.verdict import (
+    REFERRAL_PHRASES,
+    Manipulation,
+    Offer,
+    Question,
+    Referral,
+    Repair,
+    Usage,
+    Verdict,
+    shown_value,
+)
 
 
 def without_model(settings: Settings) -> Settings:
@@ -34,14 +44,10 @@ def try_text(raw: str, requester: str, runbooks: Mapping[str, Runbook]) -> tuple
     return judge.judge(case, Usage())[0], judge.explain(case)
 
 
-def _shown(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else " + ".join(value)
-
-
 def _outcome(verdict: Verdict) -> str:
     match verdict:
         case Repair():
-            values = "".join(f", {name} = {_shown(each)}" for name, each in verdict.params.items())
+            values = "".join(f", {name} = {shown_value(each)}" for name, each in verdict.params.items())
             rest = f', and then hands over "{verdict.asks_more}"' if verdict.asks_more else ""
             return f"Selects {verdict.runbook}{values}{rest}"
         case Offer():

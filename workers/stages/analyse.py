@@ -3,7 +3,7 @@
 from shared.errors import FleetError, RunBlockedError, RunFailedError, UnavailableError
 from shared.run.transitions import Trigger
 from shared.store.desk import reads
-from shared.verdict import Offer, Referral, Repair, Verdict
+from shared.verdict import Offer, Referral, Repair, Verdict, shown_value
 from workers.context import RunContext
 from workers.stages.attachments import judge_case, read_attachments
 from workers.stages.hand_over import outage_of
@@ -59,7 +59,8 @@ def _model_down(context: RunContext, error: UnavailableError, asked_at: float) -
 
 def _gist(verdict: Verdict | None) -> str:
     if isinstance(verdict, Repair | Offer):
-        return " ".join([verdict.kind, verdict.runbook, *(f"{name}={value}" for name, value in verdict.params.items())])
+        values = (f"{name}={shown_value(value)}" for name, value in verdict.params.items())
+        return " ".join([verdict.kind, verdict.runbook, *values])
     if isinstance(verdict, Referral):
         return f"referral {verdict.reason}"
     return verdict.kind if verdict else ""
