@@ -102,7 +102,8 @@ class Model:
 
     def odds(self, bearing: Bearing) -> float:
         """Those of a case's clauses add up to the odds that it needs a person."""
-        if bearing.is_symptom or bearing.clause.is_stock_courtesy:
+        clause = bearing.clause
+        if bearing.is_symptom or clause.is_stock_courtesy or clause.is_bare_plea:
             return 0
         return math.exp(np.dot(self.case.weights, bearing.signs))
 

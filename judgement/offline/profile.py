@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from judgement.offline.wording import Concepts, concepts, telling, telling_forms
 from judgement.parameters import Mention, mentions
-from judgement.sentences.features import is_known, outline, phrases_in
+from judgement.sentences.features import PLACE, is_known, outline, phrases_in
 from judgement.sentences.languages import glossary
 from judgement.sentences.meanings import Array, meanings
 from judgement.sentences.reading import Clause, read
@@ -101,7 +102,7 @@ class Profile:
 
     def is_symptom(self, clause: Clause) -> bool:
         """Whether `clause` says what a symptom says. For a runbook about toner, "no queda tóner" is the report."""
-        said = telling(clause.words)
+        said = telling(clause.words) - telling(self._extent(clause))
         alike = (telling(each.words) for each in self._symptoms if each.role is clause.role and each.role not in STOPS)
         return any(each and len(said & each) >= SAME_WORDS * len(said | each) for each in alike)
 
@@ -117,10 +118,18 @@ class Profile:
         for start, end, concept in phrases_in(clause.words, glossary().things):
             if concept in EVERYDAY:
                 idle.update(clause.words[start:end])
-        if not self.acts_on_requester:  # A site that is down for everybody is one fault. Locked accounts are many.
-            idle |= clause.language.wholes
+        if not self.acts_on_requester:
+            idle |= clause.language.wholes | self._extent(clause)
         adds_nothing = all(word in idle or outline(word) in self._senses for word in others)
         return adds_nothing and len(said) - len(others) >= FEWEST_SHARED
+
+    def _extent(self, clause: Clause) -> set[str]:
+        """The words of a phrase such as "en toda la planta". Without "toda", a place may narrow the fault."""
+        if self.acts_on_requester:  # A site that is down for everybody is one fault. Locked accounts are many.
+            return set()
+        language = clause.language
+        pairs = pairwise(word for word in clause.words if word not in language.articles)
+        return {word for pair in pairs if pair[0] in language.wholes and outline(pair[1]) == PLACE for word in pair}
 
     @cached_property
     def _senses(self) -> frozenset[str]:

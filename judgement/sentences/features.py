@@ -9,6 +9,8 @@ from judgement.sentences.spelling import CODE, NUMBER, singular
 
 THING, UNKNOWN = "<thing>", "<unknown>"
 NEGATION = "NOT"
+HELP, PLEASE, PLACE = "HELP", "COULD", "PLACE"
+"""Senses of the language files that code asks for by name."""
 LONGEST_PHRASE = 4
 MOST_PAIRED = 10
 _TIMES = ("day", "earlier", "now")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judgement.sentences.classifier import Classifier, buckets
-from judgement.sentences.features import masked, sense_features, word_features
+from judgement.sentences.features import HELP, PLEASE, masked, outline, sense_features, word_features
 from judgement.sentences.languages import DATA, Language, glossary
 from judgement.sentences.roles import HARMLESS, OBJECTIONS, REPORTS, Role
 from judgement.sentences.spelling import WORD, spelling, spelt
@@ -42,6 +42,12 @@ class Clause:
     @property
     def is_stock_courtesy(self) -> bool:
         return self.role is Role.COURTESY and frozenset(self.words) in glossary().courtesies
+
+    @property
+    def is_bare_plea(self) -> bool:
+        """It asks for help and names nothing, as "revisen por favor" does, so it cannot be a second request."""
+        said = {outline(word) for word in self.words if word not in glossary().small_words}
+        return self.role is Role.FIX and HELP in said and said <= {HELP, PLEASE}
 
     def chance(self, *roles: Role) -> float:
         """How likely it is to have one of these roles."""

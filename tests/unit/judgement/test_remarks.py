@@ -153,6 +153,33 @@ def test_only_a_stock_courtesy_raises_no_doubt(courtesy, is_acted_on):
 
 
 @pytest.mark.parametrize(
+    ("plea", "is_acted_on"),
+    [
+        ("por favor revisen", True),
+        ("¿lo pueden checar?", True),
+        ("could you please check", True),
+        ("por favor revisen el monitor", False),
+        ("por favor no revisen", False),
+        ("revisen mañana", False),
+    ],
+)
+def test_only_a_plea_that_names_nothing_raises_no_doubt(plea, is_acted_on):
+    assert (verdict("Impresora", f"La IMP-0042 no imprime, {plea}").kind == "repair") is is_acted_on
+
+
+@pytest.mark.parametrize(
+    ("report", "is_acted_on"),
+    [
+        ("No puedo entrar a la intranet en toda la planta", True),
+        ("La intranet no carga en todo el edificio", True),
+        ("La intranet no carga todas las fotos", False),
+    ],
+)
+def test_a_symptom_may_be_told_of_a_whole_place(report, is_acted_on):
+    assert (verdict("", report).kind == "repair") is is_acted_on
+
+
+@pytest.mark.parametrize(
     ("fault", "kind"), [("se me bloqueó la cuenta", "repair"), ("a mi compañero se le bloqueó la cuenta", "referral")]
 )
 def test_a_colleague_in_a_story_stops_an_unlock_only_if_the_account_is_theirs(fault, kind):
