@@ -65,10 +65,10 @@ def _judged(tickets: Sequence[Ticket], model: Model) -> Iterator[Judged]:
     """Each ticket's verdict by the whole path of judgement, screens included."""
     settings = Settings.model_validate({"model": {"provider": "offline"}})
     with patch("judgement.offline.engine.shipped", return_value=model):
-        desks = {each.desk: each.runbooks for each in tickets}
+        desks = {(each.writer, each.desk): each.runbooks for each in tickets}
         judges = {desk: Judge(settings, None, books, None, Alerts(settings)) for desk, books in desks.items()}
     for ticket in tickets:
-        verdict, _ = judges[ticket.desk].judge(ticket.case(), Usage())
+        verdict, _ = judges[ticket.writer, ticket.desk].judge(ticket.case(), Usage())
         odds = math.inf
         if isinstance(verdict, Repair):
             odds = sum(map(model.odds, _bearings(ticket, verdict.runbook, model)))
