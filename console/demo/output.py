@@ -55,7 +55,7 @@ def progress(desk: PracticeDesk, story: Story, case: DeskCase) -> tuple[str, str
     stage = ending(case) or ("working" if case.lease else "queued")
     if stage == "escalated":
         written = str(case.diagnoses)
-        why = "manipulation noted; " if case.notes and not case.diagnoses else ""
+        why = "manipulation noted; " if story.ends == "noted" and case.notes and not case.diagnoses else ""
         cited = f"; cites {story.cites}" if story.cites and story.cites in written else ""
         return stage, f"{why}to {desk.groups[case.group or 1]}{cited}"
     return stage, {
