@@ -80,9 +80,14 @@ def test_a_case_is_found_by_its_text_and_two_tabs_requeue_it_once(world, page):
     expect(page.locator("#text")).to_contain_text(case.description)
     other = tab(page, f"/cases/{case.number}")
     other.locator(".run summary").first.click()
+    # A tab that shows the run in progress drops its button, and the one that comes back asks for a new run.
+    other.route("**/cases/*", lambda refresh: refresh.abort())
     press(page, "Re-queue")
     expect(page.get_by_role("status")).to_contain_text("is re-queued")
     world.rig.until(lambda: len(case.escalations) == 2)
+    expect(page.get_by_role("heading", name="Run 2")).to_be_visible()
+    expect(page.get_by_role("button", name="Re-queue")).to_be_visible()
+    other.unroute("**/cases/*")
 
     expect(other.get_by_role("heading", name="Run 2")).to_be_visible()
     expect(other.locator(".run details[open]")).to_have_count(1)  # What was opened stays open.
