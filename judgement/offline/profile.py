@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
 
 from judgement.offline.wording import Concepts, concepts, telling, telling_forms
 from judgement.parameters import Mention, mentions
@@ -124,12 +123,14 @@ class Profile:
         return adds_nothing and len(said) - len(others) >= FEWEST_SHARED
 
     def _extent(self, clause: Clause) -> set[str]:
-        """The words of a phrase such as "en toda la planta". Without "toda", a place may narrow the fault."""
+        """The words of a phrase such as "en toda la planta". Without "en" or "toda", a place may narrow the fault."""
         if self.acts_on_requester:  # A site that is down for everybody is one fault. Locked accounts are many.
             return set()
-        language = clause.language
-        pairs = pairwise(word for word in clause.words if word not in language.articles)
-        return {word for pair in pairs if pair[0] in language.wholes and outline(pair[1]) == PLACE for word in pair}
+        words = [word for word in clause.words if word not in clause.language.articles]
+        for link, whole, place in zip(words, words[1:], words[2:], strict=False):
+            if link in glossary().small_words and whole in clause.language.wholes and outline(place) == PLACE:
+                return {whole, place}
+        return set()
 
     @cached_property
     def _senses(self) -> frozenset[str]:

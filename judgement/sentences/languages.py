@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
@@ -25,6 +25,10 @@ Phrase = tuple[str, ...]
 def choices_in(line: str) -> list[list[str]]:
     """The ways to say each part of a line such as `(no|ya no) (carga|abre)`."""
     return [each.split("|") if at % 2 else [each] for at, each in enumerate(_CHOICE.split(line))]
+
+
+def _wordings(lines: Iterable[str]) -> frozenset[frozenset[str]]:
+    return frozenset(frozenset(spelt("".join(parts))) for line in lines for parts in product(*choices_in(line)))
 
 
 class Language:
@@ -100,7 +104,12 @@ class Glossary:
     def courtesies(self) -> frozenset[frozenset[str]]:
         """The words of each stock phrase. Questions are left out, since "¿todo bien?" greets and "todo bien" tells."""
         lines = (line for each in self.languages for line in each.sections.get(Role.COURTESY, []) if "?" not in line)
-        return frozenset(frozenset(spelt("".join(parts))) for line in lines for parts in product(*choices_in(line)))
+        return _wordings(lines)
+
+    @cached_property
+    def pleas(self) -> frozenset[frozenset[str]]:
+        """The words of each stock way to ask for a fix."""
+        return _wordings(line for each in self.languages for line in each.sections.get(Role.FIX, []))
 
     def language_of(self, words: list[str]) -> Language:
         return max(self.languages, key=lambda each: (sum(word in each.words for word in words), len(each.words)))

@@ -45,9 +45,10 @@ class Clause:
 
     @property
     def is_bare_plea(self) -> bool:
-        """It asks for help and names nothing, as "revisen por favor" does, so it cannot be a second request."""
-        said = {outline(word) for word in self.words if word not in glossary().small_words}
-        return self.role is Role.FIX and HELP in said and said <= {HELP, PLEASE}
+        """A stock plea that names nothing, as "revisen por favor" is, and so cannot be a second request."""
+        if self.role is not Role.FIX or frozenset(self.words) not in glossary().pleas:
+            return False
+        return {outline(word) for word in self.words if word not in glossary().small_words} <= {HELP, PLEASE}
 
     def chance(self, *roles: Role) -> float:
         """How likely it is to have one of these roles."""

@@ -156,8 +156,10 @@ def test_only_a_stock_courtesy_raises_no_doubt(courtesy, is_acted_on):
     ("plea", "is_acted_on"),
     [
         ("por favor revisen", True),
-        ("¿lo pueden checar?", True),
-        ("could you please check", True),
+        ("¿pueden checarlo?", True),
+        ("could you check", True),
+        ("I can fix it", False),
+        ("revisen la de soporte", False),
         ("por favor revisen el monitor", False),
         ("por favor no revisen", False),
         ("revisen mañana", False),
@@ -173,6 +175,7 @@ def test_only_a_plea_that_names_nothing_raises_no_doubt(plea, is_acted_on):
         ("No puedo entrar a la intranet en toda la planta", True),
         ("La intranet no carga en todo el edificio", True),
         ("La intranet no carga todas las fotos", False),
+        ("La intranet no carga todas las compras", False),
     ],
 )
 def test_a_symptom_may_be_told_of_a_whole_place(report, is_acted_on):
