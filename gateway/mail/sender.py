@@ -61,7 +61,7 @@ class Sender:
     async def _try(self, mail: QueuedMail, case: str) -> None:
         conversation = Conversation(self._server)
         try:
-            await self._hand_over(conversation, mail, case)
+            is_sent = await self._hand_over(conversation, mail)
         except MailServerDownError as outage:
             self._note_down(str(outage))
         except MailDeferredError as deferral:
@@ -71,18 +71,21 @@ class Sender:
         else:
             self._outbox.remove(mail.invitation)
             self._note_up()
+            if is_sent:  # Said only now, when a restart would not send it again.
+                MAILS.labels("sent").inc()
+                log.info("mail_sent", case=case, to=mail.address)
         await asyncio.to_thread(conversation.close)
 
-    async def _hand_over(self, conversation: Conversation, mail: QueuedMail, case: str) -> None:
+    async def _hand_over(self, conversation: Conversation, mail: QueuedMail) -> bool:
+        """False if the reason to send it went away meanwhile."""
         await asyncio.to_thread(conversation.begin, parseaddr(self._sender)[1], mail.address)
         with self._db.transaction():
             if not (letter := self._author.write(mail.invitation)):
-                return
+                return False
             self._outbox.note_handing_over(mail)
         await self._db.sync()  # The link must work by the time that anybody has it.
         await asyncio.to_thread(conversation.send, encode(letter, self._sender, mail.address))
-        MAILS.labels("sent").inc()
-        log.info("mail_sent", case=case, to=mail.address)
+        return True
 
     def _note_down(self, why: str) -> None:
         MAILS.labels("server_down").inc()
