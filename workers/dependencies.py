@@ -1,5 +1,6 @@
 """What a worker process works with. One instance serves all of its threads."""
 
+import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -44,6 +45,8 @@ class Dependencies:
     """The runs that this process's threads own now: each case's fence, and when its task began."""
     interrupted: deque[InterruptedRun] = field(default_factory=lambda: deque(maxlen=2_048))
     """Runs whose task lost Redis. If it comes back empty, these are all that is left of them."""
+    quarantine: threading.Lock = field(default_factory=threading.Lock)
+    """Held by the thread that works a case which may be killing workers."""
 
     @cached_property
     def cleared_fixes(self) -> ClearedFixes:

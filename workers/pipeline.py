@@ -25,14 +25,13 @@ from shared.runtime.metrics import STAGE_SECONDS
 from shared.store.broker import LONGEST_COUNTDOWN
 from shared.store.cases.runs import RunLostError
 from shared.store.connection import StoreError
-from workers import error_handling
+from workers import error_handling, quarantine
 from workers.context import RunContext
 from workers.dependencies import Dependencies, InterruptedRun
 from workers.gateway_io import fix_records
 from workers.stages import analyse, claim, diagnose, execute, finalize
 
 log = structlog.get_logger()
-MOST_CRASHES = 3
 
 WORK: dict[Stage, Callable[[RunContext], None]] = {
     "claim": claim.work,
@@ -76,20 +75,23 @@ def _work_and_hand_on(context: RunContext) -> None:
 
 def _work(context: RunContext) -> float:
     """Do the stage. Returns the seconds until the next task, if there is to be one."""
-    run, crashes = context.run, context.held.crashes
     try:
-        if crashes >= MOST_CRASHES and not run.outbox.pending:
-            run.attempts.rule_out_retries()
-            error_handling.fail(context, f"{crashes} workers died in `{run.stage}`")
-        elif context.deps.settings.shadow and not run.shadow:
-            finalize.leave_until(context, "the fleet went into shadow mode", context.clock() + run.lease.seconds + 1)
-        else:
-            WORK[run.stage](context)
+        if quarantine.is_suspect(context):
+            return quarantine.work(context, _do_stage)
+        _do_stage(context)
     except (RunLostError, StoreError):
         raise
     except Exception as error:
         return error_handling.handle(context, error)
     return 0
+
+
+def _do_stage(context: RunContext) -> None:
+    run = context.run
+    if context.deps.settings.shadow and not run.shadow:
+        finalize.leave_until(context, "the fleet went into shadow mode", context.clock() + run.lease.seconds + 1)
+    else:
+        WORK[run.stage](context)
 
 
 def restore_interrupted(deps: Dependencies) -> None:

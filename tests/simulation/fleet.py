@@ -56,13 +56,13 @@ class Fleet:
         desk = {"url": self.desk.url, "token": self.desk.habits.token} | settings.pop("desk", {})
         self.settings = Settings(**{"shadow": False, "fallback_group": 1, "poll_seconds": 2, "desk": desk} | settings)
 
-    def start(self):
+    def start(self, worker_count=2):
         """New processes, which remember nothing."""
         self.store = self._store()
         self.client = Desk(self.settings, self.redis, self.store.alerts, transport(self.desk))
         self.scheduler = Scheduler(self.settings, self.store, self.client)
         self.scheduler.gateway = self.workshop
-        self.workers = [self._deps(), self._deps()]
+        self.workers = [self._deps() for _ in range(worker_count)]
         self._turns = itertools.cycle(self.workers)
 
     def _store(self):

@@ -95,6 +95,7 @@ class HeldRun:
     case: Case | None = None
     crashes: int = 0
     """Tasks that began this step and never ended."""
+    _kept_crashes: int = 0
     _unsaved: list[Command] = field(default_factory=list)
 
     @property
@@ -119,6 +120,10 @@ class HeldRun:
             ("ZADD", keys.BEATS, first_beat_at, self.case_id),
         )
 
+    def keep_crashes(self) -> None:
+        """This task did not try the step, so the next one inherits its count."""
+        self._kept_crashes = self.crashes
+
     def make_room(self) -> None:
         """The run no longer waits for its claim, so another may be admitted."""
         self.defer(("SREM", keys.STARTING, self.case_id))
@@ -129,7 +134,7 @@ class HeldRun:
     def hand_on(self, run: Run, wait: float) -> None:
         """Save, then ask for the run's next task. If that message is lost, the sweep sends it."""
         due = _deadline(keys.DUE, self.case_id, self.runs.clock() + wait)
-        self.defer(_set(self.case_id, stage=run.stage, begun=0), due)
+        self.defer(_set(self.case_id, stage=run.stage, begun=self._kept_crashes), due)
         self.save(run)
         self.runs.send(TaskMessage(run.stage, self.case_id, self.fence, run.entry.row.number, wait))
 
