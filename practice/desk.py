@@ -132,7 +132,8 @@ class PracticeDesk(Office):
             self._refusals = {case_id: each for case_id, each in self._refusals.items() if case_id not in gone}
 
     def calls(self, op: str | None = None, case: DeskCase | None = None) -> list[LedgerEntry]:
-        return [c for c in self.ledger if op in (None, c.op, c.method) and (case is None or c.case == case.id)]
+        with self.lock:  # A write shows on its case a moment before it is in the ledger.
+            return [c for c in self.ledger if op in (None, c.op, c.method) and (case is None or c.case == case.id)]
 
     def effects(self, case: DeskCase) -> list[str]:
         """The writes that were carried out on a case, in order, without heartbeats."""
