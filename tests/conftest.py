@@ -1,11 +1,14 @@
 import os
+import secrets
 import shutil
 import subprocess
+from itertools import cycle, islice
 
 import pytest
 import redis
 from hypothesis import HealthCheck, settings
 
+from shared.runtime import listener
 from shared.runtime.listener import free_port, listening
 from tests.waiting import until
 
@@ -20,6 +23,16 @@ for name in list(os.environ):
     if name.startswith(("ANTHROPIC_", "OPENAI_", "OPENROUTER_", "KLEEFLEET_")):
         del os.environ[name]
 
+# Apart from the product's spare ports, which the fleets of `demo`, `run` and `drill` take. Chromium refuses 10080.
+TEST_PORTS = range(11_000, listener.SPARE_PORTS.start)
+
+
+def pytest_configure():
+    """A port is found free seconds before its server binds it, so each runner has ports that no other is given."""
+    runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    own = TEST_PORTS[runner :: int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))]
+    listener._spare_ports = islice(cycle(own), secrets.randbelow(len(own)), None)
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
@@ -31,6 +44,14 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", str(report.longrepr)
     return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    """A runner that steals work may go back in a file whose last tests have stopped its fleet. It gets a new one."""
+    tests = item.session.items
+    if nextitem and nextitem.path == item.path and tests.index(nextitem) < tests.index(item):
+        item.session._setupstate.teardown_exact(item.getparent(pytest.Module).parent)
 
 
 @pytest.fixture(autouse=True)
