@@ -135,7 +135,7 @@ class People:
     def refresh_copy(self) -> None:
         """Bring Redis's list into line with the gateway's, or with no gateway drop the sessions that are over."""
         if self.gateway:
-            self.roster.replace(self.gateway.credentials())
+            self.roster.replace(self.gateway.credentials)
         else:
             self.roster.remove(*(each.digest for each in self.roster.credentials() if not each.works_at(time.time())))
 

@@ -5,9 +5,10 @@ and pause it while the gateway is down: no more than Redis's own password allows
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import cast
 
-from redis import Redis
+from redis import Redis, WatchError
 
 from shared.gateway.people import Credential, Reported
 from shared.store import keys, records
@@ -33,8 +34,12 @@ class Roster:
         if digests:
             self._redis.hdel(keys.OPERATORS, *digests)
 
-    def replace(self, credentials: Sequence[Credential]) -> None:
-        with self._redis.pipeline() as batch:
+    def replace(self, read: Callable[[], Sequence[Credential]]) -> None:
+        """Store what `read` gives, unless somebody is added or removed meanwhile, which that may not show."""
+        with suppress(WatchError), self._redis.pipeline() as batch:
+            batch.watch(keys.OPERATORS)  # type: ignore[no-untyped-call]
+            credentials = read()
+            batch.multi()
             batch.delete(keys.OPERATORS)
             for each in credentials:
                 batch.hset(keys.OPERATORS, each.digest, records.write(each))
