@@ -38,8 +38,9 @@ def review(fleet: Fleet, approval: Approval) -> ApprovalReview:
         return ApprovalReview(objection="the desk was restored from a backup, and another case has this number now")
     if why := ineligible_reason(case, fleet.store.desk_traits.identity()):
         return ApprovalReview(objection=why)
-    case_state = fleet.store.case_states.get(case.id)
+    # In this order, or a run that ends in between would be judged by the state from before it.
     in_hand = case.id in fleet.store.runs.in_flight()
+    case_state = fleet.store.case_states.get(case.id)
     if case_state and case_state.status in ("escalated", "released") and not in_hand:
         return ApprovalReview(
             objection=f"it has gone to a person since it asked; `kleefleet requeue {number}` takes it back"
