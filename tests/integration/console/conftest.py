@@ -6,6 +6,7 @@ from practice.rig import Rig
 from practice.sample import write_project
 from practice.server import serve
 from practice.site import Site
+from tests.integration.console.runs import await_end
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,7 @@ def world(tmp_path_factory, need):
             def handed_over(subject="Silla rota", text="Necesito una silla nueva"):
                 case = desk.add(subject, text)
                 rig.until(lambda: case.escalations)
+                await_end(rig, case)
                 return case
 
             def awaiting_approval():

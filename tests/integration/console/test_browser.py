@@ -7,10 +7,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from practice.model import ScriptedModel, fail
+from tests.integration.console.runs import await_end, holding
 
 expect.set_options(timeout=30_000)
 # The page's own timer still drives each refresh, only sooner.
 HURRY = "const later = setTimeout; window.setTimeout = (call, ms) => later(call, Math.min(ms, 400));"
+NOTE_FETCHES = "const ask = fetch; window.fetch = (...request) => (window.lastFetch = ask(...request));"
 WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
@@ -29,7 +31,7 @@ def page(world, browser):
             complaints.append(message.text)
 
     with browser.new_context(base_url=world.rig.url("console"), locale="en") as context:
-        context.add_init_script(HURRY)
+        context.add_init_script(HURRY + NOTE_FETCHES)
         context.on("weberror", lambda error: complaints.append(error.error))
         context.on("console", complain)
         page = context.new_page()
@@ -43,6 +45,7 @@ def log_in(world, page):
     page.locator("[name=token]").fill(world.rig.settings["operator_token"])
     page.keyboard.press("Enter")
     expect(page.locator("#tabs")).to_be_visible()
+    page.wait_for_load_state()
 
 
 def tab(page, path):
@@ -63,7 +66,12 @@ def press(within, name):
 def not_refreshing(page):
     """As a tab in the background, or one whose next refresh has yet to come."""
     page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
+    page.evaluate("Promise.allSettled([window.lastFetch]).then(() => null)")  # Or it could show what happens next.
     return page
+
+
+def tab_paths(page):
+    return page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)")
 
 
 def logged(world, case):
@@ -76,6 +84,7 @@ def test_a_case_is_found_by_its_text_and_two_tabs_requeue_it_once(world, page):
 
     page.get_by_role("searchbox").fill("PEGAJOSO")
     page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("q=PEGAJOSO"))
     page.get_by_role("link", name=case.number).click()
     expect(page.locator("#text")).to_contain_text(case.description)
     other = tab(page, f"/cases/{case.number}")
@@ -85,6 +94,7 @@ def test_a_case_is_found_by_its_text_and_two_tabs_requeue_it_once(world, page):
     press(page, "Re-queue")
     expect(page.get_by_role("status")).to_contain_text("is re-queued")
     world.rig.until(lambda: len(case.escalations) == 2)
+    await_end(world.rig, case)
     expect(page.get_by_role("heading", name="Run 2")).to_be_visible()
     expect(page.get_by_role("button", name="Re-queue")).to_be_visible()
     other.unroute("**/cases/*")
@@ -219,6 +229,7 @@ def test_an_approval_is_not_lost_in_silence_after_a_logout_and_runs_once(world, 
     press(tab(page, "/"), "Log out")
     expect(page.get_by_role("alert")).to_contain_text("your login has ended", use_inner_text=True)
     press(item(page, case), "Approve")
+    page.wait_for_url("**/decide")
     expect(page.get_by_role("heading")).to_have_text("Nothing was approved")
     page.get_by_role("link", name="Log in and go back").click()
     log_in(world, page)
@@ -242,7 +253,7 @@ def test_a_pause_asks_why_shows_on_every_page_and_keeps_the_first_reason(world, 
         expect(window.get_by_role("status")).to_be_visible()
     expect(other.get_by_role("status")).to_contain_text("Already done")
 
-    for path in page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)"):
+    for path in tab_paths(page):
         page.goto(path)
         expect(page.locator("#troubles")).to_contain_text("Paused by admin: Cambio de red.")
     queued = world.desk.add("Ratón", "Quisiera uno inalámbrico")
@@ -317,9 +328,10 @@ def test_a_broken_edit_is_told_in_spanish_and_a_good_one_shows_with_no_restart(w
 def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world, page):
     case = world.handed_over("W" * 180)
     page.set_viewport_size({"width": 320, "height": 740})
+    tabs = tab_paths(page)
     page.get_by_role("link", name="Español").click()
+    expect(page.locator("html")).to_have_attribute("lang", "es")
 
-    tabs = page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)")
     for path in (*tabs, f"/cases/{case.number}", "/runbooks/impresora"):
         page.goto(path)
         assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.lang]") == [320, "es"]
@@ -331,7 +343,7 @@ def test_on_a_phone_in_spanish_nothing_overflows_and_a_whole_row_is_a_link(world
 
 def test_axe_finds_no_wcag_violation_in_the_light_or_the_dark_theme(world, page):
     case = world.handed_over()
-    tabs = page.locator("#tabs a").evaluate_all("links => links.map(link => link.pathname)")
+    tabs = tab_paths(page)
     themes = {"light": [*tabs, f"/cases/{case.number}", "/runbooks/impresora"], "dark": ["/", "/waiting", "/report"]}
 
     for theme, paths in themes.items():
@@ -355,7 +367,9 @@ def test_the_page_goes_on_refreshing_under_the_pointer_and_the_focus(world, page
 
 
 def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cure(world, page):
-    with ScriptedModel(default=fail(401)) as model:
+    world.rig.kill("worker")
+    # A worker gives its cases back after seconds without a model, and one of them is to be seen in hand.
+    with ScriptedModel(default=fail(401)) as model, holding(world.desk, "release"):
         cases = [world.desk.add("Consulta", f"Necesito ayuda con el informe {number}") for number in range(60)]
         world.rig.up("worker", worker_slots=4, **model.environment())
 
@@ -378,6 +392,7 @@ def test_a_model_that_refuses_its_key_stops_the_fleet_with_the_cause_and_the_cur
 
 
 def test_a_page_says_when_redis_or_the_console_is_down_and_recovers(world, page):
+    world.rig.kill("worker")
     world.rig.kill("redis")
     expect(page.locator("#troubles")).to_contain_text("Redis is down")
     expect(page.locator("h1")).to_have_text("These figures are out of date", use_inner_text=True)

@@ -4,7 +4,7 @@ import pty
 import shlex
 import subprocess
 import sys
-import threading
+from contextlib import suppress
 
 import pytest
 from redis import Redis
@@ -12,6 +12,7 @@ from redis import Redis
 from shared.runtime.listener import free_port
 from shared.runtime.subprocesses import KLEEFLEET
 from shared.store import keys
+from tests.integration.console.runs import await_end, holding
 
 
 def test_status_reports_the_running_fleet_and_asks_the_desk_nothing(world):
@@ -63,13 +64,11 @@ def test_a_resolved_a_held_and_a_missing_case_are_refused_with_their_reasons_and
 
 
 def test_a_case_in_hand_is_not_requeued(world):
-    arrived, go = threading.Event(), threading.Event()
-    world.desk.before("diagnosis", lambda: (arrived.set(), go.wait(12)))
-    case = world.desk.add("Silla", "Otra silla")
-    world.rig.until(arrived.is_set)
+    with holding(world.desk, "diagnosis") as held:
+        case = world.desk.add("Silla", "Otra silla")
+        world.rig.until(lambda: held.fired)
 
-    done = world.rig.cli("requeue", case.number)
-    go.set()
+        done = world.rig.cli("requeue", case.number)
 
     assert done.returncode == 1 and "right now" in done.stderr
     world.rig.until(lambda: case.escalations)
@@ -83,6 +82,7 @@ def test_only_a_requeue_with_the_operator_token_overrides_a_cooldown(world):
 
     assert "cooldown" in world.rig.cli("requeue", case.number, operator_token=None).stdout
     world.rig.until(lambda: len(case.escalations) == 2)
+    await_end(world.rig, case)
     assert world.site.repairs.total() == tried
 
     assert "cooldown" not in world.rig.cli("requeue", case.number).stdout
@@ -92,7 +92,6 @@ def test_only_a_requeue_with_the_operator_token_overrides_a_cooldown(world):
 
 def test_requeue_failed_takes_every_failed_case(world):
     case = world.handed_over()
-    world.rig.until(lambda: world.rig.report("case", case.number)["status"] == "escalated")
     Redis.from_url(world.rig.redis_url).zadd(keys.WAITING_LIST.of("failed"), {case.id: 1})
 
     assert [each["case"] for each in world.rig.report("requeue", "--failed")] == [case.number]
@@ -103,10 +102,13 @@ def answered_on_a_terminal(rig, answer, *args):
     ours, theirs = pty.openpty()
     os.write(ours, answer)
     done = subprocess.run([*KLEEFLEET, *args], cwd=rig.folder, env=rig.env(), stdin=theirs, stderr=theirs, timeout=60)
-    shown = os.read(ours, 4096).decode()
-    os.close(ours)
     os.close(theirs)
-    return done.returncode, shown
+    shown = b""
+    with suppress(OSError):  # How Linux says that all has been read.
+        while chunk := os.read(ours, 4096):
+            shown += chunk
+    os.close(ours)
+    return done.returncode, shown.decode()
 
 
 def test_a_denial_hands_over_and_an_approval_runs_the_repair_once(world):
@@ -118,6 +120,7 @@ def test_a_denial_hands_over_and_an_approval_runs_the_repair_once(world):
     assert code == 1 and "share_purge" in shown
     assert rig.cli("deny", case.number).returncode == 0
     rig.until(lambda: case.escalations)
+    await_end(rig, case)
     assert "denied" in rig.cli("approve", case.number).stderr
     assert world.site.repairs.total() == before
 

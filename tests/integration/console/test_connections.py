@@ -39,7 +39,9 @@ def wait_for_its_end(connection):
 def console(tmp_path_factory, need):
     need("redis-server")
     with serve() as desk, Rig(tmp_path_factory.mktemp("project"), desk) as rig:
-        yield rig.up("redis", "console")
+        rig.up("redis", "console")
+        httpx.get(f"{rig.url('console')}/login", trust_env=False, timeout=60)  # It answers once both listeners do.
+        yield rig
 
 
 @pytest.mark.parametrize("sent", STALLS.values(), ids=STALLS)
@@ -87,9 +89,9 @@ def test_every_stall_has_a_deadline(small, monkeypatch, sent):
 
 
 def test_a_blank_line_does_not_keep_an_answered_connection_open(small, monkeypatch):
-    monkeypatch.setattr(connections, "HEAD_SECONDS", 0.5)
-
-    with connect(small, b"GET / HTTP/1.1\r\n\r\n") as connection:
+    with connect(small, b"POST / HTTP/1.1\r\nContent-Length: 1\r\n\r\n") as connection:
+        monkeypatch.setattr(connections, "HEAD_SECONDS", 0.5)  # Only now that the head is sent, however late.
+        connection.sendall(b"x")
         assert b" 200 " in connection.recv(1000)
         connection.sendall(b"\r\n")
         wait_for_its_end(connection)

@@ -3,6 +3,8 @@
 import httpx
 import pytest
 
+from tests.integration.console.runs import await_end
+
 
 @pytest.fixture(scope="module")
 def offered(world):
@@ -15,6 +17,8 @@ def offered(world):
             world.desk.note(case, "Lo reviso por la tarde.")
         filed.append((case, printer))
     world.rig.until(lambda: all(case.escalations for case, _ in filed))
+    for case, _ in filed:
+        await_end(world.rig, case)
     return filed
 
 
@@ -68,5 +72,6 @@ def test_a_declined_offer_cannot_be_accepted(world, offered):
     assert rig.cli("deny", case.number, "--reason", "Es el tóner").returncode == 0
 
     rig.until(lambda: "Es el tóner" in str(case.notes) and not case.lease)
+    await_end(rig, case)
     assert rig.cli("approve", case.number).returncode == 1
     assert not world.site.repairs["impresion", printer]

@@ -11,6 +11,7 @@ from practice.mail import links
 from practice.mail.server import PracticeMailServer
 from practice.rig import Rig
 from practice.server import serve
+from tests.integration.console.runs import await_end
 from tests.integration.console.test_browser import browser, not_refreshing, page, tab  # noqa: F401
 from tests.integration.servers.base import DOMAIN
 from tests.integration.servers.fixtures import running
@@ -41,6 +42,7 @@ def world(tmp_path_factory, need):
             def ask(text):
                 case = desk.add("Solicitud de acceso", text, requester=ANA)
                 rig.until(lambda: {"release", "escalate"} & set(desk.effects(case)))
+                await_end(rig, case)
                 return case
 
             yield SimpleNamespace(
