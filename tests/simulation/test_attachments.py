@@ -1,6 +1,6 @@
 """Attachments are read only where both sides allow it. They can stop a repair, and never start one."""
 
-import os
+import random
 from pathlib import Path
 
 import pytest
@@ -165,7 +165,7 @@ def test_files_past_the_limits_are_named_and_cost_no_request(make):
     files = {
         "viejo.log": "ERROR antiguo",
         "manual.pdf": (EXPORTS / "vpn.pdf").read_bytes(),
-        "binario.log": os.urandom(500) + b"\0",
+        "binario.log": random.Random(0).randbytes(500) + b"\0",
         "grande.log": LOG,
         "pantalla.png": b"\x89PNG",
         "datos.zip": b"PK",

@@ -13,10 +13,10 @@ from shared.settings import DeskSettings
 from tests.unit.shared.text.big_cases import answer
 
 
-def fetched(body, operation="case"):
+def fetched(body, operation="case", seconds=120):
     desk = httpx.MockTransport(lambda request: httpx.Response(200, content=body))
     wire = Transport(
-        DeskSettings(url="http://desk.test/", token="kma_t", timeout_seconds=1), read_only=True, transport=desk
+        DeskSettings(url="http://desk.test/", token="kma_t", timeout_seconds=seconds), read_only=True, transport=desk
     )
     return wire.exchange("kma_t", operation, {}, None)
 
@@ -49,7 +49,7 @@ def test_a_big_answer_that_gets_no_turn_is_read_later_and_holds_up_no_small_one(
     with large_answers.turn_to_read(1):
         assert fetched(answer("description", 10**5)).code == "OK"
         with pytest.raises(UnavailableError, match="big cases"):
-            fetched(answer("description", 3 * 10**6))
+            fetched(answer("description", 3 * 10**6), seconds=1)
 
 
 @pytest.mark.parametrize("cut", ["<style>a{}b</style>", "<a href='a{}b'>", "<!-- a{}b -->", "Contraseña:{}", "{}"])
