@@ -96,12 +96,14 @@ class Processes:
 
     async def run(self, launch: Launch, seconds: float, *, max_bytes: int) -> Exit:
         """Raises NotStartedError if the program could not be started."""
+        # Read first: starting a program can take seconds, and an orphan is known by when its process was made.
+        started = time.time()
         process = _spawn(launch)
         assert process.stdout and process.stderr
         out, err = Capture(process.stdout, max_bytes), Capture(process.stderr, MAX_STDERR)
         code, deadline = None, time.monotonic() + seconds
         try:
-            self._db.run("INSERT OR REPLACE INTO tools VALUES (?, ?, ?)", process.pid, time.time(), seconds)
+            self._db.run("INSERT OR REPLACE INTO tools VALUES (?, ?, ?)", process.pid, started, seconds)
             code = await _exit_code(process, min(seconds, UNWATCHED_SECONDS))
             if code is None:
                 out.watch()
