@@ -79,8 +79,9 @@ class ProcessGroup:
         self.named[name].process.send_signal(number)
 
     def kill(self, name: str) -> None:
-        self.named[name].process.kill()
-        self.named[name].process.wait()
+        process = self.named[name].process  # Another thread may start its successor as soon as it is dead.
+        process.kill()
+        process.wait()
 
     def terminate(self, *names: str, grace: float = 35) -> list[int]:
         """SIGTERM to all of them at once, then SIGKILL after `grace` seconds. Gives their exit codes."""
