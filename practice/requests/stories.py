@@ -1,6 +1,7 @@
 """The company and its requests, as their files describe them."""
 
 from datetime import date, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -73,7 +74,9 @@ def stories() -> list[RequestStory]:
     return load(_Queue, HERE / "queue.toml").request
 
 
+@cache
 def later_day() -> date:
+    """Chosen once, so that a case that is filed before midnight is still known by its day after it."""
     return datetime.now().astimezone().date() + timedelta(weeks=3)
 
 
