@@ -28,7 +28,8 @@ ASKED = {
     "woken": (OLGA, {}),
     "markup": (PEDRO, {"subject": MARKUP, "text": MARKUP, "requester": MARKUP}),
 }
-http = httpx.Client(trust_env=False, verify=False, timeout=60)
+# The console closes an idle connection after five seconds, just when httpx may use it for the last time.
+http = httpx.Client(trust_env=False, verify=False, timeout=60, headers={"Connection": "close"})
 
 
 @pytest.fixture(scope="module")

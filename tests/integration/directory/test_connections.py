@@ -8,6 +8,7 @@ import trustme
 
 from gateway.directory.entries import Found
 from gateway.directory.errors import DirectoryDownError, DirectoryRefusedError
+from gateway.directory.session import Session
 from practice.directory.server import PracticeDirectory
 from shared.errors import SetupError
 from shared.network.proxies import is_loopback
@@ -44,11 +45,15 @@ def test_a_missing_ca_file_is_named(slapd, connect, tmp_path):
 
 
 @pytest.mark.parametrize("scheme", ["ldap", "ldaps"])
-def test_a_dead_server_and_a_silent_one_are_passed_over(slapd, connect, scheme):
+def test_a_dead_server_and_a_silent_one_are_passed_over(slapd, connect, scheme, monkeypatch):
+    def patient_with_the_live_one(url, login, seconds):
+        return Session(url, login, 60 if url == slapd.url else seconds)
+
+    monkeypatch.setattr("gateway.directory.servers.Session", patient_with_the_live_one)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         urls = f"ldaps://127.0.0.1:{free_port()} {scheme}://127.0.0.1:{silent.getsockname()[1]} {slapd.url}"
 
-        assert connect(slapd, url=urls, timeout_seconds=1.5).person(FLEET)
+        assert connect(slapd, url=urls, timeout_seconds=0.5).person(FLEET)
 
 
 def test_a_wrong_password_is_not_tried_until_it_locks_the_account(server, connect, fresh):

@@ -1,7 +1,9 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
+import structlog
 from typer.testing import CliRunner
 
 from console.cli.processes import gateway
@@ -13,12 +15,16 @@ from tests.integration.gateway.rig import Rig
 @pytest.fixture
 def rig(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # By default a line goes to the stdout of the moment, which may be that of a command that the test is reading.
+    usual_logger = structlog.get_config()["logger_factory"]
+    structlog.configure(logger_factory=structlog.WriteLoggerFactory(sys.stderr))
     rig = Rig()
     yield rig
     for mark in (*Path("site").glob("*.hold"), *Path("site").glob("*.slow")):
         mark.unlink()
     rig.stop()
     rig.http.close()
+    structlog.configure(logger_factory=usual_logger)
 
 
 @pytest.fixture

@@ -42,9 +42,20 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
+def whole_lines(path):
+    """Leaves out a line that is still being written."""
+    return Path(path).read_bytes().split(b"\n")[:-1]
+
+
 def events(audit):
-    lines = Path(audit["path"]).read_text().splitlines()
-    return [next(iter(json.loads(line)["payload"]["entry"]["event"].items())) for line in lines]
+    return [next(iter(json.loads(line)["payload"]["entry"]["event"].items())) for line in whole_lines(audit["path"])]
+
+
+class PatientGateway(Gateway):
+    """The fleet asks again after a slow answer, and a test cannot."""
+
+    def _send(self, method, path, role, patience=None, **request):
+        return super()._send(method, path, role, 120, **request)
 
 
 class Rig:
@@ -62,8 +73,11 @@ class Rig:
         self.runbook("database", fix="failover")
 
     def write(self, path, text):
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(text)
+        """In one step, so that neither a probe nor the gateway reads the file while it is empty."""
+        draft = Path(path).with_name(f".{uuid4()}")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text)
+        draft.replace(path)
 
     def tool(self, name, script, *, about="", args=NAME, more=""):
         self.write(f"tools/{name}.sh", script)
@@ -126,12 +140,11 @@ class Rig:
         return self._connect(self.logged("gateway_listening")[0]["url"])
 
     def logged(self, event):
-        lines = Path("gateway.log").read_text().split("\n")[:-1]
-        return [json.loads(line) for line in lines if f'"event": "{event}"' in line]
+        return [json.loads(line) for line in whole_lines("gateway.log") if f'"event": "{event}"'.encode() in line]
 
     def _connect(self, url):
         self.url = os.environ["KLEEFLEET_GATEWAY_URL"] = url
-        self.client = Gateway(load_settings())
+        self.client = PatientGateway(load_settings())
         return self
 
     def stop(self):

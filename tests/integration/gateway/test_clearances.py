@@ -4,6 +4,8 @@ import shutil
 import signal
 import threading
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,11 +29,15 @@ def test_no_fix_starts_until_it_is_cleared_and_a_withdrawal_frees_the_target(rig
 
 
 def test_a_repair_that_nobody_clears_gives_its_target_up(rig, monkeypatch):
-    monkeypatch.setattr(clearances, "PATIENCE_SECONDS", 0.5)
-    rig.start().service("IMP-1")
-    rig.open("1")
+    rig.start().service("IMP-1", "stopped", "slow")
+    with monkeypatch.context() as for_the_first:
+        for_the_first.setattr(clearances, "PATIENCE_SECONDS", 0.1)
+        key, _ = rig.open("1")
+        Path("site/IMP-1.slow").unlink()
+        until(lambda: not rig.server.services.invocations.pending(str(key)))
 
-    assert rig.repair("2").shared_with is None
+    result = rig.repair("2")
+    assert (result.outcome, result.shared_with, len(rig.restarts("IMP-1"))) == ("proved", None, 1)
 
 
 def test_a_clearance_that_sat_in_a_frozen_gateway_starts_nothing(rig):
@@ -53,11 +59,11 @@ def test_a_clearance_that_runs_out_during_a_slow_sync_starts_nothing(rig, monkey
     sync = Journal.sync
 
     async def slow(journal):
-        time.sleep(3)
+        monkeypatch.setattr(clearances, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
         await sync(journal)
 
     monkeypatch.setattr(Journal, "sync", slow)
-    assert rig.client.start(key, Clearance(ticket=rig.ticket(key, request), seconds=3))
+    assert rig.client.start(key, Clearance(ticket=rig.ticket(key, request), seconds=60))
     until(lambda: not rig.server.services.invocations.pending(str(key)))
 
     assert not rig.restarts("IMP-1")

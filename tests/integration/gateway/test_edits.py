@@ -32,7 +32,7 @@ def test_a_broken_edit_is_told_and_the_last_good_runbook_still_repairs(rig, aler
 
     assert told == "runbooks/printer.toml: fix.0.tool: no manifest in tools/ is named reboot"
     assert rig.repair("1").outcome == "proved"
-    assert [(kind, told in message) for kind, message in alerts] == [("broken_edit", True)]
+    assert [(kind, told in message) for kind, message in until(lambda: alerts)] == [("broken_edit", True)]
     taken_up(rig, lambda: rig.tool("reboot", RESTART))
     rig.service("IMP-2")
     assert "reboot" in [step.tool for step in rig.repair("2", "IMP-2").steps]

@@ -145,7 +145,7 @@ def test_alerts_repair_each_target_once_and_cases_join_their_incident(rig, alert
     for name in ("IMP-1", "IMP-2", "IMP-3"):
         rig.service(name)
     rig.start()
-    seen = time.time()
+    seen = time.time() - 120  # The time that a request takes to arrive makes its case seem that much younger.
     group = [
         alert(printer="imp-1"),
         alert(printer="IMP-1", instance="second-prometheus"),

@@ -7,17 +7,19 @@ from pathlib import Path
 import pytest
 
 from shared.project.runbook import load_runbooks
-from tests.integration.gateway.rig import RESTART
 from tests.waiting import until
 
 # The probe plays the lines of a script, and then stays with the last.
 SCRIPTED = 'head -n 1 "site/$1"; [ "$(wc -l < "site/$1")" -le 1 ] || sed -i 1d "site/$1"'
+# After its restart the service lives for 1.5 s. They count from the first probe, which may come late.
+SHORT_LIVED = """if [ ! -e "site/$1.restarts" ]; then echo stopped
+elif [ ! -e since ]; then date +%s%N > since; echo running
+elif [ $(($(date +%s%N) - $(cat since))) -lt 1500000000 ]; then echo running
+else echo stopped; fi"""
 
 
 def test_a_service_that_dies_soon_after_its_restart_is_not_proved(rig):
-    rig.tool("restart", f'{RESTART}\ndate +%s%N > "site/$1.since"')
-    since = '$(cat "site/$1.since" 2>/dev/null || echo 0)'
-    rig.tool("status", f"[ $(($(date +%s%N) - {since})) -lt 1500000000 ] && echo running || echo stopped")
+    rig.tool("status", SHORT_LIVED)
     rig.runbook("printer", settle=600, hold=5)
 
     result = rig.start().repair("1")

@@ -55,10 +55,12 @@ def test_a_probe_may_report_a_fault_but_not_health_with_a_failing_exit(rig):
 
 def test_a_settling_service_is_proved_as_soon_as_it_is_healthy(rig):
     rig.runbook("printer", settle=600)
+    rig.tool("status", 'tee -a seen < "site/$1"', about="read_only = true")
+    rig.write("seen", "")
     rig.start().service("IMP-1", "stopped", "broken")
     key, request = rig.begin("1")
-    until(lambda: rig.restarts("IMP-1"))
-    assert rig.ask(key, request, wait=0.3) is None
+    until(lambda: Path("seen").read_text().count("stopped") > 1)
+    assert rig.ask(key, request, wait=0) is None
 
     rig.service("IMP-1", "running")
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import select
 import signal
 import socket
 import sys
@@ -89,10 +90,19 @@ def test_a_tool_sees_only_the_environment_that_its_manifest_gives_it(run):
     assert "KEY=[secret]" in lines
 
 
-def test_a_time_out_ends_the_whole_process_group(run):
-    outcome = run("sleep 600 & echo $!; wait", seconds=1)
+def test_a_time_out_ends_the_whole_process_group(run, monkeypatch):
+    spawn = processes._spawn
 
-    assert (outcome.cut_short, outcome.problem) == (True, "timed out after 1 s")
+    def spawn_and_await_output(launch):
+        """The time begins once the shell has named its child."""
+        process = spawn(launch)
+        select.select([process.stdout], [], [], 120)
+        return process
+
+    monkeypatch.setattr(processes, "_spawn", spawn_and_await_output)
+    outcome = run("sleep 600 & echo $!; wait", seconds=0.1)
+
+    assert (outcome.cut_short, outcome.problem) == (True, "timed out after 0.1 s")
     assert until(lambda: is_gone(int(outcome.output)))
 
 

@@ -29,8 +29,15 @@ def phone(need):
         yield context
 
 
+def without_refresh(route):
+    """The inbox reloads itself every few seconds, and a click at that moment is lost."""
+    page = route.fetch()
+    route.fulfill(response=page, body=page.text().replace('http-equiv="refresh"', ""))
+
+
 def open_link(phone, inbox, recipient):
     page = phone.new_page()
+    page.route(inbox.url.rstrip("/") + "/", without_refresh)
     page.goto(inbox.url)
     page.get_by_role("link", name=recipient).click()
     with phone.expect_page() as opened:

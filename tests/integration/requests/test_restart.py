@@ -52,6 +52,7 @@ def test_an_approval_a_secret_and_dates_outlive_every_process_and_redis(world):
     world.rig.until(lambda: ending(secret[1]) == "resolved" and len(world.mail.about(secret[1].number)) == 2)
     world.rig.until(lambda: ending(unanswered[1]) == "approval" and world.mail.about(unanswered[1].number))
     assert not world.approvers.passwords
+    world.await_empty_outbox()
     letters = len(world.mail.letters)
 
     start_afresh(world)

@@ -3,7 +3,10 @@
 import itertools
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager, suppress
+from copy import copy
 from functools import partial
+
+import httpx
 
 from practice.mail.server import PracticeMailServer
 from practice.requests import outcomes
@@ -89,6 +92,11 @@ class World:
 
         self.rig.until(is_over, 120)
 
+    def await_empty_outbox(self):
+        """A letter arrives before the gateway has noted it as sent, and a kill in between has it sent again."""
+        metrics = f"http://127.0.0.1:{self.rig.metrics_ports['gateway']}/metrics"
+        self.rig.until(lambda: "kleefleet_gateway_outbox 0.0" in httpx.get(metrics, trust_env=False, timeout=60).text)
+
     @property
     def writes(self):
         """Those that have reached the directory since the last cases were filed."""
@@ -96,6 +104,7 @@ class World:
 
     def mistakes(self, requests):
         opens = partial(directories.opens, self.server)
+        requests = [(each, self._at_rest(case)) for each, case in requests]
         found = [
             f"{each.text!r}: {mistake}\n{outcomes.written(case)}"
             for each, case in requests
@@ -107,6 +116,10 @@ class World:
         made = Counter((write.dn, write.change) for write in self.writes if write.succeeded)
         found += [f"the same change of {dn} was made twice" for (dn, _), times in made.items() if times > 1]
         return found + self._leaks()
+
+    def _at_rest(self, case):
+        """The case at a moment when nobody holds it. The fleet may claim a waiting case again at any time."""
+        return self.rig.until(lambda: not (seen := copy(case)).lease and seen)
 
     def _leaks(self):
         secrets = [PASSWORD, *(password for shown in self.approvers.passwords.values() for _, password in shown)]

@@ -1,13 +1,17 @@
 """Manifests that name the tools of a real MCP server."""
 
+import asyncio
 import json
 import os
 import re
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
+import anyio
 import pytest
 from typer.testing import CliRunner
 
@@ -109,11 +113,26 @@ def test_a_tool_that_its_server_has_changed_is_refused_until_it_is_reviewed(site
     assert site.start().repair("2", "IMP-3").outcome == "proved"
 
 
-def test_a_fix_that_never_answers_has_an_unknown_outcome_and_was_sent_once(site):
-    edit("tools/site_restart.clad.toml", "human_approval = true", "timeout_seconds = 3")
+def test_a_fix_that_never_answers_has_an_unknown_outcome_and_was_sent_once(site, monkeypatch):
+    expire = {}
+
+    @contextmanager
+    def fail_when_told(seconds):
+        """The test moves the deadline, so that no slow session runs out of time before its call is sent."""
+        with anyio.fail_after(seconds) as scope:
+            loop = asyncio.get_running_loop()
+            expire[seconds] = lambda: loop.call_soon_threadsafe(setattr, scope, "deadline", 0)
+            yield
+
+    monkeypatch.setattr("gateway.tools.mcp.session.anyio", SimpleNamespace(fail_after=fail_when_told))
+    edit("tools/site_restart.clad.toml", "human_approval = true", "timeout_seconds = 300")
     site.service("IMP-4", "stopped", "hold")
 
-    assert site.start().repair("1", "IMP-4").outcome == "unknown"
+    begun = site.start().begin("1", "IMP-4")
+    until(lambda: site.restarts("IMP-4"))
+    expire[300]()
+    result = site.finish(*begun)
+    assert (result.outcome, "timed out after 300 s" in result.detail) == ("unknown", True)
     assert len(site.restarts("IMP-4")) == 1
 
 

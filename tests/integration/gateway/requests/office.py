@@ -4,9 +4,10 @@ import os
 import secrets
 import string
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
 from console.packs.install import add_pack
 from shared.gateway.schemas import RepairRequest, RequestContext
@@ -14,6 +15,8 @@ from tests.integration.servers.base import DOMAIN, GROUPS
 from tests.waiting import until
 
 MANAGERS = {"pedro": None, "marta": "pedro", "olga": "pedro", "rosa": "pedro", "ana": "marta", "luis": "marta"}
+# A zone where it is about noon, so that no midnight falls within a test.
+ZONE = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
 
 
 class Office:
@@ -39,6 +42,7 @@ class Office:
             KLEEFLEET_MAIL_SENDER=f"desk@{DOMAIN}",
             KLEEFLEET_CONSOLE_URL="http://127.0.0.1:1",
             KLEEFLEET_SHADOW="false",
+            KLEEFLEET_TIMEZONE=ZONE,
         )
 
     def add_person(self, name, manager, shown=None):
@@ -96,7 +100,7 @@ class Office:
 
 
 def day(ahead):
-    return (datetime.now().astimezone().date() + timedelta(days=ahead)).isoformat()
+    return (datetime.now(ZoneInfo(ZONE)).date() + timedelta(days=ahead)).isoformat()
 
 
 def asked(result):

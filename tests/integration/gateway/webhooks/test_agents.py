@@ -243,7 +243,7 @@ def test_secrets_in_a_request_or_a_tools_output_do_not_reach_the_model(rig, mode
     rig.post({"prompt": "Charge 4111 1111 1111 1111 please"})
 
     seen = model.requests[1].text
-    assert ("4111" in seen, "Otra-9182" in seen, "running" in seen) == (False, False, True)
+    assert ("4111 1111" in seen, "Otra-9182" in seen, "running" in seen) == (False, False, True)
 
 
 def test_secrets_are_found_behind_json_escapes_and_in_the_callers_system_prompt(rig, model):

@@ -3,7 +3,6 @@
 import base64
 import hmac
 import json
-import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -13,6 +12,7 @@ import pytest
 
 from gateway.http.webhooks import refusals
 from shared.errors import SetupError
+from shared.runtime.listener import free_port
 from tests.integration.gateway.rig import bearer
 from tests.integration.gateway.webhooks.test_senders import mac
 from tests.waiting import until
@@ -135,8 +135,7 @@ def test_a_group_of_500_from_a_real_alertmanager_reaches_the_model_whole(rig, mo
         }
         for pod in pods
     ]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     options = ["--config.file=am.yml", "--storage.path=am", f"--web.listen-address={address}"]
 
     def is_fired():

@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
@@ -17,7 +18,7 @@ from gateway.agents import loop
 from gateway.http import requests
 from practice.model import HANG, call, say
 from shared.runtime import connections
-from tests.integration.gateway.rig import CALLER, FLEET, OPERATOR, bearer, events
+from tests.integration.gateway.rig import CALLER, FLEET, OPERATOR, RESTART, bearer, events
 from tests.waiting import until
 
 JWT_CALLER = """[gateway.callers.idp]
@@ -116,12 +117,14 @@ def test_a_key_is_bound_to_its_caller_uri_body_and_agent_source(rig, model):
 
 
 def test_duplicates_during_a_run_are_in_progress_and_cause_one_effect(rig, model):
+    rig.tool("restart", RESTART, about="timeout_seconds = 600")  # It is held until the duplicates are answered.
     rig.start().service("IMP-1", "stopped", "hold")
     model.script.append(call("restart", {"name": "IMP-1"}))
     key = uuid4()
 
     with ThreadPoolExecutor(200) as pool:
-        sent = [pool.submit(rig.post, key=key) for _ in range(200)]
+        # httpx may close a kept connection that another thread has just taken.
+        sent = [pool.submit(rig.post, key=key, headers={"Connection": "close"}) for _ in range(200)]
         until(lambda: sum(each.done() for each in sent) == 199)
         Path("site/IMP-1.hold").unlink()
 
@@ -181,25 +184,33 @@ def test_without_a_provider_the_answer_is_an_error_and_the_key_is_not_spent(rig,
     assert status(rig.start().post(key=key)) == (200, "completed")
 
 
-def test_jwts_need_the_right_key_issuer_audience_subject_and_time(rig, model):
+def test_jwts_need_the_right_key_issuer_audience_subject_and_time(rig, model, monkeypatch):
+    now = int(time.time())
+
+    class StoppedClock(datetime):
+        @classmethod
+        def now(cls, tz=UTC):
+            return datetime.fromtimestamp(now, tz)
+
+    monkeypatch.setattr("jwt.api_jwt.datetime", StoppedClock)
     signer, key = Ed25519PrivateKey.generate(), uuid4()
     Path("idp.key").write_bytes(signer.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
     rig.configure(more=JWT_CALLER)
     rig.start()
 
     def post(secret=None, algorithm="EdDSA", **changes):
-        claims = {"iss": "https://id.example", "aud": ["x", "gateway"], "sub": "ana", "exp": time.time() + 600}
+        claims = {"iss": "https://id.example", "aud": ["x", "gateway"], "sub": "ana", "exp": now + 600}
         claims = {name: value for name, value in (claims | changes).items() if value is not None}
         return rig.post(key=key, token=jwt.encode(claims, secret or signer, algorithm))
 
     wrong = [{name: None} for name in ("iss", "aud", "sub", "exp")]
-    wrong += [{"sub": ""}, {"sub": "é" * 257}, {"aud": "other"}, {"iss": "https://id"}, {"exp": time.time() - 6}]
+    wrong += [{"sub": ""}, {"sub": "é" * 257}, {"aud": "other"}, {"iss": "https://id"}, {"exp": now - 6}]
     wrong += [{"secret": Ed25519PrivateKey.generate()}, {"exp": "soon"}]
     wrong += [{"secret": signer.public_key().public_bytes_raw().hex(), "algorithm": "HS256"}]
     assert [post(**each).status_code for each in wrong] == [401] * len(wrong)
-    assert post(exp=int(time.time())).status_code == 200
-    assert post(exp=time.time() + 900).json()["replayed"] is True
-    assert post(iat=time.time() + 60).status_code == 200
+    assert post(exp=now - 4).status_code == 200
+    assert post(exp=now + 900).json()["replayed"] is True
+    assert post(iat=now + 60).status_code == 200
     assert status(post(sub="luis")) == (409, "conflict")
 
     signer = Ed25519PrivateKey.generate()
