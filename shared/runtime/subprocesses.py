@@ -98,10 +98,14 @@ class ProcessGroup:
         return self.logs / f"{name}.log"
 
     def log(self, name: str) -> str:
+        """Its whole lines. A long one can be read while it is still being written."""
+        return "".join(self._written(name).rpartition("\n")[:2])
+
+    def _written(self, name: str) -> str:
         return self.log_path(name).read_text(encoding="utf-8", errors="replace")
 
     def last_words(self, name: str, lines: int = 12) -> str:
-        return "\n".join(self.log(name).splitlines()[-lines:])
+        return "\n".join(self._written(name).splitlines()[-lines:])
 
     def await_start(self, name: str, ready: Callable[[], bool], seconds: float = 90) -> None:
         deadline = time.monotonic() + seconds
