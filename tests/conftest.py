@@ -1,3 +1,4 @@
+import logging
 import os
 import secrets
 import shutil
@@ -6,6 +7,7 @@ from itertools import cycle, islice
 
 import pytest
 import redis
+import structlog
 from hypothesis import HealthCheck, settings
 
 from shared.runtime import listener
@@ -46,14 +48,6 @@ def pytest_runtest_makereport(item):
     return report
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_runtest_teardown(item, nextitem):
-    """A runner that steals work may go back in a file whose last tests have stopped its fleet. It gets a new one."""
-    tests = item.session.items
-    if nextitem and nextitem.path == item.path and tests.index(nextitem) < tests.index(item):
-        item.session._setupstate.teardown_exact(item.getparent(pytest.Module).parent)
-
-
 @pytest.fixture(autouse=True)
 def _environment_is_restored():
     """Loading a `.env` writes to the environment."""
@@ -61,6 +55,19 @@ def _environment_is_restored():
     yield
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(autouse=True)
+def _logs_are_restored():
+    """A command that runs in this process binds the logs to its own output, which is then closed."""
+    root = logging.getLogger()
+    config, level = structlog.get_config(), root.level
+    yield
+    structlog.configure(**config)
+    root.setLevel(level)
+    for handler in root.handlers[:]:
+        if isinstance(handler.formatter, structlog.stdlib.ProcessorFormatter):
+            root.removeHandler(handler)
 
 
 @pytest.fixture(scope="session")
