@@ -111,8 +111,9 @@ class Containers(ProcessGroup):
         return subprocess.run([*self._prefix[name], *argv], env=env, capture_output=True, text=True, timeout=90)
 
     def status(self, name, port, path, **options):
+        url = f"http://{self.address[name]}:{port}{path}"
         try:
-            return httpx.get(f"http://{self.address[name]}:{port}{path}", trust_env=False, **options).status_code
+            return httpx.get(url, trust_env=False, timeout=30, **options).status_code
         except httpx.TransportError:
             return None
 

@@ -68,7 +68,8 @@ class Cluster(ProcessGroup):
         labels = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "fleet", "labels": labels}}
         self.kubectl("create", "-f", "-", text=yaml.safe_dump_all([namespace, *map(definition, CUSTOM_KINDS)]))
-        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        # `wait` fails at once on a definition that has no conditions yet.
+        until(lambda: self.ask("wait", "--for=condition=Established", "crd", "--all").returncode == 0)
 
     def _start(self, command):
         self.start(command.split()[0], command.split(), {"PATH": os.environ["PATH"]})

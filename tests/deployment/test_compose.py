@@ -165,7 +165,7 @@ def test_a_real_desk_is_never_silently_replaced_by_the_demo(compose):
 
 
 def mailed_link(engine):
-    page = httpx.get(f"http://{engine.address['practice']}:8002/mail/1", trust_env=False).text
+    page = httpx.get(f"http://{engine.address['practice']}:8002/mail/1", trust_env=False, timeout=30).text
     return (found := LINK.search(page.replace('"', " "))) and found[0]
 
 
@@ -175,7 +175,8 @@ def test_the_demo_resolves_cases_and_takes_an_approval_with_no_set_up(compose, t
         engine.up()
 
         engine.until(lambda: '"ending": "resolved"' in engine.log("worker"))
-        assert engine.status("flower", 5555, "/tasks", auth=("operator", "demo-operator-token")) == 200
+        login = ("operator", "demo-operator-token")
+        assert engine.until(lambda: engine.status("flower", 5555, "/tasks", auth=login)) == 200
 
         link = engine.until(lambda: mailed_link(engine))
         assert links.decide(link.replace("127.0.0.1", engine.address["console"]), approve=True)

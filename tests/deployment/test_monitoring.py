@@ -17,7 +17,7 @@ QUERIES = [target["expr"] for panel in PANELS for target in panel.get("targets",
 
 
 def scraped(fleet, name):
-    return httpx.get(f"http://127.0.0.1:{fleet.metrics_ports[name]}/metrics", trust_env=False).text
+    return httpx.get(f"http://127.0.0.1:{fleet.metrics_ports[name]}/metrics", trust_env=False, timeout=30).text
 
 
 def exported(fleet):

@@ -46,6 +46,12 @@ class WatchedFleet(Rig):
         self.start("prometheus", [*argv, listen], {"PATH": os.environ["PATH"]})
         self.await_up("prometheus")
         self.until(lambda: "worker-" in self.flower("/workers?json=1").text)
+        self.until(self._is_inspected)
+
+    def _is_inspected(self):
+        """Flower gives the worker and the scheduler a second for each question, and keeps their last answers."""
+        nodes = self.flower("/api/workers?refresh=1").json().values()
+        return [{"stats", "conf"} <= node.keys() for node in nodes] == [True, True]
 
     def flower(self, path, method="GET", **options):
         login = ("operator", self.settings["operator_token"])
@@ -55,7 +61,8 @@ class WatchedFleet(Rig):
 
     def prometheus(self, path, **params):
         url = f"{self.url('prometheus')}/api/v1/{path}"
-        answer = self.until(lambda: (got := httpx.get(url, params=params, trust_env=False)).status_code != 503 and got)
+        with httpx.Client(params=params, trust_env=False, timeout=30) as client:
+            answer = self.until(lambda: (got := client.get(url)).status_code != 503 and got)
         assert answer.status_code == 200, answer.text
         return answer.json()["data"]
 
@@ -87,6 +94,7 @@ def watched_fleet(folder):
         texts = ("La impresora IMP-0101 no imprime.", "Necesito una silla.", "Mi pantalla parpadea.")
         fleet.cases = [desk.add(f"Ayuda {CANARY}", f"{each} {CANARY}", requester=f"{CANARY}@a.org") for each in texts]
         fleet.until(lambda: fleet.log("worker").count('"run_ended"') == 3)
+        fleet.until(lambda: "resolve" in {task["name"] for task in fleet.flower("/api/tasks").json().values()})
         # A refused token silences the fleet, so that the desk's figures and the scraped ones stand still.
         desk.habits.token = "another"
         fleet.until(lambda: fleet.query('kleefleet_halted{reason="unauthorized"} == 1'))

@@ -1,6 +1,7 @@
 """Real Celery processes, a real Redis, a real gateway and real HTTP."""
 
 import signal
+import threading
 import time
 from contextlib import ExitStack
 
@@ -119,12 +120,20 @@ def test_no_process_exits_when_redis_restarts_freezes_fills_up_or_comes_back_emp
 
 def test_busy_stages_do_not_hold_up_the_heartbeat(stage):
     desk, rig = stage.desk, stage.rig
-    with ScriptedModel(verdict(delay=25), default=verdict()) as model:
-        rig.up(worker_slots=1, **model.environment())
+    may_answer = threading.Event()
+
+    def slowly(request):
+        may_answer.wait(120)
+        return verdict()
+
+    with ScriptedModel(slowly, default=verdict()) as model:
+        rig.up(worker_slots=1, model_timeout_seconds=120, **model.environment())
         case = desk.add("Silla", "Necesito una silla nueva.")
+        rig.until(lambda: desk.calls("heartbeat"), 90)
+        may_answer.set()
         rig.until(lambda: case.escalations, 90)
 
-    assert [call.op for call in desk.calls("POST", case)][:2] == ["claim", "heartbeat"]
+    assert [(call.op, call.effect) for call in desk.calls("POST", case)][:2] == [("claim", True), ("heartbeat", True)]
 
 
 def test_fifteen_cases_about_an_outage_that_no_restart_cures_cause_one_attempt(stage):

@@ -14,6 +14,7 @@ from practice.rig import Rig
 from practice.server import serve
 from shared.runtime.alerts import Alerts
 from shared.runtime.listener import free_port, listening
+from shared.runtime.private_files import write_private
 from shared.runtime.redis_server import redis_argv
 from shared.settings import Settings
 from shared.store import Store, connection
@@ -58,9 +59,9 @@ def is_worked(rig, seconds=40):
 
 
 def probes(rig):
-    names = ("worker", "scheduler")
+    urls = [rig.url(name) for name in ("worker", "scheduler")]
     return {
-        probe: {httpx.get(f"{rig.url(name)}/{probe}").status_code for name in names} for probe in ("livez", "readyz")
+        probe: {httpx.get(f"{url}/{probe}", timeout=30).status_code for url in urls} for probe in ("livez", "readyz")
     }
 
 
@@ -73,6 +74,7 @@ def test_the_fleet_follows_a_failover_to_a_slow_clock_and_one_back_that_loses_wr
     with Forwarder(first_port) as address:
         rig.up("scheduler", "worker", redis_url=f"redis://127.0.0.1:{address.port}/0")
         assert is_worked(rig)
+        rig.until(lambda: first.info("replication").get("slave0", {}).get("state") == "online")
         first.execute_command("FAILOVER")
         rig.until(lambda: second.info("replication")["role"] == "master")
         address.target = second_port
@@ -99,7 +101,7 @@ def test_the_fleet_goes_on_when_its_whole_machines_clock_is_set_back(rig, wrong_
     )
     rig.up("scheduler", "worker", redis_url=f"redis://127.0.0.1:{port}/0", PYTHONPATH=rig.folder, **faked)
     assert is_worked(rig)
-    clock.write_text("-2d")
+    write_private(clock, "-2d")  # In one step, since the processes read it meanwhile.
     rig.until(lambda: redis.time()[0] < time.time() - DAY)
     time.sleep(3)  # Until the ticks that were already sent are spent.
 
@@ -190,7 +192,7 @@ def test_status_and_the_console_show_what_they_can_read(rig):
 
     assert rig.report("status")
     assert rig.report("case", str(case_id))
-    with httpx.Client(base_url=rig.url("console"), follow_redirects=True) as console:
+    with httpx.Client(base_url=rig.url("console"), follow_redirects=True, timeout=30) as console:
         console.post("/login", data={"token": rig.settings["operator_token"]})
         paths = ["/", "/cases", "/waiting", f"/cases/{case_id}"]
         assert [(page.status_code, page.url.path) for page in map(console.get, paths)] == [(200, p) for p in paths]

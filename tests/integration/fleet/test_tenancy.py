@@ -55,7 +55,8 @@ def test_a_desk_that_has_moved_keeps_its_records_and_its_old_address_is_then_ref
 def test_every_process_and_command_refuses_another_desks_database(tmp_path, need):
     need("redis-server")
     with serve() as first, Rig(tmp_path, first) as rig:
-        rig.up("redis", "worker")
+        store = Redis.from_url(rig.up("redis", "worker").redis_url)
+        rig.until(lambda: store.get(keys.DESK))
         for command in ("worker", "scheduler", "status", "doctor"):
             done = rig.cli(command, desk_url=SECOND)
             said = "".join((done.stdout + done.stderr).split())
@@ -63,6 +64,6 @@ def test_every_process_and_command_refuses_another_desks_database(tmp_path, need
             assert first.url in said and SECOND in said
 
         # As when Redis was down at the start, and another desk's fleet reached it first.
-        Redis.from_url(rig.redis_url).set(keys.DESK, SECOND)
+        store.set(keys.DESK, SECOND)
         rig.until(lambda: not rig.alive("worker"))
         assert isinstance(rig.failure("worker"), SetupError)

@@ -14,8 +14,12 @@ from tests.integration.local.processes import all_gone, cli, running
 from tests.waiting import until
 
 
+def get(url, **options):
+    return httpx.get(url, trust_env=False, timeout=30, **options)
+
+
 def page(url):
-    return LexborHTMLParser(httpx.get(url, trust_env=False).text)
+    return LexborHTMLParser(get(url).text)
 
 
 def test_demo_once_is_right_with_no_redis_installed_and_touches_no_real_desk_or_model(tmp_path):
@@ -53,8 +57,8 @@ def test_the_demo_waits_for_its_user_to_approve_and_ctrl_c_leaves_nothing(need, 
         demo.says("Ctrl-C stops everything")
         shown = dict(re.findall(r"^  (\w+) +(\S+)", demo.output, re.MULTILINE))
         number = re.search(r"kleefleet approve (\S+)", demo.output)[1]
-        assert httpx.get(shown["Flower"], auth=("operator", shown["Token"]), trust_env=False).status_code == 200
-        assert httpx.get(shown["Console"], follow_redirects=True, trust_env=False).status_code == 200
+        assert get(shown["Flower"], auth=("operator", shown["Token"])).status_code == 200
+        assert get(shown["Console"], follow_redirects=True).status_code == 200
 
         approved = cli(tmp_path, "approve", number)
         assert approved.returncode == 0, approved.stderr
@@ -91,8 +95,8 @@ def test_practice_serves_the_desk_and_services_that_its_project_names(tmp_path):
         practice.says("KLEEFLEET_DESK_TOKEN")
         env = dotenv_values(tmp_path / "p/.env")
         probe = read_toml(tmp_path / "p/tools/intranet_status.clad.toml")["http"]["url"]
-        with httpx.Client(headers={"Authorization": f"Bearer {env['KLEEFLEET_DESK_TOKEN']}"}, trust_env=False) as http:
-            assert http.get(env["KLEEFLEET_DESK_URL"] + "?c=agentapi&a=cases&status=pending").json()["data"]["cases"]
-            assert http.get(probe).text.startswith("caída")
+        pending = env["KLEEFLEET_DESK_URL"] + "?c=agentapi&a=cases&status=pending"
+        assert get(pending, headers={"Authorization": f"Bearer {env['KLEEFLEET_DESK_TOKEN']}"}).json()["data"]["cases"]
+        assert get(probe).text.startswith("caída")
         practice.process.terminate()
         assert practice.process.wait(60) == 0

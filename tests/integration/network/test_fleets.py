@@ -60,7 +60,6 @@ def test_a_fleet_behind_a_proxy_and_mutual_tls_goes_on_after_a_sentinel_failover
     rig.until(lambda: replica.admin.info()["master_link_status"] == "up")
     sentinel = start(
         f"sentinel monitor Fleet-1 127.0.0.1 {primary.port} 1",
-        "sentinel down-after-milliseconds Fleet-1 1000",
         "sentinel failover-timeout Fleet-1 3000",
         "user watcher on >watching +sentinel|masters +@connection",
         is_sentinel=True,
@@ -87,6 +86,8 @@ def test_a_fleet_behind_a_proxy_and_mutual_tls_goes_on_after_a_sentinel_failover
     assert "sentinel_kwargs" in shown_by_flower
     assert "watching" not in shown_by_flower
     assert PASSWORD not in shown_by_flower
+    # Only now, or a primary that was merely slow for a second would have been replaced already.
+    sentinel.admin.sentinel_set("Fleet-1", "down-after-milliseconds", 1000)
     primary.process.kill()
     handed_over(rig)
 
@@ -116,7 +117,7 @@ def test_a_fleet_repairs_over_ipv6_on_valkey_with_the_least_acl(using, company, 
     rig.up("worker", wait=False, metrics_listen=f"[::1]:{metrics}").up("gateway", "scheduler", "flower")
     rig.until(lambda: desk.effects(case) == RESOLVED, 90)
 
-    assert httpx.get(f"http://[::1]:{metrics}/readyz", trust_env=False).status_code == 200
+    assert httpx.get(f"http://[::1]:{metrics}/readyz", trust_env=False, timeout=30).status_code == 200
     assert listening(rig.ports["flower"], "::1")
     rig.until(lambda: workers_in_flower(rig))
     assert "Valkey" in str(rig.report("doctor")["checks"])

@@ -34,7 +34,7 @@ class Office:
     @contextmanager
     def shell(self, token):
         environment = patch.dict(os.environ, self.rig.env(operator_token=token), clear=True)
-        # Logs would be bound to the runner's output, which is closed before the next test.
+        # Logs would be bound to the runner's output, which is closed after each command.
         with chdir(self.rig.folder), environment, patch("shared.runtime.telemetry.configure_logs"):
             yield
 
@@ -66,8 +66,10 @@ class Office:
     def awaiting_approval(self):
         self.site.disk.fill()
         case = self.desk.add("Carpeta llena", "La carpeta compartida está llena", requester="luis.vega@example.org")
+        # The gateway lists an approval before it has logged the outcome that asks for it.
+        self.rig.until(lambda: "release" in self.desk.effects(case))
         with self.caller("gateway", self.admin) as gateway:
-            (approval,) = self.rig.until(lambda: gateway.get("/api/v1/approvals", params={"case": case.number}).json())
+            (approval,) = gateway.get("/api/v1/approvals", params={"case": case.number}).json()
         return case, approval["id"]
 
 
