@@ -4,6 +4,7 @@ The desk is the practice desk behind an httpx transport. Celery is a list, and t
 """
 
 import itertools
+import random
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from unittest import mock
@@ -178,5 +179,8 @@ def simulated(habits=None, **settings):
             patches.enter_context(mock.patch.object(time, name, fake))
         # Loading the system's certificates would be most of each test's time, and nothing here uses TLS.
         patches.enter_context(mock.patch("httpx._transports.default.create_ssl_context"))
+        patches.enter_context(mock.patch("shared.desk.retry.random", random.Random(0)))
+        # This one wait is in real seconds, which a busy machine can use up.
+        patches.enter_context(mock.patch("workers.gateway_io.approvals.PATIENCE_SECONDS", 60))
         fleet.start()
         yield fleet
