@@ -69,7 +69,9 @@ class Folder:
 def _markdown(text: str) -> Iterator[Section]:
     from markdown_it import MarkdownIt
 
-    text = drafts.without_asides(text)
+    from learning.knowledge.links import without_relative_links
+
+    text = without_relative_links(drafts.without_asides(text))
     heading, lines, start = "", text.split("\n"), 0
     tokens = MarkdownIt().disable("inline").parse(text)
     for position, token in enumerate(tokens):

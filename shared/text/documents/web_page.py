@@ -1,7 +1,9 @@
 """An HTML page: its encoding, and what a browser draws that the text between its tags does not say."""
 
 import re
+from contextlib import suppress
 from string import ascii_lowercase
+from xml.parsers import expat
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -20,6 +22,9 @@ _BOILERPLATE = ", ".join(
 )
 _ADDRESS = re.compile(r"(?:https?://|ftp://|file:|mailto:|tel:)\S+|\\\\.+", re.IGNORECASE)
 _SPACE = re.compile(r"[ \t\r\n]+")
+_LIST_STYLES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
+"""Each of CSS's, with the `type` that means the same."""
+_LAST_ROMAN = 3999
 
 # Pages that declare Latin-1 mean Windows-1252, whose quotes and dashes lie among the other's control codes.
 _AS_WINDOWS = {code: bytes([code]).decode("cp1252", errors="ignore") for code in range(0x80, 0xA0)}
@@ -30,11 +35,23 @@ def decode_page(data: bytes) -> str:
     try:
         source = LexborHTMLParser(data, encoding=True).raw_html.decode("utf-8-sig")
     except UnicodeDecodeError:
-        cause = "not UTF-8 text, and no `meta` tag in its first 1,024 bytes names another encoding; save it as UTF-8"
-        raise UnreadableError(cause) from None
+        source = _as_xml_declares(data)
     if "\0" in source:
         raise UnreadableError("not UTF-8 text (it holds NUL bytes); save it as UTF-8")
     return source.translate(_AS_WINDOWS)
+
+
+def _as_xml_declares(data: bytes) -> str:
+    """XHTML may name its encoding only there, and the HTML parser does not look."""
+    declared = []
+    parser = expat.ParserCreate()
+    parser.XmlDeclHandler = lambda _version, encoding, _standalone: declared.append(encoding)
+    with suppress(expat.ExpatError, LookupError, ValueError):
+        parser.Parse(data[: data.find(b">") + 1])
+    if declared and declared[0]:
+        with suppress(LookupError, ValueError):
+            return data.decode(declared[0])
+    raise UnreadableError("not UTF-8 text, and its first 1,024 bytes declare no encoding that fits; save it as UTF-8")
 
 
 def address_to_add(target: str, label: str) -> str:
@@ -77,11 +94,17 @@ def _number(node: LexborNode, attribute: str, default: int) -> int:
 def _marker(listing: LexborNode, number: int) -> str:
     if listing.tag == "ul":
         return "- "
-    style = listing.attributes.get("type")
-    if style in ("a", "A") and 0 < number <= len(ascii_lowercase):
-        letter = ascii_lowercase[number - 1]
-        return f"{letter if style == 'a' else letter.upper()}. "
-    return f"{number}. "
+    style = listing.attributes.get("style") or ""
+    kind = next((kind for name, kind in _LIST_STYLES.items() if name in style), listing.attributes.get("type"))
+    if kind in ("a", "A") and 0 < number <= len(ascii_lowercase):
+        label = ascii_lowercase[number - 1]
+    elif kind in ("i", "I") and 0 < number <= _LAST_ROMAN:
+        from docx2python.numbering_formats import lower_roman  # Slow to import, and few pages need it.
+
+        label = lower_roman(number)
+    else:
+        return f"{number}. "
+    return f"{label if kind.islower() else label.upper()}. "
 
 
 def _begin_with(item: LexborNode, marker: str) -> None:

@@ -51,6 +51,8 @@ def folder(tmp_path_factory):
         "empty.html": b"",
         "old.doc": b"\xd0\xcf\x11\xe0",
         "undeclared.html": "<p>señal</p>".encode("cp1252"),
+        "misdeclared.html": '<?xml version="1.0" encoding="ansi?"?><p>señal</p>'.encode("cp1252"),
+        "unknown.html": '<?xml version="1.0" encoding="latino"?><p>señal</p>'.encode("cp1252"),
         "~$vpn.docx": b"Ana",
         "marked.docx": edited(("Acme S.A. Manual de sistemas", "BORRADOR")),
         "spanish.docx": edited(('"Heading1"', '"Ttulo1"')),
@@ -101,6 +103,8 @@ def test_each_unreadable_file_is_named_with_its_cause(folder):
         "empty.html": "no text",
         "old.doc": ".docx",
         "undeclared.html": "UTF-8",
+        "misdeclared.html": "UTF-8",
+        "unknown.html": "UTF-8",
         "gone.md": "No such file",
     }
 
@@ -116,6 +120,9 @@ def test_a_draft_mark_in_the_running_header_counts(folder):
     [
         ('<meta charset="windows-1252">', "cp1252"),
         ("<meta http-equiv=Content-Type content='text/html; charset=iso-8859-1'>", "cp1252"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?>', "cp1252"),
+        ("<?xml version='1.0' encoding='macintosh'?>", "mac_roman"),
+        ('<?xml version="1.0" encoding="GB18030"?>', "gb18030"),
         ("", "utf-16"),
         ("", "utf-8-sig"),
     ],
@@ -126,6 +133,45 @@ def test_html_is_read_in_the_encoding_that_it_declares(tmp_path, declared, encod
     (found,) = load_articles(tmp_path)
 
     assert (found.title, text_of(found)) == ("Señal", "Pulse “Añadir”.")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "markers"),
+    [
+        ('type="I" start="3"', ["III.", "IV."]),
+        ('type="i"', ["i.", "ii."]),
+        ('style="list-style-type: lower-roman;"', ["i.", "ii."]),
+        ('type="i" style="list-style: upper-alpha"', ["A.", "B."]),
+        ('type="i" start="0"', ["0.", "i."]),
+    ],
+)
+def test_steps_are_numbered_as_a_browser_shows_them(tmp_path, attributes, markers):
+    (tmp_path / "a.html").write_text(f"<h1>Red</h1><ol {attributes}><li>Abra<li>Cierre</ol>")
+
+    assert text_of(load_articles(tmp_path)[0]).split()[::2] == markers
+
+
+def test_a_word_document_keeps_its_roman_numerals(tmp_path):
+    (tmp_path / "a.docx").write_bytes(edited(('w:numFmt w:val="decimal"', 'w:numFmt w:val="upperRoman"')))
+
+    assert "III) Pulse" in text_of(load_articles(tmp_path)[0])
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ('Vea [la guía](../vpn.md#pasos "VPN") y [esto](#fin).', "Vea la guía y esto."),
+        ("- Vea [la\n  guía](<mi guía.md>), [`vpn`](/wiki/VPN_(red)).", "- Vea la\n  guía, `vpn`."),
+        ("Pulse[![](img/a.png)](img/b.png).", "Pulse."),
+        ("Vea [una][1] y [otra][2].\n\n[1]: una.md\n[2]: ftp://a.test", "Vea una y [otra][2].\n\n[2]: ftp://a.test"),
+        (r"[portal](https://a.test/x), [datos](\\srv\datos), [red](ms-settings:network)", None),
+        ("Pulse [Aceptar](si aparece), `a[0](b)` y \\[esto](no).\n\n    c[0](d)\n\n```\ne[0](f)\n```", None),
+    ],
+)
+def test_a_relative_link_in_markdown_keeps_only_its_words(tmp_path, written, read):
+    (tmp_path / "a.md").write_text(f"# Red\n\n{written}", encoding="utf-8")
+
+    assert text_of(load_articles(tmp_path)[0]) == (read or written)
 
 
 def field(instruction, label):
