@@ -10,7 +10,7 @@ from shared.locales.phrasebook import CONSOLE, NOTES, PACK_TOOLS
 
 phrases = CONSOLE.phrases
 LANGUAGES = {code: phrases(code)["frame.own_language"] for code in CONSOLE.languages()}
-WORDED_BY_PEOPLE = ("ask", "pause", "deny", "decline", "forget", "reconcile")
+WORDED_BY_PEOPLE = ("ask", "pause", "deny", "decline", "forget")
 """The actions whose detail holds a reason or a name that somebody typed."""
 FINAL_CAUSE = re.compile(r"\((.+)\)\.$")
 CITED = re.compile(r"^offer \S+; decline|(?<=; )approval \S+$")
@@ -61,6 +61,9 @@ class Words:
 
     def detail(self, action: str, recorded: str) -> str:
         """An action's detail. A person's own words, such as a pause's reason, are never reworded."""
+        if action == "reconcile":
+            ruling, colon, rationale = recorded.partition(":")
+            return f"{self.reason(ruling)}{colon}{rationale}"
         if action in WORDED_BY_PEOPLE:
             return CITED.sub(lambda cited: self.reason(cited[0]), recorded)
         return self.reason(recorded)

@@ -85,12 +85,18 @@ def _make_safe(draft: Path, manifest: Manifest) -> Doubts:
         with db.transaction():
             doubts = _close_what_was_open(db)
             Controls(db, SteadyClock(db), Holds(db, runbooks={}, zone=None)).pause()
-            counts = ", ".join(f"{name}: {len(found)}" for name, found in doubts)
-            detail = f"from a backup of {manifest.made}; later records are not in this log; left in doubt: {counts}"
-            journals.log.add(AuditEntry(action="restore", detail=detail))
+            journals.log.add(AuditEntry(action="restore", detail=_audit_detail(manifest, doubts)))
     finally:
         db.close()
     return doubts
+
+
+def _audit_detail(manifest: Manifest, doubts: Doubts) -> str:
+    return (
+        f"from a backup of {manifest.made}; later records are not in this log;"
+        f" operators suspended: {len(doubts.operators)}, approvals made void: {len(doubts.approvals)},"
+        f" passwords never shown: {len(doubts.passwords)}, runs left in doubt: {len(doubts.runs)}"
+    )
 
 
 def _close_what_was_open(db: Database) -> Doubts:

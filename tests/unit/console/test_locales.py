@@ -53,6 +53,7 @@ def test_an_operator_s_own_words_are_never_translated():
     assert Words("es").detail("deny", "purge; done; approval 7f") == "purge; done; aprobación 7f"
     assert Words("es").detail("decline", "offer 3d; decline; done") == "oferta 3d; rechazar; done"
     assert Words("es").detail("accept", "offer 3d; run and leave open") == "oferta 3d; aplicar y dejar abierto"
+    assert Words("es").detail("reconcile", "no_effects: done: failed") == "sin efectos: done: failed"
     assert Words("es").description("Says whether it is missing") == "Says whether it is missing"
     assert Words("es").detail("outcome", "failed; the fault is still there") == "fallida; la falla sigue ahí"
 
