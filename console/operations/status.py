@@ -87,12 +87,18 @@ def read_status(fleet: Fleet, listed: int = 5) -> Status:
         backlog=len(store.backlog),
         in_flight=store.backlog.runs_in_flight(),
         budget=RateUsage(per_minute=limit, used=used, silent_for=silent_for),
-        last_24_hours=dict(sum(store.archive.tallies(now, 24).values(), Counter())),
+        last_24_hours=_last_24_hours(fleet, now, is_shadow=health.is_shadow),
         usd_today=sum(spend.spent_by_day(redis, 1).values()),
         waiting={listing: read_waiting_list(fleet, listing, listed, at_gateway) for listing in get_args(Listing)},
         actions=tuple(fleet.store.audit_log.latest(5)),
         learned=read_traits(redis),
     )
+
+
+def _last_24_hours(fleet: Fleet, now: float, *, is_shadow: bool) -> dict[str, int]:
+    """A fleet that has gone live works shadow mode's cases again, so what it would have done is no longer news."""
+    tallies = sum(fleet.store.archive.tallies(now, 24).values(), Counter[str]())
+    return {name: count for name, count in tallies.items() if is_shadow or not name.startswith("shadow:")}
 
 
 def _with_remedy(reason: str, message: str) -> Halt:

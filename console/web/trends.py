@@ -10,13 +10,13 @@ from console.web import charts
 from console.web.charts import Chart
 from console.web.periods import Period
 from console.words import Words
+from shared.store.cases.archive import SEEN_DAYS
 from shared.store.fleet import spend
 from shared.store.fleet.rate_limit import Bucket
 from shared.store.fleet.samples import last_hour
 from shared.store.keys import DAY, HOUR
 
 Slots = list[tuple[str, Counter[str]]]
-SHARE_DAYS = 7
 SPEND_DAYS = 14
 RUNNING_TOTAL_BARS = 36
 CHARTED = [state for state in STATES if state not in ("working", "queued")]
@@ -63,14 +63,14 @@ def trends(fleet: Fleet, lines: Sequence[Line], period: Period, say: Words, *, i
         usd_today=sum(spend.spent_by_day(fleet.redis, 1).values()),
         usd=sum(spent.values()),
         kept=kept,
-        seen=max(fleet.store.archive.seen(now, SHARE_DAYS), kept),
+        seen=max(fleet.store.archive.seen(now), kept),
     )
 
 
 def _resolved_and_kept(fleet: Fleet, now: float, *, is_shadow: bool) -> int:
-    """How many cases the fleet resolved in the last SHARE_DAYS, less those that were reopened."""
+    """How many cases the fleet resolved in the last SEEN_DAYS, less those that were reopened."""
     # `seen` counts whole UTC days, so the tallies must start at the same midnight.
-    hours = (SHARE_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1
+    hours = (SEEN_DAYS - 1) * 24 + int(now % DAY // HOUR) + 1
     week = sum(fleet.store.archive.tallies(now, hours).values(), Counter[str]())
     return week["shadow:resolved"] if is_shadow else max(week["resolved"] - week["reopened"], 0)
 

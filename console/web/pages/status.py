@@ -7,7 +7,8 @@ from console.views.inbox import NEEDS, with_text
 from console.web import periods
 from console.web.periods import PERIODS, PeriodName
 from console.web.rendering import Tab, ThisConsole, page_router
-from console.web.trends import SHARE_DAYS, SPEND_DAYS, trends
+from console.web.trends import SPEND_DAYS, trends
+from shared.store.cases.archive import SEEN_DAYS
 
 TAB = Tab(10, "/", "tab.status")
 NEEDS_SHOWN, CASES_SHOWN = 5, 8
@@ -34,6 +35,6 @@ def status(request: Request, console: ThisConsole, period: PeriodName = "day") -
         in_hand=cases.totals["working"],
         backlog=cases.totals["queued"],
         last_poll=store.polls.last_at(),
-        share_days=SHARE_DAYS,
+        share_days=SEEN_DAYS,
         spend_days=SPEND_DAYS,
     )

@@ -14,6 +14,7 @@ from shared.store.keys import DAY, HOUR
 
 MOST_CASES = 20_000
 RUNS_A_CASE = 10
+SEEN_DAYS = 7
 
 
 def count(name: str, at: float, amount: int = 1) -> Iterator[Command]:
@@ -87,12 +88,15 @@ class Archive:
 
     def saw(self, case_ids: list[int], now: float) -> None:
         if case_ids:
-            self._redis.pfadd(keys.SEEN.of(int(now // DAY)), *case_ids)
-            self._redis.expire(keys.SEEN.of(int(now // DAY)), keys.SEEN.seconds)
+            self._redis.zadd(keys.SEEN, dict.fromkeys(map(str, case_ids), now))
+            self._redis.zremrangebyscore(keys.SEEN, "-inf", now - SEEN_DAYS * DAY)
 
-    def seen(self, now: float, days: int) -> int:
-        """Pending cases that polls showed in these UTC days, whoever holds them. Within about 1%."""
-        return self._redis.pfcount(*(keys.SEEN.of(int(now // DAY) - back) for back in range(days)))
+    def seen(self, now: float) -> int:
+        """Pending cases that polls showed in the last SEEN_DAYS UTC days, whoever holds them."""
+        days = range(int(now // DAY) - SEEN_DAYS + 1, int(now // DAY) + 1)
+        # A case that was pending at the upgrade is in both counts, which can only make the fleet's share look smaller.
+        before_upgrade = self._redis.pfcount(*map(keys.OLD_SEEN.of, days))
+        return self._redis.zcount(keys.SEEN, days[0] * DAY, "+inf") + before_upgrade
 
     def expire(self, before: float) -> None:
         excess = max(self._redis.zcount(keys.FINISHED, 0, before), self._redis.zcard(keys.FINISHED) - MOST_CASES)
