@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from console.cli.loading import leave_out_httpx_command
 from console.cli.operating import cases, incidents, picks
 from console.cli.output import UNREACHABLE, say
 from console.cli.people import backup, operators
@@ -43,6 +44,7 @@ def _options(
 
 @exit_without_teardown()
 def main() -> None:
+    leave_out_httpx_command()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a letter that a case holds.
     try:

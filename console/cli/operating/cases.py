@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from console.cli.loading import without_garbage_collection
 from console.cli.output import Json, print_json, running_fleet, say
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ Alike = Annotated[bool, Option("--alike", help="Also every other case that waits
 
 
 @app.command()
+@without_garbage_collection()
 def status(
     check: Annotated[bool, Option("--check", help="Exit 1 unless the fleet is taking cases.")] = False,
     as_json: Json = False,
