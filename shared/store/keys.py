@@ -109,6 +109,7 @@ TURN = _family("kf:turn:<name>", "string", lasts(30), "An operator is acting on 
 SENT_QUESTION = _family("kf:sent:<case>", "string", lasts(35 * DAY), "The question that an operator sent on by hand.")
 TALLY = _family("kf:tally:<hour>", "hash", lasts(35 * DAY), "One hour's runs by ending, and its requests.")
 SEEN = _key("kf:seen", "zset", KEPT, "The pending cases of the last 7 days, by when a listing last showed each.")
+SEEN_SKETCH = _key("kf:seen_sketch", "string", KEPT, "Those as a HyperLogLog, within one transaction.")
 OLD_SEEN = _family("kf:seen:<day>", "string", lasts(35 * DAY), "An earlier release's HyperLogLog of one day's cases.")
 AUDIT_LOG = _key("kf:logbook", "list", KEPT, "The last 1,000 `Action` records: what operators did.")
 CASE_AUDIT_LOG = _family("kf:logbook:<case>", "list", varies("`keep_days`"), "The last 50 actions on one case.")

@@ -45,6 +45,6 @@ def test_the_weeks_total_keeps_the_cases_that_an_earlier_release_saw(make):
     fleet = make()
     fleet.redis.pfadd(f"kf:seen:{int(fleet.now // DAY) - 1}", 1, 2, 3)
 
-    fleet.store.archive.saw([4], fleet.now)
+    fleet.store.archive.saw([3, 4], fleet.now)
 
-    assert [fleet.store.archive.seen(fleet.now + days * DAY) for days in (0, 6)] == [4, 1]
+    assert [fleet.store.archive.seen(fleet.now + days * DAY) for days in (0, 6)] == [4, 2]

@@ -94,9 +94,20 @@ class Archive:
     def seen(self, now: float) -> int:
         """Pending cases that polls showed in the last SEEN_DAYS UTC days, whoever holds them."""
         days = range(int(now // DAY) - SEEN_DAYS + 1, int(now // DAY) + 1)
-        # A case that was pending at the upgrade is in both counts, which can only make the fleet's share look smaller.
-        before_upgrade = self._redis.pfcount(*map(keys.OLD_SEEN.of, days))
-        return self._redis.zcount(keys.SEEN, days[0] * DAY, "+inf") + before_upgrade
+        since, before_upgrade = days[0] * DAY, [keys.OLD_SEEN.of(day) for day in days]
+        if self._redis.exists(*before_upgrade):
+            return self._estimate_seen(since, before_upgrade)
+        return self._redis.zcount(keys.SEEN, since, "+inf")
+
+    def _estimate_seen(self, since: float, before_upgrade: list[str]) -> int:
+        """Within about 1%. An earlier release kept only HyperLogLogs, and a case may be in both counts."""
+        case_ids = cast(list[str], self._redis.zrangebyscore(keys.SEEN, since, "+inf"))
+        with self._redis.pipeline() as batch:
+            batch.pfadd(keys.SEEN_SKETCH, *case_ids)
+            batch.pfcount(keys.SEEN_SKETCH, *before_upgrade)
+            batch.delete(keys.SEEN_SKETCH)
+            _, estimate, _ = batch.execute()
+        return int(estimate)
 
     def expire(self, before: float) -> None:
         excess = max(self._redis.zcount(keys.FINISHED, 0, before), self._redis.zcard(keys.FINISHED) - MOST_CASES)
