@@ -109,7 +109,7 @@ def test_the_rendered_pods_work_cases_take_a_new_token_and_outlive_redis(need, t
             assert node.status("flower", 5555, "/", auth=login) == 200
             assert node.status("console", 8080, "/login") == 200
             assert node.status("links", 8080, "/login") == 404
-            unknown = httpx.get(f"http://{node.address['links']}:8080/link/{'a' * 43}", trust_env=False)
+            unknown = httpx.get(f"http://{node.address['links']}:8080/link/{'a' * 43}", trust_env=False, timeout=30)
             assert "no es válido" in unknown.text
             # The commands that NOTES.txt and the manual give, each in the pod that they name.
             for role, *command in (("worker", "doctor"), ("console", "case", first.number)):
