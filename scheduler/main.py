@@ -15,7 +15,6 @@ from scheduler.gateway_waits import GatewayWaits
 from scheduler.gauges import Gauges
 from scheduler.listing import Lister
 from scheduler.repaired_cases import wake_repaired
-from scheduler.untold_cases import wake_untold
 from shared.consumer import consume, ignoring_redis_errors
 from shared.desk import preflight
 from shared.desk.client import Desk
@@ -88,10 +87,7 @@ class Scheduler:
             self.gateway_waits.compare(self.gateway, shadow=self.settings.shadow)
 
     def incidents(self) -> None:
-        if self.settings.shadow:
-            return
-        wake_untold(self.store, self.desk)
-        if self.gateway:
+        if self.gateway and not self.settings.shadow:
             wake_repaired(self.store, self.gateway)
 
     def report_to_gateway(self) -> None:

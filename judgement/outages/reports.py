@@ -37,7 +37,6 @@ def fault_report(case: Case, now: float) -> FaultReport | None:
     if not topics:
         return None
     return FaultReport(
-        case_id=case.id,
         case=case.number,
         subject=case.subject[:LONGEST_SUBJECT],
         requester=case.requester.casefold() or case.number,

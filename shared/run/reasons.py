@@ -6,15 +6,7 @@ from shared import verdict
 from shared.run.offers import Caution
 
 HandOverReason = Literal[
-    "unanswered",
-    "reopened",
-    "denied",
-    "unapproved",
-    "restless",
-    "urgent_unapproved",
-    "gateway_down",
-    "unpicked",
-    "in_outage",
+    "unanswered", "reopened", "denied", "unapproved", "restless", "urgent_unapproved", "gateway_down", "unpicked"
 ]
 """Why a case goes to a person whatever an engine makes of it."""
 

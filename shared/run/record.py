@@ -40,8 +40,6 @@ class Entry(FrozenModel):
     """What an operator said to the case's offer."""
     repaired_in: str = ""
     """The invocation that has repaired the case's incident, if that is why the case is queued."""
-    is_untold: bool = False
-    """It is queued since it has become part of an incident that its notes do not name."""
 
 
 class Event(FrozenModel):
@@ -162,8 +160,7 @@ class Run(Part):
         if not self.entry.requeued and earlier.status in ("retry", *WAITS):
             carried = {"first_seen": earlier.entry.first_seen, "requeued": is_retry and earlier.entry.requeued}
             answer = self.entry.answer or (earlier.entry.answer if is_retry else None)
-            is_untold = is_retry and earlier.entry.is_untold
-            self.entry = self.entry.model_copy(update=carried | {"answer": answer, "is_untold": is_untold})
+            self.entry = self.entry.model_copy(update=carried | {"answer": answer})
         if is_retry and self.entry.first_seen == earlier.entry.first_seen:
             self.terms = Terms(
                 hand_over=earlier.hand_over,

@@ -96,7 +96,6 @@ FIX_REPORTS = _key("kf:fix_reports", "set", KEPT, "Fixes written on their case t
 # Outages that no runbook covers.
 FAULT_REPORTS = _key("kf:fault_reports", "hash", lasts(DAY), "Each recent `FaultReport` that no runbook covers.")
 INCIDENTS = _key("kf:incidents", "hash", lasts(7 * DAY), "The `Incident` of each group of those reports.")
-UNTOLD = _key("kf:untold", "set", lasts(DAY), "The cases of such an incident whose notes do not name it yet.")
 
 # Finished runs, and what operators did. The sweep deletes a case's runs after `keep_days`.
 FINISHED_RUNS = _family("kf:history:<case>", "list", KEPT, "A case's last ten `Run` records.")

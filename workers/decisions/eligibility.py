@@ -19,7 +19,7 @@ from shared.settings import Settings
 from workers.decisions import offers
 from workers.decisions.situation import Situation
 from workers.decisions.thread import answers, replies
-from workers.incidents.decisions import can_wait, is_to_hear_of_repair, is_unattended
+from workers.incidents.decisions import can_wait, is_to_hear_of_repair
 
 GATEWAY_RETRY_SECONDS = 60
 LOOKS_IN_A_WAIT = 8
@@ -60,7 +60,6 @@ def decide(facts: Situation) -> Decision:
         or awaiting_approval(facts)
         or unfinished(facts)
         or awaiting_answer(facts)
-        or incident_begun(facts)
         or handed_over(facts)
         or in_other_hands(facts)
         or free(facts)
@@ -289,14 +288,6 @@ def bare_answers(facts: Situation) -> int:
     bare = {each.position for each in facts.given if each.is_bare}
     notes = {n for n, each in enumerate(facts.case.comments) if each.by == "technician" and each.internal}
     return max(bare) + 1 if bare and notes <= bare else 0
-
-
-def incident_begun(facts: Situation) -> Take | None:
-    """It was handed over before later reports made an incident of it. It is taken only for a note that says so."""
-    is_handed_over = facts.ending == "escalated" and facts.offer is None
-    if facts.entry.is_untold and is_handed_over and is_unattended(facts.case):
-        return Take("it has become part of an incident", "in_outage")
-    return None
 
 
 def handed_over(facts: Situation) -> Leave | None:

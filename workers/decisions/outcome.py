@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 
     @property
     def needs_briefing(self) -> bool:
-        return self.ending == "escalated" and self.reason not in ("manipulation", "declined", "in_outage")
+        return self.ending == "escalated" and self.reason not in ("manipulation", "declined")
 
     @property
     def is_offer(self) -> bool:

@@ -26,7 +26,6 @@ class Texts(Protocol):
     def manipulation(self) -> str: ...
     def offer(self) -> str: ...
     def answer(self) -> str: ...
-    def late_incident(self) -> str: ...
 
 
 def plan(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
@@ -40,8 +39,6 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
     why = texts.marked()
     diagnosis = Diagnosis(**texts.diagnosis())
     release = Release(reason=why)
-    # A release may leave it under the agent's name. But to escalate with no group known could move it.
-    give_back = Escalate(reason=why, group_id=facts.case.group) if facts.case.group else release
     wait = ChangeStatus(to_status="waiting", reason=why)
     is_noted = bool(facts.terms.noted_wait) and facts.terms.noted_wait == waits.of_result(found.ending, facts.repair)
     message = texts.to_requester()
@@ -67,9 +64,8 @@ def _ending(found: Outcome, facts: JudgedCase, texts: Texts) -> list[Write]:
         case Outcome("escalated", "manipulation"):
             return [AddComment(message=texts.manipulation()), Escalate(reason=why)]
         case Outcome("escalated", "declined"):
-            return [give_back]
-        case Outcome("escalated", "in_outage"):
-            return [AddComment(message=news), give_back] if (news := texts.late_incident()) else [give_back]
+            # A release may leave it under the agent's name. But to escalate with no group known could move it.
+            return [Escalate(reason=why, group_id=facts.case.group) if facts.case.group else release]
         case Outcome("escalated"):
             # An offer is a comment, since only its place in the thread shows which notes answer it.
             note = AddComment(message=texts.offer()) if found.is_offer else diagnosis

@@ -19,16 +19,9 @@ def can_wait(case: Case, held: Held, now: float) -> bool:
 
 def is_to_hear_of_repair(case: Case, entry: Entry, earlier: CaseState | None, ending: Ending | None) -> bool:
     """Whether a case that was handed over, or waits for approval, is taken back since its incident is repaired."""
-    if not entry.repaired_in or ending not in ("escalated", "approval"):
+    if not entry.repaired_in or ending not in ("escalated", "approval") or case.state not in ("new", "open"):
         return False
     if earlier and earlier.entry.repaired_in == entry.repaired_in:
-        return False
-    return is_unattended(case)
-
-
-def is_unattended(case: Case) -> bool:
-    """Whether a case that the fleet left to people is as it was left, so that a claim gets in nobody's way."""
-    if case.state not in ("new", "open"):
         return False
     # Whoever has written on it, or has declined its offer, has made it their business. On a desk that shows no
     # roles, a technician's public comment is an `other`'s.

@@ -169,13 +169,6 @@ class Notes:
         """The note of a case that is parked for the gateway's sake."""
         return "\n".join([f"{self._title()}. {self.why()}", *self._incident(), str(self.mark)])
 
-    def late_incident(self) -> str:
-        """The note for a case that was handed over before its incident began. Empty if a failed run has written it."""
-        own_notes = (each.text for each in self.case.comments if each.by == "fleet")
-        if self.outage is None or any(self.outage.id in each for each in own_notes):
-            return ""
-        return "\n".join([*self._next_step(Briefing()), str(self.mark)])
-
     def manipulation(self) -> str:
         where = self.run.verdict.where if isinstance(self.run.verdict, Manipulation) else "description"
         return "\n".join(

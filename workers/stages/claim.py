@@ -16,7 +16,6 @@ from shared.runtime.metrics import REOPENED
 from shared.store import tenancy
 from shared.store.cases import archive, waivers
 from shared.store.fleet.rate_limit import Priority
-from shared.verdict import Referral
 from workers import bookkeeping
 from workers.context import RunContext
 from workers.decisions import gateway_wait, offers
@@ -226,8 +225,6 @@ def _take(context: RunContext, decision: Take, facts: Situation) -> None:
     )
     context.run.take_on(terms)
     sign_note(context, decision.answer)
-    if terms.hand_over == "in_outage":  # It has been judged, and no engine need be paid to do that again.
-        context.run.judgement.note_verdict("offline", Referral(reason="no_runbook"), context.run.usage)
     if decision.answer and facts.offer:
         context.run.judgement.note_verdict("technician", facts.offer.repair, context.run.usage)
         learn_from(context, decision.answer, facts.offer.repair)

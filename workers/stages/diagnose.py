@@ -5,7 +5,6 @@ from shared.errors import RunBlockedError, UnavailableError
 from shared.gateway.schemas import RepairResult
 from shared.run.transitions import Trigger
 from shared.run.writes import AddComment
-from shared.store.cases import look_alikes
 from shared.verdict import Offer, Question, Referral, Repair, Verdict
 from workers.context import RunContext
 from workers.decisions import offers, plans
@@ -115,7 +114,5 @@ def _notes(context: RunContext, facts: JudgedCase, found: Outcome) -> Notes:
     is_request = runbook.kind == "request" if runbook else bool(repair and repair.parts)
     kind = RequestNotes if is_request else Notes
     mark, outage = context.new_mark(found.ending), hand_over.outage_of(context, facts.verdict)
-    if outage:
-        context.held.defer(look_alikes.record_told(context.id))
     nearby = hand_over.nearby_incidents(context, facts.verdict)
     return kind(context.language, context.case, context.run, runbook, found.reason, mark, outage, nearby)

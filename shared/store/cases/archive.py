@@ -30,8 +30,7 @@ def record(run: Run) -> Iterator[Command]:
     yield "ZADD", keys.FINISHED, ended, row.id
     yield "HSET", keys.TITLES, row.id, row.number
     yield "HSET", keys.NUMBERS, row.number, row.id
-    if run.terms.hand_over != "in_outage":  # That run only adds a note to a hand-over that is counted already.
-        yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
+    yield from count(f"shadow:{run.ending}" if run.shadow else str(run.ending), ended)
     yield from count("requests", ended, run.requests)
 
 

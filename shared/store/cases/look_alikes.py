@@ -10,7 +10,6 @@ from redis.client import Pipeline
 from shared.frozen_model import FrozenModel
 from shared.gateway.incidents import NAMED_REPORTS, QUIET_SECONDS, Incident, Report
 from shared.store import keys, records
-from shared.store.cases.runs import Command
 
 MOST_REPORTS = 300
 _ONE_THREAD = threading.Lock()
@@ -21,7 +20,6 @@ class FaultReport(FrozenModel):
     """A case that says that something is not working, reduced to what it may have in common with others."""
 
     format: Literal[1] = 1
-    case_id: int
     case: str
     subject: str
     requester: str
@@ -64,9 +62,6 @@ def add(redis: Redis, report: FaultReport, group: Grouping) -> Joined | None:
         if joined:
             batch.hset(keys.INCIDENTS, joined.incident.id, records.write(joined.incident))
             batch.expire(keys.INCIDENTS, keys.INCIDENTS.seconds)
-        if earlier := [each.case_id for each in joining if each.case != report.case]:
-            batch.sadd(keys.UNTOLD, *earlier)
-            batch.expire(keys.UNTOLD, keys.UNTOLD.seconds)
         return joined
 
     # redis-py's annotation leaves out `value_from_callable`.
@@ -84,20 +79,6 @@ def incidents(redis: Redis, now: float) -> list[Incident]:
         each.model_copy(update={"state": "quiet"}) if now - each.reports[-1].at > QUIET_SECONDS else each
         for each in records.read_all(redis, Incident, stored.items())
     ]
-
-
-def untold(redis: Redis) -> list[int]:
-    """The cases that were judged before their incident began, and whose notes do not name it."""
-    return sorted(records.case_ids(cast(set[str], redis.smembers(keys.UNTOLD))))
-
-
-def take_untold(redis: Redis, case_id: int) -> bool:
-    """True for one caller only."""
-    return bool(redis.srem(keys.UNTOLD, case_id))
-
-
-def record_told(case_id: int) -> Command:
-    return "SREM", keys.UNTOLD, case_id
 
 
 def _joined(redis: Redis, joining: Sequence[FaultReport]) -> Joined:
