@@ -6,14 +6,13 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from enum import StrEnum, auto
 from functools import cache
-from pathlib import Path
 
 from judgement.requests.text.tokens import Token, TokenShape, tags_of
 from judgement.requests.text.vocabulary import THINGS, VERBS, Tag
-from judgement.sentences.classifier import Classifier
+from judgement.requests.tickets import EXAMPLES, tickets
+from judgement.sentences.classifier import Classifier, buckets
 from shared.text.normalize import fold
 
-EXAMPLES = Path(__file__).with_name("examples")
 WEIGHTS = EXAMPLES / "roles.npz"
 
 
@@ -55,8 +54,13 @@ _TELLING = VERBS | THINGS | _STATES | _MANNERS
 _GRAM = 4
 
 
-def odds_of(tokens: Sequence[Token]) -> Odds:
-    return {Role(label): odds for label, odds in _classifier().chances(features(tokens)).items()}
+def rows_of(tokens: Sequence[Token]) -> list[int]:
+    """The features, hashed."""
+    return buckets(features(tokens))
+
+
+def odds_of(rows: list[int]) -> Odds:
+    return {Role(label): odds for label, odds in _classifier().chances_of(rows).items()}
 
 
 def features(tokens: Sequence[Token]) -> list[str]:
@@ -98,7 +102,8 @@ def examples() -> Iterator[tuple[str, Role]]:
 @cache
 def ordinary_words() -> frozenset[str]:
     """The words that the examples write in lower case. In lower case, none of them is somebody's name."""
-    return frozenset(fold(word) for text, _ in examples() for word in re.findall(r"\w+", text) if word.islower())
+    texts = [*(text for text, _ in examples()), *(each.body for each in tickets())]
+    return frozenset(fold(word) for text in texts for word in re.findall(r"\w+", text) if word.islower())
 
 
 @cache

@@ -29,6 +29,7 @@ class Tag(StrEnum):
     RESET = auto()
     CHANGE = auto()
     FORGOT = auto()
+    SLIP = auto()
     LEAVER = auto()
     JOINER = auto()
     JOINS = auto()
