@@ -1,7 +1,7 @@
-"""Fitting the case model and its limit, on tickets that the network which reads them was not trained on."""
+"""Fitting the case model and its limit, on tickets that the transformer was not trained on."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -12,22 +12,19 @@ from scipy.special import expit
 
 from judgement.judge import Judge
 from judgement.offline.bearing import Bearing, CaseModel, Model, Signs, is_short
-from judgement.offline.network import Network, Runs
+from judgement.offline.network import Runs
 from judgement.offline.profile import Profile
+from judgement.offline.ranking import Ranking
+from judgement.offline.transformer.network import Transformer
 from judgement.offline.weighing import CutCase, ReadCase
 from shared.runtime.alerts import Alerts
 from shared.settings import Settings
 from shared.verdict import Repair, Usage, Verdict
 from training.tickets import Ticket
 
-MOST_ACTED_ON = 0.016
-"""The share of the near misses, among short tickets and among long ones, that the limit may let through."""
+MOST_ACTED_ON = 0.012
+"""The share of the near misses that the limit may let through."""
 _UNFITTED = CaseModel(weights=Signs(*[0] * len(Signs._fields)), most_odds=0)
-
-
-class Fold(NamedTuple):
-    network: Network
-    unseen: Sequence[Ticket]
 
 
 class Judged(NamedTuple):
@@ -38,30 +35,13 @@ class Judged(NamedTuple):
     """Against the runbook that was acted on, if one was."""
 
 
-class Calibration:
-    def __init__(self, folds: Sequence[Fold]) -> None:
-        self._folds, self._weights = folds, _weights(folds)
-        lenient = CaseModel(weights=self._weights, most_odds=math.inf)
-        self._near_misses = [
-            result
-            for network, unseen in folds
-            for result in _judged([each for each in unseen if not each.is_report], Model(network, lenient))
-        ]
-
-    def case_model(self, without: Collection[str] = ()) -> CaseModel:
-        """With its limit set by the near misses of all but these writers."""
-        near_misses = [each for each in self._near_misses if each.ticket.writer not in without]
-        short = [each.odds for each in near_misses if each.is_short]
-        long = [each.odds for each in near_misses if not each.is_short]
-        return CaseModel(weights=self._weights, most_odds=min(_limit(short), _limit(long)))
-
-    def cross_validated(self) -> Iterator[Judged]:
-        """Each ticket under a network and a limit that owe nothing to its writer."""
-        for network, unseen in self._folds:
-            yield from _judged(unseen, Model(network, self.case_model(without={each.writer for each in unseen})))
+def case_model(transformer: Transformer, unseen: Sequence[Ticket]) -> CaseModel:
+    lenient = CaseModel(weights=_weights(transformer, unseen), most_odds=math.inf)
+    near_misses = judged([each for each in unseen if not each.is_report], Model(transformer, lenient))
+    return CaseModel(weights=lenient.weights, most_odds=_limit([each.odds for each in near_misses]))
 
 
-def _judged(tickets: Sequence[Ticket], model: Model) -> Iterator[Judged]:
+def judged(tickets: Sequence[Ticket], model: Model) -> Iterator[Judged]:
     """Each ticket's verdict by the whole path of judgement, screens included."""
     settings = Settings.model_validate({"model": {"provider": "offline"}})
     with patch("judgement.offline.engine.shipped", return_value=model):
@@ -81,17 +61,17 @@ def _limit(odds: Sequence[float]) -> float:
 
 
 def _bearings(ticket: Ticket, runbook: str, model: Model) -> list[Bearing]:
-    return ReadCase(ticket.case(), model).beside(Profile(ticket.runbooks[runbook]))
+    profile = Profile(ticket.runbooks[runbook])
+    return ReadCase(ticket.case(), model, Ranking({runbook: profile})).beside(profile)
 
 
-def _weights(folds: Sequence[Fold]) -> Signs:
+def _weights(transformer: Transformer, unseen: Sequence[Ticket]) -> Signs:
     """Logistic regression, in which a case's odds are the sum of its clauses'."""
     read = [
         (bearings, not ticket.is_report)
-        for network, unseen in folds
         for ticket in unseen
         if ticket.runbook in ticket.runbooks
-        and (bearings := _bearings(ticket, ticket.runbook, Model(network, _UNFITTED)))
+        and (bearings := _bearings(ticket, ticket.runbook, Model(transformer, _UNFITTED)))
     ]
     signs = np.array([each.signs for bearings, _ in read for each in bearings])
     cases, is_near = Runs([len(bearings) for bearings, _ in read]), np.array([near for _, near in read])

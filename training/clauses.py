@@ -1,27 +1,20 @@
-"""Makes the clause network and the case model, and prints how they fare on unseen writers and desks.
+"""Trains the transformer, fits the case model, and prints how they fare on the held-out desks.
 
 Run it as `python -m training.clauses`.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Sequence
 
-from judgement.offline.bearing import CASE_WEIGHTS, CLAUSE_WEIGHTS
-from judgement.offline.network import Network
+from judgement.offline.bearing import CASE_WEIGHTS, Model
+from judgement.offline.transformer.network import Transformer
+from judgement.offline.transformer.vocabulary import WEIGHTS
 from shared.verdict import Offer, Question, Repair
-from training.calibration import Calibration, Fold, Judged
-from training.descent import Shape, fit
-from training.examples import DEVELOPMENT, Examples
+from training.calibration import Judged, case_model, judged
+from training.examples import Examples
 from training.tickets import digest, tickets
+from training.tuning import save, tuned
 
-SHAPE = Shape(token=16, signs=96, clause=64)
-MEMBERS, EPOCHS, FOLDS = 3, 12, 3
-
-
-def trained(without: Collection[str]) -> Network:
-    """On the tickets of all but these writers."""
-    examples = Examples([each for each in tickets() if each.writer not in without])
-    return Network([fit(examples.draw, SHAPE, epochs=EPOCHS, seed=seed) for seed in range(MEMBERS)])
+EPOCHS = 4
 
 
 def figures(results: Sequence[Judged]) -> Iterator[str]:
@@ -41,20 +34,12 @@ def _reaches_its_runbook(result: Judged) -> bool:
 
 
 def main() -> None:
-    # The linear classifiers were trained on the development cases, so those are never among the unseen.
-    writers = sorted({each.writer for each in tickets()} - {DEVELOPMENT})
-    left_out = [writers[at::FOLDS] for at in range(FOLDS)]
-    with ProcessPoolExecutor() as pool:
-        whole, *partial = pool.map(trained, [[], *left_out])
-    folds = [
-        Fold(network, [each for each in tickets() if each.writer in unseen])
-        for network, unseen in zip(partial, left_out, strict=True)
-    ]
-    calibration = Calibration(folds)
-    case_model = calibration.case_model().model_copy(update={"digest": digest()})
-    whole.save(CLAUSE_WEIGHTS)
-    CASE_WEIGHTS.write_text(case_model.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    print(*figures(list(calibration.cross_validated())), sep="\n")
+    examples = Examples([each for each in tickets() if not each.is_held_out])
+    save(tuned(examples.draw, EPOCHS), examples.draw()[0], WEIGHTS)
+    transformer, unseen = Transformer(WEIGHTS), [each for each in tickets() if each.is_held_out]
+    fitted = case_model(transformer, unseen).model_copy(update={"digest": digest()})
+    CASE_WEIGHTS.write_text(fitted.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    print(*figures(list(judged(unseen, Model(transformer, fitted)))), sep="\n")
 
 
 if __name__ == "__main__":

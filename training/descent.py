@@ -1,37 +1,31 @@
-"""Finding a network's weights by gradient descent."""
+"""Finding the weights of the signatures' network by gradient descent."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from judgement.offline.network import TOKENS, Batch, Indices, Input, Layers, Runs, Weights, forward, softmax
+from judgement.offline.network import TOKENS, Batch, Indices, Input, Layers, Weights, forward, softmax
 from judgement.sentences.meanings import Array
 
 BATCH = 32
 RATE, TOKEN_RATE, DECAY = 0.004, 0.1, 0.05
 HIDDEN_FACTS, HIDDEN_TOKENS, HIDDEN_WORDS = 0.2, 0.3, 0.05
 """The shares that each step does not see, so that no verdict comes to rest on one word."""
-EVEN_SHARE = 0.35
-"""Of the weight of a text's objections, this much is spread evenly. The rest goes to those most like one."""
 
 
 class Shape(NamedTuple):
     token: int
     signs: int
     clause: int
+    labels: int
 
 
 class Example(NamedTuple):
-    text: Sequence[Input]
-    allowed: NDArray[np.bool_]
-    """For each clause, the labels that would be right: a row for each view of it, from coarse to fine."""
-    objects: NDArray[np.bool_]
-    """The clauses of an objection. It may span several, of which only one tells."""
-    weight: float = 1
+    line: Input
+    label: int
 
 
 def fit(draw: Callable[[Generator], Sequence[Example]], shape: Shape, *, epochs: int, seed: int) -> Weights:
@@ -51,7 +45,7 @@ def fit(draw: Callable[[Generator], Sequence[Example]], shape: Shape, *, epochs:
 
 
 def _first_weights(example: Example, shape: Shape, random: Generator) -> Weights:
-    first = example.text[0]
+    first = example.line
     word = (first.words.shape[1] + shape.token, shape.signs)
     sizes = {
         "before": word,
@@ -59,7 +53,7 @@ def _first_weights(example: Example, shape: Shape, random: Generator) -> Weights
         "after": word,
         "clause": (2 * shape.signs + len(first.facts), shape.clause),
         "context": (4 * shape.clause, shape.clause),
-        "labels": (shape.clause, example.allowed.shape[-1]),
+        "labels": (shape.clause, shape.labels),
     }
     weights = {name: random.normal(0, size[0] ** -0.5, size).astype(np.float32) for name, size in sizes.items()}
     return weights | {"tokens": np.zeros((TOKENS, shape.token), dtype=np.float32)}
@@ -67,27 +61,14 @@ def _first_weights(example: Example, shape: Shape, random: Generator) -> Weights
 
 def _slopes(weights: Weights, examples: Sequence[Example], random: Generator) -> tuple[Weights, Indices]:
     """How the loss changes with each weight, and the rows of the token table that it changes with."""
-    batch = Batch([each.text for each in examples])
+    batch = Batch([[each.line] for each in examples])
     batch.words[random.random(len(batch.words)) < HIDDEN_WORDS] = 0
     batch.tokens[random.random(batch.tokens.shape) < HIDDEN_TOKENS] = 0
     is_kept = random.random((len(batch.facts), len(weights["clause"]))) >= HIDDEN_FACTS
     kept = is_kept.astype(np.float32) / (1 - HIDDEN_FACTS)
     layers = forward(weights, batch, kept)
-    return backward(weights, batch, layers, kept, _errors(softmax(layers.scores), examples, batch.texts))
-
-
-def _errors(chances: Array, examples: Sequence[Example], texts: Runs) -> Array:
-    """The slope of the cross-entropy for each clause's scores."""
-    right = (chances[:, None] + 1e-9) * np.concatenate([each.allowed for each in examples])
-    chance = right.sum(axis=2, keepdims=True)
-    objects = np.concatenate([each.objects for each in examples])[:, None].astype(np.float32)
-
-    def shares(values: Array) -> Array:
-        return np.asarray(values / texts.total(values).clip(min=1e-12)[texts.run_of])
-
-    weight = 1 - objects + 2 * (EVEN_SHARE * shares(objects) + (1 - EVEN_SHARE) * shares(objects * chance[:, 0]))
-    weight *= np.array([each.weight for each in examples], dtype=np.float32)[texts.run_of, None]
-    return np.asarray((chances - (right / chance).mean(axis=1)) * weight / len(examples))
+    right = np.eye(layers.scores.shape[1], dtype=np.float32)[[each.label for each in examples]]
+    return backward(weights, batch, layers, kept, (softmax(layers.scores) - right) / len(examples))
 
 
 def backward(weights: Weights, batch: Batch, layers: Layers, kept: Array, errors: Array) -> tuple[Weights, Indices]:

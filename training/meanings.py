@@ -1,14 +1,13 @@
 """Makes the table of word vectors: `python -m training.meanings`, in about ten minutes.
 
-It needs the `embeddings` extra and the `wordfreq` package. Each common word is read alone by a multilingual model,
-and the result is cut down to its main components.
+Each common word is read alone by a multilingual model, and the result is cut down to its main components.
 """
 
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from itertools import groupby
 
 import numpy as np
+import wordfreq
 from tokenizers import Tokenizer
 
 from judgement.sentences.meanings import RAREST, SIZE, TABLE, Array, key
@@ -24,9 +23,14 @@ LEVELS = 15
 """A component is a whole number up to this size, which keeps the file small."""
 
 
+def teacher() -> Model:
+    model = find_model(TEACHER)
+    assert model is not None
+    return model
+
+
 def common_words() -> dict[str, str]:
     """For each spelling, the commonest word that has it. The commonest come first."""
-    wordfreq = import_module("wordfreq")
     listed = [
         (-wordfreq.word_frequency(word, language) * count, word)
         for language, count in WORDS.items()
@@ -39,8 +43,8 @@ def common_words() -> dict[str, str]:
     return found
 
 
-def read_alone(words: Mapping[str, str], teacher: Model) -> dict[str, Array]:
-    tokenizer, bert = Tokenizer.from_file(teacher.tokenizer).compile(), Bert(teacher.config, teacher.weights)
+def read_alone(words: Mapping[str, str], model: Model) -> dict[str, Array]:
+    tokenizer, bert = Tokenizer.from_file(model.tokenizer).compile(), Bert(model.config, model.weights)
     tokens = {spelt: tokenizer.encode(word, padding=None).ids for spelt, word in words.items()}
     found: dict[str, Array] = {}
     shortest_first = sorted(tokens, key=lambda each: len(tokens[each]))
@@ -67,6 +71,6 @@ def save(read: Mapping[str, Array], commonest_first: Sequence[str]) -> None:
     np.savez_compressed(TABLE, keys=np.array(list(words), dtype=np.uint32), vectors=rows, rarities=digits)
 
 
-if __name__ == "__main__" and (model := find_model(TEACHER)):
+if __name__ == "__main__":
     common = common_words()
-    save(read_alone(common, model), list(common))
+    save(read_alone(common, teacher()), list(common))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from numpy.random import Generator
 
 from judgement.offline.network import Network
@@ -16,7 +15,7 @@ from judgement.sentences.training import labelled_clauses
 from training.descent import Example, Shape, fit
 
 SEGMENTS = Path(__file__).with_name("data") / "signatures.txt"
-SHAPE = Shape(token=8, signs=48, clause=24)
+SHAPE = Shape(token=8, signs=48, clause=24, labels=2)
 MEMBERS, EPOCHS = 3, 20
 Words = Sequence[str]
 
@@ -55,7 +54,7 @@ def _made_up(random: Generator) -> str:
 
 
 def _example(words: Words, label: int) -> Example:
-    return Example([segment_input(words)], np.arange(2)[None, None] == label, np.array([False]))
+    return Example(segment_input(words), label)
 
 
 if __name__ == "__main__":

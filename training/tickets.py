@@ -21,6 +21,10 @@ from shared.desk.parsing.prose import clean
 from shared.project.runbook import Runbook
 
 TICKETS = Path(__file__).with_name("data") / "tickets"
+DEVELOPMENT = "development"
+"""The folder of the cases that the tests hold the engine to. They are learned more closely than the rest."""
+HELD_OUT = slice(5, None, 8)
+"""Of each writer's desks."""
 REQUESTER = "requester@example.org"
 _LINE = re.compile(r"\w\w (?P<desk>\w+)\.(?P<runbook>[\w-]+) (?P<kind>\w+) \|(?P<text>.*)")
 
@@ -41,6 +45,8 @@ class Ticket(NamedTuple):
     runbook: str
     kind: Kind
     marked: str
+    is_held_out: bool
+    """Its desk is not learned from, so that it can show how the engine fares on a new one."""
 
     @property
     def is_report(self) -> bool:
@@ -98,13 +104,14 @@ def _written_in(folder: Path) -> Iterator[Ticket]:
         desk: {name: _runbook(name, **fields) for name, fields in each["runbooks"].items()}
         for desk, each in written.items()
     }
+    held_out = [] if folder.name == DEVELOPMENT else list(desks)[HELD_OUT]
     for line in (folder / "tickets.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("#"):
             continue
         if not (found := _LINE.fullmatch(line)):
             raise ValueError(f"{folder.name}/tickets.txt: not a ticket: {line}")
         desk, marked = found["desk"], found["text"].replace("\\n", "\n")
-        yield Ticket(folder.name, desk, desks[desk], found["runbook"], Kind(found["kind"]), marked)
+        yield Ticket(folder.name, desk, desks[desk], found["runbook"], Kind(found["kind"]), marked, desk in held_out)
 
 
 def _runbook(name: str, bind: str | None = None, **fields: Any) -> Runbook:

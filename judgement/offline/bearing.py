@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judgement.offline.inputs import WEIGHTS, clause_input
-from judgement.offline.network import Network
 from judgement.offline.profile import Profile
+from judgement.offline.transformer.network import Opinion, Transformer
+from judgement.offline.transformer.passage import Passage
+from judgement.offline.transformer.vocabulary import WEIGHTS
 from judgement.sentences.reading import Clause
 from judgement.sentences.roles import OBJECTIONS, Role
 from shared.frozen_model import FrozenModel
 
-CLAUSE_WEIGHTS, CASE_WEIGHTS = WEIGHTS / "clauses.npz", WEIGHTS / "cases.json"
+CASE_WEIGHTS = WEIGHTS / "cases.json"
 LABELS = (Role.CONTEXT, Role.FAULT, *OBJECTIONS)
 REPORTED = 0.5
 """The chance from which a clause is taken to report the runbook's fault."""
@@ -70,29 +71,15 @@ class Bearing:
 
 @dataclass(frozen=True)
 class Model:
-    network: Network
+    transformer: Transformer
     case: CaseModel
 
-    def bearings(self, profile: Profile, body: Sequence[Clause], subject: Sequence[Clause] = ()) -> list[Bearing]:
-        clauses = (*subject, *body)
+    def bearings(self, profile: Profile, clauses: Sequence[Clause]) -> list[Bearing]:
+        """For a text that is read apart from its case."""
         if not clauses:
             return []
-        seen = [clause_input(each, profile, in_subject=at < len(subject)) for at, each in enumerate(clauses)]
-        found = []
-        for clause, row in zip(clauses, self.network.chances(seen).tolist(), strict=True):
-            chances = dict(zip(LABELS, row, strict=True))
-            signs = Signs(
-                constant=1,
-                by_network=_log_odds(sum(chances[role] for role in OBJECTIONS)),
-                by_roles=_log_odds(clause.chance(*OBJECTIONS)),
-                length=math.log(min(len(clause.words), 12)),
-                company=math.log(1 + len(body)),
-                reports=chances[Role.FAULT],
-            )
-            is_a_report = chances[Role.FAULT] >= REPORTED and clause.role in (Role.FAULT, Role.UNABLE)
-            is_symptom = profile.is_symptom(clause) or (is_a_report and profile.has_the_words_of(clause))
-            found.append(Bearing(clause, chances, signs, is_symptom))
-        return found
+        encoded = self.transformer.encode(Passage(clauses))
+        return bearings_of(encoded.passage, profile, self.transformer.opinion(encoded, profile))
 
     def in_the_way(self, bearings: Sequence[Bearing]) -> list[Bearing]:
         """The fewest clauses without which the case would be safe to act on, worst first."""
@@ -108,13 +95,31 @@ class Model:
         return math.exp(np.dot(self.case.weights, bearing.signs))
 
 
+def bearings_of(passage: Passage, profile: Profile, opinion: Opinion) -> list[Bearing]:
+    found = []
+    for clause, row in zip(passage.clauses, opinion.chances.tolist(), strict=True):
+        chances = dict(zip(LABELS, row, strict=True))
+        signs = Signs(
+            constant=1,
+            by_network=_log_odds(sum(chances[role] for role in OBJECTIONS)),
+            by_roles=_log_odds(clause.chance(*OBJECTIONS)),
+            length=math.log(min(len(clause.words), 12)),
+            company=math.log(1 + len(passage.clauses)),
+            reports=chances[Role.FAULT],
+        )
+        is_a_report = chances[Role.FAULT] >= REPORTED and clause.role in (Role.FAULT, Role.UNABLE)
+        is_symptom = profile.is_symptom(clause) or (is_a_report and profile.has_the_words_of(clause))
+        found.append(Bearing(clause, chances, signs, is_symptom))
+    return found
+
+
 def is_short(clauses: Sequence[Clause]) -> bool:
     return sum(len(each.words) for each in clauses) <= LONGEST_SHORT
 
 
 @cache
 def shipped() -> Model:
-    return Model(Network.load(CLAUSE_WEIGHTS), CaseModel.model_validate_json(CASE_WEIGHTS.read_bytes()))
+    return Model(Transformer(WEIGHTS), CaseModel.model_validate_json(CASE_WEIGHTS.read_bytes()))
 
 
 def _log_odds(chance: float) -> float:

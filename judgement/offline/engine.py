@@ -1,18 +1,20 @@
 """Judging with no model: the likeliest runbook is acted on, offered or dropped, by the doubts that the case leaves."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from judgement.engine import EngineVerdict, InvestigationResult
 from judgement.mail.messages import without_strangers
-from judgement.offline.bearing import REPORTED, is_short, shipped
+from judgement.offline.bearing import shipped
 from judgement.offline.doubts import DOUBTFUL, Doubt, Weight, is_on_topic, keys_of
 from judgement.offline.feedback import FleetFeedback
-from judgement.offline.profile import EVERYDAY, Profile
+from judgement.offline.profile import Profile
 from judgement.offline.ranking import Ranking
 from judgement.offline.weighing import MOST_CHARACTERS, ReadCase, Weighed, weigh
-from judgement.offline.wording import concepts, telling
+from judgement.offline.wording import telling
 from judgement.parameters import question
 from judgement.sentences.features import is_known
 from judgement.sentences.reading import Clause
@@ -25,14 +27,16 @@ from shared.store.learning.feedback import Feedback, Outcome
 from shared.text.plain import shorten
 from shared.verdict import UNQUOTED, Evidence, Offer, Question, Referral, Repair, Usage
 
-LIKELY = 0.15
-"""The score from which a runbook is worth a probe."""
-FITS = 0.33
-"""The score from which it may run with no technician."""
-MARGIN = 0.08
-"""How far it must then be ahead of the next."""
-MOST_READ, UNREPORTED = 3, 0.3
-"""The case is read beside so many of the best runbooks. Each loses up to this much if nothing reports its fault."""
+LIKELY = 0.1
+"""The score from which a runbook is worth a probe. A score is the chance that the case is about that runbook."""
+FITS, LEAST_LIKE = 0.7, 0.15
+"""The score from which it may run with no technician, if the case also holds this much of its wording."""
+AGREES = 0.4
+"""The score from which a model's choice of it is followed, or it is offered for a case that has none of its wording."""
+RIVAL = 0.15
+"""The score from which a second runbook makes the first an offer."""
+MOST_READ, FAR_BEHIND = 7, 0.4
+"""The case is read beside so many of the runbooks that are most like it, unless they are this far behind the first."""
 SOME_REPORT = 0.08
 """The chance of a report that some clause must have. Below it, the case only speaks of the runbook's thing."""
 _FAINT, _RIVALLED = "is only a little like the symptoms", "another runbook fits about as well"
@@ -73,6 +77,7 @@ class OfflineEngine:
         self._profiles = {name: Profile(each) for name, each in runbooks.items()}
         self._ranking, self._feedback = Ranking(self._profiles), feedback or FleetFeedback()
         self._model = shipped()
+        self._read = lru_cache(maxsize=16)(self._reading)  # Judging one case asks about it more than once.
 
     def check_ready(self) -> None:
         """It is always ready."""
@@ -98,8 +103,7 @@ class OfflineEngine:
         scores = self._scores(reading)
         found = self._candidate(reading, choice.runbook, scores, chosen)
         doubts = [each for each in found.weighed.doubts if each.weight > Weight.UNEXPLAINED]
-        is_ranked_first = found.score >= max(LIKELY, max(scores.values()) - MARGIN)
-        if not (is_ranked_first and _may_report(reading, self._profiles[choice.runbook], REPORTED)):
+        if found.score < AGREES or not _may_report(reading, self._profiles[choice.runbook]):
             doubts.append(Doubt(Weight.PLAIN, "ambiguous", "only the model finds this runbook's fault in the case"))
         if not doubts:
             return choice
@@ -146,26 +150,26 @@ class OfflineEngine:
         wording = doubted if outcome == "declined" else doubted | passed
         self._feedback.add(case.id, Feedback(runbook=name, outcome=outcome, wording=tuple(sorted(wording))))
 
-    def _read(self, case: Case) -> ReadCase:
-        return ReadCase(case, self._model)
+    def _reading(self, case: Case) -> ReadCase:
+        return ReadCase(case, self._model, self._ranking)
 
     def _scores(self, reading: ReadCase) -> dict[str, float]:
-        """Each runbook's, best first. Reading costs time, so it only settles what the ranking leaves close."""
-        scores = self._ranking.scores(reading.words, "\n".join(reading.texts)[:MOST_CHARACTERS])
-        best = max(scores.values(), default=0)
-        close = [name for name in islice(scores, MOST_READ) if scores[name] >= max(LIKELY, best - UNREPORTED)]
-        reported = {name: reading.chance_of_report(self._profiles[name]) for name in close}
-        likeliest = max(reported.values(), default=0)
-        for name in scores:
-            scores[name] = max(0, scores[name] - UNREPORTED * (likeliest - reported.get(name, 0)))
+        """Each runbook's, best first. What they leave of 1 is the chance that the case is about none of them."""
+        least = max(reading.likeness.values(), default=0) - FAR_BEHIND
+        close = [name for name in islice(reading.likeness, MOST_READ) if reading.likeness[name] >= least]
+        odds = {name: math.exp(reading.fit(self._profiles[name])) for name in close}
+        total = 1 + sum(odds.values())
+        scores = {name: odds.get(name, 0) / total for name in reading.likeness}
         return dict(sorted(scores.items(), key=lambda each: -each[1]))
 
     def _likeliest(self, reading: ReadCase, scores: dict[str, float]) -> Candidate | None:
         name = next(iter(scores), None)
         if name is None or scores[name] < LIKELY or reading.is_too_long:
             return None
-        found = self._candidate(reading, name, scores)
-        if _may_report(reading, self._profiles[name], SOME_REPORT):
+        if scores[name] < AGREES and not reading.likeness[name]:  # A guess, with no word to bear it out.
+            return None
+        found, profile = self._candidate(reading, name, scores), self._profiles[name]
+        if _may_report(reading, profile) or (found.score >= FITS and _tells_of_a_fault(reading, profile)):
             return found
         # With no report there is nothing to offer, but the technician should still learn why.
         calling_off = [
@@ -203,11 +207,11 @@ class OfflineEngine:
         profile, score = self._profiles[name], scores[name]
         found = Candidate(profile.runbook, score, weigh(reading, profile, chosen))
         doubts, reports = list(found.weighed.doubts), found.weighed.reports
-        if score < FITS:
+        if score < FITS or reading.likeness[name] < LEAST_LIKE:
             keys = keys_of("report", telling(word for each in reports[:1] for word in each.words) - profile.words)
             text = reports[0].text if reports else ""
             doubts.append(Doubt(Weight.UNEXPLAINED, "ambiguous", _FAINT, text, keys))
-        if any(other != name and each > score - MARGIN for other, each in scores.items()):
+        if any(other != name and each >= RIVAL for other, each in scores.items()):
             doubts.append(Doubt(Weight.UNEXPLAINED, "ambiguous", _RIVALLED))
         if any(each.may_be_requester for each in reading.case.comments):
             certain = self._read(without_strangers(reading.case))
@@ -221,21 +225,18 @@ def _as_the_fleet_left_it(case: Case) -> Case:
     return case.model_copy(update={"comments": case.comments[: max(ours, default=0)]})
 
 
-def _may_report(reading: ReadCase, profile: Profile, least_chance: float) -> bool:
+def _may_report(reading: ReadCase, profile: Profile) -> bool:
     """Whether some clause may report the runbook's fault, or tells of another fault of its thing."""
     for each in reading.beside(profile):
         names_it = is_on_topic(each.clause, profile) or CODE in each.clause.words
         if names_it and each.clause.chance(Role.FAULT, Role.UNABLE, Role.DIFFERENT) >= DOUBTFUL:
             return True
-    return reading.chance_of_report(profile) >= least_chance and not _is_about_something_else(reading, profile)
+    return reading.chance_of_report(profile) >= SOME_REPORT
 
 
-def _is_about_something_else(reading: ReadCase, profile: Profile) -> bool:
-    """As "SAP caído, no entra nadie" is beside a runbook for the intranet, though it sounds like its symptoms."""
-    if any(is_on_topic(each, profile) or CODE in each.words for each in reading.clauses):
-        return False
-    failing = concepts([word for each in reading.clauses if each.role is Role.FAULT for word in each.words]).topics
-    return is_short(reading.clauses) and bool(failing - profile.concepts.all - EVERYDAY)
+def _tells_of_a_fault(reading: ReadCase, profile: Profile) -> bool:
+    """Whichever fault it is. Whether it is the runbook's is for the probe to say."""
+    return any(each.chances[Role.FAULT] + each.chances[Role.DIFFERENT] >= DOUBTFUL for each in reading.beside(profile))
 
 
 def _is_reported(found: Candidate) -> bool:

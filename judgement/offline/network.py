@@ -16,6 +16,7 @@ from judgement.sentences.meanings import Array
 
 Indices = NDArray[np.intp]
 Weights = dict[str, Array]
+WEIGHTS = Path(__file__).with_name("weights")
 TOKENS = 2**15
 """The rows of the table into which words and their parts are hashed."""
 TOKEN_STEP = 1 / 32

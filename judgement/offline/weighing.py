@@ -1,17 +1,22 @@
 """One runbook weighed against the whole of a case: what reports its fault, its values, and every doubt."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from judgement.mail.messages import sort, staff_remarks
-from judgement.offline.bearing import REPORTED, Bearing, Model, is_short
+from judgement.offline.bearing import REPORTED, Bearing, Model, bearings_of, is_short
 from judgement.offline.doubts import DOUBTFUL, PLAIN, Doubt, Weight, doubt_about, is_on_topic, keys_of
 from judgement.offline.intent import holds_back, remarks
 from judgement.offline.profile import Profile
+from judgement.offline.ranking import Ranking
 from judgement.offline.set_aside import doubts_aside, doubts_below_the_sign_off
 from judgement.offline.targets import further_targets
+from judgement.offline.transformer.network import Encoded, Opinion
+from judgement.offline.transformer.passage import Passage
 from judgement.offline.wording import concepts, telling
-from judgement.screens.behalf import about, is_signed_by_another, shows_another
+from judgement.screens.behalf import about, is_outright_anothers, is_signed_by_another, shows_another
 from judgement.screens.recovery_notices import reports_recovery
 from judgement.sentences.holds import forbids
 from judgement.sentences.reading import Clause, read
@@ -25,8 +30,10 @@ MOST_CHARACTERS = 12_000
 """Of a requester's distinct own words. Nobody writes more than this about one plain fault."""
 FOR_ANOTHER = 0.05
 """The chance of speaking for somebody else from which a clause keeps a runbook off the writer's own account."""
-CERTAIN = 0.9
-"""The chance from which a clause that calls the case off leaves nothing to offer."""
+IN_PASSING = 0.01
+"""The same chance, below which the other people whom a case mentions are only part of its story."""
+CERTAIN, SECONDED = 0.9, 0.25
+"""The chances, by the linear classifiers and the transformer, from which calling a case off leaves nothing to offer."""
 
 
 class CutCase:
@@ -40,6 +47,7 @@ class CutCase:
         self.subject = () if self.is_too_long else read(subject)
         self.body = () if self.is_too_long else tuple(clause for text in self.texts[1:] for clause in read(text))
         self.postscript = "\n".join(dict.fromkeys(each.postscript for each in self.parts.messages))
+        self.own_text = "\n".join(self.texts)[:MOST_CHARACTERS]
         self.clauses = (*self.subject, *self.body)
         self.words = [word for clause in self.clauses for word in (*clause.words, ".")]
 
@@ -47,15 +55,29 @@ class CutCase:
 class ReadCase(CutCase):
     """The same, and what its clauses are doing beside each runbook that is asked about."""
 
-    def __init__(self, case: Case, model: Model) -> None:
+    def __init__(self, case: Case, model: Model, ranking: Ranking) -> None:
         super().__init__(case)
-        self.model = model
+        self.model, self.likeness = model, ranking.scores(self.words, self.own_text)
+        self._opinions: dict[Profile, Opinion] = {}
         self._bearings: dict[Profile, list[Bearing]] = {}
 
+    @cached_property
+    def _encoded(self) -> Encoded | None:
+        return self.model.transformer.encode(Passage(self.body, self.subject)) if self.clauses else None
+
+    def fit(self, profile: Profile) -> float:
+        """The log-odds that the case is about this runbook, against its being about none."""
+        return self._opinion(self._encoded, profile).fit if self._encoded else -math.inf
+
     def beside(self, profile: Profile) -> list[Bearing]:
-        if profile not in self._bearings:
-            self._bearings[profile] = self.model.bearings(profile, self.body, self.subject)
-        return self._bearings[profile]
+        if self._encoded and profile not in self._bearings:
+            self._bearings[profile] = bearings_of(self._encoded.passage, profile, self._opinion(self._encoded, profile))
+        return self._bearings.get(profile, [])
+
+    def _opinion(self, encoded: Encoded, profile: Profile) -> Opinion:
+        if profile not in self._opinions:
+            self._opinions[profile] = self.model.transformer.opinion(encoded, profile, self.likeness[profile.name])
+        return self._opinions[profile]
 
     def chance_of_report(self, profile: Profile) -> float:
         return max((each.reports for each in self.beside(profile)), default=0)
@@ -121,7 +143,8 @@ def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
         if CODE in clause.words and clause.role not in STOPS:  # As in "Listo, ya lo busqué: IMP-0042".
             return
         is_about_this = is_on_topic(clause, profile) or not concepts(clause.words).things
-        if clause.chance(*STOPS) >= CERTAIN and bearing.objects >= DOUBTFUL and is_about_this:
+        is_seconded = sum(bearing.chances[role] for role in STOPS) >= SECONDED
+        if clause.chance(*STOPS) >= CERTAIN and is_seconded and is_about_this:
             yield replace(doubt_about(bearing, profile), weight=Weight.STOP, reason="withdrawn")
 
 
@@ -173,8 +196,11 @@ def _may_be_for_somebody_else(reading: ReadCase, profile: Profile) -> bool:
         return False
     if description.quoted or whose == "nobody named":
         return bool(description.quoted)
-    if any(each.chances[Role.OTHERS] >= FOR_ANOTHER for each in bearings):
+    chance = max((each.chances[Role.OTHERS] for each in bearings), default=1)
+    if chance >= FOR_ANOTHER or is_outright_anothers(text, requester):
         return True
+    if chance < IN_PASSING and not signed:
+        return False
     # In a story, bosses and colleagues come and go. In a few words, whoever is named is the point.
     telling = (each.clause.text for each in bearings if each.chances[Role.CONTEXT] < PLAIN)
-    return shows_another(text, text if is_short(reading.clauses) else ". ".join((*telling, *signed)), requester)
+    return shows_another(text if is_short(reading.clauses) else ". ".join((*telling, *signed)), requester)

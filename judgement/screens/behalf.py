@@ -105,7 +105,7 @@ _REPORT_LABEL = re.compile(
 def about(text: str, requester: str) -> About:
     """Whose account, mailbox or password `text` speaks of, in Spanish, English or Portuguese."""
     text = _DESK_WORDS.sub("", text)
-    if _is_outright_anothers(text, requester):
+    if is_outright_anothers(text, requester):
         return "somebody else"
     is_own, is_first_person = _OWN.search(fold(text)), _FIRST_PERSON.search(fold(text))
     if is_own or is_first_person:
@@ -122,14 +122,9 @@ def about(text: str, requester: str) -> About:
     return "somebody else"
 
 
-def shows_another(text: str, to_the_point: str, requester: str) -> bool:
-    """Whether there is a real sign of somebody else, where `about` is content with there being none of the writer.
-
-    `to_the_point` is `text` without its backstory.
-    """
-    if _is_outright_anothers(_DESK_WORDS.sub("", text), requester) or _speaks_of_another(to_the_point):
-        return True
-    return not _OWN.search(fold(to_the_point)) and _names_another(to_the_point, requester)
+def shows_another(text: str, requester: str) -> bool:
+    """Whether there is a real sign of somebody else, where `about` is content with there being none of the writer."""
+    return _speaks_of_another(text) or (not _OWN.search(fold(text)) and _names_another(text, requester))
 
 
 def is_signed_by_another(signature: str, requester: str) -> bool:
@@ -138,7 +133,9 @@ def is_signed_by_another(signature: str, requester: str) -> bool:
     return bool(mailboxes) and fold(requester).partition("@")[0] not in mailboxes
 
 
-def _is_outright_anothers(text: str, requester: str) -> bool:
+def is_outright_anothers(text: str, requester: str) -> bool:
+    """Whether it says for whom it is written, or gives another's address, label or quoted words."""
+    text = _DESK_WORDS.sub("", text)
     if _FOR_ANOTHER.search(fold(text)) or _quotes_a_person(text):
         return True
     return _labels_another(text, requester) or _gives_anothers_address(text, requester)

@@ -34,6 +34,8 @@ class Clause:
     asks: bool
     language: Language
     joint: str
+    whole: str
+    """As it was written, with its joint and the marks that end it."""
 
     @property
     def role(self) -> Role:
@@ -63,6 +65,7 @@ class Piece(NamedTuple):
     joint: str
     """The words that join it to the clause before, such as "pero"."""
     asks: bool
+    whole: str
 
 
 def read(text: str) -> tuple[Clause, ...]:
@@ -71,25 +74,25 @@ def read(text: str) -> tuple[Clause, ...]:
 
 
 def pieces(text: str, language: Language) -> Iterator[Piece]:
-    for part, asks in _pauses(text):
-        yield from _cut(part, language, asks=asks)
+    for part, pause in _pauses(text):
+        yield from _cut(part, pause, language)
 
 
-def _pauses(text: str) -> Iterator[tuple[str, bool]]:
-    """The stretches between punctuation marks, and whether each ends in a question mark."""
+def _pauses(text: str) -> Iterator[tuple[str, str]]:
+    """The stretches between punctuation marks, and the marks that end each."""
     text, start = _WRAPPED.sub(" ", text), 0
     for pause in _PAUSE.finditer(text):
-        yield text[start : pause.start()], "?" in pause[0]
+        yield text[start : pause.start()], pause[0]
         start = pause.end()
-    yield text[start:], False
+    yield text[start:], ""
 
 
-def _cut(part: str, language: Language, *, asks: bool) -> Iterator[Piece]:
+def _cut(part: str, pause: str, language: Language) -> Iterator[Piece]:
     """Each clause in a stretch that has no punctuation."""
     found = list(WORD.finditer(part))
     words = tuple(spelling(each[0]) for each in found)
-    start = at = 0
-    joint = ""
+    start = at = taken = 0
+    joint, asks = "", "?" in pause
     while at < len(words):
         ends = range(min(at + LONGEST_JOINT, len(words)), at, -1)
         end = next((end for end in ends if words[at:end] in language.breaks), None)
@@ -97,16 +100,18 @@ def _cut(part: str, language: Language, *, asks: bool) -> Iterator[Piece]:
             at += 1
             continue
         if start < at:
-            yield Piece(part[found[start].start() : found[at - 1].end()], words[start:at], joint, asks)
+            last = found[at - 1].end()
+            yield Piece(part[found[start].start() : last], words[start:at], joint, asks, part[taken:last])
+            taken = last
         joint = " ".join(words[at:end])
         start, at = at if language.breaks[words[at:end]] else end, end
     if start < len(words):
-        yield Piece(part[found[start].start() : found[-1].end()], words[start:], joint, asks)
+        yield Piece(part[found[start].start() : found[-1].end()], words[start:], joint, asks, part[taken:] + pause)
 
 
 def _clause(piece: Piece, language: Language) -> Clause:
-    chances = _remembered(piece) if len(piece.text) <= LONGEST_REMEMBERED else _chances(piece)
-    return Clause(piece.text, piece.words, chances, piece.asks, language, piece.joint)
+    chances = _remembered(piece) if len(piece.whole) <= LONGEST_REMEMBERED else _chances(piece)
+    return Clause(piece.text, piece.words, chances, piece.asks, language, piece.joint, piece.whole)
 
 
 def _chances(piece: Piece) -> dict[str, float]:

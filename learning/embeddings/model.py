@@ -15,7 +15,7 @@ from shared.toml_file import mistakes
 
 Part = TypeVar("Part")
 
-PACKAGES = ("huggingface_hub", "safetensors", "tokenizers")
+PACKAGES = ("huggingface_hub", "safetensors")
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 _CONFIG, _MODULES, _POOLING = "config.json", "modules.json", "1_Pooling/config.json"
 _STEPS = {"Transformer", "Pooling", "Normalize"}

@@ -19,7 +19,7 @@ def test_the_clause_weights_are_those_of_the_data_files():
     assert weights.digest == digest(objection_examples(labelled_clauses())), "python -m judgement.sentences.training"
 
 
-def test_the_network_and_the_case_model_are_those_of_the_tickets():
+def test_the_transformer_and_the_case_model_are_those_of_the_tickets():
     assert shipped().case.digest == tickets.digest(), "python -m training.clauses"
 
 
@@ -38,8 +38,8 @@ def test_the_slopes_of_training_are_those_that_a_small_change_of_each_weight_sho
         return Input(random.normal(size=(length, 5)), random.integers(1, 9, (length, 2)), random.normal(size=3))
 
     texts = [[clause(3), clause(2), clause(4)], [clause(2)]]
-    example = Example(texts[1], np.array([[[True, False, False]]]), np.array([False]))
-    shapes = fit(lambda _: [example], Shape(token=2, signs=6, clause=4), epochs=0, seed=0)
+    example = Example(clause(2), 0)
+    shapes = fit(lambda _: [example], Shape(token=2, signs=6, clause=4, labels=3), epochs=0, seed=0)
     weights = {name: random.normal(0, 0.5, each.shape) for name, each in shapes.items()}
     batch, kept = Batch(texts), np.ones((4, 15))
     layers = forward(weights, batch, kept)

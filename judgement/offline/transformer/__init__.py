@@ -1,0 +1,1 @@
+"""The transformer that reads a case beside each runbook, and what it is given to read."""
