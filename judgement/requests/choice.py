@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from judgement.requests.changes import Change
-from judgement.requests.gist import LIKELY, Gist
 from judgement.requests.intents import CONCEIVABLE, Intent, Mood, intents_of
 from judgement.requests.roles import Role
 from judgement.requests.text.clauses import TokenClause, clauses_of
@@ -210,14 +209,9 @@ class Catalogue:
         return Choice(intent, best, score, is_own, is_sure, is_tied=bool(rest) and score - fits[rest[0]].score < MARGIN)
 
 
-def main_choice(choices: Sequence[Choice], gist: Gist) -> Choice:
+def main_choice(choices: Sequence[Choice]) -> Choice:
     """The runbook that a message asks for most firmly, and the clause that does so best."""
-    is_outright = any(each.is_sure and each.intent.is_a_wish and not each.intent.in_subject for each in choices)
-    if gist.is_plain or (gist.odds >= LIKELY and not is_outright):
-        fitting = (gist.change, _INCLUDED_IN.get(gist.change))
-        choices = [each for each in choices if each.is_own or each.profile.change in fitting] or choices
-    elif gist.change is not Change.REMOVE:
-        choices = _without_vague_removals(choices)
+    choices = _without_vague_removals(choices)
     sure = [each for each in choices if each.is_sure]
     rivals = [each for each in sure if each.is_own and not each.intent.in_subject] or sure or choices
     weights: dict[Profile, float] = defaultdict(float)

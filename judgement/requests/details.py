@@ -17,7 +17,6 @@ from judgement.requests.roles import Role
 from judgement.requests.slots import Slots
 from judgement.requests.text.clauses import TokenClause, clauses_of
 from judgement.requests.text.forms import Field
-from judgement.requests.text.groups import Named, bare_groups
 from judgement.requests.text.tokens import TokenShape, tags_of, tokenize
 from judgement.requests.text.vocabulary import VERBS, Language, Slot, Tag
 from judgement.requests.timing import Day, Timing
@@ -25,8 +24,6 @@ from shared.text.normalize import fold
 
 _BETWEEN_VALUES = re.compile(r"\s*(?:[;\n]|,|\s(?:y|e|and|&)\s)[\s*•-]*")
 _BEFORE_A_VALUE = (Tag.LINK, Tag.OF, Tag.THEM, Tag.DET)
-_ONLY_NEWS = 0.3
-"""At these odds "está en Ventas" says where somebody works."""
 _DATES = (Slot.START, Slot.LAST_DAY, Slot.END)
 
 
@@ -45,8 +42,6 @@ class Details:
     texts: dict[Slot, str] = field(default_factory=dict)
     labelled: dict[str, str] = field(default_factory=dict)
     """By parameter, the fields that only the runbook's labels explain."""
-    may_name_groups: bool = False
-    """The story has a name that could be the group's, so a subject's word for it is not to be trusted."""
     is_tangled: bool = False
     """It wants different things for different people, or at different levels, which is more than one plan."""
 
@@ -60,8 +55,6 @@ def details_of(message: ReadMessage, asking: Sequence[Intent], change: Change, s
     _fill_from_heading(details, heading, heading_asks=any(each.in_subject for each in asking))
     full_names = [run.words for each in message.intents for run in runs_in(each.clause) if run.is_full_name]
     details.people.named = distinct(_in_full(each, full_names) for each in details.people.named)
-    given_names = {name.split()[0] for name in details.people.named}
-    details.groups = [each for each in details.groups if each not in given_names]
     for intent in sorted(message.intents, key=lambda each: each.in_subject):
         if not (intent.in_subject and timing.start.is_stated):
             timing.read(
@@ -82,8 +75,6 @@ def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[In
     told = [each for each in told if not each.islower()] or told  # In a story, "la carpeta esa" is no second one.
     if told and all(each.islower() for each in details.people.places) and details.groups == details.people.places:
         details.groups, details.people.places = told, []
-    if change.is_of_a_group and all(each.islower() and "-" not in each for each in details.people.places):
-        _take_bare_groups(details, [each for each in intents if each in requests or each in context])
     if details.level is None:
         levels = (level for each in others if _may_give_a_level(each.clause) for level in _levels(each.clause))
         details.level = max(levels, default=None)
@@ -91,27 +82,10 @@ def _read_prose(details: Details, intents: Sequence[Intent], asking: Sequence[In
         logins = (each.clause for each in others if each.clause.has(Tag.ENTER))
         details.people.foreign = details.people.foreign or any(people_in(each, change).foreign for each in logins)
     if not details.people.named:
-        find_in_story(details.people, context, requests, change, details.groups)
+        find_in_story(details.people, context, requests, change)
     # The "Power BI" of one sentence is the "licencia de Power BI" of the next.
     groups = details.groups
     details.groups = [one for one in groups if not any(fold(other).endswith(f" {fold(one)}") for other in groups)]
-
-
-def _take_bare_groups(details: Details, intents: Sequence[Intent]) -> None:
-    """As in "todo está en Recetario y no me abre. ¿Me dan permiso?". If two clauses name some, the writer is asked."""
-    naming = [(each, groups) for each in intents if (groups := _bare_groups(each.clause))]
-    details.may_name_groups = bool(naming)
-    if len(naming) != 1 or details.groups != details.people.places:
-        return
-    intent, groups = naming[0]
-    if intent.chance(Role.JOINS, Role.LEAVES) < _ONLY_NEWS and not intent.clause.has(Tag.JOINS, Tag.INTRO):
-        details.groups, details.people.places = [each.words for each in groups], []
-        details.people.named = [each for each in details.people.named if each not in details.groups]
-
-
-def _bare_groups(clause: TokenClause) -> list[Named]:
-    days = {*clause.language.months, *clause.language.weekdays}
-    return [each for each in bare_groups(clause.tokens) if each.tokens[0].plain not in days]
 
 
 def _may_give_a_level(clause: TokenClause) -> bool:
@@ -126,7 +100,7 @@ def _fill_from_heading(details: Details, heading: Details, *, heading_asks: bool
     names_others = _are_others(list(filter(is_whole, headed.named)), people.named)
     if heading_asks and (names_others or _are_others(headed_groups, details.groups)):
         details.is_tangled = True
-    if not details.groups and not details.may_name_groups:
+    if not details.groups:
         details.groups, people.places = heading.groups, headed.places
     details.level = details.level or heading.level
     details.is_tangled = details.is_tangled or heading.is_tangled
@@ -161,9 +135,6 @@ def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -
         for _, people in parts:
             people.named = list(filter(is_whole, people.named))  # Beside a full name, a stray word is no joiner.
     outright = [part for part in parts if part[0].mood is Mood.ASKS and part[0].is_sure]
-    if any(_wanted_groups(each.clause) for each in asking):
-        for _, people in parts:
-            people.places = [each for each in people.places if not each.islower()]  # Beside a group, these are talk.
     for source in (outright, parts):
         groups = [[*_wanted_groups(intent.clause), *people.places] for intent, people in source]
         persons = [people for _, people in source if people.named or people.writer or people.unnamed]
@@ -178,16 +149,17 @@ def _read_requests(details: Details, asking: Sequence[Intent], change: Change) -
         if not details.groups:
             named_groups = [words for intent, _ in source for words in _wanted_groups(intent.clause)]
             people.places = [] if named_groups else [place for _, each in source for place in each.places]
-            details.groups = distinct(each for group in groups for each in group)
+            details.groups = distinct(
+                each for group in groups for each in group if named_groups or each in people.places
+            )
         details.level = details.level or max(levels, default=None)
         people.foreign = people.foreign or any(each.foreign for _, each in source)
         if not people.named and not (people.writer and not any(each.named for each in persons)):
             people.named = distinct(name for each in persons for name in each.named)
-            telling = [each for each in persons if each.named or not people.named]
-            people.writer = any(each.writer for each in telling)
-            # One clause asks for the writer and another for somebody else: it may be both, or either.
-            is_torn = not people.writer and any(each.writer for each in persons)
-            people.unnamed = is_torn or any(each.unnamed for each in telling)
+            people.writer = any(
+                each.writer and (each.named or not people.named or source is outright) for each in persons
+            )
+            people.unnamed = any(each.unnamed and (each.named or not people.named) for each in persons)
 
 
 def _wanted_groups(clause: TokenClause) -> list[str]:
@@ -232,8 +204,7 @@ def _read_profile(details: Details, clause: TokenClause) -> None:
         lead = [each for each in run.before if not each.has(*_BEFORE_A_VALUE) and each.text not in ":,"]
         if not lead:
             continue
-        is_so_called = lead[0].has(Tag.WITH) and run.after is not None and run.after.has(Tag.BOSS)  # "Con Eva de jefa".
-        if (lead[0].has(Tag.BOSS) or is_so_called) and (run.is_full_name or run.is_account):
+        if lead[0].has(Tag.BOSS) and (run.is_full_name or run.is_account):
             details.texts.setdefault(Slot.MANAGER, run.words)
         elif lead[0].has(Tag.DEPARTMENT):
             details.texts.setdefault(Slot.DEPARTMENT, run.words)

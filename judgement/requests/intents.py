@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from judgement.requests.changes import Change, has_words_for, is_elsewhere
-from judgement.requests.roles import Odds, Role, odds_of, rows_of
+from judgement.requests.roles import Odds, Role, odds_of
 from judgement.requests.text.clauses import TokenClause, pieces
 from judgement.requests.text.grammar import is_denied, is_hedged, main_verb, recalls
 from judgement.requests.text.tokens import Token
@@ -42,8 +42,6 @@ class Intent(NamedTuple):
     odds: Odds
     piece_odds: list[Odds]
     """For each stretch between commas, so that a few words on another matter are not drowned by the rest."""
-    rows: list[int]
-    """Its hashed features."""
     in_subject: bool = False
 
     @property
@@ -89,12 +87,11 @@ def _supposes(intent: Intent) -> bool:
 
 def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool) -> Intent:
     stretches, borrowed = pieces(clause.tokens), earlier if _lacks_an_object(clause) else []
-    rows = rows_of(clause.tokens)
-    odds = odds_of(rows)
+    odds = odds_of(clause.tokens)
     piece_odds = [_odds_of_a_piece(each) for each in stretches] if len(stretches) > 1 else [odds]
     readings = [odds, *piece_odds]
     if borrowed and odds[Role.CONTEXT] < _ONLY_TALK:
-        readings.append(odds_of(rows_of([*clause.tokens, *borrowed])))
+        readings.append(odds_of([*clause.tokens, *borrowed]))
     support = {change: max(each[change.role] for each in readings) for change in _CHANGES}
 
     proposed = [each for each in _CHANGES if support[each] >= LIKELY_WITH_WORDS]
@@ -105,7 +102,7 @@ def _intent(clause: TokenClause, earlier: Sequence[Token], *, is_supposed: bool)
     candidates = [each for each in likely if each in worded or support[each] >= LIKELY_ALONE]
     change = max(candidates, key=support.__getitem__, default=None)
 
-    intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds, rows)
+    intent = Intent(clause, Mood.REMARKS, change or _implied(clause, odds), False, odds, piece_odds)
     mood = _mood(intent, is_supposed=is_supposed)
     is_agreed = change in worded and support[change] >= _odds_to_be_sure(clause)
     is_sure = is_agreed and mood in (Mood.ASKS, Mood.MENTIONS) and not is_hedged(clause)
@@ -131,7 +128,7 @@ def _as_other_work(odds: Odds, changes: Sequence[Change]) -> Odds:
 
 def _odds_of_a_piece(tokens: Sequence[Token]) -> Odds:
     """An aside such as ", auxiliar de archivo" has no word that could ask for work."""
-    odds = odds_of(rows_of(tokens))
+    odds = odds_of(tokens)
     if any(each.has(*VERBS, *_ASKING, Tag.AND, Tag.ALSO, Tag.HARDWARE) for each in tokens):
         return odds
     return odds | {Role.WORK: 0.0, Role.CONTEXT: odds[Role.CONTEXT] + odds[Role.WORK]}

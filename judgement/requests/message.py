@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from judgement.requests.gist import NO_GIST, Gist, gist_of, read_in_light_of
 from judgement.requests.intents import Intent, intents_of
 from judgement.requests.text.clauses import clauses_of
 from judgement.requests.text.forms import Field, FormReader
@@ -11,16 +10,12 @@ from judgement.requests.text.vocabulary import LABELS, Language, Slot
 
 _LONGEST_VALUE = 5
 """In words. A longer value of a folder's field may be a sentence, such as "please create the folder"."""
-_STORY = range(11, 130)
-"""How many words a story has, not counting names and titles. A few say all by themselves, and many are a thread."""
 
 
 class ReadMessage(NamedTuple):
     intents: list[Intent]
     fields: list[Field]
     language: Language | None
-    gist: Gist = NO_GIST
-    """Only a story that opens a case has one."""
 
     @property
     def is_form(self) -> bool:
@@ -41,12 +36,10 @@ class MessageReader:
     def read_with_subject(self, subject: str, text: str) -> ReadMessage:
         body = self.read(text)
         heading = self.read(subject, body.language)
-        intents = [*(each._replace(in_subject=True) for each in heading.intents), *body.intents]
-        message = ReadMessage(intents, [*heading.fields, *body.fields], body.language or heading.language)
-        if message.is_form or sum(map(_is_running_text, text.split())) not in _STORY:
-            return message
-        gist = gist_of(intents)
-        return message._replace(intents=read_in_light_of(gist, intents), gist=gist)
+        intents = [each._replace(in_subject=True) for each in heading.intents]
+        return ReadMessage(
+            [*intents, *body.intents], [*heading.fields, *body.fields], body.language or heading.language
+        )
 
     def read(self, text: str, usual: Language | None = None) -> ReadMessage:
         fields, prose = self.forms.read(text)
@@ -58,7 +51,3 @@ class MessageReader:
         if slot is Slot.GROUP:
             return len(field.value.split()) > _LONGEST_VALUE
         return slot in (Slot.TITLE, Slot.REMARK) and field.label not in self._own_labels
-
-
-def _is_running_text(word: str) -> bool:
-    return word[0].isalpha() and not word.istitle()

@@ -12,7 +12,7 @@ from judgement.requests.choice import CLEAR, Catalogue, Choice, Profile, main_ch
 from judgement.requests.details import Days, Details, details_of
 from judgement.requests.doubts.accounting import Firmness, doubts
 from judgement.requests.doubts.doubt import LONGEST_EXCERPT, Doubt, StoppedError
-from judgement.requests.doubts.opening import doubts_of_object, doubts_of_opening
+from judgement.requests.doubts.opening import doubts_of_opening
 from judgement.requests.doubts.withdrawals import curt_refusals, refuses_from_aside, taking_back
 from judgement.requests.doubts.writer import doubt_the_writer, may_be_anothers
 from judgement.requests.follow_up import FollowUp
@@ -22,7 +22,7 @@ from judgement.requests.own_words import Utterance, opening, remarks
 from judgement.requests.params import Facts, Filled, Value, fill
 from judgement.requests.roles import Role
 from judgement.requests.slots import Slots
-from judgement.requests.text.vocabulary import Slot, Tag
+from judgement.requests.text.vocabulary import MEMBERSHIPS, Slot, Tag
 from shared.case import Case
 from shared.project.runbook import Runbook
 from shared.text.plain import shorten
@@ -90,7 +90,7 @@ class RequestReader:
             choices = list(map(_borne_out_by_a_form, self._catalogue.choices(message.intents)))
         if not choices:
             return None
-        best = main_choice(choices, message.gist)
+        best = main_choice(choices)
         found = Reading(best.profile.runbook, best.profile.change, round(best.score, 2), why="")
         try:
             filled, against = self._request(case, parts, text, message, choices, best)
@@ -116,8 +116,13 @@ class RequestReader:
         # With no approver to look at the plan, whose account it is must be as plain as for a repair.
         is_doubtful = runbook.approval is None and may_be_anothers(message, case, parts)
         doubt_the_writer(details.people, case, parts, is_doubtful=is_doubtful)
-        if profile.is_general:
-            against += doubts_of_object(message, chosen, best, details)
+        if profile.is_general and _names_only_access(message, asking, details, change):
+            raise StoppedError("no_runbook", "it speaks of access, but of nothing that a group gives")
+        if profile.is_general and details.people.foreign and not change.is_of_a_group:
+            raise StoppedError("no_runbook", "the account or the password is another system's")
+        if profile.is_general and any(place.islower() for place in details.people.places):
+            # As with "acceso a la bodega", where no word says that a group gives it.
+            against.append(Doubt(best.intent.clause.text, Role.SHUT_OUT, is_plain=False))
         facts = Facts(case.requester, filed, "\n".join((text, *(each.text for each in parts.messages[2:]))))
         for remark in remarks(case):
             comment = self._messages.read(remark.text[:MOST_CHARACTERS], message.language)
@@ -216,6 +221,14 @@ def _words_of_the_end(message: ReadMessage, slots: Slots, best: Choice) -> str:
     fields = (f"{label}: {value}" for label, value in message.fields if slots.slot_for(label) is Slot.END)
     clauses = (each.clause.text for each in message.intents if each.clause.has(Tag.UNTIL, Tag.TEMPORARY, Tag.LASTING))
     return shorten(next(chain(fields, clauses), best.intent.clause.text), LONGEST_EXCERPT)
+
+
+def _names_only_access(message: ReadMessage, asking: Sequence[Intent], details: Details, change: Change) -> bool:
+    """As "Permisos" and "liberar acceso" do, which may be about anything. "Necesito acceso" is worth a question."""
+    if not change.is_of_a_group or details.groups or message.is_form:
+        return False
+    names_a_kind = any(each.clause.has(*MEMBERSHIPS) for each in message.intents)
+    return not names_a_kind and not any(each.clause.has(Tag.WANT) for each in asking)
 
 
 def _is_plain_answer(comment: ReadMessage) -> bool:

@@ -6,13 +6,14 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from enum import StrEnum, auto
 from functools import cache
+from pathlib import Path
 
 from judgement.requests.text.tokens import Token, TokenShape, tags_of
 from judgement.requests.text.vocabulary import THINGS, VERBS, Tag
-from judgement.requests.tickets import EXAMPLES, tickets
-from judgement.sentences.classifier import Classifier, buckets
+from judgement.sentences.classifier import Classifier
 from shared.text.normalize import fold
 
+EXAMPLES = Path(__file__).with_name("examples")
 WEIGHTS = EXAMPLES / "roles.npz"
 
 
@@ -54,13 +55,8 @@ _TELLING = VERBS | THINGS | _STATES | _MANNERS
 _GRAM = 4
 
 
-def rows_of(tokens: Sequence[Token]) -> list[int]:
-    """The features, hashed."""
-    return buckets(features(tokens))
-
-
-def odds_of(rows: list[int]) -> Odds:
-    return {Role(label): odds for label, odds in _classifier().chances_of(rows).items()}
+def odds_of(tokens: Sequence[Token]) -> Odds:
+    return {Role(label): odds for label, odds in _classifier().chances(features(tokens)).items()}
 
 
 def features(tokens: Sequence[Token]) -> list[str]:
@@ -102,8 +98,7 @@ def examples() -> Iterator[tuple[str, Role]]:
 @cache
 def ordinary_words() -> frozenset[str]:
     """The words that the examples write in lower case. In lower case, none of them is somebody's name."""
-    texts = [*(text for text, _ in examples()), *(each.body for each in tickets())]
-    return frozenset(fold(word) for text in texts for word in re.findall(r"\w+", text) if word.islower())
+    return frozenset(fold(word) for text, _ in examples() for word in re.findall(r"\w+", text) if word.islower())
 
 
 @cache

@@ -18,7 +18,6 @@ _NEWS = 0.3
 """The odds at which a clause tells of the joiner or the leaver, so that its dates are the request's."""
 _TALK = (Tag.I, Tag.ME, Tag.PURPOSE, Tag.FAULT, Tag.APPROVAL, Tag.DONE, Tag.BECAUSE)
 _ONE_DAY = timedelta(days=1)
-_SOON = timedelta(weeks=3)
 
 
 @dataclass
@@ -144,12 +143,9 @@ class Timing:
         is_a_deadline = cue is not None and cue.has(Tag.DEADLINE) and not self._takes_away
         is_over = when.day is not None and self._today is not None and when.day < self._today
         # "Desde el lunes llevo los pagos" is as likely past as future, and "para la reunión del lunes" says why.
-        says_from = cue is not None and cue.has(Tag.START) and when.day is not None
-        says_from = says_from and not (cue and cue.has(Tag.SINCE) and not self._is_coming(when))
+        says_from = cue is not None and cue.has(Tag.START) and not cue.has(Tag.SINCE) and when.day is not None
         says_why = cue is None and any(each.has(Tag.PURPOSE) for each in before[-3:])
-        # The story of a joiner or a leaver is about that person, and so are its days.
-        is_theirs = when.day is not None and (self._takes_away or (self._is_of_a_joiner and not clause.has(*_TALK)))
-        may_be_the_start = says_from or is_theirs or not (is_background or says_why)
+        may_be_the_start = says_from or not (is_background or says_why) or (self._takes_away and when.day is not None)
         if when.kind is Kind.PAST or is_a_deadline:
             return
         if when.kind is Kind.SPAN:
@@ -168,11 +164,6 @@ class Timing:
                 self.end.add(when.day)
         elif may_be_the_start and (not is_over or clause.has(Tag.LEAVER)):
             self.start.add(when.day and when.day + _ONE_DAY * self._starts_next_day(clause, cue, found))
-
-    def _is_coming(self, when: When) -> bool:
-        """Whether it is a date of the next weeks. A weekday could as well be the last one."""
-        is_a_date = any(each.text[0].isdigit() for each in when.tokens)
-        return bool(is_a_date and when.day and self._today and when.day <= self._today + _SOON)
 
     def _is_end(self, cue: Token | None, before: Sequence[Token], *, is_second: bool) -> bool:
         if self._takes_away:

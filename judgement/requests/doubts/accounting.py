@@ -8,7 +8,6 @@ from judgement.requests.doubts.additions import BEYOND, adds_more, wants_one_mor
 from judgement.requests.doubts.doubt import MORE_WORK, PLAIN, STOPS, SUSPECT, Doubt
 from judgement.requests.doubts.leftovers import has_a_rider, has_unknown_frame, has_unknown_place, unfamiliar_words
 from judgement.requests.doubts.withdrawals import only_narrows
-from judgement.requests.gist import NO_GIST, Gist
 from judgement.requests.intents import CONCEIVABLE, SURE, Intent
 from judgement.requests.roles import Role
 from judgement.requests.text.vocabulary import ELSEWHERE, THINGS, VERBS, Tag
@@ -49,11 +48,12 @@ def doubts(
     firmness: Firmness,
     *,
     is_own: bool,
-    gist: Gist = NO_GIST,
+    harmless: Sequence[Intent] = (),
 ) -> Iterator[Doubt]:
     """Either the classifier or the word lists can raise one.
 
     `is_own` says that `asking` repeat the operator's own symptoms, which may be work that the classifier never saw.
+    `harmless` are the clauses in which the classifier of remarks clearly sees nothing against the request.
     """
     first = next((at for at, each in enumerate(intents) if each in asking and not each.in_subject), 0)
     for at, intent in enumerate(intents):
@@ -62,12 +62,13 @@ def doubts(
             continue
         is_a_topic = intent.in_subject and _is_a_topic(intent, firmness)
         harmful = STOPS if is_a_topic or (asks and is_own) else _harmful_roles(intent, change)
-        bar = _bar(intent, firmness, asks=asks, leads_up=at < first)
-        if intent.chance(*harmful) >= gist.raised(bar):
+        is_cleared = intent in harmless and firmness is Firmness.OUTRIGHT and not _may_want_something(intent)
+        bar = MERE_STORY if is_cleared else _bar(intent, firmness, asks=asks, leads_up=at < first)
+        if intent.chance(*harmful) >= bar:
             yield _doubt(intent, harmful, firmness)
         elif intent.chance(Role.ALARM) >= SUSPECT:
             yield Doubt.of(intent, Role.ALARM)
-        elif intent.chance(Role.ALARM) >= gist.raised(CONCEIVABLE) and _is_new(intent):
+        elif intent.chance(Role.ALARM) >= CONCEIVABLE and _is_new(intent):
             yield Doubt.of(intent)
         elif asks and adds_more(intent.clause, change):
             yield Doubt.of(intent, Role.WORK, is_plain=True)
@@ -86,18 +87,21 @@ def leftovers(asking: Sequence[Intent], change: Change) -> Iterator[Doubt]:
     return (Doubt.of(each) for each in (*placed, *framed, *ridden))
 
 
-def unvouched(intents: Sequence[Intent], change: Change, gist: Gist) -> Iterator[Doubt]:
-    """Where no approver will read the case, it is not enough that nothing is known to speak against it.
-
-    Whoever says that they mistyped has explained the lock, and may tell how it happened in any words.
-    """
-    is_explained = gist.is_plain and any(each.clause.has(Tag.SLIP) for each in intents)
+def unvouched(intents: Sequence[Intent], change: Change) -> Iterator[Doubt]:
+    """Where no approver will read the case, it is not enough that nothing is known to speak against it."""
     for intent in intents:
         if intent.in_subject or only_narrows(intent, change):
             continue
         is_new = _is_new(intent) if intent.change else bool(unfamiliar_words(intent.clause))
-        if (is_new and not is_explained) or intent.chance(Role.ALARM) >= CONCEIVABLE:
+        if is_new or intent.chance(Role.ALARM) >= CONCEIVABLE:
             yield Doubt.of(intent)
+
+
+def _may_want_something(intent: Intent) -> bool:
+    """The classifier of remarks knows nothing of other work."""
+    clause = intent.clause
+    has_the_words = clause.has(*_WISHES, *ELSEWHERE, Tag.FAULT, Tag.BEFORE)
+    return clause.is_question or has_the_words or intent.odds[Role.WORK] >= PLAIN
 
 
 def _is_new(intent: Intent) -> bool:

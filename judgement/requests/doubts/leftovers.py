@@ -19,7 +19,6 @@ from judgement.requests.text.dates import Calendar, find_dates
 from judgement.requests.text.grammar import main_verb
 from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import ELSEWHERE, MEMBERSHIPS, THINGS, Tag
-from judgement.requests.tickets import tickets
 from shared.text.normalize import folded_words
 
 _STEM = 5
@@ -139,8 +138,6 @@ def _unknown(tokens: Iterable[Token], clause: TokenClause, roles: frozenset[Role
 @cache
 def _stems(roles: frozenset[Role]) -> frozenset[str]:
     lines = [text for text, role in examples() if role in roles]
-    lines += [text for each in tickets() if not each.objecting for text in each.asking]
     if Role.CONTEXT in roles:
         lines += [each.text for each in remarks.examples() if each.stance is Stance.HARMLESS]
-        lines += [each.body for each in tickets() if not each.objecting]
     return frozenset(word[:_STEM] for text in lines for word in folded_words(text))

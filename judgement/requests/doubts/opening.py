@@ -5,75 +5,47 @@ from collections.abc import Sequence
 
 from judgement.requests.changes import Change
 from judgement.requests.choice import CLEAR, Choice
-from judgement.requests.details import Details
 from judgement.requests.doubts.accounting import Firmness, doubts, leftovers, unvouched
 from judgement.requests.doubts.doubt import PLAIN, STOPS, Doubt, StoppedError
 from judgement.requests.doubts.stretches import objections, stretches_of
 from judgement.requests.doubts.withdrawals import taking_back
-from judgement.requests.gist import LIKELY, NO_GIST, UNLIKELY, WORTH_AN_OFFER
 from judgement.requests.intents import CONCEIVABLE, Intent, Mood
 from judgement.requests.message import ReadMessage
 from judgement.requests.roles import Role
-from judgement.requests.text.vocabulary import MEMBERSHIPS, VERBS, Tag
+from judgement.requests.text.vocabulary import VERBS, Tag
 
 
 def doubts_of_opening(message: ReadMessage, asking: Sequence[Choice], best: Choice) -> list[Doubt]:
     """Raises where the message is plainly about something else, or plainly calls the request off."""
     change, intents = best.profile.change, [each.intent for each in asking]
-    gist = message.gist if message.gist.change is change and best.profile.is_general else NO_GIST
     body = [each for each in asking if not each.intent.in_subject]
     firmness = Firmness.OUTRIGHT if message.is_form else _firmness(asking)
     unexpected = [each for each in message.intents if not best.profile.expects(each)]
     about_it = [each for each in unexpected if each in intents or (best.is_own and best.profile.is_about(each))]
     stretches = [] if message.is_form else stretches_of(unexpected, about_it, change)
-    found = list(doubts(unexpected, about_it, change, firmness, is_own=best.is_own, gist=gist))
+    harmless = [intent for each in stretches if each.is_clearly_harmless for intent in each.intents]
+    found = list(doubts(unexpected, about_it, change, firmness, is_own=best.is_own, harmless=harmless))
     for intent in taking_back(message.intents, change, beside_request=True):
-        if intent.odds[Role.HOLD] + intent.odds[Role.PAST] >= PLAIN and gist.odds < LIKELY:
+        if intent.odds[Role.HOLD] + intent.odds[Role.PAST] >= PLAIN:
             raise StoppedError("withdrawn", f'"{intent.clause.text}" takes it back')
         found.append(Doubt.of(intent, Role.HOLD))
     plain = next((each for each in found if each.is_plain), None)
-    is_faint = gist.odds < WORTH_AN_OFFER
     only_speaks_of_it = all(each.mood in (Mood.RECALLS, Mood.WONDERS) for each in intents)
-    if only_speaks_of_it and is_faint and any(each.chance(*STOPS) >= CONCEIVABLE for each in intents):
+    if only_speaks_of_it and any(each.chance(*STOPS) >= CONCEIVABLE for each in intents):
         raise StoppedError("no_runbook", "it speaks of the matter, and asks for nothing")
-    if plain and is_faint and firmness is Firmness.HEADING and not any(each.intent.is_a_wish for each in body):
+    if plain and firmness is Firmness.HEADING and not any(each.intent.is_a_wish for each in body):
         raise StoppedError("no_runbook", f'the case names the matter, but "{plain.words}" is about something else')
     if best.profile.is_general and not message.is_form:
         found += leftovers([each for each in unexpected if each in intents], change)
     if best.profile.is_general and best.profile.runbook.approval is None:
-        found += unvouched(unexpected, change, gist)
-    found += objections(stretches, intents, gist)
+        found += unvouched(unexpected, change)
+    found += objections(stretches, intents)
     if body and firmness is Firmness.HEADING:
         # A subject says what the case is about. Only the body says what is wanted.
         found.append(Doubt.of(body[0].intent))
-    if best.profile.is_general and not found and message.gist is not NO_GIST and message.gist.odds < UNLIKELY:
-        found.append(Doubt.of(best.intent))  # No clause speaks against it, but the whole reads as something else.
     if change is Change.GRANT and (new := next(filter(_makes_a_group, message.intents), None)):
         raise StoppedError("no_runbook", f'"{new.clause.text}" asks for something that does not exist yet')
     return found
-
-
-def doubts_of_object(message: ReadMessage, asking: Sequence[Choice], best: Choice, details: Details) -> list[Doubt]:
-    """Whether it may be about something that the directory does not hold. Raises where that is plain."""
-    change, gist = best.profile.change, message.gist
-    if not change.is_of_a_group:
-        why = "the account or the password is another system's" if details.people.foreign else ""
-    elif any(place.islower() and "-" not in place for place in details.people.places):
-        return [Doubt.of(best.intent, Role.SHUT_OUT)]  # "Acceso a la bodega": no word says that a group gives it.
-    elif details.groups or message.is_form or gist.is_plain:
-        why = ""
-    else:
-        why = "it speaks of access, but of nothing that a group gives" if _names_only_access(message, asking) else ""
-    # In a story, a word that points elsewhere may be mere talk.
-    if why and (gist is NO_GIST or not (best.intent.is_a_wish or gist.odds >= LIKELY)):
-        raise StoppedError("no_runbook", why)
-    return [Doubt.of(best.intent)] if why else []
-
-
-def _names_only_access(message: ReadMessage, asking: Sequence[Choice]) -> bool:
-    """As "Permisos" and "liberar acceso" do, which may be about anything. "Necesito acceso" is worth a question."""
-    names_a_kind = any(each.clause.has(*MEMBERSHIPS) for each in message.intents)
-    return not names_a_kind and not any(each.intent.clause.has(Tag.WANT) for each in asking)
 
 
 def _firmness(asking: Sequence[Choice]) -> Firmness:

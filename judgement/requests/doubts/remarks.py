@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from judgement.requests.changes import Change
-from judgement.requests.roles import masked_words
+from judgement.requests.roles import EXAMPLES, masked_words
 from judgement.requests.text.tokens import Token, TokenShape, tags_of
 from judgement.requests.text.vocabulary import Tag
-from judgement.requests.tickets import EXAMPLES
 from judgement.sentences.classifier import Classifier
 from shared.text.normalize import fold
 

@@ -9,7 +9,6 @@ from judgement.requests.doubts import amendments
 from judgement.requests.doubts.doubt import LONGEST_EXCERPT, Doubt
 from judgement.requests.doubts.remarks import odds_against, setting_of
 from judgement.requests.doubts.withdrawals import only_narrows
-from judgement.requests.gist import Gist
 from judgement.requests.intents import SURE, Intent
 from judgement.requests.people.names import runs_in
 from judgement.requests.roles import Role
@@ -20,8 +19,8 @@ from shared.text.plain import shorten
 BEFORE_THE_REQUEST = 0.8
 """The odds at which a stretch is a doubt. People tell their story first, and have their second thoughts after."""
 AFTER_THE_REQUEST = 0.3
-AS_SECOND_THOUGHTS = 0.1
-"""The bar for a stretch that has the shape of second thoughts."""
+CLEARLY_HARMLESS = 0.1
+"""It is also the bar for a stretch that has the shape of second thoughts."""
 _SURELY_WORK = 0.9
 _SHORTEST_TAIL = 5
 _TITLES = 4
@@ -38,6 +37,10 @@ class Stretch(NamedTuple):
     odds_against: float
 
     @property
+    def is_clearly_harmless(self) -> bool:
+        return self.odds_against < CLEARLY_HARMLESS
+
+    @property
     def is_other_work(self) -> bool:
         """Then the classifier of roles has accounted for it, and that of remarks knows nothing of such work."""
         return bool(self.intents) and all(each.odds[Role.WORK] >= _SURELY_WORK for each in self.intents)
@@ -51,7 +54,7 @@ class Stretch(NamedTuple):
         may_be_a_name = len(self.words) == 1 and self.words[0].is_unlisted and self.words[0].text.istitle()
         if may_be_a_name or not self.follows_the_request:
             return BEFORE_THE_REQUEST
-        return AS_SECOND_THOUGHTS if amendments.may_limit_it(self.words) else AFTER_THE_REQUEST
+        return CLEARLY_HARMLESS if amendments.may_limit_it(self.words) else AFTER_THE_REQUEST
 
 
 def stretches_of(intents: Sequence[Intent], asking: Sequence[Intent], change: Change) -> list[Stretch]:
@@ -70,12 +73,10 @@ def stretches_of(intents: Sequence[Intent], asking: Sequence[Intent], change: Ch
     return stretches
 
 
-def objections(stretches: Sequence[Stretch], asking: Sequence[Intent], gist: Gist) -> Iterator[Doubt]:
+def objections(stretches: Sequence[Stretch], asking: Sequence[Intent]) -> Iterator[Doubt]:
     names_somebody = any(run.is_full_name or run.is_account for each in asking for run in runs_in(each.clause))
     for stretch in stretches:
-        # The gist learns little of second thoughts, which are a few words among many.
-        bar = stretch.bar if stretch.follows_the_request else gist.raised(stretch.bar)
-        speaks_against_it = stretch.odds_against >= bar and not stretch.is_other_work
+        speaks_against_it = stretch.odds_against >= stretch.bar and not stretch.is_other_work
         if speaks_against_it or _amends_it(stretch, names_somebody=names_somebody):
             yield Doubt(shorten(written(stretch.tokens).strip(" ,"), LONGEST_EXCERPT), Role.CONTEXT, is_plain=False)
 

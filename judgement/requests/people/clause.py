@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from judgement.requests.changes import Change
-from judgement.requests.people.names import NameRun, groups_and_dates, is_a_mere_word, is_ordinary, is_whole, runs_in
+from judgement.requests.people.names import NameRun, groups_and_dates, is_ordinary, is_whole, runs_in
 from judgement.requests.people.objects import has_unread_object
 from judgement.requests.roles import ordinary_words
 from judgement.requests.text.clauses import TokenClause
-from judgement.requests.text.groups import bare_groups
 from judgement.requests.text.tokens import Token, TokenShape
 from judgement.requests.text.vocabulary import VERBS, Language, Tag
 
 _INFINITIVE = ("ar", "er", "ir", "ing", "arme", "arlo", "arla", "erlo", "irme")
-_I_DID = ("é", "quise", "di", "doy")
-_TO_THEM = ("le", "les", "selo", "sela")
 _OF_AN_ACCOUNT = (Change.UNLOCK, Change.RESET, Change.DISABLE, Change.CREATE)
 _LEADS_TO_A_PERSON = (Tag.ACCOUNT, Tag.PASSWORD, Tag.ACCESS, Tag.LEAVER, Tag.JOINER, Tag.ROLE, *VERBS)
 
@@ -44,22 +41,17 @@ def people_in(clause: TokenClause, change: Change | None) -> People:
     places: list[NameRun] = []
     if change in (Change.GRANT, Change.REMOVE, Change.OTHER, None) and not clause.groups:
         places = _places(runs, clause, writer=found.writer)
-        in_full = {each.tokens[0]: each.words for each in bare_groups(clause.tokens)}
-        found.places = [in_full.get(run.tokens[0], run.words) for run in places]
+        found.places = [run.words for run in places]
         runs = [run for run in runs if run not in places]
     teams = teams_joined(clause)
     runs = [run for run in runs if run not in teams]
     previous: NameRun | None = None
-    means_somebody = False
     for run in runs:
         if change in _OF_AN_ACCOUNT and _names_a_system(run, change):
             found.foreign = True
         elif previous and is_whole(previous.words) and _is_a_stray_word(run):
             continue
         elif _is_person(run, previous):
-            if is_a_mere_word(run.words):
-                means_somebody = True
-                continue
             found.named.append(run.words)
             found.are_scattered = found.are_scattered or (previous is not None and not _is_listed_after(run))
             previous = run
@@ -70,29 +62,18 @@ def people_in(clause: TokenClause, change: Change | None) -> People:
         found.named, found.are_scattered = whole, len(whole) > 1
     if found.named:
         found.writer = _joins_the_writer(clause)
-        is_torn = _owns_it(clause) and not found.writer  # "It switched to French and my login is locked".
-        found.unnamed = is_torn or _has_unnamed_company(clause, runs)
+        found.unnamed = _has_unnamed_company(clause, runs)
     else:
-        found.writer = found.writer and not _is_done_to_another(clause)
-        means_somebody = means_somebody or (_is_done_to_another(clause) and not clause.has(Tag.ME))
+        # The "me" of "¿me hacen el favor de darle acceso?" says who asks.
+        found.writer = found.writer and not any(
+            each.has(*VERBS) and each.plain.endswith(("le", "les")) for each in clause.tokens
+        )
         found.unnamed = (found.unnamed and not (clause.has(Tag.ME) or _owns_it(clause))) or points_to_another(clause)
-        found.unnamed = found.unnamed or (means_somebody and not _owns_it(clause))
     if clause.has(*VERBS, Tag.WANT, Tag.ACCESS, Tag.LOCKED, Tag.FORGOT, Tag.FOR):
         read = list(runs_in(clause)) if found.named else places
         explained = groups_and_dates(clause) | {token for run in read for token in run.tokens}
         found.unnamed = found.unnamed or has_unread_object(clause, explained)
     return found
-
-
-def _is_done_to_another(clause: TokenClause) -> bool:
-    """The "me" of "¿me hacen el favor de darle acceso?" and of "¿me lo agregan?" says who asks."""
-    words = [each for each in clause.tokens if not each.has(Tag.PLEASE)]
-    for before, verb in itertools.pairwise([*words[:1], *words]):
-        is_for_another = verb.has(*VERBS) and verb.plain.endswith(_TO_THEM)
-        has_an_object = verb.has(Tag.THEM) or before.plain in ("lo", "la")
-        if is_for_another or (verb.has(Tag.ADD, Tag.DISABLE) and has_an_object):
-            return True
-    return False
 
 
 def teams_joined(clause: TokenClause) -> list[NameRun]:
@@ -124,7 +105,7 @@ def points_to_another(clause: TokenClause) -> bool:
             and tokens[at - 1].has(Tag.OF, Tag.IN)
             and clause.has(Tag.ME)
         )
-        is_an_idiom = token.plain == "le" and following.text.endswith(_I_DID)  # "Le erré a la clave".
+        is_an_idiom = token.plain == "le" and following.text.endswith(("é", "quise"))  # "Le erré a la clave".
         if token.has(Tag.THEM) and not (
             is_an_idiom or is_the_group or is_to_the_desk or is_impersonal or _is_the_thing(token, clause)
         ):
@@ -139,7 +120,7 @@ def points_to_another(clause: TokenClause) -> bool:
 
 def _is_the_thing(token: Token, clause: TokenClause) -> bool:
     """In "¿me pueden ayudar a restablecerla?" the "la" is the password."""
-    return token.has(Tag.RESET, Tag.CHANGE, Tag.UNLOCK) and not token.plain.endswith(_TO_THEM)
+    return token.has(Tag.RESET, Tag.CHANGE, Tag.UNLOCK) and not token.plain.endswith(("le", "les", "selo", "sela"))
 
 
 def _speaks_of_self(clause: TokenClause, change: Change | None) -> bool:
@@ -170,13 +151,11 @@ def _has_me_as_object(clause: TokenClause) -> bool:
 def _joins_the_writer(clause: TokenClause) -> bool:
     """As in "para Luis y para mí" and "add me and Ana", and unlike "¿me pueden agregar a Luis?"."""
     tokens = [each for each in clause.tokens if not each.has(Tag.TO, Tag.FOR) or each.has(Tag.ME)]
-    after_a_name = [run.after for run in runs_in(clause) if run.is_account or run.tokens[0].is_capitalised]
     for one, other, following in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
         if (one.has(Tag.ME) or one.plain == "mi") and other.has(Tag.AND):
             return True
         # The "me" of "y me avisan" belongs to the verb after it.
         starts_a_clause = other.plain == "me" and following is not None and not following.has(Tag.DET, Tag.IN)
-        starts_a_clause = starts_a_clause or (other.plain == "yo" and one not in after_a_name)
         if one.has(Tag.AND) and (other.has(Tag.ME) or other.plain == "mi") and not starts_a_clause:
             return True
     return False
@@ -188,7 +167,7 @@ def _has_unnamed_company(clause: TokenClause, runs: Sequence[NameRun]) -> bool:
     for at, token in enumerate(tokens):
         company = [each for each in tokens[at + 1 : at + 5] if not each.has(Tag.TO, Tag.FOR, Tag.DET, Tag.MY, Tag.THEM)]
         if token.has(Tag.AND) and company and company[0].has(Tag.ROLE, Tag.BOSS):
-            return not any(company[0] in run.before[:2] for run in runs if not is_a_mere_word(run.words))
+            return not any(company[0] in run.before[:2] for run in runs)
     return any(run.follows(Tag.OR) for run in runs)
 
 
@@ -206,14 +185,12 @@ def _is_bystander(run: NameRun) -> bool:
         return True  # "O gestor dela é o Caio Souza".
     if lead and lead[0].has(Tag.BOSS) and " " in lead[0].plain:
         return True  # "Reporta a Laura Campos".
-    if lead and lead[0].has(Tag.BOSS) and run.follows(Tag.LINK):
-        return True  # "La supervisora es Nubia Rincón".
     if lead and lead[0].has(Tag.BOSS):
         before = itertools.takewhile(lambda each: each.shape is not TokenShape.MARK, run.before[1:3])
         return not any(each.has(Tag.FOR, Tag.TO, Tag.OF, *VERBS) for each in before)
     if lead and lead[0].has(Tag.WITH, Tag.APPROVAL, Tag.INTRO, Tag.EXCEPT, Tag.NOT, Tag.JOB, Tag.DEPARTMENT):
         return True
-    is_of = len(lead) == 2 and lead[0].has(Tag.OF) and lead[1].has(Tag.APPROVAL, Tag.DEPARTMENT, Tag.JOB, Tag.BOSS)
+    is_of = len(lead) == 2 and lead[0].has(Tag.OF) and lead[1].has(Tag.APPROVAL, Tag.DEPARTMENT, Tag.JOB)
     is_greeted = (
         bool(lead)
         and lead[0].has(Tag.CHAT)
@@ -229,7 +206,6 @@ def _places(runs: Sequence[NameRun], clause: TokenClause, *, writer: bool) -> li
     for run in reversed(runs):
         lead = [each for each in _lead(run) if not each.has(Tag.DET) or each.has(Tag.TO)]
         is_last_of_a_list = bool(lead) and (lead[0].has(Tag.AND) or lead[0].text == ",")
-        is_last_of_a_list = is_last_of_a_list or _repeats_the_preposition(run, runs)
         if not lead or is_last_of_a_list or not lead[0].has(Tag.TO, Tag.IN, Tag.OF):
             continue
         if len(lead) > 1 and lead[0].has(Tag.OF) and not clause.has(Tag.TAKE, Tag.DELETE, Tag.DISABLE):
@@ -241,15 +217,8 @@ def _places(runs: Sequence[NameRun], clause: TokenClause, *, writer: bool) -> li
         is_verbs_object = len(lead) > 1 and lead[1].has(*VERBS) and not lead[1].has(Tag.ME, Tag.THEM)
         if has_somebody or not (is_a_person or is_verbs_object):
             later = runs[runs.index(run) + 1 :]
-            return [run, *(each for each in later if _is_listed_after(each) or _repeats_the_preposition(each, runs))]
+            return [run, *(each for each in later if _is_listed_after(each))]
     return []
-
-
-def _repeats_the_preposition(run: NameRun, runs: Sequence[NameRun]) -> bool:
-    """As the "Bancos" of "en Cartera y en Bancos" does."""
-    is_joined = len(run.before) > 2 and run.before[1].has(Tag.AND, Tag.NOT)
-    earlier = [each for each in runs if is_joined and each.tokens[-1] is run.before[2]]
-    return any(each.before and each.before[0].plain.endswith(run.before[0].plain) for each in earlier)
 
 
 def _is_listed_after(run: NameRun) -> bool:

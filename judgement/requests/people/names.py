@@ -8,8 +8,6 @@ from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.dates import Calendar, find_dates
 from judgement.requests.text.tokens import Token, TokenShape, written
 from judgement.requests.text.vocabulary import Tag
-from judgement.sentences.meanings import has_meaning
-from judgement.sentences.spelling import spelling
 from shared.text.normalize import fold
 
 LONGEST_NAME = 5
@@ -109,11 +107,6 @@ def _continues(tokens: Sequence[Token], start: int, at: int, taken: set[Token]) 
 def is_ordinary(token: Token) -> bool:
     is_a_verb = token.text.endswith(_VERB_ENDINGS)
     return token.shape is TokenShape.WORD and token.text.islower() and (is_a_verb or token.plain in ordinary_words())
-
-
-def is_a_mere_word(name: str) -> bool:
-    """As "cajera" is, and "jperez" is not. Even "luis" would not say who is meant."""
-    return name.isalpha() and name.islower() and has_meaning(spelling(name))
 
 
 def is_whole(name: str) -> bool:

@@ -9,16 +9,14 @@ from judgement.requests.people.names import distinct, is_whole
 from judgement.requests.roles import Role
 from judgement.requests.text.clauses import TokenClause
 from judgement.requests.text.tokens import TokenShape
-from judgement.requests.text.vocabulary import MEMBERSHIPS, Tag
+from judgement.requests.text.vocabulary import Tag
 
 _NEWS = {Change.CREATE: Role.JOINS, Change.DISABLE: Role.LEAVES}
 """The news whose subject a change is for."""
 _LIKELY = 0.4
 
 
-def find_in_story(
-    people: People, story: Sequence[Intent], requests: Sequence[Intent], change: Change, groups: Sequence[str]
-) -> None:
+def find_in_story(people: People, story: Sequence[Intent], requests: Sequence[Intent], change: Change) -> None:
     """Completes `people`, which the clauses that ask have left without a name."""
     about = [each for each in story if not each.clause.has(Tag.INTRO) and not _is_about_an_approver(each)]
     beneficiaries = [each for each in about if _says_for_whom(each.clause)]
@@ -29,21 +27,13 @@ def find_in_story(
     sources = beneficiaries or [each for each in about if not _is_a_sign_off(each, story, requests)]
     # Outside the request, the name after "a" is a person and not what the access is to.
     found = [(each, people_in(each.clause, Change.CREATE if change.is_of_a_group else change)) for each in sources]
-    for _, whom in found:
-        whom.named = [name for name in whom.named if not any(name in group for group in groups)]
     if naming := _most_telling([each for each in found if each[1].named], change):
-        is_plain = people.unnamed or bool(beneficiaries) or change in _NEWS
+        is_plain = people.unnamed or bool(beneficiaries) or change in _NEWS or change.takes_away
         _take_names(people, naming, is_for_another=is_plain)
     elif any(_points_away(each, whom, says_for_whom=bool(beneficiaries)) for each, whom in found):
         people.unnamed = True
-    elif _opens_with_an_approver(story, requests):
-        people.unnamed = people.unnamed or not people.writer
-    elif not change.takes_away:
+    else:
         people.writer = people.writer or any(whom.writer for _, whom in found)
-    elif not any(points_to_another(each.clause) for each in sources):
-        # A passing "me di cuenta" is too little to take the writer's own access away.
-        telling = (whom for each, whom in found if each.clause.has(Tag.LEAVER, Tag.ACCESS, Tag.ENTER, *MEMBERSHIPS))
-        people.writer = people.writer or any(whom.writer for whom in telling)
 
 
 def _most_telling(naming: list[tuple[Intent, People]], change: Change) -> list[tuple[Intent, People]]:
@@ -77,13 +67,6 @@ def _points_away(intent: Intent, whom: People, *, says_for_whom: bool) -> bool:
     # The "su" of "agradezco su ayuda" is the desk's, and "mi jefa me pidió el informe" is only a reason.
     is_mere_talk = intent.odds[Role.CONTEXT] >= _LIKELY and (whom.writer or intent.clause.has(Tag.CHAT, Tag.PLEASE))
     return intent.chance(Role.BEHALF) >= _LIKELY or (points_to_another(intent.clause) and not is_mere_talk)
-
-
-def _opens_with_an_approver(story: Sequence[Intent], requests: Sequence[Intent]) -> bool:
-    """Whoever is named before the request, as in "Eva Gil autoriza las compras", may be the one who needs it."""
-    asked_in = min((each.clause.sentence for each in requests), default=-1)
-    before = (each for each in story if each.clause.sentence <= asked_in and _is_about_an_approver(each))
-    return any(people_in(each.clause, Change.CREATE).named for each in before)
 
 
 def _is_about_an_approver(intent: Intent) -> bool:

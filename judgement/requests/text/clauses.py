@@ -145,8 +145,6 @@ def _parts(sentence: list[Token]) -> Iterator[list[Token]]:
 def _opens_clause(sentence: Sequence[Token], start: int, joint: int) -> bool:
     if joint == start + 1 and sentence[start].text == ",":
         return False
-    if sentence[joint].has(Tag.AND) and all(each.is_unlisted and each.is_capitalised for each in sentence[start:joint]):
-        return False  # "Eva Gil y yo necesitamos…".
     for token in sentence[joint + 1 : joint + 8]:
         if token.has(*_STARTS_A_CLAUSE):
             # In "bloqueo y cancelación de usuario" two verbs share one object.

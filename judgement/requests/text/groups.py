@@ -15,7 +15,6 @@ _NEVER_A_NAME = (
     *(Tag.START, Tag.UNTIL, Tag.AFTER, Tag.READ, Tag.WRITE, Tag.ACCESS, Tag.QUALIFIER, Tag.TODAY, Tag.TOMORROW),
     *(Tag.IGNORED, Tag.NOW, Tag.FAULT, Tag.TEMPORARY, Tag.ACCOUNT, *_HEADS),
 )
-_IN_A_TITLE = (Tag.READ, Tag.WRITE, Tag.PURPOSE, Tag.WORK, Tag.DIRECTORY, Tag.QUALIFIER)
 
 
 class Named(NamedTuple):
@@ -39,44 +38,6 @@ def named_groups(tokens: Sequence[Token]) -> list[Named]:
     return sorted(found, key=lambda each: tokens.index(each.tokens[0]))
 
 
-def bare_groups(tokens: Sequence[Token]) -> list[Named]:
-    """The names that no word such as "carpeta" heads, but that something is kept in or somebody gets into."""
-    found: list[Named] = []
-    for at, token in enumerate(tokens):
-        is_a_name = token.is_capitalised and _starts_name(token, introduced=False)
-        is_a_list = token.shape is TokenShape.CODE and "-" in token.text and not any(map(str.isdigit, token.text))
-        if not (is_a_name or is_a_list) or any(token in each.tokens for each in found):
-            continue
-        lead = [each for each in reversed(tokens[:at]) if each.has(Tag.TO) or not each.has(Tag.DET)]
-        if lead and (
-            _leads_into(lead)
-            or (is_a_list and lead[0].has(Tag.IN, Tag.OF, Tag.WITH, Tag.LINK))
-            or _goes_on(lead, found)
-        ):
-            name = _name_from(tokens, at)
-            found.append(Named(written(name), name))
-    return found
-
-
-def _leads_into(lead: Sequence[Token]) -> bool:
-    """`lead` are the tokens before a name, nearest first, as of "abrir", "entrada a" and "las facturas están en"."""
-    nearest, words = lead[0], lead[1:4]
-    gets_in = any(each.has(Tag.ENTER, Tag.ACCESS, Tag.ADD, Tag.TAKE) for each in lead[:4])
-    if nearest.has(Tag.IN) or nearest.plain == "into":
-        # "Estoy en Lima" and "Luis trabaja en Ventas" say where somebody is.
-        is_of_somebody = any(each.has(Tag.I, Tag.THEM, Tag.ROLE, Tag.PURPOSE) or each.is_capitalised for each in words)
-        return gets_in or not is_of_somebody
-    if nearest.has(Tag.TO) and words:
-        adds_somebody = words[0].has(Tag.ADD) and words[0].has(Tag.ME, Tag.THEM)
-        return adds_somebody or words[0].has(Tag.ENTER, Tag.ACCESS)
-    return nearest.has(Tag.ENTER)
-
-
-def _goes_on(lead: Sequence[Token], found: Sequence[Named]) -> bool:
-    last = next((each for each in lead if not each.has(Tag.AND, Tag.OR, Tag.NOT, Tag.TO, Tag.OF, Tag.IN)), None)
-    return bool(found) and last is found[-1].tokens[-1] and lead[0] is not last
-
-
 def _after_head(tokens: Sequence[Token], head: int) -> list[Named]:
     """As in "las carpetas de Compras, Ventas y RRHH". Each name keeps the head, which tells a folder from a list."""
     at = head + 1
@@ -86,7 +47,7 @@ def _after_head(tokens: Sequence[Token], head: int) -> list[Named]:
     introduced = any(each.has(Tag.OF, Tag.FOR) or each.text == ":" for each in lead)
     while at < len(tokens) and _starts_name(tokens[at], introduced=introduced):
         name = _name_from(tokens, at)
-        words = [each for each in lead if each.shape is not TokenShape.MARK and each.plain != "es"]
+        words = [each for each in lead if each.shape is not TokenShape.MARK]
         found.append(Named(_words(words, name), (*lead, *name)))
         at, introduced = _past_separator(tokens, at + len(name)), False
         if at < len(tokens) and not _goes_on_list(tokens, at, name):
@@ -101,19 +62,14 @@ def _joins_head(tokens: Sequence[Token], at: int) -> bool:
         return tokens[at - 1].has(Tag.LICENCE) and is_a_product and not _before_head(tokens, at - 1)
     if token.has(Tag.OF):
         return token.plain != "from"
-    is_its_name = token.plain == "es" and any(each.is_capitalised for each in tokens[at + 1 : at + 2])
-    return is_its_name or token.text == ":" or (token.has(Tag.DET) and tokens[at - 1].has(Tag.OF))
+    return token.text == ":" or (token.has(Tag.DET) and tokens[at - 1].has(Tag.OF))
 
 
 def _starts_name(token: Token, *, introduced: bool) -> bool:
     """After "carpeta de", even a listed word such as "auditoría" is a name."""
     if token.shape in (TokenShape.MARK, TokenShape.FIGURES):
         return False
-    if (
-        token.is_unlisted
-        or token.has(Tag.SERVICE)
-        or (len(token.text) == 1 and token.is_capitalised and not token.has(Tag.I))
-    ):
+    if token.is_unlisted or token.has(Tag.SERVICE) or (len(token.text) == 1 and token.is_capitalised):
         return True
     return (introduced or token.text.istitle()) and not token.has(*_NEVER_A_NAME)
 
@@ -154,11 +110,10 @@ def _is_inner_link(tokens: Sequence[Token], at: int) -> bool:
     ):
         return False
     following = tokens[at + 1]
-    is_titled = following.text.istitle() and following.has(*_IN_A_TITLE)
+    is_titled = following.text.istitle() and following.has(Tag.READ, Tag.WRITE, Tag.PURPOSE, Tag.WORK, Tag.DIRECTORY)
     is_word = (following.is_unlisted or is_titled) and following.shape is TokenShape.WORD
     same_case = following.is_capitalised == tokens[at - 1].is_capitalised
-    is_a_link = tokens[at].has(Tag.OF, Tag.WITH) or (tokens[at].plain == "al" and following.is_capitalised)
-    return is_a_link and is_word and same_case and not _is_full_name(tokens, at + 1)
+    return tokens[at].has(Tag.OF, Tag.WITH) and is_word and same_case and not _is_full_name(tokens, at + 1)
 
 
 def _is_full_name(tokens: Sequence[Token], at: int) -> bool:
@@ -181,8 +136,6 @@ def _past_separator(tokens: Sequence[Token], at: int) -> int:
 def _goes_on_list(tokens: Sequence[Token], at: int, previous: Sequence[Token]) -> bool:
     """Whether a name like the previous one stands at `at`, and not the start of another clause."""
     token = tokens[at]
-    if tokens[at - 1].has(Tag.DET) and tokens[at - 2].text == ",":
-        return False  # "La carpeta Costos, la Fran ya la tiene".
     if token.shape in _EXACT or token.is_capitalised:
         return not token.has(Tag.CHAT, Tag.SERVICE, Tag.HARDWARE)
     after = at + len(_name_from(tokens, at))
@@ -225,7 +178,7 @@ def _may_precede_head(tokens: Sequence[Token], at: int) -> bool:
     if token.is_unlisted or token.has(Tag.SERVICE):
         return True
     is_noun = token.has(Tag.PURPOSE, Tag.ROLE, Tag.SYSTEM, Tag.CHAT, Tag.DIRECTORY) and not token.has(*_NEVER_A_NAME)
-    is_noun = is_noun or (token.has(Tag.ACCOUNT, Tag.APPROVAL, Tag.BOSS) and token.text.istitle())
+    is_noun = is_noun or (token.has(Tag.ACCOUNT) and token.text.istitle())
     return is_noun and at > 0 and (token.is_capitalised or tokens[at - 1].has(Tag.DET))
 
 

@@ -29,7 +29,6 @@ class Tag(StrEnum):
     RESET = auto()
     CHANGE = auto()
     FORGOT = auto()
-    SLIP = auto()
     LEAVER = auto()
     JOINER = auto()
     JOINS = auto()

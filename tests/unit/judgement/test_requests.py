@@ -7,11 +7,10 @@ import pytest
 from console.evaluation.pack_share import PACKS
 from judgement.llm.requests import request_selection
 from judgement.llm.verdict_tool import ModelVerdict
-from judgement.requests import gist
 from judgement.requests.doubts import remarks
 from judgement.requests.reader import RequestReader
 from judgement.requests.roles import WEIGHTS
-from judgement.requests.training import gist_examples, remark_examples, role_examples
+from judgement.requests.training import remark_examples, role_examples
 from judgement.sentences.classifier import Classifier
 from judgement.sentences.training import digest
 from shared.case import Case, Comment
@@ -154,10 +153,7 @@ def test_more_than_one_plan_is_offered_with_no_values_that_a_click_could_run():
     assert (found.kind, found.params) == ("offer", {})
 
 
-@pytest.mark.parametrize(
-    ("weights", "examples"),
-    [(WEIGHTS, role_examples), (remarks.WEIGHTS, remark_examples), (gist.WEIGHTS, gist_examples)],
-)
+@pytest.mark.parametrize(("weights", "examples"), [(WEIGHTS, role_examples), (remarks.WEIGHTS, remark_examples)])
 def test_the_shipped_weights_are_those_of_the_examples(weights, examples):
     assert Classifier.load(weights).digest == digest(examples()), "run python -m judgement.requests.training"
 
