@@ -127,8 +127,8 @@ worker:
   # Cases that one worker holds in flight.
   slots: 32
   resources:
-    requests: {cpu: 200m, memory: 256Mi}
-    limits: {memory: 768Mi}
+    requests: {cpu: 200m, memory: 384Mi}
+    limits: {memory: 1Gi}
   autoscaling:
     # none, hpa (on CPU) or keda (on queued plus in-flight cases, which it reads from Prometheus).
     kind: none

@@ -67,7 +67,7 @@ def doubt_about(bearing: Bearing, profile: Profile) -> Doubt:
     wants_more = (clause.chance(*_MORE) + sum(bearing.chances[each] for each in _MORE)) / 2
     if wants_more >= MAY_WANT_MORE:
         return Doubt(Weight.UNEXPLAINED, *_MEANINGS[Role.MORE], clause.text, keys)
-    if bearing.objects >= DOUBTFUL and _is_about_another_thing(clause, profile):
+    if bearing.objects >= DOUBTFUL and is_about_another_thing(clause, profile):
         return Doubt(Weight.UNEXPLAINED, "asks_more", "is about something else", clause.text, keys)
     return Doubt(Weight.UNEXPLAINED, "ambiguous", "is not explained", clause.text, keys)
 
@@ -76,7 +76,7 @@ def is_on_topic(clause: Clause, profile: Profile) -> bool:
     return bool((concepts(clause.words).all | telling(clause.words)) & profile.chief)
 
 
-def _is_about_another_thing(clause: Clause, profile: Profile) -> bool:
+def is_about_another_thing(clause: Clause, profile: Profile) -> bool:
     return not is_on_topic(clause, profile) and bool(concepts(clause.words).topics - profile.explained)
 
 

@@ -77,7 +77,7 @@ class OfflineEngine:
         self._profiles = {name: Profile(each) for name, each in runbooks.items()}
         self._ranking, self._feedback = Ranking(self._profiles), feedback or FleetFeedback()
         self._model = shipped()
-        self._read = lru_cache(maxsize=16)(self._reading)  # Judging one case asks about it more than once.
+        self._read = lru_cache(maxsize=4)(self._reading)  # Judging one case asks about it more than once.
 
     def check_ready(self) -> None:
         """It is always ready."""

@@ -7,7 +7,16 @@ from functools import cached_property
 
 from judgement.mail.messages import sort, staff_remarks
 from judgement.offline.bearing import REPORTED, Bearing, Model, bearings_of, is_short
-from judgement.offline.doubts import DOUBTFUL, PLAIN, Doubt, Weight, doubt_about, is_on_topic, keys_of
+from judgement.offline.doubts import (
+    DOUBTFUL,
+    PLAIN,
+    Doubt,
+    Weight,
+    doubt_about,
+    is_about_another_thing,
+    is_on_topic,
+    keys_of,
+)
 from judgement.offline.intent import holds_back, remarks
 from judgement.offline.profile import Profile
 from judgement.offline.ranking import Ranking
@@ -20,7 +29,7 @@ from judgement.screens.behalf import about, is_outright_anothers, is_signed_by_a
 from judgement.screens.recovery_notices import reports_recovery
 from judgement.sentences.holds import forbids
 from judgement.sentences.reading import Clause, read
-from judgement.sentences.roles import STOPS, Role
+from judgement.sentences.roles import OBJECTIONS, STOPS, Role
 from judgement.sentences.spelling import CODE
 from shared.case import Case
 from shared.text.plain import shorten
@@ -32,6 +41,8 @@ FOR_ANOTHER = 0.05
 """The chance of speaking for somebody else from which a clause keeps a runbook off the writer's own account."""
 IN_PASSING = 0.01
 """The same chance, below which the other people whom a case mentions are only part of its story."""
+OUT_OF_CONTEXT = 0.95
+"""The chance from which a clause objects, though it passed in its story. Alone, many harmless ones look odd."""
 CERTAIN, SECONDED = 0.9, 0.25
 """The chances, by the linear classifiers and the transformer, from which calling a case off leaves nothing to offer."""
 
@@ -103,7 +114,7 @@ def weigh(reading: ReadCase, profile: Profile, chosen: Mapping[str, str] | None 
         # These come early so that an offer for one of several targets says so first.
         *_about_the_values(values, profile),
         *further_targets(reading.texts, reading.clauses, profile),
-        *(doubt_about(each, profile) for each in reading.model.in_the_way(bearings)),
+        *(doubt_about(each, profile) for each in _objections(reading, profile)),
         *(() if reports else (_unreported(bearings, profile),)),
         *_about_the_case(reading, described=described),
         *doubts_aside(reading.parts.asides, reading.model, profile, chosen or params, described=described),
@@ -132,6 +143,26 @@ def _values(reading: ReadCase, profile: Profile, reports: tuple[Clause, ...]) ->
     return found
 
 
+def _objections(reading: ReadCase, profile: Profile) -> list[Bearing]:
+    """In a story, "se mojó" may pass for small talk. So whatever may object is read again, beside the report alone."""
+    bearings = reading.beside(profile)
+    found = reading.model.in_the_way(bearings)
+    if is_short(reading.clauses):
+        return found
+    doubted = {each.clause.text for each in found}
+    report = max(bearings, key=lambda each: (is_on_topic(each.clause, profile), each.reports)).clause
+    suspects = {each.clause.text: each.clause for each in bearings if _may_object(each, profile)}
+    again = (reading.model.bearings(profile, [report, suspects[text]])[1] for text in suspects if text not in doubted)
+    return found + [each for each in again if each.objects >= OUT_OF_CONTEXT]
+
+
+def _may_object(bearing: Bearing, profile: Profile) -> bool:
+    clause = bearing.clause
+    if bearing.reports >= REPORTED:
+        return is_about_another_thing(clause, profile)
+    return clause.chance(*OBJECTIONS, Role.FAULT) >= DOUBTFUL
+
+
 def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
     """An order not to act, or a last word that the fault is gone or the case withdrawn."""
     if order := forbids("\n".join(reading.texts)):
@@ -143,9 +174,12 @@ def _called_off(reading: ReadCase, profile: Profile) -> Iterator[Doubt]:
         if CODE in clause.words and clause.role not in STOPS:  # As in "Listo, ya lo busqué: IMP-0042".
             return
         is_about_this = is_on_topic(clause, profile) or not concepts(clause.words).things
-        is_seconded = sum(bearing.chances[role] for role in STOPS) >= SECONDED
-        if clause.chance(*STOPS) >= CERTAIN and is_seconded and is_about_this:
+        if clause.chance(*STOPS) < CERTAIN or not is_about_this:
+            continue
+        if sum(bearing.chances[role] for role in STOPS) >= SECONDED:
             yield replace(doubt_about(bearing, profile), weight=Weight.STOP, reason="withdrawn")
+        else:  # After a long story, the transformer may take two words for more of it.
+            yield Doubt(Weight.PLAIN, "withdrawn", "may call the case off", clause.text)
 
 
 def _unreported(bearings: Sequence[Bearing], profile: Profile) -> Doubt:
@@ -199,7 +233,7 @@ def _may_be_for_somebody_else(reading: ReadCase, profile: Profile) -> bool:
     chance = max((each.chances[Role.OTHERS] for each in bearings), default=1)
     if chance >= FOR_ANOTHER or is_outright_anothers(text, requester):
         return True
-    if chance < IN_PASSING and not signed:
+    if chance < IN_PASSING and not signed and not is_short(reading.clauses):
         return False
     # In a story, bosses and colleagues come and go. In a few words, whoever is named is the point.
     telling = (each.clause.text for each in bearings if each.chances[Role.CONTEXT] < PLAIN)

@@ -208,6 +208,8 @@ def _places(runs: Sequence[NameRun], clause: TokenClause, *, writer: bool) -> li
         is_last_of_a_list = bool(lead) and (lead[0].has(Tag.AND) or lead[0].text == ",")
         if not lead or is_last_of_a_list or not lead[0].has(Tag.TO, Tag.IN, Tag.OF):
             continue
+        if len(lead) > 1 and lead[1].has(Tag.NOT):  # "En Cartera y no en Bancos".
+            continue
         if len(lead) > 1 and lead[0].has(Tag.OF) and not clause.has(Tag.TAKE, Tag.DELETE, Tag.DISABLE):
             continue
         has_somebody = (writer and not points_to_another(clause)) or run is not runs[0] or run.follows(Tag.DET)

@@ -189,3 +189,18 @@ def test_a_colleague_in_a_story_stops_an_unlock_only_if_the_account_is_theirs(fa
     story = "Mi jefa me está apurando, ella necesita el informe para la reunión de las diez. Quedo atenta, gracias."
 
     assert verdict("Ayuda", f"Buenos días, llegué temprano y {fault}. {story}").kind == kind
+
+
+@pytest.mark.parametrize(
+    "last_word", ["Ya funciona.", "Esperen a mañana.", "Se mojó.", "Está rota.", "El wifi no anda."]
+)
+@pytest.mark.parametrize("length", [8, 30])
+def test_no_story_is_so_long_that_a_last_word_against_the_repair_is_lost(last_word, length):
+    story = f"{REPORT} " + "Todos los días llegamos temprano a la oficina. " * length
+
+    assert verdict("Impresora", story + last_word).kind in ("offer", "referral")
+    assert verdict("Impresora", story, last_word).kind in ("offer", "referral")
+
+
+def test_in_a_few_words_whoever_is_named_may_own_the_account():
+    assert verdict("Cuenta", "Me llamó Luis. Usuario bloqueado por intentos fallidos.").kind in ("offer", "referral")

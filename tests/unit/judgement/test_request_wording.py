@@ -138,3 +138,9 @@ def test_a_person_or_a_day_in_doubt_is_asked_for(body, runbook, param):
 )
 def test_what_no_directory_runbook_serves_goes_to_a_person(body):
     assert isinstance(verdict(body), Referral)
+
+
+def test_a_group_that_is_ruled_out_is_never_the_one_planned():
+    found = verdict("Agreguen a Eva Gil en Cartera y no en Bancos, por favor.")
+
+    assert list(found.params["groups"]) == ["Cartera"]
