@@ -23,6 +23,8 @@ CASE_WEIGHTS = WEIGHTS / "cases.json"
 LABELS = (Role.CONTEXT, Role.FAULT, *OBJECTIONS)
 REPORTED = 0.5
 """The chance from which a clause is taken to report the runbook's fault."""
+RESTATED = 0.25
+"""The same for a clause that keeps to the runbook's own wording, and so has no words for another fault."""
 LONGEST_SHORT = 25
 """The most words of a short case."""
 
@@ -107,7 +109,7 @@ def bearings_of(passage: Passage, profile: Profile, opinion: Opinion) -> list[Be
             company=math.log(1 + len(passage.clauses)),
             reports=chances[Role.FAULT],
         )
-        is_a_report = chances[Role.FAULT] >= REPORTED and clause.role in (Role.FAULT, Role.UNABLE)
+        is_a_report = chances[Role.FAULT] >= RESTATED and clause.role in (Role.FAULT, Role.UNABLE)
         is_symptom = profile.is_symptom(clause) or (is_a_report and profile.has_the_words_of(clause))
         found.append(Bearing(clause, chances, signs, is_symptom))
     return found
